@@ -1,0 +1,27 @@
+"""How every kernel is compiled.
+
+A kernel calls only kernels of its own file, because numba's cache does not notice edits elsewhere.
+Hot loops index with unsigned integers or over slices: the test for a negative index would keep
+LLVM from vectorising them.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile a serial function that releases the GIL, cached on disk where that is possible."""
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # numba found no writable folder for its cache
+        return numba.njit(**options)(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose sums may be regrouped into vector lanes. NaN keeps its meaning."""
+    return kernel(function, fastmath={"reassoc", "contract"})

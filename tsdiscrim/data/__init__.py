@@ -1,0 +1,1 @@
+"""From what users pass to checked series and labels, a chunk at a time."""

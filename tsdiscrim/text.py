@@ -1,0 +1,48 @@
+"""Keeping users' text as text, in a terminal and in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# Apostrophes before a formula count too, so that escaping can always be undone.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def escape_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Numbers stay numbers."""
+    return f"'{text}" if _looks_like_formula(text) else text
+
+
+def unescape_cell(text: str) -> str:
+    """Undo `escape_cell`."""
+    return text[1:] if text.startswith("'") and _looks_like_formula(text[1:]) else text
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    """Write rows as CSV in which no text can act as a formula."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode()
+
+
+def describe_error(error: BaseException) -> str:
+    """Put an error on one line."""
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return printable(f"{error.filename}: {error.strerror}")
+    known = isinstance(error, ValueError | OSError | ImportError)
+    return printable(
+        " ".join((str(error) if known else f"{type(error).__name__}: {error}").split())
+    )
+
+
+def _looks_like_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not NUMBER.fullmatch(text)
