@@ -1,0 +1,1 @@
+"""From words to bags, and from bags to the class-word table."""

@@ -1,0 +1,71 @@
+"""Bags: a row of word counts for each series."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tsdiscrim.checks import check_table_size
+from tsdiscrim.counting import kernels
+from tsdiscrim.counting.table import ClassWordTable
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.symbols.symbolizer import Symbolizer, Words
+
+
+def count_words(words: Words) -> tuple[csr_array, np.ndarray]:
+    """Return the bags of some series, and the ascending words that are their columns."""
+    vocabulary, columns = np.unique(words.words, return_inverse=True)
+    offsets = words.series_offsets
+    counts, indices = np.zeros((2, len(columns)), dtype=np.int64)
+    indptr = np.zeros_like(offsets)
+    kernels.fill_bags(columns, offsets, np.full(len(vocabulary), -1), counts, indices, indptr)
+    size = indptr[-1]
+    shape = (len(offsets) - 1, len(vocabulary))
+    return csr_array((counts[:size], indices[:size], indptr), shape=shape), vocabulary
+
+
+def look_up(words: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
+    """Return each word's column in an ascending vocabulary, or -1."""
+    if len(vocabulary) == 0:
+        return np.full(len(words), -1)
+    columns = np.searchsorted(vocabulary, words).clip(max=len(vocabulary) - 1)
+    return np.where(vocabulary[columns] == words, columns, -1)
+
+
+def restrict(bags: csr_array, words: np.ndarray, vocabulary: np.ndarray) -> csr_array:
+    """Move bags whose columns are `words` to another vocabulary, dropping what it lacks."""
+    columns = look_up(words, vocabulary)[bags.indices]
+    known = np.flatnonzero(columns >= 0)
+    entries = (bags.data[known], columns[known], np.searchsorted(known, bags.indptr))
+    return csr_array(entries, shape=(bags.shape[0], len(vocabulary)))
+
+
+def tabulate(
+    bags: csr_array | np.ndarray,
+    classes: np.ndarray,
+    n_classes: int,
+    words: np.ndarray | None = None,
+) -> ClassWordTable:
+    """Sum bags by class, leaving out series of a negative class.
+
+    Sparse bags hold counts. Dense ones are the views' unit vectors; in their table a word counts
+    once for each series that holds it.
+    """
+    check_table_size(n_classes, bags.shape[1])
+    counts = series_counts = np.zeros((n_classes, bags.shape[1]), dtype=np.int64)
+    if isinstance(bags, np.ndarray):
+        kernels.add_dense_bags(bags, classes, series_counts)
+    else:
+        counts = np.zeros_like(series_counts)
+        indices, indptr = (
+            part.astype(np.int64, copy=False) for part in (bags.indices, bags.indptr)
+        )
+        kernels.add_sparse_bags(bags.data, indices, indptr, classes, counts, series_counts)
+    sizes = np.bincount(classes[classes >= 0], minlength=n_classes)
+    return ClassWordTable(counts, series_counts, sizes, words)
+
+
+def count_table(
+    symbolizer: Symbolizer, n_classes: int, panel: Panel, classes: np.ndarray
+) -> ClassWordTable:
+    """Go all the way from series to their class-word table."""
+    bags, words = count_words(symbolizer.words(panel))
+    return tabulate(bags, classes, n_classes, words)

@@ -1,0 +1,1 @@
+"""From series to words: one-view SAX and SFA, and the many small views."""

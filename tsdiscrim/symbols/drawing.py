@@ -1,0 +1,103 @@
+"""Drawing random views, and setting their cuts from the training series."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.symbols import view_kernels
+from tsdiscrim.symbols.scaling import fit_scaling
+from tsdiscrim.symbols.signals import (
+    ABSOLUTE_DIFFERENCE,
+    DIFFERENCE,
+    EXTRA_POINTS,
+    MIN_SPECTRUM_POINTS,
+    SECOND_DIFFERENCE,
+    SERIES,
+    SPECTRUM,
+    Signals,
+    make_signals,
+)
+from tsdiscrim.symbols.view_kernels import MAX_CUTS, MAX_LETTERS
+from tsdiscrim.symbols.views import VIEW_RECORD, Views
+
+Shape = tuple[int, int, int]
+"""A view's letters, alphabet size and regions."""
+
+WHOLE_SHAPES: tuple[Shape, ...] = ((8, 2, 1), (4, 4, 1), (5, 3, 1), (6, 2, 1))
+REGIONAL_SHAPES: tuple[Shape, ...] = ((7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4))
+SPECTRUM_SHAPES = tuple(
+    (letters, alphabet, regions)
+    for letters, alphabet in ((3, 3), (4, 2), (2, 4), (3, 4))
+    for regions in (1, 2, 4)
+)
+SIGNAL_TURNS = (
+    SERIES,
+    DIFFERENCE,
+    SERIES,
+    DIFFERENCE,
+    SECOND_DIFFERENCE,
+    ABSOLUTE_DIFFERENCE,
+    SPECTRUM,
+)
+CENTRED_SHARE = 2 / 3
+PADDED_SHARE = 0.7
+CUT_JITTER = 0.6
+N_WINDOWS = 128
+_TIE_MARGIN = 1e-5  # lifts each cut clear of the rounding errors around a value that many share
+
+
+def draw_views(
+    panel: Panel, n_views: int, shapes: Sequence[Shape], rng: np.random.Generator
+) -> tuple[Views, Signals]:
+    """Draw views to suit some training series, and return those series' signals with them."""
+    if np.isnan(panel.values).all():
+        raise ValueError("X holds no values: every training series is empty or all NaN.")
+    # Not the longest: one very long series must not set the sizes for all.
+    length = int(np.quantile(panel.lengths[panel.lengths > 0], 0.9, method="higher"))
+    records = _draw_records(n_views, shapes, panel.n_channels, length, rng)
+    levels, scales = fit_scaling(panel)
+    signals = make_signals(panel, levels, scales, length)
+    records["cuts"] = _draw_cuts(records, signals, rng)
+    return Views(records, levels, scales, length), signals
+
+
+def _draw_records(
+    n_views: int, shapes: Sequence[Shape], n_channels: int, length: int, rng: np.random.Generator
+) -> np.ndarray:
+    records = np.zeros(n_views, dtype=VIEW_RECORD)
+    signal = np.resize(SIGNAL_TURNS, n_views)
+    if length < MIN_SPECTRUM_POINTS:
+        signal[:] = SERIES
+    records["signal"] = signal = np.sort(signal)
+    records["channel"] = np.resize(rng.permutation(n_channels), n_views)
+    spectral = signal == SPECTRUM
+    size = np.where(spectral, length // 2 + 1, length - EXTRA_POINTS[signal])
+
+    shape = np.where(
+        spectral[:, None], rng.choice(SPECTRUM_SHAPES, n_views), rng.choice(shapes, n_views)
+    )
+    letters, records["alphabet"], records["regions"] = shape.T
+    records["letters"] = letters = np.minimum(letters, size)
+    records["gap"] = gap = (np.maximum((size - 1) / letters, 1) ** rng.random(n_views)).astype(int)
+    records["width"] = 2 ** (rng.random(n_views) * (np.floor(np.log2(gap)) + 1)).astype(int)
+    records["centred"] = rng.random(n_views) < CENTRED_SHARE
+    records["padded"] = rng.random(n_views) < PADDED_SHARE
+    # In this order, each view can go on from the segment means of the one before.
+    return records[np.lexsort((records["width"], records["signal"], records["channel"]))]
+
+
+def _draw_cuts(records: np.ndarray, signals: Signals, rng: np.random.Generator) -> np.ndarray:
+    """Cut each letter at jittered quantiles of its values in random training windows."""
+    draws = rng.random((len(records), N_WINDOWS)) * len(signals.starts)
+    values = np.full((len(records), MAX_LETTERS, N_WINDOWS), np.nan, dtype=np.float32)
+    view_kernels.sample_windows(*signals, records, draws, values)
+    values.sort()
+    n_values = np.count_nonzero(~np.isnan(values[:, :1]), axis=2, keepdims=True)
+
+    jitter = rng.uniform(-CUT_JITTER, CUT_JITTER, (len(records), MAX_LETTERS, MAX_CUTS))
+    levels = (np.arange(1, MAX_CUTS + 1) + jitter) / records["alphabet"][:, None, None]
+    ranks = np.clip((levels * n_values).astype(int), 0, np.maximum(n_values - 1, 0))
+    cuts = np.nan_to_num(np.take_along_axis(values, ranks, axis=2)) + _TIE_MARGIN
+    unused = np.arange(1, MAX_CUTS + 1) >= records["alphabet"][:, None, None]
+    return np.sort(np.where(unused, np.inf, cuts))

@@ -1,0 +1,28 @@
+"""Textbook SAX (Lin, Keogh, Wei and Lonardi, 2007) over a sliding window."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.symbols import window_kernels
+from tsdiscrim.symbols.symbolizer import Symbolizer
+
+
+class SAX(Symbolizer):
+    """Z-normalises a window, averages it into segments, and cuts those at Gaussian quantiles."""
+
+    @classmethod
+    def of_size(
+        cls,
+        window: int,
+        word_length: int,
+        alphabet_size: int,
+        numerosity_reduction: str = "exact",
+        n_channels: int = 1,
+    ) -> "SAX":
+        """Make the symbolizer with the given sizes. There is nothing to learn."""
+        cuts = ndtri(np.arange(1, alphabet_size) / alphabet_size)
+        return cls(int(window), np.tile(cuts, (n_channels, word_length, 1)), numerosity_reduction)
+
+    def _fill_values(self, panel: Panel, flat: np.ndarray, out: np.ndarray) -> None:
+        window_kernels.segment_means(panel.values, panel.offsets, flat, self.window, out)

@@ -1,0 +1,26 @@
+"""One level and one scale for each channel, learned from the training series."""
+
+import numpy as np
+
+from tsdiscrim.data.panel import Panel
+
+_SPIKE_DISTANCE = 1000.0  # in typical distances from the median
+
+
+def fit_scaling(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+    """Return each channel's mean and deviation, with spikes left out of both."""
+    levels, scales = np.zeros(panel.n_channels), np.ones(panel.n_channels)
+    channels = np.tile(np.arange(panel.n_channels), panel.n_series).repeat(panel.trace_lengths)
+    by_channel = panel.values[np.argsort(channels, kind="stable")].reshape(panel.n_channels, -1)
+    for channel, values in enumerate(by_channel):
+        values = values[~np.isnan(values)]
+        if values.size == 0:
+            continue
+        median = levels[channel] = np.median(values)
+        distances = np.abs(values - median)
+        if distances.any():
+            typical = np.median(distances[distances > 0])
+            usual = (values[distances <= _SPIKE_DISTANCE * typical] - median) / typical
+            levels[channel] += usual.mean() * typical
+            scales[channel] = usual.std() * typical
+    return levels, scales
