@@ -1,0 +1,9 @@
+"""The four classifiers."""
+
+from tsdiscrim.classifiers.base import WordClassifier
+from tsdiscrim.classifiers.discriminative_vsm import DiscriminativeVSM
+from tsdiscrim.classifiers.sax_vsm import SAXVSM
+from tsdiscrim.classifiers.vlwea import VLWEA
+from tsdiscrim.classifiers.word_ridge import WordRidge
+
+__all__ = ["SAXVSM", "VLWEA", "DiscriminativeVSM", "WordClassifier", "WordRidge"]

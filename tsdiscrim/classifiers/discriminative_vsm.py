@@ -1,0 +1,124 @@
+"""The discriminative tf-idf and cosine class vectors, over many views."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.checks import check_choice
+from tsdiscrim.classifiers.calibration import fit_view_weights
+from tsdiscrim.classifiers.cosines import class_vectors, tables_without_folds
+from tsdiscrim.classifiers.many_views import ManyViewClassifier
+from tsdiscrim.counting.bags import tabulate
+from tsdiscrim.counting.table import ClassWordTable
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.sampling import Sample, make_generator
+from tsdiscrim.data.source import Source
+from tsdiscrim.symbols.drawing import REGIONAL_SHAPES, WHOLE_SHAPES
+from tsdiscrim.symbols.signals import Signals
+from tsdiscrim.symbols.view_kernels import N_COLUMNS
+from tsdiscrim.symbols.views import Views
+from tsdiscrim.threads import Workers
+from tsdiscrim.weighting import WEIGHTINGS
+
+
+class DiscriminativeVSM(ManyViewClassifier):
+    """Discriminative tf-idf (Zhang et al., 2020) and cosine class vectors over many random views.
+
+    Each view has its own class-word table and class vectors. A class's score is the weighted sum
+    of its cosines, with the views' weights fitted to out-of-fold cosines. Fitting reads the series
+    in chunks, in memory that does not grow with their number.
+
+    Parameters
+    ----------
+    n_views : int, default 256
+        The number of views. Time grows in proportion.
+    weighting : {"discriminative", "classic", "smooth"}, default "discriminative"
+        See `tsdiscrim.weighting`.
+    random_state : int or RandomState, optional
+        Seeds the views, the sample and the folds.
+    n_jobs : int, default 1
+        The number of threads; -1 uses every core.
+    verbose : bool, default False
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    views_ : sequence of View
+        The views. ``views_[v].spell(w)`` spells word w of view v.
+    class_vectors_ : (view, class, word) array
+        Each view's unit vectors of weights.
+    view_weights_ : (view,) array
+        What each view's cosines are multiplied by. Views of weight 0 are skipped at predict.
+    table_ : ClassWordTable
+        The tables of all views, side by side.
+    """
+
+    def __init__(
+        self,
+        n_views: int = 256,
+        weighting: str = "discriminative",
+        random_state: Any = None,
+        n_jobs: int | None = 1,
+        verbose: bool = False,
+    ) -> None:
+        self.n_views = n_views
+        self.weighting = weighting
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        super().__init__()
+
+    def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
+        check_choice("weighting", self.weighting, WEIGHTINGS)
+        rng = make_generator(self.random_state)
+        shapes = WHOLE_SHAPES + REGIONAL_SHAPES
+        views, sample, signals = self._draw(source, classes, shapes, self.n_classes_, rng)
+        whole = None
+        if len(sample.rows) < source.n_series:
+            whole = source.sum(partial(_count, views, self.n_classes_), classes, "counting")
+        hold_out = partial(self._hold_out, views, sample, signals, whole)
+        tables, cosines = zip(*workers.map(hold_out, views.groups(), "calibrating"), strict=True)
+        weights, biases = fit_view_weights(np.concatenate(cosines), sample.classes)
+        self._set_fit(views, ClassWordTable.side_by_side(tables), weights, biases)
+
+    def _hold_out(
+        self,
+        views: Views,
+        sample: Sample,
+        signals: Signals,
+        whole: ClassWordTable | None,
+        group: slice,
+    ) -> tuple[ClassWordTable, np.ndarray]:
+        """Return some views' table, and the sample's (view, class, series) held-out cosines."""
+        bags = views.bags(signals, group)
+        rows = bags.reshape(len(bags), -1)
+        if whole is None:  # the sample is the whole training set, so its bags serve twice
+            table = tabulate(rows, sample.classes, self.n_classes_)
+        else:
+            table = whole.take(slice(group.start * N_COLUMNS, group.stop * N_COLUMNS))
+        cosines = [
+            self._vectors(rest).astype(np.float32) @ bags[fold].transpose(1, 2, 0)
+            for fold, rest in tables_without_folds(table, rows, sample)
+        ]
+        return table, np.concatenate(cosines, axis=2)
+
+    def _vectors(self, table: ClassWordTable) -> np.ndarray:
+        """Return the (view, class, word) class vectors of views whose tables lie side by side."""
+        held = table.series_counts.reshape(self.n_classes_, -1, N_COLUMNS).swapaxes(0, 1)
+        stack = ClassWordTable(held, held, np.broadcast_to(table.class_sizes, held.shape[:2]))
+        return class_vectors(stack, WEIGHTINGS[self.weighting])
+
+    def _set_fit(
+        self, views: Views, table: ClassWordTable, weights: np.ndarray, biases: np.ndarray
+    ) -> None:
+        self.table_, self.view_weights_ = table, weights
+        self.class_vectors_ = self._vectors(table)
+        coef = (self.class_vectors_ * weights[:, None, None]).swapaxes(0, 1)
+        self._set_weights(views, coef.reshape(self.n_classes_, -1), biases)
+
+
+def _count(views: Views, n_classes: int, panel: Panel, classes: np.ndarray) -> ClassWordTable:
+    signals = views.signals(panel)
+    bags = (views.bags(signals, group).reshape(len(classes), -1) for group in views.groups())
+    return ClassWordTable.side_by_side([tabulate(rows, classes, n_classes) for rows in bags])

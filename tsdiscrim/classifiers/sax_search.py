@@ -1,0 +1,48 @@
+"""Choosing SAX-VSM's sizes by cross-validation. The search is the same for every weighting."""
+
+from itertools import product
+
+import numpy as np
+
+from tsdiscrim.classifiers.cosines import held_out_cosines
+from tsdiscrim.counting.bags import count_words, tabulate
+from tsdiscrim.data.sampling import Sample
+from tsdiscrim.symbols.sax import SAX
+from tsdiscrim.threads import Workers
+from tsdiscrim.weighting import Weighting
+
+WINDOW_SHARES = (0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 0.85)
+WORD_LENGTHS = (4, 6, 8, 12, 16)
+ALPHABET_SIZES = (3, 5, 8)
+
+Sizes = tuple[int, int, int]
+"""A window, a word length and an alphabet size."""
+
+
+def candidate_sizes(
+    window: int | None, word_length: int | None, alphabet_size: int | None, length: int
+) -> list[Sizes]:
+    """List the sizes to try for series of a typical length; those that are given stay fixed."""
+    shortest = word_length or min(WORD_LENGTHS[0], window or length)
+    windows = [window] if window else [max(round(s * length), shortest) for s in WINDOW_SHARES]
+    word_lengths = [word_length] if word_length else [shortest, *WORD_LENGTHS]
+    alphabet_sizes = [alphabet_size] if alphabet_size else ALPHABET_SIZES
+    grid = product(windows, word_lengths, alphabet_sizes)
+    return sorted({sizes for sizes in grid if word_length or sizes[1] <= sizes[0]})
+
+
+def search(
+    candidates: list[SAX], sample: Sample, n_classes: int, weighting: Weighting, workers: Workers
+) -> SAX:
+    """Return the most accurate symbolizer, and among equals the one with the widest margins."""
+
+    def merit(symbolizer: SAX) -> tuple[int, float]:
+        bags, _ = count_words(symbolizer.words(sample.panel))
+        table = tabulate(bags, sample.classes, n_classes)
+        cosines = held_out_cosines(table, bags, sample, weighting)
+        is_own = sample.classes[:, None] == np.arange(n_classes)
+        margins = cosines[is_own] - cosines.max(axis=1, where=~is_own, initial=0)
+        return np.count_nonzero(margins > 0), margins.mean() / (margins.std() + 1e-12)
+
+    merits = list(workers.map(merit, candidates, "searching"))
+    return candidates[merits.index(max(merits))]

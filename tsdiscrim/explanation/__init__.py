@@ -1,0 +1,1 @@
+"""Tracing a score back to the words, and the places, that made it."""
