@@ -1,0 +1,173 @@
+"""The commands and their options."""
+
+import argparse
+import ast
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from tsdiscrim import __version__
+from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
+from tsdiscrim.text import printable
+
+_FILE_OPTIONS = (
+    "label_column",
+    "id_column",
+    "time_column",
+    "labelled",
+    "header",
+    "decimal",
+    "encoding",
+)
+_SERIES_FILE = "series as CSV, TSV, .ts or .arff"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A later option must not break a script that abbreviated an earlier one.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {printable(message)} (see --help)\n")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """Describe the whole command line."""
+    parser = _Parser(
+        prog="tsdiscrim", description="Classify time series by the words they contain."
+    )
+    parser.add_argument("--version", action="version", version=f"tsdiscrim {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary, add_arguments in (
+        ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
+        ("fit", "learn from labelled series and save the model", _fit),
+        ("predict", "label series with a saved model", _predict),
+        ("explain", "show which part of one series decided its label", _explain),
+    ):
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        add_arguments(command)
+        _add_file_options(command)
+    return parser
+
+
+def file_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the options that say how to read a file, as `read_recordings` takes them."""
+    return {name: getattr(args, name) for name in _FILE_OPTIONS}
+
+
+def check_output(path: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+    if path is None:
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
+    if path.exists() and any(file and file.exists() and path.samefile(file) for file in inputs):
+        raise ValueError(f"{path} is also an input; name another file for the output.")
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("names", nargs="*", metavar="NAME", help="archive datasets, or files that list them")
+    add("--list", type=Path, action="append", default=[], metavar="FILE", help="a file of names")
+    add("--all", action="store_true", help="every dataset in --data-dir, or in the UCR archive")
+    add(
+        "--data-dir",
+        type=Path,
+        metavar="DIR",
+        help="an archive folder (default: bundled or download)",
+    )
+    add("--train", type=Path, metavar="FILE", help=f"your own labelled {_SERIES_FILE}")
+    add("--test", type=Path, metavar="FILE", help="series to test on (default: 5 folds of --train)")
+    _add_model_option(
+        command, f"repeatable (default: {', '.join(COMPARED_MODELS)})", action="append"
+    )
+    _add_fit_options(command)
+    add("--resamples", type=_at_least(1), default=1, metavar="N", help="run resamples 0 to N-1")
+    add("--out", type=Path, metavar="CSV", help="save each result here, and resume from it")
+    add("--export", type=Path, metavar="DIR", help="write accuracy tables in tsml-eval's layout")
+    add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
+
+
+def _fit(command: argparse.ArgumentParser) -> None:
+    command.add_argument("data", type=Path, help=f"labelled {_SERIES_FILE}")
+    command.add_argument("--out", type=Path, required=True, metavar="NPZ", help="the model file")
+    _add_model_option(command, f"(default: {DEFAULT_MODEL})", default=DEFAULT_MODEL)
+    _add_fit_options(command)
+
+
+def _predict(command: argparse.ArgumentParser) -> None:
+    _add_model_and_data(command)
+    command.add_argument("--out", type=Path, metavar="CSV", help="(default: standard output)")
+    command.add_argument("--proba", action="store_true", help="add each class's probability")
+    _add_jobs_option(command)
+
+
+def _explain(command: argparse.ArgumentParser) -> None:
+    _add_model_and_data(command)
+    add = command.add_argument
+    add("--row", type=_at_least(0), default=0, metavar="N", help="which series, counted from 0")
+    add("--label", help="the class to explain (default: the predicted one)")
+    add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
+
+
+def _add_model_and_data(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", type=Path, help="a model file from `tsdiscrim fit`")
+    command.add_argument("data", type=Path, help=f"{_SERIES_FILE}, with or without labels")
+
+
+def _add_model_option(command: argparse.ArgumentParser, note: str, **options: Any) -> None:
+    summary = f"one of {', '.join(MODELS)}; {note}"
+    command.add_argument("--model", choices=MODELS, metavar="NAME", help=summary, **options)
+
+
+def _add_fit_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        dest="settings",
+        metavar="PARAM=VALUE",
+        help="a parameter, such as n_views=512, for each model that has it; repeatable",
+    )
+    command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
+    _add_jobs_option(command)
+
+
+def _add_jobs_option(command: argparse.ArgumentParser) -> None:
+    summary = "threads; -1 uses every core (default: 1)"
+    command.add_argument("--jobs", type=int, default=1, metavar="N", help=summary)
+
+
+def _add_file_options(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group(
+        "reading files", "COLUMN is a heading, or a position from 0."
+    )
+    add = group.add_argument
+    add("--label-column", metavar="COLUMN", help="the labels")
+    add("--no-labels", action="store_false", dest="labelled", default=None, help="there are none")
+    add("--id-column", metavar="COLUMN", help="the series' ids")
+    add("--time-column", metavar="COLUMN", help="the times of a long table, with a row for each")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether there are headings")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return whole_number
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals or not name:
+        raise argparse.ArgumentTypeError(f"expected PARAM=VALUE, not {text!r}")
+    try:
+        is_boolean = value.lower() in ("true", "false")
+        return name, ast.literal_eval(value.capitalize() if is_boolean else value)
+    except (ValueError, SyntaxError):
+        return name, value

@@ -1,0 +1,120 @@
+"""``tsdiscrim evaluate``."""
+
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from tsdiscrim.cli.arguments import check_output, file_options
+from tsdiscrim.cli.printing import print_table
+from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset, load_own_dataset
+from tsdiscrim.evaluation.models import COMPARED_MODELS, specify
+from tsdiscrim.evaluation.results import Result, ResultsFile, export_accuracies
+from tsdiscrim.evaluation.runs import Outcome, Run, evaluate, recalls
+from tsdiscrim.io.ucr import list_datasets
+from tsdiscrim.text import printable
+from tsdiscrim.threads import Workers
+
+_FIGURES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced",
+    "log_loss": "log loss",
+    "fit_seconds": "fit (s)",
+    "predict_seconds": "predict (s)",
+}
+
+
+def run(args: Namespace) -> int:
+    """Run each model on each dataset, and print the figures side by side."""
+    check_output(args.out, args.train, args.test)
+    n_jobs = Workers.from_n_jobs(args.jobs).n_threads
+    specs = specify(args.model or COMPARED_MODELS, dict(args.settings))
+    datasets = _own_dataset(args) if args.train or args.test else _archive_datasets(args)
+    runs = [Run(spec, r, args.seed + r, n_jobs) for spec in specs for r in range(args.resamples)]
+    with _connect(args.scheduler) as client:
+        work = evaluate(datasets, runs, ResultsFile(args.out), client)
+        total = len(datasets) * len(runs)
+        outcomes = list(tqdm(work, total=total, unit="run", disable=None, leave=False))
+
+    names, models = [printable(name) for name in datasets], [spec.name for spec in specs]
+    outcomes.sort(key=lambda o: (names.index(o.result.dataset), models.index(o.result.model)))
+    results = [outcome.result for outcome in outcomes]
+    if finished := [result for result in results if not result.error]:
+        _print_figures(finished)
+        if args.export is not None:
+            export_accuracies(finished, args.export)
+        if args.train:
+            _print_confusions(outcomes, cross_validated=args.test is None)
+    for dataset, error in dict.fromkeys((r.dataset, r.error) for r in results if r.error):
+        print(f"tsdiscrim: error: {dataset}: {error}", file=sys.stderr)
+    return int(len(finished) < len(results))
+
+
+def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Dataset]]:
+    names = list_datasets(args.data_dir) if args.all else []
+    for name in args.names:
+        names += _read_list(Path(name)) if Path(name).is_file() else [name]
+    names += [name for path in args.list for name in _read_list(path)]
+    if not names:
+        raise ValueError(
+            "No dataset to run: give a NAME such as GunPoint, --list, --all or --train."
+        )
+    return {name: partial(load_archive_dataset, name, args.data_dir) for name in names}
+
+
+def _read_list(path: Path) -> list[str]:
+    lines = [line.partition("#")[0].strip() for line in path.read_text("utf-8-sig").splitlines()]
+    if any(separator in line for line in lines for separator in ",;\t"):
+        raise ValueError(f"{path} is not a list with one name a line. Pass series as --train.")
+    return [line for line in lines if line]
+
+
+def _own_dataset(args: Namespace) -> dict[str, Callable[[], Dataset]]:
+    if args.train is None or args.names or args.list or args.all or args.labelled is False:
+        raise ValueError("--test needs --train; both need labels, and no archive datasets beside.")
+    dataset = load_own_dataset(args.train, args.test, file_options(args))
+    return {dataset.name: lambda: dataset}
+
+
+def _connect(address: str | None) -> AbstractContextManager[Any]:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError(
+            '--scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"'
+        ) from error
+    client = Client(address, timeout=10, set_as_default=False)
+    if not client.nthreads():
+        warnings.warn(f"The cluster at {address} has no workers yet; waiting.", stacklevel=1)
+    return client
+
+
+def _print_figures(results: Sequence[Result]) -> None:
+    """Print the mean over resamples, and below it each model's mean over the datasets."""
+    figures = pd.DataFrame(results).groupby(["dataset", "model"], sort=False)[[*_FIGURES]].mean()
+    rows = [(*names, *values) for names, *values in figures.itertuples()]
+    if figures.index.get_level_values("dataset").nunique() > 1:
+        for model, own in figures.groupby("model", sort=False):
+            rows.append((f"mean of {len(own)}", model, *own.mean()))
+    cells = [(*row[:2], *(f"{value:.4f}" for value in row[2:])) for row in rows]
+    print_table(("dataset", "model", *_FIGURES.values()), cells, n_left=2)
+
+
+def _print_confusions(outcomes: Sequence[Outcome], cross_validated: bool) -> None:
+    how = "cross-validation" if cross_validated else "the test file"
+    for result, labels, confusion in outcomes:
+        if result.resample == 0 and labels is not None and confusion is not None:
+            print(f"\n{result.model} on {how}: true classes down, predicted ones across")
+            shares = ["-" if np.isnan(share) else f"{share:.3f}" for share in recalls(confusion)]
+            rows = zip(labels, *confusion.T, shares, strict=True)
+            print_table(("", *labels, "recall"), rows)

@@ -1,0 +1,1 @@
+"""Runs of models over datasets, and the files that keep their results."""

@@ -1,0 +1,1 @@
+"""Files: series in, models in and out."""

@@ -1,0 +1,132 @@
+"""Reading a file of series, in whichever format it is."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tsdiscrim.checks import check_choice, check_size
+from tsdiscrim.io.arff import read_arff
+from tsdiscrim.io.grid import Grid
+from tsdiscrim.io.header import Column, find_table
+from tsdiscrim.io.long import read_long
+from tsdiscrim.io.recordings import Recordings, as_values
+from tsdiscrim.io.ts import read_ts
+from tsdiscrim.io.wide import read_wide
+
+MAX_FILE_BYTES = 4 * 2**30
+_TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
+
+
+def read_series(
+    path: str | os.PathLike[str],
+    *,
+    label_column: Column | None = None,
+    id_column: Column | None = None,
+    time_column: Column | None = None,
+    labelled: bool | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    return_ids: bool = False,
+) -> tuple[Any, ...]:
+    """Read series from delimited text (wide or long), a `.ts` file or an `.arff` file.
+
+    Parameters
+    ----------
+    path : str or path
+        The file.
+    label_column, id_column : str or int, optional
+        A heading, or a position from 0. By default they are found as docs/files.md describes.
+    time_column : str or int, optional
+        Naming it reads a long table, with a row for each time point.
+    labelled : bool, optional
+        False says that the file has no labels; True that it must have some.
+    header : bool, optional
+        Whether the table has a row of headings. By default this is told from its first rows.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is told from the numbers.
+    encoding : str, default "utf-8"
+        The file's text encoding.
+    return_ids : bool, default False
+        Whether to return the ids too.
+
+    Returns
+    -------
+    X : (series, channel, time) array, or a list of (channel, time) arrays if lengths differ
+    y : array of integers or of text, or None if the file has no labels
+    ids : array of integers or of text, or None if the file has none; only with `return_ids`
+    """
+    recordings = read_recordings(
+        path,
+        label_column=label_column,
+        id_column=id_column,
+        time_column=time_column,
+        labelled=labelled,
+        header=header,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    if not return_ids:
+        return recordings.X, recordings.labels()
+    ids = None if recordings.ids is None else as_values(recordings.ids)
+    return recordings.X, recordings.labels(), ids
+
+
+def read_recordings(
+    path: str | os.PathLike[str],
+    *,
+    label_column: Column | None = None,
+    id_column: Column | None = None,
+    time_column: Column | None = None,
+    labelled: bool | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    classes: Sequence[object] | None = None,
+) -> Recordings:
+    """Read as `read_series` does, keeping spellings. A model's `classes` help to find labels."""
+    check_choice("decimal", decimal, (None, ".", ","))
+    path = Path(path)
+    try:
+        text = _read_text(path, encoding)
+        kind = _find_format(path, text)
+        if kind == ".ts":
+            recordings = read_ts(text, labelled)
+        elif kind == ".arff":
+            recordings = read_arff(text, labelled)
+        else:
+            table = find_table(Grid.from_text(text), header, (label_column, id_column, time_column))
+            if time_column is None:
+                recordings = read_wide(table, id_column, label_column, labelled, decimal, classes)
+            else:
+                recordings = read_long(
+                    table, id_column, time_column, label_column, labelled, decimal
+                )
+        if labelled and recordings.spellings is None:
+            raise ValueError("it has no labels; in a table, name label_column (--label-column)")
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    return replace(recordings, spellings=None) if labelled is False else recordings
+
+
+def _read_text(path: Path, encoding: str) -> str:
+    check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
+    try:
+        return path.read_text(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise ValueError(
+            f"it is not {encoding} text ({error}); save it as CSV UTF-8, or name its encoding "
+            "(encoding, --encoding), such as cp1252 or utf-16"
+        ) from error
+    except LookupError as error:
+        raise ValueError(str(error)) from error
+
+
+def _find_format(path: Path, text: str) -> str:
+    if path.suffix.lower() in (".ts", ".arff"):
+        return path.suffix.lower()
+    tag = _TAG.search(text[:20_000])
+    return "" if tag is None else ".arff" if tag[1].lower() == "relation" else ".ts"

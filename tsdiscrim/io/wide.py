@@ -1,0 +1,165 @@
+"""Wide tables: one series a row."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsdiscrim.io.grid import is_number
+from tsdiscrim.io.header import LABEL_NAMES, Column, Table
+from tsdiscrim.io.recordings import MISSING, Recordings, match_classes, stack, whole_number
+
+_LABEL_ADVICE = (
+    "name the label column (label_column, --label-column) or say that there is none "
+    "(labelled=False, --no-labels)"
+)
+_LONG_ADVICE = (
+    "read a long table, with a row for each time point, by naming id_column, time_column and "
+    "label_column (--id-column, --time-column, --label-column)"
+)
+_TIME_NAMES = {"time", "timestamp", "time_stamp", "timestep", "timepoint", "date", "datetime"}
+_MAX_LONG_WIDTH = 16
+
+
+def read_wide(
+    table: Table,
+    id_column: Column | None,
+    label_column: Column | None,
+    labelled: bool | None,
+    decimal: str | None,
+    classes: Sequence[object] | None,
+) -> Recordings:
+    """Read a wide table. With a model's `classes`, a file may turn out to have no labels."""
+    grid = table.grid
+    id_at = table.headed("id") if id_column is None else table.find(id_column)
+    if label_column is not None:
+        label_at: int | None = table.find(label_column)
+    elif (label_at := table.headed(*LABEL_NAMES)) is None:
+        label_at = table.headed("y")
+    if id_at is None or id_at == label_at:
+        id_at = None if table.row_index == label_at else table.row_index
+    ids = None if id_at is None else grid.text(id_at)
+    _refuse_long_table(table, table.others(id_at), ids)
+    if label_at is None and labelled is not False:
+        label_at = _guess_label_column(table, table.others(id_at), labelled, classes)
+
+    columns = table.others(id_at, label_at)
+    if not columns:
+        raise ValueError("it has no column of samples; is the separator a tab, comma or semicolon?")
+    advice = f"; {_LONG_ADVICE}" if table.headings and table.width <= _MAX_LONG_WIDTH else ""
+    samples = grid.numbers(columns, decimal, advice)
+    for row in np.flatnonzero(np.isnan(samples).all(axis=1)):
+        if sum(map(bool, grid.cells(row))) == 1 and ids is None:
+            raise ValueError(f"line {grid.lines[row]} holds no samples; is it a note or a footer?")
+
+    spellings = None
+    if label_at is not None and labelled is not False:
+        # A column of labels that is still to be filled in is no obstacle to predicting.
+        if classes is None or labelled or all(grid.text(label_at)):
+            spellings = [_with_point(cell) for cell in grid.filled_text(label_at, "label")]
+    return Recordings(stack(samples[:, None, :]), spellings, ids)
+
+
+def _with_point(label: str) -> str:
+    """Spell a whole number written with a decimal comma, such as 1,0, as other files do."""
+    pointed = label.replace(",", ".")
+    ambiguous = label.endswith(",000")
+    return pointed if whole_number(pointed) is not None and not ambiguous else label
+
+
+def _guess_label_column(
+    table: Table, columns: list[int], labelled: bool | None, classes: Sequence[object] | None
+) -> int | None:
+    grid = table.grid
+    if not columns:
+        return None
+    used = {column for row in grid.head() for column, cell in enumerate(row) if cell}
+    first = columns[0]
+    last = columns[-1] if table.width > 2000 else max(used & set(columns), default=first)
+    cells = grid.text(first)
+    if _holds_text(cells):
+        if len(cells) > 20 and len(set(cells)) == len(cells):
+            raise ValueError(
+                f"column {first + 1} differs in every row, like ids and unlike labels; name it as "
+                f"id_column (--id-column), or {_LABEL_ADVICE}"
+            )
+        return first
+    if _holds_text(grid.text(last)):
+        return last
+
+    cells = [_with_point(cell) for cell in cells]
+    measured = _looks_measured(cells, table, columns[1:])
+    if classes is not None and not labelled:
+        if (match_classes(cells, classes) >= 0).all():
+            message = "holds the model's classes, so it is taken for labels, not for samples"
+            warnings.warn(f"Column {first + 1} {message} (--no-labels overrides).", stacklevel=2)
+            return first
+        if not any(whole_number(cell) is not None for cell in cells) or measured:
+            message = "is taken for the first sample, not for labels (--label-column overrides)"
+            warnings.warn(f"Column {first + 1} {message}.", stacklevel=2)
+            return None
+        raise ValueError(f"column {first + 1} may hold labels or samples; {_LABEL_ADVICE}")
+    if measured:
+        raise ValueError(f"column {first + 1} looks like measurements, not labels; {_LABEL_ADVICE}")
+    if table.headings and _same_family(table.headings[first : first + 2]):
+        raise ValueError(
+            f"column {first + 1} is headed {table.headings[first]!r}, like a sample; {_LABEL_ADVICE}"
+        )
+    return first
+
+
+def _holds_text(cells: list[str]) -> bool:
+    """Tell labels from samples, among which a few cells of text are slips to be reported."""
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    words = [cell for cell in filled if not is_number(cell) or cell[:2] == "00"]
+    numbers = [cell for cell in filled if is_number(cell)]
+    all_whole = all(whole_number(cell) is not None for cell in numbers)
+    return bool(words) and (2 * len(words) > len(filled) or all_whole)
+
+
+def _looks_measured(cells: list[str], table: Table, samples: list[int]) -> bool:
+    distinct = set(cells)
+    varied = 2 * len(distinct) > len(cells)
+    if any("." in cell or "," in cell for cell in distinct if whole_number(cell) is None):
+        return varied or len(distinct) > 20
+    head = [row[column] for row in table.grid.head() for column in samples[:5] if column < len(row)]
+    if any(is_number(cell) and float(cell.replace(",", ".")) % 1 for cell in head):
+        return len(distinct) == len(cells) > 20  # whole numbers beside fractions are no samples
+    return (varied and len(cells) >= 8) or len(distinct) > 100
+
+
+def _same_family(headings: list[str]) -> bool:
+    """Tell whether headings differ only in their numbers, as t1 and t2 do."""
+    stems = {heading.rstrip("0123456789") for heading in headings}
+    return len(stems) == 1 and stems != {""} and all(name[-1:].isdecimal() for name in headings)
+
+
+def _refuse_long_table(table: Table, columns: list[int], ids: list[str] | None) -> None:
+    for column in columns:
+        if column < len(table.headings) and table.headings[column] in _TIME_NAMES:
+            raise ValueError(
+                f"column {column + 1} is headed {table.headings[column]!r}; {_LONG_ADVICE}"
+            )
+    head = table.grid.head()
+    counters = [column for column in columns[:_MAX_LONG_WIDTH] if _counts_up(head, column)]
+    if len(counters) == 1 and (table.width <= _MAX_LONG_WIDTH or table.headings):
+        repeats = len(set(cells := table.grid.text(counters[0]))) < len(cells)
+        if repeats or counters[0] != columns[0] or table.headings:
+            raise ValueError(
+                f"column {counters[0] + 1} counts up like a time or a row number; {_LONG_ADVICE}, "
+                "or name a row number as id_column"
+            )
+    if ids is not None and len(columns) <= 4 and 2 * len(set(ids)) <= len(ids):
+        raise ValueError(f"its ids repeat; {_LONG_ADVICE}")
+
+
+def _counts_up(head: list[list[str]], column: int) -> bool:
+    """Tell whether a column rises in even steps, through more values than labels would take."""
+    cells = ["".join(row[column : column + 1]) for row in head]
+    if not all(map(is_number, cells)) or len(set(cells)) < 4 or len(cells) < 8:
+        return False
+    values = np.array([float(cell.replace(",", ".")) for cell in cells]).clip(-1e300, 1e300)
+    steps = np.diff(values)
+    step = np.median(steps)
+    is_label_cycle = column == 0 and len(set(cells)) < len(cells)
+    return step > 0 and np.isclose(steps, step).mean() > 0.7 and not is_label_cycle
