@@ -22,6 +22,11 @@ def kernel(function: Function, **options: Any) -> Function:
         return numba.njit(**options)(function)
 
 
+def bare_kernel(function: Function, **options: Any) -> Function:
+    """Compile a kernel that allocates nothing, and so is spared counting references to arrays."""
+    return kernel(function, _nrt=False, **options)
+
+
 def summing_kernel(function: Function) -> Function:
-    """Compile a kernel whose sums may be regrouped into vector lanes. NaN keeps its meaning."""
-    return kernel(function, fastmath={"reassoc", "contract"})
+    """Compile a bare kernel whose sums may be regrouped into vector lanes, with NaN intact."""
+    return bare_kernel(function, fastmath={"reassoc", "contract"})

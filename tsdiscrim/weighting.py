@@ -24,8 +24,11 @@ def discriminative(table: ClassWordTable) -> np.ndarray:
     """
     largest = table.counts.max(axis=-1, keepdims=True, initial=1)
     outsiders = table.class_sizes.sum(axis=-1, keepdims=True) - table.class_sizes
-    holders = table.series_counts.sum(axis=-2, keepdims=True) - table.series_counts
-    return np.log1p(table.counts / largest) * np.log((outsiders[..., None] + 1) / (holders + 1))
+    # In place: fitting many views spends much of its time here.
+    tf = table.counts * (1 / largest)
+    idf = table.series_counts.sum(axis=-2, keepdims=True) + 1.0 - table.series_counts
+    np.divide(outsiders[..., None] + 1.0, idf, out=idf)
+    return np.multiply(np.log1p(tf, out=tf), np.log(idf, out=idf), out=tf)
 
 
 def classic(table: ClassWordTable) -> np.ndarray:

@@ -36,6 +36,10 @@ class WordClassifier(ChunkedClassifier):
         """Spell the word in a column of `coef_`."""
         raise NotImplementedError
 
+    def _usual_shares(self, found: Occurrences) -> np.ndarray:
+        """Return the part of each occurrence's share that an average series has too."""
+        return np.zeros_like(found.shares)
+
     def _frequencies(self) -> np.ndarray:
         """Return the frequencies that spectrum views read."""
         return np.empty(0)
@@ -62,7 +66,8 @@ class WordClassifier(ChunkedClassifier):
 
         found = self._locate(panel)
         weights = sum(direction[c] * self.coef_[c, found.columns] for c in direction.nonzero()[0])
-        amounts = found.shares * weights
+        usual = self._usual_shares(found) * weights
+        amounts = found.shares * weights - usual
         frequencies = self._frequencies()
         sizes = int(panel.lengths[0]), len(frequencies)
         time, frequency = trace(found, amounts, series, *sizes)
@@ -72,7 +77,7 @@ class WordClassifier(ChunkedClassifier):
             time=time,
             frequency=frequency,
             frequencies=frequencies,
-            bias=float(direction @ biases),
+            bias=float(direction @ biases + usual.sum()),
             words=strongest_words(found, amounts, self._name, *sizes),
             series=series.astype(np.float64),
         )

@@ -15,7 +15,7 @@ def class_vectors(table: ClassWordTable, weighting: Weighting) -> np.ndarray:
     """Weigh a table, and scale each class's weights to unit length."""
     weights = weighting(table)
     lengths = np.sqrt(np.einsum("...w,...w->...", weights, weights))
-    weights /= np.where(lengths > 0, lengths, 1)[..., None]
+    weights *= 1 / np.where(lengths > 0, lengths, 1)[..., None]
     return weights
 
 

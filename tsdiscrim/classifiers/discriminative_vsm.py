@@ -52,6 +52,14 @@ class DiscriminativeVSM(ManyViewClassifier):
         What each view's cosines are multiplied by. Views of weight 0 are skipped at predict.
     table_ : ClassWordTable
         The tables of all views, side by side.
+
+    Examples
+    --------
+    >>> from tsdiscrim import DiscriminativeVSM, load_ucr
+    >>> X_train, y_train, X_test, y_test = load_ucr("GunPoint")
+    >>> model = DiscriminativeVSM(random_state=0).fit(X_train, y_train)
+    >>> model.explain(X_test[0]).time.shape
+    (1, 150)
     """
 
     def __init__(
@@ -115,6 +123,8 @@ class DiscriminativeVSM(ManyViewClassifier):
         self.table_, self.view_weights_ = table, weights
         self.class_vectors_ = self._vectors(table)
         coef = (self.class_vectors_ * weights[:, None, None]).swapaxes(0, 1)
+        # What all classes share decides nothing, and would only blur the explanations.
+        coef -= coef.mean(axis=0)
         self._set_weights(views, coef.reshape(self.n_classes_, -1), biases)
 
 

@@ -131,9 +131,10 @@ class ChunkedClassifier(BaseClassifier):
 
     def reset(self) -> Self:
         """Forget the fit, but not the state that scikit-learn's meta-estimators lend meanwhile."""
-        lent = {name: value for name, value in vars(self).items() if name == "_parent_callback_ctx"}
+        lent = getattr(self, "_parent_callback_ctx", None)
         super().reset()
-        vars(self).update(lent)
+        if lent is not None:
+            self._parent_callback_ctx = lent
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -167,7 +168,7 @@ class ChunkedClassifier(BaseClassifier):
 
     def _biases(self, word_scores: np.ndarray) -> np.ndarray:
         """Return the rest of each score: the intercept, or the log priors if no word is usable."""
-        wordless = ~word_scores.any(axis=1)
+        wordless = np.count_nonzero(word_scores, axis=1) == 0
         if wordless.any() and self.n_classes_ > 1:
             warnings.warn(
                 f"{wordless.sum()} of {len(wordless)} series had no usable word (all missing, too "

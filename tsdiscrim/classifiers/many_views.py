@@ -46,12 +46,14 @@ class ManyViewClassifier(WordClassifier):
     def _set_weights(self, views: Views, coef: np.ndarray, intercept: np.ndarray) -> None:
         self.views_, self.intercept_ = views, intercept
         self.coef_ = np.ascontiguousarray(coef, dtype=np.float32)
-        self._used = np.flatnonzero(self.coef_.any(axis=0).reshape(len(views), -1).any(axis=1))
+        by_view = self.coef_.reshape(len(coef), len(views), N_COLUMNS).swapaxes(0, 1)
+        self._used = np.flatnonzero(by_view.any(axis=(1, 2)))
+        self._weights = np.ascontiguousarray(by_view[self._used])
 
     def _word_scores(self, panel: Panel) -> np.ndarray:
         # However short a series is, its spectrum takes a whole frame.
         pieces = panel.pieces(SAMPLE_VALUES, least_length=self.views_.frame)
-        return np.concatenate([self.views_.scores(p, self.coef_, self._used) for p in pieces])
+        return np.concatenate([self.views_.scores(p, self._weights, self._used) for p in pieces])
 
     def _locate(self, series: Panel) -> Occurrences:
         return self.views_.locate(series, self._used)

@@ -1,6 +1,6 @@
-"""Ridge regression on many more features than series, solved in the space of the series."""
+"""Ridge regression with many features: exactly for a few series, iteratively for many."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,6 @@ from scipy import linalg
 
 PENALTIES = np.logspace(-3, 1, 9)
 """For features scaled so that a series' squared distance from the mean is about 1."""
-
-_TOLERANCE = 0.02
-_MAX_SWEEPS = 12
 
 
 @dataclass(frozen=True)
@@ -20,6 +17,9 @@ class ExactFit:
     duals: np.ndarray
     held_out: np.ndarray
     penalty: float
+    spectrum: np.ndarray
+    basis: np.ndarray
+    """The eigenvalues, ascending, and eigenvectors of the series' inner products."""
 
 
 def solve_exactly(gram: np.ndarray, targets: np.ndarray) -> ExactFit:
@@ -32,60 +32,57 @@ def solve_exactly(gram: np.ndarray, targets: np.ndarray) -> ExactFit:
     duals = basis @ (inverses[..., None] * rotated)
     residuals = duals / (inverses @ (basis**2).T)[..., None]
     best = int(np.argmin((residuals**2).sum(axis=(1, 2))))
-    return ExactFit(duals[best], targets - residuals[best], float(PENALTIES[best]))
+    return ExactFit(
+        duals[best], targets - residuals[best], float(PENALTIES[best]), spectrum[:-1], basis[:, :-1]
+    )
 
 
-class BlockSolver:
-    """Solves the same problem by block Gauss-Seidel, holding one block's features at a time.
+Operator = Callable[[np.ndarray], np.ndarray]
+"""Maps one (class, feature + 1) array to another. The last column is the intercept."""
 
-    Each step solves exactly for the duals of one block of series, with the others' fixed. Features
-    are made afresh at each visit, as a list of column groups. Only a triangular factor stays for
-    each block, so memory is linear in the number of series.
+
+def make_preconditioner(fit: ExactFit, features: list[np.ndarray], n_series: int) -> Operator:
+    """Approximate the inverse curvature of all series from that of a sample, given by columns.
+
+    The sample's leading directions are scaled down to the level of the rest.
     """
+    leading = slice(len(fit.spectrum) // 2, None)
+    spectrum, basis = fit.spectrum[leading].clip(min=1e-6), fit.basis[:, leading]
+    curvatures = spectrum * n_series / len(basis) + fit.penalty
+    level = curvatures.min(initial=n_series)
+    gains = (1 / curvatures - 1 / level) / spectrum
+    edges = np.cumsum([group.shape[1] for group in features])
 
-    def __init__(
-        self,
-        features: Callable[[np.ndarray], list[np.ndarray]],
-        each: Callable[[Callable[[int], np.ndarray], Sequence[int]], Iterable[np.ndarray]],
-        targets: np.ndarray,
-        penalty: float,
-        blocks: list[np.ndarray],
-    ) -> None:
-        self._features, self._each, self._penalty, self._blocks = features, each, penalty, blocks
-        self._targets, self._duals = targets, np.zeros_like(targets)
-        self._factors: dict[int, np.ndarray] = {}
-        self.weights: list[np.ndarray] = []
-        self.intercept = targets.mean(axis=0)
+    def precondition(residual: np.ndarray) -> np.ndarray:
+        parts = np.split(residual.astype(np.float32), edges, axis=1)
+        along = sum(part @ group.T for part, group in zip(parts, features, strict=False))
+        duals = ((along @ basis * gains) @ basis.T).astype(np.float32)
+        step = residual / level
+        step[:, :-1] += np.hstack([duals @ group for group in features])
+        step[:, -1] = residual[:, -1] / n_series
+        return step
 
-    def solve(
-        self, numbers: Sequence[int], watch: Callable[[Sequence[int]], Iterable[int]]
-    ) -> None:
-        """Go on fitting to the numbered blocks until their equations nearly hold."""
-        n_series = sum(len(self._blocks[number]) for number in numbers)
-        for _ in range(_MAX_SWEEPS):
-            if sum(map(self._step, watch(numbers))) < _TOLERANCE**2 * n_series:
-                break
+    return precondition
 
-    def predict(self, features: list[np.ndarray]) -> np.ndarray:
-        """Return the fitted targets of some series."""
-        groups = range(len(self.weights))
-        return sum(self._each(lambda g: features[g] @ self.weights[g], groups), self.intercept)
 
-    def _step(self, number: int) -> float:
-        rows = self._blocks[number]
-        features = self._features(rows)
-        groups = range(len(features))
-        if number not in self._factors:
-            # The 1 is a constant feature, for the intercept.
-            gram = 1 + self._penalty * np.eye(len(rows))
-            gram = sum(self._each(lambda g: features[g] @ features[g].T, groups), gram)
-            self._factors[number] = linalg.cholesky(gram, check_finite=False)
-        residuals = self._targets[rows] - self.predict(features) - self._penalty * self._duals[rows]
-        change = linalg.cho_solve((self._factors[number], False), residuals, check_finite=False)
-        self._duals[rows] += change
-        self.intercept = self.intercept + change.sum(axis=0)
-        steps = self._each(lambda g: features[g].T @ change.astype(np.float32), groups)
-        self.weights = [
-            step + self.weights[g] if self.weights else step for g, step in enumerate(steps)
-        ]
-        return float((residuals**2).sum())
+def conjugate_gradients(
+    curvature: Operator,
+    precondition: Operator,
+    residual: np.ndarray,
+    enough: float,
+    max_steps: int,
+) -> np.ndarray:
+    """Solve ``curvature(x) = residual`` for each class, until a step gains less than `enough`."""
+    solution, direction, previous = np.zeros_like(residual), np.zeros_like(residual), np.inf
+    tiny = np.finfo(np.float32).tiny
+    for _ in range(max_steps):
+        descent = precondition(residual)
+        size = (residual * descent).sum(axis=1, keepdims=True).clip(min=tiny)
+        direction = descent + size / previous * direction
+        change = curvature(direction)
+        length = size / (direction * change).sum(axis=1, keepdims=True).clip(min=tiny)
+        solution += length * direction
+        residual, previous = residual - length * change, size
+        if (length * size).sum() < enough:  # what this step took off the sum of squares
+            break
+    return solution

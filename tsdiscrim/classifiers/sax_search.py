@@ -42,7 +42,7 @@ def search(
         cosines = held_out_cosines(table, bags, sample, weighting)
         is_own = sample.classes[:, None] == np.arange(n_classes)
         margins = cosines[is_own] - cosines.max(axis=1, where=~is_own, initial=0)
-        return np.count_nonzero(margins > 0), margins.mean() / (margins.std() + 1e-12)
+        return int((margins > 0).sum()), margins.mean() / (margins.std() + 1e-12)
 
     merits = list(workers.map(merit, candidates, "searching"))
     return candidates[merits.index(max(merits))]

@@ -53,6 +53,14 @@ class SAXVSM(WordClassifier):
         Unit vectors of weights.
     temperature_ : float
         Scores are cosines divided by this.
+
+    Examples
+    --------
+    >>> from tsdiscrim import SAXVSM, load_ucr
+    >>> X_train, y_train, X_test, y_test = load_ucr("GunPoint")
+    >>> model = SAXVSM(33, 17, 15).fit(X_train, y_train)
+    >>> int((model.predict(X_test) != y_test).sum())
+    2
     """
 
     _tags: ClassVar[dict[str, Any]] = {

@@ -74,6 +74,14 @@ class VLWEA(WordClassifier):
         The size of the whole dictionary before and after selection.
     table_ : ClassWordTable
         The counts of the kept words.
+
+    Examples
+    --------
+    >>> from tsdiscrim import VLWEA, load_ucr
+    >>> X_train, y_train, X_test, y_test = load_ucr("GunPoint")
+    >>> model = VLWEA(windows=(8, 16, 32), random_state=0).fit(X_train, y_train)
+    >>> model.windows_.window.tolist()
+    [8, 16, 32]
     """
 
     def __init__(

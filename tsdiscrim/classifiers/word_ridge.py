@@ -8,40 +8,35 @@ import numpy as np
 
 from tsdiscrim.classifiers.calibration import fit_temperature, one_hot
 from tsdiscrim.classifiers.many_views import ManyViewClassifier
-from tsdiscrim.classifiers.ridge import BlockSolver, solve_exactly
+from tsdiscrim.classifiers.ridge import (
+    Operator,
+    conjugate_gradients,
+    make_preconditioner,
+    solve_exactly,
+)
+from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import make_generator, stratified_order
 from tsdiscrim.data.source import Source
 from tsdiscrim.symbols.drawing import WHOLE_SHAPES
+from tsdiscrim.symbols.occurrences import Occurrences
 from tsdiscrim.symbols.signals import Signals
 from tsdiscrim.symbols.view_kernels import N_COLUMNS
 from tsdiscrim.symbols.views import Views
 from tsdiscrim.threads import Workers
 
 _VARIANCE_FLOOR = 1e-4  # keeps a view that hardly varies from being blown up
-
-
-@dataclass(frozen=True)
-class _Scaling:
-    """Centres the bags of a group of views, and gives each view an equal part of the variance."""
-
-    group: slice
-    means: np.ndarray
-    scales: np.ndarray
-
-    def features(self, bags: np.ndarray) -> np.ndarray:
-        """Turn (series, view, column) bags into a (series, feature) matrix, in place."""
-        rows = bags.reshape(len(bags), -1)
-        rows -= self.means
-        rows *= self.scales
-        return rows
+_MAX_HELD_OUT = 1000
+_MAX_STEPS = 20
+_ENOUGH = 1e-4  # the gain in squared error, for each series, under which iterating stops
+_PASS_CELLS = 2**23
 
 
 class WordRidge(ManyViewClassifier):
     """One-against-rest ridge regression on the word bags of many random views.
 
     Up to 2,000 series and 4 million values are fitted exactly, with the penalty and the
-    probabilities set by leave-one-out. Beyond that a sample sets the penalty, an iterative solver
-    fits all series in linear memory, and held-out series set the probabilities.
+    probabilities set by leave-one-out. Beyond that a sample sets the penalty, conjugate gradients
+    fit all series a chunk at a time, and held-out series set the probabilities.
 
     Parameters
     ----------
@@ -60,8 +55,18 @@ class WordRidge(ManyViewClassifier):
         The views. View v owns columns 256v to 256v + 255 of `coef_`.
     coef_ : (class, column) array
         The class vectors, divided by the fitted temperature.
+    mean_bag_ : (column,) array
+        The average bag in training, from which explanations measure a series.
     penalty_ : float
         The ridge penalty, for features whose variances add up to 1.
+
+    Examples
+    --------
+    >>> from tsdiscrim import WordRidge, load_ucr
+    >>> X_train, y_train, X_test, y_test = load_ucr("GunPoint")
+    >>> model = WordRidge(random_state=0).fit(X_train, y_train)
+    >>> model.predict(X_test[:3])
+    array([1, 2, 2])
     """
 
     def __init__(
@@ -80,70 +85,105 @@ class WordRidge(ManyViewClassifier):
     def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
         rng = make_generator(self.random_state)
         views, sample, signals = self._draw(source, classes, WHOLE_SHAPES, N_COLUMNS, rng)
-        scalings, features, gram = [], [], np.zeros((len(sample.rows),) * 2)
-        prepare = partial(_prepare, views, signals)
-        for scaling, rows, products in workers.map(prepare, views.groups(), "counting"):
-            scalings.append(scaling)
-            features.append(rows)
+        groups, gram = [], np.zeros((len(sample.rows),) * 2)
+        for *group, products in workers.map(
+            partial(_prepare, views, signals), views.groups(), "counting"
+        ):
+            groups.append(group)
             gram += products
-        targets = one_hot(classes, self.n_classes_)
-        fit = solve_exactly(gram, targets[sample.rows])
+        means, scales, features = map(list, zip(*groups, strict=True))
+        scaling = _Scaling(views, np.concatenate(means, dtype=np.float64), np.concatenate(scales))
+        targets = one_hot(sample.classes, self.n_classes_)
+        fit = solve_exactly(gram, targets)
 
         if len(sample.rows) == source.n_series:
             duals = fit.duals.T.astype(np.float32)
-            weights = np.hstack(list(workers.map(duals.__matmul__, features, "solving")))
-            intercept = targets.mean(axis=0)
+            parts = workers.map(lambda rows: duals @ rows, features, "solving")
+            weights = np.column_stack([*parts, targets.mean(axis=0).astype(np.float32)])
             temperature = fit_temperature(fit.held_out, sample.classes)
         else:
-            del features, gram
-            n_blocks = -(-2 * source.n_series // len(sample.rows))
-            order = stratified_order(classes, rng)
-            blocks = [np.sort(order[first::n_blocks]) for first in range(n_blocks)]
-            weights, intercept, temperature = _fit_blocks(
-                source, views, scalings, targets, fit.penalty, blocks, workers
-            )
+            precondition = make_preconditioner(fit, features, source.n_series)
+            descend = partial(_descend, source, scaling, precondition, fit.penalty)
+            # Hold some series out to set the temperature, and then go on with all of them.
+            n_held = min(_MAX_HELD_OUT, max(source.n_series // 8, 1))
+            held = np.sort(stratified_order(classes, rng)[-n_held:])
+            kept = classes.copy()
+            kept[held] = -1
+            weights = descend(kept, np.zeros((self.n_classes_, views.n_columns + 1)), _MAX_STEPS)
+            self._set_weights(views, *scaling.for_bags(weights))
+            scores = [self._word_scores(source.take(rows)) for rows in held[:, None]]
+            temperature = fit_temperature(np.vstack(scores) + self.intercept_, classes[held])
+            weights = descend(classes, weights, _MAX_STEPS // 4)
+        self._set_weights(views, *scaling.for_bags(weights / temperature))
+        self.penalty_, self.mean_bag_ = fit.penalty, scaling.means
 
-        weights *= np.concatenate([scaling.scales for scaling in scalings]) / temperature
-        # Centring is undone with the weights as they are stored, rounding and all.
-        means = np.concatenate([scaling.means for scaling in scalings], dtype=np.float64)
-        self._set_weights(views, weights, intercept / temperature - weights @ means)
-        self.penalty_ = fit.penalty
-
-
-def _prepare(
-    views: Views, signals: Signals, group: slice
-) -> tuple[_Scaling, np.ndarray, np.ndarray]:
-    """Return a group of views' scaling, the sample's features, and their inner products."""
-    bags = views.bags(signals, group)
-    means = bags.mean(axis=0)
-    # A bag has length 1 or 0, so a view's variance needs no second pass over the columns.
-    variances = bags.any(axis=2).mean(axis=0) - (means.astype(np.float64) ** 2).sum(axis=1)
-    scales = 1 / np.sqrt(len(views) * (variances.clip(min=0) + _VARIANCE_FLOOR))
-    scaling = _Scaling(group, means.ravel(), scales.astype(np.float32).repeat(N_COLUMNS))
-    features = scaling.features(bags)
-    return scaling, features, features @ features.T
+    def _usual_shares(self, found: Occurrences) -> np.ndarray:
+        # The regression is on centred bags, so a word is evidence only by how unusual its count is.
+        return self.mean_bag_[found.columns] / np.bincount(found.columns)[found.columns]
 
 
-def _fit_blocks(
+@dataclass(frozen=True)
+class _Scaling:
+    """Features are ``(bags - means) * scales``, and then a 1 for the intercept."""
+
+    views: Views
+    means: np.ndarray
+    scales: np.ndarray
+
+    def for_bags(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Turn weights of features into weights of bags, and an intercept."""
+        coef = (weights[:, :-1] * self.scales).astype(np.float32, copy=False)
+        return coef, weights[:, -1] - coef @ self.means
+
+    def gradient(
+        self, weights: np.ndarray, panel: Panel, classes: np.ndarray, target: int
+    ) -> np.ndarray:
+        """Return ``errors.T @ features``, for predictions that aim at `target` in their class."""
+        coef, intercept = self.for_bags(weights)
+        products, totals, first = np.zeros_like(coef), np.zeros(len(coef)), 0
+        for piece in panel.pieces(
+            _PASS_CELLS, least_length=self.views.n_columns // panel.n_channels
+        ):
+            own = classes[first : (first := first + piece.n_series)]
+            bags = self.views.bags(self.views.signals(piece), slice(None)).reshape(len(own), -1)
+            errors = (bags @ coef.T + intercept - target * one_hot(own, len(coef))) * (own >= 0)[
+                :, None
+            ]
+            products += errors.T.astype(np.float32) @ bags
+            totals += errors.sum(axis=0)
+        return np.column_stack([(products - np.outer(totals, self.means)) * self.scales, totals])
+
+
+def _prepare(views: Views, signals: Signals, group: slice) -> tuple[np.ndarray, ...]:
+    """Return some views' means and scales, the sample's features, and their inner products.
+
+    The scales give each view an equal part of the variance.
+    """
+    features = views.bags(signals, group).reshape(len(signals.starts), -1)
+    means = features.mean(axis=0)
+    features -= means
+    variances = np.einsum("sf,sf->f", features, features).reshape(-1, N_COLUMNS).sum(axis=1)
+    scales = (len(views) * (variances / len(features) + _VARIANCE_FLOOR)).repeat(N_COLUMNS) ** -0.5
+    features *= scales
+    return means, scales, features, features @ features.T
+
+
+def _descend(
     source: Source,
-    views: Views,
-    scalings: list[_Scaling],
-    targets: np.ndarray,
+    scaling: _Scaling,
+    precondition: Operator,
     penalty: float,
-    blocks: list[np.ndarray],
-    workers: Workers,
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Fit all blocks but the first, set the temperature on that one, then take it in too."""
-    each = partial(Workers(workers.n_threads).map, task="")
-    watch = partial(Workers(1, workers.verbose).map, int, task="solving")
+    classes: np.ndarray,
+    weights: np.ndarray,
+    max_steps: int,
+) -> np.ndarray:
+    """Improve weights on the series whose class is not negative. Each step reads them once."""
 
-    def features(rows: np.ndarray) -> list[np.ndarray]:
-        signals = views.signals(source.take(rows))
-        return list(each(lambda s: s.features(views.bags(signals, s.group)), scalings))
+    def gradient(weights: np.ndarray, target: int) -> np.ndarray:
+        total = source.sum(partial(scaling.gradient, weights, target=target), classes, "solving")
+        total[:, :-1] += penalty * weights[:, :-1]
+        return total
 
-    solver = BlockSolver(features, each, targets, penalty, blocks)
-    solver.solve(range(1, len(blocks)), watch)
-    held_out = solver.predict(features(blocks[0]))
-    temperature = fit_temperature(held_out, targets[blocks[0]].argmax(axis=1))
-    solver.solve(range(len(blocks)), watch)
-    return np.vstack(solver.weights).T, solver.intercept, temperature
+    residual, enough = -gradient(weights, target=1), _ENOUGH * source.n_series
+    curvature = partial(gradient, target=0)
+    return weights + conjugate_gradients(curvature, precondition, residual, enough, max_steps)

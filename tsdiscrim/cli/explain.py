@@ -28,7 +28,9 @@ def run(args: Namespace) -> int:
     if args.out is not None:
         _draw(explanation, args.out)
 
-    print(printable(f"Row {args.row}, class {explanation.label}: {explanation.summary()}\n"))
+    print(
+        printable(f"Row {args.row}, class {explanation.label}: {explanation.summary()}"), end="\n\n"
+    )
     spans = [
         (span.channel, f"{span.start} to {span.stop - 1}", f"{span.evidence:+.3f}")
         for span in explanation.top_spans()

@@ -16,7 +16,8 @@ def run(args: Namespace) -> int:
     if args.labelled is False:
         raise ValueError("Fitting needs labels, so --no-labels cannot be used.")
     (spec,) = specify([args.model], dict(args.settings))
-    X, y = read_series(args.data, **file_options(args) | {"labelled": True})
+    args.labelled = True
+    X, y = read_series(args.data, **file_options(args))
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(X, y)
     model.verbose, model.n_jobs = False, 1  # how this command ran is no part of the model
     save_model(model, args.out)

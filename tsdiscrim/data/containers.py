@@ -96,7 +96,7 @@ def pad(channels: list[np.ndarray]) -> np.ndarray:
 
 def _as_numbers(data: Any, name: str) -> np.ndarray:
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     try:
         array = np.asarray(data)
         if array.dtype == object:

@@ -151,7 +151,8 @@ def _on_cluster(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:
     """Keep the workers busy, with only a few datasets in flight. Each travels with its runs."""
     from distributed import as_completed
 
-    pending, submitted = as_completed(loop=client.loop), {}
+    pending = as_completed(loop=client.loop)
+    submitted: dict[str, Result] = {}
 
     def collect() -> Outcome:
         future = next(pending)

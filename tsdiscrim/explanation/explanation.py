@@ -55,7 +55,8 @@ class Explanation:
     frequencies : (bin,) array
         The frequency of each bin, in cycles per time step.
     bias : float
-        The part of the score that no word of the series accounts for.
+        The part of the score that belongs to no place: the intercept, and for `WordRidge` what
+        the series' words would add at their average counts.
     words : list of WordEvidence
         The words that add most to the score, strongest first.
     series : (channel, time) array

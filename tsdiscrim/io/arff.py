@@ -1,6 +1,7 @@
 """Weka's `.arff` format, in the plain and the relational form of the UCR and UEA archives."""
 
 import io
+import re
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -50,10 +51,10 @@ def read_arff(text: str, labelled: bool | None) -> Recordings:
 
 def _plain(text: str, records: np.ndarray, samples: list[str]) -> np.ndarray:
     # SciPy drops the cells of a row that has more than there are attributes.
+    n_attributes = len(records[0])
     for number, line in enumerate(text.split("\n"), 1):
-        if line.lstrip()[:1] not in "%@" and line.split("'")[0].split('"')[0].count(",") >= len(
-            records.dtype
-        ):
+        before_quotes = re.split("['\"]", line.strip())[0]
+        if not before_quotes.startswith(("%", "@")) and before_quotes.count(",") >= n_attributes:
             raise ValueError(f"line {number} has more values than there are attributes")
     return structured_to_unstructured(records[samples])[:, None, :]
 

@@ -161,9 +161,8 @@ class Grid:
                 cell = cells[column].strip()
                 if is_number(cell) and np.isfinite(float(cell.replace(",", "."))):
                     advice = " with the file's decimal mark (decimal, --decimal)"
-                raise ValueError(
-                    f"line {line}, column {column + 1}: {cell[:40]!r} is not a finite number{advice}"
-                ) from None
+                place = f"line {line}, column {column + 1}"
+                raise ValueError(f"{place}: {cell[:40]!r} is not a finite number{advice}") from None
         return np.array(values)
 
     def _find_decimal(self, columns: Sequence[int]) -> str:

@@ -94,8 +94,11 @@ def _first_row(grid: Grid, head: list[list[str]], names: set[str]) -> int:
         if _is_text(row) or _used(row) == 1 < usual:
             if not narrow and not (_is_text(below[0]) and _is_heading_row(below[0], usual)):
                 break
-        elif not narrow or not any(_is_heading_row(later, usual) for later in head[first + 1 :]):
-            break
+        else:
+            is_remark = len(_numbers(row)) == 1 < _used(row) and not is_number(row[0])
+            headed = any(_is_heading_row(later, usual) for later in head[first + 1 :])
+            if not (narrow and (is_remark or headed)):
+                break
     for row, line in zip(head[:first], grid.lines, strict=False):
         if _numbers(row).size:
             warnings.warn(f"Line {line} is taken for a title, not a series.", stacklevel=2)
@@ -123,9 +126,10 @@ def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
         return True
     if not below or not _is_ramp(numbers) or any(_is_ramp(_numbers(row)) for row in below):
         return False
-    if not all(cell.isdecimal() for cell in top if is_number(cell)) or all(
-        (_numbers(row) % 1 == 0).all() for row in below
-    ):
+    label_recurs = any(not is_number(cell) and cell in row for cell in top if cell for row in below)
+    counts = all(cell.isdecimal() for cell in top if is_number(cell))
+    fractions_below = any((_numbers(row) % 1).any() for row in below)
+    if label_recurs or (len(numbers) < 10 and not (counts and fractions_below)):
         advice = "is taken for a series, but its even steps could be a header (header, --header)"
         warnings.warn(f"Line {line} {advice}.", stacklevel=2)
         return False

@@ -19,7 +19,7 @@ from tsdiscrim.symbols.sfa import SFA
 from tsdiscrim.symbols.signals import SIGNALS
 from tsdiscrim.symbols.symbolizer import check_sizes
 from tsdiscrim.symbols.view_kernels import MAX_CUTS, MAX_LETTERS, N_COLUMNS
-from tsdiscrim.symbols.views import VIEW_FIELDS, VIEW_RECORD, Views
+from tsdiscrim.symbols.views import VIEW_FIELDS, Views, make_records
 from tsdiscrim.weighting import WEIGHTINGS
 
 Arrays = dict[str, Any]
@@ -37,7 +37,7 @@ def _pack_views(views: Views) -> Arrays:
 
 def _unpack_views(archive: ArrayArchive, n_channels: int) -> Views:
     fields = archive.read("views", np.int64, None, len(VIEW_FIELDS))
-    records = np.zeros(check_integer("the number of views", len(fields), 1, MAX_VIEWS), VIEW_RECORD)
+    check_integer("the number of views", len(fields), 1, MAX_VIEWS)
     bounds = {
         "channel": (0, n_channels - 1),
         "signal": (0, len(SIGNALS) - 1),
@@ -52,12 +52,12 @@ def _unpack_views(archive: ArrayArchive, n_channels: int) -> Views:
     for name, values in zip(VIEW_FIELDS, fields.T, strict=True):
         for extreme in (values.min(), values.max()):
             check_integer(f"a view's {name}", int(extreme), *bounds[name])
-        records[name] = values
-    if (records["regions"] * records["alphabet"] ** records["letters"] > N_COLUMNS).any():
+    records = make_records(dict(zip(VIEW_FIELDS, fields.T, strict=True)))
+    if (records["regions"] * records["n_words"] > N_COLUMNS).any():
         raise ValueError(f"a view has more than {N_COLUMNS} words")
     if (np.bitwise_count(records["width"]) != 1).any():
         raise ValueError("a view's width is not a power of two")
-    records["cuts"] = archive.read("cuts", np.float32, len(records), MAX_LETTERS, MAX_CUTS)
+    records["cuts"] = archive.read("cuts", np.float32, len(records), MAX_CUTS, MAX_LETTERS)
     levels, scales = (archive.read_finite(name, float, n_channels) for name in ("levels", "scales"))
     if (scales <= 0).any():
         raise ValueError("a channel's scale is not positive")
@@ -126,7 +126,7 @@ def _unpack_discriminative_vsm(archive: ArrayArchive, model: DiscriminativeVSM) 
 
 def _pack_word_ridge(model: WordRidge) -> Arrays:
     weights = {"coef": model.coef_, "intercept": model.intercept_, "penalty": model.penalty_}
-    return _pack_views(model.views_) | weights
+    return _pack_views(model.views_) | weights | {"mean_bag": model.mean_bag_}
 
 
 def _unpack_word_ridge(archive: ArrayArchive, model: WordRidge) -> None:
@@ -136,6 +136,7 @@ def _unpack_word_ridge(archive: ArrayArchive, model: WordRidge) -> None:
         archive.read_finite("coef", np.float32, model.n_classes_, views.n_columns),
         archive.read_finite("intercept", float, model.n_classes_),
     )
+    model.mean_bag_ = archive.read_finite("mean_bag", float, views.n_columns)
     model.penalty_ = float(archive.read_finite("penalty", float))
 
 
@@ -148,7 +149,8 @@ def _pack_vlwea(model: VLWEA) -> Arrays:
         "intercept": model.intercept_,
     }
     for number, dictionary in enumerate(model.dictionaries_):
-        assert isinstance(sfa := dictionary.symbolizer, SFA)
+        sfa = dictionary.symbolizer
+        assert isinstance(sfa, SFA)
         arrays["levels"] = sfa.levels
         arrays[f"cuts_{number}"] = sfa.cuts
         arrays[f"chosen_{number}"] = sfa.chosen

@@ -1,6 +1,7 @@
 """What every reader returns, and the rules that all formats share."""
 
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -110,8 +111,8 @@ def join_channels(channels: list[np.ndarray], expected: int, place: str) -> np.n
 def _warn_of_case_twins(spellings: Sequence[str]) -> None:
     groups = defaultdict(list)
     for spelling in sorted(set(spellings)):
-        groups[spelling.casefold()].append(repr(spelling))
+        groups[unicodedata.normalize("NFKC", spelling).casefold()].append(repr(spelling))
     twins = [" and ".join(group) for group in groups.values() if len(group) > 1]
     if twins:
-        message = f"These labels differ only in letter case, and stay apart: {'; '.join(twins)}."
+        message = f"These labels differ only in letter case or Unicode form, and stay apart: {'; '.join(twins)}."
         warnings.warn(message, stacklevel=4)

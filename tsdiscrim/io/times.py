@@ -38,8 +38,9 @@ def order_by_time(
         row = order[within[np.argmax(steps == 0)] + 1]
         raise ValueError(f"line {lines[row]}: the time {stamps[row]!r} occurs twice in one series")
     if steps.size and not others and (uneven := steps > 1.5 * np.median(steps)).any():
+        line = lines[order[within[uneven.argmax()] + 1]]
         warnings.warn(
-            f"Time steps are uneven, first before line {lines[order[within[uneven.argmax()] + 1]]}. "
+            f"Time steps are uneven, first before line {line}. "
             "Samples are taken in order; mark a gap with missing values to keep it.",
             stacklevel=2,
         )

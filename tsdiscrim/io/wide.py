@@ -1,11 +1,12 @@
 """Wide tables: one series a row."""
 
+import re
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
 
-from tsdiscrim.io.grid import is_number
+from tsdiscrim.io.grid import Grid, is_number
 from tsdiscrim.io.header import LABEL_NAMES, Column, Table
 from tsdiscrim.io.recordings import MISSING, Recordings, match_classes, stack, whole_number
 
@@ -46,18 +47,38 @@ def read_wide(
     columns = table.others(id_at, label_at)
     if not columns:
         raise ValueError("it has no column of samples; is the separator a tab, comma or semicolon?")
-    advice = f"; {_LONG_ADVICE}" if table.headings and table.width <= _MAX_LONG_WIDTH else ""
+    names = [table.headings[column] for column in columns if column < len(table.headings)]
+    may_be_long = table.headings and len(columns) <= _MAX_LONG_WIDTH and not _same_family(names)
+    advice = f"; {_LONG_ADVICE}" if may_be_long else ""
     samples = grid.numbers(columns, decimal, advice)
-    for row in np.flatnonzero(np.isnan(samples).all(axis=1)):
-        if sum(map(bool, grid.cells(row))) == 1 and ids is None:
-            raise ValueError(f"line {grid.lines[row]} holds no samples; is it a note or a footer?")
+    _refuse_footers(grid, samples, has_ids=ids is not None)
+    _warn_of_disorder(names)
 
     spellings = None
-    if label_at is not None and labelled is not False:
-        # A column of labels that is still to be filled in is no obstacle to predicting.
-        if classes is None or labelled or all(grid.text(label_at)):
-            spellings = [_with_point(cell) for cell in grid.filled_text(label_at, "label")]
+    # A column of labels that is still to be filled in is no obstacle to predicting.
+    needed = classes is None or labelled
+    if label_at is not None and labelled is not False and (needed or all(grid.text(label_at))):
+        spellings = [_with_point(cell) for cell in grid.filled_text(label_at, "label")]
     return Recordings(stack(samples[:, None, :]), spellings, ids)
+
+
+def _refuse_footers(grid: Grid, samples: np.ndarray, has_ids: bool) -> None:
+    for row in np.flatnonzero(np.isnan(samples).all(axis=1)).tolist():
+        if sum(map(bool, grid.cells(row))) == 1 and not has_ids:
+            raise ValueError(f"line {grid.lines[row]} holds no samples; is it a note or a footer?")
+    if len(samples) > 3 and len(np.unique(samples[-1])) > 3:
+        with np.errstate(over="ignore"):
+            totals = samples[:-1].sum(axis=0)
+        if np.allclose(samples[-1], totals, rtol=1e-4, atol=0):
+            raise ValueError(f"line {grid.lines[-1]} is the total of the others; remove it")
+
+
+def _warn_of_disorder(headings: list[str]) -> None:
+    if len(headings) > 2 and _same_family(headings):
+        numbers = [int(re.findall(r"\d{1,18}$", heading)[0]) for heading in headings]
+        if numbers != sorted(numbers):
+            message = "The samples' headings are not in order; samples are read from left to right."
+            warnings.warn(message, stacklevel=2)
 
 
 def _with_point(label: str) -> str:
@@ -103,7 +124,8 @@ def _guess_label_column(
         raise ValueError(f"column {first + 1} looks like measurements, not labels; {_LABEL_ADVICE}")
     if table.headings and _same_family(table.headings[first : first + 2]):
         raise ValueError(
-            f"column {first + 1} is headed {table.headings[first]!r}, like a sample; {_LABEL_ADVICE}"
+            f"column {first + 1} is headed {table.headings[first]!r}, like a sample; "
+            f"{_LABEL_ADVICE}"
         )
     return first
 

@@ -8,18 +8,16 @@ from tsdiscrim.data.panel import Panel
 from tsdiscrim.symbols import view_kernels
 from tsdiscrim.symbols.scaling import fit_scaling
 from tsdiscrim.symbols.signals import (
-    ABSOLUTE_DIFFERENCE,
     DIFFERENCE,
     EXTRA_POINTS,
     MIN_SPECTRUM_POINTS,
-    SECOND_DIFFERENCE,
     SERIES,
     SPECTRUM,
     Signals,
     make_signals,
 )
 from tsdiscrim.symbols.view_kernels import MAX_CUTS, MAX_LETTERS
-from tsdiscrim.symbols.views import VIEW_RECORD, Views
+from tsdiscrim.symbols.views import Views, make_records
 
 Shape = tuple[int, int, int]
 """A view's letters, alphabet size and regions."""
@@ -31,15 +29,7 @@ SPECTRUM_SHAPES = tuple(
     for letters, alphabet in ((3, 3), (4, 2), (2, 4), (3, 4))
     for regions in (1, 2, 4)
 )
-SIGNAL_TURNS = (
-    SERIES,
-    DIFFERENCE,
-    SERIES,
-    DIFFERENCE,
-    SECOND_DIFFERENCE,
-    ABSOLUTE_DIFFERENCE,
-    SPECTRUM,
-)
+SIGNAL_TURNS = (SERIES, DIFFERENCE) * 3 + (SPECTRUM,)
 CENTRED_SHARE = 2 / 3
 PADDED_SHARE = 0.7
 CUT_JITTER = 0.6
@@ -65,24 +55,27 @@ def draw_views(
 def _draw_records(
     n_views: int, shapes: Sequence[Shape], n_channels: int, length: int, rng: np.random.Generator
 ) -> np.ndarray:
-    records = np.zeros(n_views, dtype=VIEW_RECORD)
-    signal = np.resize(SIGNAL_TURNS, n_views)
-    if length < MIN_SPECTRUM_POINTS:
-        signal[:] = SERIES
-    records["signal"] = signal = np.sort(signal)
-    records["channel"] = np.resize(rng.permutation(n_channels), n_views)
+    signal = np.resize(SIGNAL_TURNS if length >= MIN_SPECTRUM_POINTS else SERIES, n_views)
     spectral = signal == SPECTRUM
     size = np.where(spectral, length // 2 + 1, length - EXTRA_POINTS[signal])
-
-    shape = np.where(
-        spectral[:, None], rng.choice(SPECTRUM_SHAPES, n_views), rng.choice(shapes, n_views)
+    letters, alphabet, regions = np.where(
+        spectral, rng.choice(SPECTRUM_SHAPES, n_views).T, rng.choice(shapes, n_views).T
     )
-    letters, records["alphabet"], records["regions"] = shape.T
-    records["letters"] = letters = np.minimum(letters, size)
-    records["gap"] = gap = (np.maximum((size - 1) / letters, 1) ** rng.random(n_views)).astype(int)
-    records["width"] = 2 ** (rng.random(n_views) * (np.floor(np.log2(gap)) + 1)).astype(int)
-    records["centred"] = rng.random(n_views) < CENTRED_SHARE
-    records["padded"] = rng.random(n_views) < PADDED_SHARE
+    letters = np.minimum(letters, size)
+    gap = (np.maximum((size - 1) / letters, 1) ** rng.random(n_views)).astype(int)
+    records = make_records(
+        {
+            "channel": rng.permutation(np.resize(rng.permutation(n_channels), n_views)),
+            "signal": signal,
+            "letters": letters,
+            "alphabet": alphabet,
+            "gap": gap,
+            "width": 2 ** rng.integers(np.log2(gap).astype(int) + 1),
+            "centred": rng.random(n_views) < CENTRED_SHARE,
+            "padded": rng.random(n_views) < PADDED_SHARE,
+            "regions": regions,
+        }
+    )
     # In this order, each view can go on from the segment means of the one before.
     return records[np.lexsort((records["width"], records["signal"], records["channel"]))]
 
@@ -100,4 +93,4 @@ def _draw_cuts(records: np.ndarray, signals: Signals, rng: np.random.Generator) 
     ranks = np.clip((levels * n_values).astype(int), 0, np.maximum(n_values - 1, 0))
     cuts = np.nan_to_num(np.take_along_axis(values, ranks, axis=2)) + _TIE_MARGIN
     unused = np.arange(1, MAX_CUTS + 1) >= records["alphabet"][:, None, None]
-    return np.sort(np.where(unused, np.inf, cuts))
+    return np.sort(np.where(unused, np.inf, cuts)).swapaxes(1, 2)

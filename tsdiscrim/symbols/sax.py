@@ -11,6 +11,8 @@ from tsdiscrim.symbols.symbolizer import Symbolizer
 class SAX(Symbolizer):
     """Z-normalises a window, averages it into segments, and cuts those at Gaussian quantiles."""
 
+    TAIL = 0.01
+
     @classmethod
     def of_size(
         cls,

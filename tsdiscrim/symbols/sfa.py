@@ -21,6 +21,8 @@ class SFA(Symbolizer):
     With `bigrams`, each word is also paired with the word one window before it.
     """
 
+    TAIL = 0.25  # wider than SAX's, so that a spike is an outlier in a short series too
+
     chosen: np.ndarray
     """(channel, letter): 2k is the real and 2k + 1 the imaginary part of coefficient k."""
     levels: np.ndarray
@@ -85,7 +87,7 @@ def fit_sfa(
     candidates = np.delete(np.arange(window + 1), 1)
     chosen = np.tile(candidates[:word_length], (panel.n_channels, 1))
     cuts = np.full((panel.n_channels, word_length, alphabet_size - 1), np.inf)
-    flat = flat_deviations(panel).reshape(-1, panel.n_channels)
+    flat = flat_deviations(panel, SFA.TAIL).reshape(-1, panel.n_channels)
     for channel, level in enumerate(levels):
         windows, series = _disjoint_windows(panel, channel, window)
         if len(windows) == 0:

@@ -1,4 +1,4 @@
-"""The signals that views read: a series, its differences and its spectrum."""
+"""The signals that views read: a series, its difference and its spectrum."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ from scipy import fft
 
 from tsdiscrim.data.panel import Panel, offsets_of, ranges
 
-SIGNALS = ("series", "difference", "second difference", "absolute difference", "spectrum")
-SERIES, DIFFERENCE, SECOND_DIFFERENCE, ABSOLUTE_DIFFERENCE, SPECTRUM = range(len(SIGNALS))
-EXTRA_POINTS = np.array([0, 1, 2, 1, 0])
+SIGNALS = ("series", "difference", "spectrum")
+SERIES, DIFFERENCE, SPECTRUM = range(len(SIGNALS))
+EXTRA_POINTS = np.array([0, 1, 0])
 """How many points beyond its own a value of each signal depends on."""
 
 MIN_SPECTRUM_POINTS = 8
@@ -39,14 +39,8 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
     spectra, spectrum_lengths = _spectra(scaled, lengths, frame)
 
     # Differences run across the whole buffer; the lengths leave out those that span two traces.
-    values = np.zeros(SPECTRUM * size + spectra.size, dtype=np.float32)
-    in_time = values[: SPECTRUM * size].reshape(SPECTRUM, size)
-    difference = np.diff(scaled)
-    in_time[SERIES] = scaled
-    in_time[DIFFERENCE, :-1] = difference
-    in_time[SECOND_DIFFERENCE, :-2] = np.diff(difference)
-    in_time[ABSOLUTE_DIFFERENCE] = np.abs(in_time[DIFFERENCE])
-    values[SPECTRUM * size :] = spectra.ravel()
+    parts = scaled, np.diff(scaled, append=0), spectra.ravel()
+    values = np.concatenate(parts, dtype=np.float32)
 
     starts = panel.offsets[:-1, None] + size * np.arange(len(SIGNALS))
     starts[:, SPECTRUM] = SPECTRUM * size + spectra.shape[1] * np.arange(len(lengths))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from string import ascii_lowercase
+from typing import ClassVar
 
 import numpy as np
 
@@ -25,7 +26,7 @@ REDUCTIONS = {
     "exact": window_kernels.DROP_EQUAL,
     "mindist": window_kernels.DROP_NEAR,
 }
-_CACHED_VALUES = 2**13  # the windows of this many points stay in cache between two kernels
+_CACHED_VALUES = 2**14  # the windows of this many points stay in cache between two kernels
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class Symbolizer(ABC):
     A word is the integer whose digits, in base `alphabet_size`, are its channel and its letters.
     Where that needs more than 64 bits, it is stored as big-endian bytes, which sort the same way.
     """
+
+    TAIL: ClassVar[float]
+    """The share of a series, at either extreme, that is ignored in judging its outliers."""
 
     window: int
     cuts: np.ndarray
@@ -92,7 +96,7 @@ class Symbolizer(ABC):
         what = "The length of a series times its channels times the word length"
         check_size(what, n_windows * self.word_length, MAX_LETTERS)
         values = np.empty((n_windows, self.word_length))
-        self._fill_values(panel, flat_deviations(panel), values)
+        self._fill_values(panel, flat_deviations(panel, self.TAIL), values)
         return values
 
     def words(self, panel: Panel) -> Words:
@@ -144,13 +148,13 @@ class Symbolizer(ABC):
         return words[: offsets[-1]], starts[: offsets[-1]], np.diff(offsets)
 
 
-def flat_deviations(panel: Panel) -> np.ndarray:
+def flat_deviations(panel: Panel, tail: float) -> np.ndarray:
     """Return the deviation under which a window counts as flat, for each trace."""
     ordered = panel.values.copy()
     for start, stop in pairwise(panel.offsets.tolist()):
         ordered[start:stop].sort()
     flat = np.zeros(len(panel.offsets) - 1)
-    window_kernels.flat_deviations(ordered, panel.offsets, flat)
+    window_kernels.flat_deviations(ordered, panel.offsets, tail, flat)
     return flat
 
 

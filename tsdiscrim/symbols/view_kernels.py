@@ -2,26 +2,54 @@
 
 Segment widths are powers of two, so each width's means are one vector pass away from the last's,
 and neighbouring views share them. With no running sum, a spike or a NaN reaches only the segments
-that hold it. Words are spelt a tile of positions at a time, one vector pass for each cut.
+that hold it. Words are spelt a tile of positions at a time, four letters to a vector pass.
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.compiling import kernel, summing_kernel
+from tsdiscrim.compiling import bare_kernel, summing_kernel
 
 N_COLUMNS = 256
 """The columns of every view: its regions times its possible words fill at most this many."""
 MAX_LETTERS, MAX_CUTS = 8, 3
+GROUP = 16
+"""The views whose bags are made at one time."""
 
 _TILE = 1024  # positions that stay in the first-level cache
 _LANES = 32  # loops run on to a multiple of this, because a scalar tail costs more than the excess
-_GROUP = 16  # views whose weights stay in cache while the series go by
+_BLOCK = 8  # series that share each load of a view's weights
 _NO_WORD = -(2**20)
 
 
-@kernel
+class Scratch(NamedTuple):
+    """The kernels' working memory."""
+
+    means: np.ndarray
+    spare: np.ndarray
+    centres: np.ndarray
+    words: np.ndarray
+    counts: np.ndarray
+    bags: np.ndarray
+
+    @classmethod
+    def for_length(cls, longest: int) -> "Scratch":
+        """Allocate for signals up to a length."""
+        means, spare = np.zeros((2, 2 * longest + 2 * _LANES), np.float32)
+        return cls(
+            means,
+            spare,
+            centres=np.empty(_TILE, np.float32),
+            words=np.empty(_TILE, np.int32),
+            counts=np.zeros(N_COLUMNS, np.int32),
+            # A spare bag keeps the series' bags from competing for the same lines of cache.
+            bags=np.empty((_BLOCK, GROUP + 1, N_COLUMNS), np.float32),
+        )
+
+
+@bare_kernel
 def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> None:
     """Copy points into `out`, with the first and the last repeated to fill the margins."""
     before, inside, after = out[:margin], out[margin:], out[margin + len(points) :]
@@ -31,14 +59,27 @@ def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> None:
         inside[index] = points[index]
 
 
-@kernel
+@bare_kernel
 def _double_width(means: np.ndarray, width: int, size: int, out: np.ndarray) -> None:
     later = means[width:]
     for index in range(size):
         out[index] = np.float32(0.5) * (means[index] + later[index])
 
 
-@kernel
+@bare_kernel
+def _four_letters(view: np.record, first: int, letter: int) -> tuple[Any, Any]:
+    """Return where four letters from `letter` on are read, and which of them the view has."""
+    last, gap = view.letters - 1, view.gap
+    offsets = (
+        np.uint64(first + letter * gap),
+        np.uint64(first + min(letter + 1, last) * gap),
+        np.uint64(first + min(letter + 2, last) * gap),
+        np.uint64(first + min(letter + 3, last) * gap),
+    )
+    return offsets, (True, letter + 1 <= last, letter + 2 <= last, letter + 3 <= last)
+
+
+@bare_kernel
 def _spell(
     means: np.ndarray,
     first: int,
@@ -48,74 +89,82 @@ def _spell(
     words: np.ndarray,
 ) -> None:
     """Spell the words at `size` positions from `first`. One that holds a NaN comes out negative."""
-    size = np.uint64(-(-size // _LANES) * _LANES)
-    share = np.float32(
-        view.centred / view.letters
-    )  # if 0, the centre is still NaN where it must be
-    for index in range(size):
+    n_lanes = np.uint64((size + _LANES - 1) // _LANES * _LANES)
+    share = np.float32(view.centred / view.letters)  # if 0, a NaN still reaches the centre
+    for index in range(n_lanes):
         centres[index] = 0
-    for letter in range(view.letters):
-        offset = np.uint64(first + letter * view.gap)
-        for index in range(size):
-            centres[index] += share * means[offset + index]
-    for index in range(size):
+    for letter in range(0, view.letters, 4):
+        offsets, used = _four_letters(view, first, letter)
+        for index in range(n_lanes):
+            centre = centres[index]
+            for k in range(4):
+                centre += share * np.float32(used[k]) * means[offsets[k] + index]
+            centres[index] = centre
+    for index in range(n_lanes):
         words[index] = np.int32(_NO_WORD) if math.isnan(centres[index]) else np.int32(0)
-    place = np.int32(1)
-    for letter in range(view.letters - 1, -1, -1):
-        offset = np.uint64(first + letter * view.gap)
-        for rank in range(view.alphabet - 1):
-            cut = view.cuts[letter, rank]
-            for index in range(size):
-                above = means[offset + index] - centres[index] > cut
-                words[index] += place if above else np.int32(0)
-        place = np.int32(place * view.alphabet)
+
+    base, place = view.alphabet, 1
+    for letter in range(0, view.letters, 4):
+        offsets, used = _four_letters(view, first, letter)
+        places = (place, place * base, place * base * base, place * base * base * base)
+        for rank in range(base - 1):
+            row = view.cuts[rank]
+            cuts = (row[letter], row[letter + 1], row[letter + 2], row[letter + 3])
+            for index in range(n_lanes):
+                word = words[index]
+                for k in range(4):
+                    above = means[offsets[k] + index] - centres[index] > cuts[k]
+                    word = np.int32(
+                        word + (np.int32(places[k] * used[k]) if above else np.int32(0))
+                    )
+                words[index] = word
+        place = places[3] * base
 
 
-@kernel
+@bare_kernel
 def _count(
-    means: np.ndarray,
-    first: int,
-    n_positions: int,
-    view: np.record,
-    centres: np.ndarray,
-    words: np.ndarray,
-    counts: np.ndarray,
-    trail: np.ndarray,
+    means: np.ndarray, first: int, size: int, view: np.record, scratch: Scratch, trail: np.ndarray
 ) -> None:
-    """Count one view's words by region. If there is a `trail`, write each one's column there."""
-    for region in range(view.regions):
-        base = region * view.alphabet**view.letters
-        stop = (region + 1) * n_positions // view.regions
-        for start in range(region * n_positions // view.regions, stop, _TILE):
-            size = min(_TILE, stop - start)
-            _spell(means, first + start, size, view, centres, words)
-            for index in range(size):
+    """Count the words at `size` positions by region. Write their columns to `trail`, if any."""
+    words, counts = scratch.words, scratch.counts
+    region, region_stop = 0, size // view.regions
+    for tile in range(0, size, _TILE):
+        start, tile_stop = tile, min(tile + _TILE, size)
+        _spell(means, first + tile, tile_stop - tile, view, scratch.centres, words)
+        while start < tile_stop:
+            if start >= region_stop:
+                region += 1
+                region_stop = (region + 1) * size // view.regions
+            stop, base = min(region_stop, tile_stop), region * view.n_words
+            for index in range(np.uint64(start - tile), np.uint64(stop - tile)):
                 if words[index] >= 0:
                     counts[np.uint64(base + words[index])] += 1
             if len(trail):
-                for index in range(size):
-                    trail[start + index] = base + words[index]
+                for position in range(start, stop):
+                    trail[position] = base + words[position - tile]
+            start = stop
 
 
-@kernel
+@bare_kernel
 def _normalise(counts: np.ndarray, bag: np.ndarray) -> None:
     """Turn counts into the unit vector √(count / total), and clear them."""
-    total = 0
+    total = np.int32(0)
     for column in range(N_COLUMNS):
-        total += counts[column]
-    scale = np.float32(1 / max(total, 1))
+        total = np.int32(total + counts[column])
+    scale = np.float32(1 / max(int(total), 1))
     for column in range(N_COLUMNS):
         bag[column] = math.sqrt(np.float32(counts[column]) * scale)
     for column in range(N_COLUMNS):
         counts[column] = 0
 
 
-@kernel
+@bare_kernel
 def fill_bags(
     values: np.ndarray,
     starts: np.ndarray,
     lengths: np.ndarray,
     views: np.ndarray,
+    scratch: Scratch,
     bags: np.ndarray,
     trails: np.ndarray,
 ) -> None:
@@ -123,22 +172,14 @@ def fill_bags(
 
     For a single series, `trails` may be a (view, position) array to get the column of each word.
     """
-    longest = 0
-    for length in lengths.ravel():
-        longest = max(longest, length)
-    means, spare = np.empty((2, 2 * longest + 2 * _LANES), np.float32)
-    centres, words = np.empty(_TILE, np.float32), np.empty(_TILE, np.int32)
-    counts = np.empty(N_COLUMNS, np.int32)
-    for column in range(N_COLUMNS):
-        counts[column] = 0
-
-    for series in range(len(bags)):
+    means, spare = scratch.means, scratch.spare
+    for series in range(len(starts)):
         loaded, width = -1, 0
         for number in range(len(views)):
             view = views[number]
             start = starts[series, view.channel, view.signal]
             length = lengths[series, view.channel, view.signal]
-            span, margin = (view.letters - 1) * view.gap + view.width, length // 2
+            span, margin = view.span, length // 2
             if span <= length:
                 if start != loaded or view.width < width:
                     _pad(values[start : start + length], margin, means)
@@ -148,49 +189,46 @@ def fill_bags(
                     means, spare, width = spare, means, 2 * width
                 padding = view.padded * (span // 2)
                 n_positions = length + 2 * padding - span + 1
-                trail = trails[number]
-                _count(means, margin - padding, n_positions, view, centres, words, counts, trail)
-            _normalise(counts, bags[series, number])
+                _count(means, margin - padding, n_positions, view, scratch, trails[number])
+            _normalise(scratch.counts, bags[series, number])
 
 
 @summing_kernel
-def _add_products(
-    bags: np.ndarray, weights: np.ndarray, numbers: np.ndarray, scores: np.ndarray
-) -> None:
-    for view, number in enumerate(numbers):
-        for series in range(len(bags)):
-            for label in range(len(weights)):
+def _add_products(bags: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
+    for view in range(len(weights)):
+        for label in range(weights.shape[1]):
+            for series in range(len(scores)):
                 total = np.float32(0)
                 for column in range(N_COLUMNS):
-                    total += bags[series, view, column] * weights[label, number, column]
+                    total += bags[series, view, column] * weights[view, label, column]
                 scores[series, label] += total
 
 
-@kernel
+@bare_kernel
 def add_scores(
     values: np.ndarray,
     starts: np.ndarray,
     lengths: np.ndarray,
     views: np.ndarray,
-    numbers: np.ndarray,
+    scratch: Scratch,
+    no_trails: np.ndarray,
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Add to the (series, class) scores each bag times ``weights[class, numbers[view]]``.
+    """Add to the (series, class) scores each bag times its (view, class, column) weights.
 
     Only a few bags exist at a time, and each score is summed in one order whatever the batch.
     """
-    bags = np.empty((1, _GROUP, N_COLUMNS), np.float32)
-    no_trails = np.empty((_GROUP, 0), np.int32)
-    for first in range(0, len(views), _GROUP):
-        group = slice(first, first + _GROUP)
-        for series in range(len(scores)):
-            rows = slice(series, series + 1)
-            fill_bags(values, starts[rows], lengths[rows], views[group], bags, no_trails)
-            _add_products(bags, weights, numbers[group], scores[rows])
+    bags = scratch.bags
+    for first_view in range(0, len(views), GROUP):
+        group = slice(first_view, first_view + GROUP)
+        for first in range(0, len(scores), _BLOCK):
+            rows = slice(first, first + _BLOCK)
+            fill_bags(values, starts[rows], lengths[rows], views[group], scratch, bags, no_trails)
+            _add_products(bags, weights[group], scores[rows])
 
 
-@kernel
+@bare_kernel
 def sample_windows(
     values: np.ndarray,
     starts: np.ndarray,
@@ -206,7 +244,7 @@ def sample_windows(
     """
     for number in range(len(views)):
         view = views[number]
-        span = (view.letters - 1) * view.gap + view.width
+        span = view.span
         padding = view.padded * (span // 2)
         for sample in range(draws.shape[1]):
             series = int(draws[number, sample])

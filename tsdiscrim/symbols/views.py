@@ -1,16 +1,17 @@
 """Views: many small, cheap ways of turning a series into words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from tsdiscrim.checks import MAX_VIEWS
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.symbols import view_kernels
 from tsdiscrim.symbols.occurrences import Occurrences, WordName
 from tsdiscrim.symbols.signals import EXTRA_POINTS, SIGNALS, SPECTRUM, Signals, make_signals
 from tsdiscrim.symbols.symbolizer import as_letters
-from tsdiscrim.symbols.view_kernels import MAX_CUTS, MAX_LETTERS, N_COLUMNS
+from tsdiscrim.symbols.view_kernels import GROUP, MAX_CUTS, MAX_LETTERS, N_COLUMNS, Scratch
 
 VIEW_FIELDS = (
     "channel",
@@ -23,10 +24,14 @@ VIEW_FIELDS = (
     "padded",
     "regions",
 )
-VIEW_RECORD = np.dtype(
-    [*((name, np.int64) for name in VIEW_FIELDS), ("cuts", np.float32, (MAX_LETTERS, MAX_CUTS))]
+_RECORD = np.dtype(
+    [
+        *((name, np.int64) for name in (*VIEW_FIELDS, "span", "n_words")),
+        ("cuts", np.float32, (MAX_CUTS, MAX_LETTERS)),
+    ],
+    align=True,
 )
-_GROUP = 16
+_NO_TRAILS = np.empty((MAX_VIEWS, 0), np.int32)
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class View:
     def spell(self, column: int) -> str:
         """Spell one of the view's columns, such as "abba", or "abba@2/4" in region 2 of 4."""
         region, *digits = np.unravel_index(column, (N_COLUMNS, *[self.alphabet] * self.letters))
-        word = as_letters([int(digit) for digit in digits])
+        word = as_letters([int(digit) for digit in reversed(digits)])
         return f"{word}@{region + 1}/{self.regions}" if self.regions > 1 else word
 
     def __str__(self) -> str:
@@ -94,9 +99,7 @@ class Views:
 
     def groups(self) -> list[slice]:
         """Cut the views into runs whose bags are few enough to work on at once."""
-        return [
-            slice(first, min(first + _GROUP, len(self))) for first in range(0, len(self), _GROUP)
-        ]
+        return [slice(first, min(first + GROUP, len(self))) for first in range(0, len(self), GROUP)]
 
     def signals(self, panel: Panel) -> Signals:
         """Prepare what the views read."""
@@ -106,16 +109,14 @@ class Views:
         """Return the (series, view, column) bags of some views. Each is a unit vector, or zero."""
         records = self.records[group]
         bags = np.empty((len(signals.starts), len(records), N_COLUMNS), dtype=np.float32)
-        view_kernels.fill_bags(*signals, records, bags, np.empty((len(records), 0), np.int32))
+        view_kernels.fill_bags(*signals, records, _scratch(signals), bags, _NO_TRAILS)
         return bags
 
     def scores(self, panel: Panel, weights: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """Return the bags of the numbered views times the (class, column) `weights`."""
-        scores = np.zeros((panel.n_series, len(weights)))
-        weights = weights.reshape(len(weights), len(self), N_COLUMNS)
-        view_kernels.add_scores(
-            *self.signals(panel), self.records[numbers], numbers, weights, scores
-        )
+        """Return the bags of the numbered views times their (view, class, column) weights."""
+        scores = np.zeros((panel.n_series, weights.shape[1]))
+        signals, records = self.signals(panel), self.records[numbers]
+        view_kernels.add_scores(*signals, records, _scratch(signals), _NO_TRAILS, weights, scores)
         return scores
 
     def locate(self, series: Panel, numbers: np.ndarray) -> Occurrences:
@@ -123,13 +124,13 @@ class Views:
         signals, records = self.signals(series), self.records[numbers]
         bags = np.empty((1, len(records), N_COLUMNS), dtype=np.float32)
         trails = np.full((len(records), signals.lengths.max() + 1), -1, dtype=np.int32)
-        view_kernels.fill_bags(*signals, records, bags, trails)
+        view_kernels.fill_bags(*signals, records, _scratch(signals), bags, trails)
 
         counted = trails >= 0
         sizes = counted.sum(axis=1)
         cells = (trails + N_COLUMNS * np.arange(len(records))[:, None])[counted]
         shares = bags.ravel() / np.maximum(np.bincount(cells, minlength=bags.size), 1)
-        padding = records["padded"] * (spans(records) // 2)
+        padding = records["padded"] * (records["span"] // 2)
         tracks = records["channel"] + series.n_channels * (records["signal"] == SPECTRUM)
         return Occurrences(
             columns=trails[counted] + (numbers * N_COLUMNS).repeat(sizes),
@@ -149,6 +150,15 @@ class Views:
         return WordName(view.spell(word), f"view {number}: {view}", view.channel, spectral)
 
 
-def spans(records: np.ndarray) -> np.ndarray:
-    """Return the number of points from the start of each view's words to their end."""
-    return (records["letters"] - 1) * records["gap"] + records["width"]
+def make_records(fields: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Lay out views for the kernels, from an array for each of `VIEW_FIELDS`. Cuts are left 0."""
+    records = np.zeros(len(fields["signal"]), _RECORD)
+    for name in VIEW_FIELDS:
+        records[name] = fields[name]
+    records["span"] = (records["letters"] - 1) * records["gap"] + records["width"]
+    records["n_words"] = records["alphabet"] ** records["letters"]
+    return records.view((np.record, _RECORD))  # fields as attributes, also with the compiler off
+
+
+def _scratch(signals: Signals) -> Scratch:
+    return Scratch.for_length(signals.lengths.max())

@@ -27,8 +27,11 @@ def _percentile(ordered: np.ndarray, size: int, share: float) -> float:
 
 
 @kernel
-def flat_deviations(ordered: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
-    """Find the deviation under which a window is flat, for each trace. Traces come sorted."""
+def flat_deviations(ordered: np.ndarray, offsets: np.ndarray, tail: float, out: np.ndarray) -> None:
+    """Find the deviation under which a window is flat, for each trace. Traces come sorted.
+
+    Outliers are left out. They are judged by the spread between the two `tail` quantiles.
+    """
     for trace in range(len(out)):
         values = ordered[offsets[trace] : offsets[trace + 1]]
         size = len(values)
@@ -37,7 +40,7 @@ def flat_deviations(ordered: np.ndarray, offsets: np.ndarray, out: np.ndarray) -
         if size == 0:
             continue
         median = _percentile(values, size, 0.5)
-        spread = _percentile(values, size, 0.99) - _percentile(values, size, 0.01)
+        spread = _percentile(values, size, 1 - tail) - _percentile(values, size, tail)
         count, total, squares = 0, 0.0, 0.0
         for index in range(size):
             distance = values[index] - median
@@ -81,9 +84,7 @@ def segment_means(
 ) -> None:
     """Fill a row of `out` for each window: the segment means of its z-normalised points."""
     n_segments = out.shape[1]
-    ones, sums, squares = np.empty((3, 2 * window + 1))
-    for index in range(len(ones)):
-        ones[index] = 1.0
+    ones, sums, squares = np.ones(2 * window), np.empty(2 * window), np.empty(2 * window)
     # A segment ends `parts` of the way through point `wholes` of the window.
     wholes, parts = np.empty(n_segments, np.uint64), np.empty(n_segments)
     for segment in range(n_segments):
@@ -127,10 +128,11 @@ def fourier_values(
     coefficient k. Value 0, the mean, is measured from ``levels[channel]``.
     """
     n_channels, n_values = chosen.shape
-    ones, scales, sums, squares, cosine_sums, sine_sums = np.empty((6, 2 * window))
-    cosines, sines = np.empty((2, n_channels, n_values, 2 * window))
+    ones, sums, squares = np.ones(2 * window), np.empty(2 * window), np.empty(2 * window)
+    scales, cosine_sums, sine_sums = np.empty(window), np.empty(2 * window), np.empty(2 * window)
+    shape = (n_channels, n_values, 2 * window)
+    cosines, sines = np.empty(shape), np.empty(shape)
     for index in range(2 * window):
-        ones[index] = 1.0
         for channel in range(n_channels):
             for letter in range(n_values):
                 angle = 2 * math.pi * (chosen[channel, letter] // 2 * index % window) / window
@@ -184,7 +186,7 @@ def spell_words(
     are the channel, then the letters; letter i is a digit of the 64-bit limb ``places[i]``.
     """
     n_channels, n_letters, n_cuts = cuts.shape
-    letters, kept = np.empty((2, n_letters), np.int64)
+    letters, kept = np.empty(n_letters, np.int64), np.empty(n_letters, np.int64)
     size = 0
     for trace in range(len(rows) - 1):
         channel = trace % n_channels
