@@ -1,6 +1,7 @@
 """The discriminative tf-idf and cosine class vectors, over many views."""
 
-from functools import partial
+import operator
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.symbols.drawing import REGIONAL_SHAPES, WHOLE_SHAPES
+from tsdiscrim.symbols.drawing import WHOLE_SHAPES
 from tsdiscrim.symbols.signals import Signals
 from tsdiscrim.symbols.view_kernels import N_COLUMNS
 from tsdiscrim.symbols.views import Views
 from tsdiscrim.threads import Workers
 from tsdiscrim.weighting import WEIGHTINGS
+
+SHAPES = (*WHOLE_SHAPES, (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4))
 
 
 class DiscriminativeVSM(ManyViewClassifier):
@@ -80,8 +83,7 @@ class DiscriminativeVSM(ManyViewClassifier):
     def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
         check_choice("weighting", self.weighting, WEIGHTINGS)
         rng = make_generator(self.random_state)
-        shapes = WHOLE_SHAPES + REGIONAL_SHAPES
-        views, sample, signals = self._draw(source, classes, shapes, self.n_classes_, rng)
+        views, sample, signals = self._draw(source, classes, SHAPES, self.n_classes_, rng)
         whole = None
         if len(sample.rows) < source.n_series:
             whole = source.sum(partial(_count, views, self.n_classes_), classes, "counting")
@@ -129,6 +131,9 @@ class DiscriminativeVSM(ManyViewClassifier):
 
 
 def _count(views: Views, n_classes: int, panel: Panel, classes: np.ndarray) -> ClassWordTable:
-    signals = views.signals(panel)
-    bags = (views.bags(signals, group).reshape(len(classes), -1) for group in views.groups())
-    return ClassWordTable.side_by_side([tabulate(rows, classes, n_classes) for rows in bags])
+    def count(rows: slice) -> ClassWordTable:
+        signals, own = views.signals(panel[rows]), classes[rows]
+        bags = (views.bags(signals, group).reshape(len(own), -1) for group in views.groups())
+        return ClassWordTable.side_by_side([tabulate(part, own, n_classes) for part in bags])
+
+    return reduce(operator.add, map(count, views.pieces(panel)))

@@ -51,8 +51,7 @@ class ManyViewClassifier(WordClassifier):
         self._weights = np.ascontiguousarray(by_view[self._used])
 
     def _word_scores(self, panel: Panel) -> np.ndarray:
-        # However short a series is, its spectrum takes a whole frame.
-        pieces = panel.pieces(SAMPLE_VALUES, least_length=self.views_.frame)
+        pieces = (panel[rows] for rows in self.views_.pieces(panel))
         return np.concatenate([self.views_.scores(p, self._weights, self._used) for p in pieces])
 
     def _locate(self, series: Panel) -> Occurrences:

@@ -24,11 +24,11 @@ from tsdiscrim.symbols.view_kernels import N_COLUMNS
 from tsdiscrim.symbols.views import Views
 from tsdiscrim.threads import Workers
 
+SHAPES = (*WHOLE_SHAPES, (4, 3, 1), (3, 4, 1), (7, 2, 2))
 _VARIANCE_FLOOR = 1e-4  # keeps a view that hardly varies from being blown up
 _MAX_HELD_OUT = 1000
 _MAX_STEPS = 20
 _ENOUGH = 1e-4  # the gain in squared error, for each series, under which iterating stops
-_PASS_CELLS = 2**23
 
 
 class WordRidge(ManyViewClassifier):
@@ -84,7 +84,7 @@ class WordRidge(ManyViewClassifier):
 
     def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
         rng = make_generator(self.random_state)
-        views, sample, signals = self._draw(source, classes, WHOLE_SHAPES, N_COLUMNS, rng)
+        views, sample, signals = self._draw(source, classes, SHAPES, N_COLUMNS, rng)
         groups, gram = [], np.zeros((len(sample.rows),) * 2)
         for *group, products in workers.map(
             partial(_prepare, views, signals), views.groups(), "counting"
@@ -140,11 +140,9 @@ class _Scaling:
     ) -> np.ndarray:
         """Return ``errors.T @ features``, for predictions that aim at `target` in their class."""
         coef, intercept = self.for_bags(weights)
-        products, totals, first = np.zeros_like(coef), np.zeros(len(coef)), 0
-        for piece in panel.pieces(
-            _PASS_CELLS, least_length=self.views.n_columns // panel.n_channels
-        ):
-            own = classes[first : (first := first + piece.n_series)]
+        products, totals = np.zeros_like(coef), np.zeros(len(coef))
+        for rows in self.views.pieces(panel, self.views.n_columns):
+            piece, own = panel[rows], classes[rows]
             bags = self.views.bags(self.views.signals(piece), slice(None)).reshape(len(own), -1)
             errors = (bags @ coef.T + intercept - target * one_hot(own, len(coef))) * (own >= 0)[
                 :, None

@@ -1,6 +1,6 @@
 """The one form in which the rest of the package sees series."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -52,14 +52,13 @@ class Panel:
         """The length of each series."""
         return self.trace_lengths[:: self.n_channels]
 
-    def pieces(self, n_values: int, least_length: int = 0) -> Iterator["Panel"]:
-        """Yield runs of whole series, of about `n_values` values each, without copying."""
-        sizes = np.maximum(self.lengths, least_length) * self.n_channels
-        for rows in split_by_size(sizes, n_values):
-            offsets = self.offsets[rows.start * self.n_channels : rows.stop * self.n_channels + 1]
-            yield Panel(
-                self.values[offsets[0] : offsets[-1]], offsets - offsets[0], self.n_channels
-            )
+    def __getitem__(self, rows: slice) -> "Panel":
+        offsets = self.offsets[rows.start * self.n_channels : rows.stop * self.n_channels + 1]
+        return Panel(self.values[offsets[0] : offsets[-1]], offsets - offsets[0], self.n_channels)
+
+    def pieces(self, n_values: int, least_length: int = 0) -> list[slice]:
+        """Cut the series into runs of about `n_values`, counting each as at least some length."""
+        return split_by_size(np.maximum(self.lengths, least_length) * self.n_channels, n_values)
 
     def _refuse_huge_values(self, numbers: Sequence[int]) -> None:
         huge = np.flatnonzero(np.abs(self.values) > MAX_MAGNITUDE)

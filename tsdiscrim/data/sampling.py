@@ -11,6 +11,7 @@ from tsdiscrim.data.panel import Panel, offsets_of
 from tsdiscrim.data.source import Source
 
 N_FOLDS = 5
+_N_PROBES = 16
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,10 @@ def draw_sample(
 ) -> Sample:
     """Draw a stratified sample within both bounds, but with two of each class if there are two."""
     order = stratified_order(classes, rng)
-    n_values = np.cumsum(source.lengths[order[:max_series]] * source.n_channels)
+    # Sizes are judged on series as read, so that padding makes no difference.
+    size = max(source.take(order[:_N_PROBES]).lengths.max(), 1) * source.n_channels
     least = np.minimum(np.bincount(classes), 2).sum()
-    rows = order[: max(np.searchsorted(n_values, max_values, side="right"), least)]
+    rows = order[: max(min(max_series, max_values // size), least)]
 
     # Dealing out each class in turn spreads it over the folds.
     folds = np.empty(len(rows), dtype=np.int64)

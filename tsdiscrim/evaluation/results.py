@@ -85,7 +85,8 @@ def read_results(path: str | os.PathLike[str]) -> list[Result]:
     text = Path(path).read_text("utf-8-sig", errors="replace")
     *lines, unfinished = text.split("\n")
     header = ",".join(_COLUMNS)
-    if lines[:1] != [header] if lines else not header.startswith(unfinished):
+    is_ours = lines[0] == header if lines else header.startswith(unfinished)
+    if not is_ours:
         raise ValueError(
             f"{path} is not a results file of this release of tsdiscrim: its first line should be "
             f"{header}. Name another file."

@@ -114,5 +114,5 @@ def _warn_of_case_twins(spellings: Sequence[str]) -> None:
         groups[unicodedata.normalize("NFKC", spelling).casefold()].append(repr(spelling))
     twins = [" and ".join(group) for group in groups.values() if len(group) > 1]
     if twins:
-        message = f"These labels differ only in letter case or Unicode form, and stay apart: {'; '.join(twins)}."
-        warnings.warn(message, stacklevel=4)
+        message = "These labels differ only in letter case or Unicode form, and stay apart"
+        warnings.warn(f"{message}: {'; '.join(twins)}.", stacklevel=4)

@@ -110,19 +110,22 @@ def _guess_label_column(
 
     cells = [_with_point(cell) for cell in cells]
     measured = _looks_measured(cells, table, columns[1:])
+    headed_as_sample = _same_family(table.headings[first : first + 2])
     if classes is not None and not labelled:
-        if (match_classes(cells, classes) >= 0).all():
+        are_classes = (match_classes(cells, classes) >= 0).all()
+        if are_classes and not headed_as_sample:
             message = "holds the model's classes, so it is taken for labels, not for samples"
             warnings.warn(f"Column {first + 1} {message} (--no-labels overrides).", stacklevel=2)
             return first
-        if not any(whole_number(cell) is not None for cell in cells) or measured:
+        none_whole = all(whole_number(cell) is None for cell in cells)
+        if not are_classes and (none_whole or measured or headed_as_sample):
             message = "is taken for the first sample, not for labels (--label-column overrides)"
             warnings.warn(f"Column {first + 1} {message}.", stacklevel=2)
             return None
         raise ValueError(f"column {first + 1} may hold labels or samples; {_LABEL_ADVICE}")
     if measured:
         raise ValueError(f"column {first + 1} looks like measurements, not labels; {_LABEL_ADVICE}")
-    if table.headings and _same_family(table.headings[first : first + 2]):
+    if headed_as_sample:
         raise ValueError(
             f"column {first + 1} is headed {table.headings[first]!r}, like a sample; "
             f"{_LABEL_ADVICE}"

@@ -23,7 +23,6 @@ Shape = tuple[int, int, int]
 """A view's letters, alphabet size and regions."""
 
 WHOLE_SHAPES: tuple[Shape, ...] = ((8, 2, 1), (4, 4, 1), (5, 3, 1), (6, 2, 1))
-REGIONAL_SHAPES: tuple[Shape, ...] = ((7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4))
 SPECTRUM_SHAPES = tuple(
     (letters, alphabet, regions)
     for letters, alphabet in ((3, 3), (4, 2), (2, 4), (3, 4))

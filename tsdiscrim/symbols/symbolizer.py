@@ -101,7 +101,7 @@ class Symbolizer(ABC):
 
     def words(self, panel: Panel) -> Words:
         """Return the words of each trace, in order."""
-        pieces = [self._spell(piece) for piece in panel.pieces(_CACHED_VALUES)]
+        pieces = [self._spell(panel[rows]) for rows in panel.pieces(_CACHED_VALUES)]
         words, starts, sizes = map(np.concatenate, zip(*pieces, strict=True))
         if words.shape[1] > 1:
             words = words.astype(">u8").view(self.word_type)

@@ -31,6 +31,7 @@ _RECORD = np.dtype(
     ],
     align=True,
 )
+_PIECE_CELLS = 2**23
 _NO_TRAILS = np.empty((MAX_VIEWS, 0), np.int32)
 
 
@@ -100,6 +101,13 @@ class Views:
     def groups(self) -> list[slice]:
         """Cut the views into runs whose bags are few enough to work on at once."""
         return [slice(first, min(first + GROUP, len(self))) for first in range(0, len(self), GROUP)]
+
+    def pieces(self, panel: Panel, cells_per_series: int = 0) -> list[slice]:
+        """Cut a panel into runs whose signals, and some further cells a series, take little memory.
+
+        However short a series is, its spectrum takes a whole frame.
+        """
+        return panel.pieces(_PIECE_CELLS, max(self.frame, cells_per_series // panel.n_channels))
 
     def signals(self, panel: Panel) -> Signals:
         """Prepare what the views read."""

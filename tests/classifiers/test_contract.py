@@ -1,0 +1,73 @@
+"""The classifiers inside sktime and scikit-learn."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, softmax
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sktime.exceptions import NotFittedError
+from sktime.utils.estimator_checks import check_estimator
+
+from tests.problems import planted
+
+X, y = planted()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_sktimes_checks_pass(make):
+    results = check_estimator(make.func, raise_exceptions=True, verbose=False)
+    assert set(results.values()) == {"PASSED"}
+
+
+def test_scikit_learns_meta_estimators_work(make):
+    pipeline = make_pipeline(FunctionTransformer(np.negative), make())
+    assert pipeline.fit(X, y).score(X, y) > 0.9
+    assert cross_val_score(make(), list(X), y, cv=3, scoring="roc_auc").mean() > 0.9
+    assert GridSearchCV(make(), {"n_jobs": [1, 2]}, cv=2).fit(X[:, None], y).best_score_ > 0.8
+    assert CalibratedClassifierCV(make(), cv=2).fit(X, y).score(X, y) > 0.9
+
+
+def test_a_pickle_gives_the_same_scores(fitted):
+    copy = pickle.loads(pickle.dumps(fitted))
+    assert_array_equal(copy.decision_function(X), fitted.decision_function(X))
+
+
+def test_probabilities_are_the_softmax_of_the_scores(make, fitted):
+    assert_allclose(fitted.predict_proba(X)[:, 1], expit(fitted.decision_function(X)))
+    three = make().fit(*planted(n_classes=3))
+    assert_allclose(three.predict_proba(X), softmax(three.decision_function(X), axis=1))
+    assert_array_equal(three.predict(X), three.predict_proba(X).argmax(axis=1))
+
+
+def test_fit_predict_with_folds_is_cross_validation(make):
+    model, folds, labels = make(), StratifiedKFold(3), np.array(["x", "yy"])[y]
+    predicted = model.fit_predict(list(X), labels, cv=folds, change_state=False)
+    assert_array_equal(predicted, cross_val_predict(make(), X, labels, cv=folds))
+    assert not model.is_fitted
+
+
+def test_a_single_class_is_always_predicted(make):
+    with pytest.warns(UserWarning, match="single label"):
+        model = make().fit(X, ["only"] * 30)
+    assert set(model.predict(X)) == {"only"}
+    assert_array_equal(model.predict_proba(X), 1)
+
+
+def test_an_unfitted_model_says_so(make):
+    with pytest.raises(NotFittedError):
+        make().predict(X)
+
+
+def test_progress_can_be_shown(make, capsys):
+    make(verbose=True).fit(X, y).predict(X)
+    assert "scoring" in capsys.readouterr().err

@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.problems import CLASSIFIERS, planted
+from tsdiscrim import load_ucr
+
+os.environ["MPLBACKEND"] = "Agg"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("HYPOTHESIS_EXAMPLES", "50")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def gunpoint():
+    return load_ucr("GunPoint")
+
+
+@pytest.fixture(scope="session", params=CLASSIFIERS)
+def make(request):
+    """A function that makes a small, seeded instance of each classifier in turn."""
+    return CLASSIFIERS[request.param]
+
+
+@pytest.fixture(scope="session")
+def fitted(make):
+    return make().fit(*planted())

@@ -1,0 +1,112 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from tests.problems import planted
+from tsdiscrim import WordRidge
+from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset
+from tsdiscrim.evaluation.models import specify
+from tsdiscrim.evaluation.results import ResultsFile, export_accuracies, read_results
+from tsdiscrim.evaluation.runs import Run, evaluate, execute
+
+X, y = planted(50, n_classes=3)
+X = (X + np.random.default_rng(0).normal(scale=2, size=X.shape))[:, None]
+DATASET = Dataset("=planted", X, y, n_train=19)
+
+
+def runs(n_resamples, n_views=8):
+    (spec,) = specify(["word-ridge"], {"n_views": n_views})
+    return [Run(spec, resample, seed=resample) for resample in range(n_resamples)]
+
+
+def n_computed(path, runs, dataset=DATASET):
+    outcomes = evaluate({dataset.name: lambda: dataset}, runs, ResultsFile(path))
+    return sum(outcome.confusion is not None for outcome in outcomes)
+
+
+def test_figures_match_scikit_learns():
+    result = execute(DATASET, runs(1)[0]).result
+    model = WordRidge(8, random_state=0).fit(X[:19], y[:19])
+    predicted = model.predict(X[19:])
+    assert result.accuracy == metrics.accuracy_score(y[19:], predicted) < 1
+    assert result.balanced_accuracy == pytest.approx(
+        metrics.balanced_accuracy_score(y[19:], predicted)
+    )
+    assert result.log_loss == pytest.approx(metrics.log_loss(y[19:], model.predict_proba(X[19:])))
+
+
+def test_resample_0_is_the_given_split_and_the_others_keep_its_class_sizes():
+    assert DATASET.splits(0)[0][0].tolist() == list(range(19))
+    ((train, test),) = DATASET.splits(1)
+    assert sorted([*train, *test]) == list(range(50))
+    assert max(train) > 18
+    assert np.bincount(y[train]).tolist() == np.bincount(y[:19]).tolist()
+
+
+def test_folds_test_each_series_once():
+    splits = replace(DATASET, n_train=None).splits(0)
+    assert sorted(row for _, test in splits for row in test) == list(range(50))
+    assert all(sorted([*train, *test]) == list(range(50)) for train, test in splits)
+
+
+@pytest.mark.parametrize("lost_bytes", [1, 2, 3, 60])
+def test_a_killed_run_resumes_with_nothing_lost_or_repeated(tmp_path, lost_bytes):
+    path = tmp_path / "results.csv"
+    assert n_computed(path, runs(2)) == 2
+    first = read_results(path)[0]
+    path.write_bytes(path.read_bytes()[:-lost_bytes])
+    assert n_computed(path, runs(3)) == (1 if lost_bytes == 1 else 2)
+    assert [result.resample for result in read_results(path)] == [0, 1, 2]
+    assert read_results(path)[0] == first
+    assert n_computed(path, runs(3)) == 0
+
+
+def test_other_data_or_parameters_are_other_runs(tmp_path):
+    path = tmp_path / "results.csv"
+    assert n_computed(path, runs(1)) == n_computed(path, runs(1, n_views=9)) == 1
+    assert n_computed(path, runs(1), replace(DATASET, X=X + 1)) == 1
+    assert len(read_results(path)) == 3
+
+
+def test_a_failure_is_recorded_and_later_replaced(tmp_path):
+    def fail():
+        raise OSError("disk\non fire")
+
+    path = tmp_path / "results.csv"
+    list(
+        evaluate(
+            {"=planted": fail, "other": lambda: replace(DATASET, name="other")},
+            runs(1),
+            ResultsFile(path),
+        )
+    )
+    assert [result.error for result in read_results(path)] == ["disk on fire", ""]
+    assert n_computed(path, runs(1)) == 1
+    assert [result.error for result in read_results(path)] == ["", ""]
+
+
+@pytest.mark.parametrize("text", ["a,b\n1,2\n", "precious"])
+def test_a_foreign_file_is_left_alone(tmp_path, text):
+    (path := tmp_path / "notes.csv").write_text(text)
+    with pytest.raises(ValueError, match="not a results file"):
+        ResultsFile(path)
+    assert path.read_text() == text
+
+
+def test_version_1_results_open_and_export(tmp_path):
+    results = read_results(Path(__file__).parent / "results-version-1.csv")
+    export_accuracies(results, tmp_path)
+    accuracies = ",".join(str(result.accuracy) for result in results[:2])
+    assert (
+        tmp_path / "sax-vsm_accuracy.csv"
+    ).read_text() == f"Resamples:,0,1\nUnitTest,{accuracies}\n"
+
+
+def test_version_1_results_are_still_recognised(tmp_path):
+    path = tmp_path / "results.csv"
+    path.write_bytes((Path(__file__).parent / "results-version-1.csv").read_bytes())
+    run = Run(specify(["sax-vsm"], {})[0], resample=0, seed=0)
+    assert n_computed(path, [run], load_archive_dataset("UnitTest", None)) == 0

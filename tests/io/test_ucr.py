@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import platformdirs
+import pytest
+from sktime import datasets
+
+from tsdiscrim import load_ucr
+
+
+def lay_out(archive, name, suffix=".tsv", text="1\t0.5\t2\n2\t1.5\tNaN\n"):
+    Path(archive, name).mkdir()
+    for split in ("TRAIN", "TEST"):
+        Path(archive, name, f"{name}_{split}{suffix}").write_text(text)
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    def refuse(name, extract_path):
+        lay_out(extract_path, name, text="half a file")
+        raise RuntimeError("no route")
+
+    monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", refuse)
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
+
+
+def test_bundled_datasets_need_no_download():
+    X_train, y_train, X_test, _ = load_ucr("GunPoint")
+    assert (X_train.shape, X_test.shape, set(y_train)) == ((50, 1, 150), (150, 1, 150), {1, 2})
+    assert "Standing" in load_ucr("BasicMotions")[1]
+
+
+def test_an_archive_folder_comes_first(tmp_path):
+    lay_out(tmp_path, "GunPoint")
+    X, y, _, _ = load_ucr("GunPoint", tmp_path)
+    assert ([x.tolist() for x in X], y.tolist()) == ([[[0.5, 2]], [[1.5]]], [1, 2])
+
+
+def test_a_download_happens_once(monkeypatch):
+    calls = []
+
+    def download(name, extract_path):
+        calls.append(name)
+        lay_out(extract_path, name, ".ts", "@classLabel true a\n@data\n1,2:a\n")
+
+    monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", download)
+    assert [load_ucr("Coffee")[1].tolist() for _ in range(2)] == [["a"], ["a"]]
+    assert calls == ["Coffee"]
+
+
+def test_a_failed_download_says_how_to_use_a_folder_and_leaves_nothing(tmp_path):
+    with pytest.raises(OSError, match=r"no route.*data_dir"):
+        load_ucr("Coffee")
+    assert not list((tmp_path / "cache").iterdir())
+
+
+def test_a_misspelt_name_suggests_the_nearest(tmp_path):
+    with pytest.raises(ValueError, match="Did you mean GunPoint"):
+        load_ucr("gunpiont")
+    lay_out(tmp_path, "Treadmill")
+    with pytest.raises(ValueError, match="Did you mean Treadmill"):
+        load_ucr("Tredmill", tmp_path)

@@ -1,0 +1,53 @@
+"""Small problems and models that many tests share."""
+
+from functools import partial
+
+import numpy as np
+
+from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
+from tsdiscrim.data.containers import as_rows
+from tsdiscrim.data.panel import Panel
+
+CLASSIFIERS = {
+    "SAXVSM": partial(SAXVSM, window=16, word_length=4, alphabet_size=4),
+    "DiscriminativeVSM": partial(DiscriminativeVSM, n_views=48, random_state=0),
+    "WordRidge": partial(WordRidge, n_views=48, random_state=0),
+    "VLWEA": partial(VLWEA, windows=(8, 16), bigrams=True, random_state=0),
+}
+DEFAULTS = [SAXVSM, *(partial(c, random_state=0) for c in (DiscriminativeVSM, WordRidge, VLWEA))]
+MOTIFS = 3 * np.sin(np.pi * np.outer([1, 4, 2], np.linspace(0, 1, 16)))
+
+
+def planted(n_series=30, length=64, n_classes=2, seed=0):
+    """Noise with its class's motif planted somewhere after the first eight points."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(scale=0.3, size=(n_series, length)), np.arange(n_series) % n_classes
+    for series, label in zip(X, y, strict=True):
+        start = rng.integers(8, length - 16)
+        series[start : start + 16] += MOTIFS[label]
+    return X, y
+
+
+def as_panel(X):
+    rows = as_rows(X)
+    return Panel.from_rows(rows, range(len(rows)))
+
+
+def awkward_series(seed, n_channels=1, n_series=3):
+    """Ragged random walks with gaps, flat stretches, spikes and offsets."""
+    rng = np.random.default_rng(seed)
+    X = []
+    for _ in range(n_series):
+        x = rng.normal(size=(n_channels, rng.integers(2, 70))).cumsum(axis=1)
+        place = rng.integers(x.shape[1] - 1)
+        match rng.integers(5):
+            case 0:
+                x[0, place] = np.nan
+            case 1:
+                x[:, place : place + 25] = x[0, place]
+            case 2:
+                x[-1, place] = 1e4
+            case 3:
+                x += 1e3
+        X.append(x)
+    return X

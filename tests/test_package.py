@@ -1,0 +1,88 @@
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import tsdiscrim
+from tsdiscrim.threads import Workers, serial_blas
+
+ROOT = Path(__file__).parents[1]
+
+
+def run_python(*arguments, **variables):
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | variables, capture_output=True)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
+
+
+@pytest.mark.parametrize("name", tsdiscrim.__all__)
+def test_public_names_are_documented(name):
+    assert getattr(tsdiscrim, name).__doc__
+
+
+def test_help_needs_no_heavy_import():
+    run_python(
+        "-c",
+        "import sys, tsdiscrim.cli; tsdiscrim.cli.make_parser().format_help(); "
+        "assert not {'numpy', 'numba', 'sktime'} & set(sys.modules)",
+    )
+
+
+def test_kernels_pass_with_the_compiler_off():
+    # In plain Python, an index out of bounds raises.
+    tests = ["tests/symbols", "tests/counting", "tests/explanation/test_kernels.py"]
+    run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="15")
+
+
+def test_kernels_work_where_no_cache_can_be_written():
+    run_python(
+        "-c",
+        "import numba.core.caching as caching; caching.CacheImpl._locator_classes = []; "
+        "import numpy as np; from tsdiscrim.counting.bags import kernels, tabulate; "
+        "assert isinstance(kernels.add_dense_bags._cache, caching.NullCache); "
+        "assert tabulate(np.ones((2, 1)), np.array([0, 0]), 1).counts == 2",
+    )
+
+
+def test_blas_has_one_thread_until_the_last_user_leaves():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        before, first, second = blas_threads(), serial_blas(), serial_blas()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert blas_threads() == {1}
+        second.__exit__(None, None, None)
+        assert blas_threads() == before
+
+
+def test_one_job_stays_on_the_calling_thread():
+    threads = Workers.from_n_jobs(1).map(lambda _: threading.get_ident(), range(5), "")
+    assert set(threads) == {threading.get_ident()}
+
+
+def test_an_interrupt_drops_the_work_that_is_left():
+    started = []
+
+    def work(item):
+        started.append(item)
+        if item == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(Workers(2).map(work, range(1000), ""))
+    assert len(started) < 10
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_run(path):
+    notebook = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
+    assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
