@@ -102,9 +102,13 @@ def test_a_first_row_in_even_steps_is_never_decided_silently(read, length, taken
         assert len(read(text)[0]) == n_series
 
 
-def test_headings_out_of_order_are_pointed_out(read):
-    with pytest.warns(UserWarning, match="not in order"):
-        read("label,t1,t10,t2\na,1,5,2\n")
+@pytest.mark.parametrize(
+    ("headings", "message"),
+    [("t1,t10,t2,t3", "not in order"), ("age,t1,t2,t3", "'age' is read as")],
+)
+def test_odd_headings_are_pointed_out(read, headings, message):
+    with pytest.warns(UserWarning, match=message):
+        read(f"label,{headings}\na,1,5,2,0\n")
 
 
 def test_ids_and_files_without_labels(read):

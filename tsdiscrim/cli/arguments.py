@@ -3,22 +3,15 @@
 import argparse
 import ast
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tsdiscrim import __version__
 from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
+from tsdiscrim.io.options import FileOptions
 from tsdiscrim.text import printable
 
-_FILE_OPTIONS = (
-    "label_column",
-    "id_column",
-    "time_column",
-    "labelled",
-    "header",
-    "decimal",
-    "encoding",
-)
 _SERIES_FILE = "series as CSV, TSV, .ts or .arff"
 
 
@@ -50,9 +43,9 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def file_options(args: argparse.Namespace) -> dict[str, Any]:
-    """Return the options that say how to read a file, as `read_recordings` takes them."""
-    return {name: getattr(args, name) for name in _FILE_OPTIONS}
+def file_options(args: argparse.Namespace) -> FileOptions:
+    """Return the options that say how to read a file."""
+    return FileOptions(*(getattr(args, field.name) for field in fields(FileOptions)))
 
 
 def check_output(path: Path | None, *inputs: Path | None) -> None:

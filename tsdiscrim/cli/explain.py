@@ -18,7 +18,7 @@ def run(args: Namespace) -> int:
     check_output(args.out, args.model, args.data)
     model = load_model(args.model)
     classes = model.classes_.tolist()
-    X = read_recordings(args.data, **file_options(args), classes=classes).X
+    X = read_recordings(args.data, file_options(args), classes).X
     if args.row >= len(X):
         raise ValueError(f"There is no row {args.row}: {args.data} has rows 0 to {len(X) - 1}.")
     label = args.label

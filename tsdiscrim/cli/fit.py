@@ -17,7 +17,7 @@ def run(args: Namespace) -> int:
         raise ValueError("Fitting needs labels, so --no-labels cannot be used.")
     (spec,) = specify([args.model], dict(args.settings))
     args.labelled = True
-    X, y = read_series(args.data, **file_options(args))
+    X, y = read_series(args.data, **vars(file_options(args)))
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(X, y)
     model.verbose, model.n_jobs = False, 1  # how this command ran is no part of the model
     save_model(model, args.out)

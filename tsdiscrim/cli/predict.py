@@ -16,7 +16,7 @@ def run(args: Namespace) -> int:
     check_output(args.out, args.model, args.data)
     model = load_model(args.model)
     model.n_jobs, model.verbose = args.jobs, sys.stderr.isatty()
-    recordings = read_recordings(args.data, **file_options(args), classes=model.classes_.tolist())
+    recordings = read_recordings(args.data, file_options(args), model.classes_.tolist())
     proba = model.predict_proba(recordings.X)
     likeliest = proba.argmax(axis=1)
 

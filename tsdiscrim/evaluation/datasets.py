@@ -3,7 +3,7 @@
 import hashlib
 import json
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from tsdiscrim.data.containers import Rows
 from tsdiscrim.data.sampling import N_FOLDS
+from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import match_classes
 from tsdiscrim.io.series_file import read_recordings, read_series
 from tsdiscrim.io.ucr import load_ucr
@@ -80,13 +81,13 @@ def load_archive_dataset(name: str, data_dir: Path | None) -> Dataset:
     return Dataset.from_split(name, *load_ucr(name, data_dir))
 
 
-def load_own_dataset(train: Path, test: Path | None, options: dict[str, Any]) -> Dataset:
+def load_own_dataset(train: Path, test: Path | None, options: FileOptions) -> Dataset:
     """Read a user's files. Test labels are matched to the training ones by their spelling."""
-    options = options | {"labelled": True}
-    X, y = read_series(train, **options)
+    options = replace(options, labelled=True)
+    X, y = read_series(train, **vars(options))
     if test is None:
         return Dataset(train.stem, X, y, None)
-    tested, classes = read_recordings(test, **options), np.unique(y)
+    tested, classes = read_recordings(test, options), np.unique(y)
     spellings = np.array(tested.spellings)
     matches = match_classes(spellings.tolist(), classes)
     y_test = classes[matches]

@@ -1,19 +1,16 @@
 """Finding where a table starts: below any title, with or without a header."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tsdiscrim.io.grid import Grid, is_number
+from tsdiscrim.io.options import Column, FileOptions
 from tsdiscrim.io.recordings import MISSING
 
 LABEL_NAMES = ("label", "class", "target")
 _KEYWORDS = {*LABEL_NAMES, "y", "id"}
-
-Column = str | int
-"""A column's heading, in any letter case, or its position from 0."""
 
 
 @dataclass(frozen=True)
@@ -24,8 +21,10 @@ class Table:
     headings: list[str]
     width: int
 
-    def find(self, column: Column) -> int:
-        """Return the position of a column that the user names."""
+    def locate(self, column: Column | None, *usual_names: str) -> int | None:
+        """Return the position of the column that the user names, or else of a usual heading."""
+        if column is None:
+            return self.headed(*usual_names)
         if isinstance(column, str):
             if (position := self.headed(column)) is not None:
                 return position
@@ -61,9 +60,10 @@ class Table:
         return 0 if self.headings[:1] in ([""], ["unnamed: 0"]) else None
 
 
-def find_table(grid: Grid, header: bool | None, named: Sequence[Column | None]) -> Table:
+def find_table(grid: Grid, options: FileOptions) -> Table:
     """Split a grid into titles, which are dropped, a header and data."""
-    head = grid.head()
+    head, header = grid.head(), options.header
+    named = options.label_column, options.id_column, options.time_column
     names = {name.strip().casefold() for name in named if isinstance(name, str)}
     names = {name for name in names if not is_number(name)}
     first = _first_row(grid, head, names)

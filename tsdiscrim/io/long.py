@@ -3,26 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.io.header import LABEL_NAMES, Column, Table
+from tsdiscrim.io.header import LABEL_NAMES, Table
+from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import Recordings, stack
 from tsdiscrim.io.times import order_by_time
 
 
-def read_long(
-    table: Table,
-    id_column: Column | None,
-    time_column: Column,
-    label_column: Column | None,
-    labelled: bool | None,
-    decimal: str | None,
-) -> Recordings:
+def read_long(table: Table, options: FileOptions) -> Recordings:
     """Read a long table. Series come in the order in which their ids first appear."""
     grid = table.grid
-    id_at = table.headed("id") if id_column is None else table.find(id_column)
-    if id_at is None:
+    id_at, time_at = table.locate(options.id_column, "id"), table.locate(options.time_column)
+    if id_at is None or time_at is None:
         raise ValueError("a long table needs id_column (--id-column) as well as time_column")
-    time_at = table.find(time_column)
-    label_at = table.headed(*LABEL_NAMES) if label_column is None else table.find(label_column)
+    label_at = table.locate(options.label_column, *LABEL_NAMES)
     if len({id_at, time_at, label_at}) < 3:
         raise ValueError("id_column, time_column and label_column must be different columns")
 
@@ -35,13 +28,13 @@ def read_long(
     if not columns:
         raise ValueError("it has no column left for the samples")
     advice = "; if that column holds labels, name it as label_column (--label-column)"
-    samples = grid.numbers(columns, decimal, advice if label_at is None else "")
+    samples = grid.numbers(columns, options.decimal, advice if label_at is None else "")
 
     series, ids = pd.factorize(np.array(grid.filled_text(id_at, "id"), dtype=object))
     order = order_by_time(grid.filled_text(time_at, "time"), series, grid.lines)
     edges = np.flatnonzero(np.diff(series[order])) + 1
     X = stack([rows.T for rows in np.split(samples[order], edges)])
-    if label_at is None or labelled is False or not any(grid.text(label_at)):
+    if label_at is None or options.labelled is False or not any(grid.text(label_at)):
         return Recordings(X, None, list(ids))
 
     labels = np.array(grid.filled_text(label_at, "label"))

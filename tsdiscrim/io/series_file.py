@@ -10,8 +10,9 @@ from typing import Any
 from tsdiscrim.checks import check_choice, check_size
 from tsdiscrim.io.arff import read_arff
 from tsdiscrim.io.grid import Grid
-from tsdiscrim.io.header import Column, find_table
+from tsdiscrim.io.header import find_table
 from tsdiscrim.io.long import read_long
+from tsdiscrim.io.options import Column, FileOptions
 from tsdiscrim.io.recordings import Recordings, as_values
 from tsdiscrim.io.ts import read_ts
 from tsdiscrim.io.wide import read_wide
@@ -59,16 +60,8 @@ def read_series(
     y : array of integers or of text, or None if the file has no labels
     ids : array of integers or of text, or None if the file has none; only with `return_ids`
     """
-    recordings = read_recordings(
-        path,
-        label_column=label_column,
-        id_column=id_column,
-        time_column=time_column,
-        labelled=labelled,
-        header=header,
-        decimal=decimal,
-        encoding=encoding,
-    )
+    options = FileOptions(label_column, id_column, time_column, labelled, header, decimal, encoding)
+    recordings = read_recordings(path, options)
     if not return_ids:
         return recordings.X, recordings.labels()
     ids = None if recordings.ids is None else as_values(recordings.ids)
@@ -76,40 +69,27 @@ def read_series(
 
 
 def read_recordings(
-    path: str | os.PathLike[str],
-    *,
-    label_column: Column | None = None,
-    id_column: Column | None = None,
-    time_column: Column | None = None,
-    labelled: bool | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    encoding: str = "utf-8",
-    classes: Sequence[object] | None = None,
+    path: str | os.PathLike[str], options: FileOptions, classes: Sequence[object] | None = None
 ) -> Recordings:
     """Read as `read_series` does, keeping spellings. A model's `classes` help to find labels."""
-    check_choice("decimal", decimal, (None, ".", ","))
+    check_choice("decimal", options.decimal, (None, ".", ","))
     path = Path(path)
     try:
-        text = _read_text(path, encoding)
+        text = _read_text(path, options.encoding)
         kind = _find_format(path, text)
         if kind == ".ts":
-            recordings = read_ts(text, labelled)
+            recordings = read_ts(text, options.labelled)
         elif kind == ".arff":
-            recordings = read_arff(text, labelled)
+            recordings = read_arff(text, options.labelled)
+        elif options.time_column is None:
+            recordings = read_wide(find_table(Grid.from_text(text), options), options, classes)
         else:
-            table = find_table(Grid.from_text(text), header, (label_column, id_column, time_column))
-            if time_column is None:
-                recordings = read_wide(table, id_column, label_column, labelled, decimal, classes)
-            else:
-                recordings = read_long(
-                    table, id_column, time_column, label_column, labelled, decimal
-                )
-        if labelled and recordings.spellings is None:
+            recordings = read_long(find_table(Grid.from_text(text), options), options)
+        if options.labelled and recordings.spellings is None:
             raise ValueError("it has no labels; in a table, name label_column (--label-column)")
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
-    return replace(recordings, spellings=None) if labelled is False else recordings
+    return replace(recordings, spellings=None) if options.labelled is False else recordings
 
 
 def _read_text(path: Path, encoding: str) -> str:

@@ -11,10 +11,12 @@ import numpy as np
 import platformdirs
 import sktime
 
+from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import Recordings
 from tsdiscrim.io.series_file import read_recordings
 
 _BUNDLED = Path(sktime.__file__).parent / "datasets" / "data"
+_ARCHIVE_LAYOUT = FileOptions(label_column=0, labelled=True, header=False)
 _SUFFIXES = (".tsv", ".ts")
 
 
@@ -38,9 +40,7 @@ def load_ucr(
         As `read_series` returns them.
     """
     files = _locate(name) if data_dir is None else _locate_in_archive(name, Path(data_dir))
-    train, test = (
-        read_recordings(file, label_column=0, header=False, labelled=True) for file in files
-    )
+    train, test = (read_recordings(file, _ARCHIVE_LAYOUT) for file in files)
     # Both splits are typed together, so that their labels are comparable.
     labels = Recordings([], [*(train.spellings or []), *(test.spellings or [])]).labels()
     assert labels is not None

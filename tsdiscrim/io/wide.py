@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsdiscrim.io.grid import Grid, is_number
-from tsdiscrim.io.header import LABEL_NAMES, Column, Table
+from tsdiscrim.io.header import LABEL_NAMES, Table
+from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import MISSING, Recordings, match_classes, stack, whole_number
 
 _LABEL_ADVICE = (
@@ -22,20 +23,14 @@ _TIME_NAMES = {"time", "timestamp", "time_stamp", "timestep", "timepoint", "date
 _MAX_LONG_WIDTH = 16
 
 
-def read_wide(
-    table: Table,
-    id_column: Column | None,
-    label_column: Column | None,
-    labelled: bool | None,
-    decimal: str | None,
-    classes: Sequence[object] | None,
-) -> Recordings:
+def read_wide(table: Table, options: FileOptions, classes: Sequence[object] | None) -> Recordings:
     """Read a wide table. With a model's `classes`, a file may turn out to have no labels."""
-    grid = table.grid
-    id_at = table.headed("id") if id_column is None else table.find(id_column)
-    if label_column is not None:
-        label_at: int | None = table.find(label_column)
-    elif (label_at := table.headed(*LABEL_NAMES)) is None:
+    grid, labelled = table.grid, options.labelled
+    id_at, label_at = (
+        table.locate(options.id_column, "id"),
+        table.locate(options.label_column, *LABEL_NAMES),
+    )
+    if label_at is None:
         label_at = table.headed("y")
     if id_at is None or id_at == label_at:
         id_at = None if table.row_index == label_at else table.row_index
@@ -50,9 +45,9 @@ def read_wide(
     names = [table.headings[column] for column in columns if column < len(table.headings)]
     may_be_long = table.headings and len(columns) <= _MAX_LONG_WIDTH and not _same_family(names)
     advice = f"; {_LONG_ADVICE}" if may_be_long else ""
-    samples = grid.numbers(columns, decimal, advice)
+    samples = grid.numbers(columns, options.decimal, advice)
     _refuse_footers(grid, samples, has_ids=ids is not None)
-    _warn_of_disorder(names)
+    _warn_of_odd_headings(names)
 
     spellings = None
     # A column of labels that is still to be filled in is no obstacle to predicting.
@@ -73,10 +68,20 @@ def _refuse_footers(grid: Grid, samples: np.ndarray, has_ids: bool) -> None:
             raise ValueError(f"line {grid.lines[-1]} is the total of the others; remove it")
 
 
-def _warn_of_disorder(headings: list[str]) -> None:
-    if len(headings) > 2 and _same_family(headings):
-        numbers = [int(re.findall(r"\d{1,18}$", heading)[0]) for heading in headings]
-        if numbers != sorted(numbers):
+def _warn_of_odd_headings(headings: list[str]) -> None:
+    """Point out strays among numbered samples, such as a subject's number, and disorder."""
+    numbers = [re.search(r"\d{1,18}$", heading) for heading in headings]
+    strays = [
+        repr(name) for name, number in zip(headings, numbers, strict=True) if name and not number
+    ]
+    if strays and 4 * len(strays) <= len(headings):
+        advice = "name an id with id_column (--id-column), and remove other columns"
+        warnings.warn(
+            f"Column {', '.join(strays[:5])} is read as a sample; {advice}.", stacklevel=2
+        )
+    elif len(headings) > 2 and _same_family(headings):
+        order = [int(number[0]) for number in numbers if number]
+        if order != sorted(order):
             message = "The samples' headings are not in order; samples are read from left to right."
             warnings.warn(message, stacklevel=2)
 
