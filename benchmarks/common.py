@@ -1,0 +1,39 @@
+"""What the benchmark scripts share: folders, dataset lists, timing and saving."""
+
+import argparse
+import time
+from pathlib import Path
+
+import pandas as pd
+
+HERE = Path(__file__).parent
+RESULTS = HERE / "results"
+FIGURES = HERE.parent / "docs" / "figures"
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's
+
+
+def dataset_list(name):
+    return (HERE / "datasets" / f"{name}.txt").read_text().split()
+
+
+def archive_parser(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data-dir", type=Path, required=True, help="the UCR archive's folder")
+    return parser
+
+
+def best_time(function, repeats=5, budget=2.0):
+    """Return the shortest of up to `repeats` timings, stopping once `budget` seconds are spent."""
+    times = []
+    while len(times) < repeats and sum(times) < budget:
+        started = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def save(rows, name):
+    """Write rows to the results folder, and return them as a table."""
+    frame = pd.DataFrame(rows)
+    frame.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.6g")
+    return frame

@@ -1,0 +1,84 @@
+"""Time the kernels for each word, beside a bare histogram; and threads, and reading a file."""
+
+import tempfile
+from pathlib import Path
+
+import numba
+import numpy as np
+import pandas as pd
+from common import archive_parser, best_time, save
+
+from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, read_series
+from tsdiscrim.counting.bags import count_words
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.symbols.sax import SAX
+from tsdiscrim.symbols.sfa import fit_sfa
+
+
+@numba.njit
+def histogram(words, counts):
+    for word in words:
+        counts[word] += 1
+
+
+def nanoseconds(name, X, y):
+    """Yield the cost of a word for each kernel."""
+    panel, model = Panel.from_rows(X, range(len(X))), WordRidge(random_state=0).fit(X, y)
+    views = model.views_
+    signals = views.signals(panel)
+    found = views.locate(Panel.from_rows(X[:1], [0]), np.arange(len(views)))
+    words, counts = np.tile(found.columns % 256, 20).astype(np.uint8), np.zeros(256, np.int32)
+    sax = SAX.of_size(32, 8, 4, "none")
+    sfa = fit_sfa(panel, np.unique(y, return_inverse=True)[1], np.zeros(1), 32, 6, 4)
+    windows, n_words = sax.words(panel), len(found.columns) * len(X)
+    for what, function, size in (
+        ("bare histogram increment", lambda: histogram(words, counts), len(words)),
+        ("views: words to bags", lambda: [views.bags(signals, g) for g in views.groups()], n_words),
+        ("views: series to scores", lambda: model.predict(X), n_words),
+        ("SAX words (32, 8, 4)", lambda: sax.words(panel), len(windows.words)),
+        ("SFA words (32, 6, 4)", lambda: sfa.words(panel), len(windows.words)),
+        ("SAX words to sparse bags", lambda: count_words(windows), len(windows.words)),
+    ):
+        function()
+        yield {
+            "what": what,
+            "on": name,
+            "value": best_time(function, 15) / size * 1e9,
+            "unit": "ns",
+        }
+
+
+def thread_gain(classifier, X_train, y_train, X_test, _):
+    scores = {}
+
+    def run(n_jobs):
+        model = classifier(random_state=0, n_jobs=n_jobs).fit(X_train, y_train)
+        scores[n_jobs] = model.decision_function(X_test)
+
+    gain = best_time(lambda: run(1), budget=8) / best_time(lambda: run(2), budget=8)
+    assert np.array_equal(scores[1], scores[2])
+    what = f"{classifier.__name__}: speed with 2 threads"
+    return {"what": what, "on": "ECG5000", "value": gain, "unit": "× 1 thread"}
+
+
+def reading_cost(n_series, length):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(n_series, length)).round(7))
+    frame.insert(0, "label", np.arange(n_series) % 3)
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder, "data.tsv"), sep="\t", header=False, index=False)
+        ours = best_time(lambda: read_series(path), 3, 8)
+        theirs = best_time(lambda: pd.read_csv(path, sep="\t", header=None), 3, 8)
+        on = f"{n_series} × {length}, {path.stat().st_size / 1e6:.0f} MB"
+    return {"what": "read_series: time", "on": on, "value": ours / theirs, "unit": "× read_csv"}
+
+
+def main():
+    data_dir = archive_parser(__doc__).parse_args().data_dir
+    rows = [row for n in ("ECG5000", "ACSF1") for row in nanoseconds(n, *load_ucr(n, data_dir)[:2])]
+    rows += [thread_gain(c, *load_ucr("ECG5000", data_dir)) for c in (DiscriminativeVSM, WordRidge)]
+    rows += [reading_cost(10_000, 1000), reading_cost(100_000, 100)]
+    print(save(rows, "kernels").to_string(index=False))
+
+
+if __name__ == "__main__":
+    main()
