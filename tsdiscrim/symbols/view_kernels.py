@@ -50,6 +50,11 @@ class Scratch(NamedTuple):
 
 
 @bare_kernel
+def _in_lanes(size: int) -> np.uint64:
+    return np.uint64((size + _LANES - 1) // _LANES * _LANES)
+
+
+@bare_kernel
 def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> None:
     """Copy points into `out`, with the first and the last repeated to fill the margins."""
     before, inside, after = out[:margin], out[margin:], out[margin + len(points) :]
@@ -89,7 +94,7 @@ def _spell(
     words: np.ndarray,
 ) -> None:
     """Spell the words at `size` positions from `first`. One that holds a NaN comes out negative."""
-    n_lanes = np.uint64((size + _LANES - 1) // _LANES * _LANES)
+    n_lanes = _in_lanes(size)
     share = np.float32(view.centred / view.letters)  # if 0, a NaN still reaches the centre
     for index in range(n_lanes):
         centres[index] = 0
@@ -146,16 +151,17 @@ def _count(
 
 
 @bare_kernel
-def _normalise(counts: np.ndarray, bag: np.ndarray) -> None:
+def _normalise(counts: np.ndarray, view: np.record, bag: np.ndarray) -> None:
     """Turn counts into the unit vector √(count / total), and clear them."""
-    total = np.int32(0)
-    for column in range(N_COLUMNS):
+    n_columns, total = _in_lanes(view.regions * view.n_words), np.int32(0)
+    for column in range(n_columns):
         total = np.int32(total + counts[column])
     scale = np.float32(1 / max(int(total), 1))
-    for column in range(N_COLUMNS):
+    for column in range(n_columns):
         bag[column] = math.sqrt(np.float32(counts[column]) * scale)
-    for column in range(N_COLUMNS):
         counts[column] = 0
+    for column in range(n_columns, np.uint64(N_COLUMNS)):
+        bag[column] = 0
 
 
 @bare_kernel
@@ -190,16 +196,19 @@ def fill_bags(
                 padding = view.padded * (span // 2)
                 n_positions = length + 2 * padding - span + 1
                 _count(means, margin - padding, n_positions, view, scratch, trails[number])
-            _normalise(scratch.counts, bags[series, number])
+            _normalise(scratch.counts, view, bags[series, number])
 
 
 @summing_kernel
-def _add_products(bags: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
-    for view in range(len(weights)):
+def _add_products(
+    bags: np.ndarray, views: np.ndarray, weights: np.ndarray, scores: np.ndarray
+) -> None:
+    for view in range(len(views)):
+        n_columns = _in_lanes(views[view].regions * views[view].n_words)
         for label in range(weights.shape[1]):
             for series in range(len(scores)):
                 total = np.float32(0)
-                for column in range(N_COLUMNS):
+                for column in range(n_columns):
                     total += bags[series, view, column] * weights[view, label, column]
                 scores[series, label] += total
 
@@ -225,7 +234,7 @@ def add_scores(
         for first in range(0, len(scores), _BLOCK):
             rows = slice(first, first + _BLOCK)
             fill_bags(values, starts[rows], lengths[rows], views[group], scratch, bags, no_trails)
-            _add_products(bags, weights[group], scores[rows])
+            _add_products(bags, views[group], weights[group], scores[rows])
 
 
 @bare_kernel
