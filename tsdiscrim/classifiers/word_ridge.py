@@ -85,14 +85,7 @@ class WordRidge(ManyViewClassifier):
     def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
         rng = make_generator(self.random_state)
         views, sample, signals = self._draw(source, classes, SHAPES, N_COLUMNS, rng)
-        groups, gram = [], np.zeros((len(sample.rows),) * 2)
-        for *group, products in workers.map(
-            partial(_prepare, views, signals), views.groups(), "counting"
-        ):
-            groups.append(group)
-            gram += products
-        means, scales, features = map(list, zip(*groups, strict=True))
-        scaling = _Scaling(views, np.concatenate(means, dtype=np.float64), np.concatenate(scales))
+        scaling, features, gram = _featurise(views, signals, workers)
         targets = one_hot(sample.classes, self.n_classes_)
         fit = solve_exactly(gram, targets)
 
@@ -105,14 +98,14 @@ class WordRidge(ManyViewClassifier):
             precondition = make_preconditioner(fit, features, source.n_series)
             descend = partial(_descend, source, scaling, precondition, fit.penalty)
             # Hold some series out to set the temperature, and then go on with all of them.
-            n_held = min(_MAX_HELD_OUT, max(source.n_series // 8, 1))
+            n_held = min(_MAX_HELD_OUT, len(sample.rows), max(source.n_series // 8, 1))
             held = np.sort(stratified_order(classes, rng)[-n_held:])
             kept = classes.copy()
             kept[held] = -1
             weights = descend(kept, np.zeros((self.n_classes_, views.n_columns + 1)), _MAX_STEPS)
             self._set_weights(views, *scaling.for_bags(weights))
-            scores = [self._word_scores(source.take(rows)) for rows in held[:, None]]
-            temperature = fit_temperature(np.vstack(scores) + self.intercept_, classes[held])
+            scores = self._word_scores(source.take(held)) + self.intercept_
+            temperature = fit_temperature(scores, classes[held])
             weights = descend(classes, weights, _MAX_STEPS // 4)
         self._set_weights(views, *scaling.for_bags(weights / temperature))
         self.penalty_, self.mean_bag_ = fit.penalty, scaling.means
@@ -144,26 +137,38 @@ class _Scaling:
         for rows in self.views.pieces(panel, self.views.n_columns):
             piece, own = panel[rows], classes[rows]
             bags = self.views.bags(self.views.signals(piece), slice(None)).reshape(len(own), -1)
-            errors = (bags @ coef.T + intercept - target * one_hot(own, len(coef))) * (own >= 0)[
-                :, None
-            ]
+            errors = bags @ coef.T + intercept - target * one_hot(own, len(coef))
+            errors[own < 0] = 0
             products += errors.T.astype(np.float32) @ bags
             totals += errors.sum(axis=0)
         return np.column_stack([(products - np.outer(totals, self.means)) * self.scales, totals])
 
 
-def _prepare(views: Views, signals: Signals, group: slice) -> tuple[np.ndarray, ...]:
-    """Return some views' means and scales, the sample's features, and their inner products.
+def _featurise(
+    views: Views, signals: Signals, workers: Workers
+) -> tuple[_Scaling, list[np.ndarray], np.ndarray]:
+    """Scale each view to an equal part of a sample's variance.
 
-    The scales give each view an equal part of the variance.
+    Also return the sample's features, by groups of views, and its series' inner products.
     """
-    features = views.bags(signals, group).reshape(len(signals.starts), -1)
-    means = features.mean(axis=0)
-    features -= means
-    variances = np.einsum("sf,sf->f", features, features).reshape(-1, N_COLUMNS).sum(axis=1)
-    scales = (len(views) * (variances / len(features) + _VARIANCE_FLOOR)).repeat(N_COLUMNS) ** -0.5
-    features *= scales
-    return means, scales, features, features @ features.T
+    n_series = len(signals.starts)
+
+    def featurise(group: slice) -> tuple[np.ndarray, ...]:
+        rows = views.bags(signals, group).reshape(n_series, -1)
+        means = rows.mean(axis=0)
+        rows -= means
+        variances = np.einsum("sf,sf->f", rows, rows).reshape(-1, N_COLUMNS).sum(axis=1) / n_series
+        scales = (len(views) * (variances + _VARIANCE_FLOOR)).repeat(N_COLUMNS) ** -0.5
+        rows *= scales
+        return means, scales, rows, rows @ rows.T
+
+    groups, gram = [], np.zeros((n_series, n_series))
+    for *group, products in workers.map(featurise, views.groups(), "counting"):
+        groups.append(group)
+        gram += products
+    means, scales, features = zip(*groups, strict=True)
+    scaling = _Scaling(views, np.concatenate(means, dtype=np.float64), np.concatenate(scales))
+    return scaling, list(features), gram
 
 
 def _descend(

@@ -115,9 +115,9 @@ def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
         return any(cell not in MISSING for cell in cells[1:]) or not cells[0]
     if _is_text(top) and not any(map(_is_text, below[:1])):
         return True
-    # What is left is a row of mostly numbers, which heads a table only if they are positions.
+    # What is left is a row of mostly numbers, which heads a table if they are positions.
     steps = np.diff(numbers)
-    if not ((steps > 0).all() or (steps < 0).all()):
+    if not ((steps > 0).all() or (steps < 0).all() or {"label", "class", "id"} & set(cells)):
         return False
     keywords = [column for column, cell in enumerate(cells) if cell in _KEYWORDS]
     if keywords:  # unless "target" or the like is one of the labels
