@@ -4,6 +4,7 @@ Needs the `peers` extra. Each model runs in a process of its own with an empty n
 gives the cold time; the warm times and the peak memory follow in the same process.
 """
 
+import csv
 import json
 import os
 import resource
@@ -15,7 +16,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from common import archive_parser, best_time, save
+from common import RESULTS, archive_parser, best_time, save
 
 DATASETS = ("GunPoint", "OSULeaf", "CricketX", "Adiac", "ECG5000", "ACSF1")
 MODELS = (
@@ -91,12 +92,17 @@ def warm_figures(name, X_train, y_train, X_test, y_test):
 def main():
     from tsdiscrim import load_ucr
 
-    data_dir, rows = archive_parser(__doc__).parse_args().data_dir, []
+    parser = archive_parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=MODELS, help="rerun a model with its rivals")
+    args, rows = parser.parse_args(), []
+    if args.only:
+        saved = csv.DictReader((RESULTS / "speed.csv").read_text().splitlines())
+        rows = [row for row in saved if row["model"] not in args.only]
     with tempfile.TemporaryDirectory() as folder:
         for dataset in {*DATASETS, *WEASEL_DATASETS}:
-            X_train, y_train, X_test, y_test = load_ucr(dataset, data_dir)
+            X_train, y_train, X_test, y_test = load_ucr(dataset, args.data_dir)
             np.savez(Path(folder, dataset), X_train[:, 0], y_train, X_test[:, 0], y_test)
-        for name in MODELS:
+        for name in args.only or MODELS:
             variables = dict.fromkeys(THREAD_VARIABLES, "1")
             variables["NUMBA_CACHE_DIR"] = str(Path(folder, name))
             command = [sys.executable, __file__, "--child", name, folder]

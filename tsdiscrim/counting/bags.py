@@ -9,10 +9,12 @@ from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.symbols.symbolizer import Symbolizer, Words
 
+_SPARSEST = 32  # possible words for each word present, up to which a table beats a sort
+
 
 def count_words(words: Words) -> tuple[csr_array, np.ndarray]:
     """Return the bags of some series, and the ascending words that are their columns."""
-    vocabulary, columns = np.unique(words.words, return_inverse=True)
+    vocabulary, columns = _number(words.words)
     offsets = words.series_offsets
     counts, indices = np.zeros((2, len(columns)), dtype=np.int64)
     indptr = np.zeros_like(offsets)
@@ -20,6 +22,19 @@ def count_words(words: Words) -> tuple[csr_array, np.ndarray]:
     size = indptr[-1]
     shape = (len(offsets) - 1, len(vocabulary))
     return csr_array((counts[:size], indices[:size], indptr), shape=shape), vocabulary
+
+
+def _number(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct words in ascending order, and each word's place among them."""
+    if words.dtype != np.uint64 or not len(words) or words.max() >= _SPARSEST * len(words):
+        return np.unique(words, return_inverse=True)
+    # Words this small can index a table, which spares the sort.
+    indices = words.view(np.int64)
+    seen = np.zeros(indices.max() + 1, dtype=bool)
+    seen[indices] = True
+    vocabulary, places = np.flatnonzero(seen), np.empty(len(seen), dtype=np.int32)
+    places[vocabulary] = np.arange(len(vocabulary))
+    return vocabulary.view(np.uint64), places.take(indices).astype(np.int64)
 
 
 def look_up(words: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:

@@ -36,7 +36,7 @@ class Dictionary:
             columns=first_column + columns[known],
             shares=share * ones,
             tracks=found.traces[known],
-            starts=found.starts[known].astype(np.int64),
+            starts=found.starts[known],
             n_segments=ones,
             gaps=ones,
             widths=self.symbolizer.spans(found.words[known]),

@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import cached_property
+from itertools import compress, islice
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ HEAD_ROWS = 60
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _UNQUOTED = "\x1f"  # separates cells once quotes or runs of spaces have been resolved
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_BLOCK = 2**18  # bytes that are scanned at a time, in cache
 _MAX_CELLS = 500_000_000
 
 
@@ -43,20 +46,37 @@ class Grid:
             raise ValueError("it is not plain text, or not in the given encoding (--encoding)")
         lines = text.split("\n")
         found = separator = _find_separator(lines)
-        numbered: Iterator[tuple[int, str]] = enumerate(lines, 1)
+        numbers: Sequence[int] = range(1, len(lines) + 1)
         if found == " " or '"' in text:
-            numbered, separator = _resolve_quotes(lines, found), _UNQUOTED
-        kept = [(number, row) for number, row in numbered if row.strip(f"{separator} \t\xa0")]
-        if not kept:
+            resolved = dict(_resolve_quotes(lines, found))
+            numbers, lines, separator = list(resolved), list(resolved.values()), _UNQUOTED
+        filled = list(map(bool, map(re.compile(f"[^{separator} \t\xa0]").search, lines)))
+        if not any(filled):
             raise ValueError("it holds no series")
-        return cls(
-            [row for _, row in kept], [number for number, _ in kept], separator, found == ";"
-        )
+        rows, numbers = list(compress(lines, filled)), list(compress(numbers, filled))
+        return cls(rows, numbers, separator, found == ";")
+
+    @cached_property
+    def _content(self) -> bytes:
+        """The rows, each ended by a carriage return: text that was read as lines has no others."""
+        return "\r".join([*self.rows, ""]).encode()
+
+    @cached_property
+    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where in the content each cell ends, and the number of each row's first cell."""
+        content = np.frombuffer(self._content, np.uint8)
+        ends, closes_row = [], []
+        for first in range(0, len(content), _BLOCK):
+            block = content[first : first + _BLOCK]
+            found = np.flatnonzero((block == ord(self.separator)) | (block == ord("\r")))
+            ends.append((first + found).astype(np.min_scalar_type(len(content))))
+            closes_row.append(block.take(found) == ord("\r"))
+        return np.concatenate(ends), np.append(0, np.flatnonzero(np.concatenate(closes_row)) + 1)
 
     @property
-    def width(self) -> int:
-        """The number of cells in the longest row."""
-        return max(row.count(self.separator) for row in self.rows) + 1
+    def widths(self) -> np.ndarray:
+        """The number of cells in each row."""
+        return np.diff(self._edges[1])
 
     def after(self, n_rows: int) -> "Grid":
         """Return the grid without its first rows."""
@@ -64,8 +84,9 @@ class Grid:
             raise ValueError("it holds a header but no series")
         return replace(self, rows=self.rows[n_rows:], lines=self.lines[n_rows:])
 
+    @cached_property
     def head(self) -> list[list[str]]:
-        """Return the cells of the first rows, enough to tell the layout from."""
+        """The cells of the first rows, enough to tell the layout from."""
         return [
             [cell.strip() for cell in row.split(self.separator, 2000)[:2000]]
             for row in self.rows[:HEAD_ROWS]
@@ -75,10 +96,16 @@ class Grid:
         """Return the cells of one row."""
         return [cell.strip() for cell in self.rows[row].split(self.separator)]
 
-    def text(self, column: int) -> list[str]:
+    def text(self, column: int, n_rows: int | None = None) -> list[str]:
         """Return a column as it is spelt; rows that are too short give empty cells."""
-        cells = (row.split(self.separator, column + 1)[column : column + 1] for row in self.rows)
-        return [unescape_cell("".join(cell).strip()) for cell in cells]
+        ends, firsts = self._edges
+        numbers = np.minimum(firsts[:-1] + column, firsts[1:] - 1)
+        stops = ends[numbers]
+        starts = np.where(column < self.widths, np.where(numbers, ends[numbers - 1] + 1, 0), stops)
+        content, pairs = self._content, (starts[:n_rows].tolist(), stops[:n_rows].tolist())
+        cells = [content[start:stop] for start, stop in zip(*pairs, strict=True)]
+        spellings = {cell: unescape_cell(cell.decode().strip()) for cell in set(cells)}
+        return [spellings[cell] for cell in cells]
 
     def filled_text(self, column: int, what: str) -> list[str]:
         """Return a column that may have no empty cell."""
@@ -91,40 +118,40 @@ class Grid:
 
     def numbers(self, columns: Sequence[int], decimal: str | None, advice: str = "") -> np.ndarray:
         """Return the given columns as a (row, column) array, with NaN for missing values."""
-        width = self.width
+        width = int(self.widths.max())
         check_size("the number of cells in a row", width, MAX_LENGTH)
         check_size("the number of rows times the longest row", len(self.rows) * width, _MAX_CELLS)
         decimal = decimal or self._find_decimal(columns)
-        samples = np.full((len(self.rows), len(columns)), np.nan)
         # pandas pays for each column, so a few long rows are quicker read cell by cell.
-        unread = np.ones(len(columns), dtype=bool)
-        if len(self.rows) >= 50 and not any("\n" in row for row in self.rows):
-            unread = self._read_plain_columns(columns, width, decimal, samples)
+        if len(self.rows) < 50:
+            samples = np.full((len(self.rows), len(columns)), np.nan)
+            unread = np.ones(len(columns), dtype=bool)
+        else:
+            samples, unread = self._read_plain_columns(columns, width, decimal)
         if unread.any():
             self._read_cells(np.asarray(columns)[unread], decimal, advice, samples, unread)
         return samples
 
     def _read_plain_columns(
-        self, columns: Sequence[int], width: int, decimal: str, samples: np.ndarray
-    ) -> np.ndarray:
+        self, columns: Sequence[int], width: int, decimal: str
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Let pandas read the columns that hold only finite numbers, and mark the others."""
-        frame = pd.read_csv(
-            io.BytesIO("\n".join(self.rows).encode()),
-            sep=self.separator,
-            names=range(width),
-            decimal=decimal,
-            quoting=csv.QUOTE_NONE,
-            na_values=[*MISSING, *map(str.upper, MISSING), "NaN"],
-            keep_default_na=False,
-            skip_blank_lines=False,
-            low_memory=False,
-        ).iloc[:, columns]
-        plain = np.array([dtype.kind in "if" for dtype in frame.dtypes])
-        if plain.all():
-            samples[:] = frame.to_numpy(np.float64)
-        else:
-            samples[:, plain] = frame.loc[:, plain].to_numpy(np.float64)
-        return ~plain | np.isinf(samples).any(axis=0)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                io.BytesIO(self._content),
+                sep=self.separator,
+                lineterminator="\r",
+                names=range(width),
+                decimal=decimal,
+                quoting=csv.QUOTE_NONE,
+                na_values=[*MISSING, *map(str.upper, MISSING), "NaN"],
+                keep_default_na=False,
+                skip_blank_lines=False,
+            )
+        unread = np.array([dtype.kind not in "if" for dtype in frame.dtypes])[columns]
+        frame[np.asarray(columns)[unread].tolist()] = np.nan
+        samples = np.stack([frame[column].to_numpy() for column in columns], dtype=np.float64).T
+        return samples, unread | np.isinf(samples).any(axis=0)
 
     def _read_cells(
         self,
@@ -166,10 +193,12 @@ class Grid:
         return np.array(values)
 
     def _find_decimal(self, columns: Sequence[int]) -> str:
+        if self.separator == "," or not (self.commas_are_decimal or b"," in self._content):
+            return "."
         wanted = set(columns[:2000])
         numbers = [
             (line, cell)
-            for line, row in zip(self.lines, self.head(), strict=False)
+            for line, row in zip(self.lines, self.head, strict=False)
             for column, cell in enumerate(row)
             if column in wanted and is_number(cell)
         ]
@@ -187,7 +216,7 @@ class Grid:
 
 def _find_separator(lines: list[str]) -> str:
     """Choose the separator that brings the most numbers to light."""
-    head = [line[:2000] for line in islice(filter(str.strip, lines), HEAD_ROWS)]
+    head = [line[:500] for line in islice(filter(str.strip, lines), HEAD_ROWS)]
     scores = {
         separator: sum(
             is_number(cell.strip(' "')) for line in head for cell in _split(line, separator)

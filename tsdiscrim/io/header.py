@@ -62,7 +62,7 @@ class Table:
 
 def find_table(grid: Grid, options: FileOptions) -> Table:
     """Split a grid into titles, which are dropped, a header and data."""
-    head, header = grid.head(), options.header
+    head, header = grid.head, options.header
     named = options.label_column, options.id_column, options.time_column
     names = {name.strip().casefold() for name in named if isinstance(name, str)}
     names = {name for name in names if not is_number(name)}
@@ -70,16 +70,18 @@ def find_table(grid: Grid, options: FileOptions) -> Table:
     if header is None:
         header = _is_header(head[first:], names, grid.lines[first])
     data = grid.after(first + header)
-    width = data.width
+    width = int(data.widths.max())
     headings = [cell.lstrip("# ").casefold() for cell in grid.cells(first)] if header else []
     if header:
         filled = max(_used(data.cells(row)) for row in range(min(len(data.rows), 10)))
         if len(headings) == filled - 1 == width - 1 and _is_row_names(data):
             headings = ["", *headings]
-        for row, line in zip(data.rows, data.lines, strict=True):
-            if row.rstrip(f"{data.separator} ").count(data.separator) >= len(headings):
-                raise ValueError(f"line {line} has more cells than the header's {len(headings)}")
-    return Table(data, headings, max(width, 1))
+        for row in np.flatnonzero(data.widths > len(headings)).tolist():
+            if any(data.cells(row)[len(headings) :]):
+                raise ValueError(
+                    f"line {data.lines[row]} has more cells than the header's {len(headings)}"
+                )
+    return Table(data, headings, width)
 
 
 def _first_row(grid: Grid, head: list[list[str]], names: set[str]) -> int:
@@ -96,8 +98,8 @@ def _first_row(grid: Grid, head: list[list[str]], names: set[str]) -> int:
                 break
         else:
             is_remark = len(_numbers(row)) == 1 < _used(row) and not is_number(row[0])
-            headed = any(_is_heading_row(later, usual) for later in head[first + 1 :])
-            if not (narrow and (is_remark or headed)):
+            headed = (_is_heading_row(later, usual) for later in head[first + 1 :])
+            if not (narrow and (is_remark or any(headed))):
                 break
     for row, line in zip(head[:first], grid.lines, strict=False):
         if _numbers(row).size:
@@ -169,4 +171,4 @@ def _numbers(row: list[str]) -> np.ndarray:
 
 def _used(row: list[str]) -> int:
     """Return a row's width without its trailing empty cells."""
-    return max((position for position, cell in enumerate(row, 1) if cell), default=0)
+    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)

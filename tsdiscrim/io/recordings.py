@@ -91,9 +91,10 @@ def stack(series: Sequence[np.ndarray] | np.ndarray) -> Rows:
     """Drop trailing padding from (channel, time) arrays, and stack them if they are one length."""
     if len(series) == 0:
         raise ValueError("it holds no series")
-    check_size("the length of a series", max(x.shape[1] for x in series), MAX_LENGTH)
+    longest = series.shape[2] if isinstance(series, np.ndarray) else max(x.shape[1] for x in series)
+    check_size("the length of a series", longest, MAX_LENGTH)
     if isinstance(series, np.ndarray) and not np.isnan(series[:, :, -1]).all(axis=1).any():
-        return np.ascontiguousarray(series)
+        return series
     trimmed = [x[:, : np.flatnonzero(~np.isnan(x).all(axis=0)).max(initial=-1) + 1] for x in series]
     lengths = {x.shape[1] for x in trimmed}
     if lengths == {0}:

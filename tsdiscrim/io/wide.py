@@ -2,7 +2,9 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,6 +23,7 @@ _LONG_ADVICE = (
 )
 _TIME_NAMES = {"time", "timestamp", "time_stamp", "timestep", "timepoint", "date", "datetime"}
 _MAX_LONG_WIDTH = 16
+_ENOUGH_ROWS = 1000
 
 
 def read_wide(table: Table, options: FileOptions, classes: Sequence[object] | None) -> Recordings:
@@ -86,6 +89,7 @@ def _warn_of_odd_headings(headings: list[str]) -> None:
             warnings.warn(message, stacklevel=2)
 
 
+@lru_cache(4096)
 def _with_point(label: str) -> str:
     """Spell a whole number written with a decimal comma, such as 1,0, as other files do."""
     pointed = label.replace(",", ".")
@@ -99,7 +103,7 @@ def _guess_label_column(
     grid = table.grid
     if not columns:
         return None
-    used = {column for row in grid.head() for column, cell in enumerate(row) if cell}
+    used = {column for row in grid.head for column, cell in enumerate(row) if cell}
     first = columns[0]
     last = columns[-1] if table.width > 2000 else max(used & set(columns), default=first)
     cells = grid.text(first)
@@ -110,7 +114,7 @@ def _guess_label_column(
                 f"id_column (--id-column), or {_LABEL_ADVICE}"
             )
         return first
-    if _holds_text(grid.text(last)):
+    if _holds_text(grid.text(last, _ENOUGH_ROWS)):
         return last
 
     cells = [_with_point(cell) for cell in cells]
@@ -140,11 +144,10 @@ def _guess_label_column(
 
 def _holds_text(cells: list[str]) -> bool:
     """Tell labels from samples, among which a few cells of text are slips to be reported."""
-    filled = [cell for cell in cells if cell.lower() not in MISSING]
-    words = [cell for cell in filled if not is_number(cell) or cell[:2] == "00"]
-    numbers = [cell for cell in filled if is_number(cell)]
-    all_whole = all(whole_number(cell) is not None for cell in numbers)
-    return bool(words) and (2 * len(words) > len(filled) or all_whole)
+    filled = {cell: n for cell, n in Counter(cells).items() if cell.lower() not in MISSING}
+    n_words = sum(n for cell, n in filled.items() if not is_number(cell) or cell[:2] == "00")
+    all_whole = all(whole_number(cell) is not None for cell in filled if is_number(cell))
+    return n_words > 0 and (2 * n_words > sum(filled.values()) or all_whole)
 
 
 def _looks_measured(cells: list[str], table: Table, samples: list[int]) -> bool:
@@ -152,7 +155,7 @@ def _looks_measured(cells: list[str], table: Table, samples: list[int]) -> bool:
     varied = 2 * len(distinct) > len(cells)
     if any("." in cell or "," in cell for cell in distinct if whole_number(cell) is None):
         return varied or len(distinct) > 20
-    head = [row[column] for row in table.grid.head() for column in samples[:5] if column < len(row)]
+    head = [row[column] for row in table.grid.head for column in samples[:5] if column < len(row)]
     if any(is_number(cell) and float(cell.replace(",", ".")) % 1 for cell in head):
         return len(distinct) == len(cells) > 20  # whole numbers beside fractions are no samples
     return (varied and len(cells) >= 8) or len(distinct) > 100
@@ -170,7 +173,7 @@ def _refuse_long_table(table: Table, columns: list[int], ids: list[str] | None) 
             raise ValueError(
                 f"column {column + 1} is headed {table.headings[column]!r}; {_LONG_ADVICE}"
             )
-    head = table.grid.head()
+    head = table.grid.head
     counters = [column for column in columns[:_MAX_LONG_WIDTH] if _counts_up(head, column)]
     if len(counters) == 1 and (table.width <= _MAX_LONG_WIDTH or table.headings):
         repeats = len(set(cells := table.grid.text(counters[0]))) < len(cells)

@@ -26,7 +26,7 @@ REDUCTIONS = {
     "exact": window_kernels.DROP_EQUAL,
     "mindist": window_kernels.DROP_NEAR,
 }
-_CACHED_VALUES = 2**14  # the windows of this many points stay in cache between two kernels
+_CACHED_VALUES = 2**13  # the windows of this many points stay in cache between two kernels
 
 
 @dataclass(frozen=True)
@@ -95,16 +95,16 @@ class Symbolizer(ABC):
         n_windows = int(self._n_windows(panel).sum())
         what = "The length of a series times its channels times the word length"
         check_size(what, n_windows * self.word_length, MAX_LETTERS)
-        values = np.empty((n_windows, self.word_length))
+        values = np.empty((self.word_length, n_windows))
         self._fill_values(panel, flat_deviations(panel, self.TAIL), values)
-        return values
+        return values.T
 
     def words(self, panel: Panel) -> Words:
         """Return the words of each trace, in order."""
         pieces = [self._spell(panel[rows]) for rows in panel.pieces(_CACHED_VALUES)]
         words, starts, sizes = map(np.concatenate, zip(*pieces, strict=True))
         if words.shape[1] > 1:
-            words = words.astype(">u8").view(self.word_type)
+            words = words.astype(">u8", order="C").view(self.word_type)
         return Words(words.ravel(), starts, offsets_of(sizes), panel.n_channels)
 
     def spans(self, words: np.ndarray) -> np.ndarray:
@@ -137,22 +137,27 @@ class Symbolizer(ABC):
         return places
 
     def _spell(self, panel: Panel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        values, places = self.values(panel), np.array(self._places())
-        words = np.empty((len(values), places[-1] + 1), dtype=np.uint64)
-        starts = np.empty(len(values), dtype=np.int32)
-        offsets = np.zeros_like(panel.offsets)
+        """Return the (word, limb) words of a panel, their starts, and how many each trace has."""
+        values, places = self.values(panel).T, np.array(self._places())
         rows, reduction = offsets_of(self._n_windows(panel)), REDUCTIONS[self.numerosity_reduction]
-        window_kernels.spell_words(
-            values, rows, self.cuts, reduction, places, words, starts, offsets
+        words = np.zeros((places[-1] + 1, rows[-1]), dtype=np.uint64)
+        window_kernels.spell_words(values, rows, self.cuts, places, words)
+        kept, offsets = np.empty(rows[-1], dtype=np.int64), np.zeros_like(rows)
+        window_kernels.reduce_words(
+            words, values[0], rows, self.alphabet_size, reduction, kept, offsets
         )
-        return words[: offsets[-1]], starts[: offsets[-1]], np.diff(offsets)
+        kept, sizes = kept[: offsets[-1]], np.diff(offsets)
+        return words.take(kept, axis=1).T, kept - rows[:-1].repeat(sizes), sizes
 
 
 def flat_deviations(panel: Panel, tail: float) -> np.ndarray:
     """Return the deviation under which a window counts as flat, for each trace."""
     ordered = panel.values.copy()
-    for start, stop in pairwise(panel.offsets.tolist()):
-        ordered[start:stop].sort()
+    if np.ptp(panel.trace_lengths) == 0:
+        ordered.reshape(len(panel.offsets) - 1, panel.offsets[1]).sort()
+    else:
+        for start, stop in pairwise(panel.offsets.tolist()):
+            ordered[start:stop].sort()
     flat = np.zeros(len(panel.offsets) - 1)
     window_kernels.flat_deviations(ordered, panel.offsets, tail, flat)
     return flat

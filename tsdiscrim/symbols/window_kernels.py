@@ -3,20 +3,21 @@
 Window sums come from running sums that restart at an *anchor* every `window` points and run
 outwards from it. Each window holds an anchor, so its sums involve its own points only: a spike, a
 NaN or a large offset elsewhere cannot touch it, and nothing drifts along a long series.
+Values are stored a letter to a row, so that the loops over windows are vector passes.
 """
 
 import math
 
 import numpy as np
 
-from tsdiscrim.compiling import kernel
+from tsdiscrim.compiling import bare_kernel, kernel
 
 FLAT_SHARE = 0.01
 OUTLIER_DISTANCE = 100.0
 # A value that is on a cut but for rounding takes the upper letter, as if it were exactly on it.
 ROUNDING = 1e-9
 
-KEEP_ALL, DROP_EQUAL, DROP_NEAR = -1, 0, 1
+KEEP_ALL, DROP_EQUAL, DROP_NEAR = range(3)
 
 
 @kernel
@@ -51,7 +52,7 @@ def flat_deviations(ordered: np.ndarray, offsets: np.ndarray, tail: float, out: 
         out[trace] = FLAT_SHARE * math.sqrt(max(squares / count - (total / count) ** 2, 0.0))
 
 
-@kernel
+@bare_kernel
 def _anchored_sums(
     points: np.ndarray, anchor: int, factors: np.ndarray, sums: np.ndarray, squares: np.ndarray
 ) -> None:
@@ -71,45 +72,56 @@ def _anchored_sums(
         sums[index], squares[index] = total, square
 
 
-@kernel
-def _inverse_deviation(total: float, squares: float, window: int, flat: float) -> float:
-    """Return 1 / deviation, or 0 for a flat window, or NaN for one that holds a NaN."""
-    variance = squares / window - (total / window) ** 2
-    return 0.0 if variance <= 0.0 or variance < flat * flat else 1.0 / math.sqrt(variance)
+@bare_kernel
+def _measure_windows(
+    sums: np.ndarray,
+    squares: np.ndarray,
+    n_windows: np.uint64,
+    flat: float,
+    totals: np.ndarray,
+    scales: np.ndarray,
+) -> None:
+    """Find each window's sum, and 1 / (size · deviation): 0 if it is flat, NaN if it holds one."""
+    window = np.uint64(len(totals))
+    least = (window * flat) ** 2
+    for start in range(n_windows):
+        total = totals[start] = sums[start + window] - sums[start]
+        spread = (squares[start + window] - squares[start]) * window - total * total
+        scales[start] = 0.0 if (spread <= 0.0) | (spread < least) else 1.0 / math.sqrt(spread)
 
 
 @kernel
 def segment_means(
     values: np.ndarray, offsets: np.ndarray, flat: np.ndarray, window: int, out: np.ndarray
 ) -> None:
-    """Fill a row of `out` for each window: the segment means of its z-normalised points."""
-    n_segments = out.shape[1]
+    """Fill the (segment, window) array `out` with the means of z-normalised windows."""
+    n_segments = len(out)
     ones, sums, squares = np.ones(2 * window), np.empty(2 * window), np.empty(2 * window)
-    # A segment ends `parts` of the way through point `wholes` of the window.
-    wholes, parts = np.empty(n_segments, np.uint64), np.empty(n_segments)
-    for segment in range(n_segments):
-        whole = ((segment + 1) * window - 1) // n_segments
-        wholes[segment], parts[segment] = whole, (segment + 1) * window / n_segments - whole
+    totals, scales, one = np.empty(window), np.empty(window), np.uint64(1)
+    # The edge before each segment lies `parts` of the way through point `wholes` of the window.
+    wholes, parts = np.empty(n_segments + 1, np.uint64), np.empty(n_segments + 1)
+    for edge in range(n_segments + 1):
+        whole = max(edge * window - 1, 0) // n_segments
+        wholes[edge], parts[edge] = whole, edge * window / n_segments - whole
 
-    row = 0
+    row = np.uint64(0)
     for trace in range(len(flat)):
         end = offsets[trace + 1]
         for first in range(offsets[trace], end - window + 1, window):
             points = values[first : min(first + 2 * window - 1, end)]
+            n_windows = np.uint64(len(points) - window + 1)
             _anchored_sums(points, window - 1, ones, sums, squares)
-            for start in range(len(points) - window + 1):
-                total = sums[start + window] - sums[start]
-                square = squares[start + window] - squares[start]
-                scale = _inverse_deviation(total, square, window, flat[trace]) / window
-                before = sums[start]
-                for segment in range(n_segments):
-                    point = np.uint64(start) + wholes[segment]
-                    after = sums[point] + parts[segment] * (
-                        sums[point + np.uint64(1)] - sums[point]
-                    )
-                    out[row, segment] = ((after - before) * n_segments - total) * scale
-                    before = after
-                row += 1
+            _measure_windows(sums, squares, n_windows, flat[trace], totals, scales)
+            for segment in range(n_segments):
+                low, high = wholes[segment], wholes[segment + 1]
+                into_low, into_high = parts[segment], parts[segment + 1]
+                for start in range(n_windows):
+                    left, right = start + low, start + high
+                    before = sums[left] + into_low * (sums[left + one] - sums[left])
+                    after = sums[right] + into_high * (sums[right + one] - sums[right])
+                    centred = (after - before) * n_segments - totals[start]
+                    out[segment, row + start] = centred * scales[start]
+            row += n_windows
 
 
 @kernel
@@ -122,14 +134,15 @@ def fourier_values(
     levels: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill a row of `out` for each window: Fourier values, over the window's size and deviation.
+    """Fill the (letter, window) array `out` with Fourier values, over size and deviation.
 
     ``chosen[channel]`` lists the values: 2k is the real and 2k + 1 the imaginary part of
     coefficient k. Value 0, the mean, is measured from ``levels[channel]``.
     """
     n_channels, n_values = chosen.shape
     ones, sums, squares = np.ones(2 * window), np.empty(2 * window), np.empty(2 * window)
-    scales, cosine_sums, sine_sums = np.empty(window), np.empty(2 * window), np.empty(2 * window)
+    totals, scales = np.empty(window), np.empty(window)
+    cosine_sums, sine_sums = np.empty(2 * window), np.empty(2 * window)
     shape = (n_channels, n_values, 2 * window)
     cosines, sines = np.empty(shape), np.empty(shape)
     for index in range(2 * window):
@@ -146,10 +159,7 @@ def fourier_values(
             points = values[first : min(first + 2 * window - 1, end)]
             n_windows = len(points) - window + 1
             _anchored_sums(points, window - 1, ones, sums, squares)
-            for start in range(n_windows):
-                total = sums[start + window] - sums[start]
-                square = squares[start + window] - squares[start]
-                scales[start] = _inverse_deviation(total, square, window, flat[trace]) / window
+            _measure_windows(sums, squares, np.uint64(n_windows), flat[trace], totals, scales)
             for letter in range(n_values):
                 value = chosen[channel, letter]
                 cosine, sine = cosines[channel, letter], sines[channel, letter]
@@ -164,52 +174,76 @@ def fourier_values(
                         part = along * cosine[start] + across * sine[start]
                     else:
                         part = along * sine[start] - across * cosine[start]
-                    out[row + start, letter] = (part + level) * scales[start]
+                    out[letter, row + start] = (part + level) * scales[start]
             row += n_windows
 
 
-@kernel
+@bare_kernel
 def spell_words(
-    values: np.ndarray,
-    rows: np.ndarray,
-    cuts: np.ndarray,
-    reduction: int,
-    places: np.ndarray,
-    words: np.ndarray,
-    starts: np.ndarray,
-    offsets: np.ndarray,
+    values: np.ndarray, rows: np.ndarray, cuts: np.ndarray, places: np.ndarray, words: np.ndarray
 ) -> None:
-    """Cut each window's values into letters, and keep the words that survive the reduction.
+    """Cut values into letters, and fill the (limb, window) array `words`, which starts as zeros.
 
-    Trace t has the windows ``rows[t]:rows[t + 1]`` and gets the words ``offsets[t]:offsets[t+1]``.
-    A word is dropped if no letter is over `reduction` steps from the last kept word's. Its digits
-    are the channel, then the letters; letter i is a digit of the 64-bit limb ``places[i]``.
+    Trace t has the windows ``rows[t]:rows[t + 1]``. A word's digits are its channel, then its
+    letters; letter i is a digit of the 64-bit limb ``places[i]``.
     """
     n_channels, n_letters, n_cuts = cuts.shape
-    letters, kept = np.empty(n_letters, np.int64), np.empty(n_letters, np.int64)
+    base = np.uint64(n_cuts + 1)
+    for trace in range(len(rows) - 1):
+        channel, windows = trace % n_channels, slice(rows[trace], rows[trace + 1])
+        limb = words[0][windows]
+        for index in range(len(limb)):
+            limb[index] = channel
+        for letter in range(n_letters):
+            limb, own = words[places[letter]][windows], values[letter][windows]
+            for index in range(len(limb)):
+                limb[index] *= base
+            for rank in range(n_cuts):
+                cut = cuts[channel, letter, rank] - ROUNDING
+                for index in range(len(limb)):
+                    limb[index] += np.uint64(own[index] >= cut)
+
+
+@bare_kernel
+def _is_near(words: np.ndarray, first: int, second: int, base: int) -> bool:
+    """Tell whether no letter of two words is more than one step apart."""
+    for limb in range(len(words)):
+        left, right = words[limb, first], words[limb, second]
+        while left != right:
+            if abs(np.int64(left % np.uint64(base)) - np.int64(right % np.uint64(base))) > 1:
+                return False
+            left, right = left // np.uint64(base), right // np.uint64(base)
+    return True
+
+
+@bare_kernel
+def reduce_words(
+    words: np.ndarray,
+    first_values: np.ndarray,
+    rows: np.ndarray,
+    base: int,
+    reduction: int,
+    kept: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    """List in `kept` the windows that hold no NaN and survive numerosity reduction.
+
+    Trace t gets ``kept[offsets[t]:offsets[t + 1]]``.
+    """
     size = 0
     for trace in range(len(rows) - 1):
-        channel = trace % n_channels
+        last = -1
         for row in range(rows[trace], rows[trace + 1]):
-            if math.isnan(values[row, 0]):
+            if math.isnan(first_values[row]):
                 continue
-            distance = 0
-            for index in range(n_letters):
-                value, letter = values[row, index] + ROUNDING, 0
-                for cut in range(n_cuts):
-                    letter += value >= cuts[channel, index, cut]
-                letters[index] = letter
-                distance = max(distance, abs(letter - kept[index]))
-            if size > offsets[trace] and distance <= reduction:
-                continue
-            limb, word = 0, np.uint64(channel)
-            for index in range(n_letters):
-                if places[index] != limb:
-                    words[size, limb] = word
-                    limb, word = limb + 1, np.uint64(0)
-                word = word * np.uint64(n_cuts + 1) + np.uint64(letters[index])
-                kept[index] = letters[index]
-            words[size, limb] = word
-            starts[size] = row - rows[trace]
-            size += 1
+            is_new = last < 0 or reduction == KEEP_ALL
+            if not is_new and reduction == DROP_NEAR:
+                is_new = not _is_near(words, last, row, base)
+            elif not is_new:
+                for limb in range(len(words)):
+                    is_new |= words[limb, row] != words[limb, last]
+            # Written either way, because a branch here could not be predicted.
+            kept[size] = row
+            size += int(is_new)
+            last = row if is_new or reduction == DROP_EQUAL else last
         offsets[trace + 1] = size
