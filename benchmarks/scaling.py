@@ -38,7 +38,7 @@ def measure(name, n_series, length):
     model, peaks, done = specify([name], SETTINGS.get(name, {}))[0].build(0), [], threading.Event()
 
     def watch():
-        while not done.wait(0.02):
+        while not peaks or not done.wait(0.02):
             memory = psutil.Process().memory_info()
             peaks.append(memory.rss - memory.shared)
 
