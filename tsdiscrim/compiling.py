@@ -1,6 +1,7 @@
 """How every kernel is compiled.
 
 A kernel calls only kernels of its own file, because numba's cache does not notice edits elsewhere.
+The exception is `lanes`: after editing it, delete the `__pycache__` folders.
 Hot loops index with unsigned integers or over slices: the test for a negative index would keep
 LLVM from vectorising them.
 """

@@ -2,14 +2,15 @@
 
 Segment widths are powers of two, so each width's means are one vector pass away from the last's,
 and neighbouring views share them. With no running sum, a spike or a NaN reaches only the segments
-that hold it. Words are spelt a tile of positions at a time, four letters to a vector pass.
+that hold it. Words are spelt in lanes, a tile of positions at a time, and then counted.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from tsdiscrim import lanes
 from tsdiscrim.compiling import bare_kernel, summing_kernel
 
 N_COLUMNS = 256
@@ -19,9 +20,8 @@ GROUP = 16
 """The views whose bags are made at one time."""
 
 _TILE = 1024  # positions that stay in the first-level cache
-_LANES = 32  # loops run on to a multiple of this, because a scalar tail costs more than the excess
 _BLOCK = 8  # series that share each load of a view's weights
-_NO_WORD = -(2**20)
+_NO_WORD = N_COLUMNS  # counted like a word, which spares a branch, but beyond the bag's end
 
 
 class Scratch(NamedTuple):
@@ -29,7 +29,6 @@ class Scratch(NamedTuple):
 
     means: np.ndarray
     spare: np.ndarray
-    centres: np.ndarray
     words: np.ndarray
     counts: np.ndarray
     bags: np.ndarray
@@ -37,21 +36,21 @@ class Scratch(NamedTuple):
     @classmethod
     def for_length(cls, longest: int) -> "Scratch":
         """Allocate for signals up to a length."""
-        means, spare = np.zeros((2, 2 * longest + 2 * _LANES), np.float32)
+        means, spare = np.zeros((2, 2 * longest + lanes.WIDTH), np.float32)
         return cls(
             means,
             spare,
-            centres=np.empty(_TILE, np.float32),
             words=np.empty(_TILE, np.int32),
-            counts=np.zeros(N_COLUMNS, np.int32),
+            counts=np.zeros(2 * N_COLUMNS, np.int32),
             # A spare bag keeps the series' bags from competing for the same lines of cache.
             bags=np.empty((_BLOCK, GROUP + 1, N_COLUMNS), np.float32),
         )
 
 
 @bare_kernel
-def _in_lanes(size: int) -> np.uint64:
-    return np.uint64((size + _LANES - 1) // _LANES * _LANES)
+def _n_columns(view: np.record) -> int:
+    """Return how many columns a view uses, in whole lanes."""
+    return (view.regions * view.n_words + lanes.WIDTH - 1) // lanes.WIDTH * lanes.WIDTH
 
 
 @bare_kernel
@@ -72,58 +71,34 @@ def _double_width(means: np.ndarray, width: int, size: int, out: np.ndarray) -> 
 
 
 @bare_kernel
-def _four_letters(view: np.record, first: int, letter: int) -> tuple[Any, Any]:
-    """Return where four letters from `letter` on are read, and which of them the view has."""
-    last, gap = view.letters - 1, view.gap
-    offsets = (
-        np.uint64(first + letter * gap),
-        np.uint64(first + min(letter + 1, last) * gap),
-        np.uint64(first + min(letter + 2, last) * gap),
-        np.uint64(first + min(letter + 3, last) * gap),
-    )
-    return offsets, (True, letter + 1 <= last, letter + 2 <= last, letter + 3 <= last)
+def _spell(means: np.ndarray, first: int, size: int, view: np.record, words: np.ndarray) -> None:
+    """Spell the words at `size` positions from `first`. The first letter is the lowest digit."""
+    letters, alphabet, gap = view.letters, view.alphabet, view.gap
+    share = np.float32(view.centred / letters)  # if 0, a NaN still reaches the centre
+    for start in range(first, first + size, lanes.WIDTH):
+        centre = lanes.repeat(0)
+        for letter in range(letters):
+            centre += lanes.load(means, start + letter * gap) * share
+        word = lanes.repeat(0)
+        for rank in range(alphabet - 1):
+            place = np.float32(1)
+            for letter in range(letters):
+                value = lanes.load(means, start + letter * gap) - centre
+                word = lanes.where(value > view.cuts[rank, letter], word + place, word)
+                place *= np.float32(alphabet)
+        is_whole = centre > -np.inf
+        lanes.store(words, start - first, lanes.where(is_whole, word, lanes.repeat(_NO_WORD)))
 
 
 @bare_kernel
-def _spell(
-    means: np.ndarray,
-    first: int,
-    size: int,
-    view: np.record,
-    centres: np.ndarray,
-    words: np.ndarray,
-) -> None:
-    """Spell the words at `size` positions from `first`. One that holds a NaN comes out negative."""
-    n_lanes = _in_lanes(size)
-    share = np.float32(view.centred / view.letters)  # if 0, a NaN still reaches the centre
-    for index in range(n_lanes):
-        centres[index] = 0
-    for letter in range(0, view.letters, 4):
-        offsets, used = _four_letters(view, first, letter)
-        for index in range(n_lanes):
-            centre = centres[index]
-            for k in range(4):
-                centre += share * np.float32(used[k]) * means[offsets[k] + index]
-            centres[index] = centre
-    for index in range(n_lanes):
-        words[index] = np.int32(_NO_WORD) if math.isnan(centres[index]) else np.int32(0)
-
-    base, place = view.alphabet, 1
-    for letter in range(0, view.letters, 4):
-        offsets, used = _four_letters(view, first, letter)
-        places = (place, place * base, place * base * base, place * base * base * base)
-        for rank in range(base - 1):
-            row = view.cuts[rank]
-            cuts = (row[letter], row[letter + 1], row[letter + 2], row[letter + 3])
-            for index in range(n_lanes):
-                word = words[index]
-                for k in range(4):
-                    above = means[offsets[k] + index] - centres[index] > cuts[k]
-                    word = np.int32(
-                        word + (np.int32(places[k] * used[k]) if above else np.int32(0))
-                    )
-                words[index] = word
-        place = places[3] * base
+def _tally(words: np.ndarray, counts: np.ndarray) -> None:
+    """Count four stretches abreast: neighbours are often equal, and would wait for each other."""
+    quarter = len(words) // 4
+    for index in range(quarter):
+        for stretch in range(4):
+            counts[np.uint32(words[np.uint64(index + stretch * quarter)])] += 1
+    for word in words[4 * quarter :]:
+        counts[np.uint32(word)] += 1
 
 
 @bare_kernel
@@ -131,29 +106,27 @@ def _count(
     means: np.ndarray, first: int, size: int, view: np.record, scratch: Scratch, trail: np.ndarray
 ) -> None:
     """Count the words at `size` positions by region. Write their columns to `trail`, if any."""
-    words, counts = scratch.words, scratch.counts
     region, region_stop = 0, size // view.regions
     for tile in range(0, size, _TILE):
         start, tile_stop = tile, min(tile + _TILE, size)
-        _spell(means, first + tile, tile_stop - tile, view, scratch.centres, words)
+        _spell(means, first + tile, tile_stop - tile, view, scratch.words)
         while start < tile_stop:
             if start >= region_stop:
                 region += 1
                 region_stop = (region + 1) * size // view.regions
             stop, base = min(region_stop, tile_stop), region * view.n_words
-            for index in range(np.uint64(start - tile), np.uint64(stop - tile)):
-                if words[index] >= 0:
-                    counts[np.uint64(base + words[index])] += 1
+            words = scratch.words[start - tile : stop - tile]
+            _tally(words, scratch.counts[base:])
             if len(trail):
-                for position in range(start, stop):
-                    trail[position] = base + words[position - tile]
+                for index, word in enumerate(words):
+                    trail[start + index] = base + word if word < _NO_WORD else -1
             start = stop
 
 
 @bare_kernel
 def _normalise(counts: np.ndarray, view: np.record, bag: np.ndarray) -> None:
     """Turn counts into the unit vector √(count / total), and clear them."""
-    n_columns, total = _in_lanes(view.regions * view.n_words), np.int32(0)
+    n_columns, total = np.uint64(_n_columns(view)), np.int32(0)
     for column in range(n_columns):
         total = np.int32(total + counts[column])
     scale = np.float32(1 / max(int(total), 1))
@@ -204,13 +177,14 @@ def _add_products(
     bags: np.ndarray, views: np.ndarray, weights: np.ndarray, scores: np.ndarray
 ) -> None:
     for view in range(len(views)):
-        n_columns = _in_lanes(views[view].regions * views[view].n_words)
+        n_columns = _n_columns(views[view])
         for label in range(weights.shape[1]):
             for series in range(len(scores)):
-                total = np.float32(0)
-                for column in range(n_columns):
-                    total += bags[series, view, column] * weights[view, label, column]
-                scores[series, label] += total
+                bag, own = bags[series, view], weights[view, label]
+                products = lanes.repeat(0)
+                for column in range(0, n_columns, lanes.WIDTH):
+                    products += lanes.load(bag, column) * lanes.load(own, column)
+                scores[series, label] += lanes.total(products)
 
 
 @bare_kernel

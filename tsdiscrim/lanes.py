@@ -1,0 +1,134 @@
+"""Vectors of 32 single-precision floats, for kernels to compute with as if they were numbers.
+
+Left to itself, LLVM vectorises innermost loops only, tests for overlapping arrays before each, and
+avoids a processor's widest registers. Lanes map to whichever registers there are. They take
+``+``, ``-``, ``*`` and ``>``, with lanes on the left and lanes or a number on the right.
+
+Each function here is defined in NumPy, which is what runs when the compiler is off. Its compiled
+form follows. Neither checks bounds, so arrays need room for whole lanes.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+WIDTH = 32
+
+
+def repeat(value: float | np.float32) -> np.ndarray:
+    """Return lanes that all hold one number."""
+    return np.full(WIDTH, value, np.float32)
+
+
+def load(array: np.ndarray, start: int) -> np.ndarray:
+    """Read lanes from a contiguous float32 array."""
+    return array[start : start + WIDTH].copy()
+
+
+def store(array: np.ndarray, start: int, lanes: np.ndarray) -> None:
+    """Write lanes of whole numbers to a contiguous int32 array."""
+    array[start : start + WIDTH] = lanes
+
+
+def where(condition: np.ndarray, chosen: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    """Choose lane by lane."""
+    return np.where(condition, chosen, otherwise)
+
+
+def total(lanes: np.ndarray) -> np.float32:
+    """Add the lanes up."""
+    return lanes.sum()
+
+
+class _Vector(types.Type):
+    def __init__(self, element: types.Type) -> None:
+        self.element = element
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(_Vector)
+class _InRegisters(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        element = manager.lookup(vector.element).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
+
+
+_LANES, _CONDITION = _Vector(types.float32), _Vector(types.boolean)
+_FLOAT = ir.FloatType()
+_FLOATS, _INTEGERS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
+
+
+def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
+    """Compile calls of one signature to ``emit(builder, *arguments)``. Arrays come as pointers."""
+
+    def make_typer(context: Any) -> Callable[..., Any]:
+        def typer(first: Any, second: Any = None, third: Any = None) -> Any:
+            given = [kind for kind in (first, second, third) if kind]
+            return context.resolve_overload(function, [signature], given, {})
+
+        return typer
+
+    def lower(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> Any:
+        arguments = (
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, values, strict=True)
+        )
+        return emit(builder, *arguments)
+
+    type_callable(function)(make_typer)
+    lower_builtin(function, *signature.args)(lower)
+
+
+def _repeat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    if value.type == _FLOATS:
+        return value
+    first = builder.insert_element(_FLOATS(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+def _load(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
+    return builder.load(builder.bitcast(builder.gep(data, [start]), _FLOATS.as_pointer()), align=4)
+
+
+def _store(builder: ir.IRBuilder, data: ir.Value, start: ir.Value, lanes: ir.Value) -> None:
+    address = builder.bitcast(builder.gep(data, [start]), _INTEGERS.as_pointer())
+    builder.store(builder.fptosi(lanes, _INTEGERS), address, align=4)
+
+
+def _total(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
+    kind, name = ir.FunctionType(_FLOAT, [_FLOAT, _FLOATS]), f"llvm.vector.reduce.fadd.v{WIDTH}f32"
+    reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(reduce, [_FLOAT(-0.0), lanes], fastmath=["reassoc"])
+
+
+def _operate(instruction: Any, builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+    return instruction(builder, left, _repeat(builder, right))
+
+
+def _exceeds(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+    return builder.fcmp_ordered(">", left, right)
+
+
+_define(repeat, _LANES(types.float32), _repeat)
+_define(load, _LANES(types.float32[::1].copy(readonly=True), types.intp), _load)
+_define(store, types.void(types.int32[::1], types.intp, _LANES), _store)
+_define(where, _LANES(_CONDITION, _LANES, _LANES), ir.IRBuilder.select)
+_define(total, types.float32(_LANES), _total)
+for _function, _instruction, _result in (
+    (operator.add, ir.IRBuilder.fadd, _LANES),
+    (operator.iadd, ir.IRBuilder.fadd, _LANES),
+    (operator.sub, ir.IRBuilder.fsub, _LANES),
+    (operator.mul, ir.IRBuilder.fmul, _LANES),
+    (operator.gt, _exceeds, _CONDITION),
+):
+    for _right in (_LANES, types.float32):
+        _define(_function, _result(_LANES, _right), partial(_operate, _instruction))
