@@ -91,3 +91,27 @@ def spread(amount, start, n_segments, gap, width, length):
     for point in inside:
         evidence[point] += amount / len(inside)
     return evidence
+
+
+def weights(name, counts, series_counts, class_sizes):
+    found, n_classes = np.zeros(counts.shape), len(counts)
+    for label, word in zip(*counts.nonzero(), strict=True):
+        count, spread = counts[label, word], np.count_nonzero(counts[:, word])
+        outsiders = np.delete(class_sizes, label).sum()
+        holders_outside = np.delete(series_counts[:, word], label).sum()
+        found[label, word] = {
+            "discriminative": np.log1p(count / counts[label].max())
+            * np.log((outsiders + 1) / (holders_outside + 1)),
+            "classic": np.log1p(count) * np.log(n_classes / spread),
+            "smooth": (1 + np.log(count)) * (1 + np.log(n_classes / spread)),
+        }[name]
+    return found
+
+
+def spectrum(trace, frame):
+    power = np.zeros(frame // 2 + 1)
+    for start in range(0, len(trace), frame):
+        points = trace[start : start + frame]
+        if not np.isnan(points).all():
+            power += np.abs(np.fft.rfft(np.nan_to_num(points - np.nanmean(points)), frame)) ** 2
+    return np.log(np.sqrt(power * frame / np.count_nonzero(~np.isnan(trace))) + 0.01)

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -61,14 +60,15 @@ def test_sampled_windows_match_the_naive_ones():
         assert_allclose(values[: view.letters].T, picked, atol=1e-5)
 
 
-@pytest.mark.parametrize("neighbours", [[], [np.ones(70)]])
-def test_signals_are_what_their_names_say(neighbours):
-    x = np.random.default_rng(0).normal(size=32)
-    signals = make_signals(as_panel([2 * x + 5, *neighbours]), np.array([5.0]), np.array([2.0]), 32)
-    spectrum = np.log(np.abs(np.fft.rfft(x - x.mean())) + 0.01)
-    expected = [x, np.diff(x), spectrum]
-    for name, values in zip(SIGNALS, expected, strict=True):
-        assert_allclose(signal_of(signals, 0, 0, name), values, atol=1e-5)
+@given(st.integers(0, 999), st.integers(1, 80))
+def test_signals_match_the_naive_ones(seed, frame):
+    X, levels, scales = awkward_series(seed, n_channels=2), np.array([5.0, 0]), np.array([2.0, 9])
+    signals = make_signals(as_panel(X), levels, scales, frame)
+    for series, channel in np.ndindex(len(X), 2):
+        x = (X[series][channel] - levels[channel]) / scales[channel]
+        spectrum = naive.spectrum(x, frame) if np.isfinite(x).sum() >= 8 else []
+        for name, values in zip(SIGNALS, (x, np.diff(x), spectrum), strict=True):
+            assert_allclose(signal_of(signals, series, channel, name), values, 1e-6, 1e-5)
 
 
 def test_a_column_is_spelt_in_the_order_of_time():

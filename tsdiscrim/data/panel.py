@@ -31,7 +31,7 @@ class Panel:
         else:
             values = np.concatenate([row.ravel() for row in rows], dtype=np.float64)
             lengths = np.array([row.shape[1] for row in rows])
-        panel = cls(values, offsets_of(np.repeat(lengths, n_channels)), n_channels)
+        panel = cls(values, offsets_of(lengths.repeat(n_channels)), n_channels)
         if values.size and not max(values.max(), -values.min()) <= MAX_MAGNITUDE:
             panel._refuse_huge_values(numbers)
             return panel._without_padding()
@@ -45,7 +45,7 @@ class Panel:
     @property
     def trace_lengths(self) -> np.ndarray:
         """The length of each trace."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def lengths(self) -> np.ndarray:
@@ -84,7 +84,7 @@ class Panel:
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
     """Return where runs of the given lengths start when laid end to end, and where they end."""
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 
@@ -96,6 +96,8 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 def split_by_size(sizes: np.ndarray, target: int) -> list[slice]:
     """Cut a sequence of items into runs whose sizes add up to about `target`."""
+    if sizes.sum() < target:  # the usual case, and one that a single series should not wait for
+        return [slice(0, len(sizes))]
     bins = offsets_of(sizes)[:-1] // target
     edges = [0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(sizes)]
     return [slice(start, stop) for start, stop in pairwise(edges)]

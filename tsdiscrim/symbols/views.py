@@ -123,13 +123,13 @@ class Views:
     def scores(self, panel: Panel, weights: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """Return the bags of the numbered views times their (view, class, column) weights."""
         scores = np.zeros((panel.n_series, weights.shape[1]))
-        signals, records = self.signals(panel), self.records[numbers]
+        signals, records = self.signals(panel), self.records.take(numbers)
         view_kernels.add_scores(*signals, records, _scratch(signals), _NO_TRAILS, weights, scores)
         return scores
 
     def locate(self, series: Panel, numbers: np.ndarray) -> Occurrences:
         """Find the words of one series in the numbered views."""
-        signals, records = self.signals(series), self.records[numbers]
+        signals, records = self.signals(series), self.records.take(numbers)
         bags = np.empty((1, len(records), N_COLUMNS), dtype=np.float32)
         trails = np.full((len(records), signals.lengths.max() + 1), -1, dtype=np.int32)
         view_kernels.fill_bags(*signals, records, _scratch(signals), bags, trails)
