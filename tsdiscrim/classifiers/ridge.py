@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 PENALTIES = np.logspace(-3, 1, 9)
 """For features scaled so that a series' squared distance from the mean is about 1."""
+
+
+class Features(NamedTuple):
+    """Some columns of a sample's (series, feature) array. Columns that no part holds are 0."""
+
+    columns: np.ndarray
+    rows: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -41,8 +49,8 @@ Operator = Callable[[np.ndarray], np.ndarray]
 """Maps one (class, feature + 1) array to another. The last column is the intercept."""
 
 
-def make_preconditioner(fit: ExactFit, features: list[np.ndarray], n_series: int) -> Operator:
-    """Approximate the inverse curvature of all series from that of a sample, given by columns.
+def make_preconditioner(fit: ExactFit, features: list[Features], n_series: int) -> Operator:
+    """Approximate the inverse curvature of all series from that of a sample.
 
     The sample's leading directions are scaled down to the level of the rest.
     """
@@ -51,14 +59,13 @@ def make_preconditioner(fit: ExactFit, features: list[np.ndarray], n_series: int
     curvatures = spectrum * n_series / len(basis) + fit.penalty
     level = curvatures.min(initial=n_series)
     gains = (1 / curvatures - 1 / level) / spectrum
-    edges = np.cumsum([group.shape[1] for group in features])
 
     def precondition(residual: np.ndarray) -> np.ndarray:
-        parts = np.split(residual.astype(np.float32), edges, axis=1)
-        along = sum(part @ group.T for part, group in zip(parts, features, strict=False))
+        along = sum(residual[:, columns].astype(np.float32) @ rows.T for columns, rows in features)
         duals = ((along @ basis * gains) @ basis.T).astype(np.float32)
         step = residual / level
-        step[:, :-1] += np.hstack([duals @ group for group in features])
+        for columns, rows in features:
+            step[:, columns] += duals @ rows
         step[:, -1] = residual[:, -1] / n_series
         return step
 

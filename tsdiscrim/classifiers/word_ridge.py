@@ -1,6 +1,5 @@
 """Class vectors by regularised least squares, over many views."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,18 +13,15 @@ from tsdiscrim.classifiers.ridge import (
     make_preconditioner,
     solve_exactly,
 )
-from tsdiscrim.data.panel import Panel
+from tsdiscrim.classifiers.ridge_features import Scaling, featurise
 from tsdiscrim.data.sampling import make_generator, stratified_order
 from tsdiscrim.data.source import Source
 from tsdiscrim.symbols.drawing import WHOLE_SHAPES
 from tsdiscrim.symbols.occurrences import Occurrences
-from tsdiscrim.symbols.signals import Signals
 from tsdiscrim.symbols.view_kernels import N_COLUMNS
-from tsdiscrim.symbols.views import Views
 from tsdiscrim.threads import Workers
 
 SHAPES = (*WHOLE_SHAPES, (4, 3, 1), (3, 4, 1), (7, 2, 2))
-_VARIANCE_FLOOR = 1e-4  # keeps a view that hardly varies from being blown up
 _MAX_HELD_OUT = 1000
 _MAX_STEPS = 20
 _ENOUGH = 1e-4  # the gain in squared error, for each series, under which iterating stops
@@ -85,14 +81,17 @@ class WordRidge(ManyViewClassifier):
     def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
         rng = make_generator(self.random_state)
         views, sample, signals = self._draw(source, classes, SHAPES, N_COLUMNS, rng)
-        scaling, features, gram = _featurise(views, signals, workers)
+        scaling, features, gram = featurise(views, signals, workers)
         targets = one_hot(sample.classes, self.n_classes_)
         fit = solve_exactly(gram, targets)
 
         if len(sample.rows) == source.n_series:
             duals = fit.duals.T.astype(np.float32)
-            parts = workers.map(lambda rows: duals @ rows, features, "solving")
-            weights = np.column_stack([*parts, targets.mean(axis=0).astype(np.float32)])
+            weights = np.zeros((self.n_classes_, views.n_columns + 1), np.float32)
+            weights[:, -1] = targets.mean(axis=0)
+            solved = workers.map(lambda part: duals @ part.rows, features, "solving")
+            for part, own in zip(features, solved, strict=True):
+                weights[:, part.columns] = own
             temperature = fit_temperature(fit.held_out, sample.classes)
         else:
             precondition = make_preconditioner(fit, features, source.n_series)
@@ -115,65 +114,9 @@ class WordRidge(ManyViewClassifier):
         return self.mean_bag_[found.columns] / np.bincount(found.columns)[found.columns]
 
 
-@dataclass(frozen=True)
-class _Scaling:
-    """Features are ``(bags - means) * scales``, and then a 1 for the intercept."""
-
-    views: Views
-    means: np.ndarray
-    scales: np.ndarray
-
-    def for_bags(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Turn weights of features into weights of bags, and an intercept."""
-        coef = (weights[:, :-1] * self.scales).astype(np.float32, copy=False)
-        return coef, weights[:, -1] - coef @ self.means
-
-    def gradient(
-        self, weights: np.ndarray, panel: Panel, classes: np.ndarray, target: int
-    ) -> np.ndarray:
-        """Return ``errors.T @ features``, for predictions that aim at `target` in their class."""
-        coef, intercept = self.for_bags(weights)
-        products, totals = np.zeros_like(coef), np.zeros(len(coef))
-        for rows in self.views.pieces(panel, self.views.n_columns):
-            piece, own = panel[rows], classes[rows]
-            bags = self.views.bags(self.views.signals(piece), slice(None)).reshape(len(own), -1)
-            errors = bags @ coef.T + intercept - target * one_hot(own, len(coef))
-            errors[own < 0] = 0
-            products += errors.T.astype(np.float32) @ bags
-            totals += errors.sum(axis=0)
-        return np.column_stack([(products - np.outer(totals, self.means)) * self.scales, totals])
-
-
-def _featurise(
-    views: Views, signals: Signals, workers: Workers
-) -> tuple[_Scaling, list[np.ndarray], np.ndarray]:
-    """Scale each view to an equal part of a sample's variance.
-
-    Also return the sample's features, by groups of views, and its series' inner products.
-    """
-    n_series = len(signals.starts)
-
-    def featurise(group: slice) -> tuple[np.ndarray, ...]:
-        rows = views.bags(signals, group).reshape(n_series, -1)
-        means = rows.mean(axis=0)
-        rows -= means
-        variances = np.einsum("sf,sf->f", rows, rows).reshape(-1, N_COLUMNS).sum(axis=1) / n_series
-        scales = (len(views) * (variances + _VARIANCE_FLOOR)).repeat(N_COLUMNS) ** -0.5
-        rows *= scales
-        return means, scales, rows, rows @ rows.T
-
-    groups, gram = [], np.zeros((n_series, n_series))
-    for *group, products in workers.map(featurise, views.groups(), "counting"):
-        groups.append(group)
-        gram += products
-    means, scales, features = zip(*groups, strict=True)
-    scaling = _Scaling(views, np.concatenate(means, dtype=np.float64), np.concatenate(scales))
-    return scaling, list(features), gram
-
-
 def _descend(
     source: Source,
-    scaling: _Scaling,
+    scaling: Scaling,
     precondition: Operator,
     penalty: float,
     classes: np.ndarray,
