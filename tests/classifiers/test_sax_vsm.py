@@ -35,7 +35,7 @@ def test_subtracting_a_fold_is_counting_without_it():
     sample = draw_sample(as_source(X, Workers()), y, np.random.default_rng(0), 30, 10**6)
     model = SAXVSM(16, 4, 4).fit(X, y)
     bags = model.dictionary_.bags(sample.panel)
-    found = held_out_cosines(model.table_, bags, sample, weighting.discriminative)
+    found = held_out_cosines(model.table_, bags, sample, "discriminative")
     for fold in sample.folds:
         others = np.delete(np.arange(30), fold)
         weights = weighting.discriminative(tabulate(bags[others], sample.classes[others], 3))

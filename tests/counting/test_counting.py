@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from tests import naive
 from tsdiscrim import ClassWordTable
-from tsdiscrim.counting.bags import count_words, restrict, tabulate
+from tsdiscrim.counting.bags import count_words, restrict, tabulate, without
 from tsdiscrim.data.panel import offsets_of
 from tsdiscrim.symbols.symbolizer import Words
 
@@ -44,6 +44,15 @@ def test_tables_add_and_subtract_across_vocabularies(first, second):
     assert table_of(first) + table_of(second) == whole
     rest = whole - table_of(second)
     assert rest.take(np.flatnonzero(rest.counts.any(axis=0))) == table_of(first)
+
+
+@given(corpora, st.integers(0, 8), st.booleans())
+def test_taking_bags_out_is_subtracting_their_table(corpus, n_taken, dense):
+    bags, classes = bags_of(corpus)[0], np.array([label for _, label in corpus])
+    bags = bags.toarray().astype(np.float32) if dense else bags
+    table = tabulate(bags, classes, 3)
+    rest = without(table, bags[:n_taken], classes[:n_taken])
+    assert rest == table - tabulate(bags[:n_taken], classes[:n_taken], 3)
 
 
 @given(corpora, st.sets(st.integers(0, 12)))

@@ -108,25 +108,22 @@ class DiscriminativeVSM(ManyViewClassifier):
         else:
             table = whole.take(slice(group.start * N_COLUMNS, group.stop * N_COLUMNS))
         cosines = [
-            self._vectors(rest).astype(np.float32) @ bags[fold].transpose(1, 2, 0)
+            class_vectors(rest, self.weighting, bags.shape[1], np.float32)
+            @ bags[fold].transpose(1, 2, 0)
             for fold, rest in tables_without_folds(table, rows, sample)
         ]
         return table, np.concatenate(cosines, axis=2)
-
-    def _vectors(self, table: ClassWordTable) -> np.ndarray:
-        """Return the (view, class, word) class vectors of views whose tables lie side by side."""
-        held = table.series_counts.reshape(self.n_classes_, -1, N_COLUMNS).swapaxes(0, 1)
-        stack = ClassWordTable(held, held, np.broadcast_to(table.class_sizes, held.shape[:2]))
-        return class_vectors(stack, WEIGHTINGS[self.weighting])
 
     def _set_fit(
         self, views: Views, table: ClassWordTable, weights: np.ndarray, biases: np.ndarray
     ) -> None:
         self.table_, self.view_weights_ = table, weights
-        self.class_vectors_ = self._vectors(table)
-        coef = (self.class_vectors_ * weights[:, None, None]).swapaxes(0, 1)
-        # What all classes share decides nothing, and would only blur the explanations.
-        coef -= coef.mean(axis=0)
+        self.class_vectors_ = class_vectors(table, self.weighting, len(views))
+        coef = np.zeros((self.n_classes_, len(views), N_COLUMNS), dtype=np.float32)
+        for view in np.flatnonzero(weights):
+            # What all classes share decides nothing, and would only blur the explanations.
+            vectors = self.class_vectors_[view]
+            coef[:, view] = weights[view] * (vectors - vectors.sum(axis=0) / len(vectors))
         self._set_weights(views, coef.reshape(self.n_classes_, -1), biases)
 
 

@@ -9,7 +9,6 @@ from tsdiscrim.counting.bags import count_words, tabulate
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.symbols.sax import SAX
 from tsdiscrim.threads import Workers
-from tsdiscrim.weighting import Weighting
 
 WINDOW_SHARES = (0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 0.85)
 WORD_LENGTHS = (4, 6, 8, 12, 16)
@@ -32,7 +31,7 @@ def candidate_sizes(
 
 
 def search(
-    candidates: list[SAX], sample: Sample, n_classes: int, weighting: Weighting, workers: Workers
+    candidates: list[SAX], sample: Sample, n_classes: int, weighting: str, workers: Workers
 ) -> SAX:
     """Return the most accurate symbolizer, and among equals the one with the widest margins."""
 

@@ -91,7 +91,6 @@ class SAXVSM(WordClassifier):
         check_sizes(self.window, self.word_length, self.alphabet_size, self.numerosity_reduction)
         check_choice("weighting", self.weighting, WEIGHTINGS)
         check_window(self.window or self.word_length or 1, source.lengths)
-        weighting = WEIGHTINGS[self.weighting]
         rng = np.random.default_rng(0)
         sample = draw_sample(source, classes, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
         symbolizer = self._choose_symbolizer(sample, workers)
@@ -103,13 +102,14 @@ class SAXVSM(WordClassifier):
             table = source.sum(
                 partial(count_table, symbolizer, self.n_classes_), classes, "counting"
             )
-        assert table.words is not None
-        if len(table.words) == 0:
+            assert table.words is not None
+            bags = restrict(bags, words, table.words)
+        if bags.shape[1] == 0:
             raise ValueError(
                 f"The window of {symbolizer.window} points is longer than every training series, "
                 "or than every stretch of one without missing values."
             )
-        cosines = held_out_cosines(table, restrict(bags, words, table.words), sample, weighting)
+        cosines = held_out_cosines(table, bags, sample, self.weighting)
         self._set_fit(symbolizer, table, fit_temperature(cosines, sample.classes))
 
     def _choose_symbolizer(self, sample: Sample, workers: Workers) -> SAX:
@@ -120,7 +120,7 @@ class SAXVSM(WordClassifier):
         ]
         if len(candidates) == 1:
             return candidates[0]
-        return search(candidates, sample, self.n_classes_, WEIGHTINGS[self.weighting], workers)
+        return search(candidates, sample, self.n_classes_, self.weighting, workers)
 
     def _set_fit(self, symbolizer: SAX, table: ClassWordTable, temperature: float) -> None:
         assert table.words is not None
@@ -131,7 +131,7 @@ class SAXVSM(WordClassifier):
             "alphabet_size": symbolizer.alphabet_size,
         }
         self.table_, self.temperature_ = table, temperature
-        self.class_vectors_ = class_vectors(table, WEIGHTINGS[self.weighting])
+        self.class_vectors_ = class_vectors(table, self.weighting)[0]
         self.coef_ = np.asfortranarray(self.class_vectors_ / temperature)  # as sparse products want
         self.intercept_ = np.zeros(self.n_classes_)
 

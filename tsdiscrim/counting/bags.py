@@ -1,5 +1,7 @@
 """Bags: a row of word counts for each series."""
 
+import copy
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -65,17 +67,34 @@ def tabulate(
     once for each series that holds it.
     """
     check_table_size(n_classes, bags.shape[1])
-    counts = series_counts = np.zeros((n_classes, bags.shape[1]), dtype=np.int64)
+    counts = np.zeros((n_classes, bags.shape[1]), dtype=np.int64)
+    holders = counts if isinstance(bags, np.ndarray) else np.zeros_like(counts)
+    table = ClassWordTable(counts, holders, np.zeros(n_classes, dtype=np.int64), words)
+    _add_bags(table, bags, classes, sign=1)
+    return table
+
+
+def without(
+    table: ClassWordTable, bags: csr_array | np.ndarray, classes: np.ndarray
+) -> ClassWordTable:
+    """Return ``table - tabulate(bags, classes)`` for bags that it counts, in far fewer passes."""
+    rest = copy.deepcopy(table)
+    _add_bags(rest, bags, classes, sign=-1)
+    return rest
+
+
+def _add_bags(
+    table: ClassWordTable, bags: csr_array | np.ndarray, classes: np.ndarray, sign: int
+) -> None:
+    counts, holders, sizes = table.counts, table.series_counts, table.class_sizes
     if isinstance(bags, np.ndarray):
-        kernels.add_dense_bags(bags, classes, series_counts)
+        kernels.add_dense_bags(bags, classes, sign, holders)
     else:
-        counts = np.zeros_like(series_counts)
         indices, indptr = (
             part.astype(np.int64, copy=False) for part in (bags.indices, bags.indptr)
         )
-        kernels.add_sparse_bags(bags.data, indices, indptr, classes, counts, series_counts)
-    sizes = np.bincount(classes[classes >= 0], minlength=n_classes)
-    return ClassWordTable(counts, series_counts, sizes, words)
+        kernels.add_sparse_bags(bags.data, indices, indptr, classes, sign, counts, holders)
+    sizes += sign * np.bincount(classes[classes >= 0], minlength=len(sizes))
 
 
 def count_table(

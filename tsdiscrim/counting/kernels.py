@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tsdiscrim.compiling import kernel
+from tsdiscrim.compiling import bare_kernel
 
 
-@kernel
+@bare_kernel
 def fill_bags(
     columns: np.ndarray,
     offsets: np.ndarray,
@@ -28,27 +28,34 @@ def fill_bags(
         indptr[series + 1] = size
 
 
-@kernel
+@bare_kernel
 def add_sparse_bags(
     bag_counts: np.ndarray,
     indices: np.ndarray,
     indptr: np.ndarray,
     groups: np.ndarray,
+    sign: int,
     counts: np.ndarray,
     series_counts: np.ndarray,
 ) -> None:
-    """Add each row of a CSR matrix to its group's row of a table. A negative group is skipped."""
+    """Add each row of a CSR matrix, times `sign`, to its group's row of a table.
+
+    A negative group is skipped.
+    """
     for series, group in enumerate(groups):
         if group >= 0:
             for entry in range(indptr[series], indptr[series + 1]):
-                counts[group, indices[entry]] += bag_counts[entry]
-                series_counts[group, indices[entry]] += 1
+                counts[group, indices[entry]] += sign * bag_counts[entry]
+                series_counts[group, indices[entry]] += sign
 
 
-@kernel
-def add_dense_bags(bags: np.ndarray, groups: np.ndarray, series_counts: np.ndarray) -> None:
-    """Add 1 to a group's row for each word that a bag holds. A negative group is skipped."""
+@bare_kernel
+def add_dense_bags(
+    bags: np.ndarray, groups: np.ndarray, sign: int, series_counts: np.ndarray
+) -> None:
+    """Add `sign` to a group's row for each word that a bag holds. A negative group is skipped."""
     for series, group in enumerate(groups):
         if group >= 0:
-            for column in range(bags.shape[1]):
-                series_counts[group, column] += bags[series, column] > 0
+            bag, row = bags[series], series_counts[group]
+            for column in range(len(bag)):
+                row[column] += sign if bag[column] > 0 else 0

@@ -72,9 +72,10 @@ class ClassWordTable:
     def take(self, columns: np.ndarray | slice) -> "ClassWordTable":
         """Return the table of some columns, which must be in ascending order."""
         words = None if self.words is None else self.words[columns]
-        return ClassWordTable(
-            self.counts[..., columns], self.series_counts[..., columns], self.class_sizes, words
-        )
+        counts = holders = self.counts[..., columns]
+        if not self._one_array:
+            holders = self.series_counts[..., columns]
+        return ClassWordTable(counts, holders, self.class_sizes, words)
 
     def __add__(self, other: "ClassWordTable") -> "ClassWordTable":
         return self._combine(other, np.add)
