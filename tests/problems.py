@@ -7,6 +7,7 @@ import numpy as np
 from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
 from tsdiscrim.data.containers import as_rows
 from tsdiscrim.data.panel import Panel
+from tsdiscrim.symbols.symbolizer import flat_deviations
 
 CLASSIFIERS = {
     "SAXVSM": partial(SAXVSM, window=16, word_length=4, alphabet_size=4),
@@ -31,6 +32,15 @@ def planted(n_series=30, length=64, n_classes=2, seed=0):
 def as_panel(X):
     rows = as_rows(X)
     return Panel.from_rows(rows, range(len(rows)))
+
+
+def window_values(symbolizer, x):
+    """The (window, letter) values that a symbolizer cuts, for one series of one channel."""
+    panel = as_panel([x])
+    values = np.empty((symbolizer.word_length, max(len(panel.values) - symbolizer.window + 1, 0)))
+    flat = flat_deviations(panel, symbolizer.TAIL)
+    symbolizer._fill_values(panel.values, panel.offsets, flat, values)
+    return values.T
 
 
 def awkward_series(seed, n_channels=1, n_series=3):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from tests import naive
-from tests.problems import as_panel, awkward_series
+from tests.problems import as_panel, awkward_series, window_values
 from tsdiscrim.symbols.sax import SAX
 from tsdiscrim.symbols.symbolizer import REDUCTIONS
 
@@ -36,6 +36,11 @@ def test_a_spike_leaves_the_other_windows_alone(spike):
     assert_matches_naive([x], 20, 5, 5, "none")
 
 
+def test_words_do_not_depend_on_how_a_panel_is_cut_up(monkeypatch):
+    monkeypatch.setattr("tsdiscrim.symbols.symbolizer._CACHED_VALUES", 150)
+    assert_matches_naive(awkward_series(0, n_channels=2, n_series=9), 12, 4, 5, "exact")
+
+
 def test_words_beyond_64_bits_stay_apart():
     assert SAX.of_size(33, 17, 15).word_type == "S16"
     assert_matches_naive(awkward_series(3, n_series=6), 33, 17, 15, "exact")
@@ -43,7 +48,7 @@ def test_words_beyond_64_bits_stay_apart():
 
 def test_a_point_counts_towards_both_of_its_segments():
     x = np.arange(1.0, 11)
-    values = SAX.of_size(10, 3, 3).values(as_panel([x]))
+    values = window_values(SAX.of_size(10, 3, 3), x)
     assert_allclose(values[0] * x.std() + x.mean(), [2.2, 5.5, 8.8])
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_selection import f_classif
 
 from tests import naive
-from tests.problems import as_panel, awkward_series, planted
+from tests.problems import as_panel, awkward_series, planted, window_values
 from tsdiscrim.symbols.sfa import SFA, f_statistic, fit_sfa
 
 
@@ -19,7 +19,7 @@ def every_value(window, level=0.0):
 @given(st.integers(0, 999), st.integers(2, 24))
 def test_the_sliding_transform_matches_numpys(seed, window):
     (x,) = awkward_series(seed, n_series=1)
-    values = every_value(window, level=0.5).values(as_panel([x]))
+    values = window_values(every_value(window, level=0.5), x)
     complete = dict(naive.windows(x[0], window))
     assert np.flatnonzero(~np.isnan(values[:, 0])).tolist() == list(complete)
     for start, points in complete.items():
@@ -30,13 +30,13 @@ def test_the_sliding_transform_matches_numpys(seed, window):
 def test_nothing_drifts_on_a_long_series_with_a_spike():
     x = np.random.default_rng(0).normal(size=50_000)
     x[100] = 1e15
-    last = every_value(8).values(as_panel([x]))[-1]
+    last = window_values(every_value(8), x)[-1]
     assert_allclose(last, naive.fourier_values(x[-8:], 0, 0)[:9], atol=1e-13)
 
 
 def test_flat_windows_give_zeros():
     x = np.concatenate([np.arange(20.0), np.full(20, 0.1)])
-    assert_array_equal(every_value(8).values(as_panel([x]))[20:], 0)
+    assert_array_equal(window_values(every_value(8), x)[20:], 0)
 
 
 def test_the_f_statistic_matches_scikit_learns():

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tsdiscrim.compiling import summing_kernel
-from tsdiscrim.counting.bags import without
+from tsdiscrim.compiling import bare_kernel, summing_kernel
+from tsdiscrim.counting.bags import csr_parts, without
 from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.weighting_kernels import FORMULAS, weigh
@@ -39,31 +40,59 @@ def _scale_to_unit_length(vectors: np.ndarray) -> None:
                 vector[word] *= scale
 
 
-def bag_lengths(bags: csr_array) -> np.ndarray:
-    """Return the Euclidean length of each bag of counts, and 1 for an empty one."""
-    series = np.repeat(np.arange(bags.shape[0]), np.diff(bags.indptr))
-    squares = np.bincount(series, bags.data.astype(np.float64) ** 2, bags.shape[0])
-    return np.sqrt(np.maximum(squares, 1))
+def cosines(bags: csr_array, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Return the (series, class) cosines of bags of counts with (class, word) unit vectors.
+
+    Column i of the bags is column ``columns[i]`` of the vectors. If that is -1, the word adds only
+    to the bag's length.
+    """
+    found = np.zeros((bags.shape[0], len(vectors)))
+    _add_cosines(*csr_parts(bags), columns, vectors.T, found)
+    return found
+
+
+@bare_kernel
+def _add_cosines(
+    counts: np.ndarray,
+    indices: np.ndarray,
+    indptr: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for series in range(len(out)):
+        own, squares = out[series], 0.0
+        for entry in range(indptr[series], indptr[series + 1]):
+            count, column = float(counts[entry]), columns[indices[entry]]
+            squares += count * count
+            if column >= 0:
+                for label in range(len(own)):
+                    own[label] += count * weights[column, label]
+        for label in range(len(own)):
+            own[label] /= math.sqrt(max(squares, 1.0))
 
 
 def tables_without_folds(
     table: ClassWordTable, bags: csr_array | np.ndarray, sample: Sample
-) -> Iterator[tuple[slice, ClassWordTable]]:
-    """Yield each fold's rows in the sample, and the table with their bags subtracted.
+) -> Iterator[tuple[Any, ClassWordTable]]:
+    """Yield each fold's bags, and the table with them subtracted.
 
     The only series of a class stays in the table, or nothing could ever be scored as that class.
     """
     classes = np.where(table.class_sizes[sample.classes] > 1, sample.classes, -1)
     for rows in sample.folds:
-        yield rows, without(table, bags[rows], classes[rows])
+        own = bags[rows]
+        yield own, without(table, own, classes[rows])
 
 
 def held_out_cosines(
     table: ClassWordTable, bags: csr_array, sample: Sample, weighting: str
 ) -> np.ndarray:
     """Return the (series, class) cosines of a sample's bags with vectors that did not see them."""
-    products = [
-        bags[rows] @ class_vectors(rest, weighting)[0].T
-        for rows, rest in tables_without_folds(table, bags, sample)
-    ]
-    return np.concatenate(products) / bag_lengths(bags)[:, None]
+    columns = np.arange(bags.shape[1])
+    return np.concatenate(
+        [
+            cosines(fold_bags, columns, class_vectors(rest, weighting)[0])
+            for fold_bags, rest in tables_without_folds(table, bags, sample)
+        ]
+    )

@@ -101,16 +101,16 @@ class DiscriminativeVSM(ManyViewClassifier):
         group: slice,
     ) -> tuple[ClassWordTable, np.ndarray]:
         """Return some views' table, and the sample's (view, class, series) held-out cosines."""
-        bags = views.bags(signals, group)
-        rows = bags.reshape(len(bags), -1)
+        n_views = group.stop - group.start
+        bags = views.bags(signals, group).reshape(len(sample.rows), -1)
         if whole is None:  # the sample is the whole training set, so its bags serve twice
-            table = tabulate(rows, sample.classes, self.n_classes_)
+            table = tabulate(bags, sample.classes, self.n_classes_)
         else:
             table = whole.take(slice(group.start * N_COLUMNS, group.stop * N_COLUMNS))
         cosines = [
-            class_vectors(rest, self.weighting, bags.shape[1], np.float32)
-            @ bags[fold].transpose(1, 2, 0)
-            for fold, rest in tables_without_folds(table, rows, sample)
+            class_vectors(rest, self.weighting, n_views, np.float32)
+            @ fold.reshape(-1, n_views, N_COLUMNS).transpose(1, 2, 0)
+            for fold, rest in tables_without_folds(table, bags, sample)
         ]
         return table, np.concatenate(cosines, axis=2)
 

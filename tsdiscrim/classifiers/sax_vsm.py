@@ -8,9 +8,9 @@ import numpy as np
 from tsdiscrim.checks import check_choice
 from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.classifiers.calibration import fit_temperature
-from tsdiscrim.classifiers.cosines import bag_lengths, class_vectors, held_out_cosines
+from tsdiscrim.classifiers.cosines import class_vectors, cosines, held_out_cosines
 from tsdiscrim.classifiers.sax_search import candidate_sizes, search
-from tsdiscrim.counting.bags import count_table, count_words, restrict, tabulate
+from tsdiscrim.counting.bags import count_table, count_words, look_up, restrict, tabulate
 from tsdiscrim.counting.dictionary import Dictionary
 from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.panel import Panel
@@ -109,8 +109,8 @@ class SAXVSM(WordClassifier):
                 f"The window of {symbolizer.window} points is longer than every training series, "
                 "or than every stretch of one without missing values."
             )
-        cosines = held_out_cosines(table, bags, sample, self.weighting)
-        self._set_fit(symbolizer, table, fit_temperature(cosines, sample.classes))
+        held_out = held_out_cosines(table, bags, sample, self.weighting)
+        self._set_fit(symbolizer, table, fit_temperature(held_out, sample.classes))
 
     def _choose_symbolizer(self, sample: Sample, workers: Workers) -> SAX:
         length = max(int(np.median(sample.panel.lengths)), 1)
@@ -132,17 +132,16 @@ class SAXVSM(WordClassifier):
         }
         self.table_, self.temperature_ = table, temperature
         self.class_vectors_ = class_vectors(table, self.weighting)[0]
-        self.coef_ = np.asfortranarray(self.class_vectors_ / temperature)  # as sparse products want
+        self.coef_ = np.asfortranarray(self.class_vectors_ / temperature)  # read word by word
         self.intercept_ = np.zeros(self.n_classes_)
 
     def _word_scores(self, panel: Panel) -> np.ndarray:
         bags, words = count_words(self.dictionary_.symbolizer.words(panel))
-        known = restrict(bags, words, self.dictionary_.words)
-        return known @ self.coef_.T / bag_lengths(bags)[:, None]
+        return cosines(bags, look_up(words, self.dictionary_.words), self.coef_)
 
     def _locate(self, series: Panel) -> Occurrences:
         bag, _ = count_words(self.dictionary_.symbolizer.words(series))
-        return self.dictionary_.locate(series, share=1 / bag_lengths(bag)[0])
+        return self.dictionary_.locate(series, share=1 / max(float(np.linalg.norm(bag.data)), 1))
 
     def _name(self, column: int) -> WordName:
         return self.dictionary_.name(column)

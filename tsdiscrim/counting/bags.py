@@ -39,6 +39,12 @@ def _number(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return vocabulary.view(np.uint64), places.take(indices).astype(np.int64)
 
 
+def csr_parts(bags: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return bags as kernels take them: each of SciPy's types of index would compile anew."""
+    indices, indptr = (part.astype(np.int64, copy=False) for part in (bags.indices, bags.indptr))
+    return bags.data, indices, indptr
+
+
 def look_up(words: np.ndarray, vocabulary: np.ndarray) -> np.ndarray:
     """Return each word's column in an ascending vocabulary, or -1."""
     if len(vocabulary) == 0:
@@ -90,10 +96,7 @@ def _add_bags(
     if isinstance(bags, np.ndarray):
         kernels.add_dense_bags(bags, classes, sign, holders)
     else:
-        indices, indptr = (
-            part.astype(np.int64, copy=False) for part in (bags.indices, bags.indptr)
-        )
-        kernels.add_sparse_bags(bags.data, indices, indptr, classes, sign, counts, holders)
+        kernels.add_sparse_bags(*csr_parts(bags), classes, sign, counts, holders)
     sizes += sign * np.bincount(classes[classes >= 0], minlength=len(sizes))
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.special import ndtri
 
-from tsdiscrim.data.panel import Panel
 from tsdiscrim.symbols import window_kernels
 from tsdiscrim.symbols.symbolizer import Symbolizer
 
@@ -26,5 +25,7 @@ class SAX(Symbolizer):
         cuts = ndtri(np.arange(1, alphabet_size) / alphabet_size)
         return cls(int(window), np.tile(cuts, (n_channels, word_length, 1)), numerosity_reduction)
 
-    def _fill_values(self, panel: Panel, flat: np.ndarray, out: np.ndarray) -> None:
-        window_kernels.segment_means(panel.values, panel.offsets, flat, self.window, out)
+    def _fill_values(
+        self, points: np.ndarray, offsets: np.ndarray, flat: np.ndarray, out: np.ndarray
+    ) -> None:
+        window_kernels.segment_means(points, offsets, flat, self.window, out)

@@ -52,9 +52,11 @@ class SFA(Symbolizer):
         channel, letters = super().decode(np.uint64(first))
         return channel, f"{letters}-{super().decode(np.uint64(second))[1]}"
 
-    def _fill_values(self, panel: Panel, flat: np.ndarray, out: np.ndarray) -> None:
+    def _fill_values(
+        self, points: np.ndarray, offsets: np.ndarray, flat: np.ndarray, out: np.ndarray
+    ) -> None:
         window_kernels.fourier_values(
-            panel.values, panel.offsets, flat, self.window, self.chosen, self.levels, out
+            points, offsets, flat, self.window, self.chosen, self.levels, out
         )
 
     def _with_bigrams(self, unigrams: Words) -> Words:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import ClassVar
@@ -83,29 +84,28 @@ class Symbolizer(ABC):
     @property
     def word_type(self) -> np.dtype:
         """The type of an array of words."""
-        n_limbs = self._places()[-1] + 1
+        n_limbs = self._limbs[-1] + 1
         return np.dtype(np.uint64 if n_limbs == 1 else f"S{8 * n_limbs}")
 
     @abstractmethod
-    def _fill_values(self, panel: Panel, flat: np.ndarray, out: np.ndarray) -> None:
-        """Compute the values of each window, given each trace's deviation for flat windows."""
+    def _fill_values(
+        self, points: np.ndarray, offsets: np.ndarray, flat: np.ndarray, out: np.ndarray
+    ) -> None:
+        """Compute the (letter, window) values of some series, given their traces' flat deviations.
 
-    def values(self, panel: Panel) -> np.ndarray:
-        """Return the (window, letter) values that are cut into letters; NaN where one is held."""
-        n_windows = int(self._n_windows(panel).sum())
-        what = "The length of a series times its channels times the word length"
-        check_size(what, n_windows * self.word_length, MAX_LETTERS)
-        values = np.empty((self.word_length, n_windows))
-        self._fill_values(panel, flat_deviations(panel, self.TAIL), values)
-        return values.T
+        A window that holds a NaN has NaN values.
+        """
 
     def words(self, panel: Panel) -> Words:
         """Return the words of each trace, in order."""
-        pieces = [self._spell(panel[rows]) for rows in panel.pieces(_CACHED_VALUES)]
-        words, starts, sizes = map(np.concatenate, zip(*pieces, strict=True))
-        if words.shape[1] > 1:
-            words = words.astype(">u8", order="C").view(self.word_type)
-        return Words(words.ravel(), starts, offsets_of(sizes), panel.n_channels)
+        rows = offsets_of(np.maximum(panel.trace_lengths - self.window + 1, 0))
+        words, starts = self._spell(panel, rows)
+        offsets, reduction = np.zeros_like(rows), REDUCTIONS[self.numerosity_reduction]
+        window_kernels.reduce_words(words, starts, rows, self.alphabet_size, reduction, offsets)
+        words, starts = words[:, : offsets[-1]], starts[: offsets[-1]]
+        if len(words) > 1:
+            words = words.T.astype(">u8", order="C").view(self.word_type)
+        return Words(words.ravel(), starts, offsets, panel.n_channels)
 
     def spans(self, words: np.ndarray) -> np.ndarray:
         """Return the number of points that each word covers."""
@@ -118,42 +118,44 @@ class Symbolizer(ABC):
         else:
             limbs = [int(word)]
         letters = []
-        for place in reversed(self._places()):
-            limbs[place], letter = divmod(limbs[place], self.alphabet_size)
+        for limb in self._limbs[::-1]:
+            limbs[limb], letter = divmod(limbs[limb], self.alphabet_size)
             letters.append(letter)
         return limbs[0], as_letters(letters[::-1])
 
-    def _n_windows(self, panel: Panel) -> np.ndarray:
-        return np.maximum(panel.trace_lengths - self.window + 1, 0)
-
-    def _places(self) -> list[int]:
+    @cached_property
+    def _limbs(self) -> np.ndarray:
         """Give each letter the first 64-bit limb that has room for it."""
-        places, limb, used = [], 0, self.n_channels
+        limbs, limb, used = [], 0, self.n_channels
         for _ in range(self.word_length):
             if used * self.alphabet_size > 2**64:
                 limb, used = limb + 1, 1
             used *= self.alphabet_size
-            places.append(limb)
-        return places
+            limbs.append(limb)
+        return np.array(limbs)
 
-    def _spell(self, panel: Panel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the (word, limb) words of a panel, their starts, and how many each trace has."""
-        values, places = self.values(panel).T, np.array(self._places())
-        rows, reduction = offsets_of(self._n_windows(panel)), REDUCTIONS[self.numerosity_reduction]
-        words = np.zeros((places[-1] + 1, rows[-1]), dtype=np.uint64)
-        window_kernels.spell_words(values, rows, self.cuts, places, words)
-        kept, offsets = np.empty(rows[-1], dtype=np.int64), np.zeros_like(rows)
-        window_kernels.reduce_words(
-            words, values[0], rows, self.alphabet_size, reduction, kept, offsets
-        )
-        kept, sizes = kept[: offsets[-1]], np.diff(offsets)
-        return words.take(kept, axis=1).T, kept - rows[:-1].repeat(sizes), sizes
+    def _spell(self, panel: Panel, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return every window's limbs and start. Trace t has ``rows[t]:rows[t + 1]``."""
+        n_channels = panel.n_channels
+        most = int((rows[1:] - rows[:-1]).max()) * n_channels
+        what = "The length of a series times its channels times the word length"
+        check_size(what, most * self.word_length, MAX_LETTERS)
+        flat = flat_deviations(panel, self.TAIL)
+        words = np.zeros((self._limbs[-1] + 1, rows[-1]), dtype=np.uint64)
+        starts = np.empty(rows[-1], dtype=np.int64)
+        for piece in panel.pieces(_CACHED_VALUES):
+            first, stop = piece.start * n_channels, piece.stop * n_channels
+            edges = slice(first, stop + 1)
+            values = np.empty((self.word_length, rows[stop] - rows[first]))
+            self._fill_values(panel.values, panel.offsets[edges], flat[first:stop], values)
+            window_kernels.spell_words(values, rows[edges], self.cuts, self._limbs, words, starts)
+        return words, starts
 
 
 def flat_deviations(panel: Panel, tail: float) -> np.ndarray:
     """Return the deviation under which a window counts as flat, for each trace."""
     ordered = panel.values.copy()
-    if np.ptp(panel.trace_lengths) == 0:
+    if (panel.trace_lengths == panel.offsets[1]).all():
         ordered.reshape(len(panel.offsets) - 1, panel.offsets[1]).sort()
     else:
         for start, stop in pairwise(panel.offsets.tolist()):

@@ -179,33 +179,53 @@ def fourier_values(
 
 
 @bare_kernel
-def spell_words(
-    values: np.ndarray, rows: np.ndarray, cuts: np.ndarray, places: np.ndarray, words: np.ndarray
-) -> None:
-    """Cut values into letters, and fill the (limb, window) array `words`, which starts as zeros.
-
-    Trace t has the windows ``rows[t]:rows[t + 1]``. A word's digits are its channel, then its
-    letters; letter i is a digit of the 64-bit limb ``places[i]``.
-    """
-    n_channels, n_letters, n_cuts = cuts.shape
-    base = np.uint64(n_cuts + 1)
-    for trace in range(len(rows) - 1):
-        channel, windows = trace % n_channels, slice(rows[trace], rows[trace + 1])
-        limb = words[0][windows]
+def _add_letters(values: np.ndarray, cuts: np.ndarray, place: np.uint64, limb: np.ndarray) -> None:
+    """Add `place` to a limb for each cut that its value reaches, three cuts to a pass."""
+    for rank in range(0, len(cuts), 3):
+        low = cuts[rank] - ROUNDING
+        middle = cuts[rank + 1] - ROUNDING if rank + 1 < len(cuts) else math.inf
+        high = cuts[rank + 2] - ROUNDING if rank + 2 < len(cuts) else math.inf
         for index in range(len(limb)):
-            limb[index] = channel
-        for letter in range(n_letters):
-            limb, own = words[places[letter]][windows], values[letter][windows]
-            for index in range(len(limb)):
-                limb[index] *= base
-            for rank in range(n_cuts):
-                cut = cuts[channel, letter, rank] - ROUNDING
-                for index in range(len(limb)):
-                    limb[index] += np.uint64(own[index] >= cut)
+            word = limb[index]
+            for cut in (low, middle, high):
+                word += place if values[index] >= cut else np.uint64(0)
+            limb[index] = word
 
 
 @bare_kernel
-def _is_near(words: np.ndarray, first: int, second: int, base: int) -> bool:
+def spell_words(
+    values: np.ndarray,
+    rows: np.ndarray,
+    cuts: np.ndarray,
+    limbs: np.ndarray,
+    words: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    """Cut the values of some traces into letters, and add them to the (limb, window) `words`.
+
+    Trace t has the windows ``rows[t]:rows[t + 1]``, and `values` begin at the first of them.
+    A word's digits are its channel, then its letters; letter i is a digit of the 64-bit limb
+    ``limbs[i]``. `starts` gets where each window begins in its trace, or -1 if it holds a NaN.
+    """
+    n_channels, n_letters, n_cuts = cuts.shape
+    for trace in range(len(rows) - 1):
+        channel, windows = trace % n_channels, slice(rows[trace], rows[trace + 1])
+        own = slice(rows[trace] - rows[0], rows[trace + 1] - rows[0])
+        place = np.uint64(1)
+        for letter in range(n_letters - 1, -1, -1):
+            if letter + 1 < n_letters and limbs[letter] != limbs[letter + 1]:
+                place = np.uint64(1)
+            limb = words[limbs[letter]][windows]
+            _add_letters(values[letter][own], cuts[channel, letter], place, limb)
+            place *= np.uint64(n_cuts + 1)
+        first_values, own_starts = values[0][own], starts[windows]
+        for index in range(len(limb)):
+            limb[index] += place * np.uint64(channel)
+            own_starts[index] = -1 if math.isnan(first_values[index]) else index
+
+
+@bare_kernel
+def _is_near(words: np.ndarray, first: np.uint64, second: np.uint64, base: int) -> bool:
     """Tell whether no letter of two words is more than one step apart."""
     for limb in range(len(words)):
         left, right = words[limb, first], words[limb, second]
@@ -219,31 +239,33 @@ def _is_near(words: np.ndarray, first: int, second: int, base: int) -> bool:
 @bare_kernel
 def reduce_words(
     words: np.ndarray,
-    first_values: np.ndarray,
+    starts: np.ndarray,
     rows: np.ndarray,
     base: int,
     reduction: int,
-    kept: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
-    """List in `kept` the windows that hold no NaN and survive numerosity reduction.
+    """Move to the front the words, and starts, that hold no NaN and survive numerosity reduction.
 
-    Trace t gets ``kept[offsets[t]:offsets[t + 1]]``.
+    Trace t keeps the words ``offsets[t]:offsets[t + 1]``.
     """
-    size = 0
+    size, one = np.uint64(0), np.uint64(1)
     for trace in range(len(rows) - 1):
-        last = -1
-        for row in range(rows[trace], rows[trace + 1]):
-            if math.isnan(first_values[row]):
+        first = size
+        for row in range(np.uint64(rows[trace]), np.uint64(rows[trace + 1])):
+            if starts[row] < 0:
                 continue
-            is_new = last < 0 or reduction == KEEP_ALL
-            if not is_new and reduction == DROP_NEAR:
-                is_new = not _is_near(words, last, row, base)
-            elif not is_new:
-                for limb in range(len(words)):
-                    is_new |= words[limb, row] != words[limb, last]
+            if size == first or reduction == KEEP_ALL:
+                is_new = one
+            elif reduction == DROP_NEAR:
+                is_new = np.uint64(not _is_near(words, size - one, np.uint64(row), base))
+            else:
+                is_new = np.uint64(words[0, row] != words[0, size - one])
+                for limb in range(1, len(words)):
+                    is_new |= np.uint64(words[limb, row] != words[limb, size - one])
             # Written either way, because a branch here could not be predicted.
-            kept[size] = row
-            size += int(is_new)
-            last = row if is_new or reduction == DROP_EQUAL else last
+            words[0, size], starts[size] = words[0, row], starts[row]
+            for limb in range(1, len(words)):
+                words[limb, size] = words[limb, row]
+            size += is_new
         offsets[trace + 1] = size
