@@ -1,4 +1,4 @@
-"""Keeping users' text as text, in a terminal and in a spreadsheet."""
+"""Telling users' text from numbers, and keeping it text in a terminal and a spreadsheet."""
 
 import csv
 import io
@@ -8,6 +8,11 @@ from collections.abc import Iterable
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Apostrophes before a formula count too, so that escaping can always be undone.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number, with either decimal mark."""
+    return not cell.endswith(",") and bool(NUMBER.fullmatch(cell.replace(",", ".")))
 
 
 def printable(text: object) -> str:

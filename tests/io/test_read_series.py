@@ -137,6 +137,7 @@ def test_a_bad_cell_is_named_in_short_and_long_files(read, n_rows, cell):
         ("a,1,5,2,0\nb,2,0,1,4\na,3,3,4,1\nTotal,6,8,7,5\n", {}, "line 4 is the total"),
         ("label,t1,t2\n", {}, "no series"),
         ('a,1,5,2\n"b,2,0,1\nc,2,0,1\n', {}, "line 2: a quotation mark"),
+        ('a,1,5,2\n"b,2,0,1', {}, "line 2: a quotation mark"),
         ("label,t1,t2\na,1,5\n", {"label_column": "kind"}, "no column is headed 'kind'"),
         ((INPUTS / "long.csv").read_text(), {}, "time_column"),
         ("".join(f"{i // 6},{i % 6},{i * i % 7}.5,1\n" for i in range(12)), {}, "time_column"),
@@ -177,6 +178,57 @@ def test_another_encoding_can_be_named(tmp_path):
     with pytest.raises(ValueError, match="--encoding"):
         read_series(path)
     assert read_series(path, encoding="cp1252")[1].tolist() == ["Öffnen"]
+
+
+def test_undecodable_text_is_quoted(tmp_path):
+    (tmp_path / "data.csv").write_bytes(b"a,1,5,2\n" * 40_000 + b"T\xfcr,2,0,1\n")
+    with pytest.raises(ValueError, match=r"not utf-8 text.*T\\xfcr,2,0,1"):
+        read_series(tmp_path / "data.csv")
+
+
+@given(
+    marks=st.sampled_from([("\t", "."), (",", "."), (";", ","), ("  ", ".")]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    quirks=st.sets(st.sampled_from(["title", "header", "quotes", "gap", "ending", "label last"])),
+)
+def test_a_long_file_reads_the_same_however_it_is_saved(
+    tmp_path, monkeypatch, marks, newline, encoding, quirks
+):
+    monkeypatch.setattr("tsdiscrim.io.text_file._BLOCK", 200)
+    (separator, decimal), X = marks, np.random.default_rng(0).normal(size=(60, 5)).round(4)
+    X[7, 2], y = np.nan, ["Tür", "b", "c"] * 20
+    rows = [[label, *map(str, x)] for label, x in zip(y, X, strict=True)]
+    rows[:0] = [["label", "t1", "t2", "t3", "t4", "t5"]] * ("header" in quirks)
+    rows[3][0] = f'"{rows[3][0]}"' if "quotes" in quirks else rows[3][0]
+    rows = [[*row[1:], row[0]] if "label last" in quirks else row for row in rows]
+    lines = [separator.join(row).replace(".", decimal) for row in rows]
+    lines[30:30] = [separator * 9, ""] * ("gap" in quirks)
+    lines = ["Trial", ""] * ("title" in quirks) + lines + ["", ""] * ("ending" in quirks)
+    (tmp_path / "data.gz").write_text("\n".join(lines), encoding, newline=newline)
+    found, labels = read_series(tmp_path / "data.gz", encoding=encoding)
+    assert_array_equal(found[:, 0], X)
+    assert found.flags.writeable
+    assert labels.tolist() == y
+
+
+def test_a_line_break_in_quotes_stays_in_its_label_and_counts_as_a_line(read):
+    rows = '"left\nwrist",1,5,2\n' + "b,2,0,1\n" * 60
+    assert read(rows)[1][0] == "left\nwrist"
+    with pytest.raises(ValueError, match="line 63, column 3: 'x'"):
+        read(rows + "b,2,x,1\n")
+
+
+def test_a_file_that_grows_while_it_is_read_is_refused(tmp_path, read, monkeypatch):
+    read_csv = pd.read_csv
+
+    def read_later(*arguments, **options):
+        (tmp_path / "data.csv").write_text("a,1,5,2\n" * 61)
+        return read_csv(*arguments, **options)
+
+    monkeypatch.setattr(pd, "read_csv", read_later)
+    with pytest.raises(ValueError, match="changed while"):
+        read("a,1,5,2\n" * 60)
 
 
 def write_wide(path, X, y):

@@ -1,111 +1,106 @@
-"""Delimited text as a grid of cells: its separator, its decimal mark, its numbers."""
+"""Delimited text as a grid of cells."""
 
-import csv
 import io
-import re
-import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, islice
+from itertools import chain, compress, islice
 
 import numpy as np
-import pandas as pd
 
-from tsdiscrim.checks import MAX_LENGTH, check_size
-from tsdiscrim.io.recordings import MISSING, parse_sample
-from tsdiscrim.text import NUMBER, unescape_cell
+from tsdiscrim.io.separators import UNQUOTED, find_separator, resolve_quotes
+from tsdiscrim.io.text_file import TextFile
+from tsdiscrim.text import unescape_cell
 
-HEAD_ROWS = 60
-_SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
-_UNQUOTED = "\x1f"  # separates cells once quotes or runs of spaces have been resolved
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_BLOCK = 2**18  # bytes that are scanned at a time, in cache
-_MAX_CELLS = 500_000_000
-
-
-def is_number(cell: str) -> bool:
-    """Tell whether a cell is a number, with either decimal mark."""
-    return not cell.endswith(",") and bool(NUMBER.fullmatch(cell.replace(",", ".")))
+HEAD_ROWS, HEAD_COLUMNS = 60, 2000
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows of a file that are not empty, and the line on which each starts."""
+    """The rows of a file that are not empty.
 
-    rows: list[str]
-    lines: list[int]
+    A large file has millions of cells, so they are cut out only when they are asked for.
+    """
+
+    file: TextFile
+    blocks: list[bytes]
+    """The file's blocks, with any quotes resolved: each line of them is one record."""
+    records: np.ndarray
+    """The number of the record that each row is."""
+    n_records: int
+    widths: np.ndarray
+    """The number of cells in each row."""
+    lines: np.ndarray
+    """The line of the file on which each row starts."""
     separator: str
     commas_are_decimal: bool
     """Whether the file's separator suggests a locale that writes 1.234,5."""
+    _columns: dict[int, list[str]] = field(init=False, default_factory=dict)
 
     @classmethod
-    def from_text(cls, text: str) -> "Grid":
-        """Split a file's text into rows."""
-        if "\0" in text or _UNQUOTED in text:
+    def of_file(cls, file: TextFile) -> "Grid":
+        """Split a file into rows."""
+        held = file.find(f'\0{UNQUOTED}"')
+        if held - {'"'}:
             raise ValueError("it is not plain text, or not in the given encoding (--encoding)")
-        lines = text.split("\n")
-        found = separator = _find_separator(lines)
-        numbers: Sequence[int] = range(1, len(lines) + 1)
-        if found == " " or '"' in text:
-            resolved = dict(_resolve_quotes(lines, found))
-            numbers, lines, separator = list(resolved), list(resolved.values()), _UNQUOTED
-        filled = list(map(bool, map(re.compile(f"[^{separator} \t\xa0]").search, lines)))
-        if not any(filled):
+        found = separator = find_separator(list(islice(filter(str.strip, file.lines()), HEAD_ROWS)))
+        blocks, numbers = file.blocks, None
+        if found == " " or '"' in held:
+            resolved = dict(resolve_quotes(file.lines(), found))
+            numbers, separator = np.array(list(resolved)), UNQUOTED
+            blocks = ["\n".join([*resolved.values(), ""]).encode()]
+        widths = np.concatenate([_count_cells(block, separator) for block in blocks])
+        kept = np.flatnonzero(widths)
+        if kept.size == 0:
             raise ValueError("it holds no series")
-        rows, numbers = list(compress(lines, filled)), list(compress(numbers, filled))
-        return cls(rows, numbers, separator, found == ";")
+        lines = kept + 1 if numbers is None else numbers[kept]
+        return cls(file, blocks, kept, len(widths), widths[kept], lines, separator, found == ";")
 
-    @cached_property
-    def _content(self) -> bytes:
-        """The rows, each ended by a carriage return: text that was read as lines has no others."""
-        return "\r".join([*self.rows, ""]).encode()
+    def __len__(self) -> int:
+        return len(self.records)
 
-    @cached_property
-    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """Where in the content each cell ends, and the number of each row's first cell."""
-        content = np.frombuffer(self._content, np.uint8)
-        ends, closes_row = [], []
-        for first in range(0, len(content), _BLOCK):
-            block = content[first : first + _BLOCK]
-            found = np.flatnonzero((block == ord(self.separator)) | (block == ord("\r")))
-            ends.append((first + found).astype(np.min_scalar_type(len(content))))
-            closes_row.append(block.take(found) == ord("\r"))
-        return np.concatenate(ends), np.append(0, np.flatnonzero(np.concatenate(closes_row)) + 1)
+    def take(self, rows: slice | np.ndarray) -> "Grid":
+        """Return the grid of some rows, which must be in order."""
+        records, widths, lines = self.records[rows], self.widths[rows], self.lines[rows]
+        return replace(self, records=records, widths=widths, lines=lines)
 
     @property
-    def widths(self) -> np.ndarray:
-        """The number of cells in each row."""
-        return np.diff(self._edges[1])
+    def is_rest_of_file(self) -> bool:
+        """Whether the rows are the file's lines from the first row on, just as they are there."""
+        return self.separator != UNQUOTED and self.records[0] + len(self) == self.n_records
 
-    def after(self, n_rows: int) -> "Grid":
-        """Return the grid without its first rows."""
-        if n_rows >= len(self.rows):
-            raise ValueError("it holds a header but no series")
-        return replace(self, rows=self.rows[n_rows:], lines=self.lines[n_rows:])
+    def rows(self) -> Iterator[bytes]:
+        """Yield each row as UTF-8, with its line feed."""
+        wanted = np.zeros(self.records.max(initial=-1) + 1, dtype=bool)
+        wanted[self.records] = True
+        return compress(chain.from_iterable(map(io.BytesIO, self.blocks)), wanted.tobytes())
+
+    def cells(self, limit: int = -1) -> Iterator[list[str]]:
+        """Yield the cells of each row. After `limit` cells, the rest of a row stays in one."""
+        return (list(map(str.strip, r.decode().split(self.separator, limit))) for r in self.rows())
 
     @cached_property
     def head(self) -> list[list[str]]:
-        """The cells of the first rows, enough to tell the layout from."""
-        return [
-            [cell.strip() for cell in row.split(self.separator, 2000)[:2000]]
-            for row in self.rows[:HEAD_ROWS]
-        ]
-
-    def cells(self, row: int) -> list[str]:
-        """Return the cells of one row."""
-        return [cell.strip() for cell in self.rows[row].split(self.separator)]
+        """The first cells of the first rows, enough to tell the layout from."""
+        return [cells[:HEAD_COLUMNS] for cells in islice(self.cells(HEAD_COLUMNS), HEAD_ROWS)]
 
     def text(self, column: int, n_rows: int | None = None) -> list[str]:
         """Return a column as it is spelt; rows that are too short give empty cells."""
-        ends, firsts = self._edges
-        numbers = np.minimum(firsts[:-1] + column, firsts[1:] - 1)
-        stops = ends[numbers]
-        starts = np.where(column < self.widths, np.where(numbers, ends[numbers - 1] + 1, 0), stops)
-        content, pairs = self._content, (starts[:n_rows].tolist(), stops[:n_rows].tolist())
-        cells = [content[start:stop] for start, stop in zip(*pairs, strict=True)]
-        spellings = {cell: unescape_cell(cell.decode().strip()) for cell in set(cells)}
-        return [spellings[cell] for cell in cells]
+        if column in self._columns:
+            return self._columns[column][:n_rows]
+        separator, rests = self.separator.encode(), (self.widths[:n_rows] - column).tolist()
+        rows = zip(self.rows(), rests, strict=False)
+        if 2 * column < self.widths[0]:  # split from the nearer end
+            cells = [row.split(separator, column + 1)[column] if n > 0 else b"" for row, n in rows]
+        else:
+            cells = [row.rsplit(separator, n)[-n] if n > 0 else b"" for row, n in rows]
+        spellings = {
+            cell: unescape_cell(cell.decode().strip().replace("\r", "\n")) for cell in set(cells)
+        }
+        texts = list(map(spellings.__getitem__, cells))
+        if n_rows is None:
+            self._columns[column] = texts
+        return texts
 
     def filled_text(self, column: int, what: str) -> list[str]:
         """Return a column that may have no empty cell."""
@@ -116,134 +111,16 @@ class Grid:
             )
         return cells
 
-    def numbers(self, columns: Sequence[int], decimal: str | None, advice: str = "") -> np.ndarray:
-        """Return the given columns as a (row, column) array, with NaN for missing values."""
-        width = int(self.widths.max())
-        check_size("the number of cells in a row", width, MAX_LENGTH)
-        check_size("the number of rows times the longest row", len(self.rows) * width, _MAX_CELLS)
-        decimal = decimal or self._find_decimal(columns)
-        # pandas pays for each column, so a few long rows are quicker read cell by cell.
-        if len(self.rows) < 50:
-            samples = np.full((len(self.rows), len(columns)), np.nan)
-            unread = np.ones(len(columns), dtype=bool)
-        else:
-            samples, unread = self._read_plain_columns(columns, width, decimal)
-        if unread.any():
-            self._read_cells(np.asarray(columns)[unread], decimal, advice, samples, unread)
-        return samples
 
-    def _read_plain_columns(
-        self, columns: Sequence[int], width: int, decimal: str
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Let pandas read the columns that hold only finite numbers, and mark the others."""
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                io.BytesIO(self._content),
-                sep=self.separator,
-                lineterminator="\r",
-                names=range(width),
-                decimal=decimal,
-                quoting=csv.QUOTE_NONE,
-                na_values=[*MISSING, *map(str.upper, MISSING), "NaN"],
-                keep_default_na=False,
-                skip_blank_lines=False,
-            )
-        unread = np.array([dtype.kind not in "if" for dtype in frame.dtypes])[columns]
-        frame[np.asarray(columns)[unread].tolist()] = np.nan
-        samples = np.stack([frame[column].to_numpy() for column in columns], dtype=np.float64).T
-        return samples, unread | np.isinf(samples).any(axis=0)
-
-    def _read_cells(
-        self,
-        columns: np.ndarray,
-        decimal: str,
-        advice: str,
-        samples: np.ndarray,
-        unread: np.ndarray,
-    ) -> None:
-        # Swapping the marks makes a stray one of the other kind an error, not another number.
-        swap = str.maketrans(",.", ".,") if decimal == "," else {}
-        for row, line, out in zip(self.rows, self.lines, samples, strict=True):
-            cells = np.array(
-                row.translate(swap).split(self.separator.translate(swap)), dtype=object
-            )
-            present = columns[columns < len(cells)]
-            try:
-                values = cells[present].astype(np.float64)
-                if "_" in "".join(cells[present]) or np.isinf(values).any():
-                    raise ValueError
-            except ValueError:
-                values = self._name_bad_cell(row, line, present, swap, advice)
-            out[np.flatnonzero(unread)[: len(present)]] = values
-
-    def _name_bad_cell(
-        self, row: str, line: int, columns: np.ndarray, swap: dict[int, int], advice: str
-    ) -> np.ndarray:
-        """Read a row that holds missing values, or say which of its cells is no number."""
-        cells, values = row.split(self.separator), []
-        for column in columns:
-            try:
-                values.append(parse_sample(cells[column].translate(swap), ""))
-            except ValueError:
-                cell = cells[column].strip()
-                if is_number(cell) and np.isfinite(float(cell.replace(",", "."))):
-                    advice = " with the file's decimal mark (decimal, --decimal)"
-                place = f"line {line}, column {column + 1}"
-                raise ValueError(f"{place}: {cell[:40]!r} is not a finite number{advice}") from None
-        return np.array(values)
-
-    def _find_decimal(self, columns: Sequence[int]) -> str:
-        if self.separator == "," or not (self.commas_are_decimal or b"," in self._content):
-            return "."
-        wanted = set(columns[:2000])
-        numbers = [
-            (line, cell)
-            for line, row in zip(self.lines, self.head, strict=False)
-            for column, cell in enumerate(row)
-            if column in wanted and is_number(cell)
-        ]
-        commas = [(line, cell) for line, cell in numbers if "," in cell]
-        points = [(line, cell) for line, cell in numbers if "." in cell]
-        mark, marked = (",", commas) if len(commas) > len(points) else (".", points)
-        usual = "," if self.commas_are_decimal else "."
-        if marked and mark != usual and all(_THOUSANDS.fullmatch(cell) for _, cell in marked):
-            raise ValueError(
-                f"line {marked[0][0]}: in {marked[0][1]!r} the mark may be for decimals or for "
-                "thousands; name the decimal mark (decimal, --decimal), or save without thousands"
-            )
-        return mark if marked else usual
-
-
-def _find_separator(lines: list[str]) -> str:
-    """Choose the separator that brings the most numbers to light."""
-    head = [line[:500] for line in islice(filter(str.strip, lines), HEAD_ROWS)]
-    scores = {
-        separator: sum(
-            is_number(cell.strip(' "')) for line in head for cell in _split(line, separator)
-        )
-        for separator in _SEPARATORS
-        if any(separator in line for line in head)
-    }
-    best = max(scores.values(), default=0)
-    return next((separator for separator, score in scores.items() if 2 * score > best), ",")
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
-def _resolve_quotes(lines: list[str], separator: str) -> Iterator[tuple[int, str]]:
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    start = 1
-    try:
-        for cells in reader:
-            if reader.line_num > start and any(
-                cell.count(separator) > 1 and "\n" in cell for cell in cells
-            ):
-                raise csv.Error("a quotation mark is not closed")
-            yield start, _UNQUOTED.join(cells)
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"line {start}: {error}") from error
+def _count_cells(block: bytes, separator: str) -> np.ndarray:
+    """Return the number of cells in each line, or 0 if it holds only separators and spaces."""
+    lines, content = io.BytesIO(block).readlines(), np.frombuffer(block, np.uint8)
+    sizes = np.fromiter(map(len, lines), np.int64, len(lines))
+    starts, marks = sizes.cumsum() - sizes, (content == ord(separator)).view(np.uint8)
+    widths = np.add.reduceat(marks, starts, dtype=np.min_scalar_type(sizes.max())) + np.int64(1)
+    blanks = f"{separator} \t\xa0\n"
+    may_be_empty = (content[starts, None] == list(blanks.encode())).any(axis=1)
+    for line in np.flatnonzero(may_be_empty).tolist():
+        if not lines[line].decode().lstrip(blanks):
+            widths[line] = 0
+    return widths

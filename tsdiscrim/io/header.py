@@ -2,12 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from tsdiscrim.io.grid import Grid, is_number
+from tsdiscrim.io.grid import Grid
 from tsdiscrim.io.options import Column, FileOptions
 from tsdiscrim.io.recordings import MISSING
+from tsdiscrim.text import is_number
 
 LABEL_NAMES = ("label", "class", "target")
 _KEYWORDS = {*LABEL_NAMES, "y", "id"}
@@ -69,18 +71,22 @@ def find_table(grid: Grid, options: FileOptions) -> Table:
     first = _first_row(grid, head, names)
     if header is None:
         header = _is_header(head[first:], names, grid.lines[first])
-    data = grid.after(first + header)
+    if first + header >= len(grid):
+        raise ValueError("it holds a header but no series")
+    data = grid.take(slice(first + header, None)) if first + header else grid
     width = int(data.widths.max())
-    headings = [cell.lstrip("# ").casefold() for cell in grid.cells(first)] if header else []
-    if header:
-        filled = max(_used(data.cells(row)) for row in range(min(len(data.rows), 10)))
-        if len(headings) == filled - 1 == width - 1 and _is_row_names(data):
-            headings = ["", *headings]
-        for row in np.flatnonzero(data.widths > len(headings)).tolist():
-            if any(data.cells(row)[len(headings) :]):
-                raise ValueError(
-                    f"line {data.lines[row]} has more cells than the header's {len(headings)}"
-                )
+    if not header:
+        return Table(data, [], width)
+
+    cells = next(grid.take(slice(first, None)).cells())
+    headings = [cell.lstrip("# ").casefold() for cell in cells]
+    filled = max(map(_used, islice(data.cells(), 10)))
+    if len(headings) == filled - 1 == width - 1 and _is_row_names(data):
+        headings = ["", *headings]
+    wider = data.take(data.widths > len(headings))
+    for line, cells in zip(wider.lines, wider.cells(), strict=True):
+        if any(cells[len(headings) :]):
+            raise ValueError(f"line {line} has more cells than the header's {len(headings)}")
     return Table(data, headings, width)
 
 

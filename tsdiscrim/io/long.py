@@ -6,6 +6,7 @@ import pandas as pd
 from tsdiscrim.io.header import LABEL_NAMES, Table
 from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import Recordings, stack
+from tsdiscrim.io.samples import read_samples
 from tsdiscrim.io.times import order_by_time
 
 
@@ -28,7 +29,7 @@ def read_long(table: Table, options: FileOptions) -> Recordings:
     if not columns:
         raise ValueError("it has no column left for the samples")
     advice = "; if that column holds labels, name it as label_column (--label-column)"
-    samples = grid.numbers(columns, options.decimal, advice if label_at is None else "")
+    samples = read_samples(grid, columns, options.decimal, advice if label_at is None else "")
 
     series, ids = pd.factorize(np.array(grid.filled_text(id_at, "id"), dtype=object))
     order = order_by_time(grid.filled_text(time_at, "time"), series, grid.lines)

@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -41,7 +42,7 @@ def as_values(spellings: Sequence[str]) -> np.ndarray:
     numbers = {spelling: whole_number(spelling) for spelling in set(spellings)}
     if None in numbers.values():
         return np.array(spellings)
-    return np.array([numbers[spelling] for spelling in spellings], dtype=np.int64)
+    return np.fromiter(map(numbers.__getitem__, spellings), np.int64, len(spellings))
 
 
 def whole_number(spelling: str) -> int | None:
@@ -66,24 +67,29 @@ def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.nda
     return np.array([found[spelling] for spelling in spellings])
 
 
-def parse_samples(cells: Sequence[str], place: str) -> np.ndarray:
-    """Read the numbers of one channel."""
-    try:
+class BadSample(ValueError):
+    """A cell that is neither a finite number nor a missing value."""
+
+    def __init__(self, index: int, cell: str) -> None:
+        super().__init__(f"value {index + 1}: {cell[:40]!r} is not a finite number")
+        self.index = index
+
+
+def parse_samples(cells: Sequence[str] | np.ndarray) -> np.ndarray:
+    """Read numbers, with NaN for missing ones."""
+    with suppress(ValueError):  # found and named below, unless it is a missing value
         samples = np.array(cells, dtype=np.float64)
-        if np.isfinite(samples).all() and "_" not in "".join(cells):
+        if not np.isinf(samples).any() and "_" not in "".join(cells):
             return samples
-    except ValueError:
-        pass  # found and named below, unless it is a missing value
-    return np.array([parse_sample(cell, f"{place}, value {n}") for n, cell in enumerate(cells, 1)])
+    return np.array([_parse_sample(index, cell) for index, cell in enumerate(cells)])
 
 
-def parse_sample(cell: str, place: str) -> float:
-    """Read one number, or NaN for a missing one."""
+def _parse_sample(index: int, cell: str) -> float:
     text = cell.strip().replace("−", "-")
     if text.lower() in MISSING:
         return np.nan
     if not NUMBER.fullmatch(text) or np.isinf(float(text)):
-        raise ValueError(f"{place}: {cell[:40]!r} is not a finite number")
+        raise BadSample(index, cell)
     return float(text)
 
 
@@ -93,13 +99,23 @@ def stack(series: Sequence[np.ndarray] | np.ndarray) -> Rows:
         raise ValueError("it holds no series")
     longest = series.shape[2] if isinstance(series, np.ndarray) else max(x.shape[1] for x in series)
     check_size("the length of a series", longest, MAX_LENGTH)
-    if isinstance(series, np.ndarray) and not np.isnan(series[:, :, -1]).all(axis=1).any():
-        return series
-    trimmed = [x[:, : np.flatnonzero(~np.isnan(x).all(axis=0)).max(initial=-1) + 1] for x in series]
-    lengths = {x.shape[1] for x in trimmed}
+    if isinstance(series, np.ndarray):
+        if not np.isnan(series[:, :, -1]).all(axis=1).any():
+            return series
+        used = _used_lengths(series).tolist()
+    else:
+        used = [int(_used_lengths(x)) for x in series]
+    trimmed, lengths = [x[:, :length] for x, length in zip(series, used, strict=True)], set(used)
     if lengths == {0}:
         raise ValueError("its series hold no values")
     return np.stack(trimmed) if len(lengths) == 1 else trimmed
+
+
+def _used_lengths(series: np.ndarray) -> np.ndarray:
+    """Return the length without trailing padding of each (channel, time) array in a stack."""
+    present = ~np.isnan(series).all(axis=-2)
+    lengths = np.broadcast_to(np.arange(1, present.shape[-1] + 1), present.shape)
+    return lengths.max(axis=-1, where=present, initial=0)
 
 
 def join_channels(channels: list[np.ndarray], expected: int, place: str) -> np.ndarray:

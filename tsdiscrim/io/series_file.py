@@ -7,18 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tsdiscrim.checks import check_choice, check_size
+from tsdiscrim.checks import check_choice
 from tsdiscrim.io.arff import read_arff
 from tsdiscrim.io.grid import Grid
 from tsdiscrim.io.header import find_table
 from tsdiscrim.io.long import read_long
 from tsdiscrim.io.options import Column, FileOptions
 from tsdiscrim.io.recordings import Recordings, as_values
+from tsdiscrim.io.text_file import TextFile
 from tsdiscrim.io.ts import read_ts
 from tsdiscrim.io.wide import read_wide
 
-MAX_FILE_BYTES = 4 * 2**30
-_TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
+_TAG = re.compile(rb"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_series(
@@ -75,16 +75,16 @@ def read_recordings(
     check_choice("decimal", options.decimal, (None, ".", ","))
     path = Path(path)
     try:
-        text = _read_text(path, options.encoding)
-        kind = _find_format(path, text)
+        file = TextFile.read(path, options.encoding)
+        kind = _find_format(file)
         if kind == ".ts":
-            recordings = read_ts(text, options.labelled)
+            recordings = read_ts(file.text(), options.labelled)
         elif kind == ".arff":
-            recordings = read_arff(text, options.labelled)
+            recordings = read_arff(file.text(), options.labelled)
         elif options.time_column is None:
-            recordings = read_wide(find_table(Grid.from_text(text), options), options, classes)
+            recordings = read_wide(find_table(Grid.of_file(file), options), options, classes)
         else:
-            recordings = read_long(find_table(Grid.from_text(text), options), options)
+            recordings = read_long(find_table(Grid.of_file(file), options), options)
         if options.labelled and recordings.spellings is None:
             raise ValueError("it has no labels; in a table, name label_column (--label-column)")
     except ValueError as error:
@@ -92,21 +92,8 @@ def read_recordings(
     return replace(recordings, spellings=None) if options.labelled is False else recordings
 
 
-def _read_text(path: Path, encoding: str) -> str:
-    check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
-    try:
-        return path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise ValueError(
-            f"it is not {encoding} text ({error}); save it as CSV UTF-8, or name its encoding "
-            "(encoding, --encoding), such as cp1252 or utf-16"
-        ) from error
-    except LookupError as error:
-        raise ValueError(str(error)) from error
-
-
-def _find_format(path: Path, text: str) -> str:
-    if path.suffix.lower() in (".ts", ".arff"):
-        return path.suffix.lower()
-    tag = _TAG.search(text[:20_000])
-    return "" if tag is None else ".arff" if tag[1].lower() == "relation" else ".ts"
+def _find_format(file: TextFile) -> str:
+    if (suffix := file.path.suffix.lower()) in (".ts", ".arff"):
+        return suffix
+    tag = _TAG.search(file.blocks[0], endpos=20_000)
+    return "" if tag is None else ".arff" if tag[1].lower() == b"relation" else ".ts"

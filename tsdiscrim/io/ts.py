@@ -4,7 +4,14 @@ import re
 
 import numpy as np
 
-from tsdiscrim.io.recordings import Recordings, join_channels, match_classes, parse_samples, stack
+from tsdiscrim.io.recordings import (
+    BadSample,
+    Recordings,
+    join_channels,
+    match_classes,
+    parse_samples,
+    stack,
+)
 from tsdiscrim.io.times import order_by_time
 from tsdiscrim.text import NUMBER
 
@@ -34,12 +41,13 @@ def read_ts(text: str, labelled: bool | None) -> Recordings:
             if len(parts) < 2 or not parts[-1].strip():
                 raise ValueError(f"line {number} has no label after a colon")
             spellings.append(parts.pop().strip())
-        channels = [
-            _stamped_samples(part, number)
-            if stamped
-            else parse_samples(part.split(","), f"line {number}")
-            for part in parts
-        ]
+        try:
+            channels = [
+                _stamped_samples(part, number) if stamped else parse_samples(part.split(","))
+                for part in parts
+            ]
+        except BadSample as error:
+            raise ValueError(f"line {number}, {error}") from None
         n_channels = n_channels or len(channels)
         series.append(join_channels(channels, n_channels, f"line {number}"))
 
@@ -81,7 +89,7 @@ def _stamped_samples(channel: str, number: int) -> np.ndarray:
     if not _STAMPED_CHANNEL.fullmatch(channel):
         raise ValueError(f"line {number}: expected (time,value) pairs, found {channel[:40]!r}")
     pairs = _STAMPED_SAMPLE.findall(channel)
-    samples = parse_samples([value for _, value in pairs], f"line {number}")
+    samples = parse_samples([value for _, value in pairs])
     if not pairs:
         return samples
     stamps = [stamp.strip() for stamp, _ in pairs]

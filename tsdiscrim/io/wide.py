@@ -8,10 +8,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from tsdiscrim.io.grid import Grid, is_number
+from tsdiscrim.io.grid import HEAD_COLUMNS, Grid
 from tsdiscrim.io.header import LABEL_NAMES, Table
 from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import MISSING, Recordings, match_classes, stack, whole_number
+from tsdiscrim.io.samples import read_samples
+from tsdiscrim.text import is_number
 
 _LABEL_ADVICE = (
     "name the label column (label_column, --label-column) or say that there is none "
@@ -48,7 +50,7 @@ def read_wide(table: Table, options: FileOptions, classes: Sequence[object] | No
     names = [table.headings[column] for column in columns if column < len(table.headings)]
     may_be_long = table.headings and len(columns) <= _MAX_LONG_WIDTH and not _same_family(names)
     advice = f"; {_LONG_ADVICE}" if may_be_long else ""
-    samples = grid.numbers(columns, options.decimal, advice)
+    samples = read_samples(grid, columns, options.decimal, advice)
     _refuse_footers(grid, samples, has_ids=ids is not None)
     _warn_of_odd_headings(names)
 
@@ -56,14 +58,16 @@ def read_wide(table: Table, options: FileOptions, classes: Sequence[object] | No
     # A column of labels that is still to be filled in is no obstacle to predicting.
     needed = classes is None or labelled
     if label_at is not None and labelled is not False and (needed or all(grid.text(label_at))):
-        spellings = [_with_point(cell) for cell in grid.filled_text(label_at, "label")]
+        spellings = list(map(_with_point, grid.filled_text(label_at, "label")))
     return Recordings(stack(samples[:, None, :]), spellings, ids)
 
 
 def _refuse_footers(grid: Grid, samples: np.ndarray, has_ids: bool) -> None:
-    for row in np.flatnonzero(np.isnan(samples).all(axis=1)).tolist():
-        if sum(map(bool, grid.cells(row))) == 1 and not has_ids:
-            raise ValueError(f"line {grid.lines[row]} holds no samples; is it a note or a footer?")
+    suspects = np.flatnonzero(np.isnan(samples[:, 0]))
+    blank = grid.take(suspects[np.isnan(samples[suspects]).all(axis=1)])
+    for line, cells in zip(blank.lines, blank.cells(), strict=True):
+        if sum(map(bool, cells)) == 1 and not has_ids:
+            raise ValueError(f"line {line} holds no samples; is it a note or a footer?")
     if len(samples) > 3 and len(np.unique(samples[-1])) > 3:
         with np.errstate(over="ignore"):
             totals = samples[:-1].sum(axis=0)
@@ -105,7 +109,7 @@ def _guess_label_column(
         return None
     used = {column for row in grid.head for column, cell in enumerate(row) if cell}
     first = columns[0]
-    last = columns[-1] if table.width > 2000 else max(used & set(columns), default=first)
+    last = columns[-1] if table.width > HEAD_COLUMNS else max(used & set(columns), default=first)
     cells = grid.text(first)
     if _holds_text(cells):
         if len(cells) > 20 and len(set(cells)) == len(cells):
@@ -117,7 +121,7 @@ def _guess_label_column(
     if _holds_text(grid.text(last, _ENOUGH_ROWS)):
         return last
 
-    cells = [_with_point(cell) for cell in cells]
+    cells = list(map(_with_point, cells))
     measured = _looks_measured(cells, table, columns[1:])
     headed_as_sample = _same_family(table.headings[first : first + 2])
     if classes is not None and not labelled:
