@@ -49,12 +49,19 @@ class Grid:
             resolved = dict(resolve_quotes(file.lines(), found))
             numbers, separator = np.array(list(resolved)), UNQUOTED
             blocks = ["\n".join([*resolved.values(), ""]).encode()]
-        widths = np.concatenate([_count_cells(block, separator) for block in blocks])
-        kept = np.flatnonzero(widths)
-        if kept.size == 0:
+        widths, initials = map(
+            np.concatenate, zip(*(_survey(block, separator) for block in blocks), strict=True)
+        )
+        records = np.arange(len(widths))
+        lines = records + 1 if numbers is None else numbers
+        grid = cls(file, blocks, records, len(records), widths, lines, separator, found == ";")
+
+        blanks = f"{separator} \t\xa0\n"
+        filled = ~np.isin(initials, list(blanks.encode()))
+        filled[~filled] = [bool(row.decode().lstrip(blanks)) for row in grid.take(~filled).rows()]
+        if not filled.any():
             raise ValueError("it holds no series")
-        lines = kept + 1 if numbers is None else numbers[kept]
-        return cls(file, blocks, kept, len(widths), widths[kept], lines, separator, found == ";")
+        return grid.take(filled)
 
     def __len__(self) -> int:
         return len(self.records)
@@ -88,12 +95,7 @@ class Grid:
         """Return a column as it is spelt; rows that are too short give empty cells."""
         if column in self._columns:
             return self._columns[column][:n_rows]
-        separator, rests = self.separator.encode(), (self.widths[:n_rows] - column).tolist()
-        rows = zip(self.rows(), rests, strict=False)
-        if 2 * column < self.widths[0]:  # split from the nearer end
-            cells = [row.split(separator, column + 1)[column] if n > 0 else b"" for row, n in rows]
-        else:
-            cells = [row.rsplit(separator, n)[-n] if n > 0 else b"" for row, n in rows]
+        cells = self._cut(column, n_rows)
         spellings = {
             cell: unescape_cell(cell.decode().strip().replace("\r", "\n")) for cell in set(cells)
         }
@@ -101,6 +103,15 @@ class Grid:
         if n_rows is None:
             self._columns[column] = texts
         return texts
+
+    def _cut(self, column: int, n_rows: int | None) -> list[bytes]:
+        separator, rows = self.separator.encode(), islice(self.rows(), n_rows)
+        if column == 0:  # where labels usually are, and so worth the quickest way
+            return [row.partition(separator)[0] for row in rows]
+        pairs = zip(rows, (self.widths[:n_rows] - column).tolist(), strict=True)
+        if 2 * column < self.widths[0]:  # split from the nearer end
+            return [row.split(separator, column + 1)[column] if n > 0 else b"" for row, n in pairs]
+        return [row.rsplit(separator, n)[-n] if n > 0 else b"" for row, n in pairs]
 
     def filled_text(self, column: int, what: str) -> list[str]:
         """Return a column that may have no empty cell."""
@@ -112,15 +123,10 @@ class Grid:
         return cells
 
 
-def _count_cells(block: bytes, separator: str) -> np.ndarray:
-    """Return the number of cells in each line, or 0 if it holds only separators and spaces."""
-    lines, content = io.BytesIO(block).readlines(), np.frombuffer(block, np.uint8)
-    sizes = np.fromiter(map(len, lines), np.int64, len(lines))
+def _survey(block: bytes, separator: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return each line's number of cells, and its first byte."""
+    content = np.frombuffer(block, np.uint8)
+    sizes = np.fromiter(map(len, io.BytesIO(block)), np.int64)
     starts, marks = sizes.cumsum() - sizes, (content == ord(separator)).view(np.uint8)
-    widths = np.add.reduceat(marks, starts, dtype=np.min_scalar_type(sizes.max())) + np.int64(1)
-    blanks = f"{separator} \t\xa0\n"
-    may_be_empty = (content[starts, None] == list(blanks.encode())).any(axis=1)
-    for line in np.flatnonzero(may_be_empty).tolist():
-        if not lines[line].decode().lstrip(blanks):
-            widths[line] = 0
-    return widths
+    n_marks = np.add.reduceat(marks, starts, dtype=np.min_scalar_type(sizes.max()))
+    return n_marks + np.int64(1), content[starts]

@@ -70,9 +70,9 @@ def _refuse_footers(grid: Grid, samples: np.ndarray, has_ids: bool) -> None:
             raise ValueError(f"line {line} holds no samples; is it a note or a footer?")
     if len(samples) > 3 and len(np.unique(samples[-1])) > 3:
         with np.errstate(over="ignore"):
-            totals = samples[:-1].sum(axis=0)
-        if np.allclose(samples[-1], totals, rtol=1e-4, atol=0):
-            raise ValueError(f"line {grid.lines[-1]} is the total of the others; remove it")
+            totals = (np.isclose(x[-1], x[:-1].sum(), rtol=1e-4, atol=0) for x in samples.T)
+            if all(totals):
+                raise ValueError(f"line {grid.lines[-1]} is the total of the others; remove it")
 
 
 def _warn_of_odd_headings(headings: list[str]) -> None:
@@ -121,16 +121,16 @@ def _guess_label_column(
     if _holds_text(grid.text(last, _ENOUGH_ROWS)):
         return last
 
-    cells = list(map(_with_point, cells))
-    measured = _looks_measured(cells, table, columns[1:])
+    distinct = list({_with_point(cell) for cell in set(cells)})
+    measured = _looks_measured(distinct, table, columns[1:])
     headed_as_sample = _same_family(table.headings[first : first + 2])
     if classes is not None and not labelled:
-        are_classes = (match_classes(cells, classes) >= 0).all()
+        are_classes = (match_classes(distinct, classes) >= 0).all()
         if are_classes and not headed_as_sample:
             message = "holds the model's classes, so it is taken for labels, not for samples"
             warnings.warn(f"Column {first + 1} {message} (--no-labels overrides).", stacklevel=2)
             return first
-        none_whole = all(whole_number(cell) is None for cell in cells)
+        none_whole = all(whole_number(cell) is None for cell in distinct)
         if not are_classes and (none_whole or measured or headed_as_sample):
             message = "is taken for the first sample, not for labels (--label-column overrides)"
             warnings.warn(f"Column {first + 1} {message}.", stacklevel=2)
@@ -154,15 +154,16 @@ def _holds_text(cells: list[str]) -> bool:
     return n_words > 0 and (2 * n_words > sum(filled.values()) or all_whole)
 
 
-def _looks_measured(cells: list[str], table: Table, samples: list[int]) -> bool:
-    distinct = set(cells)
-    varied = 2 * len(distinct) > len(cells)
+def _looks_measured(distinct: list[str], table: Table, samples: list[int]) -> bool:
+    """Tell by a column's distinct cells whether it is like the samples beside it."""
+    n_rows = len(table.grid)
+    varied = 2 * len(distinct) > n_rows
     if any("." in cell or "," in cell for cell in distinct if whole_number(cell) is None):
         return varied or len(distinct) > 20
     head = [row[column] for row in table.grid.head for column in samples[:5] if column < len(row)]
     if any(is_number(cell) and float(cell.replace(",", ".")) % 1 for cell in head):
-        return len(distinct) == len(cells) > 20  # whole numbers beside fractions are no samples
-    return (varied and len(cells) >= 8) or len(distinct) > 100
+        return len(distinct) == n_rows > 20  # whole numbers beside fractions are no samples
+    return (varied and n_rows >= 8) or len(distinct) > 100
 
 
 def _same_family(headings: list[str]) -> bool:
