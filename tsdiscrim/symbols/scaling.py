@@ -16,11 +16,17 @@ def fit_scaling(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
         values = values[~np.isnan(values)]
         if values.size == 0:
             continue
-        median = levels[channel] = np.median(values)
+        median = levels[channel] = _median(values)
         distances = np.abs(values - median)
         if distances.any():
-            typical = np.median(distances[distances > 0])
+            typical = _median(distances[distances > 0])
             usual = (values[distances <= _SPIKE_DISTANCE * typical] - median) / typical
             levels[channel] += usual.mean() * typical
             scales[channel] = usual.std() * typical
     return levels, scales
+
+
+def _median(values: np.ndarray) -> float:
+    """Return what `np.median` does. A vectorised sort is quicker than its selection."""
+    ordered = np.sort(values)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
