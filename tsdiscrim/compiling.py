@@ -28,6 +28,11 @@ def bare_kernel(function: Function, **options: Any) -> Function:
     return kernel(function, _nrt=False, **options)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """Compile a bare kernel into its callers, for steps so short that a call would show."""
+    return bare_kernel(function, forceinline=True)
+
+
 def summing_kernel(function: Function) -> Function:
     """Compile a bare kernel whose sums may be regrouped into vector lanes, with NaN intact."""
     return bare_kernel(function, fastmath={"reassoc", "contract"})

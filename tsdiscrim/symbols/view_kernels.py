@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiscrim import lanes
-from tsdiscrim.compiling import bare_kernel, summing_kernel
+from tsdiscrim.compiling import bare_kernel, inlined_kernel, summing_kernel
 
 N_COLUMNS = 256
 """The columns of every view: its regions times its possible words fill at most this many."""
@@ -47,7 +47,7 @@ class Scratch(NamedTuple):
         )
 
 
-@bare_kernel
+@inlined_kernel
 def _n_columns(view: np.record) -> int:
     """Return how many columns a view uses, in whole lanes."""
     return (view.regions * view.n_words + lanes.WIDTH - 1) // lanes.WIDTH * lanes.WIDTH
@@ -70,7 +70,7 @@ def _double_width(means: np.ndarray, width: int, size: int, out: np.ndarray) -> 
         out[index] = np.float32(0.5) * (means[index] + later[index])
 
 
-@bare_kernel
+@inlined_kernel
 def _spell(means: np.ndarray, first: int, size: int, view: np.record, words: np.ndarray) -> None:
     """Spell the words at `size` positions from `first`. The first letter is the lowest digit."""
     letters, alphabet, gap = view.letters, view.alphabet, view.gap
@@ -90,7 +90,7 @@ def _spell(means: np.ndarray, first: int, size: int, view: np.record, words: np.
         lanes.store(words, start - first, lanes.where(is_whole, word, lanes.repeat(_NO_WORD)))
 
 
-@bare_kernel
+@inlined_kernel
 def _tally(words: np.ndarray, counts: np.ndarray) -> None:
     """Count four stretches abreast: neighbours are often equal, and would wait for each other."""
     quarter = len(words) // 4
@@ -101,7 +101,7 @@ def _tally(words: np.ndarray, counts: np.ndarray) -> None:
         counts[np.uint32(word)] += 1
 
 
-@bare_kernel
+@inlined_kernel
 def _count(
     means: np.ndarray, first: int, size: int, view: np.record, scratch: Scratch, trail: np.ndarray
 ) -> None:
@@ -123,7 +123,7 @@ def _count(
             start = stop
 
 
-@bare_kernel
+@inlined_kernel
 def _normalise(counts: np.ndarray, view: np.record, bag: np.ndarray) -> None:
     """Turn counts into the unit vector √(count / total), and clear them."""
     n_columns, total = np.uint64(_n_columns(view)), np.int32(0)

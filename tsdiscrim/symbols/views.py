@@ -31,7 +31,7 @@ _RECORD = np.dtype(
     ],
     align=True,
 )
-_PIECE_CELLS = 2**23
+_PIECE_CELLS = 2**22
 _NO_TRAILS = np.empty((MAX_VIEWS, 0), np.int32)
 
 
