@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from tsdiscrim import read_series
+from tsdiscrim.io.separators import UNQUOTED, resolve_quotes
 
 INPUTS = Path(__file__).parent / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text("utf-8"))
@@ -195,7 +196,8 @@ def test_undecodable_text_is_quoted(tmp_path):
 def test_a_long_file_reads_the_same_however_it_is_saved(
     tmp_path, monkeypatch, marks, newline, encoding, quirks
 ):
-    monkeypatch.setattr("tsdiscrim.io.text_file._BLOCK", 200)
+    for module in ("text_file", "grid"):
+        monkeypatch.setattr(f"tsdiscrim.io.{module}.BLOCK", 200)
     (separator, decimal), X = marks, np.random.default_rng(0).normal(size=(60, 5)).round(4)
     X[7, 2], y = np.nan, ["Tür", "b", "c"] * 20
     rows = [[label, *map(str, x)] for label, x in zip(y, X, strict=True)]
@@ -217,6 +219,15 @@ def test_a_line_break_in_quotes_stays_in_its_label_and_counts_as_a_line(read):
     assert read(rows)[1][0] == "left\nwrist"
     with pytest.raises(ValueError, match="line 63, column 3: 'x'"):
         read(rows + "b,2,x,1\n")
+
+
+@given(st.text('a,"  \n', max_size=14))
+def test_quotes_are_resolved_as_the_csv_module_does(text):
+    lines = f"{text}\n".splitlines(keepends=True)
+    expected = [row or [""] for row in csv.reader(lines, skipinitialspace=True)]
+    assume(not any("\n" in cell and cell.count(",") > 1 for row in expected for cell in row))
+    found = [row.replace("\r", "\n").split(UNQUOTED) for _, row in resolve_quotes(iter(lines), ",")]
+    assert [[*map(str.strip, row)] for row in found] == [[*map(str.strip, row)] for row in expected]
 
 
 def test_a_file_that_grows_while_it_is_read_is_refused(tmp_path, read, monkeypatch):

@@ -8,8 +8,9 @@ from itertools import chain, compress, islice
 
 import numpy as np
 
+from tsdiscrim.data.panel import split_by_size
 from tsdiscrim.io.separators import UNQUOTED, find_separator, resolve_quotes
-from tsdiscrim.io.text_file import TextFile
+from tsdiscrim.io.text_file import BLOCK, TextFile
 from tsdiscrim.text import unescape_cell
 
 HEAD_ROWS, HEAD_COLUMNS = 60, 2000
@@ -46,9 +47,7 @@ class Grid:
         found = separator = find_separator(list(islice(filter(str.strip, file.lines()), HEAD_ROWS)))
         blocks, numbers = file.blocks, None
         if found == " " or '"' in held:
-            resolved = dict(resolve_quotes(file.lines(), found))
-            numbers, separator = np.array(list(resolved)), UNQUOTED
-            blocks = ["\n".join([*resolved.values(), ""]).encode()]
+            separator, (blocks, numbers) = UNQUOTED, _without_quotes(file, found)
         widths, initials = map(
             np.concatenate, zip(*(_survey(block, separator) for block in blocks), strict=True)
         )
@@ -121,6 +120,13 @@ class Grid:
                 f"line {self.lines[cells.index('')]} has no {what} in column {column + 1}"
             )
         return cells
+
+
+def _without_quotes(file: TextFile, separator: str) -> tuple[list[bytes], np.ndarray]:
+    """Return blocks in which quotes are resolved, and the line on which each record starts."""
+    numbers, records = zip(*resolve_quotes(file.lines(), separator), strict=True)
+    runs = split_by_size(np.array([len(record) + 1 for record in records]), BLOCK)
+    return ["\n".join([*records[run], ""]).encode() for run in runs], np.array(numbers)
 
 
 def _survey(block: bytes, separator: str) -> tuple[np.ndarray, np.ndarray]:

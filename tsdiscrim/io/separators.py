@@ -1,6 +1,7 @@
 """Which character separates a file's cells, and where quotation marks overrule it."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -33,10 +34,12 @@ def resolve_quotes(lines: Iterator[str], separator: str) -> Iterator[tuple[int, 
     """
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    # Most quotes are around a whole cell that does not need them, and `csv` takes long to say so.
+    needless = re.compile(f'"(?<![^{separator}]")([^"{separator}]*)"(?=[{separator}\n])')
     number = 1
     for line in lines:
-        if separator != " " and '"' not in line:
-            yield number, line[:-1].replace(separator, UNQUOTED)
+        if separator != " " and '"' not in (bare := needless.sub(r"\1", line)):
+            yield number, bare[:-1].replace(separator, UNQUOTED)
             number += 1
             continue
         reader = _split(chain([line], lines), separator)

@@ -8,7 +8,7 @@ from pathlib import Path
 from tsdiscrim.checks import check_size
 
 MAX_FILE_BYTES = 4 * 2**30
-_BLOCK = 2**18  # characters; work on a block stays in cache
+BLOCK = 2**18  # characters; work on a block stays in cache
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class TextFile:
         check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
         try:
             with path.open(encoding=encoding) as file:
-                blocks = list(iter(lambda: (file.read(_BLOCK) + file.readline()).encode(), b""))
+                blocks = list(iter(lambda: (file.read(BLOCK) + file.readline()).encode(), b""))
                 is_ordinary = path.is_file() and file.newlines in ("\n", "\r\n")
         except UnicodeError as error:
             raise ValueError(
