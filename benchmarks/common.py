@@ -23,13 +23,22 @@ def archive_parser(description):
 
 
 def best_time(function, repeats=5, budget=2.0):
-    """Return the shortest of up to `repeats` timings, stopping once `budget` seconds are spent."""
+    """Return the shortest of up to `repeats` timings, stopping once `budget` seconds are spent.
+
+    The first timing may include compiling, so it does not count towards the budget.
+    """
     times = []
-    while len(times) < repeats and sum(times) < budget:
+    while len(times) < repeats and sum(times[1:]) < budget:
         started = time.perf_counter()
         function()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def best_times(functions, repeats):
+    """Return each function's shortest timing. They take turns, so a slow spell hits them alike."""
+    rounds = [[best_time(function, 1) for function in functions] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def save(rows, name):

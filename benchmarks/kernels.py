@@ -1,4 +1,7 @@
-"""Time the kernels for each word, beside a bare histogram; and threads, and reading a file."""
+"""Time the kernels for each word, beside a bare histogram; and threads, and reading a file.
+
+Needs pandas 3.1, which reads with several threads.
+"""
 
 import tempfile
 from pathlib import Path
@@ -6,16 +9,17 @@ from pathlib import Path
 import numba
 import numpy as np
 import pandas as pd
-from common import archive_parser, best_time, save
+from common import archive_parser, best_time, best_times, save
 
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, read_series
 from tsdiscrim.counting.bags import count_words
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.symbols.sax import SAX
 from tsdiscrim.symbols.sfa import fit_sfa
+from tsdiscrim.threads import Workers
 
 
-@numba.njit
+@numba.njit(nogil=True)
 def histogram(words, counts):
     for word in words:
         counts[word] += 1
@@ -55,28 +59,48 @@ def thread_gain(classifier, X_train, y_train, X_test, _):
         model = classifier(random_state=0, n_jobs=n_jobs).fit(X_train, y_train)
         scores[n_jobs] = model.decision_function(X_test)
 
-    gain = best_time(lambda: run(1), budget=8) / best_time(lambda: run(2), budget=8)
+    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=15)
     assert np.array_equal(scores[1], scores[2])
     what = f"{classifier.__name__}: speed with 2 threads"
-    return {"what": what, "on": "ECG5000", "value": gain, "unit": "× 1 thread"}
+    return {"what": what, "on": "ECG5000", "value": one / two, "unit": "× 1 thread"}
 
 
-def reading_cost(n_series, length):
+def machine_gain():
+    """What a second thread gives this machine at best: bare histograms, and nothing in series."""
+    words = np.random.default_rng(0).integers(256, size=10**7, dtype=np.uint8)
+
+    def run(n_jobs):
+        counts = np.zeros((32, 1024), np.int32)
+        list(Workers(n_jobs).map(lambda own: histogram(words, own), counts, ""))
+
+    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=15)
+    what = "bare histograms: speed with 2 threads"
+    return {"what": what, "on": "random words", "value": one / two, "unit": "× 1 thread"}
+
+
+def reading_costs(n_series, length):
+    """Yield the ratio for one thread and for two. pandas' option sets them for both readers."""
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(n_series, length)).round(7))
     frame.insert(0, "label", np.arange(n_series) % 3)
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "data.tsv"), sep="\t", header=False, index=False)
-        ours = best_time(lambda: read_series(path), 3, 8)
-        theirs = best_time(lambda: pd.read_csv(path, sep="\t", header=None), 3, 8)
-        on = f"{n_series} × {length}, {path.stat().st_size / 1e6:.0f} MB"
-    return {"what": "read_series: time", "on": on, "value": ours / theirs, "unit": "× read_csv"}
+        readers = [lambda: read_series(path), lambda: pd.read_csv(path, sep="\t", header=None)]
+        for n_threads, what in ((1, "1 thread"), (2, "2 threads")):
+            with pd.option_context("mode.max_threads", n_threads):
+                ours, theirs = best_times(readers, repeats=7)
+            yield {
+                "what": f"read_series: time with {what}",
+                "on": f"{n_series} × {length}, {path.stat().st_size / 1e6:.0f} MB",
+                "value": ours / theirs,
+                "unit": "× read_csv",
+            }
 
 
 def main():
     data_dir = archive_parser(__doc__).parse_args().data_dir
     rows = [row for n in ("ECG5000", "ACSF1") for row in nanoseconds(n, *load_ucr(n, data_dir)[:2])]
     rows += [thread_gain(c, *load_ucr("ECG5000", data_dir)) for c in (DiscriminativeVSM, WordRidge)]
-    rows += [reading_cost(10_000, 1000), reading_cost(100_000, 100)]
+    rows += [machine_gain(), *reading_costs(10_000, 1000), *reading_costs(100_000, 100)]
     print(save(rows, "kernels").to_string(index=False))
 
 
