@@ -37,3 +37,11 @@ def test_compiled_lanes_match_their_numpy_definitions(values, start, writeable):
 def test_arrays_of_another_type_or_layout_do_not_compile(values):
     with pytest.raises(numba.TypingError):
         COMPILED(values, 0, np.zeros(99, np.int32))
+
+
+def test_other_peoples_kernels_keep_their_operators():
+    def add(left, right):
+        return left + right, left > right
+
+    for pair in ((1, 2), (np.float32(2), 0.5), ((), (1,))):
+        assert numba.njit(add)(*pair) == add(*pair)

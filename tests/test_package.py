@@ -37,7 +37,7 @@ def test_help_needs_no_heavy_import():
 def test_kernels_pass_with_the_compiler_off():
     # In plain Python, an index out of bounds raises.
     tests = ["tests/symbols", "tests/counting", "tests/explanation/test_kernels.py"]
-    tests += ["tests/test_weighting.py"]
+    tests += ["tests/test_weighting.py", "tests/classifiers/test_cosines.py"]
     run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="15")
 
 

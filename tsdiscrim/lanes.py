@@ -5,7 +5,7 @@ avoids a processor's widest registers. Lanes map to whichever registers there ar
 ``+``, ``-``, ``*`` and ``>``, with lanes on the left and lanes or a number on the right.
 
 Each function here is defined in NumPy, which is what runs when the compiler is off. Its compiled
-form follows. Neither checks bounds, so arrays need room for whole lanes.
+form follows, and checks no bounds: arrays need room for whole lanes.
 """
 
 import operator
@@ -70,7 +70,7 @@ def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
 
     def make_typer(context: Any) -> Callable[..., Any]:
         def typer(first: Any, second: Any = None, third: Any = None) -> Any:
-            given = [kind for kind in (first, second, third) if kind]
+            given = [kind for kind in (first, second, third) if kind is not None]
             return context.resolve_overload(function, [signature], given, {})
 
         return typer

@@ -1,4 +1,4 @@
-"""The weightings' formulas, as kernels.
+"""The formulas of `tsdiscrim.weighting`, as kernels that each weigh the words of one class.
 
 Calibrating many views weighs millions of cells. Every logarithm in the formulas is of a whole
 number or of a ratio of two, so it can be looked up.
@@ -41,16 +41,16 @@ def _discriminative(
 
 
 @bare_kernel
-def _classic(counts: np.ndarray, spreads: np.ndarray, n_classes: int, out: np.ndarray) -> None:
+def _classic(counts: np.ndarray, k: np.ndarray, n_classes: int, out: np.ndarray) -> None:
     for word in range(len(counts)):
-        out[word] = _ln(1 + counts[word]) * (_ln(n_classes) - _ln(spreads[word]))
+        out[word] = _ln(1 + counts[word]) * (_ln(n_classes) - _ln(k[word]))
 
 
 @bare_kernel
-def _smooth(counts: np.ndarray, spreads: np.ndarray, n_classes: int, out: np.ndarray) -> None:
+def _smooth(counts: np.ndarray, k: np.ndarray, n_classes: int, out: np.ndarray) -> None:
     for word in range(len(counts)):
         tf = (counts[word] > 0) + _ln(counts[word])
-        out[word] = tf * (1 + _ln(n_classes) - _ln(spreads[word]))
+        out[word] = tf * (1 + _ln(n_classes) - _ln(k[word]))
 
 
 @kernel
@@ -59,7 +59,7 @@ def weigh(
 ) -> None:
     """Fill `out` with the weights of (class, table, word) counts. `sizes` is (class, table)."""
     n_classes, n_tables, n_words = counts.shape
-    # For each word: the series that hold it, or for the other two formulas the classes that do.
+    # For each word, the series that hold it; or, for the other two formulas, the k classes that do.
     totals = np.empty(n_words, np.int64)
     for table in range(n_tables):
         n_series = 0

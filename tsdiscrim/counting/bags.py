@@ -94,6 +94,7 @@ def _add_bags(
 ) -> None:
     counts, holders, sizes = table.counts, table.series_counts, table.class_sizes
     if isinstance(bags, np.ndarray):
+        assert counts is holders
         kernels.add_dense_bags(bags, classes, sign, holders)
     else:
         kernels.add_sparse_bags(*csr_parts(bags), classes, sign, counts, holders)

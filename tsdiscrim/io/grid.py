@@ -47,16 +47,16 @@ class Grid:
         found = separator = find_separator(list(islice(filter(str.strip, file.lines()), HEAD_ROWS)))
         blocks, numbers = file.blocks, None
         if found == " " or '"' in held:
-            separator, (blocks, numbers) = UNQUOTED, _without_quotes(file, found)
-        widths, initials = map(
-            np.concatenate, zip(*(_survey(block, separator) for block in blocks), strict=True)
-        )
+            blocks, numbers = _without_quotes(file, found)
+            separator = UNQUOTED
+        surveys = [_survey(block, separator) for block in blocks]
+        widths, initials = map(np.concatenate, zip(*surveys, strict=True))
         records = np.arange(len(widths))
         lines = records + 1 if numbers is None else numbers
         grid = cls(file, blocks, records, len(records), widths, lines, separator, found == ";")
 
         blanks = f"{separator} \t\xa0\n"
-        filled = ~np.isin(initials, list(blanks.encode()))
+        filled = ~np.isin(initials, list(blanks.encode()))  # only the others need a closer look
         filled[~filled] = [bool(row.decode().lstrip(blanks)) for row in grid.take(~filled).rows()]
         if not filled.any():
             raise ValueError("it holds no series")
