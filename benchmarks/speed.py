@@ -1,18 +1,19 @@
 """Time our classifiers beside their peers, in one run and on one thread each.
 
-Needs the `peers` extra. Each model runs in a process of its own with an empty numba cache, which
-gives the cold time; the warm times and the peak memory follow in the same process.
+Needs the `peers` extra. Each model lives in a process of its own with an empty numba cache, which
+gives the cold time and the peak memory. For the warm times the models take turns on each dataset,
+because a shared machine's speed drifts from minute to minute.
 """
 
 import csv
-import json
 import os
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ MODELS = (
 WEASEL_DATASETS = ("GunPoint", "ArrowHead", "OSULeaf")
 ONLY_ON = {"VLWEA": WEASEL_DATASETS, "WEASEL": WEASEL_DATASETS, "saxpy": DATASETS[:2]}
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+TIMES = ("fit_seconds", "predict_seconds", "one_series_seconds")
+MOST_TURNS = 5
 
 
 class Saxpy:
@@ -64,29 +67,45 @@ def build(name):
     return home.SAXVSM(32, 8, 4) if name == "SAXVSM" else getattr(home, name)(random_state=0)
 
 
-def measure(name, folder):
-    """Yield a row for each dataset. The first also has the cold time."""
-    for number, dataset in enumerate(ONLY_ON.get(name, DATASETS)):
-        X_train, y_train, X_test, y_test = np.load(folder / f"{dataset}.npz").values()
-        row = {"model": name, "dataset": dataset}
-        if number == 0:
-            started = time.perf_counter()
-            model = build(name).fit(X_train, y_train)
-            model.predict(X_test)
-            row["cold_seconds"] = time.perf_counter() - started
-            model.predict(X_test[:1])  # some peers compile again for a single series
-        yield row | warm_figures(name, X_train, y_train, X_test, y_test)
+def cold_seconds(name, cache, data):
+    """Time a process's first import, fit and predict."""
+    os.environ["NUMBA_CACHE_DIR"] = str(cache)
+    warnings.simplefilter("ignore")
+    X_train, y_train, X_test, _ = data
+    started = time.perf_counter()
+    model = build(name).fit(X_train, y_train)
+    model.predict(X_test)
+    return time.perf_counter() - started
 
 
-def warm_figures(name, X_train, y_train, X_test, y_test):
+def take_turn(name, data):
+    X_train, y_train, X_test, y_test = data
     model, predictions = build(name), []
     return {
-        "fit_seconds": best_time(lambda: model.fit(X_train, y_train)),
-        "predict_seconds": best_time(lambda: predictions.append(model.predict(X_test))),
-        "one_series_seconds": best_time(lambda: model.predict(X_test[:1]), 30, budget=0.5),
+        "fit_seconds": best_time(lambda: model.fit(X_train, y_train), 1),
+        "predict_seconds": best_time(lambda: predictions.append(model.predict(X_test)), 1),
+        "one_series_seconds": best_time(lambda: model.predict(X_test[:1]), 10, budget=0.1),
         "accuracy": float(np.mean(predictions[0] == y_test)),
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
     }
+
+
+def wants_a_turn(turns):
+    """Slow models get fewer turns, but two unless the first took minutes: it may have compiled."""
+    spent = sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns)
+    return spent < (100 if len(turns) == 1 else 30)
+
+
+def compete(processes, dataset, data):
+    """Yield a row for each model that runs on a dataset, with its best times."""
+    turns = {name: [] for name in processes if dataset in ONLY_ON.get(name, DATASETS)}
+    for _ in range(MOST_TURNS):
+        for name in turns:
+            if wants_a_turn(turns[name]):
+                turns[name].append(processes[name].submit(take_turn, name, data).result())
+    for name, own in turns.items():
+        best = {column: min(turn[column] for turn in own) for column in TIMES}
+        yield {"model": name, "dataset": dataset} | own[-1] | best
 
 
 def main():
@@ -98,21 +117,24 @@ def main():
     if args.only:
         saved = csv.DictReader((RESULTS / "speed.csv").read_text().splitlines())
         rows = [row for row in saved if row["model"] not in args.only]
-    with tempfile.TemporaryDirectory() as folder:
-        for dataset in {*DATASETS, *WEASEL_DATASETS}:
-            X_train, y_train, X_test, y_test = load_ucr(dataset, args.data_dir)
-            np.savez(Path(folder, dataset), X_train[:, 0], y_train, X_test[:, 0], y_test)
+    data = {}
+    for dataset in DATASETS + WEASEL_DATASETS:
+        X_train, y_train, X_test, y_test = load_ucr(dataset, args.data_dir)
+        data[dataset] = X_train[:, 0].copy(), y_train, X_test[:, 0].copy(), y_test
+
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    with ExitStack() as stack:
+        caches, processes, cold = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}, {}
         for name in args.only or MODELS:
-            variables = dict.fromkeys(THREAD_VARIABLES, "1")
-            variables["NUMBA_CACHE_DIR"] = str(Path(folder, name))
-            command = [sys.executable, __file__, "--child", name, folder]
-            rows += json.loads(subprocess.check_output(command, env=os.environ | variables))
-            print(save(rows, "speed").query("model == @name").to_string(index=False), flush=True)
+            processes[name] = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+            first_run = processes[name].submit(cold_seconds, name, caches / name, data[DATASETS[0]])
+            cold[name] = first_run.result()
+        for dataset in data:
+            for row in compete(processes, dataset, data[dataset]):
+                rows.append(row | {"cold_seconds": cold.pop(row["model"], None)})
+                print(*rows[-1].values(), flush=True)
+    save(sorted(rows, key=lambda row: MODELS.index(row["model"])), "speed")
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--child"]:
-        warnings.simplefilter("ignore")
-        print(json.dumps(list(measure(sys.argv[2], Path(sys.argv[3])))))
-    else:
-        main()
+    main()
