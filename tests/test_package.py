@@ -70,6 +70,33 @@ def test_one_job_stays_on_the_calling_thread():
     assert set(threads) == {threading.get_ident()}
 
 
+@pytest.mark.parametrize("n_threads", [2, 3])
+def test_all_threads_work_at_once_and_results_keep_their_order(n_threads):
+    meeting, threads = threading.Barrier(n_threads, timeout=60), set()
+
+    def work(item):
+        threads.add(threading.get_ident())
+        if item < n_threads:
+            meeting.wait()
+        return item
+
+    assert list(Workers(n_threads).map(work, range(50), "")) == list(range(50))
+    assert len(threads) == n_threads
+
+
+def test_the_error_of_the_earliest_item_is_the_one_raised():
+    later_failed = threading.Event()
+
+    def work(item):
+        if item == 0:
+            later_failed.wait(60)
+        later_failed.set()
+        raise ValueError(item)
+
+    with pytest.raises(ValueError, match=r"^0$"):
+        list(Workers(2).map(work, range(9), ""))
+
+
 def test_an_interrupt_drops_the_work_that_is_left():
     started = []
 

@@ -49,18 +49,42 @@ class Workers:
     def _threaded(
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
-        # Executor.map would submit everything at once, and results could pile up in memory.
-        pool = ThreadPoolExecutor(self.n_threads)
-        pending: deque[Future[Result]] = deque()
+        # The calling thread is one of the workers. If it only waited, it would compete with them
+        # for a core whenever it woke, and two new threads would often start on the same one.
+        pool = ThreadPoolExecutor(self.n_threads - 1)
+        pending: deque[tuple[Item, Future[Result]]] = deque()
         try:
             for item in items:
-                pending.append(pool.submit(function, item))
-                if len(pending) > 2 * self.n_threads:
-                    yield pending.popleft().result()
+                pending.append((item, pool.submit(function, item)))
+                if len(pending) > 2 * self.n_threads:  # so that results cannot pile up in memory
+                    yield _oldest_result(function, pending)
             while pending:
-                yield pending.popleft().result()
+                yield _oldest_result(function, pending)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _oldest_result(
+    function: Callable[[Item], Result], pending: deque[tuple[Item, Future[Result]]]
+) -> Result:
+    """Remove the oldest task and return its result. Until then, take over those not yet begun."""
+    for place in range(len(pending)):
+        if pending[0][1].done():
+            break
+        item, future = pending[place]
+        if future.cancel():
+            pending[place] = item, _run_here(function, item)
+    return pending.popleft()[1].result()
+
+
+def _run_here(function: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """Keep an error until its turn, so that the first bad series is the one to be named."""
+    future: Future[Result] = Future()
+    try:
+        future.set_result(function(item))
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 _blas_lock = threading.Lock()
