@@ -5,6 +5,7 @@ from scipy.optimize import Bounds, minimize, minimize_scalar
 
 VIEW_PENALTY = 10.0
 _BIAS_UNIT = 10.0  # in these units a bias has about the curvature of a weight, which L-BFGS likes
+_USUAL_TOTAL = 5.0  # of the weights. The loss is convex, so starting there only saves steps
 
 
 def softmax_loss(scores: np.ndarray, targets: np.ndarray, axis: int) -> tuple[float, np.ndarray]:
@@ -65,8 +66,8 @@ def fit_view_weights(cosines: np.ndarray, classes: np.ndarray) -> tuple[np.ndarr
         return loss + VIEW_PENALTY * weights @ weights, gradient
 
     bounds = Bounds(np.repeat([0, -np.inf], [n_views, n_classes]))
-    options = {"maxiter": 100, "ftol": 1e-5}
-    start = np.zeros(n_views + n_classes)
+    options = {"maxiter": 100, "ftol": 1e-4}
+    start = np.repeat([_USUAL_TOTAL / n_views, 0], [n_views, n_classes])
     fitted = minimize(
         objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
