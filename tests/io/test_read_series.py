@@ -173,6 +173,22 @@ def test_long_tables_are_put_in_order_of_time(read, times):
     assert X.tolist() == [[[0, 1, 2], [0, -1, -2]]]
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (",2,5,b", "line 6 has no id in column 1"),
+        ("r, ,5,b", "line 6 has no time in column 2"),
+        ("r,2,5", "line 6 has no label in column 4"),
+        ("r,soon,5,b", "line 6: cannot read 'soon' as a time"),
+        ("r,1.0,5,b", "line 6: the time '1.0' occurs twice"),
+        (" r ,2,5,a", "line 6: series 'r' is labelled both 'b' and 'a'"),
+    ],
+)
+def test_a_bad_row_of_a_long_table_is_named(read, row, message):
+    with pytest.raises(ValueError, match=message):
+        read(f"id,t,x,label\ns,0,1,a\ns,1,2,a\nr,0,3,b\nr,1,4,b\n{row}\n", **LONG)
+
+
 def test_another_encoding_can_be_named(tmp_path):
     path = tmp_path / "data.csv"
     path.write_text("Öffnen;1;5;2\n", "cp1252")

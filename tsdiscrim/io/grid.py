@@ -1,7 +1,7 @@
 """Delimited text as a grid of cells."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress, islice
@@ -95,9 +95,7 @@ class Grid:
         if column in self._columns:
             return self._columns[column][:n_rows]
         cells = self._cut(column, n_rows)
-        spellings = {
-            cell: unescape_cell(cell.decode().strip().replace("\r", "\n")) for cell in set(cells)
-        }
+        spellings = {cell: spell(cell.decode()) for cell in set(cells)}
         texts = list(map(spellings.__getitem__, cells))
         if n_rows is None:
             self._columns[column] = texts
@@ -112,14 +110,16 @@ class Grid:
             return [row.split(separator, column + 1)[column] if n > 0 else b"" for row, n in pairs]
         return [row.rsplit(separator, n)[-n] if n > 0 else b"" for row, n in pairs]
 
-    def filled_text(self, column: int, what: str) -> list[str]:
-        """Return a column that may have no empty cell."""
-        cells = self.text(column)
+    def refuse_gaps(self, column: int, cells: Collection[str], what: str) -> None:
+        """Refuse an empty cell among a column's."""
         if "" in cells:
-            raise ValueError(
-                f"line {self.lines[cells.index('')]} has no {what} in column {column + 1}"
-            )
-        return cells
+            line = self.lines[list(cells).index("")]
+            raise ValueError(f"line {line} has no {what} in column {column + 1}")
+
+
+def spell(cell: str) -> str:
+    """Return the text that a cell stands for."""
+    return unescape_cell(cell.strip().replace("\r", "\n"))
 
 
 def _without_quotes(file: TextFile, separator: str) -> tuple[list[bytes], np.ndarray]:

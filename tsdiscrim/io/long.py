@@ -1,8 +1,8 @@
 """Long tables: one row for each time point, one column for each channel."""
 
 import numpy as np
-import pandas as pd
 
+from tsdiscrim.io.frames import read_text_columns
 from tsdiscrim.io.header import LABEL_NAMES, Table
 from tsdiscrim.io.options import FileOptions
 from tsdiscrim.io.recordings import Recordings, stack
@@ -31,18 +31,22 @@ def read_long(table: Table, options: FileOptions) -> Recordings:
     advice = "; if that column holds labels, name it as label_column (--label-column)"
     samples = read_samples(grid, columns, options.decimal, advice if label_at is None else "")
 
-    series, ids = pd.factorize(np.array(grid.filled_text(id_at, "id"), dtype=object))
-    order = order_by_time(grid.filled_text(time_at, "time"), series, grid.lines)
+    keys = read_text_columns(grid, [at for at in (id_at, time_at, label_at) if at is not None])
+    grid.refuse_gaps(id_at, keys[id_at], "id")
+    grid.refuse_gaps(time_at, keys[time_at], "time")
+    series, ids = keys[id_at].codes, keys[id_at].categories.tolist()
+    order = order_by_time(keys[time_at], series, grid.lines)
     edges = np.flatnonzero(np.diff(series[order])) + 1
     X = stack([rows.T for rows in np.split(samples[order], edges)])
-    if label_at is None or options.labelled is False or not any(grid.text(label_at)):
-        return Recordings(X, None, list(ids))
+    if label_at is None or options.labelled is False or not any(keys[label_at].categories):
+        return Recordings(X, None, ids)
 
-    labels = np.array(grid.filled_text(label_at, "label"))
+    labels = keys[label_at]
+    grid.refuse_gaps(label_at, labels, "label")
     firsts = labels[np.unique(series, return_index=True)[1]]
-    for row in np.flatnonzero(labels != firsts[series])[:1]:
+    for row in np.flatnonzero(labels.codes != firsts.codes[series])[:1]:
         raise ValueError(
             f"line {grid.lines[row]}: series {ids[series[row]]!r} is labelled both "
-            f"{str(firsts[series[row]])!r} and {str(labels[row])!r}"
+            f"{firsts[series[row]]!r} and {labels[row]!r}"
         )
-    return Recordings(X, firsts.tolist(), list(ids))
+    return Recordings(X, list(firsts), ids)

@@ -1,16 +1,12 @@
 """Reading a grid's columns of numbers: by pandas where it can, else cell by cell."""
 
-import csv
-import io
 import re
-import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tsdiscrim.checks import MAX_LENGTH, check_size
+from tsdiscrim.io.frames import read_frame
 from tsdiscrim.io.grid import HEAD_COLUMNS, Grid
 from tsdiscrim.io.recordings import MISSING, BadSample, parse_samples
 from tsdiscrim.text import is_number
@@ -34,7 +30,8 @@ def read_samples(
     if len(grid) < _FEW_ROWS:
         return _read_cells(grid, np.asarray(columns), decimal, advice)
 
-    frame = _read_frame(grid, width, decimal).iloc[:, columns]
+    missing = [*MISSING, *map(str.upper, MISSING), "NaN"]
+    frame = read_frame(grid, decimal=decimal, na_values=missing).iloc[:, columns]
     unread = np.array([dtype.kind not in "if" for dtype in frame.dtypes])
     frame[frame.columns[unread]] = np.nan
     samples = frame.to_numpy(np.float64)
@@ -43,30 +40,6 @@ def read_samples(
     if unread.any():
         samples[:, unread] = _read_cells(grid, np.compress(unread, columns), decimal, advice)
     return samples
-
-
-def _read_frame(grid: Grid, width: int, decimal: str) -> pd.DataFrame:
-    source: dict[str, Any]
-    if grid.is_rest_of_file and grid.file.is_ordinary:  # pandas is quickest on a file of its own
-        path, encoding, n_skipped = grid.file.path.absolute(), grid.file.encoding, grid.lines[0] - 1
-        source = {"filepath_or_buffer": path, "encoding": encoding, "skiprows": int(n_skipped)}
-    else:
-        source = {"filepath_or_buffer": io.BytesIO(b"".join(grid.rows())), "lineterminator": "\n"}
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        frame = pd.read_csv(
-            **source,
-            sep=grid.separator,
-            names=range(width),
-            decimal=decimal,
-            quoting=csv.QUOTE_NONE,
-            na_values=[*MISSING, *map(str.upper, MISSING), "NaN"],
-            keep_default_na=False,
-            skip_blank_lines=False,
-            compression=None,
-        )
-    if len(frame) != len(grid):
-        raise ValueError("it changed while it was being read")
-    return frame
 
 
 def _read_cells(grid: Grid, columns: np.ndarray, decimal: str, advice: str) -> np.ndarray:

@@ -18,11 +18,13 @@ _SHORT_DATES = tuple(
 
 
 def order_by_time(
-    stamps: Sequence[str], series: np.ndarray, lines: Sequence[int] | np.ndarray
+    stamps: Sequence[str] | pd.Categorical, series: np.ndarray, lines: Sequence[int] | np.ndarray
 ) -> np.ndarray:
     """Return the order that sorts samples by series, then by time."""
-    readings = _readings(pd.Series(stamps), lines)
-    times, *others = readings
+    codes, distinct = pd.factorize(pd.Series(stamps))  # series tend to share their stamps
+    first_lines = np.asarray(lines)[np.unique(codes, return_index=True)[1]]
+    readings = _readings(pd.Series(distinct, dtype=str), first_lines)
+    times, *others = (reading[codes] for reading in readings)
     order = np.lexsort((times, series))
     for other in others:
         differs = np.flatnonzero(np.lexsort((other, series)) != order)
@@ -47,7 +49,7 @@ def order_by_time(
     return order
 
 
-def _readings(stamps: pd.Series, lines: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+def _readings(stamps: pd.Series, lines: np.ndarray) -> list[np.ndarray]:
     """Return the stamps as numbers, once for each way in which they can all be read."""
     if NUMBER.fullmatch(stamps[0].replace(",", ".")):
         attempts = [pd.to_numeric(stamps.str.replace(",", "."), errors="coerce")]

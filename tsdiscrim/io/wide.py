@@ -58,7 +58,8 @@ def read_wide(table: Table, options: FileOptions, classes: Sequence[object] | No
     # A column of labels that is still to be filled in is no obstacle to predicting.
     needed = classes is None or labelled
     if label_at is not None and labelled is not False and (needed or all(grid.text(label_at))):
-        spellings = list(map(_with_point, grid.filled_text(label_at, "label")))
+        grid.refuse_gaps(label_at, grid.text(label_at), "label")
+        spellings = list(map(_with_point, grid.text(label_at)))
     return Recordings(stack(samples[:, None, :]), spellings, ids)
 
 
