@@ -3,6 +3,7 @@
 Needs pandas 3.1, which reads with several threads.
 """
 
+import csv
 import tempfile
 from pathlib import Path
 
@@ -78,19 +79,38 @@ def machine_gain():
     return {"what": what, "on": "random words", "value": one / two, "unit": "× 1 thread"}
 
 
-def reading_costs(n_series, length):
+def tables():
+    """Yield tables of about 100 MB: a name, the table, how to write it, and how to read it."""
+    samples = np.random.default_rng(0).normal(size=10**7).round(7)
+    for n_series, length in ((10_000, 1000), (100_000, 100)):
+        frame = pd.DataFrame(samples.reshape(n_series, length)).add_prefix("t")
+        frame.insert(0, "label", np.arange(n_series) % 3)
+        yield f"{n_series} × {length}", frame, {"header": False}, {}
+    gaits = np.array(["walk", "run", "rest"])
+    frame = pd.DataFrame(samples.reshape(20_000, 500)).add_prefix("t")
+    frame.insert(0, "label", gaits[np.arange(20_000) % 3])
+    yield "20000 × 500, header, text labels, CRLF", frame, {"lineterminator": "\r\n"}, {}
+    yield "20000 × 500, header, quoted labels", frame, {"quoting": csv.QUOTE_NONNUMERIC}, {}
+    ids, times = np.divmod(np.arange(4 * 10**6), 500)
+    columns = {"id": ids, "time": times, "label": gaits[ids % 3], "value": samples[: len(ids)]}
+    yield "long, 4 million rows", pd.DataFrame(columns), {}, {"time_column": "time"}
+
+
+def reading_costs(name, frame, writing, reading):
     """Yield the ratio for one thread and for two. pandas' option sets them for both readers."""
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(n_series, length)).round(7))
-    frame.insert(0, "label", np.arange(n_series) % 3)
+    header = 0 if writing.get("header", True) else None
     with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder, "data.tsv"), sep="\t", header=False, index=False)
-        readers = [lambda: read_series(path), lambda: pd.read_csv(path, sep="\t", header=None)]
+        frame.to_csv(path := Path(folder, "data.tsv"), sep="\t", index=False, **writing)
+        readers = [
+            lambda: read_series(path, **reading),
+            lambda: pd.read_csv(path, sep="\t", header=header),
+        ]
         for n_threads, what in ((1, "1 thread"), (2, "2 threads")):
             with pd.option_context("mode.max_threads", n_threads):
                 ours, theirs = best_times(readers, repeats=7)
             yield {
                 "what": f"read_series: time with {what}",
-                "on": f"{n_series} × {length}, {path.stat().st_size / 1e6:.0f} MB",
+                "on": f"{name}, {path.stat().st_size / 1e6:.0f} MB",
                 "value": ours / theirs,
                 "unit": "× read_csv",
             }
@@ -100,7 +120,7 @@ def main():
     data_dir = archive_parser(__doc__).parse_args().data_dir
     rows = [row for n in ("ECG5000", "ACSF1") for row in nanoseconds(n, *load_ucr(n, data_dir)[:2])]
     rows += [thread_gain(c, *load_ucr("ECG5000", data_dir)) for c in (DiscriminativeVSM, WordRidge)]
-    rows += [machine_gain(), *reading_costs(10_000, 1000), *reading_costs(100_000, 100)]
+    rows += [machine_gain(), *(row for table in tables() for row in reading_costs(*table))]
     print(save(rows, "kernels").to_string(index=False))
 
 
