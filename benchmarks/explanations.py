@@ -76,7 +76,7 @@ def main():
         model, rng = classifier(random_state=0), np.random.default_rng(0)
         row = {"model": classifier.__name__}
         row |= {f"peak in motif, {n} classes": hit_rate(model, n, rng) for n in (2, 3)}
-        for name in ("GunPoint", "ArrowHead", "OSULeaf"):
+        for name in ("GunPoint", "ArrowHead", "OSULeaf", "ACSF1"):
             X_train, y_train, X_test, _ = load_ucr(name)
             model.fit(X_train, y_train)
             row[f"deletion ratio, {name}"] = deletion_ratio(model, X_test[:, 0], rng)

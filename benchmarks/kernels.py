@@ -32,10 +32,11 @@ def nanoseconds(name, X, y):
     views = model.views_
     signals = views.signals(panel)
     found = views.locate(Panel.from_rows(X[:1], [0]), np.arange(len(views)))
-    words, counts = np.tile(found.columns % 256, 20).astype(np.uint8), np.zeros(256, np.int32)
+    columns = found.columns[found.words]
+    words, counts = np.tile(columns % 256, 20).astype(np.uint8), np.zeros(256, np.int32)
     sax = SAX.of_size(32, 8, 4, "none")
     sfa = fit_sfa(panel, np.unique(y, return_inverse=True)[1], np.zeros(1), 32, 6, 4)
-    windows, n_words = sax.words(panel), len(found.columns) * len(X)
+    windows, n_words = sax.words(panel), len(columns) * len(X)
     for what, function, size in (
         ("bare histogram increment", lambda: histogram(words, counts), len(words)),
         ("views: words to bags", lambda: [views.bags(signals, g) for g in views.groups()], n_words),

@@ -36,9 +36,9 @@ class WordClassifier(ChunkedClassifier):
         """Spell the word in a column of `coef_`."""
         raise NotImplementedError
 
-    def _usual_shares(self, found: Occurrences) -> np.ndarray:
-        """Return the part of each occurrence's share that an average series has too."""
-        return np.zeros_like(found.shares)
+    def _usual_features(self, columns: np.ndarray) -> np.ndarray:
+        """Return the features that speak for no class, in some columns."""
+        return np.zeros(len(columns))
 
     def _frequencies(self) -> np.ndarray:
         """Return the frequencies that spectrum views read."""
@@ -66,8 +66,8 @@ class WordClassifier(ChunkedClassifier):
 
         found = self._locate(panel)
         weights = sum(direction[c] * self.coef_[c, found.columns] for c in direction.nonzero()[0])
-        usual = self._usual_shares(found) * weights
-        amounts = found.shares * weights - usual
+        usual = self._usual_features(found.columns) * weights
+        amounts = found.features * weights - usual
         frequencies = self._frequencies()
         sizes = int(panel.lengths[0]), len(frequencies)
         time, frequency = trace(found, amounts, series, *sizes)

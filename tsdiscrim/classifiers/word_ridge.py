@@ -17,7 +17,6 @@ from tsdiscrim.classifiers.ridge_features import Scaling, featurise
 from tsdiscrim.data.sampling import make_generator, stratified_order
 from tsdiscrim.data.source import Source
 from tsdiscrim.symbols.drawing import WHOLE_SHAPES
-from tsdiscrim.symbols.occurrences import Occurrences
 from tsdiscrim.symbols.view_kernels import N_COLUMNS
 from tsdiscrim.threads import Workers
 
@@ -109,9 +108,9 @@ class WordRidge(ManyViewClassifier):
         self._set_weights(views, *scaling.for_bags(weights / temperature))
         self.penalty_, self.mean_bag_ = fit.penalty, scaling.means
 
-    def _usual_shares(self, found: Occurrences) -> np.ndarray:
+    def _usual_features(self, columns: np.ndarray) -> np.ndarray:
         # The regression is on centred bags, so a word is evidence only by how unusual its count is.
-        return self.mean_bag_[found.columns] / np.bincount(found.columns)[found.columns]
+        return self.mean_bag_[columns]
 
 
 def _descend(

@@ -27,19 +27,20 @@ class Dictionary:
         return restrict(*count_words(self.symbolizer.words(panel)), self.words)
 
     def locate(self, series: Panel, first_column: int = 0, share: float = 1.0) -> Occurrences:
-        """Find the known words of one series."""
+        """Find the known words of one series. Each occurrence adds `share` to its feature."""
         found = self.symbolizer.words(series)
         columns = look_up(found.words, self.words)
-        known = columns >= 0
-        ones = np.ones(known.sum(), dtype=np.int64)
+        known = np.flatnonzero(columns >= 0)
+        columns, firsts, words, counts = np.unique_all(columns[known])
         return Occurrences(
-            columns=first_column + columns[known],
-            shares=share * ones,
-            tracks=found.traces[known],
+            columns=first_column + columns,
+            features=share * counts,
+            tracks=found.traces[known[firsts]],
+            n_segments=np.ones_like(counts),
+            gaps=np.ones_like(counts),
+            widths=self.symbolizer.spans(self.words[columns]),
+            words=words,
             starts=found.starts[known],
-            n_segments=ones,
-            gaps=ones,
-            widths=self.symbolizer.spans(found.words[known]),
         )
 
     def name(self, column: int) -> WordName:

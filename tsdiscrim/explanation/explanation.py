@@ -104,8 +104,8 @@ def trace(
     n_channels = len(series)
     lengths = np.repeat([length, n_bins], n_channels)
     steps = np.zeros((2 * n_channels, max(length, n_bins) + 1))
-    geometry = found.tracks, found.starts, found.n_segments, found.gaps, found.widths
-    kernels.spread(amounts, *geometry, lengths, steps)
+    geometry = found.tracks, found.n_segments, found.gaps, found.widths
+    kernels.spread(amounts, *geometry, found.words, found.starts, lengths, steps)
     evidence = np.cumsum(steps, axis=1)
     time = np.zeros(series.shape)
     time[:, :length] = evidence[:n_channels, :length]
@@ -120,19 +120,18 @@ def strongest_words(
     length: int,
     n_bins: int,
 ) -> list[WordEvidence]:
-    """Total the amounts by word, and describe the words with the largest positive totals."""
-    totals = np.bincount(found.columns, amounts)
-    helpful = np.flatnonzero(totals > 0)
+    """Describe the words with the largest positive amounts."""
+    helpful = np.flatnonzero(amounts > 0)
     words = []
-    for column in helpful[largest(totals[helpful], N_WORDS)]:
-        word = name(column)
-        which = np.flatnonzero(found.columns == column)
-        starts = found.starts[which].clip(min=0)
-        stops = found.stops(which).clip(max=n_bins if word.spectral else length)
+    for index in helpful[largest(amounts[helpful], N_WORDS)].tolist():
+        word = name(found.columns[index])
+        starts, stops = found.segments(index)
+        starts = np.maximum(starts[:, 0], 0)
+        stops = np.minimum(stops[:, -1], n_bins if word.spectral else length)
         apart = starts[1:] > stops[:-1]
         spans = zip(starts[np.append(True, apart)], stops[np.append(apart, True)], strict=True)
         merged = [(int(start), int(stop)) for start, stop in spans]
-        total = float(totals[column])
+        total = float(amounts[index])
         words.append(WordEvidence(word.word, word.view, word.channel, word.spectral, total, merged))
     return words
 

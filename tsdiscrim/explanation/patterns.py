@@ -28,16 +28,13 @@ def find_patterns(
     best: dict[int, tuple[float, Pattern]] = {}
     for row, series in examples:
         found = locate(series)
-        for column, name in words.items():
-            which = np.flatnonzero(found.columns == column)
-            strength = found.shares[which].sum()
-            if which.size and (column not in best or strength > best[column][0]):
-                middle = which[len(which) // 2]
+        for word in np.flatnonzero(np.isin(found.columns, list(words))).tolist():
+            column, strength = found.columns[word], found.features[word]
+            if column not in best or strength > best[column][0]:
+                name, (starts, stops) = words[column], found.segments(word)
+                middle = len(starts) // 2
                 values = series.values.reshape(series.n_channels, -1)[name.channel]
-                starts = found.starts[middle] + found.gaps[middle] * np.arange(
-                    found.n_segments[middle]
-                )
-                edges = np.clip([starts, starts + found.widths[middle]], 0, len(values)).T.tolist()
+                edges = np.clip([starts[middle], stops[middle]], 0, len(values)).T.tolist()
                 segments = [(start, stop) for start, stop in edges if stop > start]
                 best[column] = strength, Pattern(name, row, values, segments)
     return [best[column][1] for column in words if column in best]

@@ -134,20 +134,23 @@ class Views:
         trails = np.full((len(records), signals.lengths.max() + 1), -1, dtype=np.int32)
         view_kernels.fill_bags(*signals, records, _scratch(signals), bags, trails)
 
+        cells = np.flatnonzero(bags > 0)
+        sizes = np.count_nonzero(bags[0], axis=1)
+        word_in_cell = np.zeros(bags.size, np.int32)
+        word_in_cell[cells] = np.arange(len(cells))
         counted = trails >= 0
-        sizes = counted.sum(axis=1)
-        cells = (trails + N_COLUMNS * np.arange(len(records))[:, None])[counted]
-        shares = bags.ravel() / np.maximum(np.bincount(cells, minlength=bags.size), 1)
-        padding = records["padded"] * (records["span"] // 2)
+        trails += N_COLUMNS * np.arange(len(records), dtype=np.int32)[:, None]
+        padding = (records["padded"] * (records["span"] // 2)).astype(np.int32)
         tracks = records["channel"] + series.n_channels * (records["signal"] == SPECTRUM)
         return Occurrences(
-            columns=trails[counted] + (numbers * N_COLUMNS).repeat(sizes),
-            shares=shares[cells],
+            columns=cells % N_COLUMNS + (numbers * N_COLUMNS).repeat(sizes),
+            features=bags.take(cells).astype(np.float64),
             tracks=tracks.repeat(sizes),
-            starts=(np.arange(trails.shape[1]) - padding[:, None])[counted],
             n_segments=records["letters"].repeat(sizes),
             gaps=records["gap"].repeat(sizes),
             widths=(records["width"] + EXTRA_POINTS[records["signal"]]).repeat(sizes),
+            words=word_in_cell.take(trails[counted]),
+            starts=(np.arange(trails.shape[1], dtype=np.int32) - padding[:, None])[counted],
         )
 
     def name(self, column: int) -> WordName:
