@@ -61,7 +61,7 @@ def thread_gain(classifier, X_train, y_train, X_test, _):
         model = classifier(random_state=0, n_jobs=n_jobs).fit(X_train, y_train)
         scores[n_jobs] = model.decision_function(X_test)
 
-    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=15)
+    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=60)
     assert np.array_equal(scores[1], scores[2])
     what = f"{classifier.__name__}: speed with 2 threads"
     return {"what": what, "on": "ECG5000", "value": one / two, "unit": "× 1 thread"}
@@ -75,7 +75,7 @@ def machine_gain():
         counts = np.zeros((32, 1024), np.int32)
         list(Workers(n_jobs).map(lambda own: histogram(words, own), counts, ""))
 
-    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=15)
+    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=60)
     what = "bare histograms: speed with 2 threads"
     return {"what": what, "on": "random words", "value": one / two, "unit": "× 1 thread"}
 
