@@ -21,10 +21,7 @@ def order_by_time(
     stamps: Sequence[str] | pd.Categorical, series: np.ndarray, lines: Sequence[int] | np.ndarray
 ) -> np.ndarray:
     """Return the order that sorts samples by series, then by time."""
-    codes, distinct = pd.factorize(pd.Series(stamps))  # series tend to share their stamps
-    first_lines = np.asarray(lines)[np.unique(codes, return_index=True)[1]]
-    readings = _readings(pd.Series(distinct, dtype=str), first_lines)
-    times, *others = (reading[codes] for reading in readings)
+    times, *others = _readings(pd.Series(stamps), lines)
     order = np.lexsort((times, series))
     for other in others:
         differs = np.flatnonzero(np.lexsort((other, series)) != order)
@@ -49,8 +46,10 @@ def order_by_time(
     return order
 
 
-def _readings(stamps: pd.Series, lines: np.ndarray) -> list[np.ndarray]:
-    """Return the stamps as numbers, once for each way in which they can all be read."""
+def _readings(column: pd.Series, lines: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+    """Return a column of stamps as numbers, once for each way in which they can all be read."""
+    codes, distinct = pd.factorize(column)  # series tend to share their stamps
+    stamps = pd.Series(distinct, dtype=str)
     if NUMBER.fullmatch(stamps[0].replace(",", ".")):
         attempts = [pd.to_numeric(stamps.str.replace(",", "."), errors="coerce")]
     else:
@@ -65,9 +64,10 @@ def _readings(stamps: pd.Series, lines: np.ndarray) -> list[np.ndarray]:
             ]
     complete = [pd.to_numeric(times).to_numpy() for times in attempts if times.notna().all()]
     if not complete:
-        row = max(int(times.isna().argmax()) for times in attempts)
+        bad = max(int(times.isna().argmax()) for times in attempts)
+        line = lines[int(np.argmax(codes == bad))]
         raise ValueError(
-            f"line {lines[row]}: cannot read {stamps[row]!r} as a time; use numbers, or one "
+            f"line {line}: cannot read {stamps[bad]!r} as a time; use numbers, or one "
             "spelling such as 2021-03-01 08:00:00 throughout"
         )
-    return complete
+    return [reading[codes] for reading in complete]
