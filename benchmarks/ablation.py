@@ -14,7 +14,7 @@ from common import archive_parser, dataset_list, save
 from joblib import Parallel, delayed
 
 from tsdiscrim import SAXVSM, DiscriminativeVSM, WordRidge, load_ucr
-from tsdiscrim.symbols import drawing, signals
+from tsdiscrim.views import drawing, signals
 from tsdiscrim.weighting import WEIGHTINGS
 
 FIXED_SIZES = [(share, *sizes) for share in (0.15, 0.4) for sizes in ((4, 4), (8, 4), (8, 8))]

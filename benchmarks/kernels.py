@@ -13,11 +13,11 @@ import pandas as pd
 from common import archive_parser, best_time, best_times, save
 
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, read_series
-from tsdiscrim.counting.bags import count_words
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.symbols.sax import SAX
-from tsdiscrim.symbols.sfa import fit_sfa
-from tsdiscrim.threads import Workers
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.words.bags import count_words
+from tsdiscrim.words.sax import SAX
+from tsdiscrim.words.sfa import fit_sfa
 
 
 @numba.njit(nogil=True)

@@ -10,9 +10,10 @@ from common import archive_parser, dataset_list, save
 from sklearn.feature_selection import chi2
 
 from tsdiscrim import VLWEA, load_ucr
-from tsdiscrim.classifiers.logistic import fit_logistic
 from tsdiscrim.classifiers.vlwea import threshold_factor
-from tsdiscrim.data.panel import Panel, offsets_of
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.solvers.logistic import fit_logistic
+from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.weighting import discriminative
 
 MAX_TRAINING_VALUES = 40_000  # keeps the run to minutes

@@ -7,7 +7,7 @@ import numpy as np
 from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
 from tsdiscrim.data.containers import as_rows
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.symbols.symbolizer import flat_deviations
+from tsdiscrim.words.symbolizer import flat_deviations
 
 CLASSIFIERS = {
     "SAXVSM": partial(SAXVSM, window=16, word_length=4, alphabet_size=4),

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
-from tsdiscrim import lanes
+from tsdiscrim.support import lanes
 
 
 def use_everything(values, start, out):

@@ -10,7 +10,7 @@ from nbclient import NotebookClient
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import tsdiscrim
-from tsdiscrim.threads import Workers, serial_blas
+from tsdiscrim.support.threads import Workers, serial_blas
 
 ROOT = Path(__file__).parents[1]
 
@@ -36,8 +36,14 @@ def test_help_needs_no_heavy_import():
 
 def test_kernels_pass_with_the_compiler_off():
     # In plain Python, an index out of bounds raises.
-    tests = ["tests/symbols", "tests/counting", "tests/explanation/test_kernels.py"]
-    tests += ["tests/test_weighting.py", "tests/classifiers/test_cosines.py"]
+    tests = [
+        "tests/words/test_sax.py",
+        "tests/words/test_sfa.py",
+        "tests/views/test_views.py",
+        "tests/tables",
+        "tests/explanation/test_kernels.py",
+    ]
+    tests += ["tests/test_weighting.py"]
     run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="15")
 
 
@@ -45,9 +51,10 @@ def test_kernels_work_where_no_cache_can_be_written():
     run_python(
         "-c",
         "import numba.core.caching as caching; caching.CacheImpl._locator_classes = []; "
-        "import numpy as np; from tsdiscrim.counting.bags import kernels, tabulate; "
-        "assert isinstance(kernels.add_dense_bags._cache, caching.NullCache); "
-        "assert tabulate(np.ones((2, 1)), np.array([0, 0]), 1).counts == 2",
+        "import numpy as np; from tsdiscrim.tables.counting import add_presence; "
+        "assert isinstance(add_presence._cache, caching.NullCache); "
+        "add_presence(np.ones((2, 1)), np.array([0, 0]), 1, counts := np.zeros((1, 1), int)); "
+        "assert counts == 2",
     )
 
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from tests import naive
 from tsdiscrim import ClassWordTable, weighting
-from tsdiscrim.classifiers.cosines import class_vectors
+from tsdiscrim.tables.cosines import class_vectors
 
 # Table 2 of Zhang et al. (2020), with a filler word that makes the first class's top count 100.
 COUNTS = np.array([[5, 10, 90, 100], [50, 100, 2, 0]])

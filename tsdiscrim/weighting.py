@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tsdiscrim.counting.table import ClassWordTable
-from tsdiscrim.weighting_kernels import FORMULAS, weigh
+from tsdiscrim.tables.table import ClassWordTable
+from tsdiscrim.tables.weights import FORMULAS, weigh
 
 __all__ = ["classic", "discriminative", "smooth"]
 

@@ -8,8 +8,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from tests.problems import as_panel, planted
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, weighting
 from tsdiscrim.classifiers import many_views
-from tsdiscrim.classifiers.calibration import fit_temperature, fit_view_weights, one_hot
-from tsdiscrim.classifiers.ridge import solve_exactly
+from tsdiscrim.solvers.calibration import fit_temperature, fit_view_weights, one_hot
+from tsdiscrim.solvers.ridge import solve_exactly
 
 
 @pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])

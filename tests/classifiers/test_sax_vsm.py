@@ -5,11 +5,11 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from tests.problems import planted
 from tsdiscrim import SAXVSM, BagOfWords, weighting
-from tsdiscrim.classifiers.cosines import held_out_cosines
-from tsdiscrim.counting.bags import tabulate
 from tsdiscrim.data.sampling import draw_sample
 from tsdiscrim.data.source import as_source
-from tsdiscrim.threads import Workers
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.tables.cosines import held_out_cosines
+from tsdiscrim.tables.counting import tabulate
 
 
 @pytest.mark.filterwarnings("ignore:.*no usable word")

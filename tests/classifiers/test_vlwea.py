@@ -7,10 +7,10 @@ from sklearn.linear_model import LogisticRegression
 
 from tests.problems import as_panel, planted
 from tsdiscrim import VLWEA, weighting
-from tsdiscrim.classifiers import logistic
 from tsdiscrim.classifiers.vlwea import threshold_factor
-from tsdiscrim.counting.bags import count_table
 from tsdiscrim.data.sampling import Sample
+from tsdiscrim.solvers import logistic
+from tsdiscrim.tables.counting import tabulate_words
 
 BAGS = csr_array(np.random.default_rng(0).poisson(0.5, size=(30, 40)))
 
@@ -30,7 +30,7 @@ def test_words_are_kept_by_their_discriminative_weight():
     for dictionary, window in zip(model.dictionaries_, model.windows_.itertuples(), strict=True):
         behind = round(30 * (model.windows_.cv_accuracy.max() - window.cv_accuracy))
         assert window.threshold == 2 * threshold_factor(behind, 30)
-        table = count_table(dictionary.symbolizer, 3, as_panel(X), y)
+        table = tabulate_words(dictionary.symbolizer, 3, as_panel(X), y)
         strong = weighting.discriminative(table).max(axis=0) >= window.threshold
         assert dictionary.words.tolist() == table.words[strong].tolist()
         assert (window.n_words, window.n_kept) == (len(strong), strong.sum())

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tsdiscrim.data.sampling import draw_sample
 from tsdiscrim.data.source import as_source
-from tsdiscrim.threads import Workers
+from tsdiscrim.support.threads import Workers
 
 
 def test_padding_does_not_change_the_sample():

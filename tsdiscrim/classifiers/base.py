@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.checks import MAX_VOCABULARY, check_integer
 from tsdiscrim.classifiers.estimator import ChunkedClassifier
-from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.containers import as_series
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.explanation.explanation import Explanation, largest, strongest_words, trace
+from tsdiscrim.explanation.explanation import Explanation, strongest_words, trace
 from tsdiscrim.explanation.patterns import find_patterns
-from tsdiscrim.symbols.occurrences import Occurrences, WordName
+from tsdiscrim.support.arrays import largest
+from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
+from tsdiscrim.tables.table import ClassWordTable
+from tsdiscrim.words.occurrences import Occurrences, WordName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

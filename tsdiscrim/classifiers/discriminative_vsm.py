@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim.checks import check_choice
-from tsdiscrim.classifiers.calibration import fit_view_weights
-from tsdiscrim.classifiers.cosines import class_vectors, tables_without_folds
 from tsdiscrim.classifiers.many_views import ManyViewClassifier
-from tsdiscrim.counting.bags import tabulate
-from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.symbols.drawing import WHOLE_SHAPES
-from tsdiscrim.symbols.signals import Signals
-from tsdiscrim.symbols.view_kernels import N_COLUMNS
-from tsdiscrim.symbols.views import Views
-from tsdiscrim.threads import Workers
+from tsdiscrim.solvers.calibration import fit_view_weights
+from tsdiscrim.support.checks import check_choice
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.tables.cosines import class_vectors, removable
+from tsdiscrim.tables.counting import add_presence, class_sizes
+from tsdiscrim.tables.table import ClassWordTable
+from tsdiscrim.views.drawing import WHOLE_SHAPES
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.signals import Signals
+from tsdiscrim.views.views import Views
 from tsdiscrim.weighting import WEIGHTINGS
 
 SHAPES = (*WHOLE_SHAPES, (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4))
@@ -104,13 +104,15 @@ class DiscriminativeVSM(ManyViewClassifier):
         n_views = group.stop - group.start
         bags = views.bags(signals, group).reshape(len(sample.rows), -1)
         if whole is None:  # the sample is the whole training set, so its bags serve twice
-            table = tabulate(bags, sample.classes, self.n_classes_)
+            table = _presence(bags, sample.classes, self.n_classes_)
         else:
             table = whole.take(slice(group.start * N_COLUMNS, group.stop * N_COLUMNS))
+        classes = removable(sample, table.class_sizes)
+        rests = (table - _presence(bags[f], classes[f], self.n_classes_) for f in sample.folds)
         cosines = [
             class_vectors(rest, self.weighting, n_views, np.float32)
-            @ fold.reshape(-1, n_views, N_COLUMNS).transpose(1, 2, 0)
-            for fold, rest in tables_without_folds(table, bags, sample)
+            @ bags[fold].reshape(-1, n_views, N_COLUMNS).transpose(1, 2, 0)
+            for fold, rest in zip(sample.folds, rests, strict=True)
         ]
         return table, np.concatenate(cosines, axis=2)
 
@@ -131,6 +133,12 @@ def _count(views: Views, n_classes: int, panel: Panel, classes: np.ndarray) -> C
     def count(rows: slice) -> ClassWordTable:
         signals, own = views.signals(panel[rows]), classes[rows]
         bags = (views.bags(signals, group).reshape(len(own), -1) for group in views.groups())
-        return ClassWordTable.side_by_side([tabulate(part, own, n_classes) for part in bags])
+        return ClassWordTable.side_by_side([_presence(part, own, n_classes) for part in bags])
 
     return reduce(operator.add, map(count, views.pieces(panel)))
+
+
+def _presence(bags: np.ndarray, classes: np.ndarray, n_classes: int) -> ClassWordTable:
+    counts = np.zeros((n_classes, bags.shape[1]), np.int64)
+    add_presence(bags, classes, 1, counts)
+    return ClassWordTable(counts, counts, class_sizes(classes, n_classes))

@@ -14,7 +14,7 @@ from sktime.classification.base import BaseClassifier
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source, as_source
-from tsdiscrim.threads import Workers, serial_blas
+from tsdiscrim.support.threads import Workers, serial_blas
 
 
 class _ScikitClassifier(ClassifierMixin, BaseEstimator):

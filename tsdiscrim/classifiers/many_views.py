@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim.checks import MAX_VIEWS, check_integer, check_table_size
 from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, draw_sample
 from tsdiscrim.data.source import Source
-from tsdiscrim.symbols.drawing import Shape, draw_views
-from tsdiscrim.symbols.occurrences import Occurrences, WordName
-from tsdiscrim.symbols.signals import Signals
-from tsdiscrim.symbols.view_kernels import N_COLUMNS
-from tsdiscrim.symbols.views import Views
+from tsdiscrim.support.checks import MAX_VIEWS, check_integer, check_table_size
+from tsdiscrim.views.drawing import Shape, draw_views
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.signals import Signals
+from tsdiscrim.views.views import Views
+from tsdiscrim.words.occurrences import Occurrences, WordName
 
 SAMPLE_SERIES = 2000
 SAMPLE_VALUES = 4_000_000

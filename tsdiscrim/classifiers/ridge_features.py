@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsdiscrim.classifiers.calibration import one_hot
-from tsdiscrim.classifiers.ridge import Features
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.symbols.signals import Signals
-from tsdiscrim.symbols.view_kernels import N_COLUMNS
-from tsdiscrim.symbols.views import Views
-from tsdiscrim.threads import Workers
+from tsdiscrim.solvers.calibration import one_hot
+from tsdiscrim.solvers.ridge import Features
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.signals import Signals
+from tsdiscrim.views.views import Views
 
 _VARIANCE_FLOOR = 1e-4  # keeps a view that hardly varies from being blown up
 

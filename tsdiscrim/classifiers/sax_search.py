@@ -4,11 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from tsdiscrim.classifiers.cosines import held_out_cosines
-from tsdiscrim.counting.bags import count_words, tabulate
 from tsdiscrim.data.sampling import Sample
-from tsdiscrim.symbols.sax import SAX
-from tsdiscrim.threads import Workers
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.tables.cosines import held_out_cosines
+from tsdiscrim.tables.counting import tabulate
+from tsdiscrim.words.bags import count_words
+from tsdiscrim.words.sax import SAX
 
 WINDOW_SHARES = (0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 0.85)
 WORD_LENGTHS = (4, 6, 8, 12, 16)

@@ -5,22 +5,23 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tsdiscrim.checks import check_choice
 from tsdiscrim.classifiers.base import WordClassifier
-from tsdiscrim.classifiers.calibration import fit_temperature
-from tsdiscrim.classifiers.cosines import class_vectors, cosines, held_out_cosines
 from tsdiscrim.classifiers.sax_search import candidate_sizes, search
-from tsdiscrim.counting.bags import count_table, count_words, look_up, restrict, tabulate
-from tsdiscrim.counting.dictionary import Dictionary
-from tsdiscrim.counting.table import ClassWordTable
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, draw_sample
 from tsdiscrim.data.source import Source
-from tsdiscrim.symbols.occurrences import Occurrences, WordName
-from tsdiscrim.symbols.sax import SAX
-from tsdiscrim.symbols.symbolizer import check_sizes, check_window
-from tsdiscrim.threads import Workers
+from tsdiscrim.solvers.calibration import fit_temperature
+from tsdiscrim.support.checks import check_choice
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.tables.cosines import class_vectors, cosines, held_out_cosines
+from tsdiscrim.tables.counting import tabulate, tabulate_words
+from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.weighting import WEIGHTINGS
+from tsdiscrim.words.bags import count_words, look_up, restrict
+from tsdiscrim.words.dictionary import Dictionary
+from tsdiscrim.words.occurrences import Occurrences, WordName
+from tsdiscrim.words.sax import SAX
+from tsdiscrim.words.symbolizer import check_sizes, check_window
 
 _SAMPLE_SERIES = 1000
 _SAMPLE_VALUES = 300_000
@@ -100,7 +101,7 @@ class SAXVSM(WordClassifier):
             table = tabulate(bags, sample.classes, self.n_classes_, words)
         else:
             table = source.sum(
-                partial(count_table, symbolizer, self.n_classes_), classes, "counting"
+                partial(tabulate_words, symbolizer, self.n_classes_), classes, "counting"
             )
             assert table.words is not None
             bags = restrict(bags, words, table.words)

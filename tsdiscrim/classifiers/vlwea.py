@@ -10,21 +10,23 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tsdiscrim.checks import MAX_LENGTH, check_choice, check_integer, check_table_size
 from tsdiscrim.classifiers.base import WordClassifier
-from tsdiscrim.classifiers.logistic import fit_logistic, held_out_scores
-from tsdiscrim.counting.bags import count_table, count_words
-from tsdiscrim.counting.dictionary import Dictionary
-from tsdiscrim.counting.table import ClassWordTable
-from tsdiscrim.data.panel import Panel, offsets_of
+from tsdiscrim.data.levels import fit_levels
+from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, draw_sample, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.symbols.occurrences import Occurrences, WordName
-from tsdiscrim.symbols.scaling import fit_scaling
-from tsdiscrim.symbols.sfa import SFA, fit_sfa
-from tsdiscrim.symbols.symbolizer import check_window
-from tsdiscrim.threads import Workers
+from tsdiscrim.solvers.logistic import fit_logistic, held_out_scores
+from tsdiscrim.support.arrays import offsets_of
+from tsdiscrim.support.checks import MAX_LENGTH, check_choice, check_integer, check_table_size
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.tables.counting import tabulate_words
+from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.weighting import discriminative
+from tsdiscrim.words.bags import count_words
+from tsdiscrim.words.dictionary import Dictionary
+from tsdiscrim.words.occurrences import Occurrences, WordName
+from tsdiscrim.words.sfa import SFA, fit_sfa
+from tsdiscrim.words.symbolizer import check_window
 
 MIN_WINDOW, MAX_WINDOW = 4, 250
 ALPHABET_SIZE = 4
@@ -112,7 +114,7 @@ class VLWEA(WordClassifier):
         sample = draw_sample(source, classes, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
         lengths = self._window_lengths(sample, source)
         choose = partial(
-            self._choose_word_length, sample, fit_scaling(sample.panel)[0], word_lengths
+            self._choose_word_length, sample, fit_levels(sample.panel)[0], word_lengths
         )
         windows = list(workers.map(choose, lengths, "choosing word lengths"))
 
@@ -121,7 +123,7 @@ class VLWEA(WordClassifier):
         for window in windows:
             symbolizer = window.symbolizer
             table = source.sum(
-                partial(count_table, symbolizer, self.n_classes_), classes, "counting"
+                partial(tabulate_words, symbolizer, self.n_classes_), classes, "counting"
             )
             assert table.words is not None
             threshold = self.theta * threshold_factor(best - window.n_right, len(sample.rows))

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim.classifiers.calibration import fit_temperature, one_hot
 from tsdiscrim.classifiers.many_views import ManyViewClassifier
-from tsdiscrim.classifiers.ridge import (
+from tsdiscrim.classifiers.ridge_features import Scaling, featurise
+from tsdiscrim.data.sampling import make_generator, stratified_order
+from tsdiscrim.data.source import Source
+from tsdiscrim.solvers.calibration import fit_temperature, one_hot
+from tsdiscrim.solvers.ridge import (
     Operator,
     conjugate_gradients,
     make_preconditioner,
     solve_exactly,
 )
-from tsdiscrim.classifiers.ridge_features import Scaling, featurise
-from tsdiscrim.data.sampling import make_generator, stratified_order
-from tsdiscrim.data.source import Source
-from tsdiscrim.symbols.drawing import WHOLE_SHAPES
-from tsdiscrim.symbols.view_kernels import N_COLUMNS
-from tsdiscrim.threads import Workers
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.views.drawing import WHOLE_SHAPES
+from tsdiscrim.views.kernels import N_COLUMNS
 
 SHAPES = (*WHOLE_SHAPES, (4, 3, 1), (3, 4, 1), (7, 2, 2))
 _MAX_HELD_OUT = 1000

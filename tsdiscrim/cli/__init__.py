@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tsdiscrim.cli.arguments import make_parser
-from tsdiscrim.text import describe_error
+from tsdiscrim.support.text import describe_error
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from tsdiscrim import __version__
 from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
-from tsdiscrim.io.options import FileOptions
-from tsdiscrim.text import printable
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.support.text import printable
 
 _SERIES_FILE = "series as CSV, TSV, .ts or .arff"
 

@@ -19,9 +19,9 @@ from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset, load_ow
 from tsdiscrim.evaluation.models import COMPARED_MODELS, specify
 from tsdiscrim.evaluation.results import Result, ResultsFile, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, evaluate, recalls
-from tsdiscrim.io.ucr import list_datasets
-from tsdiscrim.text import printable
-from tsdiscrim.threads import Workers
+from tsdiscrim.reading.ucr import list_datasets
+from tsdiscrim.support.text import printable
+from tsdiscrim.support.threads import Workers
 
 _FIGURES = {
     "accuracy": "accuracy",

@@ -6,11 +6,11 @@ from pathlib import Path
 from tsdiscrim.cli.arguments import check_output, file_options
 from tsdiscrim.cli.printing import print_table
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.io.atomic import atomic_write
-from tsdiscrim.io.model_file import load_model
-from tsdiscrim.io.recordings import match_classes
-from tsdiscrim.io.series_file import read_recordings
-from tsdiscrim.text import printable
+from tsdiscrim.reading.recordings import match_classes
+from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.storing.model_file import load_model
+from tsdiscrim.support.text import printable
 
 
 def run(args: Namespace) -> int:

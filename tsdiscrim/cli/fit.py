@@ -5,9 +5,9 @@ from argparse import Namespace
 
 from tsdiscrim.cli.arguments import check_output, file_options
 from tsdiscrim.evaluation.models import specify
-from tsdiscrim.io.model_file import save_model
-from tsdiscrim.io.series_file import read_series
-from tsdiscrim.text import printable
+from tsdiscrim.reading.series_file import read_series
+from tsdiscrim.storing.model_file import save_model
+from tsdiscrim.support.text import printable
 
 
 def run(args: Namespace) -> int:

@@ -4,11 +4,11 @@ import sys
 from argparse import Namespace
 
 from tsdiscrim.cli.arguments import check_output, file_options
-from tsdiscrim.io.atomic import atomic_write
-from tsdiscrim.io.model_file import load_model
-from tsdiscrim.io.recordings import match_classes
-from tsdiscrim.io.series_file import read_recordings
-from tsdiscrim.text import as_csv, printable
+from tsdiscrim.reading.recordings import match_classes
+from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.storing.model_file import load_model
+from tsdiscrim.support.text import as_csv, printable
 
 
 def run(args: Namespace) -> int:

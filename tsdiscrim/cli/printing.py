@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from tsdiscrim.text import printable
+from tsdiscrim.support.text import printable
 
 
 def print_table(

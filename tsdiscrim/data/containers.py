@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tsdiscrim.checks import MAX_CHANNELS, MAX_LENGTH, check_size
+from tsdiscrim.support.checks import MAX_CHANNELS, MAX_LENGTH, check_size
 
 Rows = np.ndarray | list[np.ndarray]
 """A (series, channel, time) array of any real type, or a list of (channel, time) arrays."""

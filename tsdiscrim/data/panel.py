@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from tsdiscrim.checks import MAX_MAGNITUDE
+from tsdiscrim.support.arrays import offsets_of, ranges, split_by_size
+from tsdiscrim.support.checks import MAX_MAGNITUDE
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,11 @@ class Panel:
             values = np.concatenate([row.ravel() for row in rows], dtype=np.float64)
             lengths = np.array([row.shape[1] for row in rows])
         panel = cls(values, offsets_of(lengths.repeat(n_channels)), n_channels)
-        if values.size and not max(values.max(), -values.min()) <= MAX_MAGNITUDE:
+        magnitude = max(values.max(initial=0), -values.min(initial=0))
+        has_gaps = np.isnan(magnitude)  # one NaN anywhere makes both extremes NaN
+        if has_gaps or magnitude > MAX_MAGNITUDE:
             panel._refuse_huge_values(numbers)
-            return panel._without_padding()
-        return panel
+        return panel._without_padding() if has_gaps else panel
 
     @property
     def n_series(self) -> int:
@@ -79,25 +80,3 @@ class Panel:
         lengths = np.repeat(used.reshape(-1, self.n_channels).max(axis=1), self.n_channels)
         values = self.values[ranges(self.offsets[:-1], lengths)]
         return Panel(values, offsets_of(lengths), self.n_channels)
-
-
-def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    """Return where runs of the given lengths start when laid end to end, and where they end."""
-    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
-    lengths.cumsum(out=offsets[1:])
-    return offsets
-
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Return ``range(start, start + length)`` for each pair, end to end."""
-    offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-
-
-def split_by_size(sizes: np.ndarray, target: int) -> list[slice]:
-    """Cut a sequence of items into runs whose sizes add up to about `target`."""
-    if sizes.sum() < target:  # the usual case, and one that a single series should not wait for
-        return [slice(0, len(sizes))]
-    bins = offsets_of(sizes)[:-1] // target
-    edges = [0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(sizes)]
-    return [slice(start, stop) for start, stop in pairwise(edges)]

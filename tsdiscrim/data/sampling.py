@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from tsdiscrim.data.panel import Panel, offsets_of
+from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
+from tsdiscrim.support.arrays import offsets_of
 
 N_FOLDS = 5
 _N_PROBES = 16

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tsdiscrim.data.containers import Rows, as_rows, check_shape
-from tsdiscrim.data.panel import Panel, offsets_of, split_by_size
-from tsdiscrim.threads import Workers
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.support.arrays import offsets_of, split_by_size
+from tsdiscrim.support.threads import Workers
 
 Total = TypeVar("Total")
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from tsdiscrim.data.containers import Rows
 from tsdiscrim.data.sampling import N_FOLDS
-from tsdiscrim.io.options import FileOptions
-from tsdiscrim.io.recordings import match_classes
-from tsdiscrim.io.series_file import read_recordings, read_series
-from tsdiscrim.io.ucr import load_ucr
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.recordings import match_classes
+from tsdiscrim.reading.series_file import read_recordings, read_series
+from tsdiscrim.reading.ucr import load_ucr
 
 Split = tuple[np.ndarray, np.ndarray]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from tsdiscrim.io.atomic import atomic_write
-from tsdiscrim.text import as_csv, unescape_cell
+from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.support.text import as_csv, unescape_cell
 
 FORMAT_VERSION = 1
 

@@ -16,7 +16,7 @@ from tsdiscrim import __version__
 from tsdiscrim.evaluation.datasets import Dataset
 from tsdiscrim.evaluation.models import ModelSpec, specify
 from tsdiscrim.evaluation.results import Result, ResultsFile
-from tsdiscrim.text import describe_error, printable
+from tsdiscrim.support.text import describe_error, printable
 
 _LEAST_PROBABILITY = 1e-15
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tsdiscrim.explanation import kernels
-from tsdiscrim.symbols.occurrences import Occurrences, WordName
+from tsdiscrim.support.arrays import largest
+from tsdiscrim.words.occurrences import Occurrences, WordName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -134,9 +135,3 @@ def strongest_words(
         total = float(amounts[index])
         words.append(WordEvidence(word.word, word.view, word.channel, word.spectral, total, merged))
     return words
-
-
-def largest(values: np.ndarray, k: int) -> np.ndarray:
-    """Return the indices of the k largest values, largest first."""
-    top = np.argpartition(-values, k)[:k] if k < len(values) else np.arange(len(values))
-    return top[np.lexsort((top, -values[top]))]

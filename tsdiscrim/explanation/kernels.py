@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsdiscrim.compiling import kernel
+from tsdiscrim.support.compiling import kernel
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.symbols.occurrences import Occurrences, WordName
+from tsdiscrim.words.occurrences import Occurrences, WordName
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from tsdiscrim.explanation.patterns import Pattern
-from tsdiscrim.text import printable
+from tsdiscrim.support.text import printable
 
 try:
     from matplotlib import pyplot

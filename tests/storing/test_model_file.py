@@ -1,0 +1,143 @@
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.problems import CLASSIFIERS, planted
+from tsdiscrim import SAXVSM, load_model, save_model
+from tsdiscrim.storing import array_archive
+
+VERSION_1 = Path(__file__).parent / "models" / "version-1"
+X, y = planted()
+every_fixture = pytest.mark.parametrize("name", CLASSIFIERS)
+
+
+def arrays_of(name):
+    with np.load(VERSION_1 / f"{name}.npz") as archive:
+        return dict(archive)
+
+
+def with_header(arrays, **changes):
+    header = json.loads(arrays["header"].tobytes()) | changes
+    return arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+
+
+@pytest.mark.parametrize(
+    "labels", [y, y > 0, np.array(["ä", "=b"])[y], np.array(["a", "b"], object)[y]]
+)
+def test_a_model_comes_back_whole(make, labels, tmp_path):
+    model = make().fit(X, labels)
+    save_model(model, tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert loaded.get_params() == model.get_params()
+    assert vars(loaded).keys() == vars(model).keys()
+    assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
+    assert_array_equal(loaded.decision_function(X), model.decision_function(X))
+    assert loaded.top_words(labels[0]).equals(model.top_words(labels[0]))
+
+
+def test_a_new_process_gives_the_same_scores(tmp_path):
+    models = [make().fit(X, y) for make in CLASSIFIERS.values()] + [SAXVSM(33, 17, 15).fit(X, y)]
+    for number, model in enumerate(models):
+        save_model(model, tmp_path / f"{number}.npz")
+    np.save(tmp_path / "X.npy", X)
+    script = (
+        "import numpy as np; from tsdiscrim import load_model; X = np.load('X.npy'); "
+        "np.save('scores.npy', [load_model(f'{n}.npz').decision_function(X) for n in range(5)])"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert_array_equal(np.load(tmp_path / "scores.npy"), [m.decision_function(X) for m in models])
+
+
+@every_fixture
+def test_version_1_files_keep_their_scores(name):
+    expected = json.loads((VERSION_1 / "scores.json").read_text())
+    model = load_model(VERSION_1 / f"{name}.npz")
+    assert_allclose(model.decision_function(expected["series"]), expected[name], atol=1e-5)
+
+
+def test_a_failed_write_leaves_the_old_file(fitted, tmp_path, monkeypatch):
+    def fill_the_disk(file, **arrays):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "model.npz").write_bytes(b"old")
+    monkeypatch.setattr(np, "savez_compressed", fill_the_disk)
+    with pytest.raises(OSError, match=r"No space.*model\.npz"):
+        save_model(fitted, path)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda arrays: with_header(arrays, version=2), "newer.*Upgrade"),
+        (lambda arrays: with_header(arrays, model="os.system"), "unknown model"),
+        (lambda arrays: with_header(arrays, classes=[0, 1, 2]), "class_sizes"),
+        (lambda arrays: {"weights": arrays["coef"]}, "not a tsdiscrim model"),
+        (lambda arrays: arrays | {"coef": arrays["coef"][:, :-1]}, "'coef'"),
+        (lambda arrays: arrays | {"coef": arrays["coef"].astype(object)}, "object"),
+        (lambda arrays: arrays | {"intercept": arrays["intercept"] * np.nan}, "NaN"),
+        (lambda arrays: arrays | {"views": arrays["views"] + 1}, "channel"),
+    ],
+)
+def test_inconsistent_files_are_refused(tmp_path, change, message):
+    np.savez(tmp_path / "model.npz", **change(arrays_of("WordRidge")))
+    with pytest.raises(ValueError, match=message):
+        load_model(tmp_path / "model.npz")
+
+
+def test_sizes_are_checked_before_unpacking(tmp_path, monkeypatch):
+    boast = io.BytesIO()
+    header = {"descr": "|u1", "fortran_order": False, "shape": (10**15,)}
+    np.lib.format.write_array_header_1_0(boast, header)
+    with zipfile.ZipFile(tmp_path / "model.npz", "w") as archive:
+        archive.writestr("header.npy", boast.getvalue())
+    with pytest.raises(ValueError, match="size that it declares"):
+        load_model(tmp_path / "model.npz")
+    monkeypatch.setattr(array_archive, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(ValueError, match="unpacked size"):
+        load_model(VERSION_1 / "WordRidge.npz")
+
+
+def assert_refused_or_usable(path):
+    try:
+        model = load_model(path)
+    except ValueError as error:
+        assert path.name in str(error)  # noqa: PT017
+    else:
+        assert model.predict_proba(X[:2]).shape == (2, 2)
+        assert model.explain(X[0]).time.shape == (1, 64)
+
+
+@every_fixture
+@given(data=st.data())
+def test_damaged_bytes_give_a_clean_error(tmp_path, name, data):
+    content = bytearray((VERSION_1 / f"{name}.npz").read_bytes())
+    start = data.draw(st.integers(0, len(content) - 1))
+    content[start : data.draw(st.sampled_from([start + 1, None]))] = data.draw(
+        st.binary(max_size=1)
+    )
+    (tmp_path / "model.npz").write_bytes(content)
+    assert_refused_or_usable(tmp_path / "model.npz")
+
+
+@every_fixture
+@pytest.mark.filterwarnings("ignore")
+@given(data=st.data())
+def test_wrong_integers_never_reach_a_kernel(tmp_path, name, data):
+    arrays = arrays_of(name)
+    integers = [array for array in arrays.values() if array.dtype == np.int64 and array.size]
+    array = data.draw(st.sampled_from(integers))
+    value = data.draw(st.sampled_from([-1, 0, 1, 2, 3, 64, 10**5, 2**62]))
+    array.flat[data.draw(st.integers(0, array.size - 1))] = value
+    np.savez(tmp_path / "model.npz", **arrays)
+    assert_refused_or_usable(tmp_path / "model.npz")

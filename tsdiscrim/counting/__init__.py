@@ -1,1 +1,0 @@
-"""From words to bags, and from bags to the class-word table."""

@@ -1,1 +1,0 @@
-"""Files: series in, models in and out."""

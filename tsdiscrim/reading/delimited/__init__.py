@@ -1,0 +1,1 @@
+"""Tables: from delimited text to a grid of cells, and from there to series."""

@@ -1,0 +1,105 @@
+"""The `.ts` format of sktime and the UEA archive, as real files use it."""
+
+import re
+
+import numpy as np
+
+from tsdiscrim.reading.recordings import (
+    BadSample,
+    Recordings,
+    join_channels,
+    match_classes,
+    parse_samples,
+    stack,
+)
+from tsdiscrim.reading.times import order_by_time
+from tsdiscrim.support.text import NUMBER
+
+_STAMPED_SAMPLE = re.compile(r"\(([^(),]*),([^(),]*)\)")
+_STAMPED_CHANNEL = re.compile(r"\s*(\([^(),]*,[^(),]*\)\s*(,\s*|$))*")
+_COLON_OUTSIDE_BRACKETS = re.compile(r":(?![^()]{0,80}\))")
+
+
+def read_ts(text: str, labelled: bool | None) -> Recordings:
+    """Read a `.ts` file. `labelled` decides only where the header does not."""
+    header, rows = _split(text)
+    if _flag(header, "targetlabel"):
+        raise ValueError("it holds regression targets (@targetlabel), not classes")
+    if not rows:
+        raise ValueError("it holds no series")
+    has_labels = _flag(header, "classlabel")
+    if has_labels is None:
+        has_labels = _ends_in_label(*rows[0]) if labelled is None else labelled
+
+    declared = (header.get("dimensions") or header.get("dimension") or [""])[0]
+    n_channels = int(declared) if declared.isdecimal() else 0
+    series, spellings = [], []
+    for number, row in rows:
+        stamped = row.startswith("(")
+        parts = _COLON_OUTSIDE_BRACKETS.split(row) if stamped else row.split(":")
+        if has_labels:
+            if len(parts) < 2 or not parts[-1].strip():
+                raise ValueError(f"line {number} has no label after a colon")
+            spellings.append(parts.pop().strip())
+        try:
+            channels = [
+                _stamped_samples(part, number) if stamped else parse_samples(part.split(","))
+                for part in parts
+            ]
+        except BadSample as error:
+            raise ValueError(f"line {number}, {error}") from None
+        n_channels = n_channels or len(channels)
+        series.append(join_channels(channels, n_channels, f"line {number}"))
+
+    classes = header.get("classlabel", [])[1:]
+    if has_labels and classes:
+        _check_declared(spellings, classes, [number for number, _ in rows])
+    return Recordings(stack(series), spellings if has_labels else None)
+
+
+def _split(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
+    header, rows = {}, []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.startswith("@"):
+            tag, *values = line.split()
+            header[tag[1:].lower()] = values
+        elif line and not line.startswith(("#", "%")):
+            rows.append((number, line))
+    return header, rows
+
+
+def _flag(header: dict[str, list[str]], tag: str) -> bool | None:
+    if tag not in header:
+        return None
+    value = "".join(header[tag][:1]).lower()
+    if value not in ("true", "false"):
+        raise ValueError(f"@{tag} must be followed by true or false, not {value!r}")
+    return value == "true"
+
+
+def _ends_in_label(number: int, row: str) -> bool:
+    """Tell a label from a last channel, in a file with no @classLabel line."""
+    samples, colon, last = row.rpartition(":")
+    if colon and "," not in samples and NUMBER.fullmatch(last.strip()):
+        raise ValueError(f"line {number} may end in a label or a channel; add a @classLabel line")
+    return bool(colon) and "," not in last
+
+
+def _stamped_samples(channel: str, number: int) -> np.ndarray:
+    if not _STAMPED_CHANNEL.fullmatch(channel):
+        raise ValueError(f"line {number}: expected (time,value) pairs, found {channel[:40]!r}")
+    pairs = _STAMPED_SAMPLE.findall(channel)
+    samples = parse_samples([value for _, value in pairs])
+    if not pairs:
+        return samples
+    stamps = [stamp.strip() for stamp, _ in pairs]
+    return samples[order_by_time(stamps, np.zeros(len(pairs)), [number] * len(pairs))]
+
+
+def _check_declared(spellings: list[str], classes: list[str], lines: list[int]) -> None:
+    # The header separates classes by spaces, so a label with a space in it is several of them.
+    known = match_classes(spellings, classes) >= 0
+    listed = f" {' '.join(classes)} ".casefold()
+    for spelling, is_known, number in zip(spellings, known, lines, strict=True):
+        if not is_known and f" {spelling} ".casefold() not in listed:
+            raise ValueError(f"line {number}: the label {spelling!r} is not listed by @classLabel")

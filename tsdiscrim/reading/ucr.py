@@ -1,0 +1,116 @@
+"""Finding the datasets of the UCR and UEA archives."""
+
+import difflib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+import sktime
+
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.reading.series_file import read_recordings
+
+_BUNDLED = Path(sktime.__file__).parent / "datasets" / "data"
+_ARCHIVE_LAYOUT = FileOptions(label_column=0, labelled=True, header=False)
+_SUFFIXES = (".tsv", ".ts")
+
+
+def load_ucr(
+    name: str, data_dir: str | os.PathLike[str] | None = None
+) -> tuple[Any, np.ndarray, Any, np.ndarray]:
+    """Load a dataset with the archive's own split.
+
+    Parameters
+    ----------
+    name : str
+        The dataset's name in the archive, such as "GunPoint".
+    data_dir : str or path, optional
+        An archive folder that holds ``name/name_TRAIN.tsv`` and ``name/name_TEST.tsv``, or `.ts`
+        files. Without it, the dataset is one that sktime bundles, or else is downloaded once into
+        the user's cache folder.
+
+    Returns
+    -------
+    X_train, y_train, X_test, y_test
+        As `read_series` returns them.
+    """
+    files = _locate(name) if data_dir is None else _locate_in_archive(name, Path(data_dir))
+    train, test = (read_recordings(file, _ARCHIVE_LAYOUT) for file in files)
+    # Both splits are typed together, so that their labels are comparable.
+    labels = Recordings([], [*(train.spellings or []), *(test.spellings or [])]).labels()
+    assert labels is not None
+    return train.X, labels[: len(train.X)], test.X, labels[len(train.X) :]
+
+
+def list_datasets(data_dir: str | os.PathLike[str] | None = None) -> list[str]:
+    """List the datasets of an archive folder, or else the archive's univariate ones."""
+    if data_dir is None:
+        from sktime.datasets import tsc_dataset_names
+
+        return sorted(tsc_dataset_names.univariate)
+    return sorted(entry.name for entry in Path(data_dir).iterdir() if _files(entry, entry.name))
+
+
+def _files(folder: Path, name: str) -> list[Path]:
+    for suffix in _SUFFIXES:
+        files = [folder / f"{name}_{split}{suffix}" for split in ("TRAIN", "TEST")]
+        if all(file.is_file() for file in files):
+            return files
+    return []
+
+
+def _locate_in_archive(name: str, archive: Path) -> list[Path]:
+    if not archive.is_dir():
+        raise ValueError(f"The archive folder {archive} does not exist.")
+    if files := _files(archive / name, name) or _files(archive, name):
+        return files
+    raise ValueError(
+        f"{archive} has no {name}/{name}_TRAIN.tsv and _TEST.tsv, nor .ts files."
+        f"{_suggestion(name, list_datasets(archive))}"
+    )
+
+
+def _locate(name: str) -> list[Path]:
+    cache = platformdirs.user_cache_path("tsdiscrim")
+    if files := _files(_BUNDLED / name, name) or _files(cache / name, name):
+        return files
+    from sktime.datasets import tsc_dataset_names
+
+    known = [*tsc_dataset_names.univariate, *tsc_dataset_names.multivariate]
+    if name not in known:
+        raise ValueError(
+            f"The archive has no dataset called {name!r}.{_suggestion(name, known)} Datasets in a "
+            "folder of your own need data_dir (--data-dir)."
+        )
+    _download(name, cache)
+    return _files(cache / name, name)
+
+
+def _download(name: str, cache: Path) -> None:
+    """Download beside the cache, so that a broken download never looks like a whole one."""
+    from sktime import datasets
+
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            datasets.load_UCR_UEA_dataset(name, extract_path=scratch)
+            if not _files(Path(scratch, name), name):
+                raise FileNotFoundError("the download holds no train and test files")
+            shutil.rmtree(cache / name, ignore_errors=True)
+            Path(scratch, name).replace(cache / name)
+    except Exception as error:  # sktime raises whatever its several download routes do
+        raise OSError(
+            f"Could not download {name} ({error}). Get the archive from "
+            "timeseriesclassification.com and pass its folder as data_dir (--data-dir)."
+        ) from error
+
+
+def _suggestion(name: str, known: list[str]) -> str:
+    by_lower_case = {other.lower(): other for other in known}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]}?" if nearest else ""

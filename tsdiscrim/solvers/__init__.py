@@ -1,0 +1,1 @@
+"""Regression and calibration: arrays in, arrays out."""

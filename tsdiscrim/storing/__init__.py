@@ -1,0 +1,1 @@
+"""Model files, their versions, and safe writes."""

@@ -1,0 +1,1 @@
+"""Limits, compiling, threads and escaping: what knows nothing of series."""

@@ -1,0 +1,39 @@
+"""Small operations on arrays that several layers need."""
+
+from itertools import pairwise
+
+import numpy as np
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """Return where runs of the given lengths start when laid end to end, and where they end."""
+    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return ``range(start, start + length)`` for each pair, end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def split_by_size(sizes: np.ndarray, target: int) -> list[slice]:
+    """Cut a sequence of items into runs whose sizes add up to about `target`."""
+    if sizes.sum() < target:  # the usual case, and one that a single series should not wait for
+        return [slice(0, len(sizes))]
+    bins = offsets_of(sizes)[:-1] // target
+    edges = [0, *(np.flatnonzero(np.diff(bins)) + 1).tolist(), len(sizes)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def distinct(words: np.ndarray) -> np.ndarray:
+    """Return the distinct words in ascending order, several times faster than `np.unique`."""
+    words = np.sort(words)
+    return np.concatenate([words[:1], words[1:][words[1:] != words[:-1]]])
+
+
+def largest(values: np.ndarray, k: int) -> np.ndarray:
+    """Return the indices of the k largest values, largest first."""
+    top = np.argpartition(-values, k)[:k] if k < len(values) else np.arange(len(values))
+    return top[np.lexsort((top, -values[top]))]

@@ -1,0 +1,1 @@
+"""From bags to class-word tables, their weights, and cosines."""

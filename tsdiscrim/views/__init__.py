@@ -1,0 +1,1 @@
+"""Many small views of at most 256 words each, and their dense bags."""

@@ -1,0 +1,118 @@
+"""The signals that views read: a series, its difference and its spectrum."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.support.arrays import offsets_of
+from tsdiscrim.support.compiling import bare_kernel, summing_kernel
+
+SIGNALS = ("series", "difference", "spectrum")
+SERIES, DIFFERENCE, SPECTRUM = range(len(SIGNALS))
+EXTRA_POINTS = np.array([0, 1, 0])
+"""How many points beyond its own a value of each signal depends on."""
+
+MIN_SPECTRUM_POINTS = 8
+_SPECTRUM_FLOOR = 0.01
+_LARGEST = 1e30  # sums of a few such values still fit a 32-bit float
+
+
+class Signals(NamedTuple):
+    """Every signal of a panel in one buffer, found by (series, channel, signal)."""
+
+    values: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+
+
+def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: int) -> Signals:
+    """Scale each channel and derive its signals.
+
+    A spectrum is the log amplitudes on one grid of frequencies: a trace is cut into frames of
+    `frame` points, whose powers add up. Missing points stay in place and add nothing.
+    """
+    lengths, size, n_bins = panel.trace_lengths, len(panel.values), frame // 2 + 1
+    values = np.zeros(2 * size + len(lengths) * n_bins, np.float32)
+    first_frames = offsets_of(np.maximum(-(-lengths // frame), 1))
+    frames = np.full((first_frames[-1], frame), np.nan)
+    _scale(
+        panel.values, panel.offsets, levels, scales, first_frames * frame, frames.ravel(), values
+    )
+
+    spectra, n_present = values[2 * size :].reshape(-1, n_bins), np.zeros(len(lengths), np.int64)
+    _centre(frames, first_frames, n_present)
+    _measure_amplitudes(fft.rfft(frames), first_frames, n_present, frame, spectra)
+    np.log(spectra + _SPECTRUM_FLOOR, out=spectra)
+
+    starts, sizes = np.empty((2, len(lengths), len(SIGNALS)), np.int64)
+    starts[:, SERIES], sizes[:, SERIES] = panel.offsets[:-1], lengths
+    starts[:, DIFFERENCE], sizes[:, DIFFERENCE] = size + panel.offsets[:-1], lengths - (lengths > 0)
+    starts[:, SPECTRUM] = np.arange(2 * size, len(values), n_bins)
+    sizes[:, SPECTRUM] = n_bins * (n_present >= MIN_SPECTRUM_POINTS)
+    shape = (panel.n_series, panel.n_channels, len(SIGNALS))
+    return Signals(values, starts.reshape(shape), sizes.reshape(shape))
+
+
+@bare_kernel
+def _scale(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    levels: np.ndarray,
+    scales: np.ndarray,
+    frame_starts: np.ndarray,
+    frames: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Scale each trace into its frames. Put all traces, then all their differences, in `out`.
+
+    Levels and differences are subtracted in 64 bits, so 32 are enough for what is left.
+    """
+    for trace in range(len(offsets) - 1):
+        level, scale = levels[trace % len(levels)], scales[trace % len(levels)]
+        points = values[offsets[trace] : offsets[trace + 1]]
+        scaled = frames[frame_starts[trace] :]
+        series, differences = out[offsets[trace] :], out[len(values) + offsets[trace] :]
+        for index in range(len(points)):
+            value = (points[index] - level) / scale
+            if abs(value) > _LARGEST:
+                value = math.copysign(_LARGEST, value)
+            series[index] = scaled[index] = value
+        for index in range(len(points) - 1):
+            differences[index] = scaled[index + 1] - scaled[index]
+
+
+@summing_kernel
+def _centre(frames: np.ndarray, first_frames: np.ndarray, n_present: np.ndarray) -> None:
+    """Subtract each frame's mean, set missing points to 0, and count each trace's other points."""
+    for trace in range(len(n_present)):
+        for number in range(first_frames[trace], first_frames[trace + 1]):
+            points, total, count = frames[number], 0.0, 0
+            for index in range(len(points)):
+                total += 0.0 if math.isnan(points[index]) else points[index]
+                count += 0 if math.isnan(points[index]) else 1
+            mean = total / max(count, 1)
+            for index in range(len(points)):
+                points[index] = 0.0 if math.isnan(points[index]) else points[index] - mean
+            n_present[trace] += count
+
+
+@bare_kernel
+def _measure_amplitudes(
+    transforms: np.ndarray,
+    first_frames: np.ndarray,
+    n_present: np.ndarray,
+    frame: int,
+    out: np.ndarray,
+) -> None:
+    """Fill `out` (trace, bin) with amplitudes, as if each trace had one whole frame of points."""
+    for trace in range(len(out)):
+        own = transforms[first_frames[trace] : first_frames[trace + 1]]
+        share = frame / max(n_present[trace], 1)
+        for column in range(out.shape[1]):
+            power = 0.0
+            for number in range(len(own)):
+                power += own[number, column].real ** 2 + own[number, column].imag ** 2
+            out[trace, column] = math.sqrt(power * share)

@@ -1,0 +1,1 @@
+"""One view with an open vocabulary: SAX and SFA words, and their sparse bags."""

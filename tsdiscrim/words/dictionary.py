@@ -1,0 +1,50 @@
+"""A symbolizer with the words that it saw in training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.words.bags import count_words, look_up, restrict
+from tsdiscrim.words.occurrences import Occurrences, WordName
+from tsdiscrim.words.symbolizer import Symbolizer
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """Gives each known word a column. Other words are ignored."""
+
+    symbolizer: Symbolizer
+    words: np.ndarray
+    """In ascending order."""
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def bags(self, panel: Panel) -> csr_array:
+        """Count the known words of each series."""
+        return restrict(*count_words(self.symbolizer.words(panel)), self.words)
+
+    def locate(self, series: Panel, first_column: int = 0, share: float = 1.0) -> Occurrences:
+        """Find the known words of one series. Each occurrence adds `share` to its feature."""
+        found = self.symbolizer.words(series)
+        columns = look_up(found.words, self.words)
+        known = np.flatnonzero(columns >= 0)
+        columns, firsts, words, counts = np.unique_all(columns[known])
+        return Occurrences(
+            columns=first_column + columns,
+            features=share * counts,
+            tracks=found.traces[known[firsts]],
+            n_segments=np.ones_like(counts),
+            gaps=np.ones_like(counts),
+            widths=self.symbolizer.spans(self.words[columns]),
+            words=words,
+            starts=found.starts[known],
+        )
+
+    def name(self, column: int) -> WordName:
+        """Spell the word in a column."""
+        channel, letters = self.symbolizer.decode(self.words[column])
+        view = f"{type(self.symbolizer).__name__}, window {self.symbolizer.window}"
+        return WordName(letters, view, channel)
