@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.problems import CLASSIFIERS, planted
 from tsdiscrim import load_ucr
+from tsdiscrim.cli import main
 
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile(
@@ -32,3 +33,18 @@ def make(request):
 @pytest.fixture(scope="session")
 def fitted(make):
     return make().fit(*planted())
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder, and return its output and its messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        try:
+            assert main(command.split()) == status
+        except SystemExit as exit_:
+            assert exit_.code == status  # noqa: PT017
+        return capsys.readouterr()
+
+    return run

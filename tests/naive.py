@@ -49,30 +49,64 @@ def fourier_values(points, flat, level):
     return np.column_stack([coefficients.real, coefficients.imag]).ravel()
 
 
-def view_values(signal, view):
+def view_values(signals, view):
     """Return, for each position, the values that a view cuts; NaN where it makes no word."""
-    span = (view.letters - 1) * view.gap + view.width
-    if span > len(signal):
+    span = max(*view.places, *(place or 0 for place in view.against)) + view.width
+    if span > len(signals[view.channel]):
         return np.empty((0, view.letters))
-    signal = np.pad(signal.astype(float), span // 2 if view.padded else 0, mode="edge")
+    padding = span // 2 if view.padded else 0
+    padded = {c: np.pad(signals[c].astype(float), padding, mode="edge") for c in view.channels}
     rows = []
-    for start in range(len(signal) - span + 1):
-        firsts = start + view.gap * np.arange(view.letters)
-        means = np.array([signal[first : first + view.width].mean() for first in firsts])
-        rows.append(means - view.centred * means.mean())
+    for start in range(len(padded[view.channel]) - span + 1):
+        letters = []
+        for channel, place, against in zip(
+            view.letter_channels, view.places, view.against, strict=True
+        ):
+            points = padded[channel][start:]
+            less = 0 if against is None else points[against : against + view.width].mean()
+            letters.append(points[place : place + view.width].mean() - less)
+        rows.append(letters - view.centred * np.mean(letters))
     return np.array(rows)
 
 
-def view_bag(signal, view, cuts):
-    values, counts = view_values(signal, view), np.zeros(256)
-    for region in range(view.regions):
-        start, stop = (edge * len(values) // view.regions for edge in (region, region + 1))
-        for row in values[start:stop]:
-            if not np.isnan(row).any():
-                letters = (row > cuts[: view.alphabet - 1, : view.letters]).sum(axis=0)
-                word = letters @ view.alphabet ** np.arange(view.letters)
-                counts[region * view.alphabet**view.letters + word] += 1
+def region_shares(position, n_positions, view):
+    if view.soft:
+        centres = (np.arange(view.regions) + 0.5) * n_positions / view.regions
+        return np.array([np.interp(position + 0.5, centres, own) for own in np.eye(view.regions)])
+    edges = np.arange(view.regions + 1) * n_positions // view.regions
+    return (edges[:-1] <= position) & (position < edges[1:])
+
+
+def view_words(signals, view, cuts):
+    """Yield the position, the column and the share of each word."""
+    values = view_values(signals, view)
+    for position, row in enumerate(values):
+        if not np.isnan(row).any():
+            letters = (row > cuts[: view.alphabet - 1, : view.letters]).sum(axis=0)
+            word = letters @ view.alphabet ** np.arange(view.letters)
+            for region, share in enumerate(region_shares(position, len(values), view)):
+                if share > 1e-9:
+                    yield position, region * view.alphabet**view.letters + word, float(share)
+
+
+def view_bag(signals, view, cuts):
+    counts = np.zeros(256)
+    for _, column, share in view_words(signals, view, cuts):
+        counts[column] += share
     return np.sqrt(counts / max(counts.sum(), 1))
+
+
+def dual_ascent(features, targets, means, penalty, order):
+    """Return the last weights and intercepts after a step for each row in `order`."""
+    rows = np.column_stack([features - means, np.full(len(features), np.sqrt(0.1))])
+    duals, weights = np.zeros(targets.shape), np.zeros((targets.shape[1], rows.shape[1]))
+    for row in order:
+        error = targets[row] - targets.mean(axis=0) - weights @ rows[row] - penalty * duals[row]
+        step = error / (rows[row] @ rows[row] + penalty)
+        duals[row] += step
+        weights += np.outer(step, rows[row])
+    coef = weights[:, :-1]
+    return coef, targets.mean(axis=0) + weights[:, -1] * np.sqrt(0.1) - coef @ means
 
 
 def table(documents, classes, n_classes, vocabulary):
@@ -84,10 +118,12 @@ def table(documents, classes, n_classes, vocabulary):
     return counts, series_counts
 
 
-def spread(amount, start, n_segments, gap, width, length):
-    evidence = np.zeros(length)
-    points = [start + segment * gap + k for segment in range(n_segments) for k in range(width)]
-    inside = [point for point in points if 0 <= point < length]
+def spread(amount, start, segments, n_tracks, length):
+    evidence = np.zeros((n_tracks, length))
+    points = [
+        (track, start + offset + k) for track, offset, width in segments for k in range(width)
+    ]
+    inside = [point for point in points if 0 <= point[1] < length]
     for point in inside:
         evidence[point] += amount / len(inside)
     return evidence

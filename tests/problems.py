@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
-from tsdiscrim.data.containers import as_rows
+from tsdiscrim.data.containers import collect
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.words.symbolizer import flat_deviations
 
@@ -30,7 +30,7 @@ def planted(n_series=30, length=64, n_classes=2, seed=0):
 
 
 def as_panel(X):
-    rows = as_rows(X)
+    rows = collect(X).rows
     return Panel.from_rows(rows, range(len(rows)))
 
 

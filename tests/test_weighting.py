@@ -50,7 +50,7 @@ def test_weights_match_the_formulas(name, seed, largest):
     table, expected = ClassWordTable(*parts), naive.weights(name, *parts)
     assert_allclose(weighting.WEIGHTINGS[name](table), expected, atol=1e-12)
     lengths = np.linalg.norm(expected, axis=1, keepdims=True)
-    assert_allclose(class_vectors(table, name)[0], expected / lengths.clip(min=1e-300), atol=1e-9)
+    assert_allclose(class_vectors(table, name), expected / lengths.clip(min=1e-300), atol=1e-9)
 
 
 @pytest.mark.parametrize("weigh", weighting.WEIGHTINGS.values())

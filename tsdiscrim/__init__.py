@@ -6,12 +6,13 @@ import lazy_loader
 
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
-    from tsdiscrim.classifiers import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
+    from tsdiscrim.classifiers import SAXVSM, VLWEA, DiscriminativeVSM, SlidingClassifier, WordRidge
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.storing.model_file import load_model, save_model
     from tsdiscrim.tables.table import ClassWordTable
+    from tsdiscrim.views.view_bags import ViewBags
     from tsdiscrim.words.bag_of_words import BagOfWords
 
 __version__ = "0.2.0"
@@ -21,12 +22,13 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["weighting"],
     submod_attrs={
-        "classifiers": ["SAXVSM", "VLWEA", "DiscriminativeVSM", "WordRidge"],
+        "classifiers": ["SAXVSM", "VLWEA", "DiscriminativeVSM", "SlidingClassifier", "WordRidge"],
         "explanation.explanation": ["Explanation"],
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],
         "storing.model_file": ["load_model", "save_model"],
         "tables.table": ["ClassWordTable"],
+        "views.view_bags": ["ViewBags"],
         "words.bag_of_words": ["BagOfWords"],
     },
 )

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tsdiscrim.tables.table import ClassWordTable
-from tsdiscrim.tables.weights import FORMULAS, weigh
+from tsdiscrim.tables.weights import weigh
 
 __all__ = ["classic", "discriminative", "smooth"]
 
@@ -40,13 +40,15 @@ def smooth(table: ClassWordTable) -> np.ndarray:
 def _weigh_stack(table: ClassWordTable, name: str) -> np.ndarray:
     *stack, n_classes, n_words = table.counts.shape
     shape = (math.prod(stack), n_classes, n_words)
-    counts, holders = (
-        np.ascontiguousarray(part.reshape(shape).swapaxes(0, 1))
-        for part in (table.counts, table.series_counts)
+    counts, series_counts, sizes = (
+        part.reshape(*shape[:2], *last).swapaxes(0, 1)
+        for part, last in (
+            (table.counts, [n_words]),
+            (table.series_counts, [n_words]),
+            (table.class_sizes, []),
+        )
     )
-    sizes, weights = table.class_sizes.reshape(shape[:2]).T.copy(), np.empty(counts.shape)
-    weigh(FORMULAS.index(name), counts, holders, sizes, weights)
-    return weights.swapaxes(0, 1).reshape(table.counts.shape)
+    return weigh(name, counts, series_counts, sizes).swapaxes(0, 1).reshape(table.counts.shape)
 
 
 WEIGHTINGS: dict[str, Weighting] = {

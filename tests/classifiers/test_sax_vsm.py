@@ -5,8 +5,9 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from tests.problems import planted
 from tsdiscrim import SAXVSM, BagOfWords, weighting
-from tsdiscrim.data.sampling import draw_sample
-from tsdiscrim.data.source import as_source
+from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.sampling import read_sample
+from tsdiscrim.data.source import open_for_fit
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import held_out_cosines
 from tsdiscrim.tables.counting import tabulate
@@ -32,11 +33,12 @@ def test_scores_are_cosines_over_the_temperature():
 
 def test_subtracting_a_fold_is_counting_without_it():
     X, y = planted(n_classes=3)
-    sample = draw_sample(as_source(X, Workers()), y, np.random.default_rng(0), 30, 10**6)
+    source, rng = open_for_fit(X, Workers()), np.random.default_rng(0)
+    sample, panel = read_sample(source, Targets(y), rng, 30, 10**6)
     model = SAXVSM(16, 4, 4).fit(X, y)
-    bags = model.dictionary_.bags(sample.panel)
+    bags = model.dictionary_.bags(panel)
     found = held_out_cosines(model.table_, bags, sample, "discriminative")
-    for fold in sample.folds:
+    for fold in sample.by_fold():
         others = np.delete(np.arange(30), fold)
         weights = weighting.discriminative(tabulate(bags[others], sample.classes[others], 3))
         assert_allclose(found[fold], cosine_similarity(bags[fold], weights), atol=1e-12)

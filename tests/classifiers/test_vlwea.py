@@ -8,7 +8,6 @@ from sklearn.linear_model import LogisticRegression
 from tests.problems import as_panel, planted
 from tsdiscrim import VLWEA, weighting
 from tsdiscrim.classifiers.vlwea import threshold_factor
-from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import logistic
 from tsdiscrim.tables.counting import tabulate_words
 
@@ -47,7 +46,7 @@ def test_gunpoint_is_learned(gunpoint):
 
 def test_the_batched_folds_match_scikit_learn():
     classes, folds = np.arange(30) % 3, [slice(0, 12), slice(12, 30)]
-    found = logistic.held_out_scores(BAGS, Sample(None, None, classes, folds), 3, n_steps=500)
+    found = logistic.held_out_scores(BAGS, classes, folds, n_steps=500)
     for fold, others in (folds, folds[::-1]):
         model = LogisticRegression(tol=1e-9).fit(BAGS[others], classes[others])
         assert_allclose(softmax(found[fold], axis=1), model.predict_proba(BAGS[fold]), atol=1e-3)

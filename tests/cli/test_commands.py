@@ -8,25 +8,9 @@ import pytest
 
 from tests.problems import planted
 from tsdiscrim import load_model, read_series
-from tsdiscrim.cli import main
 from tsdiscrim.evaluation.models import MODELS
 
 X, y = planted()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command in an empty folder, and return its output and its messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        try:
-            assert main(command.split()) == status
-        except SystemExit as exit_:
-            assert exit_.code == status  # noqa: PT017
-        return capsys.readouterr()
-
-    return run
 
 
 def write(name, labels=None, series=X, header=False, **columns):
@@ -42,9 +26,14 @@ def fit(run, names=(1, 2), model="word-ridge --set n_views=32"):
     return labels
 
 
-def test_the_main_job_compares_three_models(run):
+def test_the_main_job_compares_four_models(run):
     rows = [line.split() for line in run("evaluate GunPoint").out.splitlines()[1:]]
-    assert [row[1] for row in rows] == ["sax-vsm", "sax-vsm-discriminative", "discriminative-vsm"]
+    assert [row[1] for row in rows] == [
+        "sax-vsm",
+        "sax-vsm-discriminative",
+        "discriminative-vsm",
+        "word-ridge",
+    ]
     assert all(float(row[2]) > 0.95 for row in rows)
 
 
@@ -78,7 +67,8 @@ def test_predict_says_how_it_took_the_first_column(run):
     write("bare.csv")
     out, err = run("predict model.npz bare.csv")
     assert (out, "taken for the first sample" in err) == (expected, True)
-    assert run("predict model.npz bare.csv --no-labels") == (expected, "")
+    read = "Read bare.csv: 30 series of length 64, 1 channel; no labels.\n"
+    assert run("predict model.npz bare.csv --no-labels") == (expected, read)
     write("unclear.csv", labels + 5)
     assert "--label-column" in run("predict model.npz unclear.csv", 1).err
 

@@ -143,7 +143,6 @@ def test_a_bad_cell_is_named_in_short_and_long_files(read, n_rows, cell):
         ((INPUTS / "long.csv").read_text(), {}, "time_column"),
         ("".join(f"{i // 6},{i % 6},{i * i % 7}.5,1\n" for i in range(12)), {}, "time_column"),
         ("id,t,v,label\n1,0,5,a\n1,0,6,a\n", LONG, "line 3: the time '0' occurs twice"),
-        ("id,t,v,label\n1,0,5,a\n1,1,6,b\n", LONG, "line 3: series '1' is labelled both"),
         ("id,t,v,label\n1,01/02/2024,5,a\n1,02/01/2024,6,a\n", LONG, "day or the month"),
         ("id,t,v,label\n1,0,5,a\n1,noon,6,a\n", LONG, "line 3: cannot read 'noon'"),
         ("@classLabel true a\n@data\n1,2:3,4:a\n1,2:a\n", {}, "line 4 has 1 channels"),
@@ -178,15 +177,26 @@ def test_long_tables_are_put_in_order_of_time(read, times):
     [
         (",2,5,b", "line 6 has no id in column 1"),
         ("r, ,5,b", "line 6 has no time in column 2"),
-        ("r,2,5", "line 6 has no label in column 4"),
         ("r,soon,5,b", "line 6: cannot read 'soon' as a time"),
         ("r,1.0,5,b", "line 6: the time '1.0' occurs twice"),
-        (" r ,2,5,a", "line 6: series 'r' is labelled both 'b' and 'a'"),
     ],
 )
 def test_a_bad_row_of_a_long_table_is_named(read, row, message):
     with pytest.raises(ValueError, match=message):
         read(f"id,t,x,label\ns,0,1,a\ns,1,2,a\nr,0,3,b\nr,1,4,b\n{row}\n", **LONG)
+
+
+@pytest.mark.parametrize(
+    ("row", "message", "last"),
+    [
+        ("r,2,5", "line 6 has no label in column 4", None),
+        (" r ,2,5,a", "line 6: series 'r' is labelled both 'b' and 'a'", "a"),
+    ],
+)
+def test_a_label_that_changes_is_named_and_kept_for_each_step(read, row, message, last):
+    with pytest.warns(UserWarning, match=f"{message}.*--window"):
+        _, y = read(f"id,t,x,label\ns,0,1,a\ns,1,2,a\nr,0,3,b\nr,1,4,b\n{row}\n", **LONG)
+    assert [steps.tolist() for steps in y] == [["a", "a"], ["b", "b", last]]
 
 
 def test_another_encoding_can_be_named(tmp_path):
@@ -321,7 +331,7 @@ def test_any_panel_reads_back_equal(tmp_path, name, write, n_channels, options, 
     found, labels = read_series(tmp_path / name, **options)
     for series, expected in zip(found, X, strict=True):
         assert series.shape == expected.shape
-        np.testing.assert_allclose(series, expected, rtol=1e-15, atol=1e-307)
+        assert_array_equal(series, expected)
     assert labels.tolist() == y
 
 

@@ -1,10 +1,13 @@
+import inspect
 from pathlib import Path
 
 import platformdirs
 import pytest
 from sktime import datasets
+from sktime.datasets import _data_io
 
 from tsdiscrim import load_ucr
+from tsdiscrim.reading.ucr import list_datasets
 
 
 def lay_out(archive, name, suffix=".tsv", text="1\t0.5\t2\n2\t1.5\tNaN\n"):
@@ -20,6 +23,9 @@ def offline(monkeypatch, tmp_path):
         raise RuntimeError("no route")
 
     monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", refuse)
+    monkeypatch.setattr(
+        _data_io, "_cache_dataset", lambda url, name, extract_path: refuse(name, extract_path)
+    )
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
 
 
@@ -59,3 +65,42 @@ def test_a_misspelt_name_suggests_the_nearest(tmp_path):
     lay_out(tmp_path, "Treadmill")
     with pytest.raises(ValueError, match="Did you mean Treadmill"):
         load_ucr("Tredmill", tmp_path)
+
+
+TS = "@classLabel true a\n@data\n1,2:a\n"
+
+
+def test_a_failed_first_mirror_leads_to_the_next(monkeypatch):
+    asked = []
+
+    def second_mirror(url, name, extract_path):
+        asked.append(url)
+        lay_out(extract_path, name, ".ts", TS)
+
+    monkeypatch.setattr(_data_io, "_cache_dataset", second_mirror)
+    assert load_ucr("Yoga")[1].tolist() == ["a"]
+    assert asked == _data_io.CLASSIF_URLS[1:2]
+
+
+def test_a_download_is_kept_though_sktime_cannot_parse_it(monkeypatch):
+    def download(name, extract_path):
+        lay_out(extract_path, name, ".ts", TS)
+        raise OSError("sktime's parser failed")
+
+    monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", download)
+    assert load_ucr("NATOPS")[1].tolist() == ["a"]
+
+
+def test_sktime_still_has_what_downloading_calls(monkeypatch):
+    monkeypatch.undo()
+    assert list(inspect.signature(_data_io._cache_dataset).parameters)[:3] == [
+        "url",
+        "name",
+        "extract_path",
+    ]
+    assert len(_data_io.CLASSIF_URLS) > 1
+
+
+def test_the_archive_has_its_128_datasets():
+    names = list_datasets()
+    assert (len(names), names[-1], "AsphaltObstacles" in names) == (128, "Yoga", False)

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.problems import CLASSIFIERS, planted
 from tsdiscrim import SAXVSM, load_model, save_model
-from tsdiscrim.storing import array_archive
+from tsdiscrim.support import checks
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1"
 X, y = planted()
@@ -79,14 +79,14 @@ def test_a_failed_write_leaves_the_old_file(fitted, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda arrays: with_header(arrays, version=2), "newer.*Upgrade"),
+        (lambda arrays: with_header(arrays, version=3), "newer.*Upgrade"),
         (lambda arrays: with_header(arrays, model="os.system"), "unknown model"),
         (lambda arrays: with_header(arrays, classes=[0, 1, 2]), "class_sizes"),
         (lambda arrays: {"weights": arrays["coef"]}, "not a tsdiscrim model"),
         (lambda arrays: arrays | {"coef": arrays["coef"][:, :-1]}, "'coef'"),
         (lambda arrays: arrays | {"coef": arrays["coef"].astype(object)}, "object"),
         (lambda arrays: arrays | {"intercept": arrays["intercept"] * np.nan}, "NaN"),
-        (lambda arrays: arrays | {"views": arrays["views"] + 1}, "channel"),
+        (lambda arrays: arrays | {"views": arrays["views"] + 1}, "a view's"),
     ],
 )
 def test_inconsistent_files_are_refused(tmp_path, change, message):
@@ -103,7 +103,7 @@ def test_sizes_are_checked_before_unpacking(tmp_path, monkeypatch):
         archive.writestr("header.npy", boast.getvalue())
     with pytest.raises(ValueError, match="size that it declares"):
         load_model(tmp_path / "model.npz")
-    monkeypatch.setattr(array_archive, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(checks, "MAX_FILE_BYTES", 1000)
     with pytest.raises(ValueError, match="unpacked size"):
         load_model(VERSION_1 / "WordRidge.npz")
 

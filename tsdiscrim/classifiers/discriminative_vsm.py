@@ -1,31 +1,36 @@
 """The discriminative tf-idf and cosine class vectors, over many views."""
 
-import operator
-from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.classifiers.many_views import ManyViewClassifier
-from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.sampling import Sample, make_generator
+from tsdiscrim.classifiers.base import Fit, WordClassifier
+from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.solvers.calibration import fit_view_weights
-from tsdiscrim.support.checks import check_choice
+from tsdiscrim.solvers.calibration import fit_calibration
+from tsdiscrim.solvers.view_weights import fit_view_weights
+from tsdiscrim.support.checks import check_choice, check_views
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.tables.cosines import class_vectors, removable
-from tsdiscrim.tables.counting import add_presence, class_sizes
+from tsdiscrim.tables.cosines import presence_vectors
+from tsdiscrim.tables.presence import survey
 from tsdiscrim.tables.table import ClassWordTable
-from tsdiscrim.views.drawing import WHOLE_SHAPES
-from tsdiscrim.views.kernels import N_COLUMNS
-from tsdiscrim.views.signals import Signals
+from tsdiscrim.views.drawing import PLAIN, SPECTRAL, WHOLE_SHAPES, Drawer, Recipe
+from tsdiscrim.views.kernels import GROUP, N_COLUMNS
+from tsdiscrim.views.novelty import Novelty, fit_novelty, measure_novelty
+from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 from tsdiscrim.weighting import WEIGHTINGS
 
-SHAPES = (*WHOLE_SHAPES, (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4))
+RECIPE = Recipe(
+    shapes=(*WHOLE_SHAPES, (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4)),
+    kinds=(PLAIN,) * 6 + (SPECTRAL,),
+)
+SAMPLE_SERIES = 1000
+LEAST = 0.05
 
 
-class DiscriminativeVSM(ManyViewClassifier):
+class DiscriminativeVSM(WordClassifier):
     """Discriminative tf-idf (Zhang et al., 2020) and cosine class vectors over many random views.
 
     Each view has its own class-word table and class vectors. A class's score is the weighted sum
@@ -44,6 +49,8 @@ class DiscriminativeVSM(ManyViewClassifier):
         The number of threads; -1 uses every core.
     verbose : bool, default False
         Whether to show progress bars.
+    class_weight : "balanced" or dict, optional
+        How much each label's mistakes count, as in scikit-learn. Its logarithm is added to the score.
 
     Attributes
     ----------
@@ -54,7 +61,33 @@ class DiscriminativeVSM(ManyViewClassifier):
     view_weights_ : (view,) array
         What each view's cosines are multiplied by. Views of weight 0 are skipped at predict.
     table_ : ClassWordTable
-        The tables of all views, side by side.
+        The tables of all views, side by side. A word counts once for each series that holds it.
+    class_mixing_ : (class, class) array, or None
+        The calibration adds ``sums @ class_mixing_`` to the classes' weighted sums of cosines.
+    mean_bag_ : (column,) array
+        The average bag in training, from which explanations measure a series.
+    channel_names_ : list of str, or None
+        The names of the channels at fit, by which new data are matched.
+
+    See Also
+    --------
+    WordRidge : More accurate, with class vectors by least squares.
+    SAXVSM : The baseline, with one view of textbook SAX words.
+
+    References
+    ----------
+    Zhang, Wang, Yuan and Hao, "Time Series Discriminative Feature Dictionary Construction
+    Algorithm", Journal of Software 31(10), 2020.
+
+    Senin and Malinchik, "SAX-VSM: Interpretable Time Series Classification Using SAX and Vector
+    Space Model", ICDM 2013.
+
+    Dempster, Schmidt and Webb, "MiniRocket", KDD 2021: random dilations, and cuts at quantiles.
+
+    Schäfer and Leser, "WEASEL 2.0", Machine Learning 112, 2023: many random views of 256 words.
+
+    Dempster, Schmidt and Webb, "QUANT", Data Mining and Knowledge Discovery 38, 2024: differences
+    and the spectrum as signals, read in regions.
 
     Examples
     --------
@@ -72,73 +105,84 @@ class DiscriminativeVSM(ManyViewClassifier):
         random_state: Any = None,
         n_jobs: int | None = 1,
         verbose: bool = False,
+        class_weight: Any = None,
     ) -> None:
         self.n_views = n_views
         self.weighting = weighting
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.class_weight = class_weight
         super().__init__()
 
-    def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
+    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
         check_choice("weighting", self.weighting, WEIGHTINGS)
+        n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         rng = make_generator(self.random_state)
-        views, sample, signals = self._draw(source, classes, SHAPES, self.n_classes_, rng)
-        whole = None
-        if len(sample.rows) < source.n_series:
-            whole = source.sum(partial(_count, views, self.n_classes_), classes, "counting")
-        hold_out = partial(self._hold_out, views, sample, signals, whole)
-        tables, cosines = zip(*workers.map(hold_out, views.groups(), "calibrating"), strict=True)
-        weights, biases = fit_view_weights(np.concatenate(cosines), sample.classes)
-        self._set_fit(views, ClassWordTable.side_by_side(tables), weights, biases)
+        sample = draw_sample(targets, rng, SAMPLE_SERIES)
+        views = Drawer(source, sample.rows, rng).draw(n_views, RECIPE)
 
-    def _hold_out(
-        self,
-        views: Views,
-        sample: Sample,
-        signals: Signals,
-        whole: ClassWordTable | None,
-        group: slice,
-    ) -> tuple[ClassWordTable, np.ndarray]:
-        """Return some views' table, and the sample's (view, class, series) held-out cosines."""
-        n_views = group.stop - group.start
-        bags = views.bags(signals, group).reshape(len(sample.rows), -1)
-        if whole is None:  # the sample is the whole training set, so its bags serve twice
-            table = _presence(bags, sample.classes, self.n_classes_)
-        else:
-            table = whole.take(slice(group.start * N_COLUMNS, group.stop * N_COLUMNS))
-        classes = removable(sample, table.class_sizes)
-        rests = (table - _presence(bags[f], classes[f], self.n_classes_) for f in sample.folds)
-        cosines = [
-            class_vectors(rest, self.weighting, n_views, np.float32)
-            @ bags[fold].reshape(-1, n_views, N_COLUMNS).transpose(1, 2, 0)
-            for fold, rest in zip(sample.folds, rests, strict=True)
-        ]
-        return table, np.concatenate(cosines, axis=2)
+        found = survey(source, targets, sample, views, self.weighting, workers)
+        judged = sample[: found.cosines.shape[2]]
+        weights, biases, held_out = fit_view_weights(
+            found.cosines, judged.classes, judged.by_fold()
+        )
+        calibration = fit_calibration(held_out, judged.classes, targets.sizes, least_factor=LEAST)
+        novelty = fit_novelty(views, found.first_features, sample)
+        table, mean_bag = found.table, found.mean_bag
+        del found  # with many classes, the cosines are worth freeing before the vectors are made
+        mixing = None if calibration.mixing is None else calibration.mixing / calibration.factor
+        intercept = calibration.fold_into(np.empty((len(biases), 0)), biases)[1]
+        weights = weights * calibration.factor
+        return assemble(views, table, self.weighting, weights, mixing, intercept, mean_bag, novelty)
 
-    def _set_fit(
-        self, views: Views, table: ClassWordTable, weights: np.ndarray, biases: np.ndarray
-    ) -> None:
-        self.table_, self.view_weights_ = table, weights
-        self.class_vectors_ = class_vectors(table, self.weighting, len(views))
-        coef = np.zeros((self.n_classes_, len(views), N_COLUMNS), dtype=np.float32)
-        for view in np.flatnonzero(weights):
-            # What all classes share decides nothing, and would only blur the explanations.
-            vectors = self.class_vectors_[view]
-            coef[:, view] = weights[view] * (vectors - vectors.sum(axis=0) / len(vectors))
-        self._set_weights(views, coef.reshape(self.n_classes_, -1), biases)
+    @property
+    def class_vectors_(self) -> np.ndarray:
+        """Each view's unit vectors of weights, worked out from `table_` when asked for."""
+        presence = self.table_.counts.reshape(self.n_classes_, -1, N_COLUMNS)
+        vectors = presence_vectors(presence, self.class_sizes_, self.weighting, np.float64)
+        return vectors.swapaxes(0, 1)
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """Return for each series the share of held-out training series that look more usual.
+
+        Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
+        """
+        return measure_novelty(self._open(X), self.novelty_)
+
+    @classmethod
+    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        """Return small settings for sktime's checks."""
+        return [{"n_views": 8}, {"n_views": 20, "random_state": 1, "n_jobs": 2}]
 
 
-def _count(views: Views, n_classes: int, panel: Panel, classes: np.ndarray) -> ClassWordTable:
-    def count(rows: slice) -> ClassWordTable:
-        signals, own = views.signals(panel[rows]), classes[rows]
-        bags = (views.bags(signals, group).reshape(len(own), -1) for group in views.groups())
-        return ClassWordTable.side_by_side([_presence(part, own, n_classes) for part in bags])
-
-    return reduce(operator.add, map(count, views.pieces(panel)))
-
-
-def _presence(bags: np.ndarray, classes: np.ndarray, n_classes: int) -> ClassWordTable:
-    counts = np.zeros((n_classes, bags.shape[1]), np.int64)
-    add_presence(bags, classes, 1, counts)
-    return ClassWordTable(counts, counts, class_sizes(classes, n_classes))
+def assemble(
+    views: Views,
+    table: ClassWordTable,
+    weighting: str,
+    weights: np.ndarray,
+    mixing: np.ndarray | None,
+    intercept: np.ndarray,
+    mean_bag: np.ndarray | None,
+    novelty: Novelty | None,
+) -> Fit:
+    """Make the fit from what a model file keeps of it."""
+    presence = table.counts.reshape(len(intercept), len(views), N_COLUMNS)
+    coef, used = np.zeros(presence.shape, np.float32), np.flatnonzero(weights)
+    for group in np.split(used, range(GROUP, len(used), GROUP)):
+        vectors = presence_vectors(presence[:, group], table.class_sizes, weighting)
+        # What all classes share decides nothing, and would only blur the explanations.
+        vectors -= vectors.mean(axis=0)
+        vectors *= weights[group, None]
+        if mixing is not None:
+            vectors += np.tensordot(mixing.T.astype(np.float32), vectors, 1)
+        coef[:, group] = vectors
+    attributes = {
+        "views_": views,
+        "table_": table,
+        "view_weights_": weights,
+        "class_mixing_": mixing,
+        "mean_bag_": mean_bag,
+        "novelty_": novelty,
+    }
+    return Fit(ViewScorer(views, coef.reshape(len(coef), -1), mean_bag), intercept, attributes)

@@ -5,21 +5,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tsdiscrim.classifiers.base import WordClassifier
-from tsdiscrim.classifiers.sax_search import candidate_sizes, search
+from tsdiscrim.classifiers.base import Fit, WordClassifier
+from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.sampling import Sample, draw_sample
+from tsdiscrim.data.sampling import Sample, read_sample
 from tsdiscrim.data.source import Source
 from tsdiscrim.solvers.calibration import fit_temperature
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.tables.cosines import class_vectors, cosines, held_out_cosines
+from tsdiscrim.tables.cosines import CosineScorer, class_vectors, held_out_cosines
 from tsdiscrim.tables.counting import tabulate, tabulate_words
+from tsdiscrim.tables.sax_search import candidate_sizes, search
 from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.weighting import WEIGHTINGS
-from tsdiscrim.words.bags import count_words, look_up, restrict
+from tsdiscrim.words.bags import count_words, restrict
 from tsdiscrim.words.dictionary import Dictionary
-from tsdiscrim.words.occurrences import Occurrences, WordName
 from tsdiscrim.words.sax import SAX
 from tsdiscrim.words.symbolizer import check_sizes, check_window
 
@@ -43,6 +43,8 @@ class SAXVSM(WordClassifier):
         The number of threads; -1 uses every core.
     verbose : bool, default False
         Whether to show progress bars.
+    class_weight : "balanced" or dict, optional
+        How much each label's mistakes count, as in scikit-learn. Its logarithm is added to the score.
 
     Attributes
     ----------
@@ -54,6 +56,16 @@ class SAXVSM(WordClassifier):
         Unit vectors of weights.
     temperature_ : float
         Scores are cosines divided by this.
+
+    See Also
+    --------
+    DiscriminativeVSM : Class vectors over many views, and far more accurate.
+    BagOfWords : The same words, as a transformer.
+
+    References
+    ----------
+    Senin and Malinchik, "SAX-VSM: Interpretable Time Series Classification Using SAX and Vector
+    Space Model", ICDM 2013.
 
     Examples
     --------
@@ -78,6 +90,7 @@ class SAXVSM(WordClassifier):
         weighting: str = "classic",
         n_jobs: int | None = 1,
         verbose: bool = False,
+        class_weight: Any = None,
     ) -> None:
         self.window = window
         self.word_length = word_length
@@ -86,66 +99,47 @@ class SAXVSM(WordClassifier):
         self.weighting = weighting
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.class_weight = class_weight
         super().__init__()
 
-    def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
+    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
         check_sizes(self.window, self.word_length, self.alphabet_size, self.numerosity_reduction)
         check_choice("weighting", self.weighting, WEIGHTINGS)
         check_window(self.window or self.word_length or 1, source.lengths)
-        rng = np.random.default_rng(0)
-        sample = draw_sample(source, classes, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
-        symbolizer = self._choose_symbolizer(sample, workers)
+        rng, n_classes = np.random.default_rng(0), len(targets.sizes)
+        sample, panel = read_sample(source, targets, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
+        symbolizer = self._choose_symbolizer(sample, panel, n_classes, workers)
 
-        bags, words = count_words(symbolizer.words(sample.panel))
-        if len(sample.rows) == source.n_series:
-            table = tabulate(bags, sample.classes, self.n_classes_, words)
-        else:
-            table = source.sum(
-                partial(tabulate_words, symbolizer, self.n_classes_), classes, "counting"
-            )
-            assert table.words is not None
-            bags = restrict(bags, words, table.words)
-        if bags.shape[1] == 0:
+        bags, words = count_words(symbolizer.words(panel))
+        table = judging_table = tabulate(bags, sample.classes, n_classes, words)
+        if len(sample) < source.n_series:
+            count = partial(tabulate_words, symbolizer, n_classes)
+            table = source.sum(count, targets.classes, "counting")
+            # With groups, the whole table would hold a held-out series' fellows.
+            if targets.groups is None:
+                assert table.words is not None
+                bags, judging_table = restrict(bags, words, table.words), table
+        if table.counts.shape[1] == 0:
             raise ValueError(
                 f"The window of {symbolizer.window} points is longer than every training series, "
                 "or than every stretch of one without missing values."
             )
-        held_out = held_out_cosines(table, bags, sample, self.weighting)
-        self._set_fit(symbolizer, table, fit_temperature(held_out, sample.classes))
+        held_out = held_out_cosines(judging_table, bags, sample, self.weighting)
+        return assemble(
+            symbolizer, table, self.weighting, fit_temperature(held_out, sample.classes)
+        )
 
-    def _choose_symbolizer(self, sample: Sample, workers: Workers) -> SAX:
-        length = max(int(np.median(sample.panel.lengths)), 1)
+    def _choose_symbolizer(
+        self, sample: Sample, panel: Panel, n_classes: int, workers: Workers
+    ) -> SAX:
+        length = max(int(np.median(panel.lengths)), 1)
         candidates = [
-            SAX.of_size(*sizes, self.numerosity_reduction, self.n_channels_)
+            SAX.of_size(*sizes, self.numerosity_reduction, panel.n_channels)
             for sizes in candidate_sizes(self.window, self.word_length, self.alphabet_size, length)
         ]
         if len(candidates) == 1:
             return candidates[0]
-        return search(candidates, sample, self.n_classes_, self.weighting, workers)
-
-    def _set_fit(self, symbolizer: SAX, table: ClassWordTable, temperature: float) -> None:
-        assert table.words is not None
-        self.dictionary_ = Dictionary(symbolizer, table.words)
-        self.best_params_ = {
-            "window": symbolizer.window,
-            "word_length": symbolizer.word_length,
-            "alphabet_size": symbolizer.alphabet_size,
-        }
-        self.table_, self.temperature_ = table, temperature
-        self.class_vectors_ = class_vectors(table, self.weighting)[0]
-        self.coef_ = np.asfortranarray(self.class_vectors_ / temperature)  # read word by word
-        self.intercept_ = np.zeros(self.n_classes_)
-
-    def _word_scores(self, panel: Panel) -> np.ndarray:
-        bags, words = count_words(self.dictionary_.symbolizer.words(panel))
-        return cosines(bags, look_up(words, self.dictionary_.words), self.coef_)
-
-    def _locate(self, series: Panel) -> Occurrences:
-        bag, _ = count_words(self.dictionary_.symbolizer.words(series))
-        return self.dictionary_.locate(series, share=1 / max(float(np.linalg.norm(bag.data)), 1))
-
-    def _name(self, column: int) -> WordName:
-        return self.dictionary_.name(column)
+        return search(candidates, sample, panel, n_classes, self.weighting, workers)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
@@ -154,3 +148,19 @@ class SAXVSM(WordClassifier):
             {"window": 6, "word_length": 3, "alphabet_size": 3},
             {"word_length": 4, "alphabet_size": 4, "weighting": "discriminative"},
         ]
+
+
+def assemble(symbolizer: SAX, table: ClassWordTable, weighting: str, temperature: float) -> Fit:
+    """Make the fit from what a model file keeps of it."""
+    assert table.words is not None
+    dictionary, vectors = Dictionary(symbolizer, table.words), class_vectors(table, weighting)
+    sizes = ("window", "word_length", "alphabet_size")
+    attributes = {
+        "best_params_": {size: getattr(symbolizer, size) for size in sizes},
+        "dictionary_": dictionary,
+        "table_": table,
+        "class_vectors_": vectors,
+        "temperature_": temperature,
+    }
+    scorer = CosineScorer([dictionary], vectors / temperature)
+    return Fit(scorer, np.zeros(len(vectors)), attributes)

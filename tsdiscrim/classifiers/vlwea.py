@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tsdiscrim.classifiers.base import WordClassifier
+from tsdiscrim.classifiers.base import Fit, WordClassifier
+from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.sampling import Sample, draw_sample, make_generator
+from tsdiscrim.data.sampling import Sample, make_generator, read_sample
 from tsdiscrim.data.source import Source
 from tsdiscrim.solvers.logistic import fit_logistic, held_out_scores
-from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.checks import MAX_LENGTH, check_choice, check_integer, check_table_size
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.counting import tabulate_words
@@ -24,7 +24,7 @@ from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.weighting import discriminative
 from tsdiscrim.words.bags import count_words
 from tsdiscrim.words.dictionary import Dictionary
-from tsdiscrim.words.occurrences import Occurrences, WordName
+from tsdiscrim.words.scorer import CountScorer, joined_bags
 from tsdiscrim.words.sfa import SFA, fit_sfa
 from tsdiscrim.words.symbolizer import check_window
 
@@ -66,6 +66,8 @@ class VLWEA(WordClassifier):
         The number of threads; -1 uses every core.
     verbose : bool, default False
         Whether to show progress bars.
+    class_weight : "balanced" or dict, optional
+        How much each label's mistakes count, as in scikit-learn. Its logarithm is added to the score.
 
     Attributes
     ----------
@@ -76,6 +78,18 @@ class VLWEA(WordClassifier):
         The size of the whole dictionary before and after selection.
     table_ : ClassWordTable
         The counts of the kept words.
+
+    See Also
+    --------
+    DiscriminativeVSM : The paper's weighting, over many views.
+    BagOfWords : Supervised SFA words, as a transformer.
+
+    References
+    ----------
+    Zhang, Wang, Yuan and Hao, "Time Series Discriminative Feature Dictionary Construction
+    Algorithm", Journal of Software 31(10), 2020.
+
+    Schäfer and Leser, "Fast and Accurate Time Series Classification with WEASEL", CIKM 2017.
 
     Examples
     --------
@@ -95,6 +109,7 @@ class VLWEA(WordClassifier):
         random_state: Any = None,
         n_jobs: int | None = 1,
         verbose: bool = False,
+        class_weight: Any = None,
     ) -> None:
         self.theta = theta
         self.windows = windows
@@ -103,18 +118,20 @@ class VLWEA(WordClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.class_weight = class_weight
         super().__init__()
 
-    def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
+    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
         if not isinstance(self.theta, Real) or not 0 < self.theta < np.inf:
             raise ValueError(f"theta must be a number above 0, not {self.theta!r}.")
         check_choice("bigrams", self.bigrams, (False, True))
         word_lengths = _check_integers("word_lengths", self.word_lengths, MAX_SFA_LETTERS)
         rng = make_generator(self.random_state)
-        sample = draw_sample(source, classes, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
-        lengths = self._window_lengths(sample, source)
+        classes, n_classes = targets.classes, len(targets.sizes)
+        sample, panel = read_sample(source, targets, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
+        lengths = self._window_lengths(panel, source)
         choose = partial(
-            self._choose_word_length, sample, fit_levels(sample.panel)[0], word_lengths
+            self._choose_word_length, sample, panel, fit_levels(panel)[0], word_lengths
         )
         windows = list(workers.map(choose, lengths, "choosing word lengths"))
 
@@ -122,25 +139,26 @@ class VLWEA(WordClassifier):
         dictionaries, tables, summary = [], [], []
         for window in windows:
             symbolizer = window.symbolizer
-            table = source.sum(
-                partial(tabulate_words, symbolizer, self.n_classes_), classes, "counting"
-            )
+            table = source.sum(partial(tabulate_words, symbolizer, n_classes), classes, "counting")
             assert table.words is not None
             threshold = self.theta * threshold_factor(best - window.n_right, len(sample.rows))
             kept = self._select(table, threshold)
             dictionaries.append(Dictionary(symbolizer, table.words[kept]))
             tables.append(table.take(kept))
             summary.append((window.n_right / len(sample.rows), threshold, len(table.words)))
-            check_table_size(self.n_classes_, sum(map(len, dictionaries)))
+            check_table_size(n_classes, sum(map(len, dictionaries)))
         if not any(map(len, dictionaries)):
             raise ValueError("No training series holds a whole window without missing values.")
-        self._set_words(dictionaries, ClassWordTable.side_by_side(tables), np.array(summary))
-        bags = sparse.vstack(list(source.map(self._bags, "counting")), format="csr")
-        self.coef_, self.intercept_ = fit_logistic(bags, classes, self.n_classes_)
-        self.coef_ = np.asfortranarray(self.coef_)  # as sparse products want
+        bags = sparse.vstack(
+            list(source.map(partial(joined_bags, dictionaries), "counting")), format="csr"
+        )
+        table = ClassWordTable.side_by_side(tables)
+        return assemble(
+            dictionaries, table, np.array(summary), *fit_logistic(bags, classes, n_classes)
+        )
 
-    def _window_lengths(self, sample: Sample, source: Source) -> list[int]:
-        longest = min(max(int(sample.panel.lengths.max()), 1), MAX_WINDOW)
+    def _window_lengths(self, panel: Panel, source: Source) -> list[int]:
+        longest = min(max(int(panel.lengths.max()), 1), MAX_WINDOW)
         shortest = min(MIN_WINDOW, longest)
         if isinstance(self.windows, str):
             check_choice("windows, if it is text,", self.windows, ("all",))
@@ -153,16 +171,16 @@ class VLWEA(WordClassifier):
         return lengths
 
     def _choose_word_length(
-        self, sample: Sample, levels: np.ndarray, word_lengths: list[int], window: int
+        self, sample: Sample, panel: Panel, levels: np.ndarray, word_lengths: list[int], window: int
     ) -> _Window:
         """Make the longest words once, and score each length of prefix by cross-validation."""
         longest = min(word_lengths[-1], window)
-        symbolizer = fit_sfa(sample.panel, sample.classes, levels, window, longest, ALPHABET_SIZE)
-        words = symbolizer.words(sample.panel)
+        symbolizer = fit_sfa(panel, sample.classes, levels, window, longest, ALPHABET_SIZE)
+        words = symbolizer.words(panel)
         records = {}
         for length in sorted({min(length, window) for length in word_lengths}):
             prefixes = replace(words, words=words.words // ALPHABET_SIZE ** (longest - length))
-            scores = held_out_scores(count_words(prefixes)[0], sample, self.n_classes_)
+            scores = held_out_scores(count_words(prefixes)[0], sample.classes, sample.by_fold())
             records[length] = np.count_nonzero(scores.argmax(axis=1) == sample.classes)
         length = max(records, key=records.__getitem__)  # the shortest among equals
         chosen = replace(symbolizer.shortened(length), bigrams=bool(self.bigrams))
@@ -172,42 +190,41 @@ class VLWEA(WordClassifier):
         """Return the columns of one window's table that stay in the dictionary."""
         return np.flatnonzero(discriminative(table).max(axis=0) >= threshold)
 
-    def _set_words(
-        self, dictionaries: list[Dictionary], table: ClassWordTable, summary: np.ndarray
-    ) -> None:
-        """Store the kept words. `summary` has each window's accuracy, threshold and words seen."""
-        self.dictionaries_, self.table_ = dictionaries, table
-        self.windows_ = pd.DataFrame(
-            {
-                "window": [dictionary.symbolizer.window for dictionary in dictionaries],
-                "word_length": [dictionary.symbolizer.word_length for dictionary in dictionaries],
-                "cv_accuracy": summary[:, 0],
-                "threshold": summary[:, 1],
-                "n_words": summary[:, 2].astype(np.int64),
-                "n_kept": list(map(len, dictionaries)),
-            }
-        )
-        self._first_columns = offsets_of(self.windows_["n_kept"].to_numpy())
-        self.n_words_, self.n_kept_ = self.windows_[["n_words", "n_kept"]].sum().tolist()
-
-    def _bags(self, panel: Panel) -> sparse.csr_array:
-        return sparse.hstack([words.bags(panel) for words in self.dictionaries_], format="csr")
-
-    def _word_scores(self, panel: Panel) -> np.ndarray:
-        return self._bags(panel) @ self.coef_.T
-
-    def _locate(self, series: Panel) -> Occurrences:
-        pairs = zip(self.dictionaries_, self._first_columns, strict=False)
-        return Occurrences.concatenate([words.locate(series, first) for words, first in pairs])
-
-    def _name(self, column: int) -> WordName:
-        number = int(np.searchsorted(self._first_columns, column, side="right")) - 1
-        return self.dictionaries_[number].name(column - self._first_columns[number])
-
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
         """Return small settings for sktime's checks."""
         return [{"windows": 2}, {"windows": (4, 6), "word_lengths": (2, 3), "bigrams": True}]
+
+
+def assemble(
+    dictionaries: list[Dictionary],
+    table: ClassWordTable,
+    summary: np.ndarray,
+    coef: np.ndarray,
+    intercept: np.ndarray,
+) -> Fit:
+    """Make the fit from what a model file keeps of it.
+
+    `summary` has each window's accuracy, threshold and number of words seen.
+    """
+    windows = pd.DataFrame(
+        {
+            "window": [dictionary.symbolizer.window for dictionary in dictionaries],
+            "word_length": [dictionary.symbolizer.word_length for dictionary in dictionaries],
+            "cv_accuracy": summary[:, 0],
+            "threshold": summary[:, 1],
+            "n_words": summary[:, 2].astype(np.int64),
+            "n_kept": list(map(len, dictionaries)),
+        }
+    )
+    attributes = {
+        "dictionaries_": dictionaries,
+        "table_": table,
+        "windows_": windows,
+        "n_words_": int(windows["n_words"].sum()),
+        "n_kept_": int(windows["n_kept"].sum()),
+    }
+    return Fit(CountScorer(dictionaries, coef), intercept, attributes)
 
 
 def threshold_factor(n_behind: int, n_series: int) -> float:

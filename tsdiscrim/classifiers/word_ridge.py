@@ -1,59 +1,79 @@
-"""Class vectors by regularised least squares, over many views."""
+"""Class vectors by regularised least squares, over many views that are chosen by evidence."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.classifiers.many_views import ManyViewClassifier
-from tsdiscrim.classifiers.ridge_features import Scaling, featurise
-from tsdiscrim.data.sampling import make_generator, stratified_order
+from tsdiscrim.classifiers.base import Fit, WordClassifier
+from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.solvers.calibration import fit_temperature, one_hot
-from tsdiscrim.solvers.ridge import (
-    Operator,
-    conjugate_gradients,
-    make_preconditioner,
-    solve_exactly,
-)
+from tsdiscrim.solvers.calibration import fit_calibration
+from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views.drawing import WHOLE_SHAPES
-from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.choosing import choose_views, count_candidates, sample_size
+from tsdiscrim.views.kernels import GROUP, N_COLUMNS
+from tsdiscrim.views.novelty import NOVELTY_VIEWS, Novelty, fit_novelty, measure_novelty
+from tsdiscrim.views.regression import regress_by_passes, regress_exactly
+from tsdiscrim.views.scorer import ViewScorer
+from tsdiscrim.views.views import Views
 
-SHAPES = (*WHOLE_SHAPES, (4, 3, 1), (3, 4, 1), (7, 2, 2))
 _MAX_HELD_OUT = 1000
-_MAX_STEPS = 20
-_ENOUGH = 1e-4  # the gain in squared error, for each series, under which iterating stops
+LEAST_FACTOR = 0.5  # least squares estimates probabilities, so its scores are never worth nothing
 
 
-class WordRidge(ManyViewClassifier):
-    """One-against-rest ridge regression on the word bags of many random views.
+class WordRidge(WordClassifier):
+    """One-against-rest ridge regression on the word bags of many views.
 
-    Up to 2,000 series and 4 million values are fitted exactly, with the penalty and the
-    probabilities set by leave-one-out. Beyond that a sample sets the penalty, conjugate gradients
-    fit all series a chunk at a time, and held-out series set the probabilities.
+    Half of the views are drawn blind. Their fit, judged on held-out series, sets the penalty and
+    the probabilities. The other half are the candidates that add most to that fit. Up to 500
+    series are fitted exactly, and more by a few passes of dual coordinate ascent.
 
     Parameters
     ----------
     n_views : int, default 256
         The number of views. Time grows in proportion.
     random_state : int or RandomState, optional
-        Seeds the views and the sample.
+        Seeds the views, the sample and the order of the series.
     n_jobs : int, default 1
         The number of threads; -1 uses every core.
     verbose : bool, default False
         Whether to show progress bars.
+    class_weight : "balanced" or dict, optional
+        How much each label's mistakes count, as in scikit-learn. Its logarithm is added to the score.
+    n_candidates : int, optional
+        The views that are drawn, of which `n_views` are kept; by default three times as many.
+        With `n_views` itself, nothing is chosen.
 
     Attributes
     ----------
     views_ : sequence of View
         The views. View v owns columns 256v to 256v + 255 of `coef_`.
     coef_ : (class, column) array
-        The class vectors, divided by the fitted temperature.
+        The class vectors, calibrated.
     mean_bag_ : (column,) array
         The average bag in training, from which explanations measure a series.
     penalty_ : float
         The ridge penalty, for features whose variances add up to 1.
+    channel_names_ : list of str, or None
+        The names of the channels at fit, by which new data are matched.
+
+    See Also
+    --------
+    ViewBags : The same features, as a transformer.
+    DiscriminativeVSM : Quicker, in one pass, with class vectors that can be read.
+
+    References
+    ----------
+    Dempster, Schmidt and Webb, "MiniRocket", KDD 2021: random dilations, and cuts at quantiles.
+
+    Schäfer and Leser, "WEASEL 2.0", Machine Learning 112, 2023: many random views of 256 words.
+
+    Dempster, Schmidt and Webb, "QUANT", Data Mining and Knowledge Discovery 38, 2024: differences
+    and the spectrum as signals, read in regions.
+
+    Shalev-Shwartz and Zhang, "Stochastic Dual Coordinate Ascent Methods for Regularized Loss
+    Minimization", JMLR 14, 2013.
 
     Examples
     --------
@@ -70,65 +90,62 @@ class WordRidge(ManyViewClassifier):
         random_state: Any = None,
         n_jobs: int | None = 1,
         verbose: bool = False,
+        class_weight: Any = None,
+        n_candidates: int | None = None,
     ) -> None:
         self.n_views = n_views
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.class_weight = class_weight
+        self.n_candidates = n_candidates
         super().__init__()
 
-    def _learn(self, source: Source, classes: np.ndarray, workers: Workers) -> None:
-        rng = make_generator(self.random_state)
-        views, sample, signals = self._draw(source, classes, SHAPES, N_COLUMNS, rng)
-        scaling, features, gram = featurise(views, signals, workers)
-        targets = one_hot(sample.classes, self.n_classes_)
-        fit = solve_exactly(gram, targets)
+    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
+        n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
+        n_candidates = count_candidates(n_views, self.n_candidates)
+        rng, n_exact = make_generator(self.random_state), sample_size(n_views)
+        n_held = max(min(_MAX_HELD_OUT, len(targets) // 4, len(targets) - n_exact), 0)
+        held = hold_out(targets, rng, n_held)
+        sample = draw_sample(targets, rng, n_exact, held)
 
-        if len(sample.rows) == source.n_series:
-            duals = fit.duals.T.astype(np.float32)
-            weights = np.zeros((self.n_classes_, views.n_columns + 1), np.float32)
-            weights[:, -1] = targets.mean(axis=0)
-            solved = workers.map(lambda part: duals @ part.rows, features, "solving")
-            for part, own in zip(features, solved, strict=True):
-                weights[:, part.columns] = own
-            temperature = fit_temperature(fit.held_out, sample.classes)
+        choice = choose_views(source, sample, n_views, n_candidates, rng, workers)
+        first_features = choice.features[: min(choice.n_blind_parts, NOVELTY_VIEWS // GROUP)]
+        novelty = fit_novelty(choice.views, first_features, sample)
+        if len(targets) <= n_exact:
+            fit = regress_exactly(choice, sample, workers)
         else:
-            precondition = make_preconditioner(fit, features, source.n_series)
-            descend = partial(_descend, source, scaling, precondition, fit.penalty)
-            # Hold some series out to set the temperature, and then go on with all of them.
-            n_held = min(_MAX_HELD_OUT, len(sample.rows), max(source.n_series // 8, 1))
-            held = np.sort(stratified_order(classes, rng)[-n_held:])
-            kept = classes.copy()
-            kept[held] = -1
-            weights = descend(kept, np.zeros((self.n_classes_, views.n_columns + 1)), _MAX_STEPS)
-            self._set_weights(views, *scaling.for_bags(weights))
-            scores = self._word_scores(source.take(held)) + self.intercept_
-            temperature = fit_temperature(scores, classes[held])
-            weights = descend(classes, weights, _MAX_STEPS // 4)
-        self._set_weights(views, *scaling.for_bags(weights / temperature))
-        self.penalty_, self.mean_bag_ = fit.penalty, scaling.means
+            fit = regress_by_passes(choice, source, targets, held, rng, workers)
 
-    def _usual_features(self, columns: np.ndarray) -> np.ndarray:
-        # The regression is on centred bags, so a word is evidence only by how unusual its count is.
-        return self.mean_bag_[columns]
+        # The blind fit stands for the whole one as far as its sample stands for the training set.
+        trust = np.repeat([min(n_exact / len(targets), 1), 1], [len(choice.judged), len(held)])
+        scores = np.concatenate([choice.held_out, fit.held_out])
+        classes = np.concatenate([choice.judged.classes, targets.classes[held]])
+        calibration = fit_calibration(scores, classes, targets.sizes, trust, LEAST_FACTOR)
+        coef, intercept = calibration.fold_into(fit.coef, fit.intercept)
+        return assemble(choice.views, coef, intercept, choice.penalty, fit.mean_bag, novelty)
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """Return for each series the share of held-out training series that look more usual.
+
+        Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
+        """
+        return measure_novelty(self._open(X), self.novelty_)
+
+    @classmethod
+    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        """Return small settings for sktime's checks."""
+        return [{"n_views": 8}, {"n_views": 20, "random_state": 1, "n_jobs": 2}]
 
 
-def _descend(
-    source: Source,
-    scaling: Scaling,
-    precondition: Operator,
+def assemble(
+    views: Views,
+    coef: np.ndarray,
+    intercept: np.ndarray,
     penalty: float,
-    classes: np.ndarray,
-    weights: np.ndarray,
-    max_steps: int,
-) -> np.ndarray:
-    """Improve weights on the series whose class is not negative. Each step reads them once."""
-
-    def gradient(weights: np.ndarray, target: int) -> np.ndarray:
-        total = source.sum(partial(scaling.gradient, weights, target=target), classes, "solving")
-        total[:, :-1] += penalty * weights[:, :-1]
-        return total
-
-    residual, enough = -gradient(weights, target=1), _ENOUGH * source.n_series
-    curvature = partial(gradient, target=0)
-    return weights + conjugate_gradients(curvature, precondition, residual, enough, max_steps)
+    mean_bag: np.ndarray,
+    novelty: Novelty | None,
+) -> Fit:
+    """Make the fit from what a model file keeps of it."""
+    attributes = {"views_": views, "penalty_": penalty, "mean_bag_": mean_bag, "novelty_": novelty}
+    return Fit(ViewScorer(views, coef, mean_bag), intercept, attributes)

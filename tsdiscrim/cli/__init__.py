@@ -1,5 +1,6 @@
 """The command line: parsing and printing only."""
 
+import io
 import os
 import sys
 import warnings
@@ -12,6 +13,9 @@ from tsdiscrim.support.text import describe_error
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # no label may fail in a terminal's encoding
+            stream.reconfigure(errors="backslashreplace")
     args = make_parser().parse_args(argv)
     try:
         # Imported only now, so that `--help` answers at once.

@@ -3,16 +3,16 @@
 import argparse
 import ast
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tsdiscrim import __version__
 from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
-from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.support.text import printable
+from tsdiscrim.reading.options import FORMATS, FileOptions
+from tsdiscrim.support.text import NUMBER, printable
 
-_SERIES_FILE = "series as CSV, TSV, .ts or .arff"
+_SERIES_FILE = "series, as a file or a folder"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,16 +45,26 @@ def make_parser() -> argparse.ArgumentParser:
 
 def file_options(args: argparse.Namespace) -> FileOptions:
     """Return the options that say how to read a file."""
-    return FileOptions(*(getattr(args, field.name) for field in fields(FileOptions)))
+    given = {field.name: getattr(args, field.name) for field in fields(FileOptions)}
+    return replace(FileOptions(**given), ignore_columns=tuple(args.ignore_columns))
 
 
-def check_output(path: Path | None, *inputs: Path | None) -> None:
+def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
+    """Return the window and the step, if the model is to slide."""
+    if args.window is None and args.step is not None:
+        raise ValueError("--step needs --window.")
+    return None if args.window is None else {"window": args.window, "step": args.step}
+
+
+def check_output(path: Path | None, *inputs: Path | str | None) -> None:
     """Refuse, before any long work, an output that cannot be written or would replace an input."""
     if path is None:
         return
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
-    if path.exists() and any(file and file.exists() and path.samefile(file) for file in inputs):
+    if path.exists() and any(
+        file and Path(file).exists() and path.samefile(file) for file in inputs
+    ):
         raise ValueError(f"{path} is also an input; name another file for the output.")
 
 
@@ -71,6 +81,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     )
     add("--train", type=Path, metavar="FILE", help=f"your own labelled {_SERIES_FILE}")
     add("--test", type=Path, metavar="FILE", help="series to test on (default: 5 folds of --train)")
+    add("--test-label-file", metavar="FILE", help="the labels of --test, if they are kept apart")
     _add_model_option(
         command, f"repeatable (default: {', '.join(COMPARED_MODELS)})", action="append"
     )
@@ -92,6 +103,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     _add_model_and_data(command)
     command.add_argument("--out", type=Path, metavar="CSV", help="(default: standard output)")
     command.add_argument("--proba", action="store_true", help="add each class's probability")
+    add = command.add_argument
+    add("--novelty", action="store_true", help="add how unusual each series is, from 0 to 1")
+    add("--timeline", action="store_true", help="write runs of labels (for a model with --window)")
+    add("--plot", type=Path, metavar="PNG", help="with --timeline: draw it (needs the plot extra)")
+    add("--row", type=_at_least(0), metavar="N", help="which recording to draw, counted from 0")
+    _add_rate_option(command)
     _add_jobs_option(command)
 
 
@@ -100,7 +117,16 @@ def _explain(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--row", type=_at_least(0), default=0, metavar="N", help="which series, counted from 0")
     add("--label", help="the class to explain (default: the predicted one)")
+    add("--versus", metavar="LABEL", help="explain the margin over this class")
+    add("--start", type=_at_least(0), metavar="N", help="for a model with --window: the first step")
+    add("--stop", type=_at_least(1), metavar="N", help="and the step after the last")
     add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
+    _add_rate_option(command)
+
+
+def _add_rate_option(command: argparse.ArgumentParser) -> None:
+    summary = "the samples in a second, to show seconds and hertz"
+    command.add_argument("--rate", type=_positive, metavar="HZ", help=summary)
 
 
 def _add_model_and_data(command: argparse.ArgumentParser) -> None:
@@ -124,6 +150,11 @@ def _add_fit_options(command: argparse.ArgumentParser) -> None:
         help="a parameter, such as n_views=512, for each model that has it; repeatable",
     )
     command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
+    for option, summary in (
+        ("--window", "learn from windows of so many points, which slide along each recording"),
+        ("--step", "the points from one window to the next (default: half a window)"),
+    ):
+        command.add_argument(option, type=_at_least(1), metavar="N", help=summary)
     _add_jobs_option(command)
 
 
@@ -134,16 +165,29 @@ def _add_jobs_option(command: argparse.ArgumentParser) -> None:
 
 def _add_file_options(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group(
-        "reading files", "COLUMN is a heading, or a position from 0."
+        "reading files",
+        f"The formats are {FORMATS}. COLUMN is a heading, or a position from 0. A model remembers these options.",
     )
     add = group.add_argument
     add("--label-column", metavar="COLUMN", help="the labels")
     add("--no-labels", action="store_false", dest="labelled", default=None, help="there are none")
     add("--id-column", metavar="COLUMN", help="the series' ids")
     add("--time-column", metavar="COLUMN", help="the times of a long table, with a row for each")
+    add("--group-column", metavar="COLUMN", help="the subjects or recordings to hold out together")
+    add(
+        "--ignore-column",
+        action="append",
+        default=[],
+        dest="ignore_columns",
+        metavar="COLUMN",
+        help="one to leave out; repeatable",
+    )
+    add("--label-file", metavar="FILE", help="the labels, one on each line")
+    add("--array", metavar="NAME", help="the series in an .npz or .mat file (default: X)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook that has several")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there are headings")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
 
 
 def _at_least(least: int) -> Callable[[str], int]:
@@ -153,6 +197,12 @@ def _at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def _positive(text: str) -> float:
+    if not NUMBER.fullmatch(text) or not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
+    return float(text)
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -5,6 +5,7 @@ import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from tsdiscrim.cli.arguments import check_output, file_options
-from tsdiscrim.cli.printing import print_table
-from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset, load_own_dataset
+from tsdiscrim.cli.arguments import check_output, file_options, sliding_options
+from tsdiscrim.cli.inputs import read_labelled
+from tsdiscrim.cli.printing import note, print_table
+from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset
 from tsdiscrim.evaluation.models import COMPARED_MODELS, specify
-from tsdiscrim.evaluation.results import Result, ResultsFile, export_accuracies
+from tsdiscrim.evaluation.own_data import make_dataset
+from tsdiscrim.evaluation.results import Result, ResultsFile, exclusive, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, evaluate, recalls
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.support.text import printable
@@ -34,15 +37,18 @@ _FIGURES = {
 
 def run(args: Namespace) -> int:
     """Run each model on each dataset, and print the figures side by side."""
-    check_output(args.out, args.train, args.test)
+    check_output(args.out, args.train, args.test, args.label_file, args.test_label_file)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
-    specs = specify(args.model or COMPARED_MODELS, dict(args.settings))
-    datasets = _own_dataset(args) if args.train or args.test else _archive_datasets(args)
+    specs = specify(args.model or COMPARED_MODELS, dict(args.settings), sliding_options(args))
     runs = [Run(spec, r, args.seed + r, n_jobs) for spec in specs for r in range(args.resamples)]
-    with _connect(args.scheduler) as client:
-        work = evaluate(datasets, runs, ResultsFile(args.out), client)
-        total = len(datasets) * len(runs)
-        outcomes = list(tqdm(work, total=total, unit="run", disable=None, leave=False))
+    with exclusive(args.out):
+        datasets, how = (
+            _own_dataset(args) if args.train or args.test else (_archive_datasets(args), "")
+        )
+        saved = ResultsFile(args.out)
+        with _connect(args.scheduler) as client:
+            work, total = evaluate(datasets, runs, saved, client), len(datasets) * len(runs)
+            outcomes = list(tqdm(work, total=total, unit="run", disable=None, leave=False))
 
     names, models = [printable(name) for name in datasets], [spec.name for spec in specs]
     outcomes.sort(key=lambda o: (names.index(o.result.dataset), models.index(o.result.model)))
@@ -50,9 +56,9 @@ def run(args: Namespace) -> int:
     if finished := [result for result in results if not result.error]:
         _print_figures(finished)
         if args.export is not None:
-            export_accuracies(finished, args.export)
+            export_accuracies([*saved.results, *finished], args.export)
         if args.train:
-            _print_confusions(outcomes, cross_validated=args.test is None)
+            _print_confusions(outcomes, how)
     for dataset, error in dict.fromkeys((r.dataset, r.error) for r in results if r.error):
         print(f"tsdiscrim: error: {dataset}: {error}", file=sys.stderr)
     return int(len(finished) < len(results))
@@ -77,11 +83,22 @@ def _read_list(path: Path) -> list[str]:
     return [line for line in lines if line]
 
 
-def _own_dataset(args: Namespace) -> dict[str, Callable[[], Dataset]]:
-    if args.train is None or args.names or args.list or args.all or args.labelled is False:
-        raise ValueError("--test needs --train; both need labels, and no archive datasets beside.")
-    dataset = load_own_dataset(args.train, args.test, file_options(args))
-    return {dataset.name: lambda: dataset}
+def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str]:
+    """Return the dataset, and in words how it is tested."""
+    if args.train is None or args.names or args.list or args.all:
+        raise ValueError("--test needs --train, and neither goes with archive datasets.")
+    options, slides, test = file_options(args), args.window is not None, None
+    train = read_labelled(args.train, options, slides)
+    if args.test is not None:
+        test = read_labelled(
+            args.test, replace(options, label_file=args.test_label_file), slides, train
+        )
+    dataset, how = make_dataset(
+        args.train.resolve().stem if args.train.is_dir() else args.train.stem, train, test
+    )
+    how += ", by time steps" * (dataset.steps is not None)
+    note(f"Testing on {how}.")
+    return {dataset.name: lambda: dataset}, how
 
 
 def _connect(address: str | None) -> AbstractContextManager[Any]:
@@ -110,8 +127,7 @@ def _print_figures(results: Sequence[Result]) -> None:
     print_table(("dataset", "model", *_FIGURES.values()), cells, n_left=2)
 
 
-def _print_confusions(outcomes: Sequence[Outcome], cross_validated: bool) -> None:
-    how = "cross-validation" if cross_validated else "the test file"
+def _print_confusions(outcomes: Sequence[Outcome], how: str) -> None:
     for result, labels, confusion in outcomes:
         if result.resample == 0 and labels is not None and confusion is not None:
             print(f"\n{result.model} on {how}: true classes down, predicted ones across")

@@ -1,14 +1,14 @@
 """``tsdiscrim explain``."""
 
 from argparse import Namespace
-from pathlib import Path
+from typing import Any
 
+from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.arguments import check_output, file_options
-from tsdiscrim.cli.printing import print_table
+from tsdiscrim.cli.inputs import check_row, read_for
+from tsdiscrim.cli.printing import print_table, write_picture
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.reading.recordings import match_classes
-from tsdiscrim.reading.series_file import read_recordings
-from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.text import printable
 
@@ -17,33 +17,45 @@ def run(args: Namespace) -> int:
     """Print the spans and words that speak most for a label, and perhaps draw them."""
     check_output(args.out, args.model, args.data)
     model = load_model(args.model)
-    classes = model.classes_.tolist()
-    X = read_recordings(args.data, file_options(args), classes).X
-    if args.row >= len(X):
-        raise ValueError(f"There is no row {args.row}: {args.data} has rows 0 to {len(X) - 1}.")
-    label = args.label
-    if label is not None and (index := match_classes([label], classes)[0]) >= 0:
-        label = classes[index]
-    explanation = model.explain(X[args.row], label)
+    stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
+    if stretch and not isinstance(model, SlidingClassifier):
+        raise ValueError("--start and --stop need a model that was fitted with --window.")
+    found = read_for(model, args.data, file_options(args))
+    label, versus = (_as_class(text, model.classes_.tolist()) for text in (args.label, args.versus))
+    series = found.X[check_row(args.row, found.rows, args.data)]
+    explanation, rate = model.explain(series, label, versus, **stretch), args.rate or found.rate
     if args.out is not None:
-        _draw(explanation, args.out)
-
-    print(
-        printable(f"Row {args.row}, class {explanation.label}: {explanation.summary()}"), end="\n\n"
-    )
-    spans = [
-        (span.channel, f"{span.start} to {span.stop - 1}", f"{span.evidence:+.3f}")
-        for span in explanation.top_spans()
-    ]
-    print_table(("channel", "time steps", "evidence"), spans, n_left=2)
-    print()
-    words = [(w.word, w.view, w.channel, f"{w.contribution:+.3f}") for w in explanation.words[:5]]
-    print_table(("word", "view", "channel", "evidence"), words, n_left=2)
+        write_picture(explanation.plot(rate=rate), args.out)
+    _print(explanation, args.row, rate)
     return 0
 
 
-def _draw(explanation: Explanation, path: Path) -> None:
-    from tsdiscrim.explanation.plots import save_figure
+def _as_class(spelling: str | None, classes: list[Any]) -> Any:
+    if spelling is None or (index := match_classes([spelling], classes)[0]) < 0:
+        return spelling
+    return classes[index]
 
-    with atomic_write(path) as file:
-        save_figure(explanation.plot(), file, path.suffix[1:] or "png")
+
+def _print(explanation: Explanation, row: int, rate: float | None) -> None:
+    rival = "" if explanation.versus is None else f" against {explanation.versus}"
+    print(
+        printable(f"Row {row}, class {explanation.label}{rival}: {explanation.summary()}"),
+        end="\n\n",
+    )
+    channels = explanation.channel_names or range(len(explanation.series))
+    spans = [
+        (
+            channels[span.channel],
+            f"{span.start} to {span.stop - 1}",
+            *([f"{span.start / rate:.6g} to {(span.stop - 1) / rate:.6g}"] if rate else []),
+            f"{span.evidence:+.3f}",
+        )
+        for span in explanation.top_spans()
+    ]
+    print_table(("channel", "time steps", *["seconds"] * bool(rate), "evidence"), spans, n_left=2)
+    print()
+    words = [
+        (w.word, w.view, channels[w.channel], f"{w.contribution:+.3f}")
+        for w in explanation.words[:5]
+    ]
+    print_table(("word", "view", "channel", "evidence"), words, n_left=2)

@@ -1,43 +1,125 @@
 """``tsdiscrim predict``."""
 
 import sys
+import warnings
 from argparse import Namespace
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.classifiers import SlidingClassifier
+from tsdiscrim.classifiers.sliding import windows_of
 from tsdiscrim.cli.arguments import check_output, file_options
-from tsdiscrim.reading.recordings import match_classes
-from tsdiscrim.reading.series_file import read_recordings
-from tsdiscrim.storing.atomic import atomic_write
-from tsdiscrim.storing.model_file import load_model
-from tsdiscrim.support.text import as_csv, printable
+from tsdiscrim.cli.inputs import check_row, read_for
+from tsdiscrim.cli.printing import note, write_csv, write_picture
+from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.reading.spellings import match_classes
+from tsdiscrim.storing.model_file import Model, load_model
 
 
 def run(args: Namespace) -> int:
-    """Write a CSV row for each series of a file, in the file's order."""
-    check_output(args.out, args.model, args.data)
+    """Write a CSV row for each series of a file, or for each run of one label, in their order."""
+    for output in (args.out, args.plot):
+        check_output(output, args.model, args.data, args.label_file)
     model = load_model(args.model)
-    model.n_jobs, model.verbose = args.jobs, sys.stderr.isatty()
-    recordings = read_recordings(args.data, file_options(args), model.classes_.tolist())
-    proba = model.predict_proba(recordings.X)
-    likeliest = proba.argmax(axis=1)
+    classifier = model.estimator_ if isinstance(model, SlidingClassifier) else model
+    _check_options(args, model, classifier)
+    classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty()
+    found = read_for(model, args.data, file_options(args))
+    note(f"Read {args.data}: {found.describe()}.")
+    if args.timeline and isinstance(model, SlidingClassifier):
+        _write_timelines(args, model, found)
+    else:
+        _write_predictions(args, model, found)
+    if getattr(classifier, "novelty_", None) is not None:
+        _warn_of_novelty(model, classifier, found)
+    return 0
 
-    columns = {} if recordings.ids is None else {"id": recordings.ids}
+
+def _check_options(args: Namespace, model: Model, classifier: Any) -> None:
+    if args.timeline and model is classifier:
+        raise ValueError(
+            f"--timeline needs a model that was fitted with --window; {args.model} was not."
+        )
+    if args.timeline and (args.proba or args.novelty):
+        raise ValueError(
+            "--proba and --novelty are for whole series, and do not go with --timeline."
+        )
+    if not args.timeline and (args.plot or args.row is not None or args.rate):
+        raise ValueError("--plot, --row and --rate need --timeline.")
+    if args.novelty and not hasattr(classifier, "novelty"):
+        raise ValueError("--novelty needs a word-ridge or discriminative-vsm model.")
+
+
+def _write_predictions(args: Namespace, model: Any, found: Recordings) -> None:
+    proba = model.predict_proba(found.X)
+    likeliest = proba.argmax(axis=1)
+    columns: dict[str, Any] = {} if found.ids is None else {"id": found.ids}
     columns["prediction"] = model.classes_[likeliest].tolist()
     if args.proba:
         columns |= {f"proba_{c}": p for c, p in zip(model.classes_, proba.T.tolist(), strict=True)}
-    content = as_csv([columns, *zip(*columns.values(), strict=True)])
-    if args.out is not None:
-        with atomic_write(args.out) as file:
-            file.write(content)
-    elif sys.stdout.isatty():
-        print("\n".join(map(printable, content.decode().splitlines())))
-    else:
-        sys.stdout.write(content.decode())
-
-    if recordings.spellings is not None:
-        truth = match_classes(recordings.spellings, model.classes_)
-        note = f"{(truth == likeliest).sum()} of {len(truth)} predictions match the file's labels."
+    if args.novelty:
+        columns["novelty"] = model.novelty(found.X).tolist()
+    write_csv(columns, args.out)
+    if found.steps is not None:
+        advice = (
+            "--timeline" if isinstance(model, SlidingClassifier) else "a model fitted with --window"
+        )
+        warnings.warn(
+            f"{found.steps.first_change}, but each series gets one label; see {advice}.",
+            stacklevel=1,
+        )
+    elif found.spellings is not None:
+        truth = match_classes(found.spellings, model.classes_)
+        message = (
+            f"{(truth == likeliest).sum()} of {len(truth)} predictions match the file's labels."
+        )
         if (truth < 0).any():
-            example = recordings.spellings[truth.argmin()]
-            note += f" {(truth < 0).sum()} labels, such as {example!r}, are unknown to the model."
-        print(note, file=sys.stderr)
-    return 0
+            example = found.spellings[truth.argmin()]
+            message += (
+                f" {(truth < 0).sum()} labels, such as {example!r}, are unknown to the model."
+            )
+        note(message)
+
+
+def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recordings) -> None:
+    X, tables, n_right, n_labelled = found.X, [], 0, 0
+    drawn = check_row(args.row or 0, X, args.data)
+    for number, x in enumerate(X):
+        runs = model.timeline(x)
+        if found.ids is not None or len(X) > 1:
+            runs.insert(0, "id", found.ids[number] if found.ids else number)
+        firsts, lasts = runs["start"].to_numpy(), runs["stop"].to_numpy() - 1
+        if found.times is not None:
+            times = found.times(number)
+            runs = runs.assign(start_time=list(times[firsts]), end_time=list(times[lasts]))
+        elif rate := args.rate or found.rate:
+            runs = runs.assign(start_time=firsts / rate, end_time=lasts / rate)
+        tables.append(runs)
+        if found.is_labelled:
+            predicted = np.searchsorted(model.classes_, runs["label"]).repeat(lasts + 1 - firsts)
+            spellings, codes = found.step_labels(number)
+            n_right += (
+                (match_classes(spellings, model.classes_)[codes] == predicted) & (codes >= 0)
+            ).sum()
+            n_labelled += (codes >= 0).sum()
+    if args.plot is not None:
+        write_picture(model.plot_timeline(X[drawn], args.rate or found.rate), args.plot)
+    write_csv(pd.concat(tables).to_dict("list"), args.out)
+    if n_labelled:
+        note(f"{n_right} of {n_labelled} labelled time steps match the file's labels.")
+
+
+def _warn_of_novelty(model: Model, classifier: Any, found: Recordings) -> None:
+    slides = isinstance(model, SlidingClassifier)
+    novelty = classifier.novelty(
+        windows_of(model, found.X) if isinstance(model, SlidingClassifier) else found.X
+    )
+    if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
+        warnings.warn(
+            f"{n_unusual} of {len(novelty)} {'windows' if slides else 'series'} are unusual, far more than chance "
+            "gives, so their predictions may be wrong. Likely causes: other units, a dead channel, "
+            "another sampling rate, or a class that training lacked (see --novelty).",
+            stacklevel=1,
+        )

@@ -1,8 +1,16 @@
-"""Tables for a terminal."""
+"""What the commands write: tables, notes, CSV and pictures."""
 
-from collections.abc import Iterable, Sequence
+import io
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tsdiscrim.support.text import printable
+from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.support.text import as_csv, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def print_table(
@@ -17,3 +25,31 @@ def print_table(
             for number, (cell, width) in enumerate(zip(line, widths, strict=True))
         ]
         print("  ".join(cells).rstrip())
+
+
+def note(message: str) -> None:
+    """Tell the user something that is no part of the output."""
+    print(printable(message), file=sys.stderr)
+
+
+def write_csv(columns: Mapping[str, Sequence[object]], path: Path | None) -> None:
+    """Write UTF-8 to a file, or else to standard output."""
+    content = as_csv([columns, *zip(*columns.values(), strict=True)])
+    if path is not None:
+        with atomic_write(path) as file:
+            file.write(content)
+    elif sys.stdout.isatty():
+        print("\n".join(map(printable, content.decode().splitlines())))
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.write(content.decode())
+
+
+def write_picture(ax: "Axes", path: Path) -> None:
+    """Write a figure in the format that the file's suffix names."""
+    from tsdiscrim.support.figures import save_figure
+
+    with atomic_write(path) as file:
+        save_figure(ax, file, path.suffix[1:] or "png")

@@ -1,15 +1,44 @@
-"""Checking labels and numbering their classes."""
+"""Checking labels, groups and class weights, and numbering them."""
 
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from tsdiscrim.support.text import listed
+
+_LEAST_WEIGHT = 1e-300  # stands for 0, whose logarithm no model file could hold
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Each series' class and group, both numbered from 0. Without groups, each is on its own."""
+
+    classes: np.ndarray
+    groups: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of series in each class."""
+        return np.bincount(self.classes)
 
 
 def encode_labels(y: Any, n_series: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted distinct labels, and each series' index among them."""
     if y is None:
         raise ValueError("y is None, but fitting needs a label for each series.")
+    if isinstance(y, list | tuple) and y and np.size(y[0]) > 1:
+        raise ValueError(
+            "y must hold one label for each series, but holds sequences. Labels for each time step "
+            "need a SlidingClassifier (--window)."
+        )
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
@@ -37,3 +66,72 @@ def encode_labels(y: Any, n_series: int) -> tuple[np.ndarray, np.ndarray]:
     if labels.dtype == object and kind != "string":
         labels = np.array(labels.tolist())
     return np.unique(labels, return_inverse=True)
+
+
+def encode_groups(groups: Any, n_series: int) -> np.ndarray:
+    """Number each series' group, in order of appearance."""
+    given = np.asarray(groups, dtype=object if isinstance(groups, list | tuple) else None)
+    given = given[:, 0] if given.ndim == 2 and given.shape[1] == 1 else given
+    if given.shape != (n_series,):
+        raise ValueError(
+            f"groups must hold one group for each of {n_series} series, but has shape {given.shape}."
+        )
+    numbers = pd.factorize(given)[0]
+    if (numbers < 0).any():
+        raise ValueError(f"groups has a missing group at position {numbers.argmin()}.")
+    return numbers
+
+
+def in_one_group(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Tell for each class whether all its series are in one group."""
+    return pd.Series(groups).groupby(classes).nunique().to_numpy() == 1
+
+
+def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Targets:
+    """Check that some groups can be held out while their classes are still learnt from others."""
+    if groups is None:
+        return Targets(classes)
+    groups = encode_groups(groups, len(classes))
+    if groups.max() + 1 == len(groups):
+        return Targets(classes)
+    lone = in_one_group(classes, groups)
+    if lone.all():
+        raise ValueError(
+            f"Too few groups: there are {groups.max() + 1}, and no class is in more than one, so "
+            "none can be held out. Each class needs two groups or more; or fit without groups."
+        )
+    if (doubtful := lone & (np.bincount(classes) > 1)).any():
+        warnings.warn(
+            f"Too few groups for the classes {listed(labels[doubtful].tolist())}: each is in one "
+            "group only, so its series are held out singly, and its probabilities may be too sure.",
+            stacklevel=3,
+        )
+    singly = np.where(lone[classes], -1 - np.arange(len(classes)), groups)
+    return Targets(classes, pd.factorize(singly)[0])
+
+
+def usable_groups(y: np.ndarray, groups: Any) -> Any:
+    """Return groups that nobody asked for, or None if they are too few to hold any out."""
+    if groups is None:
+        return None
+    numbers = encode_groups(groups, len(y))
+    return None if in_one_group(pd.factorize(y)[0], numbers).all() else groups
+
+
+def class_weights(class_weight: Any, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return each class's weight, from scikit-learn's kinds of `class_weight`."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return sizes.sum() / (len(sizes) * sizes)
+    given = {} if class_weight is None else class_weight
+    if not isinstance(given, Mapping) or not all(
+        isinstance(weight, Real) and 0 <= float(weight) < np.inf for weight in given.values()
+    ):
+        raise ValueError(
+            'class_weight must be None, "balanced", or a dict from labels to weights that are not '
+            f"negative, not {class_weight!r}."
+        )
+    known = labels.tolist()
+    # As in scikit-learn, a fold may lack a class that has a weight, if none is without one.
+    if (unknown := [label for label in given if label not in known]) and set(known) - set(given):
+        raise ValueError(f"class_weight names {listed(unknown)}, but y has only {listed(known)}.")
+    return np.array([max(float(given.get(label, 1)), _LEAST_WEIGHT) for label in known])

@@ -3,16 +3,22 @@
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
+from tsdiscrim.support.arrays import offsets_of
 
 _SPIKE_DISTANCE = 1000.0  # in typical distances from the median
 
 
-def fit_levels(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
-    """Return each channel's mean and deviation, with spikes left out of both."""
+def fit_levels(panel: Panel, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """Return each channel's mean and deviation, from every `step`th value, spikes left out."""
     levels, scales = np.zeros(panel.n_channels), np.ones(panel.n_channels)
-    channels = np.tile(np.arange(panel.n_channels), panel.n_series).repeat(panel.trace_lengths)
-    by_channel = panel.values[np.argsort(channels, kind="stable")].reshape(panel.n_channels, -1)
-    for channel, values in enumerate(by_channel):
+    # Points are numbered through one channel of all series; then each is found in its trace.
+    edges = offsets_of(panel.lengths)
+    points = np.arange(0, edges[-1], step)
+    series = np.repeat(np.arange(panel.n_series), np.diff(np.searchsorted(points, edges)))
+    firsts = points + edges[series] * (panel.n_channels - 1)
+    strides = panel.lengths[series]
+    for channel in range(panel.n_channels):
+        values = panel.values[firsts + channel * strides]
         values = values[~np.isnan(values)]
         if values.size == 0:
             continue

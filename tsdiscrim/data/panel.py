@@ -34,8 +34,9 @@ class Panel:
         panel = cls(values, offsets_of(lengths.repeat(n_channels)), n_channels)
         magnitude = max(values.max(initial=0), -values.min(initial=0))
         has_gaps = np.isnan(magnitude)  # one NaN anywhere makes both extremes NaN
-        if has_gaps or magnitude > MAX_MAGNITUDE:
-            panel._refuse_huge_values(numbers)
+        if magnitude > MAX_MAGNITUDE or (has_gaps and is_too_large(values)):
+            for row, number in zip(rows, numbers, strict=True):
+                check_values(row, number)
         return panel._without_padding() if has_gaps else panel
 
     @property
@@ -61,18 +62,6 @@ class Panel:
         """Cut the series into runs of about `n_values`, counting each as at least some length."""
         return split_by_size(np.maximum(self.lengths, least_length) * self.n_channels, n_values)
 
-    def _refuse_huge_values(self, numbers: Sequence[int]) -> None:
-        huge = np.flatnonzero(np.abs(self.values) > MAX_MAGNITUDE)
-        if huge.size:
-            trace = int(np.searchsorted(self.offsets, huge[0], side="right")) - 1
-            series, channel = divmod(trace, self.n_channels)
-            value = self.values[huge[0]]
-            raise ValueError(
-                f"X holds {'infinity' if np.isinf(value) else value} in series {numbers[series]}, "
-                f"channel {channel}, position {huge[0] - self.offsets[trace]}. Values must be "
-                f"finite, and at most {MAX_MAGNITUDE:g} in size; use NaN for a missing value."
-            )
-
     def _without_padding(self) -> "Panel":
         present = np.append(-1, np.flatnonzero(~np.isnan(self.values)))
         last = present[np.searchsorted(present, self.offsets[1:]) - 1]
@@ -80,3 +69,29 @@ class Panel:
         lengths = np.repeat(used.reshape(-1, self.n_channels).max(axis=1), self.n_channels)
         values = self.values[ranges(self.offsets[:-1], lengths)]
         return Panel(values, offsets_of(lengths), self.n_channels)
+
+
+def is_too_large(values: np.ndarray) -> bool:
+    """Tell, without copying them, whether any of some values is infinite or beyond the limit."""
+    extremes = (pick.reduce(values, axis=None, initial=0) for pick in (np.fmin, np.fmax))
+    return any(abs(float(extreme)) > MAX_MAGNITUDE for extreme in extremes)
+
+
+def check_values(series: np.ndarray, number: int) -> None:
+    """Refuse a (channel, time) array that holds infinity, or a value beyond the limit."""
+    if is_too_large(series):
+        channel, position = np.argwhere(np.abs(series) > np.float64(MAX_MAGNITUDE))[0]
+        value = series[channel, position]
+        raise ValueError(
+            f"X holds {'infinity' if np.isinf(value) else value} in series {number}, "
+            f"channel {channel}, position {position}. Values must be finite, and at most "
+            f"{MAX_MAGNITUDE:g} in size; use NaN for a missing value."
+        )
+
+
+def used_length(series: np.ndarray) -> int:
+    """Return the length of a (channel, time) array without its trailing padding."""
+    if not series.size or not np.isnan(series[:, -1]).all():
+        return series.shape[1]
+    present = ~np.isnan(series).all(axis=0)
+    return len(present) - int(present[::-1].argmax()) if present.any() else 0

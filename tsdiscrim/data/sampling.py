@@ -1,29 +1,50 @@
-"""Stratified samples and folds. They follow from the labels and the seed alone."""
+"""Stratified samples and folds. They follow from the labels, the groups and the seed alone."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
 from tsdiscrim.support.arrays import offsets_of
 
 N_FOLDS = 5
-_N_PROBES = 16
+_LEAST_SHARE = 0.2  # a rare class is sampled as if it had this much of an average class's size
+_OUTSIZE = 10  # a series this many times the median, and a budget's part, stays out of a sample
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Some training series, held in memory, with their row numbers, classes and folds."""
+    """Some training series, in an order of which every prefix is stratified."""
 
-    panel: Panel
     rows: np.ndarray
     classes: np.ndarray
-    folds: list[slice]
-    """The series are stored fold by fold."""
+    groups: np.ndarray | None
+    folds: np.ndarray
+    """The fold of each series. A group is never split."""
+
+    @classmethod
+    def of(cls, targets: Targets, rows: np.ndarray) -> "Sample":
+        """Describe the given rows, and deal them into folds."""
+        classes = targets.classes[rows]
+        if targets.groups is None:
+            return cls(rows, classes, None, deal(classes, None, N_FOLDS))
+        folds = deal(targets.classes, targets.groups, N_FOLDS)
+        return cls(rows, classes, targets.groups[rows], folds[rows])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: slice | np.ndarray) -> "Sample":
+        groups = None if self.groups is None else self.groups[part]
+        return Sample(self.rows[part], self.classes[part], groups, self.folds[part])
+
+    def by_fold(self) -> list[np.ndarray]:
+        """Return the places in the sample of each fold's series."""
+        return [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
 
 
 def make_generator(random_state: Any) -> np.random.Generator:
@@ -32,32 +53,93 @@ def make_generator(random_state: Any) -> np.random.Generator:
 
 
 def draw_sample(
-    source: Source,
-    classes: np.ndarray,
-    rng: np.random.Generator,
-    max_series: int,
-    max_values: int,
+    targets: Targets, rng: np.random.Generator, max_series: int, held: np.ndarray | None = None
 ) -> Sample:
-    """Draw a stratified sample within both bounds, but with two of each class if there are two."""
-    order = stratified_order(classes, rng)
-    # Sizes are judged on series as read, so that padding makes no difference.
-    size = max(source.take(order[:_N_PROBES]).lengths.max(), 1) * source.n_channels
-    least = np.minimum(np.bincount(classes), 2).sum()
-    rows = order[: max(min(max_series, max_values // size), least)]
+    """Draw from the rows not `held`: up to `max_series`, but two of each class that has two."""
+    order = stratified_order(targets.classes, rng)
+    if held is not None:
+        order = order[~np.isin(order, held)]
+    return Sample.of(targets, order[: max(max_series, _two_of_each(targets))])
 
-    # Dealing out each class in turn spreads it over the folds.
-    folds = np.empty(len(rows), dtype=np.int64)
-    folds[np.argsort(classes[rows], kind="stable")] = np.arange(len(rows)) % N_FOLDS
-    rows = rows[np.lexsort((rows, folds))]
-    slices = [slice(*edges) for edges in pairwise(offsets_of(np.bincount(folds)).tolist())]
-    return Sample(source.take(rows), rows, classes[rows], slices)
+
+def read_sample(
+    source: Source, targets: Targets, rng: np.random.Generator, max_series: int, max_values: int
+) -> tuple[Sample, Panel]:
+    """Draw a sample that also stays within a number of values, and read it."""
+    rows = draw_sample(targets, rng, max_series).rows
+    rows = within_budget(source, rows, max_values, _two_of_each(targets))
+    return Sample.of(targets, rows), source.take(rows)
+
+
+def within_budget(source: Source, rows: np.ndarray, max_values: int, least: int) -> np.ndarray:
+    """Return the first rows that hold up to `max_values` values, but `least` rows or more."""
+    if source.lengths[rows].sum() * source.n_channels * _OUTSIZE <= max_values:
+        return rows
+    sizes = source.used_lengths(rows) * source.n_channels  # so that padding makes no difference
+    usual = (sizes <= _OUTSIZE * np.median(sizes)) | (sizes * _OUTSIZE <= max_values)
+    return rows[usual][: max(np.count_nonzero(sizes[usual].cumsum() <= max_values), least)]
+
+
+def hold_out(targets: Targets, rng: np.random.Generator, most: int) -> np.ndarray:
+    """Pick up to `most` rows, in whole groups, that leave every class over half of its series."""
+    order = stratified_order(targets.classes, rng)
+    spare = (targets.sizes - 1) // 2
+    if targets.groups is None:
+        classes = targets.classes[order]
+        return np.sort(order[ranks_in_class(classes) < spare[classes]][:most])
+    by_group = np.argsort(targets.groups, kind="stable")
+    edges, held = offsets_of(np.bincount(targets.groups)), [order[:0]]
+    for group in dict.fromkeys(targets.groups[order[:most]].tolist()):
+        rows = by_group[edges[group] : edges[group + 1]]
+        counts = np.bincount(targets.classes[rows], minlength=len(spare))
+        if len(rows) <= most and (counts <= spare).all():
+            held.append(rows)
+            most, spare = most - len(rows), spare - counts
+    return np.sort(np.concatenate(held))
 
 
 def stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Shuffle the rows so that every prefix is stratified, after two rows of each class."""
+    """Shuffle the rows so that every prefix is stratified, after a pair from each class.
+
+    Rare classes come sooner than their share, so that a sample holds enough of them.
+    """
     shuffled = rng.permutation(len(classes))
-    by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
-    sizes = np.bincount(classes)
-    rank = np.arange(len(classes)) - np.repeat(offsets_of(sizes)[:-1], sizes)
-    turn = np.where(rank < 2, rank - 2, rank / np.repeat(sizes, sizes))
-    return by_class[np.argsort(turn, kind="stable")]
+    places = np.argsort(classes[shuffled], kind="stable")
+    by_class, sizes = shuffled[places], np.bincount(classes)
+    ranks, shares = (
+        ranks_in_class(classes[by_class]),
+        np.maximum(sizes, _LEAST_SHARE * sizes.mean()),
+    )
+    pair_turns = places[np.arange(len(classes)) - ranks] - len(classes)  # random, and below 0
+    turns = np.where(ranks < 2, pair_turns, ranks / shares.repeat(sizes))
+    return by_class[np.argsort(turns, kind="stable")]
+
+
+def deal(classes: np.ndarray, groups: np.ndarray | None, n_folds: int) -> np.ndarray:
+    """Return a fold for each series. Dealing out one class after another spreads each evenly.
+
+    A group is dealt whole, in the turn of its rarest class.
+    """
+    turns = classes
+    if groups is None:
+        groups = np.arange(len(classes))
+    else:
+        groups = np.unique(groups, return_inverse=True)[1]
+        rarity = np.argsort(np.argsort(np.bincount(classes), kind="stable"))
+        turns = np.full(groups.max() + 1, len(rarity))
+        np.minimum.at(turns, groups, rarity[classes])
+    folds = np.empty(len(turns), dtype=np.int64)
+    folds[np.argsort(turns, kind="stable")] = np.arange(len(turns)) % n_folds
+    return folds[groups]
+
+
+def ranks_in_class(classes: np.ndarray) -> np.ndarray:
+    """Return how many earlier series are in each one's class."""
+    sizes, ranks = np.bincount(classes), np.empty(len(classes), np.int64)
+    firsts = offsets_of(sizes)[:-1].repeat(sizes)
+    ranks[np.argsort(classes, kind="stable")] = np.arange(len(classes)) - firsts
+    return ranks
+
+
+def _two_of_each(targets: Targets) -> int:
+    return int(np.minimum(targets.sizes, 2).sum())

@@ -2,15 +2,18 @@
 
 import operator
 import sys
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
-from tsdiscrim.data.containers import Rows, as_rows, check_shape
-from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.containers import Collection, Rows, check_shape, collect
+from tsdiscrim.data.names import Names
+from tsdiscrim.data.panel import Panel, used_length
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 from tsdiscrim.support.threads import Workers
 
@@ -21,6 +24,9 @@ Total = TypeVar("Total")
 _MAPPED_VALUES = 2**15
 _SUMMED_VALUES = 2**18
 _LEAST_SERIES_SIZE = 32  # what a very short series costs, counted in values
+_MOST_LIKELY_CHANNELS = 20
+GULP_VALUES = 2**22
+"""How many values to read at a time from scattered rows."""
 
 
 class Source(ABC):
@@ -29,11 +35,19 @@ class Source(ABC):
     n_channels: int
     lengths: np.ndarray
     """The length of each series as stored, padding included."""
+    names = Names()
+    ids: pd.Index | None = None
+    _numbers: Sequence[int] | None = None
 
     @property
     def n_series(self) -> int:
         """The number of series."""
         return len(self.lengths)
+
+    @property
+    def numbers(self) -> Sequence[int]:
+        """What messages call the series: their rows here, or in the source that they are from."""
+        return self._numbers or range(self.n_series)
 
     @abstractmethod
     def rows(self, numbers: np.ndarray) -> Rows:
@@ -49,42 +63,71 @@ class Source(ABC):
     ) -> Total:
         """Add up ``function(chunk, classes of the chunk)`` over the chunks."""
 
-    def check_channels(self, fitted: int) -> None:
-        """Refuse series with another number of channels than a model was fitted on."""
-        if self.n_channels != fitted:
-            raise ValueError(
-                f"X has {self.n_channels} channels, but the model was fitted on {fitted}."
-            )
-
     def take(self, numbers: np.ndarray) -> Panel:
         """Return the given series as one panel."""
-        return Panel.from_rows(self.rows(numbers), numbers.tolist())
+        return Panel.from_rows(self.rows(numbers), list(map(self.numbers.__getitem__, numbers)))
+
+    def in_memory(self) -> Rows:
+        """Return all series."""
+        return self.rows(np.arange(self.n_series))
+
+    def subset(self, numbers: np.ndarray, workers: Workers) -> "LocalSource":
+        """Read the given series into memory. Messages go on calling them by their numbers here."""
+        return LocalSource(Collection(self.rows(numbers), self.names), workers, numbers.tolist())
+
+    def gulps(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
+        """Cut some rows into runs that are small enough to read at once."""
+        runs = split_by_size(self.lengths[numbers] * self.n_channels, GULP_VALUES)
+        return (numbers[run] for run in runs)
+
+    def used_lengths(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the lengths of the given series without their padding."""
+        return np.array([used_length(x) for gulp in self.gulps(numbers) for x in self.rows(gulp)])
 
 
-def as_source(X: Any, workers: Workers) -> Source:
-    """Wrap any accepted input, reading none of its values."""
+def open_for_fit(X: Any, workers: Workers) -> Source:
+    """Wrap training series, reading none of their values."""
+    source = _open(X, workers, Names())
+    n_channels, longest = source.n_channels, int(source.lengths.max())
+    if longest == 1 or longest < min(n_channels, _MOST_LIKELY_CHANNELS + 1):
+        warnings.warn(
+            f"X is read as (series, channel, time) = ({source.n_series}, {n_channels}, {longest}). "
+            "If it is (series, time, channel), pass X.transpose(0, 2, 1); if it is a list, "
+            "pass the transpose of each series, [x.T for x in X].",
+            stacklevel=3,
+        )
+    return source
+
+
+def open_as_fitted(X: Any, workers: Workers, n_channels: int, names: Names) -> Source:
+    """Wrap series for a fitted model, which knows its number of channels and perhaps names."""
+    source = _open(X, workers, names)
+    if source.n_channels != n_channels:
+        advice = " Is X transposed? A series is (channel, time)."
+        raise ValueError(
+            f"X has {source.n_channels} channels, but the model was fitted on {n_channels}."
+            + (advice if source.lengths[0] == n_channels else "")
+        )
+    return source
+
+
+def _open(X: Any, workers: Workers, names: Names) -> Source:
+    if isinstance(X, Source):
+        return X
     dask_array = sys.modules.get("dask.array")
     if dask_array is not None and isinstance(X, dask_array.Array):
         return DaskSource(X)
-    return LocalSource(as_rows(X), workers)
+    return LocalSource((X if isinstance(X, Collection) else collect(X)).matched_to(names), workers)
 
 
-class LocalSource(Source):
-    """An array, a memory map or a list, whose first series has the number `first`."""
+class ChunkedSource(Source):
+    """Series in this process, whose chunks are spread over its threads."""
 
-    def __init__(self, rows: Rows, workers: Workers, first: int = 0) -> None:
-        self._rows, self._workers, self._first = rows, workers, first
-        self.n_channels = len(rows[0])
-        if isinstance(rows, np.ndarray):
-            self.lengths = np.broadcast_to(rows.shape[2], len(rows))
-        else:
-            self.lengths = np.array([row.shape[1] for row in rows])
+    _workers: Workers
 
-    def rows(self, numbers: np.ndarray) -> Rows:
+    @abstractmethod
+    def rows(self, numbers: np.ndarray | slice) -> Rows:
         """Return the given series as they are stored."""
-        if isinstance(self._rows, np.ndarray):
-            return self._rows[numbers]
-        return [self._rows[number] for number in numbers]
 
     def map(self, function: Callable[[Panel], Any], task: str) -> Iterable[Any]:
         """Yield ``function(chunk)`` for each chunk, in order."""
@@ -97,15 +140,38 @@ class LocalSource(Source):
         """Add up ``function(chunk, classes of the chunk)`` over the chunks."""
         chunks = self._chunks(_SUMMED_VALUES)
         terms = self._workers.map(lambda c: function(self._read(c), classes[c]), chunks, task)
-        return reduce(operator.add, terms)
+        return reduce(operator.iadd, terms)
 
     def _chunks(self, n_values: int) -> list[slice]:
         sizes = np.maximum(self.lengths * self.n_channels, _LEAST_SERIES_SIZE)
         return split_by_size(sizes, n_values)
 
     def _read(self, chunk: slice) -> Panel:
-        numbers = range(self._first + chunk.start, self._first + chunk.stop)
-        return Panel.from_rows(self._rows[chunk], numbers)
+        return Panel.from_rows(self.rows(chunk), self.numbers[chunk])
+
+
+class LocalSource(ChunkedSource):
+    """An array, a memory map or a list."""
+
+    def __init__(
+        self, series: Collection, workers: Workers, numbers: Sequence[int] | None = None
+    ) -> None:
+        self._rows, self.names, self.ids = series
+        self._workers, self._numbers, self.n_channels = workers, numbers, len(self._rows[0])
+        if isinstance(self._rows, np.ndarray):
+            self.lengths = np.broadcast_to(self._rows.shape[2], len(self._rows))
+        else:
+            self.lengths = np.array([row.shape[1] for row in self._rows])
+
+    def rows(self, numbers: np.ndarray | slice) -> Rows:
+        """Return the given series as they are stored."""
+        if isinstance(self._rows, np.ndarray) or isinstance(numbers, slice):
+            return self._rows[numbers]
+        return [self._rows[number] for number in numbers]
+
+    def in_memory(self) -> Rows:
+        """Return all series, without a copy."""
+        return self._rows
 
 
 class DaskSource(Source):
@@ -130,7 +196,7 @@ class DaskSource(Source):
             wanted = ordered[slice(*np.searchsorted(ordered, [rows.start, rows.stop]))]
             if wanted.size:
                 picks.append(dask.delayed(operator.getitem)(block, wanted - rows.start))
-        return as_rows(np.concatenate(dask.compute(*picks))[order])
+        return np.concatenate([collect(pick).rows for pick in dask.compute(*picks)])[order]
 
     def map(self, function: Callable[[Panel], Any], task: str) -> Iterable[Any]:
         """Yield ``function(chunk)`` for each chunk, in order."""
@@ -169,8 +235,12 @@ def _share(function: Callable[..., Any]) -> Any:
     return delayed([function], traverse=False)[0]
 
 
+def _open_block(block: np.ndarray, rows: slice) -> LocalSource:
+    return LocalSource(collect(block), Workers(), range(rows.start, rows.stop))
+
+
 def _map_block(function: Callable[[Panel], Any], block: np.ndarray, rows: slice) -> list[Any]:
-    return list(LocalSource(as_rows(block), Workers(), rows.start).map(function, ""))
+    return list(_open_block(block, rows).map(function, ""))
 
 
 def _sum_block(
@@ -179,4 +249,4 @@ def _sum_block(
     rows: slice,
     classes: np.ndarray,
 ) -> Total:
-    return LocalSource(as_rows(block), Workers(), rows.start).sum(function, classes, "")
+    return _open_block(block, rows).sum(function, classes, "")

@@ -1,9 +1,11 @@
 """The models' names on the command line and in result files. Quick to import."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
+
+import tsdiscrim
 
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "sax-vsm": ("SAXVSM", {}),
@@ -13,8 +15,10 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "vlwea": ("VLWEA", {}),
 }
 DEFAULT_MODEL = "discriminative-vsm"
-COMPARED_MODELS = ("sax-vsm", "sax-vsm-discriminative", DEFAULT_MODEL)
+COMPARED_MODELS = ("sax-vsm", "sax-vsm-discriminative", DEFAULT_MODEL, "word-ridge")
 _INCIDENTAL = ("random_state", "n_jobs", "verbose")  # recorded apart, or without effect on results
+# Named only when they are set, so that runs from before they existed keep their keys.
+_OPTIONAL = ("class_weight", "n_candidates")
 
 
 @dataclass(frozen=True)
@@ -23,29 +27,41 @@ class ModelSpec:
 
     name: str
     parameters: dict[str, Any]
+    sliding: dict[str, Any] | None = None
+    """The window and the step, if the model slides."""
+
+    def describe(self) -> str:
+        """Return the parameters as JSON, the same for the same model."""
+        own = {k: v for k, v in self.parameters.items() if v is not None or k not in _OPTIONAL}
+        if isinstance(weights := own.get("class_weight"), dict):
+            own["class_weight"] = {str(label): weight for label, weight in weights.items()}
+        return json.dumps(own | ({"sliding": self.sliding} if self.sliding else {}), sort_keys=True)
 
     def build(self, seed: int, n_jobs: int = 1, verbose: bool = False) -> Any:
         """Make an unfitted classifier."""
         classifier = _classifier(self.name)
         seeded = {"random_state": seed} if "random_state" in classifier.get_param_names() else {}
-        return classifier(**self.parameters, **seeded, n_jobs=n_jobs, verbose=verbose)
+        model = classifier(**self.parameters, **seeded, n_jobs=n_jobs, verbose=verbose)
+        return tsdiscrim.SlidingClassifier(model, **self.sliding) if self.sliding else model
 
 
-def specify(names: Sequence[str], settings: Mapping[str, Any]) -> list[ModelSpec]:
+def specify(
+    names: Sequence[str], settings: Mapping[str, Any], sliding: dict[str, Any] | None = None
+) -> list[ModelSpec]:
     """Give each setting to those of the named models that have such a parameter."""
     specs = []
     for name in dict.fromkeys(names):
         defaults = _classifier(name).get_param_defaults() | MODELS[name][1]
         own = {key: settings.get(key, v) for key, v in defaults.items() if key not in _INCIDENTAL}
-        specs.append(ModelSpec(name, own))
+        specs.append(ModelSpec(name, own, sliding))
     known = {key for spec in specs for key in spec.parameters}
-    for key in settings.keys() - known:
+    if unknown := sorted(settings.keys() - known):
         raise ValueError(
-            f"Cannot set {key!r} on {' or '.join(names)}. The parameters are "
+            f"Cannot set {unknown[0]!r} on {' or '.join(names)}. The parameters are "
             f"{', '.join(sorted(known))}; the seed and threads are set by --seed and --jobs."
         )
     return specs
 
 
 def _classifier(name: str) -> Any:
-    return getattr(import_module("tsdiscrim.classifiers"), MODELS[name][0])
+    return getattr(tsdiscrim, MODELS[name][0])

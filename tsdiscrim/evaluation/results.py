@@ -2,12 +2,18 @@
 
 import csv
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, fields
+from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
+from tsdiscrim.evaluation.models import MODELS
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, unescape_cell
 
@@ -34,92 +40,175 @@ class Result:
     error: str = ""
     format: int = FORMAT_VERSION
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether the run has all its figures."""
+        return not self.error and None not in (self.accuracy, self.balanced_accuracy, self.log_loss)
+
+    def replaces(self, old: "Result") -> bool:
+        """Tell whether an older result is an unfinished try at the same run."""
+        run = attrgetter("dataset", "model", "resample", "parameters", "seed")
+        return not old.is_finished and run(old) == run(self)
+
 
 _COLUMNS = [field.name for field in fields(Result)]
 _PARSERS = [field.type if field.type in (int, str) else float for field in fields(Result)]
 
 
+_SEPARATORS = ",;\t"
+
+
+class _Line(NamedTuple):
+    """A line as it stands in the file, and its result, unless it is the header or a user's note."""
+
+    text: str
+    result: Result | None = None
+
+
 class ResultsFile:
-    """The results so far, by key, kept in step with a file if there is one."""
+    """The results so far, kept in step with a file if there is one.
+
+    The file's lines stay as they are, with any notes; only a failure or a line cut short may go.
+    """
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self._path = None if path is None else Path(path)
-        self._results: dict[str, Result] = {}
-        if self._path is not None:
-            if self._path.exists():
-                self._results = {result.key: result for result in read_results(self._path)}
-            self._rewrite()  # drops a last line that a kill cut short
+        self._separator, self._lines = (
+            _read(self._path) if self._path and self._path.is_file() else _blank()
+        )
+        self._by_key = {result.key: result for result in self.results}
+        self._rewrite()
+
+    @property
+    def results(self) -> list[Result]:
+        """All results, in the order of the file."""
+        return [line.result for line in self._lines if line.result is not None]
 
     def finished(self, key: str) -> Result | None:
-        """Return the result with this key, unless there is none or it is a failure."""
-        result = self._results.get(key)
-        return None if result is None or result.error else result
+        """Return the result with this key, unless there is none or it has no figures."""
+        result = self._by_key.get(key)
+        return result if result is not None and result.is_finished else None
 
     def add(self, result: Result) -> None:
         """Save a result. It takes the place of an earlier failure of the same run."""
-        run = (result.dataset, result.model, result.resample, result.parameters, result.seed)
-        failures = [
-            old.key
-            for old in self._results.values()
-            if old.error and (old.dataset, old.model, old.resample, old.parameters, old.seed) == run
-        ]
-        for key in failures:
-            del self._results[key]
-        self._results[result.key] = result
-        if failures:
+        kept = [line for line in self._lines if not (line.result and result.replaces(line.result))]
+        text = as_csv([astuple(result)], self._separator).decode()
+        had_failed, self._lines = len(kept) < len(self._lines), [*kept, _Line(text[:-1], result)]
+        self._by_key[result.key] = result
+        if had_failed:
             self._rewrite()
         elif self._path is not None:
             with self._path.open("ab") as file:
-                file.write(as_csv([astuple(result)]))
+                file.write(text.encode())
                 file.flush()
-                os.fsync(file.fileno())
+                with suppress(OSError):  # a pipe has nothing to sync
+                    os.fsync(file.fileno())
 
     def _rewrite(self) -> None:
         if self._path is not None:
             with atomic_write(self._path) as file:
-                file.write(as_csv([_COLUMNS, *map(astuple, self._results.values())]))
+                text = "".join(f"{line.text}\n" for line in self._lines)
+                file.write(text.encode(errors="surrogateescape"))
+
+
+@contextmanager
+def exclusive(path: Path | None) -> Iterator[None]:
+    """Refuse a results file that another command is writing. The system frees a dead one's lock."""
+    if path is None or (path.exists() and not path.is_file()):
+        yield
+        return
+    beside = path.resolve().with_name(f".{path.resolve().name}.lock")
+    try:
+        lock = FileLock(beside).acquire(blocking=False)
+    except Timeout:
+        raise ValueError(
+            f"Another command is writing {path}; wait for it, or name another file."
+        ) from None
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release instead
+                beside.unlink()
 
 
 def read_results(path: str | os.PathLike[str]) -> list[Result]:
-    """Read a results file, leaving out a last line that was cut short."""
-    text = Path(path).read_text("utf-8-sig", errors="replace")
-    *lines, unfinished = text.split("\n")
-    header = ",".join(_COLUMNS)
-    is_ours = lines[0] == header if lines else header.startswith(unfinished)
-    if not is_ours:
+    """Read a results file, leaving out notes and a last line that was cut short."""
+    return [line.result for line in _read(Path(path))[1] if line.result is not None]
+
+
+def _blank() -> tuple[str, list[_Line]]:
+    return ",", [_Line(",".join(_COLUMNS))]
+
+
+def _read(path: Path) -> tuple[str, list[_Line]]:
+    """Return a file's separator, which a spreadsheet may have changed, and its lines."""
+    header, *rows = path.read_text("utf-8-sig", errors="surrogateescape").split("\n")
+    if not rows and ",".join(_COLUMNS).startswith(header):
+        return _blank()
+    separator = next(
+        (s for s in _SEPARATORS if _cells(header, s)[: len(_COLUMNS)] == _COLUMNS), None
+    )
+    if separator is None:
         raise ValueError(
             f"{path} is not a results file of this release of tsdiscrim: its first line should be "
-            f"{header}. Name another file."
+            f"{','.join(_COLUMNS)}. Name another file."
         )
-    results = []
-    for number, line in enumerate([*lines, unfinished][1:], 2):
+    lines = [_Line(header)]
+    for number, row in enumerate(rows, 2):
+        cells, is_last = _cells(row, separator), number == len(rows) + 1
         try:
-            results += [_parse(line)] if line.strip(", ") else []
-        except (ValueError, csv.Error) as error:
-            if number <= len(lines):
+            lines.append(_Line(row, _parse(cells)))
+        except ValueError as error:
+            model = "".join(cells[1:2])
+            if model in MODELS and not is_last:
                 raise ValueError(f"{path}, line {number} is damaged: {error}") from error
-    if any(result.format > FORMAT_VERSION for result in results):
+            is_cut_short = (
+                is_last and len(cells) > 1 and any(name.startswith(model) for name in MODELS)
+            )
+            lines += [_Line(row)] if any(cells) and not is_cut_short else []
+    if any(line.result and line.result.format > FORMAT_VERSION for line in lines):
         raise ValueError(f"{path} is in a newer format than version {FORMAT_VERSION}; upgrade.")
-    return results
+    return separator, lines
 
 
-def _parse(line: str) -> Result:
-    cells = next(csv.reader([line]))
-    if len(cells) != len(_COLUMNS):
+def _cells(line: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=separator), [])
+    return [line]
+
+
+def _parse(cells: list[str]) -> Result:
+    """Read a row. Cells after ours are the user's."""
+    if len(cells) < len(_COLUMNS):
         raise ValueError(f"it has {len(cells)} cells, not {len(_COLUMNS)}")
     values = [
-        None if parse is float and not cell else parse(unescape_cell(cell))
-        for parse, cell in zip(_PARSERS, cells, strict=True)
+        (float(cell.replace(",", ".")) if cell.strip() else None)
+        if parse is float
+        else parse(unescape_cell(cell))
+        for parse, cell in zip(_PARSERS, cells, strict=False)
     ]
     return Result(*values)  # type: ignore[arg-type]
 
 
 def export_accuracies(results: Sequence[Result], folder: Path) -> None:
-    """Write ``<model>_accuracy.csv`` in tsml-eval's layout: datasets down, resamples across."""
+    """Write ``<model>_accuracy.csv`` in tsml-eval's layout: datasets down, resamples across.
+
+    A table never mixes settings: a model's last result decides its parameters and its seed.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    frame = pd.DataFrame([result for result in results if not result.error], columns=_COLUMNS)
-    for model, runs in frame.groupby("model"):
-        table = runs.pivot(index="dataset", columns="resample", values="accuracy")
+    frame = pd.DataFrame([result for result in results if result.is_finished], columns=_COLUMNS)
+    frame["seed"] -= frame["resample"]
+    for model, runs in frame[frame["model"].isin(MODELS)].groupby("model"):
+        settings = runs[["parameters", "seed"]]
+        if not (is_alike := (settings == settings.iloc[-1]).all(axis=1)).all():
+            warnings.warn(
+                f"The table of {model} leaves out {runs[~is_alike]['key'].nunique()} results with other "
+                "parameters or seeds than the last.",
+                stacklevel=2,
+            )
+        latest = runs[is_alike].drop_duplicates(["dataset", "resample"], keep="last")
+        table = latest.pivot(index="dataset", columns="resample", values="accuracy")
         rows = table.astype(object).where(table.notna(), None).itertuples()
         with atomic_write(folder / f"{model}_accuracy.csv") as file:
             file.write(as_csv([["Resamples:", *table.columns], *rows]))

@@ -10,9 +10,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix, log_loss
 
 from tsdiscrim import __version__
+from tsdiscrim.classifiers.sliding import stretch_probabilities
+from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.datasets import Dataset
 from tsdiscrim.evaluation.models import ModelSpec, specify
 from tsdiscrim.evaluation.results import Result, ResultsFile
@@ -32,7 +34,7 @@ class Run:
 
     def blank(self, dataset: str, data_hash: str) -> Result:
         """Return this run's result with no figures yet, under the key that identifies it."""
-        parameters = json.dumps(self.spec.parameters, sort_keys=True)
+        parameters = self.spec.describe()
         identity = [dataset, data_hash, self.spec.name, parameters, self.resample, self.seed]
         # The letter keeps a spreadsheet from reading a hash as a number.
         key = "k" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
@@ -103,34 +105,60 @@ def execute(dataset: Dataset, run: Run) -> Outcome:
 
 
 def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
-    labels, classes = np.unique(dataset.y, return_inverse=True)
     fit_seconds = predict_seconds = 0.0
-    truths, probabilities = [], []
+    tested = []
     for train, test in dataset.splits(run.resample):
-        model = run.spec.build(run.seed, run.n_jobs)
-        X_train, X_test = dataset.series(train), dataset.series(test)
+        model, X, y = (
+            run.spec.build(run.seed, run.n_jobs),
+            dataset.series(train),
+            dataset.targets(train),
+        )
+        groups = None if dataset.groups is None else dataset.groups[train]
+        groups = groups if run.spec.sliding else usable_groups(y, groups)
         started = time.perf_counter()
-        model.fit(X_train, classes[train])
+        model.fit(X, y, groups)
         fitted = time.perf_counter()
-        proba = np.zeros((len(test), len(labels)))
-        proba[:, model.classes_] = model.predict_proba(X_test)
+        for truth, own, weights in _test(model, dataset, test):
+            proba = np.zeros((len(truth), len(dataset.labels)))
+            proba[:, np.searchsorted(dataset.labels, model.classes_)] = own
+            tested.append((truth, proba, weights))
         predict_seconds += time.perf_counter() - fitted
         fit_seconds += fitted - started
-        truths.append(classes[test])
-        probabilities.append(proba)
 
-    truth, proba = np.concatenate(truths), np.concatenate(probabilities)
-    confusion = confusion_matrix(truth, proba.argmax(axis=1), labels=range(len(labels)))
-    of_truth = proba[np.arange(len(truth)), truth].clip(min=_LEAST_PROBABILITY)
-    result = replace(
-        blank,
-        accuracy=float(confusion.trace() / len(truth)),
-        balanced_accuracy=float(np.nanmean(recalls(confusion))),
-        log_loss=float(-np.log(of_truth).mean()),
-        fit_seconds=round(fit_seconds, 5),
-        predict_seconds=round(predict_seconds, 5),
-    )
-    return Outcome(result, labels, confusion)
+    truth, proba, weights = map(np.concatenate, zip(*tested, strict=True))
+    predicted, options = proba.argmax(axis=1), {"sample_weight": weights}
+    classes, proba = np.arange(len(dataset.labels)), proba.clip(min=_LEAST_PROBABILITY)
+    with warnings.catch_warnings(action="ignore"):  # of classes that the test series lack
+        result = replace(
+            blank,
+            accuracy=float(accuracy_score(truth, predicted, **options)),
+            balanced_accuracy=float(balanced_accuracy_score(truth, predicted, **options)),
+            log_loss=float(
+                log_loss(truth, proba, labels=classes, **options) if classes.any() else 0
+            ),
+            fit_seconds=round(fit_seconds, 5),
+            predict_seconds=round(predict_seconds, 5),
+        )
+        confusion = confusion_matrix(truth, predicted, labels=classes, **options)
+    return Outcome(result, dataset.labels, confusion)
+
+
+def _test(
+    model: Any, dataset: Dataset, rows: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield true classes, their probabilities, and how many series or time steps each stands for."""
+    if dataset.steps is None:
+        truth = np.searchsorted(dataset.labels, dataset.y[rows])
+        yield truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)
+        return
+    for row in rows:
+        (edges, proba), steps = stretch_probabilities(model, dataset.X[row]), dataset.steps[row]
+        stretches = np.arange(len(proba)).repeat(np.diff(edges))
+        cells, counts = np.unique(
+            (stretches * len(dataset.labels) + steps)[steps >= 0], return_counts=True
+        )
+        stretches, truth = np.divmod(cells, len(dataset.labels))
+        yield truth, proba[stretches], counts
 
 
 def recalls(confusion: np.ndarray) -> np.ndarray:

@@ -1,82 +1,151 @@
 """Pictures of explanations. Blue and orange stay apart for colour-blind readers."""
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tsdiscrim.explanation.patterns import Pattern
-from tsdiscrim.support.text import printable
+from tsdiscrim.support.figures import (
+    MAX_PANELS,
+    Axes,
+    Scale,
+    channel_name,
+    in_columns,
+    matplotlib,
+    pyplot,
+    set_text,
+)
 
-try:
-    from matplotlib import pyplot
-    from matplotlib.axes import Axes
-    from matplotlib.collections import LineCollection
-    from matplotlib.colors import LinearSegmentedColormap, Normalize
-except ImportError as error:
-    raise ImportError(
-        'Plots need matplotlib. In the project\'s folder, run: pip install ".[plot]"'
-    ) from error
+if TYPE_CHECKING:
+    from tsdiscrim.explanation.explanation import Explanation
 
 FOR, AGAINST, NEUTRAL = "#D55E00", "#0072B2", "#C8C8C8"
-_EVIDENCE_COLOURS = LinearSegmentedColormap.from_list("evidence", [AGAINST, NEUTRAL, FOR])
+_COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list("evidence", [AGAINST, NEUTRAL, FOR])
+_SPECTRUM_MATTERS = 0.2  # from this share of the evidence on
 
 
-def plot_evidence(
-    series: np.ndarray, evidence: np.ndarray, label: object, summary: str, ax: Axes | None
-) -> Axes:
-    """Draw each channel as a line coloured by its evidence, the first channel on top."""
-    if ax is None:
-        height = min(2.9 + 0.6 * len(series), 12)
-        ax = pyplot.subplots(figsize=(8, height), layout="constrained")[1]
-    if len(series) > 1:
-        series = np.array([_to_band(values) - channel for channel, values in enumerate(series)])
-        ax.set_yticks(-np.arange(len(series)), map(str, range(len(series))))
-    # Each point colours the line halfway to its neighbours.
-    steps = np.broadcast_to(np.arange(series.shape[1], dtype=float), series.shape)
-    points = np.stack([steps, series], axis=-1)
-    around = np.pad(points, ((0, 0), (1, 1), (0, 0)), mode="edge")
-    halves = [(points + side) / 2 for side in (around[:, :-2], around[:, 2:])]
-    before, after = (np.where(np.isnan(half[..., 1:]), points, half) for half in halves)
-    pieces = np.stack([before, points, after], axis=2).reshape(-1, 3, 2)
-    reach = np.abs(evidence).max() or 1.0
-    lines = LineCollection(
-        list(pieces), cmap=_EVIDENCE_COLOURS, norm=Normalize(-reach, reach), capstyle="round"
+def plot_evidence(explanation: "Explanation", ax: Axes | None, rate: float | None) -> Axes:
+    """Draw the channels with most evidence, coloured by it, and their spectra if those matter."""
+    scale, stretch = Scale.of_rate(rate), slice(*explanation.stretch or (0, None))
+    series, time = explanation.series[:, stretch], explanation.time[:, stretch]
+    sizes = np.abs([time.sum(axis=1), explanation.frequency.sum(axis=1)])
+    shown = np.sort(np.argsort(-sizes.sum(axis=0), kind="stable")[:MAX_PANELS]).tolist()
+    names = [channel_name(explanation.channel_names, c, len(series)) for c in shown]
+    steps = scale.time(stretch.start + np.arange(series.shape[1]))
+    rival = "" if explanation.versus is None else f" against {explanation.versus}"
+    some = f", {len(shown)} of {len(series)} channels" * (len(shown) < len(series))
+    title = f"Evidence for class {explanation.label}{rival}: {explanation.summary()}{some}"
+
+    if ax is not None:
+        values = series[shown]
+        if len(shown) > 1:
+            values = np.array([_to_band(own) - place for place, own in enumerate(values)])
+            ax.set_yticks(-np.arange(len(shown)))
+            set_text(ax.set_yticklabels, names)
+        else:
+            set_text(ax.set_ylabel, names[0])
+        _colour_lines([ax] * len(shown), steps, values, time[shown], scale.time_label)
+        set_text(ax.set_title, title, size=11)
+        return ax
+
+    has_spectrum = (
+        explanation.spectrum is not None and sizes[1].sum() > _SPECTRUM_MATTERS * sizes.sum()
     )
-    lines.set(array=evidence.ravel(), linewidth=2.5)
-    ax.add_collection(lines)
-    ax.autoscale_view()
-    ax.set(xlabel="time step", ylabel="channel" if len(series) > 1 else "value")
-    ax.set_title(f"Evidence for class {printable(label)}: {summary}", parse_math=False, size=11)
-    ax.figure.colorbar(lines, ax=ax, label="against  ←  evidence  →  for")
-    return ax
+    size = (11.5 if has_spectrum else 8.5, 2.1 + 1.25 * len(shown))
+    figure, axes = pyplot.subplots(
+        len(shown), 1 + has_spectrum, figsize=size, layout="constrained", sharex="col",
+        squeeze=False, width_ratios=[3, 2][: 1 + has_spectrum],
+    )  # fmt: skip
+    _colour_lines(list(axes[:, 0]), steps, series[shown], time[shown], scale.time_label)
+    for own, name in zip(axes[:, 0], names, strict=True):
+        set_text(own.set_ylabel, name)
+    if has_spectrum and explanation.spectrum is not None:
+        # The first bin is the mean, which is always taken out.
+        lines = explanation.spectrum[shown, 1:], explanation.frequency[shown, 1:]
+        frequencies = scale.frequency(explanation.frequencies[1:])
+        _colour_lines(list(axes[:, 1]), frequencies, *lines, scale.frequency_label)
+        for own in axes[:, 1]:
+            own.set_ylabel("log amplitude")
+    set_text(figure.suptitle if axes.size > 1 else axes[0, 0].set_title, title, size=11)
+    return axes[0, 0]
 
 
 def plot_patterns(
-    patterns: Sequence[Pattern], label: object, axes: Sequence[Axes] | None
+    patterns: Sequence[Pattern],
+    label: object,
+    channel_names: Sequence[str] | None,
+    axes: Sequence[Axes] | None,
+    rate: float | None,
 ) -> list[Axes]:
-    """Draw each pattern on the series that holds it, one to an axes."""
+    """Draw each pattern on the series or the spectrum that holds it, one to an axes."""
+    scale = Scale.of_rate(rate)
     if axes is None:
-        size = (8, 0.6 + 1.7 * len(patterns))
+        size = (8, 0.4 + 2.1 * len(patterns))
         axes = pyplot.subplots(len(patterns), figsize=size, layout="constrained")[1]
     used = list(np.ravel(np.array(axes)))[: len(patterns)]
     for ax, pattern in zip(used, patterns, strict=True):
-        ax.plot(pattern.values, color="0.55", linewidth=1)
-        ax.axvspan(pattern.segments[0][0], pattern.segments[-1][1] - 1, color=FOR, alpha=0.08)
-        for start, stop in pattern.segments:
-            ax.plot(range(start, stop), pattern.values[start:stop], ".-", color=FOR, linewidth=2)
-        name = pattern.name
-        title = f"Class {printable(label)}, series {pattern.row}: “{name.word}” ({name.view})"
-        ax.set_title(title, parse_math=False, size=9, loc="left")
-        ax.set_ylabel(f"channel {name.channel}")
-    used[-1].set_xlabel("time step")
+        name, values = pattern.name, pattern.values
+        steps = (scale.frequency if name.spectral else scale.time)(pattern.steps)
+        channels, starts, stops = zip(*pattern.segments, strict=True)
+        lines = {c: values[c] for c in channels}
+        names = [channel_name(channel_names, c, len(values)) for c in lines]
+        if len(lines) > 1:
+            lines = {c: _to_band(own) - place for place, (c, own) in enumerate(lines.items())}
+            ax.set_yticks(-np.arange(len(lines)))
+            set_text(ax.set_yticklabels, names)
+        else:
+            is_plain = names[0] == "value"
+            amplitude = "log amplitude" if is_plain else f"{names[0]}, log amplitude"
+            set_text(ax.set_ylabel, amplitude if name.spectral else names[0])
+        for line in lines.values():
+            ax.plot(steps, line, color="0.55", linewidth=1)
+        ax.axvspan(steps[min(starts)], steps[max(stops) - 1], color=FOR, alpha=0.08)
+        for channel, start, stop in pattern.segments:
+            ax.plot(steps[start:stop], lines[channel][start:stop], ".-", color=FOR, linewidth=2)
+        title = f"Class {label}, series {pattern.row}: “{name.word}” ({name.view})"
+        set_text(ax.set_title, title, size=9, loc="left")
+        ax.set_xlabel(scale.frequency_label if name.spectral else scale.time_label)
     return used
 
 
-def save_figure(ax: Axes, file: BinaryIO, file_format: str) -> None:
-    """Write the figure that holds some axes, and close it."""
-    pyplot.figure(ax.figure).savefig(file, format=file_format, dpi=150)
-    pyplot.close()
+def _colour_lines(
+    axes: list[Axes], steps: np.ndarray, values: np.ndarray, evidence: np.ndarray, unit: str
+) -> None:
+    """Draw each row of values on its axes, with one scale of colours for all."""
+    pieces, colours = zip(
+        *(_pieces(steps, *row) for row in zip(values, evidence, strict=True)), strict=True
+    )
+    reach = max(np.abs(own).max(initial=0) for own in colours) or 1.0
+    norm = matplotlib.colors.Normalize(-reach, reach)
+    for ax, own, colour in zip(axes, pieces, colours, strict=True):
+        lines = matplotlib.collections.LineCollection(
+            list(own), capstyle="round", cmap=_COLOURS, norm=norm
+        )
+        lines.set(array=colour, linewidth=2.5 if len(steps) < 400 else 1.2)
+        ax.add_collection(lines)
+        ax.autoscale_view()
+    axes[-1].set_xlabel(unit)
+    beside, label = list(dict.fromkeys(axes)), "against  ←  evidence  →  for"
+    axes[0].figure.colorbar(lines, ax=beside, label=label, aspect=15 + 5 * len(beside))
+
+
+def _pieces(
+    steps: np.ndarray, values: np.ndarray, evidence: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a short line for each point, or each column of many points, and its evidence."""
+    firsts, low, high = in_columns(values)
+    if len(firsts) < len(values):
+        ends = [np.column_stack([steps[firsts], own]) for own in (low, high)]
+        return np.stack(ends, axis=1), np.add.reduceat(evidence, firsts) / np.diff(
+            [*firsts, len(values)]
+        )
+    # Each point colours the line halfway to its neighbours.
+    points = np.column_stack([steps, values])
+    around = np.vstack([points[:1], points, points[-1:]])
+    halves = [(points + side) / 2 for side in (around[:-2], around[2:])]
+    before, after = (np.where(np.isnan(half[:, 1:]), points, half) for half in halves)
+    return np.stack([before, points, after], axis=1), evidence
 
 
 def _to_band(values: np.ndarray) -> np.ndarray:

@@ -9,11 +9,17 @@ from scipy.io import arff
 
 from tsdiscrim.reading.recordings import Recordings, stack
 
+_DATA = re.compile(r"\s*@data\b", re.IGNORECASE)
+_QUOTED = re.compile(r"""(?:^|(?<=[,\t])) *(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)") *|\s*%.*""")
+
 
 def read_arff(text: str, labelled: bool | None) -> Recordings:
     """Read an `.arff` file. Its one nominal attribute, if it has one, is the label."""
+    lines = text.split("\n")
+    first = next((n + 1 for n, line in enumerate(lines) if _DATA.match(line)), len(lines))
+    lines[first:] = [_plain_row(row, number) for number, row in enumerate(lines[first:], first + 1)]
     try:
-        records, meta = arff.loadarff(io.StringIO(text))
+        records, meta = arff.loadarff(io.StringIO("\n".join(lines)))
     except UnicodeError as error:
         raise ValueError("non-ASCII labels cannot be read from ARFF; use .ts or CSV") from error
     except NotImplementedError as error:
@@ -34,29 +40,49 @@ def read_arff(text: str, labelled: bool | None) -> Recordings:
         )
     if not nominal and labelled is not False and samples[-1].lower() in ("target", "class"):
         raise ValueError(f"{samples[-1]!r} is numeric: a regression target, not a class")
-    series = (
-        _relational(records[samples[0]])
-        if kinds == ["relational"]
-        else _plain(text, records, samples)
-    )
+    is_relational = kinds == ["relational"]
+    n_inner = len(records[samples[0]][0].dtype) if is_relational else 0
+    _refuse_extra_values(lines[first:], first + 1, len(types), n_inner)
+    if is_relational:
+        series = _relational(records[samples[0]])
+    else:
+        series = structured_to_unstructured(records[samples])[:, None, :]
     if not nominal:
-        return Recordings(stack(series), None)
+        return Recordings(stack(series))
     spellings = [label.decode().strip() for label in records[nominal[0]]]
     if "?" in spellings and labelled is not False:
         if set(spellings) == {"?"}:  # how Weka writes series that are to be predicted
-            return Recordings(stack(series), None)
+            return Recordings(stack(series))
         raise ValueError(f"series {spellings.index('?') + 1} has a missing label")
-    return Recordings(stack(series), spellings)
+    return Recordings(stack(series), spellings, origins={"labels": f"attribute {nominal[0]!r}"})
 
 
-def _plain(text: str, records: np.ndarray, samples: list[str]) -> np.ndarray:
-    # SciPy drops the cells of a row that has more than there are attributes.
-    n_attributes = len(records[0])
-    for number, line in enumerate(text.split("\n"), 1):
-        before_quotes = re.split("['\"]", line.strip())[0]
-        if not before_quotes.startswith(("%", "@")) and before_quotes.count(",") >= n_attributes:
+def _plain_row(row: str, number: int) -> str:
+    """Drop a trailing comment, and use one kind of quote: SciPy knows only the first row's."""
+    if row.lstrip().startswith("{"):
+        raise ValueError(
+            f"line {number} is a sparse row, a valid form of ARFF that is not read; save the file "
+            "with every value, as Weka's SparseToNonSparse filter does"
+        )
+
+    def requote(match: re.Match[str]) -> str:
+        content = match[1] if match[1] is not None else match[2]
+        return "" if content is None else '"' + content.replace('"', '""') + '"'
+
+    return _QUOTED.sub(requote, row) if any(mark in row for mark in "'\"%") else row
+
+
+def _refuse_extra_values(rows: list[str], first: int, n_outer: int, n_inner: int) -> None:
+    """SciPy drops the cells of a row that has more than there are attributes."""
+    for number, row in enumerate(rows, first):
+        pieces = row.strip().split('"')
+        outside, inner = "".join(pieces[::2]), "\\n".join(pieces[1:2]).split("\\n")
+        is_overfull = n_inner and any(channel.count(",") >= n_inner for channel in inner)
+        if (
+            is_overfull
+            or max(outside.count(","), outside.count("\t") * ("," not in outside)) >= n_outer
+        ):
             raise ValueError(f"line {number} has more values than there are attributes")
-    return structured_to_unstructured(records[samples])[:, None, :]
 
 
 def _relational(cells: np.ndarray) -> np.ndarray:

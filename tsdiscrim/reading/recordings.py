@@ -1,96 +1,110 @@
-"""What every reader returns, and the rules that all formats share."""
+"""What every reader returns."""
 
-import re
-import unicodedata
-import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.containers import Rows, pad
+from tsdiscrim.data.containers import Rows
+from tsdiscrim.data.frames import pad
+from tsdiscrim.data.names import Names, with_names
+from tsdiscrim.reading.options import FileOptions, Remembered
+from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
 from tsdiscrim.support.checks import MAX_LENGTH, check_size
-from tsdiscrim.support.text import NUMBER
+from tsdiscrim.support.text import listed
 
-MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
-"""How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
 
-_LEADING_ZERO = re.compile(r"[+-]?0\d")
+class Steps(NamedTuple):
+    """Labels that change within recordings."""
+
+    spellings: list[str]
+    codes: list[np.ndarray]
+    """For each recording, each time step's index into `spellings`; -1 where it has no label."""
+    first_change: str
+    """Says where a label first changes."""
+
+    def labels(self) -> list[np.ndarray]:
+        """Return each recording's labels, with None for none."""
+        values = as_values(self.spellings)
+        if any(codes.min(initial=0) < 0 for codes in self.codes):
+            values = np.array([*values.tolist(), None], object)
+        return [values[codes] for codes in self.codes]
 
 
 @dataclass(frozen=True)
 class Recordings:
-    """The series of a file, with their labels and ids as they are spelt there."""
+    """The series of a file, with their labels, ids and groups as they are spelt there."""
 
-    X: Rows
-    spellings: list[str] | None
+    rows: Rows
+    spellings: list[str] | None = None
     ids: list[str] | None = None
+    groups: list[str] | None = None
+    steps: Steps | None = None
+    """In place of `spellings`, if labels change within a series."""
+    names: Names = field(default_factory=Names)
+    times: Callable[[int], Any] | None = None
+    """Gives the time stamps of a series, if there are any."""
+    rate: float | None = None
+    """The samples in a second, if the file says."""
+    origins: dict[str, str] = field(default_factory=dict)
+    """Where the "labels", "ids", "times" and "groups" came from."""
+    remembered: Remembered = field(default_factory=lambda: Remembered(FileOptions()))
+    ids_are_groups: bool = False
+    """Whether ids repeat, as those of the windows of one subject do."""
 
-    def labels(self) -> np.ndarray | None:
+    @property
+    def X(self) -> Rows:
+        """The series, carrying their names."""
+        if isinstance(self.rows, np.ndarray):
+            return with_names(self.rows, self.names)
+        return [with_names(series, self.names) for series in self.rows]
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether there are labels, for the series or for their time steps."""
+        return self.spellings is not None or self.steps is not None
+
+    @property
+    def groups_or_ids(self) -> list[str] | None:
+        """The groups, or else the ids if they repeat."""
+        return self.groups or (self.ids if self.ids_are_groups else None)
+
+    def labels(self) -> Any:
         """Return the labels: integers if all are whole numbers, else text."""
+        if self.steps is not None:
+            warn_of_case_twins(self.steps.spellings)
+            return self.steps.labels()
         if self.spellings is None:
             return None
-        _warn_of_case_twins(self.spellings)
+        warn_of_case_twins(self.spellings)
         return as_values(self.spellings)
 
+    def step_labels(self, series: int) -> tuple[list[str], np.ndarray]:
+        """Return some labels, and for each time step of a series its index among them, or -1."""
+        if self.steps is not None:
+            return self.steps.spellings, self.steps.codes[series]
+        own = self.spellings[series : series + 1] if self.spellings else []
+        return own, np.full(self.rows[series].shape[1], len(own) - 1)
 
-def as_values(spellings: Sequence[str]) -> np.ndarray:
-    """Return labels or ids as integers if all are whole numbers, else as text."""
-    numbers = {spelling: whole_number(spelling) for spelling in set(spellings)}
-    if None in numbers.values():
-        return np.array(spellings)
-    return np.fromiter(map(numbers.__getitem__, spellings), np.int64, len(spellings))
-
-
-def whole_number(spelling: str) -> int | None:
-    """Return the integer that is spelt, or None. A leading zero makes a number text."""
-    if not NUMBER.fullmatch(spelling) or _LEADING_ZERO.match(spelling):
-        return None
-    if abs(float(spelling)) >= 2**63 or len(spelling.lower().partition("e")[2]) > 5:
-        return None
-    number = Decimal(spelling)
-    return int(number) if number == int(number) else None
-
-
-def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.ndarray:
-    """Return the index of the class that each label spells, or -1."""
-    by_spelling = {str(label): index for index, label in enumerate(classes)}
-    by_number = {whole_number(spelling): index for spelling, index in by_spelling.items()}
-    by_number.pop(None, None)
-    found = {
-        spelling: by_spelling.get(spelling, by_number.get(whole_number(spelling), -1))
-        for spelling in set(spellings)
-    }
-    return np.array([found[spelling] for spelling in spellings])
-
-
-class BadSample(ValueError):
-    """A cell that is neither a finite number nor a missing value."""
-
-    def __init__(self, index: int, cell: str) -> None:
-        super().__init__(f"value {index + 1}: {cell[:40]!r} is not a finite number")
-        self.index = index
-
-
-def parse_samples(cells: Sequence[str] | np.ndarray) -> np.ndarray:
-    """Read numbers, with NaN for missing ones."""
-    with suppress(ValueError):  # found and named below, unless it is a missing value
-        samples = np.array(cells, dtype=np.float64)
-        if not np.isinf(samples).any() and "_" not in "".join(cells):
-            return samples
-    return np.array([_parse_sample(index, cell) for index, cell in enumerate(cells)])
-
-
-def _parse_sample(index: int, cell: str) -> float:
-    text = cell.strip().replace("−", "-")
-    if text.lower() in MISSING:
-        return np.nan
-    if not NUMBER.fullmatch(text) or np.isinf(float(text)):
-        raise BadSample(index, cell)
-    return float(text)
+    def describe(self) -> str:
+        """Say in one line what was read."""
+        lengths = {
+            x.shape[1] for x in (self.rows if isinstance(self.rows, list) else self.rows[:1])
+        }
+        length = f"{min(lengths)} to {max(lengths)}" if len(lengths) > 1 else max(lengths)
+        n_channels = len(self.rows[0])
+        channels = f"{n_channels} channel{'s' * (n_channels > 1)}"
+        if self.names.channels is not None:
+            channels += f" ({listed(self.names.channels)})"
+        if self.names.columns is not None:
+            channels += f" (columns {self.names.columns[0]!r} to {self.names.columns[-1]!r})"
+        origins = {
+            key: at for key, at in self.origins.items() if key != "labels" or self.is_labelled
+        }
+        sources = [f"{what} from {origin}" for what, origin in origins.items()]
+        sources = sources if self.is_labelled else ["no labels", *sources]
+        return f"{len(self.rows)} series of length {length}, {channels}; {', '.join(sources)}"
 
 
 def stack(series: Sequence[np.ndarray] | np.ndarray) -> Rows:
@@ -123,13 +137,3 @@ def join_channels(channels: list[np.ndarray], expected: int, place: str) -> np.n
     if len(channels) != expected:
         raise ValueError(f"{place} has {len(channels)} channels, but {expected} are expected")
     return pad(channels)
-
-
-def _warn_of_case_twins(spellings: Sequence[str]) -> None:
-    groups = defaultdict(list)
-    for spelling in sorted(set(spellings)):
-        groups[unicodedata.normalize("NFKC", spelling).casefold()].append(repr(spelling))
-    twins = [" and ".join(group) for group in groups.values() if len(group) > 1]
-    if twins:
-        message = "These labels differ only in letter case or Unicode form, and stay apart"
-        warnings.warn(f"{message}: {'; '.join(twins)}.", stacklevel=4)

@@ -18,10 +18,16 @@ _SHORT_DATES = tuple(
 
 
 def order_by_time(
-    stamps: Sequence[str] | pd.Categorical, series: np.ndarray, lines: Sequence[int] | np.ndarray
+    stamps: Sequence[str] | pd.Categorical,
+    series: np.ndarray,
+    lines: Sequence[int] | np.ndarray,
+    advice: str = "",
 ) -> np.ndarray:
-    """Return the order that sorts samples by series, then by time."""
-    times, *others = _readings(pd.Series(stamps), lines)
+    """Return the order that sorts samples by series, then by time.
+
+    `advice` ends the message about a time that is repeated.
+    """
+    times, *others = read_times(pd.Series(stamps), lines)
     order = np.lexsort((times, series))
     for other in others:
         differs = np.flatnonzero(np.lexsort((other, series)) != order)
@@ -35,7 +41,9 @@ def order_by_time(
     steps = np.diff(times[order])[within]
     if (steps == 0).any():
         row = order[within[np.argmax(steps == 0)] + 1]
-        raise ValueError(f"line {lines[row]}: the time {stamps[row]!r} occurs twice in one series")
+        raise ValueError(
+            f"line {lines[row]}: the time {stamps[row]!r} occurs twice in one series{advice}"
+        )
     if steps.size and not others and (uneven := steps > 1.5 * np.median(steps)).any():
         line = lines[order[within[uneven.argmax()] + 1]]
         warnings.warn(
@@ -46,7 +54,7 @@ def order_by_time(
     return order
 
 
-def _readings(column: pd.Series, lines: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+def read_times(column: pd.Series, lines: Sequence[int] | np.ndarray) -> list[np.ndarray]:
     """Return a column of stamps as numbers, once for each way in which they can all be read."""
     codes, distinct = pd.factorize(column)  # series tend to share their stamps
     stamps = pd.Series(distinct, dtype=str)

@@ -3,16 +3,11 @@
 import re
 
 import numpy as np
+import pandas as pd
 
-from tsdiscrim.reading.recordings import (
-    BadSample,
-    Recordings,
-    join_channels,
-    match_classes,
-    parse_samples,
-    stack,
-)
-from tsdiscrim.reading.times import order_by_time
+from tsdiscrim.reading.recordings import Recordings, join_channels, stack
+from tsdiscrim.reading.spellings import BadSample, match_classes, parse_samples
+from tsdiscrim.reading.times import order_by_time, read_times
 from tsdiscrim.support.text import NUMBER
 
 _STAMPED_SAMPLE = re.compile(r"\(([^(),]*),([^(),]*)\)")
@@ -32,7 +27,7 @@ def read_ts(text: str, labelled: bool | None) -> Recordings:
         has_labels = _ends_in_label(*rows[0]) if labelled is None else labelled
 
     declared = (header.get("dimensions") or header.get("dimension") or [""])[0]
-    n_channels = int(declared) if declared.isdecimal() else 0
+    n_channels = n_declared = int(declared) if declared.isdecimal() else 0
     series, spellings = [], []
     for number, row in rows:
         stamped = row.startswith("(")
@@ -41,11 +36,13 @@ def read_ts(text: str, labelled: bool | None) -> Recordings:
             if len(parts) < 2 or not parts[-1].strip():
                 raise ValueError(f"line {number} has no label after a colon")
             spellings.append(parts.pop().strip())
+        elif len(parts) > 1 and not parts[-1].strip() and len(parts) != n_declared:
+            parts.pop()  # sktime and aeon write the colon even where no label follows
         try:
-            channels = [
-                _stamped_samples(part, number) if stamped else parse_samples(part.split(","))
-                for part in parts
-            ]
+            if stamped:
+                channels = _stamped_channels(parts, number)
+            else:
+                channels = [parse_samples(part.split(",")) for part in parts]
         except BadSample as error:
             raise ValueError(f"line {number}, {error}") from None
         n_channels = n_channels or len(channels)
@@ -54,7 +51,7 @@ def read_ts(text: str, labelled: bool | None) -> Recordings:
     classes = header.get("classlabel", [])[1:]
     if has_labels and classes:
         _check_declared(spellings, classes, [number for number, _ in rows])
-    return Recordings(stack(series), spellings if has_labels else None)
+    return Recordings(stack(series), spellings or None, origins={"labels": "the lines' ends"})
 
 
 def _split(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
@@ -85,15 +82,26 @@ def _ends_in_label(number: int, row: str) -> bool:
     return bool(colon) and "," not in last
 
 
-def _stamped_samples(channel: str, number: int) -> np.ndarray:
-    if not _STAMPED_CHANNEL.fullmatch(channel):
-        raise ValueError(f"line {number}: expected (time,value) pairs, found {channel[:40]!r}")
-    pairs = _STAMPED_SAMPLE.findall(channel)
-    samples = parse_samples([value for _, value in pairs])
-    if not pairs:
-        return samples
-    stamps = [stamp.strip() for stamp, _ in pairs]
-    return samples[order_by_time(stamps, np.zeros(len(pairs)), [number] * len(pairs))]
+def _stamped_channels(parts: list[str], line: int) -> list[np.ndarray]:
+    """Put the channels of one series on the times that any of them has, with NaN at the others."""
+    for part in parts:
+        if not _STAMPED_CHANNEL.fullmatch(part):
+            raise ValueError(f"line {line}: expected (time,value) pairs, found {part[:40]!r}")
+    pairs = [_STAMPED_SAMPLE.findall(part) for part in parts]
+    samples = np.concatenate([parse_samples([value for _, value in own]) for own in pairs])
+    stamps = [stamp.strip() for own in pairs for stamp, _ in own]
+    if not stamps:
+        return [samples] * len(parts)
+    sizes, lines = np.array([len(own) for own in pairs]), [line] * len(stamps)
+    channels = np.repeat(np.arange(len(parts)), sizes)
+    order_by_time(stamps, channels, lines)  # for its checks
+    times, places = np.unique(read_times(pd.Series(stamps), lines)[0], return_inverse=True)
+    runs = [own for own in np.split(places, sizes.cumsum()[:-1]) if own.size]
+    if sizes.max() < len(times) and any(np.ptp(own) >= len(own) for own in runs):
+        raise ValueError(f"line {line}: the channels have different times; resample them to one")
+    series = np.full((len(parts), len(times)), np.nan)
+    series[channels, places] = samples
+    return list(series)
 
 
 def _check_declared(spellings: list[str], classes: list[str], lines: list[int]) -> None:

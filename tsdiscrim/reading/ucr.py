@@ -4,6 +4,7 @@ import difflib
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +45,16 @@ def load_ucr(
     # Both splits are typed together, so that their labels are comparable.
     labels = Recordings([], [*(train.spellings or []), *(test.spellings or [])]).labels()
     assert labels is not None
-    return train.X, labels[: len(train.X)], test.X, labels[len(train.X) :]
+    return train.rows, labels[: len(train.rows)], test.rows, labels[len(train.rows) :]
 
 
 def list_datasets(data_dir: str | os.PathLike[str] | None = None) -> list[str]:
-    """List the datasets of an archive folder, or else the archive's univariate ones."""
+    """List the datasets of an archive folder, or else the 128 of the UCR archive."""
     if data_dir is None:
         from sktime.datasets import tsc_dataset_names
 
-        return sorted(tsc_dataset_names.univariate)
+        # sktime's list has one dataset that is not in the archive, in place of the last that is.
+        return sorted({*tsc_dataset_names.univariate, "Yoga"} - {"AsphaltObstacles"})
     return sorted(entry.name for entry in Path(data_dir).iterdir() if _files(entry, entry.name))
 
 
@@ -81,7 +83,7 @@ def _locate(name: str) -> list[Path]:
         return files
     from sktime.datasets import tsc_dataset_names
 
-    known = [*tsc_dataset_names.univariate, *tsc_dataset_names.multivariate]
+    known = [*list_datasets(), *tsc_dataset_names.univariate, *tsc_dataset_names.multivariate]
     if name not in known:
         raise ValueError(
             f"The archive has no dataset called {name!r}.{_suggestion(name, known)} Datasets in a "
@@ -94,20 +96,41 @@ def _locate(name: str) -> list[Path]:
 def _download(name: str, cache: Path) -> None:
     """Download beside the cache, so that a broken download never looks like a whole one."""
     from sktime import datasets
+    from sktime.datasets import _data_io
 
-    try:
+    # sktime's loader stops at its first mirror, so the others are asked one by one.
+    routes = [partial(datasets.load_UCR_UEA_dataset, name)]
+    routes += [partial(_data_io._cache_dataset, url, name) for url in _data_io.CLASSIF_URLS[1:]]
+    errors = []
+    for fetch in routes:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            datasets.load_UCR_UEA_dataset(name, extract_path=scratch)
-            if not _files(Path(scratch, name), name):
-                raise FileNotFoundError("the download holds no train and test files")
+            try:
+                fetch(extract_path=scratch)
+            except Exception as error:  # it may be sktime's parser that failed, which ours replaces
+                errors.append(str(error))
+            try:
+                folder = _whole_download(Path(scratch), name)
+            except ValueError as error:
+                errors.append(str(error))
+                continue
             shutil.rmtree(cache / name, ignore_errors=True)
-            Path(scratch, name).replace(cache / name)
-    except Exception as error:  # sktime raises whatever its several download routes do
-        raise OSError(
-            f"Could not download {name} ({error}). Get the archive from "
-            "timeseriesclassification.com and pass its folder as data_dir (--data-dir)."
-        ) from error
+            folder.replace(cache / name)
+            return
+    raise OSError(
+        f"Could not download {name} ({'; '.join(dict.fromkeys(errors))}). Get the archive from "
+        "timeseriesclassification.com and pass its folder as data_dir (--data-dir)."
+    )
+
+
+def _whole_download(scratch: Path, name: str) -> Path:
+    """Return the folder that holds both splits, if they can be read."""
+    for folder in (path for path in scratch.rglob("*") if path.is_dir()):
+        if files := _files(folder, name):
+            for file in files:
+                read_recordings(file, _ARCHIVE_LAYOUT)
+            return folder
+    raise ValueError("no train and test files arrived")
 
 
 def _suggestion(name: str, known: list[str]) -> str:

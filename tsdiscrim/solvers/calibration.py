@@ -1,15 +1,33 @@
 """From held-out scores to probabilities."""
 
-import numpy as np
-from scipy.optimize import Bounds, minimize, minimize_scalar
+from typing import NamedTuple
 
-VIEW_PENALTY = 10.0
-_BIAS_UNIT = 10.0  # in these units a bias has about the curvature of a weight, which L-BFGS likes
-_USUAL_TOTAL = 5.0  # of the weights. The loss is convex, so starting there only saves steps
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+
+MIXING_PENALTY = 20.0
+MAX_MIXED_CLASSES = 64  # mixing costs the square of the classes
+_LEAST_COVERAGE = 0.9  # of the training series, by the classes that the held-out ones are in
+
+
+class Calibration(NamedTuple):
+    """Calibrated scores are ``factor * scores + scores @ mixing + biases``."""
+
+    factor: float
+    mixing: np.ndarray | None
+    biases: np.ndarray
+
+    def fold_into(self, coef: np.ndarray, intercept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the linear model that gives another's scores calibrated. `coef` is overwritten."""
+        if self.mixing is None:
+            coef *= self.factor
+            return coef, self.factor * intercept + self.biases
+        matrix = self.mixing + self.factor * np.eye(len(coef))
+        return matrix.T.astype(coef.dtype) @ coef, intercept @ matrix + self.biases
 
 
 def softmax_loss(scores: np.ndarray, targets: np.ndarray, axis: int) -> tuple[float, np.ndarray]:
-    """Return the summed log loss of scores, and its gradient. Targets sum to 1, or to 0 to skip."""
+    """Return the summed log loss of scores, and its gradient. Targets sum to a series' weight."""
     shifted = scores - scores.max(axis=axis, keepdims=True)
     odds = np.exp(shifted)
     totals, weights = (part.sum(axis=axis, keepdims=True) for part in (odds, targets))
@@ -23,13 +41,47 @@ def one_hot(classes: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 def fit_temperature(scores: np.ndarray, classes: np.ndarray) -> float:
-    """Find what to divide held-out (series, class) scores by for the least log loss.
+    """Find what to divide held-out (series, class) scores by for the least log loss."""
+    evenly = np.full(scores.shape[1], 1 / scores.shape[1])
+    return 1 / _fit_factor(scores, _doubting_targets(classes, np.ones(len(classes)), evenly))
 
-    Targets are smoothed by one imagined mistake, so a perfect record does not mean certainty.
+
+def fit_calibration(
+    scores: np.ndarray,
+    classes: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray | None = None,
+    least_factor: float = 0.0,
+) -> Calibration:
+    """Fit ``softmax(t·s + t·(s − s̄)·M + b)`` to held-out (series, class) scores s.
+
+    The loss is the summed log loss + 20·‖M‖² + Σ (b_c · size_c / largest size)², so the rarer a
+    class is, the more freely its threshold moves. `sizes` are the classes' sizes in the training
+    set; the held-out series are weighted to match them, beyond any `weights` of their own.
     """
-    n_series, n_classes = scores.shape
-    doubt = 1 / (n_series + 2)
-    targets = np.ascontiguousarray(one_hot(classes, n_classes).T) * (1 - doubt) + doubt / n_classes
+    n_classes, priors = len(sizes), sizes / sizes.sum()
+    weights = np.ones(len(classes)) if weights is None else weights
+    if (sizes[classes] > 1).any():  # the only series of a class could not but be scored wrong
+        weights = weights * (sizes[classes] > 1)
+    held = np.bincount(classes, weights, n_classes)
+    coverage = priors[held > 0].sum()
+    weights = weights * (priors / coverage * held.sum() / np.where(held > 0, held, 1))[classes]
+    targets = _doubting_targets(classes, weights, priors)
+    factor = max(_fit_factor(scores, targets), least_factor)
+    if coverage < _LEAST_COVERAGE:
+        return Calibration(factor, None, np.zeros(n_classes))
+    stiffness = np.where(held > 0, sizes / sizes.max(), 1) ** 2
+    return _refine(scores, targets, factor, stiffness)
+
+
+def _doubting_targets(classes: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Return (class, series) targets with one imagined mistake: no record means certainty."""
+    doubt = 1 / (weights.sum() + 2)
+    targets = (one_hot(classes, len(priors)) * (1 - doubt) + doubt * priors) * weights[:, None]
+    return np.ascontiguousarray(targets.T)
+
+
+def _fit_factor(scores: np.ndarray, targets: np.ndarray) -> float:
     spread = float(np.ptp(scores, axis=1).mean()) or 1.0
     scaled = np.ascontiguousarray(scores.T) / spread
     best = minimize_scalar(
@@ -37,41 +89,44 @@ def fit_temperature(scores: np.ndarray, classes: np.ndarray) -> float:
         bounds=(-3, 7),
         options={"xatol": 1e-3},
     )
-    return spread / float(np.exp(best.x))
+    return float(np.exp(best.x)) / spread
 
 
-def fit_view_weights(cosines: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fit a weight for each view, none negative, and a bias for each class.
+def _refine(
+    scores: np.ndarray, targets: np.ndarray, factor: float, stiffness: np.ndarray
+) -> Calibration:
+    """Fit the factor again, together with the biases and the mixing."""
+    n_classes = len(targets)
+    n_mixed = n_classes if n_classes <= MAX_MIXED_CLASSES else 0
+    mean = factor * np.average(scores, axis=0, weights=targets.sum(axis=0))
+    centred = np.ascontiguousarray(factor * scores.T - mean[:, None])
 
-    `cosines` is (view, class, series), held out; it is overwritten. Each view favours some classes
-    whatever the series, so its cosines are centred and scaled first. That is folded into the
-    result: scores are the weighted sum of the raw cosines plus the biases.
-    """
-    n_views, n_classes, n_series = cosines.shape
-    cosines -= cosines.mean(axis=1, keepdims=True)
-    means = cosines.mean(axis=2)
-    cosines -= means[..., None]
-    flat = cosines.reshape(n_views, -1)
-    deviations = np.sqrt(np.einsum("vi,vi->v", flat, flat) / flat.shape[1])
-    scales = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations > 1e-6)
-    flat *= scales[:, None]
-    targets = np.ascontiguousarray(one_hot(classes, n_classes).T)
+    # The factor stretches the scores about their mean, which keeps it apart from the biases.
+    def unpack(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        mixing = parameters[1 + n_classes :].reshape(n_mixed, n_mixed)
+        return parameters[0], parameters[1 : 1 + n_classes], mixing
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, biases = parameters[:n_views], parameters[n_views:] * _BIAS_UNIT
-        scores = (weights.astype(np.float32) @ flat).reshape(n_classes, n_series) + biases[:, None]
-        loss, errors = softmax_loss(scores, targets, 0)
-        slopes = flat @ errors.ravel().astype(np.float32) + 2 * VIEW_PENALTY * weights
-        gradient = np.concatenate([slopes, errors.sum(axis=1) * _BIAS_UNIT])
-        return loss + VIEW_PENALTY * weights @ weights, gradient
+        stretch, offsets, mixing = unpack(parameters)
+        calibrated = stretch * centred + offsets[:, None]
+        calibrated[:n_mixed] += mixing.T @ centred[:n_mixed]
+        loss, errors = softmax_loss(calibrated, targets, 0)
+        pulls = stiffness * (biases := offsets - stretch * mean)
+        gradient = (
+            [np.vdot(errors, centred) - 2 * pulls @ mean],
+            errors.sum(axis=1) + 2 * pulls,
+            (centred[:n_mixed] @ errors[:n_mixed].T + 2 * MIXING_PENALTY * mixing).ravel(),
+        )
+        penalty = pulls @ biases + MIXING_PENALTY * np.vdot(mixing, mixing)
+        return loss + penalty, np.concatenate(gradient)
 
-    bounds = Bounds(np.repeat([0, -np.inf], [n_views, n_classes]))
-    options = {"maxiter": 100, "ftol": 1e-4}
-    start = np.repeat([_USUAL_TOTAL / n_views, 0], [n_views, n_classes])
-    fitted = minimize(
-        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-    ).x
-    weights = fitted[:n_views] * scales
-    if not weights.any():  # too few series to tell views apart, so trust them alike
-        weights = np.full(n_views, 1 / n_views)
-    return weights, fitted[n_views:] * _BIAS_UNIT - weights @ means
+    start = np.concatenate([[1], mean, np.zeros(n_mixed**2)])
+    options = {"maxiter": 60, "ftol": 1e-5}
+    fitted = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    stretch, offsets, mixing = unpack(fitted)
+    biases = offsets - stretch * mean
+    if stretch < 0.5:  # the scores say next to nothing, and must not be turned upside down
+        return Calibration(factor, None, np.zeros(n_classes))
+    if not n_mixed:
+        return Calibration(factor * stretch, None, biases)
+    return Calibration(factor * stretch, factor * mixing, biases - mean @ mixing)

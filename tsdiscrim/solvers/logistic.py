@@ -1,6 +1,7 @@
 """Logistic regression on bags of words, which have many more words than series."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import linalg
@@ -9,7 +10,6 @@ from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers.calibration import one_hot, softmax_loss
 
 _MAX_PROJECTED_SERIES = 2000
@@ -35,7 +35,7 @@ def principal_components(bags: csr_array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def held_out_scores(
-    bags: csr_array, sample: Sample, n_classes: int, n_steps: int = 30
+    bags: csr_array, classes: np.ndarray, folds: Sequence[np.ndarray], n_steps: int = 30
 ) -> np.ndarray:
     """Return out-of-fold (series, class) scores of a softmax regression with C = 1.
 
@@ -43,13 +43,13 @@ def held_out_scores(
     small fits, of which VLWEA makes hundreds.
     """
     components, spectrum = principal_components(bags)
-    n_series, n_folds = len(sample.classes), len(sample.folds)
+    n_series, n_classes, n_folds = len(classes), classes.max() + 1, len(folds)
     # Each axis is scaled by its expected curvature, so that few steps are needed.
     penalised = np.append(np.ones(len(spectrum)), 0)
     scales = 1 / np.sqrt(penalised + 0.02 * np.append(spectrum, n_series))
     features = np.column_stack([components, np.ones(n_series)]) * scales
-    targets = np.tile(one_hot(sample.classes, n_classes).T, (n_folds, 1, 1))
-    for fold, rows in enumerate(sample.folds):
+    targets = np.tile(one_hot(classes, n_classes).T, (n_folds, 1, 1))
+    for fold, rows in enumerate(folds):
         targets[fold, :, rows] = 0
 
     def scores(flat: np.ndarray) -> np.ndarray:
@@ -64,7 +64,10 @@ def held_out_scores(
     start = np.zeros(n_folds * n_classes * len(scales))
     options = {"maxiter": n_steps, "maxcor": 5}
     fitted = scores(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
-    return np.concatenate([fitted[fold, :, rows].T for fold, rows in enumerate(sample.folds)])
+    held_out = np.empty((n_series, n_classes))
+    for fold, rows in enumerate(folds):
+        held_out[rows] = fitted[fold][:, rows].T
+    return held_out
 
 
 def fit_logistic(

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from tsdiscrim.support.checks import check_size
-
-MAX_UNPACKED_BYTES = 4 * 2**30
+from tsdiscrim.support.checks import check_unpacked_size
 
 
 class ArrayArchive:
@@ -17,8 +15,7 @@ class ArrayArchive:
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
-        unpacked = sum(member.file_size for member in archive.infolist())
-        check_size("its unpacked size in bytes", unpacked, MAX_UNPACKED_BYTES)
+        check_unpacked_size(archive)
 
     def __contains__(self, name: str) -> bool:
         return f"{name}.npy" in self._archive.namelist()
@@ -54,6 +51,10 @@ class ArrayArchive:
         if not np.isfinite(array).all():
             raise ValueError(f"the array {name!r} holds infinity")
         return array
+
+    def read_optional(self, name: str, dtype: Any, *shape: int | None) -> np.ndarray | None:
+        """Like `read_finite`, and None if there is no such array."""
+        return self.read_finite(name, dtype, *shape) if name in self else None
 
     def read_integer(self, name: str) -> int:
         """Return a single integer."""

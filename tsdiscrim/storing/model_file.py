@@ -4,35 +4,51 @@ import json
 import os
 import re
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tsdiscrim import __version__
-from tsdiscrim.classifiers import WordClassifier
+from tsdiscrim.classifiers import SlidingClassifier, WordClassifier
+from tsdiscrim.classifiers.adapter import Schema, schema_of
+from tsdiscrim.classifiers.base import install
+from tsdiscrim.classifiers.sliding import check_sliding, install_estimator
+from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.reading.options import Remembered
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
-from tsdiscrim.storing.layouts import LAYOUTS
+from tsdiscrim.storing.layouts import LAYOUTS, Stored
 from tsdiscrim.support.checks import MAX_CHANNELS, check_integer
 
 FORMAT = "tsdiscrim-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
+
+
+Model = WordClassifier | SlidingClassifier
 
 
 class _NewerFormatError(ValueError):
     """The file is whole, but from a later release."""
 
 
-def save_model(model: WordClassifier, path: str | os.PathLike[str]) -> None:
-    """Write a fitted classifier to `path`. If that fails, a file already there stays whole."""
-    name = type(model).__name__
-    if name not in LAYOUTS or type(model) is not LAYOUTS[name].classifier:
-        raise ValueError(f"Only {', '.join(LAYOUTS)} can be saved, not {name}.")
-    model.check_is_fitted()
-    if model._is_vectorized:
-        raise ValueError("This model has several columns of y; save those in `classifiers_`.")
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write a fitted classifier to `path`. If that fails, a file already there stays whole.
+
+    Unlike a pickle, the file opens in every later release.
+    """
+    is_sliding = type(model) is SlidingClassifier
+    name = type(model.estimator if is_sliding else model).__name__
+    if (
+        name not in LAYOUTS
+        or type(model.estimator if is_sliding else model) is not LAYOUTS[name].classifier
+    ):
+        raise ValueError(f"Only {', '.join(LAYOUTS)} can be saved, also sliding, not {name}.")
+    schema = schema_of(model)
+    sliding = {"window": model.window, "step": model.step} if is_sliding else None
+    classifier = model.estimator_ if is_sliding else model
     label_type = "str" if model.classes_.dtype.kind == "U" else model.classes_.dtype.name
     if not _LABEL_TYPE.fullmatch(label_type):
         raise ValueError(f"Labels of type {label_type} cannot be saved; use numbers or text.")
@@ -41,21 +57,25 @@ def save_model(model: WordClassifier, path: str | os.PathLike[str]) -> None:
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "model": name,
-        "parameters": model.get_params(),
+        "parameters": {k: _as_pairs(v) for k, v in classifier.get_params().items()},
+        "sliding": sliding,
         "classes": model.classes_.tolist(),
         "label_type": label_type,
-        "n_channels": model.n_channels_,
+        "n_channels": schema.n_channels,
+        "channel_names": schema.names.channels,
+        "column_names": schema.names.columns,
+        "reading": schema.reading,
     }
     arrays = {
         "header": np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8),
         "class_sizes": model.class_sizes_,
-        **LAYOUTS[name].pack(model),
+        **LAYOUTS[name].pack(classifier),
     }
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
 
-def load_model(path: str | os.PathLike[str]) -> WordClassifier:
+def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a classifier that `save_model` wrote. Nothing in the file is run as code."""
     with Path(path).open("rb") as file:
         try:
@@ -70,7 +90,7 @@ def load_model(path: str | os.PathLike[str]) -> WordClassifier:
             ) from error
 
 
-def _load(archive: ArrayArchive) -> WordClassifier:
+def _load(archive: ArrayArchive) -> Model:
     header = json.loads(archive.read("header", np.uint8, None).tobytes())
     if header["format"] != FORMAT:
         raise ValueError(f"its format is {header['format']!r}")
@@ -81,6 +101,21 @@ def _load(archive: ArrayArchive) -> WordClassifier:
         )
     if header["model"] not in LAYOUTS:
         raise ValueError(f"it holds an unknown model, {header['model']!r}")
+    if header["version"] == 1:
+        header |= dict.fromkeys(("sliding", "channel_names", "column_names", "reading"))
+    layout, schema = LAYOUTS[header["model"]], _read_schema(archive, header)
+    parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
+    model = layout.classifier(**parameters)
+    install(model, schema, layout.unpack(Stored(archive, header["version"], schema), model))
+    if header["sliding"] is None:
+        return model
+    check_sliding(**header["sliding"])
+    sliding = SlidingClassifier(model.clone(), **header["sliding"])
+    install_estimator(sliding, model)
+    return sliding
+
+
+def _read_schema(archive: ArrayArchive, header: dict[str, Any]) -> Schema:
     if not _LABEL_TYPE.fullmatch(header["label_type"]):
         raise ValueError(f"its labels have an unknown type, {header['label_type']!r}")
     labels = np.array(header["classes"], dtype=header["label_type"])
@@ -89,17 +124,30 @@ def _load(archive: ArrayArchive) -> WordClassifier:
     sizes = archive.read("class_sizes", np.int64, len(labels))
     if sizes.min() < 1:
         raise ValueError("a class has no series")
-
-    layout = LAYOUTS[header["model"]]
-    parameters = {
-        k: tuple(v) if isinstance(v, list) else v for k, v in header["parameters"].items()
-    }
-    model = layout.classifier(**parameters)
     n_channels = check_integer("the number of channels", header["n_channels"], 1, MAX_CHANNELS)
-    model._set_classes(labels, sizes, n_channels)
-    layout.unpack(archive, model)
-    model._is_fitted = True
-    return model
+    channels, columns = (_read_names(header[key]) for key in ("channel_names", "column_names"))
+    if channels is not None and len(channels) != n_channels:
+        raise ValueError(f"it has {len(channels)} names for {n_channels} channels")
+    if header["reading"] is not None:
+        Remembered.from_json(header["reading"])
+    return Schema(labels, sizes, n_channels, Names(channels, columns), header["reading"])
+
+
+def _read_names(names: Any) -> tuple[str, ...] | None:
+    if names is not None and (not names or as_names(names) != tuple(names)):
+        raise ValueError("its names are not distinct pieces of text")
+    return None if names is None else tuple(names)
+
+
+def _as_pairs(value: Any) -> Any:
+    """Keep the labels of `class_weight` from becoming text, as the keys of JSON would."""
+    return list(value.items()) if isinstance(value, Mapping) else value
+
+
+def _from_json(name: str, value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    return dict(value) if name == "class_weight" else tuple(value)
 
 
 def _as_json(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from numbers import Integral
+from zipfile import ZipFile
 
 MAX_LENGTH = 10_000_000
 MAX_CHANNELS = 10_000
@@ -12,6 +13,8 @@ MAX_ALPHABET = 26
 MAX_VOCABULARY = 20_000_000
 MAX_TABLE_CELLS = 100_000_000
 MAX_SERIES_LETTERS = 500_000_000
+MAX_FILE_BYTES = 4 * 2**30
+MAX_FILE_CELLS = 500_000_000
 
 
 def check_size(what: str, size: int, limit: int, advice: str = "") -> None:
@@ -20,12 +23,25 @@ def check_size(what: str, size: int, limit: int, advice: str = "") -> None:
         raise ValueError(f"{what} is {size:,}, beyond the limit of {limit:,}. {advice}".strip())
 
 
+def check_unpacked_size(archive: ZipFile) -> None:
+    """Refuse a zip archive that would unpack to more than a file may hold."""
+    unpacked = sum(member.file_size for member in archive.infolist())
+    check_size("its unpacked size in bytes", unpacked, MAX_FILE_BYTES)
+
+
 def check_table_size(n_classes: int, n_words: int) -> None:
     """Refuse a vocabulary or a class-word table beyond the limits."""
     advice = "Use shorter words, a smaller alphabet or fewer views."
     check_size("The size of the vocabulary", n_words, MAX_VOCABULARY, advice)
     what = f"The size of a table of {n_classes:,} classes by {n_words:,} words"
     check_size(what, n_classes * n_words, MAX_TABLE_CELLS, advice)
+
+
+def check_views(n_views: object, n_classes: int, n_columns: int) -> int:
+    """Return a number of views, each with some columns, that stays within the limits."""
+    checked = check_integer("n_views", n_views, 1, MAX_VIEWS)
+    check_table_size(n_classes, checked * n_columns)
+    return checked
 
 
 def check_integer(name: str, value: object, low: int, high: int) -> int:

@@ -1,4 +1,4 @@
-"""Vectors of 32 single-precision floats, for kernels to compute with as if they were numbers.
+"""Vectors of 32 or of 8 single-precision floats, for kernels to compute with as if they were numbers.
 
 Left to itself, LLVM vectorises innermost loops only, tests for overlapping arrays before each, and
 avoids a processor's widest registers. Lanes map to whichever registers there are. They take
@@ -19,7 +19,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-WIDTH = 32
+WIDTH, SHORT_WIDTH = 32, 8
 
 
 def repeat(value: float | np.float32) -> np.ndarray:
@@ -27,14 +27,19 @@ def repeat(value: float | np.float32) -> np.ndarray:
     return np.full(WIDTH, value, np.float32)
 
 
-def load(array: np.ndarray, start: int) -> np.ndarray:
+def load(array: np.ndarray, start: int | np.integer) -> np.ndarray:
     """Read lanes from a contiguous float32 array."""
     return array[start : start + WIDTH].copy()
 
 
-def store(array: np.ndarray, start: int, lanes: np.ndarray) -> None:
-    """Write lanes of whole numbers to a contiguous int32 array."""
-    array[start : start + WIDTH] = lanes
+def load_short(array: np.ndarray, start: int | np.integer) -> np.ndarray:
+    """Read short lanes from a contiguous float32 array."""
+    return array[start : start + SHORT_WIDTH].copy()
+
+
+def store(array: np.ndarray, start: int | np.integer, lanes: np.ndarray) -> None:
+    """Write lanes to a contiguous float32 array, or lanes of whole numbers to an int32 array."""
+    array[start : start + len(lanes)] = lanes
 
 
 def where(condition: np.ndarray, chosen: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
@@ -48,21 +53,22 @@ def total(lanes: np.ndarray) -> np.float32:
 
 
 class _Vector(types.Type):
-    def __init__(self, element: types.Type) -> None:
-        self.element = element
-        super().__init__(f"Lanes({element})")
+    def __init__(self, element: types.Type, width: int) -> None:
+        self.element, self.width = element, width
+        super().__init__(f"Lanes({element}, {width})")
 
 
 @register_model(_Vector)
 class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
         element = manager.lookup(vector.element).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, WIDTH))
+        super().__init__(manager, vector, ir.VectorType(element, vector.width))
 
 
-_LANES, _CONDITION = _Vector(types.float32), _Vector(types.boolean)
-_FLOAT = ir.FloatType()
-_FLOATS, _INTEGERS = ir.VectorType(_FLOAT, WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
+_LANES, _SHORT_LANES = _Vector(types.float32, WIDTH), _Vector(types.float32, SHORT_WIDTH)
+_CONDITION = _Vector(types.boolean, WIDTH)
+_FLOAT, _INTEGER = ir.FloatType(), ir.IntType(32)
+_FLOATS = ir.VectorType(_FLOAT, WIDTH)
 
 
 def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
@@ -88,20 +94,25 @@ def _define(function: Any, signature: Any, emit: Callable[..., Any]) -> None:
     lower_builtin(function, *signature.args)(lower)
 
 
-def _repeat(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    if value.type == _FLOATS:
+def _repeat(width: int, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    if isinstance(value.type, ir.VectorType):
         return value
-    first = builder.insert_element(_FLOATS(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
+    first = builder.insert_element(ir.VectorType(_FLOAT, width)(ir.Undefined), value, _INTEGER(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INTEGER, width)(None))
 
 
-def _load(builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
-    return builder.load(builder.bitcast(builder.gep(data, [start]), _FLOATS.as_pointer()), align=4)
+def _load(width: int, builder: ir.IRBuilder, data: ir.Value, start: ir.Value) -> ir.Value:
+    pointer = ir.VectorType(_FLOAT, width).as_pointer()
+    return builder.load(builder.bitcast(builder.gep(data, [start]), pointer), align=4)
 
 
 def _store(builder: ir.IRBuilder, data: ir.Value, start: ir.Value, lanes: ir.Value) -> None:
-    address = builder.bitcast(builder.gep(data, [start]), _INTEGERS.as_pointer())
-    builder.store(builder.fptosi(lanes, _INTEGERS), address, align=4)
+    address = builder.bitcast(builder.gep(data, [start]), lanes.type.as_pointer())
+    builder.store(lanes, address, align=4)
+
+
+def _store_whole(builder: ir.IRBuilder, data: ir.Value, start: ir.Value, lanes: ir.Value) -> None:
+    _store(builder, data, start, builder.fptosi(lanes, ir.VectorType(_INTEGER, WIDTH)))
 
 
 def _total(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
@@ -111,24 +122,28 @@ def _total(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
 
 
 def _operate(instruction: Any, builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
-    return instruction(builder, left, _repeat(builder, right))
+    return instruction(builder, left, _repeat(left.type.count, builder, right))
 
 
 def _exceeds(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return builder.fcmp_ordered(">", left, right)
 
 
-_define(repeat, _LANES(types.float32), _repeat)
-_define(load, _LANES(types.float32[::1].copy(readonly=True), types.intp), _load)
-_define(store, types.void(types.int32[::1], types.intp, _LANES), _store)
+_READABLE = types.float32[::1].copy(readonly=True)
+_define(repeat, _LANES(types.float32), partial(_repeat, WIDTH))
+_define(store, types.void(types.int32[::1], types.intp, _LANES), _store_whole)
 _define(where, _LANES(_CONDITION, _LANES, _LANES), ir.IRBuilder.select)
 _define(total, types.float32(_LANES), _total)
-for _function, _instruction, _result in (
-    (operator.add, ir.IRBuilder.fadd, _LANES),
-    (operator.iadd, ir.IRBuilder.fadd, _LANES),
-    (operator.sub, ir.IRBuilder.fsub, _LANES),
-    (operator.mul, ir.IRBuilder.fmul, _LANES),
-    (operator.gt, _exceeds, _CONDITION),
-):
-    for _right in (_LANES, types.float32):
-        _define(_function, _result(_LANES, _right), partial(_operate, _instruction))
+_define(operator.gt, _CONDITION(_LANES, _LANES), partial(_operate, _exceeds))
+_define(operator.gt, _CONDITION(_LANES, types.float32), partial(_operate, _exceeds))
+for _lanes, _loader in ((_LANES, load), (_SHORT_LANES, load_short)):
+    _define(_loader, _lanes(_READABLE, types.intp), partial(_load, _lanes.width))
+    _define(store, types.void(types.float32[::1], types.intp, _lanes), _store)
+    for _function, _instruction in (
+        (operator.add, ir.IRBuilder.fadd),
+        (operator.iadd, ir.IRBuilder.fadd),
+        (operator.sub, ir.IRBuilder.fsub),
+        (operator.mul, ir.IRBuilder.fmul),
+    ):
+        for _right in (_lanes, types.float32):
+            _define(_function, _lanes(_lanes, _right), partial(_operate, _instruction))

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Apostrophes before a formula count too, so that escaping can always be undone.
@@ -13,6 +14,17 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 def is_number(cell: str) -> bool:
     """Tell whether a cell is a number, with either decimal mark."""
     return not cell.endswith(",") and bool(NUMBER.fullmatch(cell.replace(",", ".")))
+
+
+def fold(name: str) -> str:
+    """Return what all spellings of a name share, whatever their letter case or Unicode form."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def listed(items: Sequence[object], most: int = 10) -> str:
+    """Quote the first few of some names, for a message."""
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
 
 
 def printable(text: object) -> str:
@@ -30,10 +42,10 @@ def unescape_cell(text: str) -> str:
     return text[1:] if text.startswith("'") and _looks_like_formula(text[1:]) else text
 
 
-def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+def as_csv(rows: Iterable[Iterable[object]], separator: str = ",") -> bytes:
     """Write rows as CSV in which no text can act as a formula."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
         [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue().encode()

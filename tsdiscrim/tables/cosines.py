@@ -1,30 +1,37 @@
 """Cosine class vectors, and their scores out of fold."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 from tsdiscrim.tables.counting import tabulate
 from tsdiscrim.tables.table import ClassWordTable
-from tsdiscrim.tables.weights import FORMULAS, weigh
-from tsdiscrim.words.bags import csr_parts
+from tsdiscrim.tables.weights import weigh
+from tsdiscrim.words.bags import count_words, csr_parts, look_up
+from tsdiscrim.words.occurrences import Occurrences
+from tsdiscrim.words.scorer import CountScorer
 
 
-def class_vectors(
-    table: ClassWordTable, weighting: str, n_views: int = 1, dtype: type = np.float64
-) -> np.ndarray:
-    """Return (view, class, word) unit vectors of weights, for views' tables side by side."""
-    shape = (len(table.counts), n_views, table.counts.shape[1] // n_views)
-    counts, holders = (
-        np.ascontiguousarray(part).reshape(shape) for part in (table.counts, table.series_counts)
-    )
-    sizes, vectors = table.class_sizes[:, None].repeat(n_views, axis=1), np.empty(shape, dtype)
-    weigh(FORMULAS.index(weighting), counts, holders, sizes, vectors)
+def class_vectors(table: ClassWordTable, weighting: str) -> np.ndarray:
+    """Return (class, word) unit vectors of weights."""
+    counts, series_counts = table.counts[:, None], table.series_counts[:, None]
+    vectors = weigh(weighting, counts, series_counts, table.class_sizes[:, None])
     _scale_to_unit_length(vectors)
-    return vectors.swapaxes(0, 1)
+    return vectors[:, 0]
+
+
+def presence_vectors(
+    presence: np.ndarray, sizes: np.ndarray, weighting: str, dtype: type = np.float32
+) -> np.ndarray:
+    """Return (class, view, word) unit vectors, where a word counts once for each series with it."""
+    vectors = weigh(weighting, presence, presence, sizes[:, None], dtype)
+    _scale_to_unit_length(vectors)
+    return vectors
 
 
 @summing_kernel
@@ -75,16 +82,33 @@ def held_out_cosines(
     table: ClassWordTable, bags: csr_array, sample: Sample, weighting: str
 ) -> np.ndarray:
     """Return the (series, class) cosines of a sample's bags with vectors that did not see them."""
-    columns, classes, found = np.arange(bags.shape[1]), removable(sample, table.class_sizes), []
-    for fold in sample.folds:
-        rest = table - tabulate(bags[fold], classes[fold], len(table.counts), table.words)
-        found.append(cosines(bags[fold], columns, class_vectors(rest, weighting)[0]))
-    return np.concatenate(found)
+    columns, classes = np.arange(bags.shape[1]), removable(sample.classes, table.class_sizes)
+    found = np.empty((len(sample), len(table.counts)))
+    for fold in sample.by_fold():
+        rest = table - tabulate(own := bags[fold], classes[fold], len(table.counts), table.words)
+        found[fold] = cosines(own, columns, class_vectors(rest, weighting))
+    return found
 
 
-def removable(sample: Sample, sizes: np.ndarray) -> np.ndarray:
-    """Return a sample's classes, with -1 for the only series of a class.
+def removable(classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return some series' classes, with -1 for the only series of a class.
 
     That one stays in the table, or nothing could ever be scored as its class.
     """
-    return np.where(sizes[sample.classes] > 1, sample.classes, -1)
+    return np.where(sizes[classes] > 1, classes, -1)
+
+
+class CosineScorer(CountScorer):
+    """Scores one dictionary's counts over the length of the whole bag, unknown words included."""
+
+    def scores(self, panel: Panel) -> np.ndarray:
+        """Return the (series, class) cosines with the rows of `coef`, times their lengths."""
+        (dictionary,) = self.dictionaries
+        bags, words = count_words(dictionary.symbolizer.words(panel))
+        return cosines(bags, look_up(words, dictionary.words), self.coef)
+
+    def locate(self, series: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
+        """Find the known words of one series."""
+        (dictionary,) = self.dictionaries
+        bag, _ = count_words(dictionary.symbolizer.words(series))
+        yield dictionary.locate(series, share=1 / max(float(np.linalg.norm(bag.data)), 1))

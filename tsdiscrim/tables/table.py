@@ -35,10 +35,8 @@ class ClassWordTable:
     words: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        counts = _as_counts("counts", self.counts)
-        holders = counts if self._one_array else _as_counts("series_counts", self.series_counts)
-        sizes = _as_counts("class_sizes", self.class_sizes)
-        vars(self).update(counts=counts, series_counts=holders, class_sizes=sizes)
+        for name in ("counts", "series_counts", "class_sizes"):
+            vars(self)[name] = _as_counts(name, vars(self)[name])
         shape = self.counts.shape
         if (
             len(shape) < 2
@@ -57,26 +55,20 @@ class ClassWordTable:
                 raise ValueError("words must name each column once, in ascending order.")
             vars(self).update(words=words)
 
-    @property
-    def _one_array(self) -> bool:
-        """Whether words count once a series, so that one array serves as both, at half the work."""
-        return self.counts is self.series_counts
-
     @classmethod
     def side_by_side(cls, tables: Sequence["ClassWordTable"]) -> "ClassWordTable":
         """Join the columns of tables that count the same series. The result has no `words`."""
-        counts = holders = np.concatenate([table.counts for table in tables], axis=-1)
-        if not all(table._one_array for table in tables):
-            holders = np.concatenate([table.series_counts for table in tables], axis=-1)
-        return cls(counts, holders, tables[0].class_sizes)
+        return cls(
+            np.concatenate([table.counts for table in tables], axis=-1),
+            np.concatenate([table.series_counts for table in tables], axis=-1),
+            tables[0].class_sizes,
+        )
 
     def take(self, columns: np.ndarray | slice) -> "ClassWordTable":
         """Return the table of some columns, which must be in ascending order."""
         words = None if self.words is None else self.words[columns]
-        counts = holders = self.counts[..., columns]
-        if not self._one_array:
-            holders = self.series_counts[..., columns]
-        return ClassWordTable(counts, holders, self.class_sizes, words)
+        counts, series_counts = self.counts[..., columns], self.series_counts[..., columns]
+        return ClassWordTable(counts, series_counts, self.class_sizes, words)
 
     def __add__(self, other: "ClassWordTable") -> "ClassWordTable":
         return self._combine(other, np.add)
@@ -101,16 +93,14 @@ class ClassWordTable:
         elif not np.array_equal(self.words, other.words):
             words = distinct(np.concatenate([self.words, other.words]))
             check_table_size(len(self.class_sizes), len(words))
-        counts = holders = operation(
-            self._spread(self.counts, words), other._spread(other.counts, words)
-        )
-        if not (self._one_array and other._one_array):
-            holders = operation(
-                self._spread(self.series_counts, words), other._spread(other.series_counts, words)
+        counts, series_counts = (
+            operation(
+                self._spread(vars(self)[name], words), other._spread(vars(other)[name], words)
             )
-        return ClassWordTable(
-            counts, holders, operation(self.class_sizes, other.class_sizes), words
+            for name in ("counts", "series_counts")
         )
+        sizes = operation(self.class_sizes, other.class_sizes)
+        return ClassWordTable(counts, series_counts, sizes, words)
 
     def _spread(self, counts: np.ndarray, words: np.ndarray | None) -> np.ndarray:
         """Widen one of this table's arrays to a vocabulary that includes its own."""

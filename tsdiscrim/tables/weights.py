@@ -25,8 +25,8 @@ def _ln(number: int) -> float:
 @bare_kernel
 def _discriminative(
     counts: np.ndarray,
-    holders: np.ndarray,
-    all_holders: np.ndarray,
+    series_counts: np.ndarray,
+    all_series_counts: np.ndarray,
     outsiders: int,
     out: np.ndarray,
 ) -> None:
@@ -36,7 +36,7 @@ def _discriminative(
     ln_largest, ln_outsiders = _ln(largest), _ln(outsiders + 1)
     for word in range(len(counts)):
         tf = _ln(largest + counts[word]) - ln_largest
-        idf = ln_outsiders - _ln(all_holders[word] - holders[word] + 1)
+        idf = ln_outsiders - _ln(all_series_counts[word] - series_counts[word] + 1)
         out[word] = tf * idf
 
 
@@ -53,11 +53,25 @@ def _smooth(counts: np.ndarray, k: np.ndarray, n_classes: int, out: np.ndarray) 
         out[word] = tf * (1 + _ln(n_classes) - _ln(k[word]))
 
 
-@kernel
 def weigh(
-    formula: int, counts: np.ndarray, holders: np.ndarray, sizes: np.ndarray, out: np.ndarray
+    formula: str,
+    counts: np.ndarray,
+    series_counts: np.ndarray,
+    sizes: np.ndarray,
+    dtype: type = np.float64,
+) -> np.ndarray:
+    """Return the weights of (class, table, word) counts. `sizes` is (class, table) or (class, 1)."""
+    counts, series_counts = (np.ascontiguousarray(a, np.int64) for a in (counts, series_counts))
+    sizes = np.broadcast_to(sizes, counts.shape[:2]).copy()
+    weights: np.ndarray = np.empty(counts.shape, dtype)
+    _weigh(FORMULAS.index(formula), counts, series_counts, sizes, weights)
+    return weights
+
+
+@kernel
+def _weigh(
+    formula: int, counts: np.ndarray, series_counts: np.ndarray, sizes: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill `out` with the weights of (class, table, word) counts. `sizes` is (class, table)."""
     n_classes, n_tables, n_words = counts.shape
     # For each word, the series that hold it; or, for the other two formulas, the k classes that do.
     totals = np.empty(n_words, np.int64)
@@ -67,14 +81,14 @@ def weigh(
             totals[word] = 0
         for label in range(n_classes):
             n_series += sizes[label, table]
-            own, held = counts[label, table], holders[label, table]
+            own, held = counts[label, table], series_counts[label, table]
             for word in range(n_words):
                 totals[word] += held[word] if formula == _DISCRIMINATIVE else min(own[word], 1)
         for label in range(n_classes):
             own, weights = counts[label, table], out[label, table]
             if formula == _DISCRIMINATIVE:
                 outsiders = n_series - sizes[label, table]
-                _discriminative(own, holders[label, table], totals, outsiders, weights)
+                _discriminative(own, series_counts[label, table], totals, outsiders, weights)
             elif formula == _CLASSIC:
                 _classic(own, totals, n_classes, weights)
             else:

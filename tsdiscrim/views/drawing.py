@@ -1,82 +1,165 @@
 """Drawing random views, and setting their cuts from the training series."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from tsdiscrim.data.levels import fit_levels
-from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.sampling import within_budget
+from tsdiscrim.data.source import GULP_VALUES, Source
 from tsdiscrim.views import kernels
-from tsdiscrim.views.kernels import MAX_CUTS, MAX_LETTERS
+from tsdiscrim.views.kernels import ALONE, GROUP, MAX_CUTS, MAX_LETTERS, N_COLUMNS
 from tsdiscrim.views.signals import (
     DIFFERENCE,
     EXTRA_POINTS,
     MIN_SPECTRUM_POINTS,
     SERIES,
     SPECTRUM,
+    Preparation,
     Signals,
-    make_signals,
 )
-from tsdiscrim.views.views import Views, make_records
+from tsdiscrim.views.view import make_records
+from tsdiscrim.views.views import Views
 
 Shape = tuple[int, int, int]
 """A view's letters, alphabet size and regions."""
 
+PLAIN, CONTRAST, WHERE, SPECTRAL = range(4)
 WHOLE_SHAPES: tuple[Shape, ...] = ((8, 2, 1), (4, 4, 1), (5, 3, 1), (6, 2, 1))
 SPECTRUM_SHAPES = tuple(
     (letters, alphabet, regions)
     for letters, alphabet in ((3, 3), (4, 2), (2, 4), (3, 4))
     for regions in (1, 2, 4)
 )
-SIGNAL_TURNS = (SERIES, DIFFERENCE) * 3 + (SPECTRUM,)
+WHERE_SHAPES = tuple(
+    (letters, alphabet, regions)
+    for letters, alphabet in ((1, 4), (2, 3), (2, 4), (3, 2), (3, 3), (4, 2))
+    for regions in (4, 8, 16)
+    if regions * alphabet**letters <= N_COLUMNS
+)
 CENTRED_SHARE = 2 / 3
 PADDED_SHARE = 0.7
+LONE_SHARE = 1 / 6  # of the letters in a view of contrasts, which are one segment alone
+ABREAST_SHARE = 0.5  # of the views across channels, which read them at the same places
+MAX_CHANNELS_READ = 4
 CUT_JITTER = 0.6
 N_WINDOWS = 128
+_LEVEL_POINTS = 10_000
 _TIE_MARGIN = 1e-5  # lifts each cut clear of the rounding errors around a value that many share
 
 
-def draw_views(
-    panel: Panel, n_views: int, shapes: Sequence[Shape], rng: np.random.Generator
-) -> tuple[Views, Signals]:
-    """Draw views to suit some training series, and return those series' signals with them."""
-    if np.isnan(panel.values).all():
-        raise ValueError("X holds no values: every training series is empty or all NaN.")
-    # Not the longest: one very long series must not set the sizes for all.
-    length = int(np.quantile(panel.lengths[panel.lengths > 0], 0.9, method="higher"))
-    records = _draw_records(n_views, shapes, panel.n_channels, length, rng)
-    levels, scales = fit_levels(panel)
-    signals = make_signals(panel, levels, scales, length)
-    records["cuts"] = _draw_cuts(records, signals, rng)
-    return Views(records, levels, scales, length), signals
+@dataclass(frozen=True)
+class Recipe:
+    """What views are drawn from."""
+
+    shapes: tuple[Shape, ...]
+    """Those of plain views, and of views of contrasts."""
+    kinds: tuple[int, ...]
+    """The kinds of view, which take turns, so that any run of views has its share of each."""
+    across_share: float = 0.58
+    """The share of the views in time that read several channels, if there are several."""
+
+
+class Drawer:
+    """Draws views to suit the first few of some training series."""
+
+    def __init__(self, source: Source, rows: np.ndarray, rng: np.random.Generator) -> None:
+        panel = source.take(within_budget(source, rows[:N_WINDOWS], GULP_VALUES, least=1))
+        if np.isnan(panel.values).all():
+            raise ValueError("X holds no values: every training series is empty or all NaN.")
+        # Not the longest: one very long series must not set the sizes for all.
+        length = int(np.quantile(panel.lengths[panel.lengths > 0], 0.9, method="higher"))
+        step = int(panel.lengths.sum()) // _LEVEL_POINTS | 1
+        self.preparation = Preparation(*fit_levels(panel, step), length)
+        self._signals, self._rng = self.preparation.signals(panel), rng
+
+    def draw(self, n_views: int, recipe: Recipe, odds: np.ndarray | None = None) -> Views:
+        """Draw views, whose channels are read equally often or in proportion to their `odds`."""
+        odds = np.ones(len(self.preparation.levels)) if odds is None else odds
+        records = _draw_records(n_views, recipe, odds, self.preparation.frame, self._rng)
+        records["cuts"] = _draw_cuts(records, self._signals, self._rng)
+        return Views(records, self.preparation)
+
+
+def sharing_order(records: np.ndarray, run: int) -> np.ndarray:
+    """Order each run of views so that each can go on from the segment means of those before."""
+    return np.lexsort((records["width"], records["signal"], np.arange(len(records)) // run))
 
 
 def _draw_records(
-    n_views: int, shapes: Sequence[Shape], n_channels: int, length: int, rng: np.random.Generator
+    n_views: int, recipe: Recipe, odds: np.ndarray, length: int, rng: np.random.Generator
 ) -> np.ndarray:
-    signal = np.resize(SIGNAL_TURNS if length >= MIN_SPECTRUM_POINTS else SERIES, n_views)
-    spectral = signal == SPECTRUM
-    size = np.where(spectral, length // 2 + 1, length - EXTRA_POINTS[signal])
-    letters, alphabet, regions = np.where(
-        spectral, rng.choice(SPECTRUM_SHAPES, n_views).T, rng.choice(shapes, n_views).T
+    kind = np.resize(recipe.kinds, n_views)
+    signal = np.where(kind == SPECTRAL, SPECTRUM, rng.choice([SERIES, DIFFERENCE], n_views))
+    if length < MIN_SPECTRUM_POINTS:
+        kind[kind == SPECTRAL], signal[:] = PLAIN, SERIES
+    size = np.where(kind == SPECTRAL, length // 2 + 1, length - EXTRA_POINTS[signal])
+    letters, alphabet, regions = np.select(
+        [kind == SPECTRAL, kind == WHERE],
+        [rng.choice(SPECTRUM_SHAPES, n_views).T, rng.choice(WHERE_SHAPES, n_views).T],
+        rng.choice(recipe.shapes, n_views).T,
     )
-    letters = np.minimum(letters, size)
-    gap = (np.maximum((size - 1) / letters, 1) ** rng.random(n_views)).astype(int)
+    across = (kind != SPECTRAL) & (rng.random(n_views) < recipe.across_share) & (len(odds) > 1)
+    channels, n_read = _draw_channels(across, odds, rng)
+    # Channels abreast share their places: the first letters of all, then the second ones, ...
+    abreast = np.where(rng.random(n_views) < ABREAST_SHARE, n_read, 1)
+    letters = np.minimum(letters, size * abreast)
+    n_gaps = np.where(kind == CONTRAST, np.minimum(MAX_LETTERS, size), -(-letters // abreast))
+    gap = (np.maximum((size - 1) / np.maximum(n_gaps, 2), 1) ** rng.random(n_views)).astype(int)
+    width = 2 ** rng.integers(np.log2(gap).astype(int) + 1)
+
+    turn = np.arange(MAX_LETTERS) // abreast[:, None]
+    places, against = _draw_contrasts(n_gaps * gap - width + 1, turn, rng)
+    is_contrast = (kind == CONTRAST)[:, None]
+    may_centre = (kind != CONTRAST) & ~across & (letters > 1)
     records = make_records(
         {
-            "channel": rng.permutation(np.resize(rng.permutation(n_channels), n_views)),
             "signal": signal,
             "letters": letters,
             "alphabet": alphabet,
             "gap": gap,
-            "width": 2 ** rng.integers(np.log2(gap).astype(int) + 1),
-            "centred": rng.random(n_views) < CENTRED_SHARE,
+            "width": width,
+            "centred": may_centre & (rng.random(n_views) < CENTRED_SHARE),
             "padded": rng.random(n_views) < PADDED_SHARE,
             "regions": regions,
+            "soft": kind == WHERE,
+            "channels": channels,
+            "places": np.where(is_contrast, places, turn * gap[:, None]),
+            "against": np.where(is_contrast, against, ALONE),
         }
     )
-    # In this order, each view can go on from the segment means of the one before.
-    return records[np.lexsort((records["width"], records["signal"], records["channel"]))]
+    # One point is no series, so it must give no word.
+    is_point = (records["span"] == 1) & (size > 1)
+    records["width"][is_point] = records["gap"][is_point] = records["span"][is_point] = 2
+    return records[sharing_order(records, GROUP)]
+
+
+def _draw_channels(
+    across: np.ndarray, odds: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (view, letter) channels, in which a view's few take turns, and their numbers."""
+    n_views, edges = len(across), odds.cumsum() / odds.sum()
+    # Evenly spaced draws give every channel its due of first letters.
+    evenly = (rng.permutation(n_views) + rng.random()) / n_views
+    picks = np.zeros((n_views, MAX_CHANNELS_READ), np.int64)
+    picks[:, 0] = np.searchsorted(edges[:-1], evenly, side="right")
+    most, n_read = min(MAX_CHANNELS_READ, len(odds)), np.ones(n_views, np.int64)
+    for view in np.flatnonzero(across):
+        waits = rng.exponential(size=len(odds)) / odds  # the first to come are a weighted draw
+        waits[picks[view, 0]] = -1
+        picks[view, :most], n_read[view] = np.argsort(waits)[:most], rng.integers(2, most + 1)
+    return np.take_along_axis(picks, np.arange(MAX_LETTERS) % n_read[:, None], axis=1), n_read
+
+
+def _draw_contrasts(
+    n_places: np.ndarray, turn: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return two different places for each (view, letter); letters of one turn share theirs."""
+    room = n_places[:, None]
+    first, second, lot = np.take_along_axis(rng.random((3, *turn.shape)), turn[None], axis=2)
+    places = (first * room).astype(int)
+    against = (places + 1 + (second * (room - 1)).astype(int)) % room
+    return places, np.where((lot < LONE_SHARE) | (room == 1), ALONE, against)
 
 
 def _draw_cuts(records: np.ndarray, signals: Signals, rng: np.random.Generator) -> np.ndarray:

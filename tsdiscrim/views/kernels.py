@@ -18,6 +18,8 @@ N_COLUMNS = 256
 MAX_LETTERS, MAX_CUTS = 8, 3
 GROUP = 16
 """The views whose bags are made at one time."""
+ALONE = -1
+"""Stands for the second place of a letter that is no contrast."""
 
 _TILE = 1024  # positions that stay in the first-level cache
 _BLOCK = 8  # series that share each load of a view's weights
@@ -28,23 +30,37 @@ class Scratch(NamedTuple):
     """The kernels' working memory."""
 
     means: np.ndarray
-    spare: np.ndarray
+    """A row of segment means for each channel, end to end, with margins for padding."""
+    margin: int
+    loaded: np.ndarray
+    """(channel, 2): the signal and the width of the means in each row."""
+    reads: np.ndarray
+    """(letter, 2): where in `means` a letter's two segments are, at the first position."""
     words: np.ndarray
     counts: np.ndarray
-    bags: np.ndarray
+    shares: np.ndarray
+    """The counts of a view with soft regions."""
 
     @classmethod
-    def for_length(cls, longest: int) -> "Scratch":
-        """Allocate for signals up to a length."""
-        means, spare = np.zeros((2, 2 * longest + lanes.WIDTH), np.float32)
+    def make(cls, lengths: np.ndarray, views: np.ndarray) -> "Scratch":
+        """Allocate for signals of some (series, channel, signal) lengths."""
+        n_channels, longest = lengths.shape[1], int(lengths.max())
+        margin = min(int(views["span"].max(initial=0)), longest) // 2
         return cls(
-            means,
-            spare,
+            np.zeros(n_channels * (longest + 2 * margin + 2 * lanes.WIDTH), np.float32),
+            margin,
+            loaded=np.empty((n_channels, 2), np.int64),
+            reads=np.empty((MAX_LETTERS, 2), np.int64),
             words=np.empty(_TILE, np.int32),
             counts=np.zeros(2 * N_COLUMNS, np.int32),
-            # A spare bag keeps the series' bags from competing for the same lines of cache.
-            bags=np.empty((_BLOCK, GROUP + 1, N_COLUMNS), np.float32),
+            shares=np.zeros(3 * N_COLUMNS),
         )
+
+
+def make_block() -> np.ndarray:
+    """Allocate the few bags that `add_scores` holds at a time."""
+    # A spare bag keeps the series' bags from competing for the same lines of cache.
+    return np.empty((_BLOCK, GROUP + 1, N_COLUMNS), np.float32)
 
 
 @inlined_kernel
@@ -53,41 +69,88 @@ def _n_columns(view: np.record) -> int:
     return (view.regions * view.n_words + lanes.WIDTH - 1) // lanes.WIDTH * lanes.WIDTH
 
 
-@bare_kernel
-def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> None:
-    """Copy points into `out`, with the first and the last repeated to fill the margins."""
-    before, inside, after = out[:margin], out[margin:], out[margin + len(points) :]
-    for index in range(margin):
-        before[index], after[index] = points[0], points[-1]
-    for index in range(len(points)):
-        inside[index] = points[index]
-
-
-@bare_kernel
-def _double_width(means: np.ndarray, width: int, size: int, out: np.ndarray) -> None:
-    later = means[width:]
-    for index in range(size):
-        out[index] = np.float32(0.5) * (means[index] + later[index])
+@inlined_kernel
+def _positions(view: np.record, length: int) -> tuple[int, int]:
+    """Return where a view's first word starts in a signal, and how many words fit."""
+    padding = view.padded * (view.span // 2)
+    return -padding, length + 2 * padding - view.span + 1 if view.span <= length else 0
 
 
 @inlined_kernel
-def _spell(means: np.ndarray, first: int, size: int, view: np.record, words: np.ndarray) -> None:
+def _soft_region(position: int, step: float, regions: int) -> tuple[int, float]:
+    """Return the region whose centre is the last before a position, and the next one's share."""
+    place = min(max((position + 0.5) * step - 0.5, 0.0), regions - 1.0)
+    return int(place), place - int(place)
+
+
+@inlined_kernel
+def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> None:
+    """Copy points into `out`, with the first and the last repeated to fill the margins."""
+    first, last = lanes.repeat(points[0]), lanes.repeat(points[-1])
+    for start in range(0, margin, lanes.WIDTH):
+        lanes.store(out, start, first)
+    inside = out[margin:]
+    for index in range(len(points)):
+        inside[index] = points[index]
+    for start in range(len(points), len(points) + margin, lanes.WIDTH):
+        lanes.store(inside, start, last)
+
+
+@inlined_kernel
+def _double_width(means: np.ndarray, width: int, size: int) -> None:
+    for start in range(0, size, lanes.WIDTH):
+        both = lanes.load(means, start) + lanes.load(means, start + width)
+        lanes.store(means, start, both * np.float32(0.5))
+
+
+@inlined_kernel
+def _prepare(
+    values: np.ndarray, starts: np.ndarray, length: int, view: np.record, scratch: Scratch
+) -> None:
+    """Bring the means of a view's channels to its signal and width, and point its letters there."""
+    stride, margin = len(scratch.means) // len(starts), min(scratch.margin, length // 2)
+    first, loaded = margin + _positions(view, length)[0], scratch.loaded
+    for letter in range(view.letters):
+        channel = np.uint64(view.channels[letter])
+        row = view.channels[letter] * stride
+        if loaded[channel, 0] != view.signal or loaded[channel, 1] > view.width:
+            start = starts[channel, view.signal]
+            _pad(values[start : start + length], margin, scratch.means[row:])
+            loaded[channel, 0], loaded[channel, 1] = view.signal, 1
+        while loaded[channel, 1] < view.width:
+            width = loaded[channel, 1]
+            _double_width(scratch.means[row:], width, length + 2 * margin - 2 * width + 1)
+            loaded[channel, 1] = 2 * width
+        against = view.against[letter]
+        scratch.reads[letter, 0] = row + first + view.places[letter]
+        scratch.reads[letter, 1] = ALONE if against == ALONE else row + first + against
+
+
+@inlined_kernel
+def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
     """Spell the words at `size` positions from `first`. The first letter is the lowest digit."""
-    letters, alphabet, gap = view.letters, view.alphabet, view.gap
-    share = np.float32(view.centred / letters)  # if 0, a NaN still reaches the centre
+    means, reads, cuts = scratch.means, scratch.reads, view.cuts
+    letters, alphabet = np.uint64(view.letters), view.alphabet
+    n_centred, share = letters * np.uint64(view.centred), np.float32(1 / view.letters)
     for start in range(first, first + size, lanes.WIDTH):
-        centre = lanes.repeat(0)
+        centre = word = total = lanes.repeat(0)
+        for letter in range(n_centred):
+            centre += lanes.load(means, reads[letter, 0] + start) * share
+        place = np.float32(1)
         for letter in range(letters):
-            centre += lanes.load(means, start + letter * gap) * share
-        word = lanes.repeat(0)
-        for rank in range(alphabet - 1):
-            place = np.float32(1)
-            for letter in range(letters):
-                value = lanes.load(means, start + letter * gap) - centre
-                word = lanes.where(value > view.cuts[rank, letter], word + place, word)
-                place *= np.float32(alphabet)
-        is_whole = centre > -np.inf
-        lanes.store(words, start - first, lanes.where(is_whole, word, lanes.repeat(_NO_WORD)))
+            against = reads[letter, 1]
+            less = centre if against == ALONE else lanes.load(means, against + start)
+            value = lanes.load(means, reads[letter, 0] + start) - less
+            total += value
+            word = lanes.where(value > cuts[0, letter], word + place, word)
+            if alphabet > 2:
+                word = lanes.where(value > cuts[1, letter], word + place, word)
+                if alphabet > 3:
+                    word = lanes.where(value > cuts[2, letter], word + place, word)
+            place *= np.float32(alphabet)
+        is_whole = total > -np.inf  # false after any NaN
+        word = lanes.where(is_whole, word, lanes.repeat(_NO_WORD))
+        lanes.store(scratch.words, start - first, word)
 
 
 @inlined_kernel
@@ -102,39 +165,51 @@ def _tally(words: np.ndarray, counts: np.ndarray) -> None:
 
 
 @inlined_kernel
-def _count(
-    means: np.ndarray, first: int, size: int, view: np.record, scratch: Scratch, trail: np.ndarray
+def _tally_by_region(
+    words: np.ndarray, first: int, size: int, view: np.record, counts: np.ndarray
 ) -> None:
-    """Count the words at `size` positions by region. Write their columns to `trail`, if any."""
-    region, region_stop = 0, size // view.regions
-    for tile in range(0, size, _TILE):
-        start, tile_stop = tile, min(tile + _TILE, size)
-        _spell(means, first + tile, tile_stop - tile, view, scratch.words)
-        while start < tile_stop:
-            if start >= region_stop:
-                region += 1
-                region_stop = (region + 1) * size // view.regions
-            stop, base = min(region_stop, tile_stop), region * view.n_words
-            words = scratch.words[start - tile : stop - tile]
-            _tally(words, scratch.counts[base:])
-            if len(trail):
-                for index, word in enumerate(words):
-                    trail[start + index] = base + word if word < _NO_WORD else -1
-            start = stop
+    """Count the words from position `first` on, of `size` in all, each in its own region."""
+    start = 0
+    for region in range(view.regions):
+        stop = size if region + 1 == view.regions else (region + 1) * size // view.regions
+        if stop > first:
+            _tally(words[max(start - first, 0) : stop - first], counts[region * view.n_words :])
+        start = stop
 
 
 @inlined_kernel
-def _normalise(counts: np.ndarray, view: np.record, bag: np.ndarray) -> None:
+def _tally_softly(
+    words: np.ndarray, first: int, size: int, view: np.record, shares: np.ndarray
+) -> None:
+    """Like `_tally_by_region`, but share each word between the two nearest regions."""
+    step, n_words = view.regions / size, np.uint64(view.n_words)
+    for index in range(len(words)):
+        region, share = _soft_region(first + index, step, view.regions)
+        column = np.uint64(region) * n_words + np.uint64(words[index])
+        shares[column] += 1 - share
+        shares[column + n_words] += share
+
+
+@inlined_kernel
+def _normalise(counts: np.ndarray, total: float, n_columns: int, bag: np.ndarray) -> None:
     """Turn counts into the unit vector √(count / total), and clear them."""
-    n_columns, total = np.uint64(_n_columns(view)), np.int32(0)
-    for column in range(n_columns):
-        total = np.int32(total + counts[column])
-    scale = np.float32(1 / max(int(total), 1))
-    for column in range(n_columns):
+    scale = np.float32(1 / max(total, 1))
+    for column in range(np.uint64(n_columns)):
         bag[column] = math.sqrt(np.float32(counts[column]) * scale)
         counts[column] = 0
-    for column in range(n_columns, np.uint64(N_COLUMNS)):
-        bag[column] = 0
+    for column in range(n_columns, N_COLUMNS, lanes.WIDTH):
+        lanes.store(bag, column, lanes.repeat(0))
+
+
+@inlined_kernel
+def _take_blanks(counts: np.ndarray, view: np.record) -> float:
+    """Return how many positions gave no word, and clear their counts."""
+    blanks = 0.0
+    for region in range(view.regions):
+        column = np.uint64(_NO_WORD + region * view.n_words)
+        blanks += counts[column]
+        counts[column] = 0
+    return blanks
 
 
 @bare_kernel
@@ -149,39 +224,49 @@ def fill_bags(
 ) -> None:
     """Fill the (series, view, column) `bags`.
 
-    For a single series, `trails` may be a (view, position) array to get the column of each word.
+    For a single series, `trails` may be a (view, position) array that gets each position's word.
     """
-    means, spare = scratch.means, scratch.spare
     for series in range(len(starts)):
-        loaded, width = -1, 0
+        for channel in range(starts.shape[1]):
+            scratch.loaded[channel, 0] = -1
         for number in range(len(views)):
-            view = views[number]
-            start = starts[series, view.channel, view.signal]
-            length = lengths[series, view.channel, view.signal]
-            span, margin = view.span, length // 2
-            if span <= length:
-                if start != loaded or view.width < width:
-                    _pad(values[start : start + length], margin, means)
-                    loaded, width = start, 1
-                while width < view.width:
-                    _double_width(means, width, length + 2 * margin - 2 * width + 1, spare)
-                    means, spare, width = spare, means, 2 * width
-                padding = view.padded * (span // 2)
-                n_positions = length + 2 * padding - span + 1
-                _count(means, margin - padding, n_positions, view, scratch, trails[number])
-            _normalise(scratch.counts, view, bags[series, number])
+            view, bag = views[number], bags[series, number]
+            length = lengths[series, view.channels[0], view.signal]
+            size = _positions(view, length)[1]
+            if size:
+                _prepare(values, starts[series], length, view, scratch)
+            for first in range(0, size, _TILE):
+                words = scratch.words[: min(_TILE, size - first)]
+                _spell(first, len(words), view, scratch)
+                if view.soft:
+                    _tally_softly(words, first, size, view, scratch.shares)
+                else:
+                    _tally_by_region(words, first, size, view, scratch.counts)
+                if len(trails):
+                    for index in range(len(words)):
+                        trails[number, first + index] = words[index]
+            if view.soft:
+                total = size - np.rint(_take_blanks(scratch.shares, view))
+                _normalise(scratch.shares, total, _n_columns(view), bag)
+            else:
+                total = size - _take_blanks(scratch.counts, view)
+                _normalise(scratch.counts, total, _n_columns(view), bag)
 
 
 @summing_kernel
 def _add_products(
-    bags: np.ndarray, views: np.ndarray, weights: np.ndarray, scores: np.ndarray
+    bags: np.ndarray,
+    views: np.ndarray,
+    numbers: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
 ) -> None:
     for view in range(len(views)):
         n_columns = _n_columns(views[view])
-        for label in range(weights.shape[1]):
+        for label in range(len(weights)):
+            own = weights[label, numbers[view]]
             for series in range(len(scores)):
-                bag, own = bags[series, view], weights[view, label]
-                products = lanes.repeat(0)
+                bag, products = bags[series, view], lanes.repeat(0)
                 for column in range(0, n_columns, lanes.WIDTH):
                     products += lanes.load(bag, column) * lanes.load(own, column)
                 scores[series, label] += lanes.total(products)
@@ -194,21 +279,62 @@ def add_scores(
     lengths: np.ndarray,
     views: np.ndarray,
     scratch: Scratch,
+    bags: np.ndarray,
     no_trails: np.ndarray,
+    numbers: np.ndarray,
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Add to the (series, class) scores each bag times its (view, class, column) weights.
+    """Add to the (series, class) scores each view's bag times ``weights[:, numbers[view]]``.
 
     Only a few bags exist at a time, and each score is summed in one order whatever the batch.
     """
-    bags = scratch.bags
     for first_view in range(0, len(views), GROUP):
         group = slice(first_view, first_view + GROUP)
         for first in range(0, len(scores), _BLOCK):
             rows = slice(first, first + _BLOCK)
             fill_bags(values, starts[rows], lengths[rows], views[group], scratch, bags, no_trails)
-            _add_products(bags, views[group], weights[group], scores[rows])
+            _add_products(bags, views[group], numbers[group], weights, scores[rows])
+
+
+@bare_kernel
+def list_occurrences(
+    trails: np.ndarray,
+    lengths: np.ndarray,
+    views: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    shares: np.ndarray,
+) -> int:
+    """List each word in one series' trails: its column, its start, and its share in that column.
+
+    Return their number. A word between two soft regions is listed for both.
+    """
+    n_found = 0
+    for number in range(len(views)):
+        view, region = views[number], 0
+        first, size = _positions(view, lengths[view.channels[0], view.signal])
+        for position in range(size):
+            word, next_share = trails[number, position], 0.0
+            if view.soft:
+                region, next_share = _soft_region(position, view.regions / size, view.regions)
+            else:
+                while (position + 1) * view.regions > (region + 1) * size:
+                    region += 1
+            for later in range(0 if word == _NO_WORD else 2 if next_share > 0 else 1):
+                columns[n_found] = number * N_COLUMNS + (region + later) * view.n_words + word
+                starts[n_found] = first + position
+                shares[n_found] = next_share if later else 1 - next_share
+                n_found += 1
+    return n_found
+
+
+@inlined_kernel
+def _segment_mean(points: np.ndarray, first: int, width: int) -> float:
+    total = 0.0
+    for point in range(first, first + width):
+        total += points[np.uint64(min(max(point, 0), len(points) - 1))]
+    return total / width
 
 
 @bare_kernel
@@ -223,25 +349,26 @@ def sample_windows(
     """Fill `out` (view, letter, sample) with the values that random windows would have cut.
 
     ``draws[view, sample]`` is a series' number plus a fraction that places the window in it.
-    `out` starts as NaN, which stays where a window gives no word.
+    `out` starts as NaN, which stays where a window gives no word. Single windows are read here
+    point by point, as `fill_bags` would prepare a whole series for each.
     """
     for number in range(len(views)):
         view = views[number]
-        span = view.span
-        padding = view.padded * (span // 2)
         for sample in range(draws.shape[1]):
             series = int(draws[number, sample])
-            start = starts[series, view.channel, view.signal]
-            length = lengths[series, view.channel, view.signal]
-            if span > length:
+            length = lengths[series, view.channels[0], view.signal]
+            first, size = _positions(view, length)
+            if size == 0:
                 continue
-            first = int((draws[number, sample] - series) * (length + 2 * padding - span + 1))
-            centre = 0.0
+            first += int((draws[number, sample] - series) * size)
+            total = 0.0
             for letter in range(view.letters):
-                total, low = 0.0, first - padding + letter * view.gap
-                for point in range(low, low + view.width):
-                    total += values[np.uint64(start + min(max(point, 0), length - 1))]
-                out[number, letter, sample] = total / view.width
-                centre += total / view.width * view.centred / view.letters
-            for letter in range(view.letters):
-                out[number, letter, sample] -= centre
+                start = starts[series, view.channels[letter], view.signal]
+                points = values[start : start + length]
+                value = _segment_mean(points, first + view.places[letter], view.width)
+                if view.against[letter] != ALONE:
+                    value -= _segment_mean(points, first + view.against[letter], view.width)
+                out[number, letter, sample] = value
+                total += value
+            for letter in range(view.letters):  # if not centred, a NaN still spreads
+                out[number, letter, sample] -= total * view.centred / view.letters

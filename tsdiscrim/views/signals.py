@@ -1,6 +1,8 @@
 """The signals that views read: a series, its difference and its spectrum."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ EXTRA_POINTS = np.array([0, 1, 0])
 MIN_SPECTRUM_POINTS = 8
 _SPECTRUM_FLOOR = 0.01
 _LARGEST = 1e30  # sums of a few such values still fit a 32-bit float
+_PIECE_CELLS = 2**20
 
 
 class Signals(NamedTuple):
@@ -26,6 +29,27 @@ class Signals(NamedTuple):
     values: np.ndarray
     starts: np.ndarray
     lengths: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """What turns series into signals: each channel's level and scale, and a spectrum's frame."""
+
+    levels: np.ndarray
+    scales: np.ndarray
+    frame: int
+
+    def signals(self, panel: Panel) -> Signals:
+        """Prepare what the views read."""
+        return make_signals(panel, self.levels, self.scales, self.frame)
+
+    def in_pieces(self, panel: Panel, cells_per_series: int = 0) -> Iterator[tuple[slice, Signals]]:
+        """Yield the signals of runs of series that take little memory, with some further cells.
+
+        However short a series is, its spectrum takes a whole frame.
+        """
+        least = max(self.frame, cells_per_series // panel.n_channels)
+        return ((rows, self.signals(panel[rows])) for rows in panel.pieces(_PIECE_CELLS, least))
 
 
 def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: int) -> Signals:

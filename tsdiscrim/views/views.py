@@ -1,91 +1,43 @@
 """Views: many small, cheap ways of turning a series into words."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.support.checks import MAX_VIEWS
 from tsdiscrim.views import kernels
-from tsdiscrim.views.kernels import GROUP, MAX_CUTS, MAX_LETTERS, N_COLUMNS, Scratch
-from tsdiscrim.views.signals import EXTRA_POINTS, SIGNALS, SPECTRUM, Signals, make_signals
+from tsdiscrim.views.kernels import ALONE, GROUP, MAX_LETTERS, N_COLUMNS, Scratch
+from tsdiscrim.views.signals import EXTRA_POINTS, SIGNALS, SPECTRUM, Preparation, Signals
+from tsdiscrim.views.view import View, as_records
 from tsdiscrim.words.occurrences import Occurrences, WordName
-from tsdiscrim.words.symbolizer import as_letters
 
-VIEW_FIELDS = (
-    "channel",
-    "signal",
-    "letters",
-    "alphabet",
-    "gap",
-    "width",
-    "centred",
-    "padded",
-    "regions",
-)
-_RECORD = np.dtype(
-    [
-        *((name, np.int64) for name in (*VIEW_FIELDS, "span", "n_words")),
-        ("cuts", np.float32, (MAX_CUTS, MAX_LETTERS)),
-    ],
-    align=True,
-)
-_PIECE_CELLS = 2**22
-_NO_TRAILS = np.empty((MAX_VIEWS, 0), np.int32)
-
-
-@dataclass(frozen=True)
-class View:
-    """One way of making words.
-
-    A word has `letters` letters. Each is the mean of `width` points of a `signal`, starting `gap`
-    points after the last, cut into one of `alphabet` levels. If `centred`, the mean of those
-    means is subtracted first. If `padded`, the ends of the signal are repeated by half a word.
-    Words are counted apart in each of `regions` equal stretches of the series.
-    """
-
-    channel: int
-    signal: str
-    letters: int
-    alphabet: int
-    gap: int
-    width: int
-    centred: bool
-    padded: bool
-    regions: int
-
-    def spell(self, column: int) -> str:
-        """Spell one of the view's columns, such as "abba", or "abba@2/4" in region 2 of 4."""
-        region, *digits = np.unravel_index(column, (N_COLUMNS, *[self.alphabet] * self.letters))
-        word = as_letters([int(digit) for digit in reversed(digits)])
-        return f"{word}@{region + 1}/{self.regions}" if self.regions > 1 else word
-
-    def __str__(self) -> str:
-        centring = ", centred" if self.centred else ""
-        return f"{self.signal}, width {self.width}, gap {self.gap}{centring}"
+_LOCATED_POSITIONS = 2**21  # of all the views whose words are listed at one time
+_NO_TRAILS = np.empty((0, 0), np.int32)
 
 
 @dataclass(frozen=True, eq=False)
 class Views:
-    """A sequence of `View`, with the scaling they share. View v owns columns 256v to 256v + 255."""
+    """A sequence of `View`, and how their signals are made. View v owns 256 columns from 256v."""
 
     records: np.ndarray
-    levels: np.ndarray
-    scales: np.ndarray
-    frame: int
-    """The number of points over which spectra are taken."""
+    preparation: Preparation
 
     def __len__(self) -> int:
         return len(self.records)
 
     def __getitem__(self, number: int) -> View:
-        fields = {name: int(self.records[number][name]) for name in VIEW_FIELDS}
-        flags = {name: bool(fields[name]) for name in ("centred", "padded")}
-        return View(**{**fields, **flags, "signal": SIGNALS[fields["signal"]]})  # type: ignore[arg-type]
+        return View.of_record(self.records[number])
 
     def __iter__(self) -> Iterator[View]:
-        return (self[number] for number in range(len(self)))
+        return map(View.of_record, self.records)
+
+    def __add__(self, other: "Views") -> "Views":
+        return replace(self, records=as_records(np.concatenate([self.records, other.records])))
+
+    def take(self, numbers: np.ndarray | slice) -> "Views":
+        """Return some of the views."""
+        return replace(self, records=self.records[numbers])
 
     @property
     def n_columns(self) -> int:
@@ -96,80 +48,89 @@ class Views:
     def frequencies(self) -> np.ndarray:
         """The frequency of each bin of a spectrum; empty if no view reads one."""
         in_use = (self.records["signal"] == SPECTRUM).any()
-        return np.fft.rfftfreq(self.frame) if in_use else np.empty(0)
+        return np.fft.rfftfreq(self.preparation.frame) if in_use else np.empty(0)
 
     def groups(self) -> list[slice]:
         """Cut the views into runs whose bags are few enough to work on at once."""
         return [slice(first, min(first + GROUP, len(self))) for first in range(0, len(self), GROUP)]
 
-    def pieces(self, panel: Panel, cells_per_series: int = 0) -> list[slice]:
-        """Cut a panel into runs whose signals, and some further cells a series, take little memory.
+    def in_groups(self) -> list["Views"]:
+        """Return the views of each of the `groups`."""
+        return [self.take(group) for group in self.groups()]
 
-        However short a series is, its spectrum takes a whole frame.
-        """
-        return panel.pieces(_PIECE_CELLS, max(self.frame, cells_per_series // panel.n_channels))
-
-    def signals(self, panel: Panel) -> Signals:
-        """Prepare what the views read."""
-        return make_signals(panel, self.levels, self.scales, self.frame)
-
-    def bags(self, signals: Signals, group: slice) -> np.ndarray:
-        """Return the (series, view, column) bags of some views. Each is a unit vector, or zero."""
-        records = self.records[group]
-        bags = np.empty((len(signals.starts), len(records), N_COLUMNS), dtype=np.float32)
-        kernels.fill_bags(*signals, records, _scratch(signals), bags, _NO_TRAILS)
-        return bags
+    def bags(self, signals: Signals, out: np.ndarray | None = None) -> np.ndarray:
+        """Return the (series, view, column) bags. Each is a unit vector, or zero."""
+        if out is None:
+            out = np.empty((len(signals.starts), len(self), N_COLUMNS), dtype=np.float32)
+        scratch = Scratch.make(signals.lengths, self.records)
+        kernels.fill_bags(*signals, self.records, scratch, out, _NO_TRAILS)
+        return out
 
     def scores(self, panel: Panel, weights: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """Return the bags of the numbered views times their (view, class, column) weights."""
-        scores = np.zeros((panel.n_series, weights.shape[1]))
-        signals, records = self.signals(panel), self.records.take(numbers)
-        kernels.add_scores(*signals, records, _scratch(signals), _NO_TRAILS, weights, scores)
+        """Return the (series, class) sums of each view's bags times ``weights[:, numbers[view]]``."""
+        scores = np.zeros((panel.n_series, len(weights)))
+        for rows, signals in self.preparation.in_pieces(panel):
+            memory = Scratch.make(signals.lengths, self.records), kernels.make_block(), _NO_TRAILS
+            kernels.add_scores(*signals, self.records, *memory, numbers, weights, scores[rows])
         return scores
 
-    def locate(self, series: Panel, numbers: np.ndarray) -> Occurrences:
-        """Find the words of one series in the numbered views."""
-        signals, records = self.signals(series), self.records.take(numbers)
-        bags = np.empty((1, len(records), N_COLUMNS), dtype=np.float32)
-        trails = np.full((len(records), signals.lengths.max() + 1), -1, dtype=np.int32)
-        kernels.fill_bags(*signals, records, _scratch(signals), bags, trails)
+    def locate(self, series: Panel, numbers: np.ndarray) -> Iterator[Occurrences]:
+        """Find the words of one series in the numbered views, a few views at a time."""
+        signals = self.preparation.signals(series)
+        n_positions = int(signals.lengths.max()) + 1
+        step = max(_LOCATED_POSITIONS // n_positions, 1)
+        for first in range(0, len(numbers), step):
+            yield self._locate(signals, numbers[first : first + step], n_positions)
 
-        cells = np.flatnonzero(bags > 0)
-        sizes = np.count_nonzero(bags[0], axis=1)
+    def _locate(self, signals: Signals, numbers: np.ndarray, n_positions: int) -> Occurrences:
+        records = self.records[numbers]
+        bags = np.empty((1, len(records), N_COLUMNS), dtype=np.float32)
+        trails = np.empty((len(records), n_positions), dtype=np.int32)
+        kernels.fill_bags(*signals, records, Scratch.make(signals.lengths, records), bags, trails)
+        most = n_positions * (len(records) + int(records["soft"].sum()))
+        (cells, starts), shares = np.empty((2, most), np.int32), np.empty(most, np.float32)
+        size = kernels.list_occurrences(trails, signals.lengths[0], records, cells, starts, shares)
+
+        # A cell is a column among these views alone; the words are the cells that are filled.
+        filled = np.flatnonzero(bags > 0)
         word_in_cell = np.zeros(bags.size, np.int32)
-        word_in_cell[cells] = np.arange(len(cells))
-        counted = trails >= 0
-        trails += N_COLUMNS * np.arange(len(records), dtype=np.int32)[:, None]
-        padding = (records["padded"] * (records["span"] // 2)).astype(np.int32)
-        tracks = records["channel"] + series.n_channels * (records["signal"] == SPECTRUM)
+        word_in_cell[filled] = np.arange(len(filled))
+        shapes = filled // N_COLUMNS
         return Occurrences(
-            columns=cells % N_COLUMNS + (numbers * N_COLUMNS).repeat(sizes),
-            features=bags.take(cells).astype(np.float64),
-            tracks=tracks.repeat(sizes),
-            n_segments=records["letters"].repeat(sizes),
-            gaps=records["gap"].repeat(sizes),
-            widths=(records["width"] + EXTRA_POINTS[records["signal"]]).repeat(sizes),
-            words=word_in_cell.take(trails[counted]),
-            starts=(np.arange(trails.shape[1], dtype=np.int32) - padding[:, None])[counted],
+            columns=numbers[shapes] * N_COLUMNS + filled % N_COLUMNS,
+            features=bags.take(filled).astype(np.float64),
+            shapes=shapes,
+            segments=_segments(records, signals.starts.shape[1]),
+            words=word_in_cell.take(cells[:size]),
+            starts=starts[:size],
+            shares=shares[:size],
         )
 
     def name(self, column: int) -> WordName:
         """Spell the word in a column."""
         number, word = divmod(int(column), N_COLUMNS)
         view = self[number]
-        spectral = view.signal == SIGNALS[SPECTRUM]
-        return WordName(view.spell(word), f"view {number}: {view}", view.channel, spectral)
+        band = self._band(number, word) if view.signal == SIGNALS[SPECTRUM] else None
+        return WordName(view.spell(word), f"view {number}: {view}", view.channel, band)
+
+    def _band(self, number: int, word: int) -> tuple[float, float]:
+        """Return the lowest and highest frequency that the words of a column's region read."""
+        view, frame = self.records[number], self.preparation.frame
+        padding, region = view.padded * (view.span // 2), word // view.n_words
+        size = frame // 2 + 2 + 2 * padding - view.span
+        first, stop = (edge * size // view.regions - padding for edge in (region, region + 1))
+        return max(int(first), 0) / frame, min(int(stop + view.span) - 2, frame // 2) / frame
 
 
-def make_records(fields: Mapping[str, np.ndarray]) -> np.ndarray:
-    """Lay out views for the kernels, from an array for each of `VIEW_FIELDS`. Cuts are left 0."""
-    records = np.zeros(len(fields["signal"]), _RECORD)
-    for name in VIEW_FIELDS:
-        records[name] = fields[name]
-    records["span"] = (records["letters"] - 1) * records["gap"] + records["width"]
-    records["n_words"] = records["alphabet"] ** records["letters"]
-    return records.view((np.record, _RECORD))  # fields as attributes, also with the compiler off
-
-
-def _scratch(signals: Signals) -> Scratch:
-    return Scratch.for_length(signals.lengths.max())
+def _segments(records: np.ndarray, n_channels: int) -> np.ndarray:
+    """Return the (view, segment, 3) tracks, offsets and widths, as `Occurrences` has them."""
+    tracks = records["channels"] + n_channels * (records["signal"] == SPECTRUM)[:, None]
+    widths = (records["width"] + EXTRA_POINTS[records["signal"]])[:, None]
+    used = np.arange(MAX_LETTERS) < records["letters"][:, None]
+    firsts = np.stack([tracks, records["places"], widths * used], axis=-1)
+    seconds = np.stack(
+        [tracks, records["against"], widths * (records["against"] != ALONE)], axis=-1
+    )
+    segments = np.concatenate([firsts, seconds], axis=1)
+    unused_last = np.argsort(segments[..., 2:] == 0, axis=1, kind="stable")
+    return np.take_along_axis(segments, unused_last, axis=1)

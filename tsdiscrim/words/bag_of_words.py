@@ -8,10 +8,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tsdiscrim.data.labels import encode_labels
+from tsdiscrim.data.frames import align
+from tsdiscrim.data.labels import Targets, encode_labels
 from tsdiscrim.data.levels import fit_levels
-from tsdiscrim.data.sampling import draw_sample
-from tsdiscrim.data.source import Source, as_source
+from tsdiscrim.data.sampling import read_sample
+from tsdiscrim.data.source import Source, open_as_fitted, open_for_fit
 from tsdiscrim.support.arrays import distinct
 from tsdiscrim.support.checks import check_choice, check_table_size
 from tsdiscrim.support.threads import Workers, serial_blas
@@ -45,6 +46,19 @@ class BagOfWords(TransformerMixin, BaseEstimator):
     ----------
     window_ : int
         The window in use.
+    channel_names_ : list of str, or None
+        The names of the channels at fit, by which new data are matched.
+
+    See Also
+    --------
+    ViewBags : The words of many small views, which classify far better.
+    SAXVSM : A classifier on these words.
+
+    References
+    ----------
+    Lin, Keogh, Wei and Lonardi, "Experiencing SAX", Data Mining and Knowledge Discovery 15, 2007.
+
+    Schäfer and Leser, "Fast and Accurate Time Series Classification with WEASEL", CIKM 2017.
     """
 
     def __init__(
@@ -65,7 +79,7 @@ class BagOfWords(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the vocabulary. X is anything that the classifiers take."""
-        source = as_source(X, Workers.from_n_jobs(self.n_jobs))
+        source = open_for_fit(X, Workers.from_n_jobs(self.n_jobs))
         with serial_blas():
             symbolizer = self._make_symbolizer(source, y)
         words = np.empty(0, symbolizer.word_type)
@@ -81,13 +95,14 @@ class BagOfWords(TransformerMixin, BaseEstimator):
                 f"No training series holds a whole window of {symbolizer.window} points."
             )
         self.dictionary_, self.window_ = Dictionary(symbolizer, words), symbolizer.window
+        self._names, self.channel_names_ = source.names, source.names.channel_list
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """Return a (series, word) matrix of counts, as floats. Unseen words are left out."""
         check_is_fitted(self)
-        source = as_source(X, Workers.from_n_jobs(self.n_jobs))
-        source.check_channels(self.dictionary_.symbolizer.n_channels)
+        n_channels = self.dictionary_.symbolizer.n_channels
+        source = open_as_fitted(X, Workers.from_n_jobs(self.n_jobs), n_channels, self._names)
         bags = sparse.vstack(list(source.map(self.dictionary_.bags, "")), format="csr")
         # Built anew from its parts, the matrix gets the 32-bit indices that liblinear insists on.
         parts = (bags.data.astype(np.float64), bags.indices, bags.indptr)
@@ -114,13 +129,12 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         check_sizes(self.window, self.word_length, self.alphabet_size, self.numerosity_reduction)
         classes = np.zeros(source.n_series, dtype=np.int64)
         if self.symbolizer == "sfa":
-            classes = encode_labels(y, source.n_series)[1]
-        sample = draw_sample(
-            source, classes, np.random.default_rng(0), _SAMPLE_SERIES, _SAMPLE_VALUES
-        )
-        window = self.window or max(int(np.median(sample.panel.lengths)) // 4, self.word_length)
+            classes = encode_labels(align(y, source.ids, "y"), source.n_series)[1]
+        rng = np.random.default_rng(0)
+        sample, panel = read_sample(source, Targets(classes), rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
+        window = self.window or max(int(np.median(panel.lengths)) // 4, self.word_length)
         check_window(window, source.lengths)
         sizes = window, self.word_length, self.alphabet_size, self.numerosity_reduction
         if self.symbolizer == "sax":
             return SAX.of_size(*sizes, source.n_channels)
-        return fit_sfa(sample.panel, sample.classes, fit_levels(sample.panel)[0], *sizes)
+        return fit_sfa(panel, sample.classes, fit_levels(panel)[0], *sizes)

@@ -32,15 +32,16 @@ class Dictionary:
         columns = look_up(found.words, self.words)
         known = np.flatnonzero(columns >= 0)
         columns, firsts, words, counts = np.unique_all(columns[known])
+        widths = self.symbolizer.spans(self.words[columns])
+        segments = np.column_stack([found.traces[known[firsts]], np.zeros_like(widths), widths])
         return Occurrences(
             columns=first_column + columns,
             features=share * counts,
-            tracks=found.traces[known[firsts]],
-            n_segments=np.ones_like(counts),
-            gaps=np.ones_like(counts),
-            widths=self.symbolizer.spans(self.words[columns]),
-            words=words,
-            starts=found.starts[known],
+            shapes=np.arange(len(columns)),
+            segments=segments[:, None],
+            words=words.astype(np.int32),
+            starts=found.starts[known].astype(np.int32),
+            shares=np.ones(len(words), np.float32),
         )
 
     def name(self, column: int) -> WordName:

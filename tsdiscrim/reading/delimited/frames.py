@@ -11,6 +11,10 @@ import pandas as pd
 
 from tsdiscrim.reading.delimited.grid import Grid, spell
 
+# Before 3.1, pandas' default conversion of numbers is quick but wrong in the last bits.
+_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACTLY: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
+
 
 def read_frame(grid: Grid, **options: Any) -> pd.DataFrame:
     """Return a row for each of the grid's, with numbered columns. `options` go to `read_csv`."""
@@ -19,6 +23,7 @@ def read_frame(grid: Grid, **options: Any) -> pd.DataFrame:
         frame: pd.DataFrame = pd.read_csv(
             **_source(grid, width),
             **options,
+            **_EXACTLY,
             sep=grid.separator,
             names=range(width),
             quoting=csv.QUOTE_NONE,

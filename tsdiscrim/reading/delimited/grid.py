@@ -1,6 +1,7 @@
 """Delimited text as a grid of cells."""
 
 import io
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from itertools import chain, compress, islice
 import numpy as np
 
 from tsdiscrim.reading.delimited.separators import UNQUOTED, find_separator, resolve_quotes
-from tsdiscrim.reading.text_file import BLOCK, TextFile
+from tsdiscrim.reading.text_file import BLOCK, NOT_TEXT, TextFile
 from tsdiscrim.support.arrays import split_by_size
 from tsdiscrim.support.text import unescape_cell
 
@@ -43,8 +44,13 @@ class Grid:
         """Split a file into rows."""
         held = file.find(f'\0{UNQUOTED}"')
         if held - {'"'}:
-            raise ValueError("it is not plain text, or not in the given encoding (--encoding)")
-        found = separator = find_separator(list(islice(filter(str.strip, file.lines()), HEAD_ROWS)))
+            raise ValueError(f"{NOT_TEXT}; or it is text in another encoding (--encoding)")
+        top = list(islice(filter(str.strip, file.lines()), HEAD_ROWS))
+        found = separator = file.separator or find_separator(top)
+        if found != ";" and 2 * sum(line.rstrip().endswith(";") for line in top) >= len(top) > 0:
+            # Loggers and MATLAB end each record with one.
+            ended = [re.sub(rb";[ \t]*\n", b"\n", block) for block in file.blocks]
+            file = replace(file, blocks=ended, is_ordinary=False)
         blocks, numbers = file.blocks, None
         if found == " " or '"' in held:
             blocks, numbers = _without_quotes(file, found)

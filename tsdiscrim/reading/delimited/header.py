@@ -1,76 +1,35 @@
 """Finding where a table starts: below any title, with or without a header."""
 
 import warnings
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from tsdiscrim.reading.delimited.grid import Grid
-from tsdiscrim.reading.options import Column, FileOptions
-from tsdiscrim.reading.recordings import MISSING
-from tsdiscrim.support.text import is_number
+from tsdiscrim.reading.delimited.grid import Grid, spell
+from tsdiscrim.reading.delimited.table import LABEL_NAMES, Table
+from tsdiscrim.reading.options import ROLES, Expected, FileOptions
+from tsdiscrim.reading.spellings import MISSING
+from tsdiscrim.support.text import fold, is_number
 
-LABEL_NAMES = ("label", "class", "target")
 _KEYWORDS = {*LABEL_NAMES, "y", "id"}
 
 
-@dataclass(frozen=True)
-class Table:
-    """The data rows of a file, and their columns' headings in lower case, if they have any."""
-
-    grid: Grid
-    headings: list[str]
-    width: int
-
-    def locate(self, column: Column | None, *usual_names: str) -> int | None:
-        """Return the position of the column that the user names, or else of a usual heading."""
-        if column is None:
-            return self.headed(*usual_names)
-        if isinstance(column, str):
-            if (position := self.headed(column)) is not None:
-                return position
-            if not column.removeprefix("-").isdecimal():
-                known = ", ".join(map(repr, self.headings[:12])) or "none"
-                raise ValueError(f"no column is headed {column!r}; the headings are: {known}")
-        if not -self.width <= int(column) < self.width:
-            raise ValueError(
-                f"there is no column {column}: positions run from 0 to {self.width - 1}"
-            )
-        return int(column) % self.width
-
-    def headed(self, *names: str) -> int | None:
-        """Return the one column with one of these headings, if there is one."""
-        wanted = {name.strip().casefold() for name in names}
-        found = [position for position, name in enumerate(self.headings) if name in wanted]
-        if len(found) > 1:
-            raise ValueError(
-                f"columns {found[0] + 1} and {found[1] + 1} are headed {self.headings[found[0]]!r} "
-                f"and {self.headings[found[1]]!r}; say which holds the labels (label_column, "
-                "--label-column) and remove or rename the other"
-            )
-        return found[0] if found else None
-
-    def others(self, *taken: int | None) -> list[int]:
-        """Return the columns that hold samples: all but those taken and a row index."""
-        skipped = {*taken, self.row_index}
-        return [column for column in range(self.width) if column not in skipped]
-
-    @property
-    def row_index(self) -> int | None:
-        """The position of the unnamed row index that pandas and R write, if there is one."""
-        return 0 if self.headings[:1] in ([""], ["unnamed: 0"]) else None
-
-
-def find_table(grid: Grid, options: FileOptions) -> Table:
+def find_table(grid: Grid, options: FileOptions, expected: Expected) -> Table:
     """Split a grid into titles, which are dropped, a header and data."""
     head, header = grid.head, options.header
-    named = options.label_column, options.id_column, options.time_column
-    names = {name.strip().casefold() for name in named if isinstance(name, str)}
+    known = options.over(expected.remembered.options) if expected.remembered else options
+    named = [*(getattr(known, role) for role in ROLES), *known.ignore_columns]
+    names = {fold(name) for name in named if isinstance(name, str)}
     names = {name for name in names if not is_number(name)}
     first = _first_row(grid, head, names)
+    if header is None and known.header is False and not _is_text(head[first]):
+        header = (
+            False  # as the training file's first row was said to be a series, whatever its look
+        )
     if header is None:
-        header = _is_header(head[first:], names, grid.lines[first])
+        is_known = 2 * len(set(head[first]) & set(expected.names)) > max(len(head[first]), 2)
+        is_known |= bool(known.header) and _is_ramp(_numbers(head[first]))
+        header = is_known or _is_header(head[first:], names, grid.lines[first])
     if first + header >= len(grid):
         raise ValueError("it holds a header but no series")
     data = grid.take(slice(first + header, None)) if first + header else grid
@@ -79,7 +38,7 @@ def find_table(grid: Grid, options: FileOptions) -> Table:
         return Table(data, [], width)
 
     cells = next(grid.take(slice(first, None)).cells())
-    headings = [cell.lstrip("# ").casefold() for cell in cells]
+    headings = [spell(cell.lstrip("# ")) for cell in cells]
     filled = max(map(_used, islice(data.cells(), 10)))
     if len(headings) == filled - 1 == width - 1 and _is_row_names(data):
         headings = ["", *headings]
@@ -120,21 +79,22 @@ def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
     if names & set(cells):
         return True
     if not numbers.size:
-        return any(cell not in MISSING for cell in cells[1:]) or not cells[0]
+        return any(cell not in MISSING for cell in cells[1:] or cells) or not cells[0]
     if _is_text(top) and not any(map(_is_text, below[:1])):
         return True
     # What is left is a row of mostly numbers, which heads a table if they are positions.
-    steps = np.diff(numbers)
-    if not ((steps > 0).all() or (steps < 0).all() or {"label", "class", "id"} & set(cells)):
+    if not (_is_monotonic(numbers) or {"label", "class", "id"} & set(cells)):
         return False
     keywords = [column for column, cell in enumerate(cells) if cell in _KEYWORDS]
     if keywords:  # unless "target" or the like is one of the labels
         return not any(row[keywords[0] : keywords[0] + 1] == [top[keywords[0]]] for row in below)
     if cells[0] in ("", "unnamed: 0"):
         return True
-    if not below or not _is_ramp(numbers) or any(_is_ramp(_numbers(row)) for row in below):
-        return False
     label_recurs = any(not is_number(cell) and cell in row for cell in top if cell for row in below)
+    if not below or not _is_ramp(numbers) or any(_is_ramp(_numbers(row)) for row in below):
+        if len(below) > 1 and not label_recurs:
+            _query_axis(numbers, list(map(_numbers, below)), line)
+        return False
     counts = all(cell.isdecimal() for cell in top if is_number(cell))
     fractions_below = any((_numbers(row) % 1).any() for row in below)
     if label_recurs or (len(numbers) < 10 and not (counts and fractions_below)):
@@ -144,6 +104,28 @@ def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
     advice = "counts up evenly and is taken for a header; if it is a series, say so"
     warnings.warn(f"Line {line} {advice} (header=False, --no-header).", stacklevel=2)
     return True
+
+
+def _query_axis(numbers: np.ndarray, below: list[np.ndarray], line: int) -> None:
+    """Speak up about a first row that only rises or falls, unlike the others: wavelengths, say."""
+    steps, others = np.abs(np.diff(numbers)), np.concatenate(below)
+    if len(numbers) < 4 or not others.size or not _is_monotonic(numbers):
+        return
+    message = (
+        "only rises or falls, unlike a series here and like wavelengths or times; say whether it "
+        "is a header (header=True or False, --header or --no-header)"
+    )
+    reach = np.ptp(others)
+    is_apart = numbers.min() > others.max() + reach or numbers.max() < others.min() - reach
+    if is_apart and steps.max() < 10 * steps.min():
+        raise ValueError(f"line {line} {message}")
+    if len(numbers) >= 6 and len(below) >= 3 and not any(map(_is_monotonic, below)):
+        warnings.warn(f"Line {line} is taken for a series, but {message}.", stacklevel=2)
+
+
+def _is_monotonic(numbers: np.ndarray) -> bool:
+    steps = np.diff(numbers)
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def _is_heading_row(row: list[str], usual_width: float) -> bool:

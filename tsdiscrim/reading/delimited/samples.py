@@ -1,48 +1,54 @@
 """Reading a grid's columns of numbers: by pandas where it can, else cell by cell."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from tsdiscrim.reading.delimited.frames import read_frame
 from tsdiscrim.reading.delimited.grid import HEAD_COLUMNS, Grid
-from tsdiscrim.reading.recordings import MISSING, BadSample, parse_samples
-from tsdiscrim.support.checks import MAX_LENGTH, check_size
+from tsdiscrim.reading.spellings import MISSING, BadSample, parse_samples
+from tsdiscrim.support.checks import MAX_FILE_CELLS, MAX_LENGTH, check_size
 from tsdiscrim.support.text import is_number
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_MAX_CELLS = 500_000_000
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}((\1\d{3})*(?!\1)[.,]\d+|(\1\d{3})+|(?<![.,]...))"
+)
 _FEW_ROWS = 50  # pandas pays for each column, so this few are quicker read cell by cell
 
 
 def read_samples(
-    grid: Grid, columns: Sequence[int], decimal: str | None, advice: str = ""
+    grid: Grid, columns: Sequence[int], decimal: str | None, advise: Callable[[int], str]
 ) -> np.ndarray:
     """Return the given columns as a (row, column) array, with NaN for missing values.
 
-    `advice` ends the message about a cell that is no number.
+    ``advise(column)`` ends the message about a cell that is no number.
     """
     width = int(grid.widths.max())
     check_size("the number of cells in a row", width, MAX_LENGTH)
-    check_size("the number of rows times the longest row", len(grid) * width, _MAX_CELLS)
+    check_size("the number of rows times the longest row", len(grid) * width, MAX_FILE_CELLS)
     decimal = decimal or _find_decimal(grid, columns)
     if len(grid) < _FEW_ROWS:
-        return _read_cells(grid, np.asarray(columns), decimal, advice)
+        return _read_cells(grid, np.asarray(columns), decimal, advise)
 
     missing = [*MISSING, *map(str.upper, MISSING), "NaN"]
     frame = read_frame(grid, decimal=decimal, na_values=missing).iloc[:, columns]
     unread = np.array([dtype.kind not in "if" for dtype in frame.dtypes])
-    frame[frame.columns[unread]] = np.nan
+    if unread.any():
+        frame = frame.copy()
+        frame[frame.columns[unread]] = np.nan
     samples = frame.to_numpy(np.float64)
     samples.flags.writeable = True  # it may be the frame's own memory, which nothing else uses
     unread |= np.isinf(samples).any(axis=0)
     if unread.any():
-        samples[:, unread] = _read_cells(grid, np.compress(unread, columns), decimal, advice)
+        samples[:, unread] = _read_cells(grid, np.compress(unread, columns), decimal, advise)
     return samples
 
 
-def _read_cells(grid: Grid, columns: np.ndarray, decimal: str, advice: str) -> np.ndarray:
+def _read_cells(
+    grid: Grid, columns: np.ndarray, decimal: str, advise: Callable[[int], str]
+) -> np.ndarray:
     # Swapping the marks makes a stray one of the other kind an error, not another number.
     swap = str.maketrans(",.", ".,") if decimal == "," else {}
     samples = np.full((len(grid), len(columns)), np.nan)
@@ -54,8 +60,13 @@ def _read_cells(grid: Grid, columns: np.ndarray, decimal: str, advice: str) -> n
         except BadSample as error:
             column = columns[error.index]
             cell = row.decode().split(grid.separator)[column].strip()
-            if is_number(cell) and np.isfinite(float(cell.replace(",", "."))):
+            if _GROUPED.fullmatch(cell):
+                advice = "; it has a thousands separator, so save the file without them"
+            elif is_number(cell) and np.isfinite(float(cell.replace(",", "."))):
                 advice = " with the file's decimal mark (decimal, --decimal)"
+                advice += "; or is that a thousands separator?" * bool(_THOUSANDS.fullmatch(cell))
+            else:
+                advice = advise(column)
             place = f"line {grid.lines[number]}, column {column + 1}"
             raise ValueError(f"{place}: {cell[:40]!r} is not a finite number{advice}") from None
     return samples

@@ -2,17 +2,26 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
+from tsdiscrim.data.names import Names
 from tsdiscrim.reading.delimited.grid import HEAD_COLUMNS, Grid
-from tsdiscrim.reading.delimited.header import LABEL_NAMES, Table
 from tsdiscrim.reading.delimited.samples import read_samples
-from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.recordings import MISSING, Recordings, match_classes, stack, whole_number
+from tsdiscrim.reading.delimited.table import (
+    ENOUGH_ROWS,
+    LABEL_NAMES,
+    TIME_NAMES,
+    Table,
+    holds_text,
+    same_family,
+)
+from tsdiscrim.reading.options import Expected, FileOptions
+from tsdiscrim.reading.recordings import Recordings, stack
+from tsdiscrim.reading.spellings import match_classes, whole_number
 from tsdiscrim.support.text import is_number
 
 _LABEL_ADVICE = (
@@ -21,46 +30,60 @@ _LABEL_ADVICE = (
 )
 _LONG_ADVICE = (
     "read a long table, with a row for each time point, by naming id_column, time_column and "
-    "label_column (--id-column, --time-column, --label-column)"
+    "label_column (--id-column, --time-column, --label-column), or one recording by naming time_column alone"
 )
-_TIME_NAMES = {"time", "timestamp", "time_stamp", "timestep", "timepoint", "date", "datetime"}
-_MAX_LONG_WIDTH = 16
-_ENOUGH_ROWS = 1000
+MAX_LONG_WIDTH = 16
 
 
-def read_wide(table: Table, options: FileOptions, classes: Sequence[object] | None) -> Recordings:
-    """Read a wide table. With a model's `classes`, a file may turn out to have no labels."""
-    grid, labelled = table.grid, options.labelled
-    id_at, label_at = (
-        table.locate(options.id_column, "id"),
-        table.locate(options.label_column, *LABEL_NAMES),
-    )
+def read_wide(table: Table, options: FileOptions, expected: Expected) -> Recordings:
+    """Read a wide table. With a model's classes, a file may turn out to have no labels."""
+    grid, labelled, classes = table.grid, options.labelled, expected.classes
+    group_at, *ignored = left_out = table.left_out(options)
+    id_at = table.locate(options.id_column, *table.unless(ignored, "id"))
+    label_at = table.locate(options.label_column, *table.unless(left_out, *LABEL_NAMES))
     if label_at is None:
-        label_at = table.headed("y")
-    if id_at is None or id_at == label_at:
+        label_at = table.headed(*table.unless(left_out, "y"))
+    is_index = id_at is None or id_at == label_at
+    if is_index:
         id_at = None if table.row_index == label_at else table.row_index
     ids = None if id_at is None else grid.text(id_at)
-    _refuse_long_table(table, table.others(id_at), ids)
-    if label_at is None and labelled is not False:
-        label_at = _guess_label_column(table, table.others(id_at), labelled, classes)
+    candidates = table.others(id_at, *left_out)
+    _refuse_long_table(table, candidates, ids)
+    is_sample = bool(candidates and set(table.spelt[candidates[0] :][:1]) & set(expected.names))
+    if label_at is None and labelled is not False and not is_sample:
+        label_at = _guess_label_column(table, candidates, labelled, classes)
 
-    columns = table.others(id_at, label_at)
+    columns = table.others(id_at, label_at, *left_out)
     if not columns:
         raise ValueError("it has no column of samples; is the separator a tab, comma or semicolon?")
-    names = [table.headings[column] for column in columns if column < len(table.headings)]
-    may_be_long = table.headings and len(columns) <= _MAX_LONG_WIDTH and not _same_family(names)
-    advice = f"; {_LONG_ADVICE}" if may_be_long else ""
-    samples = read_samples(grid, columns, options.decimal, advice)
+    samples = read_samples(grid, columns, options.decimal, table.advise_on_text)
     _refuse_footers(grid, samples, has_ids=ids is not None)
-    _warn_of_odd_headings(names)
+    names = table.names(columns)
+    if names is not None and len(names) < len(columns) and np.isnan(samples[:, len(names) :]).all():
+        samples = samples[:, : len(names)]
+    if not expected.names:
+        _warn_of_odd_headings([table.headings[c] for c in columns if c < len(table.headings)])
 
-    spellings = None
+    spellings = groups = None
     # A column of labels that is still to be filled in is no obstacle to predicting.
     needed = classes is None or labelled
     if label_at is not None and labelled is not False and (needed or all(grid.text(label_at))):
         grid.refuse_gaps(label_at, grid.text(label_at), "label")
         spellings = list(map(_with_point, grid.text(label_at)))
-    return Recordings(stack(samples[:, None, :]), spellings, ids)
+    if group_at is not None and needed:
+        grid.refuse_gaps(group_at, groups := grid.text(group_at), "group")
+    return Recordings(
+        stack(samples[:, None, :]),
+        spellings,
+        ids,
+        groups,
+        names=Names(columns=names if names and len(names) == samples.shape[1] else None),
+        origins=table.origins(labels=label_at, ids=id_at, groups=group_at if groups else None),
+        remembered=table.remember(
+            replace(options, label_column=label_at if table.spelt else options.label_column)
+        ),
+        ids_are_groups=ids is not None and not is_index and all(ids) and len(set(ids)) < len(ids),
+    )
 
 
 def _refuse_footers(grid: Grid, samples: np.ndarray, has_ids: bool) -> None:
@@ -83,11 +106,11 @@ def _warn_of_odd_headings(headings: list[str]) -> None:
         repr(name) for name, number in zip(headings, numbers, strict=True) if name and not number
     ]
     if strays and 4 * len(strays) <= len(headings):
-        advice = "name an id with id_column (--id-column), and remove other columns"
+        advice = "name ids, labels or groups (--id-column, --label-column, --group-column), and leave out other columns (ignore_columns, --ignore-column)"
         warnings.warn(
             f"Column {', '.join(strays[:5])} is read as a sample; {advice}.", stacklevel=2
         )
-    elif len(headings) > 2 and _same_family(headings):
+    elif len(headings) > 2 and same_family(headings):
         order = [int(number[0]) for number in numbers if number]
         if order != sorted(order):
             message = "The samples' headings are not in order; samples are read from left to right."
@@ -112,19 +135,21 @@ def _guess_label_column(
     first = columns[0]
     last = columns[-1] if table.width > HEAD_COLUMNS else max(used & set(columns), default=first)
     cells = grid.text(first)
-    if _holds_text(cells):
+    if holds_text(cells):
         if len(cells) > 20 and len(set(cells)) == len(cells):
             raise ValueError(
                 f"column {first + 1} differs in every row, like ids and unlike labels; name it as "
                 f"id_column (--id-column), or {_LABEL_ADVICE}"
             )
         return first
-    if _holds_text(grid.text(last, _ENOUGH_ROWS)):
+    if holds_text(grid.text(last, ENOUGH_ROWS)):
         return last
 
     distinct = list({_with_point(cell) for cell in set(cells)})
     measured = _looks_measured(distinct, table, columns[1:])
-    headed_as_sample = _same_family(table.headings[first : first + 2])
+    if classes is None and not measured:
+        _query_last_column(table, distinct, first, last)
+    headed_as_sample = same_family(table.headings[first : first + 2])
     if classes is not None and not labelled:
         are_classes = (match_classes(distinct, classes) >= 0).all()
         if are_classes and not headed_as_sample:
@@ -147,12 +172,23 @@ def _guess_label_column(
     return first
 
 
-def _holds_text(cells: list[str]) -> bool:
-    """Tell labels from samples, among which a few cells of text are slips to be reported."""
-    filled = {cell: n for cell, n in Counter(cells).items() if cell.lower() not in MISSING}
-    n_words = sum(n for cell, n in filled.items() if not is_number(cell) or cell[:2] == "00")
-    all_whole = all(whole_number(cell) is not None for cell in filled if is_number(cell))
-    return n_words > 0 and (2 * n_words > sum(filled.values()) or all_whole)
+def _query_last_column(table: Table, distinct: list[str], first: int, last: int) -> None:
+    """Speak up if the last column has a few whole numbers where the samples have fractions."""
+    inner = [cell for row in table.grid.head for cell in row[first + 1 : last] if is_number(cell)]
+    values = np.array([float(cell.replace(",", ".")) for cell in inner]).clip(-1e300, 1e300)
+    if not values.size or 2 * np.count_nonzero(values % 1) <= np.count_nonzero(values):
+        return
+    numbers = {whole_number(_with_point(cell)) for cell in table.grid.text(last, ENOUGH_ROWS)}
+    if numbers and len(numbers) == 1 and None not in numbers:  # the file may be sorted by class
+        numbers = {whole_number(_with_point(cell)) for cell in set(table.grid.text(last))}
+    if None in numbers or not 2 <= len(numbers) <= len(table.grid) / 2:
+        return
+    doubt = f"{table.call(last)}, the last, looks like labels"
+    if len(distinct) == 1 or any(whole_number(cell) is None for cell in distinct):
+        raise ValueError(f"{doubt} more than {table.call(first)} does; {_LABEL_ADVICE}")
+    if len(table.grid) >= 8 and not table.headings[last:]:
+        message = f"Column {first + 1} is taken for labels, but {doubt} too; {_LABEL_ADVICE}."
+        warnings.warn(message, stacklevel=2)
 
 
 def _looks_measured(distinct: list[str], table: Table, samples: list[int]) -> bool:
@@ -167,21 +203,15 @@ def _looks_measured(distinct: list[str], table: Table, samples: list[int]) -> bo
     return (varied and n_rows >= 8) or len(distinct) > 100
 
 
-def _same_family(headings: list[str]) -> bool:
-    """Tell whether headings differ only in their numbers, as t1 and t2 do."""
-    stems = {heading.rstrip("0123456789") for heading in headings}
-    return len(stems) == 1 and stems != {""} and all(name[-1:].isdecimal() for name in headings)
-
-
 def _refuse_long_table(table: Table, columns: list[int], ids: list[str] | None) -> None:
     for column in columns:
-        if column < len(table.headings) and table.headings[column] in _TIME_NAMES:
+        if column < len(table.headings) and table.headings[column] in TIME_NAMES:
             raise ValueError(
-                f"column {column + 1} is headed {table.headings[column]!r}; {_LONG_ADVICE}"
+                f"column {column + 1} is headed {table.headings[column]!r}; {_LONG_ADVICE}; or leave it out (--ignore-column)"
             )
     head = table.grid.head
-    counters = [column for column in columns[:_MAX_LONG_WIDTH] if _counts_up(head, column)]
-    if len(counters) == 1 and (table.width <= _MAX_LONG_WIDTH or table.headings):
+    counters = [column for column in columns[:MAX_LONG_WIDTH] if _counts_up(head, column)]
+    if len(counters) == 1 and (table.width <= MAX_LONG_WIDTH or table.headings):
         repeats = len(set(cells := table.grid.text(counters[0]))) < len(cells)
         if repeats or counters[0] != columns[0] or table.headings:
             raise ValueError(

@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 
+from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import held_out_cosines
@@ -32,12 +33,17 @@ def candidate_sizes(
 
 
 def search(
-    candidates: list[SAX], sample: Sample, n_classes: int, weighting: str, workers: Workers
+    candidates: list[SAX],
+    sample: Sample,
+    panel: Panel,
+    n_classes: int,
+    weighting: str,
+    workers: Workers,
 ) -> SAX:
     """Return the most accurate symbolizer, and among equals the one with the widest margins."""
 
     def merit(symbolizer: SAX) -> tuple[int, float]:
-        bags, _ = count_words(symbolizer.words(sample.panel))
+        bags, _ = count_words(symbolizer.words(panel))
         table = tabulate(bags, sample.classes, n_classes)
         cosines = held_out_cosines(table, bags, sample, weighting)
         is_own = sample.classes[:, None] == np.arange(n_classes)

@@ -1,0 +1,240 @@
+"""Any of the classifiers, on windows that slide along whole recordings."""
+
+import warnings
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from tsdiscrim.classifiers.adapter import Adapter, schema_of
+from tsdiscrim.classifiers.base import WordClassifier, explain_windows
+from tsdiscrim.classifiers.sax_vsm import SAXVSM
+from tsdiscrim.classifiers.word_ridge import WordRidge
+from tsdiscrim.data.containers import collect_one
+from tsdiscrim.data.labels import encode_groups
+from tsdiscrim.data.source import Source
+from tsdiscrim.data.windows import UNLABELLED, WindowSource, group_windows, label_windows
+from tsdiscrim.explanation.explanation import Explanation
+from tsdiscrim.support.checks import MAX_LENGTH, check_integer
+from tsdiscrim.support.text import listed
+from tsdiscrim.support.threads import Workers
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class SlidingClassifier(Adapter):
+    """Fits a classifier on windows of long recordings, and labels recordings or their stretches.
+
+    `fit` takes recordings in any form that the classifiers take series in. `y` has for each
+    recording one label, or one for each time step, where None, NaN or "" is no label. A window
+    takes its commonest label, and is skipped if that is none. The windows of a recording are one
+    group, unless `groups` joins several recordings. Windows are never all copied.
+
+    Parameters
+    ----------
+    estimator : WordRidge, DiscriminativeVSM, SAXVSM or VLWEA
+        What classifies a window.
+    window : int
+        The points in a window. A shorter recording is one window.
+    step : int, optional
+        The points from one window to the next; by default half a window. The last window ends
+        with the recording.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted clone of `estimator`.
+    class_sizes_ : (class,) array
+        The training windows of each class.
+
+    See Also
+    --------
+    WordRidge : The most accurate estimator to slide.
+
+    References
+    ----------
+    Bulling, Blanke and Schiele, "A Tutorial on Human Activity Recognition Using Body-Worn Inertial
+    Sensors", ACM Computing Surveys 46(3), 2014.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tsdiscrim import SlidingClassifier, WordRidge
+    >>> slow, fast = np.sin(np.outer([0.1, 0.9], np.arange(2000)))
+    >>> model = SlidingClassifier(WordRidge(random_state=0), window=100, step=50)
+    >>> model = model.fit([slow, fast], ["slow", "fast"])
+    >>> model.timeline(np.concatenate([slow, fast])).label.tolist()
+    ['slow', 'fast']
+    """
+
+    _tags: ClassVar[dict[str, Any]] = {
+        "capability:multithreading": False,
+        "capability:random_state": False,
+        "property:randomness": "stochastic",
+    }
+
+    def __init__(self, estimator: WordClassifier, window: int, step: int | None = None) -> None:
+        self.estimator = estimator
+        self.window = window
+        self.step = step
+        super().__init__()
+
+    def _train(self, source: Source, y: Any, groups: Any) -> None:
+        windows = self._windows(source, check_sliding(self.window, self.step)[1])
+        labels, classes = label_windows(windows, y)
+        if not (is_labelled := classes != UNLABELLED).any():
+            raise ValueError(f"No window of {self.window} points is mostly labelled; shorten it.")
+        if (lost := np.delete(labels, classes[is_labelled])).size:
+            warnings.warn(
+                f"No window of {self.window} points is mostly {listed(lost.tolist())}, which the "
+                "model can thus never predict; a shorter window would help.",
+                stacklevel=3,
+            )
+        if source.lengths.max() < self.window:
+            warnings.warn(
+                f"The window of {self.window} points is longer than every recording: they are read "
+                f"as {source.n_series} of up to {source.lengths.max()} points.",
+                stacklevel=3,
+            )
+        windows, classes = windows.only(is_labelled), classes[is_labelled]
+        by_recording = None if groups is None else encode_groups(groups, source.n_series)
+        groups = group_windows(windows.owners, classes, by_recording)
+        install_estimator(self, self.estimator.clone().fit(windows, labels[classes], groups))
+
+    def _scores(self, source: Source) -> np.ndarray:
+        windows = self._windows(source)
+        proba = windows.means_by_recording(softmax(self.estimator_._scores(windows), axis=1))
+        return np.log(proba.clip(min=np.finfo(float).tiny))
+
+    def timeline(self, x: Any) -> pd.DataFrame:
+        """Label one recording from its start to its end.
+
+        A time step gets the likeliest label by the mean probabilities of the windows that hold it.
+
+        Parameters
+        ----------
+        x : (time,) or (channel, time) array, or a DataFrame with time down its rows
+            The recording.
+
+        Returns
+        -------
+        DataFrame
+            A row for each run of one label: `start` and `stop`, as in a slice; `label`; and
+            `probability`, that label's mean over the run.
+        """
+        edges, proba = stretch_probabilities(self, x)
+        likeliest = proba.argmax(axis=1)
+        firsts = np.flatnonzero(np.diff(likeliest, prepend=-1))
+        sizes = np.diff(edges).clip(min=1)
+        totals, lengths = (np.add.reduceat(a, firsts) for a in (proba.max(axis=1) * sizes, sizes))
+        return pd.DataFrame(
+            {
+                "start": edges[firsts],
+                "stop": np.append(edges[firsts[1:]], edges[-1]),
+                "label": self.classes_[likeliest[firsts]],
+                "probability": totals / lengths,
+            }
+        )
+
+    def plot_timeline(self, x: Any, rate: float | None = None) -> "Axes":
+        """Draw a recording with the labels of its `timeline` as bands. Needs the `plot` extra.
+
+        With `rate`, the samples in a second, time is in seconds.
+        """
+        from tsdiscrim.explanation.timeline_plot import plot_timeline
+
+        (series,) = self._open(collect_one(x, schema_of(self).names)).in_memory()
+        runs = self.timeline(series)
+        return plot_timeline(series, runs, self.classes_.tolist(), self.channel_names_, rate)
+
+    def explain(
+        self, x: Any, label: Any = None, versus: Any = None, start: int = 0, stop: int | None = None
+    ) -> Explanation:
+        """Trace the mean score of the windows in ``x[..., start:stop]`` back to its points.
+
+        The evidence, the spans and the plot count time steps from the start of the recording.
+        `label` and `versus` are as for the other classifiers.
+        """
+        source = self._open(collect_one(x, schema_of(self).names))
+        length = int(source.lengths[0])
+        stop = length if stop is None else check_integer("stop", stop, 1, length)
+        start = check_integer("start", start, 0, max(stop - 1, 0))
+        windows = self._windows(source, stretch=slice(start, stop))
+        return explain_windows(self.estimator_, windows, label, versus)
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """Return the mean novelty of each recording's windows, if the estimator measures it."""
+        windows = windows_of(self, X)
+        return windows.means_by_recording(self.estimator_.novelty(windows))
+
+    def channel_importance(self, X: Any) -> pd.Series:
+        """Return each channel's share in the evidence for the windows of X. They sum to 1."""
+        windows = windows_of(self, X)
+        return self.estimator_.channel_importance(windows)
+
+    def _windows(
+        self, source: Source, step: int | None = None, stretch: slice | None = None
+    ) -> WindowSource:
+        """Cut recordings into windows, which leave no gaps unless a step is given."""
+        window, own_step = check_sliding(self.window, self.step)
+        step = step or min(own_step, window)
+        return WindowSource.over(source, window, step, self._workers(), stretch or slice(0, None))
+
+    def _workers(self) -> Workers:
+        if not isinstance(self.estimator, WordClassifier):
+            raise ValueError(
+                f"estimator must be a classifier of tsdiscrim, not {self.estimator!r}."
+            )
+        return (self.estimator_ if self.is_fitted else self.estimator)._workers()
+
+    def _has_several_targets(self, y: Any) -> bool:
+        # In an array, a row of labels is those of a recording's time steps.
+        return isinstance(y, pd.DataFrame) and y.shape[1] > 1
+
+    @classmethod
+    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        """Return small settings for sktime's checks."""
+        return [
+            {"estimator": WordRidge(8, random_state=0), "window": 10},
+            {"estimator": SAXVSM(4, 2, 3), "window": 8, "step": 3},
+        ]
+
+
+def check_sliding(window: Any, step: Any) -> tuple[int, int]:
+    """Return the window and the step in use."""
+    window = check_integer("window", window, 1, MAX_LENGTH)
+    return window, max(window // 2, 1) if step is None else check_integer(
+        "step", step, 1, MAX_LENGTH
+    )
+
+
+def install_estimator(model: SlidingClassifier, fitted: WordClassifier) -> None:
+    """Make a sliding classifier the fitted one, be it from training or from a file."""
+    model.estimator_ = fitted
+    model._adopt_schema(schema_of(fitted))
+
+
+def stretch_probabilities(model: SlidingClassifier, x: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Cut a recording wherever a window starts or stops.
+
+    Return those edges, and for each stretch between two the mean probabilities of its windows.
+    """
+    source = model._open(collect_one(x, schema_of(model).names))
+    windows = model._windows(source)
+    proba = model.estimator_.predict_proba(windows)
+    starts, stops = windows.starts, windows.starts + windows.lengths
+    edges = np.append(
+        np.union1d(starts, stops[:-1]), source.lengths[0]
+    )  # padding goes with the last
+    # The windows over a stretch are a run of them, as both their starts and their stops ascend.
+    firsts = np.searchsorted(stops[:-1], edges[:-1], side="right")
+    lasts = np.searchsorted(starts, edges[:-1], side="right")
+    sums = np.vstack([np.zeros(proba.shape[1]), proba.cumsum(axis=0)])
+    return edges, ((sums[lasts] - sums[firsts]) / (lasts - firsts)[:, None]).clip(0, 1)
+
+
+def windows_of(model: SlidingClassifier, X: Any) -> WindowSource:
+    """Return the windows by which a fitted model predicts some recordings."""
+    return model._windows(model._open(X))

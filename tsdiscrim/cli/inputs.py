@@ -1,0 +1,51 @@
+"""Reading the commands' files of series, and saying what was read."""
+
+from collections.abc import Sized
+from dataclasses import replace
+from pathlib import Path
+
+from tsdiscrim.classifiers.adapter import schema_of
+from tsdiscrim.cli.printing import note
+from tsdiscrim.reading.options import Expected, FileOptions, Remembered
+from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.storing.model_file import Model
+
+
+def read_labelled(
+    path: Path, options: FileOptions, slides: bool, like: Recordings | None = None
+) -> Recordings:
+    """Read series to learn from, or to test on after those that they are `like`."""
+    if options.labelled is False:
+        raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
+    expected = Expected() if like is None else Expected(n_channels=len(like.rows[0]))
+    found = read_recordings(path, replace(options, labelled=True), expected)
+    if found.steps is not None and not slides:
+        raise ValueError(
+            f"{path}: {found.steps.first_change}. To learn from labels that change within a "
+            "recording, or that leave gaps, give a window (--window)."
+        )
+    grouping = ""
+    if found.groups is None and found.ids_are_groups and like is None:
+        grouping = f". The ids repeat, so they are taken as {len(set(found.ids or ()))} groups"
+    note(f"Read {path}: {found.describe()}{grouping}.")
+    return found
+
+
+def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
+    """Read series for a model, which may remember how its training file was read."""
+    schema = schema_of(model)
+    expected = Expected(
+        classes=schema.labels.tolist(),
+        names=schema.names.channels or schema.names.columns or (),
+        n_channels=schema.n_channels,
+        remembered=None if schema.reading is None else Remembered.from_json(schema.reading),
+    )
+    return read_recordings(path, options, expected)
+
+
+def check_row(row: int, rows: Sized, path: Path) -> int:
+    """Return the number of a series that a file has."""
+    if row >= len(rows):
+        raise ValueError(f"There is no row {row}: {path} has rows 0 to {len(rows) - 1}.")
+    return row

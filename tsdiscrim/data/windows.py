@@ -1,0 +1,159 @@
+"""Windows of long recordings: a `Source` that copies only those that are being read."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.containers import Rows
+from tsdiscrim.data.labels import encode_labels, in_one_group
+from tsdiscrim.data.panel import check_values, used_length
+from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
+from tsdiscrim.data.source import ChunkedSource, Source
+from tsdiscrim.support.arrays import offsets_of
+from tsdiscrim.support.threads import Workers
+
+UNLABELLED = -1
+
+
+class WindowSource(ChunkedSource):
+    """Window i is ``lengths[i]`` points of the recording ``owners[i]``, from ``starts[i]`` on."""
+
+    def __init__(
+        self,
+        recordings: Rows,
+        owners: np.ndarray,
+        starts: np.ndarray,
+        lengths: np.ndarray,
+        workers: Workers,
+    ) -> None:
+        self.recordings, self.owners, self.starts = recordings, owners, starts
+        self.lengths, self.n_channels, self._workers = lengths, len(recordings[0]), workers
+
+    @classmethod
+    def whole(cls, source: Source, row: int = 0) -> "WindowSource":
+        """Return one series of a source as a single window."""
+        zero = np.zeros(1, np.int64)
+        return cls(source.rows(zero + row), zero, zero, source.lengths[zero + row], Workers())
+
+    @classmethod
+    def over(
+        cls, source: Source, window: int, step: int, workers: Workers, stretch: slice
+    ) -> "WindowSource":
+        """Cover a stretch of each series of a source, up to its padding."""
+        recordings = source.in_memory()
+        for number, recording in zip(source.numbers, recordings, strict=True):
+            check_values(recording, number)
+        lengths = np.array([used_length(recording[:, stretch]) for recording in recordings])
+        starts = [stretch.start + window_starts(n, window, step) for n in lengths.tolist()]
+        owners = np.repeat(np.arange(len(starts)), list(map(len, starts)))
+        sizes = lengths.clip(max=window)[owners]
+        windows = cls(recordings, owners, np.concatenate(starts), sizes, workers)
+        windows.names = source.names
+        return windows
+
+    def only(self, kept: np.ndarray) -> "WindowSource":
+        """Return some of the windows."""
+        places = self.owners[kept], self.starts[kept], self.lengths[kept]
+        windows = WindowSource(self.recordings, *places, self._workers)
+        windows.names = self.names
+        return windows
+
+    def rows(self, numbers: np.ndarray | slice) -> Rows:
+        """Return the given windows, as views of the recordings."""
+        places = (part[numbers].tolist() for part in (self.owners, self.starts, self.lengths))
+        return [
+            self.recordings[owner][:, start : start + length]
+            for owner, start, length in zip(*places, strict=True)
+        ]
+
+    def means_by_recording(self, values: np.ndarray) -> np.ndarray:
+        """Average an array with a row for each window over the windows of each recording."""
+        counts = np.bincount(self.owners)
+        return (np.add.reduceat(values, offsets_of(counts)[:-1]).T / counts).T
+
+
+def window_starts(length: int, window: int, step: int) -> np.ndarray:
+    """Return where windows start. The last ends with the recording, which may be its only one."""
+    last = max(length - window, 0)
+    return np.append(np.arange(0, last, step), last)
+
+
+def label_windows(windows: WindowSource, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted distinct labels, and the index of each window's commonest one.
+
+    `y` has for each recording one label, or one for each time step. None, NaN and "" are no
+    label, and a window in which that is commoner than any label is `UNLABELLED`.
+    """
+    n_recordings = len(windows.recordings)
+    if y is None:
+        raise ValueError("y is None, but fitting needs labels for each recording.")
+    own_labels = list(y.to_numpy() if isinstance(y, pd.DataFrame) else y)
+    if len(own_labels) != n_recordings:
+        raise ValueError(
+            f"X and y differ in length: {n_recordings} recordings, {len(own_labels)} labels. Pass "
+            "a single recording and the labels of its time steps as fit([x], [labels])."
+        )
+    edges, codes = offsets_of(np.bincount(windows.owners)), []
+    spelt: list[Any] = []
+    for number, given in enumerate(own_labels):
+        steps, distinct = encode_steps(given, windows.recordings[number], number)
+        own = slice(edges[number], edges[number + 1])
+        commonest = _commonest(steps, windows.starts[own], windows.lengths[own])
+        codes.append(np.where(commonest < 0, UNLABELLED, len(spelt) + commonest))
+        spelt += distinct
+    if not spelt:
+        raise ValueError("y holds no label: every recording is unlabelled.")
+    labels, classes = encode_labels(spelt, len(spelt))
+    return labels, np.append(classes, UNLABELLED)[np.concatenate(codes)]
+
+
+def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    """Return each window's group: that of its recording, or else the recording itself.
+
+    A class in a single group could never be held out, so its windows are cut into stretches.
+    """
+    whole = owners if groups is None else groups[owners]
+    classes = np.unique(classes, return_inverse=True)[1]
+    is_lone = in_one_group(classes, whole)
+    if groups is not None and is_lone.any():
+        warnings.warn(
+            f"Too few groups: {is_lone.sum()} of the classes are in one group only. Stretches of "
+            "it are held out instead, so their probabilities may be too sure for a new group.",
+            stacklevel=4,
+        )
+    stretches = ranks_in_class(classes) * N_FOLDS // np.bincount(classes)[classes]
+    return np.where(is_lone[classes], -1 - classes * N_FOLDS - stretches, whole)
+
+
+def encode_steps(given: Any, recording: np.ndarray, number: int) -> tuple[np.ndarray, list[Any]]:
+    """Return a recording's label at each time step, as an index into a list, or `UNLABELLED`."""
+    steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+    if steps.size != 1 and (
+        steps.ndim != 1 or not used_length(recording) <= len(steps) <= recording.shape[1]
+    ):
+        raise ValueError(
+            f"Recording {number} has {recording.shape[1]} time steps, but its labels have shape "
+            f"{steps.shape}. Give it one label, or one for each time step."
+        )
+    codes, distinct = pd.factorize(steps.ravel())
+    is_label = np.array([label != "" for label in distinct.tolist()], bool)
+    codes = np.append(np.where(is_label, is_label.cumsum() - 1, UNLABELLED), UNLABELLED)[codes]
+    return np.broadcast_to(codes, recording.shape[1]) if len(codes) == 1 else codes, distinct[
+        is_label
+    ].tolist()
+
+
+def _commonest(steps: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return the commonest code in each window. A label wins a tie with `UNLABELLED`."""
+    best, most = np.full(len(starts), UNLABELLED), np.zeros(len(starts))
+    if not len(steps):
+        return best
+    edges = np.concatenate([[0], np.flatnonzero(steps[1:] != steps[:-1]) + 1, [len(steps)]])
+    runs = steps[edges[:-1]]
+    for code in np.unique(runs)[::-1]:
+        so_far = offsets_of(np.diff(edges) * (runs == code))
+        counts = np.interp(starts + lengths, edges, so_far) - np.interp(starts, edges, so_far)
+        best, most = np.where(counts > most, code, best), np.maximum(counts, most)
+    return best

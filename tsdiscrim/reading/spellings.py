@@ -1,0 +1,83 @@
+"""What the text in a cell stands for, in every format: a label, an id or a sample."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+import numpy as np
+
+from tsdiscrim.support.text import NUMBER, fold
+
+MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
+"""How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
+
+_LEADING_ZERO = re.compile(r"[+-]?0\d")
+
+
+def as_values(spellings: Sequence[str]) -> np.ndarray:
+    """Return labels or ids as integers if all are whole numbers, else as text."""
+    numbers = {spelling: whole_number(spelling) for spelling in set(spellings)}
+    if None in numbers.values():
+        return np.array(spellings)
+    return np.fromiter(map(numbers.__getitem__, spellings), np.int64, len(spellings))
+
+
+def whole_number(spelling: str) -> int | None:
+    """Return the integer that is spelt, or None. A leading zero makes a number text."""
+    if not NUMBER.fullmatch(spelling) or _LEADING_ZERO.match(spelling):
+        return None
+    if abs(float(spelling)) >= 2**63 or len(spelling.lower().partition("e")[2]) > 5:
+        return None
+    number = Decimal(spelling)
+    return int(number) if number == int(number) else None
+
+
+def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.ndarray:
+    """Return the index of the class that each label spells, or -1."""
+    by_spelling = {str(label): index for index, label in enumerate(classes)}
+    by_number = {whole_number(spelling): index for spelling, index in by_spelling.items()}
+    by_number.pop(None, None)
+    found = {
+        spelling: by_spelling.get(spelling, by_number.get(whole_number(spelling), -1))
+        for spelling in set(spellings)
+    }
+    return np.array([found[spelling] for spelling in spellings])
+
+
+def warn_of_case_twins(spellings: Sequence[str]) -> None:
+    groups = defaultdict(list)
+    for spelling in sorted(set(spellings)):
+        groups[fold(spelling)].append(repr(spelling))
+    twins = [" and ".join(group) for group in groups.values() if len(group) > 1]
+    if twins:
+        message = "These labels differ only in letter case or Unicode form, and stay apart"
+        warnings.warn(f"{message}: {'; '.join(twins)}.", stacklevel=4)
+
+
+class BadSample(ValueError):
+    """A cell that is neither a finite number nor a missing value."""
+
+    def __init__(self, index: int, cell: str) -> None:
+        super().__init__(f"value {index + 1}: {cell[:40]!r} is not a finite number")
+        self.index = index
+
+
+def parse_samples(cells: Sequence[str] | np.ndarray) -> np.ndarray:
+    """Read numbers, with NaN for missing ones."""
+    with suppress(ValueError):  # found and named below, unless it is a missing value
+        samples = np.array(cells, dtype=np.float64)
+        if not np.isinf(samples).any() and "_" not in "".join(cells):
+            return samples
+    return np.array([_parse_sample(index, cell) for index, cell in enumerate(cells)])
+
+
+def _parse_sample(index: int, cell: str) -> float:
+    text = cell.strip().replace("−", "-")
+    if text.lower() in MISSING:
+        return np.nan
+    if not NUMBER.fullmatch(text) or np.isinf(float(text)):
+        raise BadSample(index, cell)
+    return float(text)

@@ -1,0 +1,151 @@
+"""Ridge regression on any number of series, by dual coordinate ascent over sparse features.
+
+For a series with features z, targets y and duals a, one step is
+
+    δ = (y − W·z − λ·a) / (‖z‖² + λ);   a += δ;   W += δ·zᵀ.
+
+The features are z = x − μ, and a small constant for the intercept. Only x is sparse, so the
+weights are kept as W = V − α·μᵀ, with V = Σ δ·xᵀ, α = Σ δ, and beside them β = V·μ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tsdiscrim.support import lanes
+from tsdiscrim.support.compiling import bare_kernel, summing_kernel
+from tsdiscrim.support.lanes import SHORT_WIDTH
+
+_CONSTANT_SQUARED = 0.1
+MEMORY = 1 / 3
+
+
+class SparseRows(NamedTuple):
+    """The features x of some series: row i has the entries ``offsets[i]:offsets[i + 1]``."""
+
+    columns: np.ndarray
+    values: np.ndarray
+    offsets: np.ndarray
+
+
+class DualAscent:
+    """One-against-rest ridge regression that learns from a batch of series at a time.
+
+    Single steps are noisy, so the result is a moving average of the weights, which forgets
+    over a third of a pass.
+    """
+
+    def __init__(self, classes: np.ndarray, means: np.ndarray, penalty: float) -> None:
+        self._classes, self._penalty = classes, penalty
+        self._priors = np.bincount(classes) / len(classes)
+        self._means, self._reach = (
+            means.astype(np.float32),
+            float(means @ means) + _CONSTANT_SQUARED,
+        )
+        # Classes are solved eight at a time, whose weights for one feature lie side by side.
+        n_teams = -(-len(self._priors) // SHORT_WIDTH)
+        self._duals = np.zeros((n_teams, len(classes), SHORT_WIDTH), np.float32)
+        self._state = np.zeros((n_teams, len(means) + 2, SHORT_WIDTH), np.float32)  # V, α, β
+        self._average, self._averaged = np.zeros_like(self._state), 0.0
+
+    def learn(self, rows: np.ndarray, features: SparseRows) -> None:
+        """Take one step for each of the numbered series, in order."""
+        n_teams, n_classes = len(self._state), len(self._priors)
+        targets = np.zeros((len(rows), n_teams * SHORT_WIDTH), np.float32)
+        targets[:, :n_classes] = (self._classes[rows, None] == np.arange(n_classes)) - self._priors
+        by_team = targets.reshape(len(rows), n_teams, SHORT_WIDTH)
+        overlaps, squares = np.empty((2, len(rows)), np.float32)
+        _measure(*features, self._means, overlaps, squares)
+        rates = 1 / (squares - 2 * overlaps + np.float32(self._reach + self._penalty))
+        constants = np.float32(self._reach), np.float32(self._penalty)
+
+        kept = np.exp(-len(rows) / (MEMORY * len(self._classes)))
+        self._averaged = kept * self._averaged + len(rows)
+        for team, state in enumerate(self._state):
+            duals, own = self._duals[team, rows], by_team[:, team].ravel()
+            _ascend(*features, overlaps, rates, *constants, own, duals.ravel(), state.ravel())
+            self._duals[team, rows] = duals
+            share = np.float32(len(rows) / self._averaged)
+            _blend(self._average[team].ravel(), state.ravel(), share)
+
+    def predict(self, features: SparseRows) -> np.ndarray:
+        """Return the (series, class) scores of some series."""
+        size, n_features = features.offsets[-1], len(self._means)
+        entries = features.values[:size], features.columns[:size].view(np.int32), features.offsets
+        rows = csr_array(entries, shape=(len(features.offsets) - 1, n_features))
+        shortfalls = self._reach - rows @ self._means
+        scores = [
+            rows @ team[:-2] + np.outer(shortfalls, team[-2]) - team[-1] for team in self._average
+        ]
+        return np.hstack(scores)[:, : len(self._priors)] + self._priors
+
+    def weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the (class, feature) weights of x, and the intercepts."""
+        by_class = self._average.swapaxes(1, 2).reshape(-1, len(self._means) + 2)
+        by_class = by_class[: len(self._priors)]
+        weights, (alpha, beta) = by_class[:, :-2].copy(), by_class[:, -2:].T
+        for own, total in zip(weights, alpha, strict=True):
+            own -= total * self._means
+        return weights, self._priors + alpha.astype(np.float64) * self._reach - beta
+
+
+@summing_kernel
+def _measure(
+    columns: np.ndarray,
+    values: np.ndarray,
+    offsets: np.ndarray,
+    means: np.ndarray,
+    overlaps: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    """Find x·μ and ‖x‖² for each row."""
+    for row in range(len(overlaps)):
+        overlap = square = np.float32(0)
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            overlap += values[entry] * means[columns[entry]]
+            square += values[entry] * values[entry]
+        overlaps[row], squares[row] = overlap, square
+
+
+@bare_kernel
+def _ascend(
+    columns: np.ndarray,
+    values: np.ndarray,
+    offsets: np.ndarray,
+    overlaps: np.ndarray,
+    rates: np.ndarray,
+    reach: np.float32,
+    penalty: np.float32,
+    targets: np.ndarray,
+    duals: np.ndarray,
+    state: np.ndarray,
+) -> None:
+    """Take each row's step for one team of classes. The last three arrays hold short lanes."""
+    alpha_at, beta_at = len(state) - 2 * SHORT_WIDTH, len(state) - SHORT_WIDTH
+    alpha, beta = lanes.load_short(state, alpha_at), lanes.load_short(state, beta_at)
+    for row in range(len(rates)):
+        first, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        # Two sums take turns, so that neither waits for its last addition.
+        score, other = alpha * (reach - overlaps[row]), beta * np.float32(-1)
+        for entry in range(first, stop):
+            product = (
+                lanes.load_short(state, np.int64(columns[entry]) * SHORT_WIDTH) * values[entry]
+            )
+            score, other = other, score + product
+        dual = lanes.load_short(duals, row * SHORT_WIDTH)
+        error = lanes.load_short(targets, row * SHORT_WIDTH) - score - other - dual * penalty
+        step = error * rates[row]
+        lanes.store(duals, row * SHORT_WIDTH, dual + step)
+        alpha, beta = alpha + step, beta + step * overlaps[row]
+        for entry in range(first, stop):
+            at = np.int64(columns[entry]) * SHORT_WIDTH
+            lanes.store(state, at, lanes.load_short(state, at) + step * values[entry])
+    lanes.store(state, alpha_at, alpha)
+    lanes.store(state, beta_at, beta)
+
+
+@bare_kernel
+def _blend(average: np.ndarray, latest: np.ndarray, share: np.float32) -> None:
+    for index in range(len(average)):
+        average[index] += share * (latest[index] - average[index])

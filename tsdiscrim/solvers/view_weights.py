@@ -1,0 +1,92 @@
+"""Weighing the views' cosines, and judging those weights on series that did not set them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+from scipy.special import softmax
+
+from tsdiscrim.solvers.calibration import one_hot, softmax_loss
+
+VIEW_PENALTY = 10.0
+_BIAS_UNIT = 10.0  # in these units a bias has about the curvature of a weight, which L-BFGS likes
+_USUAL_TOTAL = 5.0  # of the weights. The loss is convex, so starting there only saves steps
+PULLS = 1
+
+
+class ViewWeights(NamedTuple):
+    """Scores are the weighted sum of the views' cosines, plus the biases."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+    held_out: np.ndarray
+    """(series, class) scores, each by weights from which its fold's influence is removed."""
+
+
+def fit_view_weights(
+    cosines: np.ndarray, classes: np.ndarray, folds: Sequence[np.ndarray]
+) -> ViewWeights:
+    """Fit a weight for each view, none negative, and a bias for each class.
+
+    `cosines` is (view, class, series), out of fold; it is overwritten. Each view favours some
+    classes whatever the series, so its cosines are centred and scaled first. That is folded into
+    the result, which is for the raw cosines less their mean over the classes.
+    """
+    n_views, n_classes, n_series = cosines.shape
+    cosines -= cosines.mean(axis=1, keepdims=True)
+    means = cosines.mean(axis=2)
+    cosines -= means[..., None]
+    flat = cosines.reshape(n_views, -1)
+    deviations = np.sqrt(np.einsum("vi,vi->v", flat, flat) / flat.shape[1])
+    scales = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations > 1e-6)
+    flat *= scales[:, None]
+    targets = np.ascontiguousarray(one_hot(classes, n_classes).T)
+    # Classes that are not among the series could only be pushed away for ever.
+    has_biases = bool(targets.any(axis=1).all())
+
+    def score(parameters: np.ndarray) -> np.ndarray:
+        weighted = (parameters[:n_views].astype(np.float32) @ flat).reshape(n_classes, n_series)
+        return weighted + parameters[n_views:, None] * _BIAS_UNIT
+
+    def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, (loss, errors) = parameters[:n_views], softmax_loss(score(parameters), targets, 0)
+        slopes = flat @ errors.ravel().astype(np.float32) + 2 * VIEW_PENALTY * weights
+        gradient = np.concatenate([slopes, errors.sum(axis=1) * _BIAS_UNIT * has_biases])
+        return loss + VIEW_PENALTY * weights @ weights, gradient
+
+    bounds = Bounds(np.repeat([0, -np.inf], [n_views, n_classes]))
+    options = {"maxiter": 100, "ftol": 1e-4}
+    start = np.repeat([_USUAL_TOTAL / n_views, 0], [n_views, n_classes])
+    fitted = minimize(
+        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
+    weights, scores = fitted[:n_views] * scales, score(fitted)
+    held_out = _without_own_fold(scores, cosines[weights > 0], targets, folds)
+    if not weights.any():  # too few series to tell views apart, so trust them alike
+        weights = np.full(n_views, 1 / n_views)
+    return ViewWeights(weights, fitted[n_views:] * _BIAS_UNIT - weights @ means, held_out.T)
+
+
+def _without_own_fold(
+    scores: np.ndarray, cosines: np.ndarray, targets: np.ndarray, folds: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Correct each fold's (class, series) scores for its pull on the weights in use.
+
+    At the optimum the gradient is 0, so without a fold it is minus that fold's gradient g, and one
+    Newton step moves the weights by H⁻¹g, with H the curvature of the other folds. A fold pulls
+    twice: through its own cosines, and as much through the tables that gave the others theirs.
+    """
+    probabilities, n_views = softmax(scores, axis=0).astype(np.float32), len(cosines)
+    parts, curvatures = [], []
+    for fold in folds if n_views else ():
+        own, odds = cosines.take(fold, axis=2), probabilities[:, fold]
+        spread = (own - np.einsum("vcs,cs->vs", own, odds)[:, None]) * np.sqrt(odds)
+        spread = spread.reshape(n_views, -1)
+        parts.append((fold, own.reshape(n_views, -1), (odds - targets[:, fold]).ravel()))
+        curvatures.append((spread @ spread.T).astype(np.float64))
+    corrected, whole = scores.copy(), sum(curvatures) + 2 * VIEW_PENALTY * np.eye(n_views)
+    for (fold, own, errors), curvature in zip(parts, curvatures, strict=True):
+        step = np.linalg.solve(whole - curvature, own @ errors.astype(np.float32))
+        corrected[:, fold] += PULLS * (step.astype(np.float32) @ own).reshape(len(scores), -1)
+    return corrected

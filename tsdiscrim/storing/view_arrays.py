@@ -1,0 +1,93 @@
+"""Views and their novelty as arrays in a model file, and the checks on the way back."""
+
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.storing.array_archive import ArrayArchive
+from tsdiscrim.support.checks import MAX_LENGTH, MAX_VIEWS, check_integer
+from tsdiscrim.views.kernels import ALONE, MAX_CUTS, MAX_LETTERS, N_COLUMNS
+from tsdiscrim.views.novelty import Novelty
+from tsdiscrim.views.signals import SIGNALS, Preparation
+from tsdiscrim.views.view import LETTER_FIELDS, VIEW_FIELDS, make_records
+from tsdiscrim.views.views import Views
+
+_VERSION_1_FIELDS = ("channel", *VIEW_FIELDS[:-1])
+_BOUNDS = {
+    "signal": (0, len(SIGNALS) - 1),
+    "letters": (1, MAX_LETTERS),
+    "alphabet": (2, MAX_CUTS + 1),
+    "gap": (1, MAX_LENGTH),
+    "width": (1, MAX_LENGTH),
+    "centred": (0, 1),
+    "padded": (0, 1),
+    "regions": (1, N_COLUMNS),
+    "soft": (0, 1),
+    "places": (0, MAX_LETTERS * MAX_LENGTH),
+    "against": (ALONE, MAX_LETTERS * MAX_LENGTH),
+}
+
+
+def pack_views(
+    views: Views, mean_bag: np.ndarray | None, novelty: Novelty | None
+) -> dict[str, Any]:
+    """Return the arrays of both classifiers with views. A model from version 1 lacks some."""
+    arrays = {
+        "views": np.column_stack([views.records[name] for name in VIEW_FIELDS]),
+        "letters": np.stack([views.records[name] for name in LETTER_FIELDS], 1, dtype=np.int64),
+        "cuts": views.records["cuts"],
+        **vars(views.preparation),
+    }
+    if mean_bag is not None:
+        arrays["mean_bag"] = mean_bag
+    if novelty is not None:
+        arrays |= {f"novelty_{n}": getattr(novelty, n) for n in ("scales", "centres", "distances")}
+    return arrays
+
+
+def unpack_views(archive: ArrayArchive, n_channels: int, version: int) -> Views:
+    """Read views. Kernels trust their indices, so whatever becomes one is checked here."""
+    table = archive.read("views", np.int64, None, len(VIEW_FIELDS))
+    check_integer("the number of views", len(table), 1, MAX_VIEWS)
+    if version == 1:
+        fields = _from_version_1(dict(zip(_VERSION_1_FIELDS, table.T, strict=True)))
+    else:
+        letters = archive.read("letters", np.int64, len(table), len(LETTER_FIELDS), MAX_LETTERS)
+        names, arrays = (*VIEW_FIELDS, *LETTER_FIELDS), (*table.T, *letters.swapaxes(0, 1))
+        fields = dict(zip(names, arrays, strict=True))
+    for name, bounds in (_BOUNDS | {"channels": (0, n_channels - 1)}).items():
+        for extreme in (fields[name].min(), fields[name].max()):
+            check_integer(f"a view's {name}", int(extreme), *bounds)
+    if (np.bitwise_count(fields["width"]) != 1).any():
+        raise ValueError("a view's width is not a power of two")
+    records = make_records(fields)
+    records["cuts"] = archive.read("cuts", np.float32, len(records), MAX_CUTS, MAX_LETTERS)
+    levels, scales = (archive.read_finite(name, float, n_channels) for name in ("levels", "scales"))
+    if (scales <= 0).any():
+        raise ValueError("a channel's scale is not positive")
+    frame = check_integer("the frame", archive.read_integer("frame"), 1, MAX_LENGTH)
+    return Views(records, Preparation(levels, scales, frame))
+
+
+def unpack_novelty(archive: ArrayArchive, views: Views, n_classes: int) -> Novelty | None:
+    """Read what novelty needs, if the file has it."""
+    if "novelty_scales" not in archive:
+        return None
+    scales = archive.read_finite("novelty_scales", float, None)
+    check_integer("the number of views for novelty", len(scales), 1, len(views))
+    centres = archive.read_finite("novelty_centres", np.float32, n_classes, len(scales) * N_COLUMNS)
+    distances = archive.read_finite("novelty_distances", float, None)
+    if not distances.size or (np.diff(distances) < 0).any():
+        raise ValueError("its distances for novelty are not in order")
+    return Novelty(views.take(slice(len(scales))), scales, centres, distances)
+
+
+def _from_version_1(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Its views had one channel, letters a gap apart, no contrasts and hard regions."""
+    places = np.outer(fields["gap"], np.arange(MAX_LETTERS))
+    return fields | {
+        "soft": np.zeros_like(fields["gap"]),
+        "channels": np.broadcast_to(fields["channel"][:, None], places.shape),
+        "places": places,
+        "against": np.full_like(places, ALONE),
+    }

@@ -1,0 +1,105 @@
+"""From bags to features: centred, and scaled so that each view has its share of the variance."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiscrim.solvers.dual_ascent import SparseRows
+from tsdiscrim.support.compiling import bare_kernel
+from tsdiscrim.views.kernels import N_COLUMNS
+
+VARIANCE_FLOOR = 1e-4  # keeps a view that hardly varies from being blown up
+
+
+class Features(NamedTuple):
+    """A sample's features ``(bags - means) * scales``, for one group of views."""
+
+    means: np.ndarray
+    """For each column."""
+    scales: np.ndarray
+    """For each view."""
+    seen: np.ndarray
+    """The columns that some series has a word in: about half. The others would only cost."""
+    rows: np.ndarray
+    """(series, seen column)."""
+
+    @classmethod
+    def of_bags(cls, bags: np.ndarray, shares: np.ndarray | float) -> "Features":
+        """Centre (series, view, column) bags, and give each view its share as its variance."""
+        flat = bags.reshape(len(bags), -1)
+        means, variances = moments(bags)
+        scales = np.sqrt(shares / (variances + VARIANCE_FLOOR))
+        seen = np.flatnonzero(means).astype(np.uint32)
+        rows = np.empty((len(bags), len(seen)), np.float32)
+        centres, factors = (a.astype(np.float32) for a in (means[seen], scales[seen // N_COLUMNS]))
+        _standardise(flat, seen, centres, factors, rows)
+        return cls(means, scales, seen, rows)
+
+    def combine(self, duals: np.ndarray) -> np.ndarray:
+        """Return the weighted sums ``duals @ rows`` of the series, with every column."""
+        sums = np.zeros((len(duals), len(self.means)), np.float32)
+        sums[:, self.seen] = duals @ self.rows
+        return sums
+
+
+def moments(bags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean of each column of some bags, and the summed variance of each view."""
+    sums, squares = np.zeros((2, bags[0].size))
+    _add_moments(bags.reshape(len(bags), -1), sums, squares)
+    means = sums / len(bags)
+    return means, (squares / len(bags) - means**2).reshape(-1, N_COLUMNS).sum(axis=1).clip(min=0)
+
+
+def join(features: Sequence[Features]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means of all columns, and the scales of all views."""
+    means = np.concatenate([part.means for part in features])
+    return means, np.concatenate([part.scales for part in features])
+
+
+def sparse_rows(bags: np.ndarray, scales: np.ndarray) -> SparseRows:
+    """Return (series, view, column) bags, each view times its scale, without their zeros."""
+    size = np.count_nonzero(bags.view(np.int32)) + 1  # the kernel writes one entry ahead
+    rows = SparseRows(
+        np.empty(size, np.uint32), np.empty(size, np.float32), np.zeros(len(bags) + 1, np.int64)
+    )
+    _drop_zeros(bags, scales.astype(np.float32), *rows)
+    return rows
+
+
+@bare_kernel
+def _add_moments(bags: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
+    for series in range(len(bags)):
+        bag = bags[series]
+        for column in range(len(bag)):
+            value = np.float64(bag[column])
+            sums[column] += value
+            squares[column] += value * value
+
+
+@bare_kernel
+def _standardise(
+    bags: np.ndarray, seen: np.ndarray, means: np.ndarray, scales: np.ndarray, out: np.ndarray
+) -> None:
+    for series in range(len(bags)):
+        bag, row = bags[series], out[series]
+        for index in range(len(seen)):
+            row[index] = (bag[seen[index]] - means[index]) * scales[index]
+
+
+@bare_kernel
+def _drop_zeros(
+    bags: np.ndarray,
+    scales: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    size = np.uint64(0)
+    for series in range(len(bags)):
+        for view in range(len(scales)):
+            bag, scale = bags[series, view], scales[view]
+            for column in range(N_COLUMNS):  # written either way: no branch could be predicted
+                columns[size], values[size] = view * N_COLUMNS + column, bag[column] * scale
+                size += np.uint64(bag[column] > 0)
+        offsets[series + 1] = size

@@ -1,0 +1,88 @@
+"""Ridge regression on the chosen views: exactly for a few series, by passes for many."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.sampling import Sample
+from tsdiscrim.data.source import Source
+from tsdiscrim.solvers import ridge
+from tsdiscrim.solvers.calibration import one_hot
+from tsdiscrim.solvers.dual_ascent import DualAscent
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.views.batches import Batches, make_batches
+from tsdiscrim.views.choosing import Choice, inner_products
+from tsdiscrim.views.features import join
+from tsdiscrim.views.kernels import N_COLUMNS
+
+PASSES = 3
+LEAST_VISITS = 4000
+"""A small training set needs more passes to converge, and can afford them."""
+MAX_REVISITS = 60_000
+"""A large one says the same thing many times within a pass."""
+
+
+class Regression(NamedTuple):
+    """Scores are ``bags @ coef.T + intercept``."""
+
+    coef: np.ndarray
+    intercept: np.ndarray
+    mean_bag: np.ndarray
+    held_out: np.ndarray
+    """The (series, class) scores of the held series, from before they were learnt."""
+
+
+def regress_exactly(choice: Choice, sample: Sample, workers: Workers) -> Regression:
+    """Solve for a sample that is the whole training set."""
+    chosen = choice.features[choice.n_blind_parts :]
+    gram = choice.blind_gram + inner_products(chosen, len(sample), workers)
+    targets = one_hot(sample.classes, sample.classes.max() + 1)
+    duals = ridge.solve(gram, targets, choice.penalty).T.astype(np.float32)
+    means, scales = join(choice.features)
+    coef = np.hstack(
+        list(workers.map(lambda part: part.combine(duals), choice.features, "solving"))
+    )
+    coef *= scales.repeat(N_COLUMNS).astype(np.float32)
+    intercept = targets.mean(axis=0) - np.einsum("cf,f->c", coef, means)
+    return Regression(coef, intercept, means, np.empty((0, len(coef))))
+
+
+def regress_by_passes(
+    choice: Choice,
+    source: Source,
+    targets: Targets,
+    held: np.ndarray,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> Regression:
+    """Learn without the ascending `held` rows, score them, and then go on with all."""
+    means, view_scales = join(choice.features)
+    choice.features.clear()  # the sample's dense features make room for everyone's sparse ones
+    scales, n_series = view_scales.repeat(N_COLUMNS), len(targets)
+    solver = DualAscent(targets.classes, means * scales, choice.penalty)
+    reader = Batches(source, choice.views, view_scales, workers)
+
+    def learn(batches: list[np.ndarray], n_visits: int) -> None:
+        """Pass over the batches, in a new order each time, until so many series are visited."""
+        size = sum(map(len, batches))
+        for done in range(0, n_visits if size else 0, max(size, 1)):
+            order = rng.permutation(len(batches))[: -(-len(batches) * (n_visits - done) // size)]
+            for rows, features in reader.read([batches[number] for number in order]):
+                solver.learn(rows, features)
+
+    kept = make_batches(np.setdiff1d(np.arange(n_series), held), rng)
+    late = make_batches(held, rng)
+    revisits = min(max((PASSES - 1) * n_series, LEAST_VISITS), MAX_REVISITS)
+    last_visits = min(n_series, revisits // 2)
+    learn(kept, (n_series + revisits - last_visits) * (n_series - len(held)) // n_series)
+
+    held_out = np.empty((len(held), len(targets.sizes)))
+    for rows, features in reader.read(late):
+        held_out[np.searchsorted(held, rows)] = solver.predict(features)
+    learn(late, len(held))
+    learn(kept + late, last_visits)
+
+    coef, intercept = solver.weights()
+    coef *= scales.astype(np.float32)
+    return Regression(coef, intercept, means, held_out)

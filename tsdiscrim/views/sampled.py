@@ -1,0 +1,72 @@
+"""The bags of a sample of series, for any views, a group of views at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from tsdiscrim.data.source import GULP_VALUES, Source
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.views.kernels import GROUP, N_COLUMNS
+from tsdiscrim.views.signals import Preparation, Signals
+from tsdiscrim.views.views import Views
+
+Result = TypeVar("Result")
+_RUN = 16 * GROUP  # the views for which long series are read once
+_LONG = 25_000  # values, at which a series' signals outweigh its bags for one such run
+
+
+class SampledBags:
+    """Keeps the signals of some series, or if they are long, reads them again when asked."""
+
+    def __init__(
+        self, source: Source, rows: np.ndarray, preparation: Preparation, workers: Workers
+    ) -> None:
+        self._source, self._rows, self._preparation = source, rows, preparation
+        self.workers = workers
+        n_values = source.lengths[rows].sum() * source.n_channels
+        is_short = n_values <= max(GULP_VALUES, _LONG * len(rows))
+        self._kept = list(self._pieces(len(rows))) if is_short else None
+
+    def map(
+        self,
+        function: Callable[[slice, np.ndarray], Result],
+        views: Views,
+        task: str,
+        n_series: int | None = None,
+    ) -> Iterator[Result]:
+        """Yield ``function(group, bags)`` for each group of views, on the first `n_series`."""
+        n_series, groups = min(n_series or len(self._rows), len(self._rows)), views.groups()
+        if (kept := self._kept) is not None:
+            count = partial(_count, kept, n_series)
+            yield from self.workers.map(lambda g: function(g, count(views.take(g))), groups, task)
+            return
+        for first in range(0, len(views), _RUN):
+            run = views.take(slice(first, first + _RUN))
+            bags = _count(self._pieces(n_series), n_series, run, self.workers)
+            for group in run.groups():
+                whole = slice(first + group.start, first + group.stop)
+                yield function(whole, np.ascontiguousarray(bags[:, group]))
+
+    def _pieces(self, n_series: int) -> Iterator[Signals]:
+        for gulp in self._source.gulps(self._rows[:n_series]):
+            yield from (piece for _, piece in self._preparation.in_pieces(self._source.take(gulp)))
+
+
+def _count(
+    pieces: Iterable[Signals], n_series: int, views: Views, workers: Workers | None = None
+) -> np.ndarray:
+    """Return the bags of the first series of some pieces; with `workers`, by groups of views."""
+    bags, first = np.empty((n_series, len(views), N_COLUMNS), np.float32), 0
+    for values, starts, lengths in pieces:
+        if not len(out := bags[first : first + len(starts)]):
+            break
+        signals = Signals(values, starts[: len(out)], lengths[: len(out)])
+        if workers is None:
+            views.bags(signals, out)
+        else:
+            parts = workers.map(partial(Views.bags, signals=signals), views.in_groups(), "counting")
+            np.concatenate(list(parts), axis=1, out=out)
+        first += len(out)
+    return bags
