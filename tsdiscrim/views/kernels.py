@@ -23,7 +23,9 @@ ALONE = -1
 
 _TILE = 1024  # positions that stay in the first-level cache
 _BLOCK = 8  # series that share each load of a view's weights
-_NO_WORD = N_COLUMNS  # counted like a word, which spares a branch, but beyond the bag's end
+_NO_WORD = 2 * N_COLUMNS  # counted like a word, which spares a branch, but beyond the bag's end
+_SHARE_BITS = 16  # of a word's share in a soft region
+_WHOLE, _COUNT_SHIFT = 1 << _SHARE_BITS, 39
 
 
 class Scratch(NamedTuple):
@@ -38,8 +40,8 @@ class Scratch(NamedTuple):
     """(letter, 2): where in `means` a letter's two segments are, at the first position."""
     words: np.ndarray
     counts: np.ndarray
-    shares: np.ndarray
-    """The counts of a view with soft regions."""
+    soft_counts: np.ndarray
+    """For each stretch between soft regions: a word's count, above its shares in the later one."""
 
     @classmethod
     def make(cls, lengths: np.ndarray, views: np.ndarray) -> "Scratch":
@@ -52,8 +54,8 @@ class Scratch(NamedTuple):
             loaded=np.empty((n_channels, 2), np.int64),
             reads=np.empty((MAX_LETTERS, 2), np.int64),
             words=np.empty(_TILE, np.int32),
-            counts=np.zeros(2 * N_COLUMNS, np.int32),
-            shares=np.zeros(3 * N_COLUMNS),
+            counts=np.zeros(2 * _NO_WORD, np.int32),
+            soft_counts=np.zeros(2 * _NO_WORD, np.int64),
         )
 
 
@@ -77,10 +79,16 @@ def _positions(view: np.record, length: int) -> tuple[int, int]:
 
 
 @inlined_kernel
-def _soft_region(position: int, step: float, regions: int) -> tuple[int, float]:
-    """Return the region whose centre is the last before a position, and the next one's share."""
-    place = min(max((position + 0.5) * step - 0.5, 0.0), regions - 1.0)
-    return int(place), place - int(place)
+def _soft_step(view: np.record, size: int) -> int:
+    """Return the part of a region that one of `size` positions takes, with 32 binary places."""
+    return int(view.regions * 2.0**32 / size)
+
+
+@inlined_kernel
+def _soft_place(position: int, step: int) -> tuple[int, int]:
+    """Return how many regions have their centres before a position, and its share in the next."""
+    place = (position * step + (step >> 1) + (1 << 31) + (_WHOLE >> 1)) >> (32 - _SHARE_BITS)
+    return place >> _SHARE_BITS, place & (_WHOLE - 1)
 
 
 @inlined_kernel
@@ -156,11 +164,14 @@ def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
 @inlined_kernel
 def _tally(words: np.ndarray, counts: np.ndarray) -> None:
     """Count four stretches abreast: neighbours are often equal, and would wait for each other."""
-    quarter = len(words) // 4
+    quarter = np.uint64(len(words) // 4)
     for index in range(quarter):
-        for stretch in range(4):
-            counts[np.uint32(words[np.uint64(index + stretch * quarter)])] += 1
-    for word in words[4 * quarter :]:
+        # All four are read first: a read after a write may wait to learn where that went.
+        second, third = index + quarter, index + quarter + quarter
+        four = words[index], words[second], words[third], words[third + quarter]
+        for word in four:
+            counts[np.uint32(word)] += 1
+    for word in words[len(words) // 4 * 4 :]:
         counts[np.uint32(word)] += 1
 
 
@@ -179,37 +190,56 @@ def _tally_by_region(
 
 @inlined_kernel
 def _tally_softly(
-    words: np.ndarray, first: int, size: int, view: np.record, shares: np.ndarray
+    words: np.ndarray, first: int, size: int, view: np.record, soft_counts: np.ndarray
 ) -> None:
-    """Like `_tally_by_region`, but share each word between the two nearest regions."""
-    step, n_words = view.regions / size, np.uint64(view.n_words)
-    for index in range(len(words)):
-        region, share = _soft_region(first + index, step, view.regions)
-        column = np.uint64(region) * n_words + np.uint64(words[index])
-        shares[column] += 1 - share
-        shares[column + n_words] += share
+    """Like `_tally_by_region`, by the stretches between the regions' centres."""
+    step, n_words, quarter = _soft_step(view, size), view.n_words, len(words) // 4
+    for index in range(quarter):
+        places = index, index + quarter, index + 2 * quarter, index + 3 * quarter
+        four = words[np.uint64(places[0])], words[np.uint64(places[1])], words[np.uint64(places[2])], words[np.uint64(places[3])]
+        for turn in range(4):
+            stretch, share = _soft_place(first + places[turn], step)
+            soft_counts[np.uint64(stretch * n_words + four[turn])] += (1 << _COUNT_SHIFT) + share
+    for index in range(4 * quarter, len(words)):
+        stretch, share = _soft_place(first + index, step)
+        soft_counts[np.uint64(stretch * n_words + words[index])] += (1 << _COUNT_SHIFT) + share
 
 
 @inlined_kernel
-def _normalise(counts: np.ndarray, total: float, n_columns: int, bag: np.ndarray) -> None:
-    """Turn counts into the unit vector √(count / total), and clear them."""
-    scale = np.float32(1 / max(total, 1))
+def _share_out(soft_counts: np.ndarray, view: np.record, size: int, bag: np.ndarray) -> None:
+    """Turn soft counts into the unit vector √(share / total), and clear them."""
+    n_words, n_columns, mask = view.n_words, view.regions * view.n_words, (1 << _COUNT_SHIFT) - 1
+    for stretch in range(view.regions + 1):
+        blank = np.uint64(_NO_WORD + stretch * n_words)
+        size -= soft_counts[blank] >> _COUNT_SHIFT
+        soft_counts[blank] = 0
+    later, last = soft_counts[n_words:], soft_counts[n_columns:]
+    for word in range(np.uint64(n_words)):  # beyond the outer centres, nothing is shared
+        soft_counts[word] = (soft_counts[word] >> _COUNT_SHIFT) * _WHOLE
+        last[word] &= ~mask
+    scale = np.float32(1 / (max(size, 1) * _WHOLE))
+    for column in range(0, N_COLUMNS, lanes.WIDTH):
+        lanes.store(bag, column, lanes.repeat(0))
+    for column in range(np.uint64(n_columns)):
+        kept = (later[column] >> _COUNT_SHIFT) * _WHOLE - (later[column] & mask)
+        bag[column] = math.sqrt(np.float32(kept + (soft_counts[column] & mask)) * scale)
+    for column in range(np.uint64(n_columns + n_words)):
+        soft_counts[column] = 0
+
+
+@inlined_kernel
+def _normalise(counts: np.ndarray, view: np.record, size: int, bag: np.ndarray) -> None:
+    """Turn the counts of `size` positions into the unit vector √(count / total), and clear them."""
+    for region in range(view.regions):
+        blank = np.uint64(_NO_WORD + region * view.n_words)
+        size -= counts[blank]
+        counts[blank] = 0
+    n_columns, scale = _n_columns(view), np.float32(1 / max(size, 1))
     for column in range(np.uint64(n_columns)):
         bag[column] = math.sqrt(np.float32(counts[column]) * scale)
         counts[column] = 0
     for column in range(n_columns, N_COLUMNS, lanes.WIDTH):
         lanes.store(bag, column, lanes.repeat(0))
-
-
-@inlined_kernel
-def _take_blanks(counts: np.ndarray, view: np.record) -> float:
-    """Return how many positions gave no word, and clear their counts."""
-    blanks = 0.0
-    for region in range(view.regions):
-        column = np.uint64(_NO_WORD + region * view.n_words)
-        blanks += counts[column]
-        counts[column] = 0
-    return blanks
 
 
 @bare_kernel
@@ -239,18 +269,16 @@ def fill_bags(
                 words = scratch.words[: min(_TILE, size - first)]
                 _spell(first, len(words), view, scratch)
                 if view.soft:
-                    _tally_softly(words, first, size, view, scratch.shares)
+                    _tally_softly(words, first, size, view, scratch.soft_counts)
                 else:
                     _tally_by_region(words, first, size, view, scratch.counts)
                 if len(trails):
                     for index in range(len(words)):
                         trails[number, first + index] = words[index]
             if view.soft:
-                total = size - np.rint(_take_blanks(scratch.shares, view))
-                _normalise(scratch.shares, total, _n_columns(view), bag)
+                _share_out(scratch.soft_counts, view, size, bag)
             else:
-                total = size - _take_blanks(scratch.counts, view)
-                _normalise(scratch.counts, total, _n_columns(view), bag)
+                _normalise(scratch.counts, view, size, bag)
 
 
 @summing_kernel
@@ -317,7 +345,9 @@ def list_occurrences(
         for position in range(size):
             word, next_share = trails[number, position], 0.0
             if view.soft:
-                region, next_share = _soft_region(position, view.regions / size, view.regions)
+                stretch, share = _soft_place(position, _soft_step(view, size))
+                region = max(stretch - 1, 0)
+                next_share = share / _WHOLE if 0 < stretch < view.regions else 0.0
             else:
                 while (position + 1) * view.regions > (region + 1) * size:
                     region += 1
