@@ -131,7 +131,7 @@ class Adapter(BaseClassifier):
         """Return the likeliest label of each series."""
         if self._is_vectorized:
             return super().predict(X)
-        likeliest = self.predict_proba(X).argmax(axis=1)
+        likeliest = self._scores(self._open(X)).argmax(axis=1)
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

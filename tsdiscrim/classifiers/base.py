@@ -62,8 +62,8 @@ class WordClassifier(Adapter):
 
     def _biases(self, word_scores: np.ndarray) -> np.ndarray:
         """Return the rest of each score: the intercept, or the log priors if no word is usable."""
-        wordless = np.count_nonzero(word_scores, axis=1) == 0
-        if wordless.any() and self.n_classes_ > 1:
+        wordless = np.logical_and.reduce(word_scores == 0, axis=1)
+        if np.count_nonzero(wordless) and self.n_classes_ > 1:
             warnings.warn(
                 f"{wordless.sum()} of {len(wordless)} series had no usable word (all missing, too "
                 "short, or only unseen words) and got the class priors.",

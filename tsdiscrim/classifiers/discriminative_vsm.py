@@ -17,7 +17,7 @@ from tsdiscrim.tables.presence import survey
 from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.views.drawing import PLAIN, SPECTRAL, WHOLE_SHAPES, Drawer, Recipe
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
-from tsdiscrim.views.novelty import Novelty, fit_novelty, measure_novelty
+from tsdiscrim.views.novelty import Novelty, measure_novelty
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 from tsdiscrim.weighting import WEIGHTINGS
@@ -27,7 +27,7 @@ RECIPE = Recipe(
     kinds=(PLAIN,) * 6 + (SPECTRAL,),
 )
 SAMPLE_SERIES = 1000
-LEAST = 0.05
+_LEAST_FACTOR = 0.05
 
 
 class DiscriminativeVSM(WordClassifier):
@@ -122,18 +122,14 @@ class DiscriminativeVSM(WordClassifier):
         sample = draw_sample(targets, rng, SAMPLE_SERIES)
         views = Drawer(source, sample.rows, rng).draw(n_views, RECIPE)
 
-        found = survey(source, targets, sample, views, self.weighting, workers)
-        judged = sample[: found.cosines.shape[2]]
-        weights, biases, held_out = fit_view_weights(
-            found.cosines, judged.classes, judged.by_fold()
+        table, judged, cosines, mean_bag, novelty = survey(
+            source, targets, sample, views, self.weighting, workers
         )
-        calibration = fit_calibration(held_out, judged.classes, targets.sizes, least_factor=LEAST)
-        novelty = fit_novelty(views, found.first_features, sample)
-        table, mean_bag = found.table, found.mean_bag
-        del found  # with many classes, the cosines are worth freeing before the vectors are made
-        mixing = None if calibration.mixing is None else calibration.mixing / calibration.factor
-        intercept = calibration.fold_into(np.empty((len(biases), 0)), biases)[1]
-        weights = weights * calibration.factor
+        weights, biases, held_out = fit_view_weights(cosines, judged.classes, judged.by_fold())
+        del cosines  # with many classes, they are worth freeing before the class vectors are made
+        calibration = fit_calibration(held_out, judged.classes, targets.sizes, None, _LEAST_FACTOR)
+        weights, intercept = calibration.factor * weights, calibration.apply(biases)
+        mixing = calibration.mixing
         return assemble(views, table, self.weighting, weights, mixing, intercept, mean_bag, novelty)
 
     @property
@@ -170,7 +166,9 @@ def assemble(
     presence = table.counts.reshape(len(intercept), len(views), N_COLUMNS)
     coef, used = np.zeros(presence.shape, np.float32), np.flatnonzero(weights)
     for group in np.split(used, range(GROUP, len(used), GROUP)):
-        vectors = presence_vectors(presence[:, group], table.class_sizes, weighting)
+        vectors = presence_vectors(
+            presence[:, group].astype(np.int32), table.class_sizes, weighting
+        )
         # What all classes share decides nothing, and would only blur the explanations.
         vectors -= vectors.mean(axis=0)
         vectors *= weights[group, None]

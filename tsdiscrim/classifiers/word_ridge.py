@@ -122,7 +122,7 @@ class WordRidge(WordClassifier):
         scores = np.concatenate([choice.held_out, fit.held_out])
         classes = np.concatenate([choice.judged.classes, targets.classes[held]])
         calibration = fit_calibration(scores, classes, targets.sizes, trust, LEAST_FACTOR)
-        coef, intercept = calibration.fold_into(fit.coef, fit.intercept)
+        coef, intercept = calibration.fold_into(fit.coef), calibration.apply(fit.intercept)
         return assemble(choice.views, coef, intercept, choice.penalty, fit.mean_bag, novelty)
 
     def novelty(self, X: Any) -> np.ndarray:

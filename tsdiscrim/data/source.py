@@ -159,7 +159,7 @@ class LocalSource(ChunkedSource):
         self._rows, self.names, self.ids = series
         self._workers, self._numbers, self.n_channels = workers, numbers, len(self._rows[0])
         if isinstance(self._rows, np.ndarray):
-            self.lengths = np.broadcast_to(self._rows.shape[2], len(self._rows))
+            self.lengths = np.full(len(self._rows), self._rows.shape[2])
         else:
             self.lengths = np.array([row.shape[1] for row in self._rows])
 

@@ -11,19 +11,22 @@ _LEAST_COVERAGE = 0.9  # of the training series, by the classes that the held-ou
 
 
 class Calibration(NamedTuple):
-    """Calibrated scores are ``factor * scores + scores @ mixing + biases``."""
+    """Scores are multiplied by `factor`; then ``scores @ mixing`` and the `biases` are added."""
 
     factor: float
     mixing: np.ndarray | None
     biases: np.ndarray
 
-    def fold_into(self, coef: np.ndarray, intercept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the linear model that gives another's scores calibrated. `coef` is overwritten."""
+    def apply(self, scores: np.ndarray) -> np.ndarray:
+        """Calibrate (..., class) scores, or a linear model's intercept."""
+        mixed = 0 if self.mixing is None else scores @ self.mixing
+        return self.factor * (scores + mixed) + self.biases
+
+    def fold_into(self, coef: np.ndarray) -> np.ndarray:
+        """Return the (class, feature) weights that go with that intercept. `coef` is overwritten."""
         if self.mixing is None:
-            coef *= self.factor
-            return coef, self.factor * intercept + self.biases
-        matrix = self.mixing + self.factor * np.eye(len(coef))
-        return matrix.T.astype(coef.dtype) @ coef, intercept @ matrix + self.biases
+            return np.multiply(coef, np.float32(self.factor), out=coef)
+        return (self.factor * (np.eye(len(coef)) + self.mixing.T)).astype(coef.dtype) @ coef
 
 
 def softmax_loss(scores: np.ndarray, targets: np.ndarray, axis: int) -> tuple[float, np.ndarray]:
@@ -129,4 +132,4 @@ def _refine(
         return Calibration(factor, None, np.zeros(n_classes))
     if not n_mixed:
         return Calibration(factor * stretch, None, biases)
-    return Calibration(factor * stretch, factor * mixing, biases - mean @ mixing)
+    return Calibration(factor * stretch, mixing / stretch, biases - mean @ mixing)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tsdiscrim.support import lanes
+from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 from tsdiscrim.support.lanes import SHORT_WIDTH
 
@@ -46,7 +47,8 @@ class DualAscent:
         # Classes are solved eight at a time, whose weights for one feature lie side by side.
         n_teams = -(-len(self._priors) // SHORT_WIDTH)
         self._duals = np.zeros((n_teams, len(classes), SHORT_WIDTH), np.float32)
-        self._state = np.zeros((n_teams, len(means) + 2, SHORT_WIDTH), np.float32)  # V, α, β
+        self._state = empty_aligned((n_teams, len(means) + 2, SHORT_WIDTH))  # V, α and β
+        self._state.fill(0)
         self._average, self._averaged = np.zeros_like(self._state), 0.0
 
     def learn(self, rows: np.ndarray, features: SparseRows) -> None:
@@ -71,9 +73,9 @@ class DualAscent:
 
     def predict(self, features: SparseRows) -> np.ndarray:
         """Return the (series, class) scores of some series."""
-        size, n_features = features.offsets[-1], len(self._means)
-        entries = features.values[:size], features.columns[:size].view(np.int32), features.offsets
-        rows = csr_array(entries, shape=(len(features.offsets) - 1, n_features))
+        columns, values, offsets = features
+        entries = values, columns.view(np.int32), offsets.astype(np.int32)
+        rows = csr_array(entries, shape=(len(offsets) - 1, len(self._means)))
         shortfalls = self._reach - rows @ self._means
         scores = [
             rows @ team[:-2] + np.outer(shortfalls, team[-2]) - team[-1] for team in self._average

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 from scipy.optimize import Bounds, minimize
 from scipy.special import softmax
 
@@ -87,6 +88,8 @@ def _without_own_fold(
         curvatures.append((spread @ spread.T).astype(np.float64))
     corrected, whole = scores.copy(), sum(curvatures) + 2 * VIEW_PENALTY * np.eye(n_views)
     for (fold, own, errors), curvature in zip(parts, curvatures, strict=True):
-        step = np.linalg.solve(whole - curvature, own @ errors.astype(np.float32))
+        step = linalg.cho_solve(
+            linalg.cho_factor(whole - curvature), own @ errors.astype(np.float32)
+        )
         corrected[:, fold] += PULLS * (step.astype(np.float32) @ own).reshape(len(scores), -1)
     return corrected

@@ -1,8 +1,11 @@
 """Small operations on arrays that several layers need."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
+
+_LINE = 64  # bytes
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
@@ -37,3 +40,11 @@ def largest(values: np.ndarray, k: int) -> np.ndarray:
     """Return the indices of the k largest values, largest first."""
     top = np.argpartition(-values, k)[:k] if k < len(values) else np.arange(len(values))
     return top[np.lexsort((top, -values[top]))]
+
+
+def empty_aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """Allocate float32 from the start of a line of cache, so that no vector straddles two."""
+    size = math.prod(shape)
+    room = np.empty(size + _LINE // 4, np.float32)
+    first = -room.ctypes.data % _LINE // 4
+    return room[first : first + size].reshape(shape)

@@ -52,6 +52,16 @@ def total(lanes: np.ndarray) -> np.float32:
     return lanes.sum()
 
 
+def as_bits(condition: np.ndarray) -> int:
+    """Return the number whose bit i is set where lane i holds."""
+    return sum(1 << lane for lane in np.flatnonzero(condition).tolist())
+
+
+def lowest_bit(bits: int) -> int:
+    """Return the place of the lowest bit that is set."""
+    return (bits & -bits).bit_length() - 1
+
+
 class _Vector(types.Type):
     def __init__(self, element: types.Type, width: int) -> None:
         self.element, self.width = element, width
@@ -121,6 +131,14 @@ def _total(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
     return builder.call(reduce, [_FLOAT(-0.0), lanes], fastmath=["reassoc"])
 
 
+def _as_bits(builder: ir.IRBuilder, condition: ir.Value) -> ir.Value:
+    return builder.zext(builder.bitcast(condition, ir.IntType(WIDTH)), ir.IntType(64))
+
+
+def _lowest_bit(builder: ir.IRBuilder, bits: ir.Value) -> ir.Value:
+    return builder.cttz(bits, ir.IntType(1)(0))
+
+
 def _operate(instruction: Any, builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
     return instruction(builder, left, _repeat(left.type.count, builder, right))
 
@@ -133,6 +151,8 @@ _READABLE = types.float32[::1].copy(readonly=True)
 _define(repeat, _LANES(types.float32), partial(_repeat, WIDTH))
 _define(store, types.void(types.int32[::1], types.intp, _LANES), _store_whole)
 _define(where, _LANES(_CONDITION, _LANES, _LANES), ir.IRBuilder.select)
+_define(as_bits, types.int64(_CONDITION), _as_bits)
+_define(lowest_bit, types.int64(types.int64), _lowest_bit)
 _define(total, types.float32(_LANES), _total)
 _define(operator.gt, _CONDITION(_LANES, _LANES), partial(_operate, _exceeds))
 _define(operator.gt, _CONDITION(_LANES, types.float32), partial(_operate, _exceeds))

@@ -9,13 +9,14 @@ from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import N_FOLDS, Sample, deal
 from tsdiscrim.data.source import Source
+from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import presence_vectors, removable
 from tsdiscrim.tables.counting import add_presence, class_sizes
 from tsdiscrim.tables.table import ClassWordTable
-from tsdiscrim.views.features import Features
+from tsdiscrim.views.features import Features, make_room
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
-from tsdiscrim.views.novelty import NOVELTY_VIEWS
+from tsdiscrim.views.novelty import NOVELTY_VIEWS, Novelty, fit_novelty
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.views import Views
 
@@ -26,56 +27,68 @@ class Survey(NamedTuple):
     """What one pass over the training set finds, with a closer look at a sample."""
 
     table: ClassWordTable
+    judged: Sample
     cosines: np.ndarray
-    """(view, class, series) for the sample's first series, each by a table without its fold."""
+    """(view, class, series) for the `judged` series, each by a table without its fold."""
     mean_bag: np.ndarray
-    first_features: list[Features]
-    """The sample's features in the views that novelty reads."""
+    novelty: Novelty
 
 
 def survey(
     source: Source, targets: Targets, sample: Sample, views: Views, weighting: str, workers: Workers
 ) -> Survey:
     """Count the tables of all views, and the cosines of a sample that is held out fold by fold."""
-    sizes, folds = targets.sizes, sample.by_fold()
+    sizes = targets.sizes
     # If the sample is the whole training set, its bags serve twice.
     parts = None if len(sample) == len(targets) else _count_parts(source, targets, views)
     presence = np.empty((len(sizes), views.n_columns), np.int64)
-    n_judged = min(len(sample), max(_MAX_COSINES // (len(views) * len(sizes)), 2))
-    cosines = np.empty((len(views), len(sizes), n_judged), np.float32)
-    classes = removable(sample.classes, sizes)
+    is_judged = np.arange(len(sample)) < max(_MAX_COSINES // (len(views) * len(sizes)), 2)
+    # Fold by fold, and in each the judged series first, so that all parts of it are slices.
+    order = np.lexsort((~is_judged, sample.folds))
+    sample, is_judged = sample[order], is_judged[order]
+    edges, judged_edges = (
+        offsets_of(np.bincount(f, minlength=N_FOLDS))
+        for f in (sample.folds, sample.folds[is_judged])
+    )
+    cosines = np.empty((len(views), len(sizes), judged_edges[-1]), np.float32)
+    classes, room = removable(sample.classes, sizes), make_room(NOVELTY_VIEWS, len(sample))
 
     def look(group: slice, bags: np.ndarray) -> tuple[np.ndarray, Features | None]:
-        columns = _columns(group)
+        columns, flat = _columns(group), bags.reshape(len(bags), -1)
         if parts is None:
-            table = np.zeros((len(sizes), bags[0].size), np.int64)
-            add_presence(bags.reshape(len(bags), -1), sample.classes, 1, table)
+            table = np.zeros((len(sizes), flat.shape[1]), np.int32)
+            add_presence(flat, sample.classes, 1, table)
         else:
-            table = parts.counts[..., columns].sum(axis=0, dtype=np.int64)
+            table = parts.counts[..., columns].sum(axis=0, dtype=np.int32)
         presence[:, columns] = table
-        for places in folds:
-            own, fold = bags[places], sample.folds[places[0]]
+        for fold in np.flatnonzero(np.diff(judged_edges)):
+            own, judged = slice(*edges[fold : fold + 2]), slice(*judged_edges[fold : fold + 2])
             if parts is not None and targets.groups is not None:
                 rest, gone = table - parts.counts[fold, :, columns], parts.sizes[fold]
             else:
-                rest, gone = table.copy(), class_sizes(classes[places], len(sizes))
-                add_presence(own.reshape(len(own), -1), classes[places], -1, rest)
+                rest, gone = table.copy(), class_sizes(classes[own], len(sizes))
+                add_presence(flat[own], classes[own], -1, rest)
             vectors = presence_vectors(
                 rest.reshape(len(rest), -1, N_COLUMNS), sizes - gone, weighting
             )
-            judged = places[places < n_judged]
-            cosines[group, :, judged] = vectors.swapaxes(0, 1) @ own[: len(judged)].transpose(
-                1, 2, 0
+            held = bags[own][: judged.stop - judged.start]
+            np.matmul(
+                vectors.swapaxes(0, 1), held.transpose(1, 2, 0), out=cosines[group, :, judged]
             )
-        is_first = group.start < NOVELTY_VIEWS
-        return bags.mean(axis=0).ravel(), Features.of_bags(
-            bags, 1 / NOVELTY_VIEWS
-        ) if is_first else None
+        if group.start >= NOVELTY_VIEWS:
+            return np.full(len(flat), 1 / len(flat), np.float32) @ flat, None
+        features = Features.of_bags(bags, 1 / NOVELTY_VIEWS, room[group])
+        return features.means, features
 
     bags = SampledBags(source, sample.rows, views.preparation, workers)
     means, features = zip(*bags.map(look, views, "calibrating"), strict=True)
-    table = ClassWordTable(presence, presence, sizes)
-    return Survey(table, cosines, np.concatenate(means, dtype=float), list(filter(None, features)))
+    return Survey(
+        ClassWordTable(presence, presence, sizes),
+        sample[is_judged],
+        cosines,
+        mean_bag=np.concatenate(means, dtype=float),
+        novelty=fit_novelty(views, list(filter(None, features)), sample),
+    )
 
 
 class _Parts(NamedTuple):
@@ -102,11 +115,11 @@ def _columns(group: slice) -> slice:
 
 def _count(views: Views, n_cells: int, panel: Panel, cells: np.ndarray) -> np.ndarray:
     """Count a chunk, in 32 bits: its table may be far larger than the chunk itself."""
-    counts = np.zeros((n_cells, views.n_columns), np.uint32)
+    counts = np.zeros((n_cells, views.n_columns), np.int32)
     for rows, signals in views.preparation.in_pieces(panel, GROUP * N_COLUMNS):
         present, own = np.unique(cells[rows], return_inverse=True)
         for group in views.groups():
             bags = views.take(group).bags(signals).reshape(len(own), -1)
-            add_presence(bags, own, 1, part := np.zeros((len(present), bags.shape[1]), np.int64))
-            counts[present, _columns(group)] += part.astype(np.uint32)
+            add_presence(bags, own, 1, part := np.zeros((len(present), bags.shape[1]), np.int32))
+            counts[present, _columns(group)] += part
     return counts

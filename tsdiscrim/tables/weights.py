@@ -61,7 +61,7 @@ def weigh(
     dtype: type = np.float64,
 ) -> np.ndarray:
     """Return the weights of (class, table, word) counts. `sizes` is (class, table) or (class, 1)."""
-    counts, series_counts = (np.ascontiguousarray(a, np.int64) for a in (counts, series_counts))
+    counts, series_counts = np.ascontiguousarray(counts), np.ascontiguousarray(series_counts)
     sizes = np.broadcast_to(sizes, counts.shape[:2]).copy()
     weights: np.ndarray = np.empty(counts.shape, dtype)
     _weigh(FORMULAS.index(formula), counts, series_counts, sizes, weights)
@@ -74,7 +74,7 @@ def _weigh(
 ) -> None:
     n_classes, n_tables, n_words = counts.shape
     # For each word, the series that hold it; or, for the other two formulas, the k classes that do.
-    totals = np.empty(n_words, np.int64)
+    totals = np.empty(n_words, counts.dtype)
     for table in range(n_tables):
         n_series = 0
         for word in range(n_words):

@@ -9,12 +9,10 @@ from tsdiscrim.data.source import GULP_VALUES, LocalSource, Source
 from tsdiscrim.solvers.dual_ascent import SparseRows
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views.features import sparse_rows
 from tsdiscrim.views.views import Views
 
 BATCH = 128
 KEPT_BYTES = 400 * 2**20
-_DENSE_CELLS = 2**18  # bags that stay in cache until their zeros are dropped
 
 
 class Batches:
@@ -48,17 +46,8 @@ class Batches:
         yield from self._workers.map(partial(self._count, series), places, "solving")
 
     def _count(self, series: LocalSource, places: np.ndarray) -> SparseRows:
-        views, parts = self._views, []
-        for gulp in series.gulps(places):
-            for _, signals in views.preparation.in_pieces(series.take(gulp)):
-                parts.append(sparse_rows(views.bags(signals), self._scales))
-        if len(parts) == 1:
-            return parts[0]
-        return SparseRows(
-            np.concatenate([part.columns[:-1] for part in parts]),
-            np.concatenate([part.values[:-1] for part in parts]),
-            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-        )
+        panels = map(series.take, series.gulps(places))
+        return self._views.sparse_bags(panels, series.lengths[places], self._scales)
 
 
 def make_batches(rows: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:

@@ -21,7 +21,7 @@ from tsdiscrim.views.drawing import (
     Recipe,
     sharing_order,
 )
-from tsdiscrim.views.features import Features
+from tsdiscrim.views.features import Features, make_room
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.views import Views
@@ -35,9 +35,9 @@ CANDIDATES_PER_VIEW = 3
 MAX_CANDIDATES = 10 * MAX_VIEWS
 FIT_SERIES = 500
 """The series in an exact fit. Its time grows with their square."""
-CHOOSING_SERIES = 150
+CHOOSING_SERIES = 100
 BLIND_SHARE = 0.5
-BLIND_VARIANCE = 0.5
+BLIND_VARIANCE = 1 / 3
 POWER = 2
 _MAX_FEATURE_CELLS = 250_000_000
 _MAX_GROUP_FOLDS = 20
@@ -124,9 +124,12 @@ def choose_views(
 
 def featurise(bags: SampledBags, views: Views, shares: np.ndarray) -> list[Features]:
     """Return a sample's features, in which each view has its share of the variance."""
-    return list(
-        bags.map(lambda group, own: Features.of_bags(own, shares[group]), views, "counting")
-    )
+    room = make_room(len(views), len(bags))
+
+    def standardise(group: slice, own: np.ndarray) -> Features:
+        return Features.of_bags(own, shares[group], room[group])
+
+    return list(bags.map(standardise, views, "counting"))
 
 
 def inner_products(features: list[Features], n_series: int, workers: Workers) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.solvers.dual_ascent import SparseRows
 from tsdiscrim.support.compiling import bare_kernel
 from tsdiscrim.views.kernels import N_COLUMNS
 
@@ -25,13 +24,16 @@ class Features(NamedTuple):
     """(series, seen column)."""
 
     @classmethod
-    def of_bags(cls, bags: np.ndarray, shares: np.ndarray | float) -> "Features":
-        """Centre (series, view, column) bags, and give each view its share as its variance."""
+    def of_bags(cls, bags: np.ndarray, shares: np.ndarray | float, room: np.ndarray) -> "Features":
+        """Centre (series, view, column) bags, and give each view its share as its variance.
+
+        The rows go into `room`, which has as many cells as the bags.
+        """
         flat = bags.reshape(len(bags), -1)
         means, variances = moments(bags)
         scales = np.sqrt(shares / (variances + VARIANCE_FLOOR))
         seen = np.flatnonzero(means).astype(np.uint32)
-        rows = np.empty((len(bags), len(seen)), np.float32)
+        rows = room.ravel()[: len(bags) * len(seen)].reshape(len(bags), len(seen))
         centres, factors = (a.astype(np.float32) for a in (means[seen], scales[seen // N_COLUMNS]))
         _standardise(flat, seen, centres, factors, rows)
         return cls(means, scales, seen, rows)
@@ -41,6 +43,11 @@ class Features(NamedTuple):
         sums = np.zeros((len(duals), len(self.means)), np.float32)
         sums[:, self.seen] = duals @ self.rows
         return sums
+
+
+def make_room(n_views: int, n_series: int) -> np.ndarray:
+    """Allocate for the features of all groups of views at once, which is far quicker than for each."""
+    return np.empty((n_views, n_series * N_COLUMNS), np.float32)
 
 
 def moments(bags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,16 +62,6 @@ def join(features: Sequence[Features]) -> tuple[np.ndarray, np.ndarray]:
     """Return the means of all columns, and the scales of all views."""
     means = np.concatenate([part.means for part in features])
     return means, np.concatenate([part.scales for part in features])
-
-
-def sparse_rows(bags: np.ndarray, scales: np.ndarray) -> SparseRows:
-    """Return (series, view, column) bags, each view times its scale, without their zeros."""
-    size = np.count_nonzero(bags.view(np.int32)) + 1  # the kernel writes one entry ahead
-    rows = SparseRows(
-        np.empty(size, np.uint32), np.empty(size, np.float32), np.zeros(len(bags) + 1, np.int64)
-    )
-    _drop_zeros(bags, scales.astype(np.float32), *rows)
-    return rows
 
 
 @bare_kernel
@@ -85,21 +82,3 @@ def _standardise(
         bag, row = bags[series], out[series]
         for index in range(len(seen)):
             row[index] = (bag[seen[index]] - means[index]) * scales[index]
-
-
-@bare_kernel
-def _drop_zeros(
-    bags: np.ndarray,
-    scales: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    offsets: np.ndarray,
-) -> None:
-    size = np.uint64(0)
-    for series in range(len(bags)):
-        for view in range(len(scales)):
-            bag, scale = bags[series, view], scales[view]
-            for column in range(N_COLUMNS):  # written either way: no branch could be predicted
-                columns[size], values[size] = view * N_COLUMNS + column, bag[column] * scale
-                size += np.uint64(bag[column] > 0)
-        offsets[series + 1] = size

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiscrim.support import lanes
+from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.compiling import bare_kernel, inlined_kernel, summing_kernel
 
 N_COLUMNS = 256
@@ -23,6 +24,7 @@ ALONE = -1
 
 _TILE = 1024  # positions that stay in the first-level cache
 _BLOCK = 8  # series that share each load of a view's weights
+_RUN = 2  # views whose bags for those series stay in the first-level cache
 _NO_WORD = 2 * N_COLUMNS  # counted like a word, which spares a branch, but beyond the bag's end
 _SHARE_BITS = 16  # of a word's share in a soft region
 _WHOLE, _COUNT_SHIFT = 1 << _SHARE_BITS, 39
@@ -60,9 +62,11 @@ class Scratch(NamedTuple):
 
 
 def make_block() -> np.ndarray:
-    """Allocate the few bags that `add_scores` holds at a time."""
+    """Allocate the few bags that `add_scores` and `fill_sparse_bags` hold at a time."""
     # A spare bag keeps the series' bags from competing for the same lines of cache.
-    return np.empty((_BLOCK, GROUP + 1, N_COLUMNS), np.float32)
+    block = empty_aligned((_BLOCK, GROUP + 1, N_COLUMNS))
+    block.fill(0)
+    return block
 
 
 @inlined_kernel
@@ -196,7 +200,12 @@ def _tally_softly(
     step, n_words, quarter = _soft_step(view, size), view.n_words, len(words) // 4
     for index in range(quarter):
         places = index, index + quarter, index + 2 * quarter, index + 3 * quarter
-        four = words[np.uint64(places[0])], words[np.uint64(places[1])], words[np.uint64(places[2])], words[np.uint64(places[3])]
+        four = (
+            words[np.uint64(places[0])],
+            words[np.uint64(places[1])],
+            words[np.uint64(places[2])],
+            words[np.uint64(places[3])],
+        )
         for turn in range(4):
             stretch, share = _soft_place(first + places[turn], step)
             soft_counts[np.uint64(stretch * n_words + four[turn])] += (1 << _COUNT_SHIFT) + share
@@ -289,15 +298,22 @@ def _add_products(
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    for view in range(len(views)):
-        n_columns = _n_columns(views[view])
+    """Add bags times weights, for four series abreast. The block always has room for four."""
+    for first in range(0, len(numbers), _RUN):
         for label in range(len(weights)):
-            own = weights[label, numbers[view]]
-            for series in range(len(scores)):
-                bag, products = bags[series, view], lanes.repeat(0)
-                for column in range(0, n_columns, lanes.WIDTH):
-                    products += lanes.load(bag, column) * lanes.load(own, column)
-                scores[series, label] += lanes.total(products)
+            for series in range(0, len(scores), 4):
+                one = two = three = four = lanes.repeat(0)
+                for view in range(first, min(first + _RUN, len(numbers))):
+                    own = weights[label, numbers[view]]
+                    for column in range(0, _n_columns(views[view]), lanes.WIDTH):
+                        weight = lanes.load(own, column)
+                        one += lanes.load(bags[series, view], column) * weight
+                        two += lanes.load(bags[series + 1, view], column) * weight
+                        three += lanes.load(bags[series + 2, view], column) * weight
+                        four += lanes.load(bags[series + 3, view], column) * weight
+                totals = lanes.total(one), lanes.total(two), lanes.total(three), lanes.total(four)
+                for turn in range(min(4, len(scores) - series)):
+                    scores[series + turn, label] += totals[turn]
 
 
 @bare_kernel
@@ -323,6 +339,39 @@ def add_scores(
             rows = slice(first, first + _BLOCK)
             fill_bags(values, starts[rows], lengths[rows], views[group], scratch, bags, no_trails)
             _add_products(bags, views[group], numbers[group], weights, scores[rows])
+
+
+@bare_kernel
+def fill_sparse_bags(
+    values: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    views: np.ndarray,
+    scratch: Scratch,
+    bags: np.ndarray,
+    no_trails: np.ndarray,
+    scales: np.ndarray,
+    columns: np.ndarray,
+    entries: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    """List each series' bags without their zeros, times their views' scales, from ``offsets[0]``."""
+    size = np.uint64(offsets[0])
+    for series in range(len(starts)):
+        own = slice(series, series + 1)
+        for first in range(0, len(views), GROUP):
+            group = views[first : first + GROUP]
+            fill_bags(values, starts[own], lengths[own], group, scratch, bags, no_trails)
+            for view in range(len(group)):
+                bag, scale, base = bags[0, view], scales[first + view], (first + view) * N_COLUMNS
+                for start in range(0, _n_columns(group[view]), 2 * lanes.WIDTH):
+                    filled = lanes.as_bits(lanes.load(bag, start) > 0)
+                    filled |= lanes.as_bits(lanes.load(bag, start + lanes.WIDTH) > 0) << lanes.WIDTH
+                    while filled:
+                        column = start + lanes.lowest_bit(filled)
+                        columns[size], entries[size] = base + column, bag[np.uint64(column)] * scale
+                        size, filled = size + np.uint64(1), filled & (filled - 1)
+        offsets[series + 1] = size
 
 
 @bare_kernel
@@ -361,9 +410,15 @@ def list_occurrences(
 
 @inlined_kernel
 def _segment_mean(points: np.ndarray, first: int, width: int) -> float:
-    total = 0.0
-    for point in range(first, first + width):
-        total += points[np.uint64(min(max(point, 0), len(points) - 1))]
+    """Return the mean of a segment, where the first and the last point go on beyond the ends."""
+    low, high = min(max(first, 0), len(points)), max(min(first + width, len(points)), 0)
+    n_before, total = min(max(-first, 0), width), 0.0
+    for point in range(np.uint64(low), np.uint64(high)):
+        total += points[point]
+    if high - low < width:
+        total += (
+            n_before * float(points[0]) if n_before else (width - high + low) * float(points[-1])
+        )
     return total / width
 
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from tsdiscrim.data.source import GULP_VALUES, Source
+from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.signals import Preparation, Signals
@@ -28,6 +29,9 @@ class SampledBags:
         n_values = source.lengths[rows].sum() * source.n_channels
         is_short = n_values <= max(GULP_VALUES, _LONG * len(rows))
         self._kept = list(self._pieces(len(rows))) if is_short else None
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def map(
         self,
@@ -58,7 +62,7 @@ def _count(
     pieces: Iterable[Signals], n_series: int, views: Views, workers: Workers | None = None
 ) -> np.ndarray:
     """Return the bags of the first series of some pieces; with `workers`, by groups of views."""
-    bags, first = np.empty((n_series, len(views), N_COLUMNS), np.float32), 0
+    bags, first = empty_aligned((n_series, len(views), N_COLUMNS)), 0
     for values, starts, lengths in pieces:
         if not len(out := bags[first : first + len(starts)]):
             break

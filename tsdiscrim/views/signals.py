@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.support.arrays import offsets_of
@@ -68,7 +67,7 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
 
     spectra, n_present = values[2 * size :].reshape(-1, n_bins), np.zeros(len(lengths), np.int64)
     _centre(frames, first_frames, n_present)
-    _measure_amplitudes(fft.rfft(frames), first_frames, n_present, frame, spectra)
+    _measure_amplitudes(np.fft.rfft(frames), first_frames, n_present, frame, spectra)
     np.log(spectra + _SPECTRUM_FLOOR, out=spectra)
 
     starts, sizes = np.empty((2, len(lengths), len(SIGNALS)), np.int64)

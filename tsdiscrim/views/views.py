@@ -1,11 +1,13 @@
 """Views: many small, cheap ways of turning a series into words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
+from tsdiscrim.solvers.dual_ascent import SparseRows
+from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.views import kernels
 from tsdiscrim.views.kernels import ALONE, GROUP, MAX_LETTERS, N_COLUMNS, Scratch
 from tsdiscrim.views.signals import EXTRA_POINTS, SIGNALS, SPECTRUM, Preparation, Signals
@@ -61,7 +63,7 @@ class Views:
     def bags(self, signals: Signals, out: np.ndarray | None = None) -> np.ndarray:
         """Return the (series, view, column) bags. Each is a unit vector, or zero."""
         if out is None:
-            out = np.empty((len(signals.starts), len(self), N_COLUMNS), dtype=np.float32)
+            out = empty_aligned((len(signals.starts), len(self), N_COLUMNS))
         scratch = Scratch.make(signals.lengths, self.records)
         kernels.fill_bags(*signals, self.records, scratch, out, _NO_TRAILS)
         return out
@@ -70,9 +72,30 @@ class Views:
         """Return the (series, class) sums of each view's bags times ``weights[:, numbers[view]]``."""
         scores = np.zeros((panel.n_series, len(weights)))
         for rows, signals in self.preparation.in_pieces(panel):
-            memory = Scratch.make(signals.lengths, self.records), kernels.make_block(), _NO_TRAILS
+            memory = self._memory(signals)
             kernels.add_scores(*signals, self.records, *memory, numbers, weights, scores[rows])
         return scores
+
+    def sparse_bags(
+        self, panels: Iterable[Panel], lengths: np.ndarray, scales: np.ndarray
+    ) -> SparseRows:
+        """Return the bags of series of up to some lengths, each view's times its scale."""
+        # A position has one word, in up to two soft regions.
+        n_positions = np.maximum(lengths, self.preparation.frame) + 1
+        room = len(self) * int(np.minimum(2 * n_positions, N_COLUMNS).sum())
+        columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+        offsets, done = np.zeros(len(lengths) + 1, np.int64), 0
+        for panel in panels:
+            for rows, signals in self.preparation.in_pieces(panel):
+                out = scales.astype(np.float32), columns, values, offsets[done + rows.start :]
+                kernels.fill_sparse_bags(*signals, self.records, *self._memory(signals), *out)
+            done += panel.n_series
+        for array in (columns, values):
+            array.resize(offsets[-1], refcheck=False)
+        return SparseRows(columns, values, offsets)
+
+    def _memory(self, signals: Signals) -> tuple[Scratch, np.ndarray, np.ndarray]:
+        return Scratch.make(signals.lengths, self.records), kernels.make_block(), _NO_TRAILS
 
     def locate(self, series: Panel, numbers: np.ndarray) -> Iterator[Occurrences]:
         """Find the words of one series in the numbered views, a few views at a time."""
