@@ -6,6 +6,7 @@ are undone one at a time by patching the package's constants.
 
 import warnings
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -14,40 +15,56 @@ from common import archive_parser, dataset_list, save
 from joblib import Parallel, delayed
 
 from tsdiscrim import SAXVSM, DiscriminativeVSM, WordRidge, load_ucr
-from tsdiscrim.views import drawing, signals
+from tsdiscrim.solvers import calibration
+from tsdiscrim.tables import cosines
+from tsdiscrim.views import choosing
+from tsdiscrim.views.drawing import CONTRAST, WHERE
 from tsdiscrim.weighting import WEIGHTINGS
 
+SEEDS = range(3)
 FIXED_SIZES = [(share, *sizes) for share in (0.15, 0.4) for sizes in ((4, 4), (8, 4), (8, 8))]
 
 
-def without(*kinds):
-    turns = tuple(kind for kind in drawing.SIGNAL_TURNS if kind not in kinds)
-    return partial(patch.object, drawing, "SIGNAL_TURNS", turns)
+def without(module, *kinds):
+    """Return a context in which a module's recipe lacks some kinds of view."""
+    recipe = replace(module.RECIPE, kinds=tuple(k for k in module.RECIPE.kinds if k not in kinds))
+    return partial(patch.object, module, "RECIPE", recipe)
 
 
-CHANGES = {
-    "no spectrum views": without(signals.SPECTRUM),
-    "no difference views": without(signals.DIFFERENCE),
-    "no jitter in the cuts": partial(patch.object, drawing, "CUT_JITTER", 0),
-    "no padding": partial(patch.object, drawing, "PADDED_SHARE", 0),
-}
+def centroids(_, counts, series_counts, sizes, dtype):
+    """Weigh a word by the share of the class's series that hold it: no idf at all."""
+    return (counts / sizes.clip(min=1)[..., None]).astype(dtype)
 
 
 def variants(length):
     """Yield (family, variant, models, context); a variant's accuracy is its models' mean."""
+
+    def seeded(classifier, **parameters):
+        return [classifier(random_state=seed, **parameters) for seed in SEEDS]
+
     for weighting in WEIGHTINGS:
         fixed = [
             SAXVSM(max(round(share * length), letters), letters, alphabet, weighting=weighting)
             for share, letters, alphabet in FIXED_SIZES
         ]
         yield "one view, fixed sizes", weighting, fixed, nullcontext
-        many = [DiscriminativeVSM(weighting=weighting, random_state=0)]
-        yield "many views", weighting, many, nullcontext
-    for classifier in (DiscriminativeVSM, WordRidge):
-        yield classifier.__name__, "default", [classifier(random_state=0)], nullcontext
-        yield classifier.__name__, "64 views", [classifier(64, random_state=0)], nullcontext
-        for name, change in CHANGES.items():
-            yield classifier.__name__, name, [classifier(random_state=0)], change
+        yield "many views", weighting, seeded(DiscriminativeVSM, weighting=weighting), nullcontext
+    plain = partial(patch.object, cosines, "weigh", centroids)
+    yield "many views", "centroids", seeded(DiscriminativeVSM), plain
+
+    unmixed = partial(patch.object, calibration, "MAX_MIXED_CLASSES", 0)
+    for variant, parameters, context in (
+        ("default", {}, nullcontext),
+        ("64 views", {"n_views": 64}, nullcontext),
+        ("no choosing", {"n_candidates": 256}, nullcontext),
+        (
+            "no choosing, contrasts or soft regions",
+            {"n_candidates": 256},
+            without(choosing, CONTRAST, WHERE),
+        ),
+        ("no mixing in the calibration", {}, unmixed),
+    ):
+        yield "WordRidge", variant, seeded(WordRidge, **parameters), context
 
 
 def measure(name, data_dir):

@@ -41,8 +41,14 @@ def best_times(functions, repeats):
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def save(rows, name):
-    """Write rows to the results folder, and return them as a table."""
-    frame = pd.DataFrame(rows)
-    frame.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.6g")
+def save(rows, name, keeping=None):
+    """Write rows to the results folder, and return them as a table.
+
+    With `keeping`, a column's name, saved rows stay if no new row has their value in that column.
+    """
+    frame, path = pd.DataFrame(rows), RESULTS / f"{name}.csv"
+    if keeping is not None and path.exists():
+        saved = pd.read_csv(path)
+        frame = pd.concat([saved[~saved[keeping].isin(frame[keeping])], frame])
+    frame.to_csv(path, index=False, float_format="%.6g")
     return frame

@@ -30,16 +30,16 @@ def nanoseconds(name, X, y):
     """Yield the cost of a word for each kernel."""
     panel, model = Panel.from_rows(X, range(len(X))), WordRidge(random_state=0).fit(X, y)
     views = model.views_
-    signals = views.signals(panel)
-    found = views.locate(Panel.from_rows(X[:1], [0]), np.arange(len(views)))
-    columns = found.columns[found.words]
+    signals = views.preparation.signals(panel)
+    (found,) = views.locate(Panel.from_rows(X[:1], [0]), np.arange(len(views)))
+    columns = found.columns[found.words[found.shares >= 0.5]]  # a shared word is listed twice
     words, counts = np.tile(columns % 256, 20).astype(np.uint8), np.zeros(256, np.int32)
     sax = SAX.of_size(32, 8, 4, "none")
     sfa = fit_sfa(panel, np.unique(y, return_inverse=True)[1], np.zeros(1), 32, 6, 4)
     windows, n_words = sax.words(panel), len(columns) * len(X)
     for what, function, size in (
         ("bare histogram increment", lambda: histogram(words, counts), len(words)),
-        ("views: words to bags", lambda: [views.bags(signals, g) for g in views.groups()], n_words),
+        ("views: words to bags", lambda: [g.bags(signals) for g in views.in_groups()], n_words),
         ("views: series to scores", lambda: model.predict(X), n_words),
         ("SAX words (32, 8, 4)", lambda: sax.words(panel), len(windows.words)),
         ("SFA words (32, 6, 4)", lambda: sfa.words(panel), len(windows.words)),

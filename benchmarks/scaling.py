@@ -1,4 +1,4 @@
-"""Time and memory of fitting from a memory map, as series get more or longer.
+"""Time and memory of fitting from a memory map, as series or classes get more, or series longer.
 
 Memory is the peak of the process's own pages, without those of the mapped file; it needs Linux.
 """
@@ -12,66 +12,107 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import psutil
-from common import RESULTS, save
+from common import save
 
+from tsdiscrim import SlidingClassifier, WordRidge
 from tsdiscrim.evaluation.models import specify
 
 SETTINGS = {"sax-vsm": {"window": 32, "word_length": 8, "alphabet_size": 4}}
-CHUNKED = ("discriminative-vsm", "sax-vsm")
+VIEWS = ("discriminative-vsm", "word-ridge")
+CHUNKED = (*VIEWS, "sax-vsm")
 CASES = {
     "series": [(model, n, 128) for model in CHUNKED for n in (2_000, 20_000, 200_000)],
     "length": [(model, 40, n) for model in CHUNKED for n in (1_000, 10_000, 100_000)],
-    "large": [("discriminative-vsm", 1_000_000, 128), ("word-ridge", 50_000, 100)],
+    "large": [(model, *shape) for shape in ((50_000, 100), (1_000_000, 128)) for model in VIEWS],
+    "classes": [
+        *((model, 3000, 64, n) for model in VIEWS for n in (150, 500, 1500)),
+        ("word-ridge", 2100, 64, 300),
+        ("discriminative-vsm", 200, 400_000, 100),
+        *((model, 600, 64, n) for model in ("sax-vsm searched", "vlwea") for n in (30, 100, 300)),
+    ],
+    "long": [("explain", 4_000_000, 1), ("timeline", 10_000_000, 6)],
 }
 
 
-def make_series(n_series, length, seed):
+def make_series(n_series, length, seed, n_classes=3):
     """Return noisy waves, whose period depends on the class."""
-    rng, y = np.random.default_rng(seed), np.arange(n_series) % 3
-    phases = np.outer(0.20 + 0.03 * y, np.arange(length)) + rng.uniform(0, 7, (n_series, 1))
-    return np.sin(phases) + rng.normal(size=(n_series, length)), y
+    rng, y = np.random.default_rng(seed), np.arange(n_series) % n_classes
+    speeds = 0.20 + y * min(0.03, 2.5 / n_classes)
+    X = np.outer(speeds, np.arange(length)) + rng.uniform(0, 7, (n_series, 1))
+    np.sin(X, out=X)
+    for series in X:
+        series += rng.normal(size=length)
+    return X, y
 
 
-def measure(name, n_series, length):
-    model, peaks, done = specify([name], SETTINGS.get(name, {}))[0].build(0), [], threading.Event()
+def watched(function):
+    """Return a function's time, and the peak of the process's memory meanwhile."""
+    peaks, done = [], threading.Event()
 
     def watch():
         while not peaks or not done.wait(0.02):
             memory = psutil.Process().memory_info()
             peaks.append(memory.rss - memory.shared)
 
-    model.fit(*make_series(30, 64, 0))
+    watcher, started = threading.Thread(target=watch), time.perf_counter()
+    watcher.start()
+    try:
+        function()
+    finally:
+        done.set()
+    seconds = time.perf_counter() - started
+    watcher.join()
+    return {"seconds": seconds, "peak_megabytes": max(peaks) / 2**20}
+
+
+def fit(name, n_series, length, n_classes=3):
+    model = specify(name.split()[:1], SETTINGS.get(name, {}))[0].build(0)
+    model.fit(*make_series(30 if name == "vlwea" else 1200, 40, 0))  # loads the kernels
     with tempfile.TemporaryDirectory() as folder:
         X = np.memmap(Path(folder, "X"), np.float64, "w+", shape=(n_series, length))
         for first in range(0, n_series, 3000):
-            X[first : first + 3000] = make_series(min(3000, n_series - first), length, first)[0]
+            X[first : first + 3000] = make_series(
+                min(3000, n_series - first), length, first, n_classes
+            )[0]
         X.flush()
-        threading.Thread(target=watch).start()
-        started = time.perf_counter()
-        model.fit(X, np.arange(n_series) % 3)
-        seconds = time.perf_counter() - started
-        done.set()
-    accuracy = model.score(*make_series(min(n_series, 600), length, seed=1))
-    figures = {"fit_seconds": seconds, "peak_megabytes": max(peaks) / 2**20, "accuracy": accuracy}
-    return {"model": name, "n_series": n_series, "length": length} | figures
+        figures = watched(lambda: model.fit(X, np.arange(n_series) % n_classes))
+    n_tests = min(n_series, 600, 10**7 // length)
+    accuracy = model.score(*make_series(n_tests, length, 1, n_classes))
+    sizes = {"n_series": n_series, "length": length, "n_classes": n_classes}
+    return {"model": name} | sizes | figures | {"accuracy": accuracy}
+
+
+def read_long(what, length, n_channels):
+    """Explain, or label, one long recording that is in memory."""
+    X, y = make_series(30 * n_channels, 2000, 0)
+    X, y = X.reshape(n_channels, 30, -1).swapaxes(0, 1), y[:30]
+    model = WordRidge(random_state=0)
+    model = (SlidingClassifier(model, 200, 100) if what == "timeline" else model).fit(X, y)
+    getattr(model, what)(X[0])
+    recording = make_series(n_channels, length, 1, n_classes=1)[0]
+    figures = watched(lambda: getattr(model, what)(recording))
+    return {
+        "model": f"word-ridge {what}, {n_channels} channel(s)",
+        "n_series": 1,
+        "length": length,
+        "n_classes": 3,
+    } | figures
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=CASES, help="rerun one part, and keep the others' rows")
-    only = parser.parse_args().only
-    path = RESULTS / "scaling.csv"
-    rows = (
-        pd.read_csv(path).query("part != @only").to_dict("records")
-        if only and path.exists()
-        else []
+    parser.add_argument(
+        "--only", nargs="+", choices=CASES, help="rerun parts, and keep the others' rows"
     )
+    only = parser.parse_args().only
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for part in [only] if only else CASES:
-            rows += [{"part": part} | pool.submit(measure, *case).result() for case in CASES[part]]
-    print(save(rows, "scaling").to_string(index=False))
+        for part in only or CASES:
+            measure, rows = read_long if part == "long" else fit, []
+            for case in CASES[part]:
+                rows.append({"part": part} | pool.submit(measure, *case).result())
+                print(*rows[-1].values(), flush=True)
+            save(rows, "scaling", keeping="part")
 
 
 if __name__ == "__main__":

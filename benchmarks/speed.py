@@ -5,7 +5,6 @@ gives the cold time and the peak memory. For the warm times the models take turn
 because a shared machine's speed drifts from minute to minute.
 """
 
-import csv
 import os
 import resource
 import tempfile
@@ -17,15 +16,30 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from common import RESULTS, archive_parser, best_time, save
+from common import archive_parser, best_time, save
 
-DATASETS = ("GunPoint", "OSULeaf", "CricketX", "Adiac", "ECG5000", "ACSF1")
-MODELS = (
-    "DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "WEASEL_V2",
-    "SAXVSM", "pyts", "saxpy", "VLWEA", "WEASEL",
+SMALL = ("GunPoint", "OSULeaf", "CricketX", "Adiac", "ECG5000", "ACSF1")
+LARGE = (
+    "PhalangesOutlinesCorrect", "NonInvasiveFetalECGThorax1", "FordA", "Crop", "ElectricDevices",
+    "PenDigits",
 )  # fmt: skip
 WEASEL_DATASETS = ("GunPoint", "ArrowHead", "OSULeaf")
-ONLY_ON = {"VLWEA": WEASEL_DATASETS, "WEASEL": WEASEL_DATASETS, "saxpy": DATASETS[:2]}
+CURVE_DATASET, CURVE_SIZES, CURVE_TESTS = (
+    "ElectricDevices",
+    (125, 250, 500, 600, 1000, 2000, 4000),
+    500,
+)
+FAST = ("DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "QUANTClassifier")
+LISTS = {
+    "small": dict.fromkeys((*FAST, "WEASEL_V2"), SMALL),
+    "large": dict.fromkeys(FAST, LARGE),
+    "curve": dict.fromkeys(FAST, tuple(f"{CURVE_DATASET}:{size}" for size in CURVE_SIZES)),
+    "baselines": {
+        "SAXVSM": SMALL, "pyts": SMALL, "saxpy": SMALL[:2],
+        "VLWEA": WEASEL_DATASETS, "WEASEL": WEASEL_DATASETS,
+    },
+}  # fmt: skip
+"""Each list's models, and the datasets that each runs on. A number limits the training series."""
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 TIMES = ("fit_seconds", "predict_seconds", "one_series_seconds")
 MOST_TURNS = 5
@@ -60,6 +74,11 @@ def build(name):
         return SAXVSM(window_size=32, word_size=8, n_bins=4, strategy="normal")
     if name == "MiniRocketClassifier":
         from aeon.classification import convolution_based as home
+    elif name == "QUANTClassifier":
+        import torch
+        from aeon.classification import interval_based as home
+
+        torch.set_num_threads(1)
     elif name.startswith("WEASEL"):
         from aeon.classification import dictionary_based as home
     else:
@@ -68,14 +87,18 @@ def build(name):
 
 
 def cold_seconds(name, cache, data):
-    """Time a process's first import, fit and predict."""
+    """Time a process's first import, fit and predict. Then warm it up for the rest."""
     os.environ["NUMBA_CACHE_DIR"] = str(cache)
     warnings.simplefilter("ignore")
     X_train, y_train, X_test, _ = data
     started = time.perf_counter()
     model = build(name).fit(X_train, y_train)
     model.predict(X_test)
-    return time.perf_counter() - started
+    seconds = time.perf_counter() - started
+    if name in FAST:  # kernels that only larger sets, or several channels, need
+        X, y = np.resize(X_train, (600, 2, 20)), np.resize(y_train, 600)
+        build(name).fit(X + np.random.default_rng(0).normal(size=X.shape), y).predict(X)
+    return seconds
 
 
 def take_turn(name, data):
@@ -91,49 +114,68 @@ def take_turn(name, data):
 
 
 def wants_a_turn(turns):
-    """Slow models get fewer turns, but two unless the first took minutes: it may have compiled."""
-    spent = sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns)
-    return spent < (100 if len(turns) == 1 else 30)
+    """Slow models get fewer turns, and one that takes long has a single one."""
+    return sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns) < 20
 
 
 def compete(processes, dataset, data):
-    """Yield a row for each model that runs on a dataset, with its best times."""
-    turns = {name: [] for name in processes if dataset in ONLY_ON.get(name, DATASETS)}
+    """Yield a row for each model, with its best times on a dataset."""
+    turns = {name: [] for name in processes}
     for _ in range(MOST_TURNS):
         for name in turns:
             if wants_a_turn(turns[name]):
                 turns[name].append(processes[name].submit(take_turn, name, data).result())
     for name, own in turns.items():
         best = {column: min(turn[column] for turn in own) for column in TIMES}
-        yield {"model": name, "dataset": dataset} | own[-1] | best
+        yield {"model": name, "dataset": dataset, "n_train": len(data[1])} | own[-1] | best
+
+
+def load(dataset, data_dir):
+    from tsdiscrim import load_ucr
+
+    name, _, size = dataset.partition(":")
+    X_train, y_train, X_test, y_test = load_ucr(name, data_dir)
+    if size:
+        rng = np.random.default_rng(0)
+        train, test = (
+            rng.permutation(len(y_train))[: int(size)],
+            rng.permutation(len(y_test))[:CURVE_TESTS],
+        )
+        X_train, y_train, X_test, y_test = (
+            X_train[train],
+            y_train[train],
+            X_test[test],
+            y_test[test],
+        )
+    if X_train.shape[1] == 1:  # the SAX-VSM peers take no axis of channels
+        X_train, X_test = X_train[:, 0], X_test[:, 0]
+    return X_train.copy(), y_train, X_test.copy(), y_test
 
 
 def main():
-    from tsdiscrim import load_ucr
-
     parser = archive_parser(__doc__)
-    parser.add_argument("--only", nargs="+", choices=MODELS, help="rerun a model with its rivals")
+    parser.add_argument(
+        "--only", nargs="+", choices=LISTS, help="rerun lists, and keep the others' rows"
+    )
     args, rows = parser.parse_args(), []
-    if args.only:
-        saved = csv.DictReader((RESULTS / "speed.csv").read_text().splitlines())
-        rows = [row for row in saved if row["model"] not in args.only]
-    data = {}
-    for dataset in DATASETS + WEASEL_DATASETS:
-        X_train, y_train, X_test, y_test = load_ucr(dataset, args.data_dir)
-        data[dataset] = X_train[:, 0].copy(), y_train, X_test[:, 0].copy(), y_test
-
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     with ExitStack() as stack:
         caches, processes, cold = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}, {}
-        for name in args.only or MODELS:
-            processes[name] = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
-            first_run = processes[name].submit(cold_seconds, name, caches / name, data[DATASETS[0]])
-            cold[name] = first_run.result()
-        for dataset in data:
-            for row in compete(processes, dataset, data[dataset]):
-                rows.append(row | {"cold_seconds": cold.pop(row["model"], None)})
-                print(*rows[-1].values(), flush=True)
-    save(sorted(rows, key=lambda row: MODELS.index(row["model"])), "speed")
+        first = load(SMALL[0], args.data_dir)
+        for part in args.only or LISTS:
+            for name in [name for name in LISTS[part] if name not in processes]:
+                processes[name] = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+                cold[name] = (
+                    processes[name].submit(cold_seconds, name, caches / name, first).result()
+                )
+            for dataset in dict.fromkeys(name for names in LISTS[part].values() for name in names):
+                rivals = {
+                    name: processes[name] for name, own in LISTS[part].items() if dataset in own
+                }
+                for row in compete(rivals, dataset, load(dataset, args.data_dir)):
+                    rows.append({"list": part} | row | {"cold_seconds": cold[row["model"]]})
+                    print(*rows[-1].values(), flush=True)
+            save(rows, "speed", keeping="list")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from tsdiscrim.data.panel import Panel
 from tsdiscrim.solvers.logistic import fit_logistic
 from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.weighting import discriminative
+from tsdiscrim.words.scorer import joined_bags
 
 MAX_TRAINING_VALUES = 40_000  # keeps the run to minutes
 THETAS = (0.3, 1, 3, 10)
@@ -51,7 +52,10 @@ def measure(X_train, y_train, X_test, y_test):
         yield "word length", name, model.n_kept_ / model.n_words_, model.score(X_test, y_test)
 
     model = KeepsEveryWord(random_state=0).fit(X_train, y_train)
-    train, test = (model._bags(Panel.from_rows(X, range(len(X)))) for X in (X_train, X_test))
+    train, test = (
+        joined_bags(model.dictionaries_, Panel.from_rows(X, range(len(X))))
+        for X in (X_train, X_test)
+    )
     classes = np.searchsorted(model.classes_, y_train)
     for method, strength, kept in selections(model, train, classes):
         weights, intercept = fit_logistic(train[:, kept], classes, model.n_classes_)

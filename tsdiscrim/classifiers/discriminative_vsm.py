@@ -23,7 +23,7 @@ from tsdiscrim.views.views import Views
 from tsdiscrim.weighting import WEIGHTINGS
 
 RECIPE = Recipe(
-    shapes=(*WHOLE_SHAPES, (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4)),
+    shapes=((8, 2, 1), (4, 4, 1), (5, 3, 1), (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4), (5, 2, 8)),
     kinds=(PLAIN,) * 6 + (SPECTRAL,),
 )
 SAMPLE_SERIES = 1000

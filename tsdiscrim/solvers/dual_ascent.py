@@ -19,7 +19,8 @@ from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 from tsdiscrim.support.lanes import SHORT_WIDTH
 
 _CONSTANT_SQUARED = 0.1
-MEMORY = 1 / 3
+_MEMORY = 1 / 3  # of a pass
+_SNAPSHOTS = 48  # in a pass, at least
 
 
 class SparseRows(NamedTuple):
@@ -51,25 +52,38 @@ class DualAscent:
         self._state.fill(0)
         self._average, self._averaged = np.zeros_like(self._state), 0.0
 
-    def learn(self, rows: np.ndarray, features: SparseRows) -> None:
-        """Take one step for each of the numbered series, in order."""
+    def learn(self, rows: np.ndarray, features: SparseRows, averaging: bool) -> None:
+        """Take one step for each of the numbered series, in order.
+
+        Averaging costs time, and may be off until a pass before the weights are wanted.
+        """
         n_teams, n_classes = len(self._state), len(self._priors)
-        targets = np.zeros((len(rows), n_teams * SHORT_WIDTH), np.float32)
-        targets[:, :n_classes] = (self._classes[rows, None] == np.arange(n_classes)) - self._priors
-        by_team = targets.reshape(len(rows), n_teams, SHORT_WIDTH)
+        one_hot = self._classes[rows, None] == np.arange(n_teams * SHORT_WIDTH)
+        targets = (one_hot - np.pad(self._priors, (0, -n_classes % SHORT_WIDTH))).astype(np.float32)
         overlaps, squares = np.empty((2, len(rows)), np.float32)
         _measure(*features, self._means, overlaps, squares)
         rates = 1 / (squares - 2 * overlaps + np.float32(self._reach + self._penalty))
         constants = np.float32(self._reach), np.float32(self._penalty)
 
-        kept = np.exp(-len(rows) / (MEMORY * len(self._classes)))
-        self._averaged = kept * self._averaged + len(rows)
-        for team, state in enumerate(self._state):
-            duals, own = self._duals[team, rows], by_team[:, team].ravel()
-            _ascend(*features, overlaps, rates, *constants, own, duals.ravel(), state.ravel())
+        runs = self._runs(len(rows)) if averaging else [(slice(0, len(rows)), 0.0)]
+        for team, (state, average) in enumerate(zip(self._state, self._average, strict=True)):
+            own = targets[:, team * SHORT_WIDTH : (team + 1) * SHORT_WIDTH].copy()
+            duals = self._duals[team, rows]
+            for run, share in runs:
+                steps = features.offsets[run.start :], overlaps[run], rates[run], *constants
+                _ascend(*features[:2], *steps, own[run].ravel(), duals[run].ravel(), state.ravel())
+                if share:
+                    _blend(average.ravel(), state.ravel(), np.float32(share))
             self._duals[team, rows] = duals
-            share = np.float32(len(rows) / self._averaged)
-            _blend(self._average[team].ravel(), state.ravel(), share)
+
+    def _runs(self, n_steps: int) -> list[tuple[slice, float]]:
+        """Cut some steps into runs; each gets the share in the average of the weights after it."""
+        n_series, runs = len(self._classes), []
+        for first in range(0, n_steps, length := -(-n_series // _SNAPSHOTS)):
+            size = min(length, n_steps - first)
+            self._averaged = self._averaged * np.exp(-size / (_MEMORY * n_series)) + size
+            runs.append((slice(first, first + size), size / self._averaged))
+        return runs
 
     def predict(self, features: SparseRows) -> np.ndarray:
         """Return the (series, class) scores of some series."""

@@ -10,10 +10,9 @@ from scipy.special import softmax
 
 from tsdiscrim.solvers.calibration import one_hot, softmax_loss
 
-VIEW_PENALTY = 10.0
+VIEW_PENALTY = 30.0
 _BIAS_UNIT = 10.0  # in these units a bias has about the curvature of a weight, which L-BFGS likes
 _USUAL_TOTAL = 5.0  # of the weights. The loss is convex, so starting there only saves steps
-PULLS = 1
 
 
 class ViewWeights(NamedTuple):
@@ -75,8 +74,11 @@ def _without_own_fold(
     """Correct each fold's (class, series) scores for its pull on the weights in use.
 
     At the optimum the gradient is 0, so without a fold it is minus that fold's gradient g, and one
-    Newton step moves the weights by H⁻¹g, with H the curvature of the other folds. A fold pulls
-    twice: through its own cosines, and as much through the tables that gave the others theirs.
+    Newton step moves the weights by H⁻¹g, with H the curvature of the other folds.
+
+    A fold pulls a second time, through the tables that gave the other folds their cosines. At
+    chance all series have the same errors, and by symmetry that pull equals the first. It fades
+    as the errors gather on a few series, which is taken to go by the square of their mean.
     """
     probabilities, n_views = softmax(scores, axis=0).astype(np.float32), len(cosines)
     parts, curvatures = [], []
@@ -86,10 +88,11 @@ def _without_own_fold(
         spread = spread.reshape(n_views, -1)
         parts.append((fold, own.reshape(n_views, -1), (odds - targets[:, fold]).ravel()))
         curvatures.append((spread @ spread.T).astype(np.float64))
-    corrected, whole = scores.copy(), sum(curvatures) + 2 * VIEW_PENALTY * np.eye(n_views)
+    pulls, whole = np.zeros_like(scores), sum(curvatures) + 2 * VIEW_PENALTY * np.eye(n_views)
     for (fold, own, errors), curvature in zip(parts, curvatures, strict=True):
-        step = linalg.cho_solve(
-            linalg.cho_factor(whole - curvature), own @ errors.astype(np.float32)
-        )
-        corrected[:, fold] += PULLS * (step.astype(np.float32) @ own).reshape(len(scores), -1)
-    return corrected
+        factor = linalg.cho_factor(whole - curvature, check_finite=False)
+        step = linalg.cho_solve(factor, own @ errors.astype(np.float32), check_finite=False)
+        pulls[:, fold] = (step.astype(np.float32) @ own).reshape(len(scores), -1)
+    mean_error = 1 - np.vdot(softmax(scores + 2 * pulls, axis=0), targets) / scores.shape[1]
+    chance_error = max(1 - (targets.mean(axis=1) ** 2).sum(), 1e-9)
+    return scores + (1 + min(mean_error / chance_error, 1) ** 2) * pulls

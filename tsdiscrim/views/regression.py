@@ -65,16 +65,17 @@ def regress_by_passes(
 
     def learn(batches: list[np.ndarray], n_visits: int) -> None:
         """Pass over the batches, in a new order each time, until so many series are visited."""
-        size = sum(map(len, batches))
-        for done in range(0, n_visits if size else 0, max(size, 1)):
-            order = rng.permutation(len(batches))[: -(-len(batches) * (n_visits - done) // size)]
-            for rows, features in reader.read([batches[number] for number in order]):
-                solver.learn(rows, features)
+        while batches and n_visits > 0:
+            order = [batches[number] for number in rng.permutation(len(batches))]
+            n_wanted = np.searchsorted(np.cumsum(list(map(len, order))), n_visits) + 1
+            for rows, features in reader.read(order[:n_wanted]):
+                n_visits -= len(rows)
+                solver.learn(rows, features, averaging=n_visits < n_series)
 
     kept = make_batches(np.setdiff1d(np.arange(n_series), held), rng)
     late = make_batches(held, rng)
     revisits = min(max((PASSES - 1) * n_series, LEAST_VISITS), MAX_REVISITS)
-    last_visits = min(n_series, revisits // 2)
+    last_visits = revisits // 2
     learn(kept, (n_series + revisits - last_visits) * (n_series - len(held)) // n_series)
 
     held_out = np.empty((len(held), len(targets.sizes)))

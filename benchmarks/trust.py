@@ -1,0 +1,191 @@
+"""Measure how far answers can be trusted: probabilities, rare classes, novelty, reasons, channels.
+
+`--watch` is a long table of smartwatch recordings, with the columns recording, subject, exercise,
+time and six channels: the data of Burns et al. (arXiv 1802.01489), which seglearn 1.2.5 ships.
+"""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import archive_parser, dataset_list, save
+from sklearn.linear_model import RidgeClassifierCV
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold
+from sklearn.pipeline import make_pipeline
+
+from tsdiscrim import (
+    DiscriminativeVSM,
+    SlidingClassifier,
+    ViewBags,
+    WordRidge,
+    load_ucr,
+    read_series,
+)
+
+WINDOW, STEP = 200, 100
+SEEDS = range(5)
+
+
+def watch(classifier, args):
+    columns = {"id_column": "recording", "time_column": "time", "label_column": "exercise"}
+    X, y, subjects = read_series(args.watch, **columns, group_column="subject", return_groups=True)
+    rng, windows, recordings, steps = np.random.default_rng(0), [], [], []
+    for train, test in GroupKFold(5).split(X, y, subjects):
+        model = SlidingClassifier(classifier(random_state=0), WINDOW, STEP)
+        model.fit([X[row] for row in train], y[train], subjects[train])
+        recordings += list(model.predict([X[row] for row in test]) == y[test])
+        for row in test:
+            starts = range(0, X[row].shape[1] - WINDOW + 1, STEP)
+            proba = model.estimator_.predict_proba([X[row][:, s : s + WINDOW] for s in starts])
+            windows += zip(
+                proba.max(axis=1), model.classes_[proba.argmax(axis=1)] == y[row], strict=True
+            )
+        order = rng.permutation(test)
+        runs = model.timeline(np.hstack([X[row] for row in order]))
+        truth = y[order].repeat([X[row].shape[1] for row in order])
+        steps += list(runs.label.to_numpy().repeat(runs.stop - runs.start) == truth)
+    confidence, accuracy = np.mean(windows, axis=0)
+    yield "watch, by subject: windows right", accuracy
+    yield "watch, by subject: mean confidence less accuracy", confidence - accuracy
+    yield "watch, by subject: recordings right", np.mean(recordings)
+    yield "watch, by subject: time steps right", np.mean(steps)
+
+
+def noise(classifier, _):
+    confidences = []
+    for seed in range(20):
+        X, X_test = np.random.default_rng(seed).normal(size=(2, 200, 128))
+        model = classifier(random_state=seed).fit(X, np.arange(200) % 2)
+        confidences.append(model.predict_proba(X_test).max(axis=1).mean())
+    yield "pure noise: mean confidence", np.mean(confidences)
+    yield "pure noise: the same, worst of 20 seeds", max(confidences)
+
+
+def sines(sizes, rng):
+    y = np.repeat([0, 1], sizes)
+    phases = np.outer(0.2 + 0.1 * y, np.arange(100)) + rng.uniform(0, 7, (len(y), 1))
+    return np.sin(phases) + 0.7 * rng.normal(size=phases.shape), y
+
+
+def rare_class(classifier, _):
+    figures = []
+    for seed in SEEDS[:3]:
+        rng = np.random.default_rng(seed)
+        (X, y), (X_test, y_test) = sines([10_000, 10], rng), sines([3000, 300], rng)
+        for weight in (None, "balanced"):
+            scores = (
+                classifier(random_state=seed, class_weight=weight)
+                .fit(X, y)
+                .decision_function(X_test)
+            )
+            rates = [np.mean(scores[y_test == label] > 0) for label in (1, 0)]
+            figures.append((weight or "no weights", roc_auc_score(y_test, scores), *rates))
+    means = pd.DataFrame(figures).groupby(0, sort=False).mean()
+    yield "10 among 10,000: AUC", means[1].min()
+    for weight, (_, recall, alarms) in means.iterrows():
+        yield f"10 among 10,000, {weight}: recall", recall
+        yield f"10 among 10,000, {weight}: false alarms", alarms
+
+
+def novelty(classifier, args):
+    aucs, shares, reasons, rng = [], [], [], np.random.default_rng(0)
+    for name in dataset_list("quick"):
+        X, y, X_test, y_test = load_ucr(name, args.data_dir)
+        rows = rng.permutation(len(y_test))[:500]
+        X_test, y_test = X_test[rows], y_test[rows]
+        model = classifier(random_state=0).fit(X, y)
+        few = X_test[:20]
+        noisy = rng.normal(X.mean(), X.std(), few.shape)
+        flat = np.broadcast_to(few.mean(axis=2, keepdims=True), few.shape)
+        shares.append([np.mean(model.novelty(x) > 0.95) for x in (flat, noisy, 1000 * few, X_test)])
+        for x in few[model.predict(few) == y_test[:20]]:
+            explanation = model.explain(x)
+            reasons.append(explanation.time.sum() + explanation.frequency.sum() > 0)
+        if len(labels := np.intersect1d(y, y_test)) >= 3:
+            own = []
+            for label in rng.permutation(labels)[:3]:
+                model = classifier(random_state=0).fit(X[y != label], y[y != label])
+                own.append(roc_auc_score(y_test == label, model.novelty(X_test)))
+            aucs.append(np.mean(own))
+    yield f"a class left out, {len(aucs)} quick datasets: AUC of novelty", np.mean(aucs)
+    for kind, share in zip(
+        ("flat", "noise", "×1000", "ordinary"), np.mean(shares, axis=0), strict=True
+    ):
+        yield f"quick datasets, {kind} series: novelty over 0.95", share
+    yield "quick datasets, right predictions: evidence sums above 0", np.mean(reasons)
+
+
+def correlated(n_series, rng):
+    X, y = rng.normal(size=(n_series, 5, 100)), np.arange(n_series) % 2
+    X[:, 3] = np.where(y, 0.8, -0.8)[:, None] * X[:, 1] + 0.6 * X[:, 3]
+    return X, y
+
+
+def two_among_many(n_series, rng):
+    X, y = rng.normal(size=(n_series, 502, 100)).astype(np.float32), np.arange(n_series) % 2
+    for channel in (100, 400):
+        X[:, channel] += np.sin(
+            np.outer(0.2 + 0.2 * y, np.arange(100)) + rng.uniform(0, 7, (n_series, 1))
+        )
+    return X, y
+
+
+def channels(classifier, _):
+    figures = []
+    for seed in SEEDS:
+        rng, model = np.random.default_rng(seed), classifier(random_state=seed)
+        together = model.fit(*correlated(100, rng)).score(*correlated(200, rng))
+        (X, y), (X_test, y_test) = two_among_many(100, rng), two_among_many(200, rng)
+        alone = model.fit(X[:, [100, 400]], y).score(X_test[:, [100, 400]], y_test)
+        figures.append((together, alone, model.fit(X, y).score(X_test, y_test)))
+    names = (
+        "two of five channels correlate by class",
+        "2 telling channels alone",
+        "2 telling channels among 500 of noise",
+    )
+    yield from (
+        (f"{name}: accuracy", mean)
+        for name, mean in zip(names, np.mean(figures, axis=0), strict=True)
+    )
+
+
+def view_bags(classifier, args):
+    if classifier is WordRidge:
+        accuracies = []
+        for name in dataset_list("quick"):
+            X, y, X_test, y_test = load_ucr(name, args.data_dir)
+            models = (
+                WordRidge(random_state=0),
+                make_pipeline(ViewBags(random_state=0), RidgeClassifierCV()),
+            )
+            accuracies.append([model.fit(X, y).score(X_test, y_test) for model in models])
+        own, piped = np.mean(accuracies, axis=0)
+        yield "quick datasets: accuracy", own
+        yield "quick datasets: the same of ViewBags and RidgeClassifierCV", piped
+
+
+PARTS = {part.__name__: part for part in (watch, noise, rare_class, novelty, channels, view_bags)}
+
+
+def main():
+    parser = archive_parser(__doc__)
+    parser.add_argument("--watch", type=Path, required=True, help="the smartwatch recordings")
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, help="rerun parts, and keep the others' rows"
+    )
+    args, rows = parser.parse_args(), []
+    warnings.simplefilter("ignore")
+    for part in args.only or PARTS:
+        for classifier in (WordRidge, DiscriminativeVSM):
+            for what, value in PARTS[part](classifier, args):
+                rows.append(
+                    {"part": part, "what": what, "model": classifier.__name__, "value": value}
+                )
+                print(*rows[-1].values(), flush=True)
+    save(rows, "trust", keeping="part" if args.only else None)
+
+
+if __name__ == "__main__":
+    main()
