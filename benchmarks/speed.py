@@ -31,7 +31,7 @@ CURVE_DATASET, CURVE_SIZES, CURVE_TESTS = (
 )
 FAST = ("DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "QUANTClassifier")
 LISTS = {
-    "small": dict.fromkeys((*FAST, "WEASEL_V2"), SMALL),
+    "small": dict.fromkeys(FAST, SMALL) | {"WEASEL_V2": SMALL[:2]},
     "large": dict.fromkeys(FAST, LARGE),
     "curve": dict.fromkeys(FAST, tuple(f"{CURVE_DATASET}:{size}" for size in CURVE_SIZES)),
     "baselines": {
@@ -146,6 +146,10 @@ def load(dataset, data_dir):
             y_train[train],
             X_test[test],
             y_test[test],
+        )
+    if X_train.shape[2] < 9:  # MiniRocket takes no fewer points, so all get the last one again
+        X_train, X_test = (
+            np.pad(X, ((0, 0), (0, 0), (0, 9 - X.shape[2])), "edge") for X in (X_train, X_test)
         )
     if X_train.shape[1] == 1:  # the SAX-VSM peers take no axis of channels
         X_train, X_test = X_train[:, 0], X_test[:, 0]

@@ -61,3 +61,26 @@ def awkward_series(seed, n_channels=1, n_series=3):
                 x += 1e3
         X.append(x)
     return X
+
+
+def correlated(n_series, seed=0):
+    """Five channels of noise, of which 1 and 3 move together or against each other by class."""
+    X, y = np.random.default_rng(seed).normal(size=(n_series, 5, 100)), np.arange(n_series) % 2
+    X[:, 3] = np.where(y, 0.8, -0.8)[:, None] * X[:, 1] + 0.6 * X[:, 3]
+    return X, y
+
+
+def waves(classes, length=100, noise=0.5, seed=0):
+    """A noisy sine for each of some classes, quicker for each next class."""
+    rng = np.random.default_rng(seed)
+    phases = np.outer(0.2 + 0.2 * np.asarray(classes), np.arange(length))
+    return np.sin(phases + rng.uniform(0, 7, (len(phases), 1))) + noise * rng.normal(
+        size=phases.shape
+    )
+
+
+def subjects(n_subjects=20, n_each=6, seed=0):
+    """Series that tell their subject and nothing else, where a subject has one class."""
+    rng, groups = np.random.default_rng(seed), np.arange(n_subjects).repeat(n_each)
+    X = rng.normal(size=(n_subjects, 64))[groups] + 0.1 * rng.normal(size=(len(groups), 64))
+    return X, groups % 2, groups

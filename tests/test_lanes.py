@@ -9,13 +9,17 @@ from numpy.testing import assert_array_equal
 from tsdiscrim.support import lanes
 
 
-def use_everything(values, start, out):
+def use_everything(values, start, out, floats):
     left, right = lanes.load(values, 0), lanes.load(values, start)
     result = lanes.where(left > right, left * right - 2, lanes.repeat(7))
     result += lanes.where(right > 0, right * 3 + 1 - left * 0, result)
     result = lanes.where(result > -np.inf, result, lanes.repeat(-1))
     lanes.store(out, start, result)
-    return lanes.total(result + result)
+    lanes.store(floats, start, left * 0.5)
+    short = lanes.load_short(values, start)
+    lanes.store(floats, 1, short * short - short + 2)
+    bits = lanes.as_bits(left > right) | 1 << 40
+    return lanes.total(result + result), bits, lanes.lowest_bit(bits)
 
 
 COMPILED = numba.njit(use_everything)
@@ -29,14 +33,18 @@ COMPILED = numba.njit(use_everything)
 def test_compiled_lanes_match_their_numpy_definitions(values, start, writeable):
     values.flags.writeable = writeable
     found, expected = np.zeros((2, len(values)), np.int32)
-    assert COMPILED(values, start, found) == use_everything(values, start, expected)
+    floats = np.zeros((2, len(values)), np.float32)
+    assert COMPILED(values, start, found, floats[0]) == use_everything(
+        values, start, expected, floats[1]
+    )
+    assert_array_equal(*floats)
     assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("values", [np.zeros(99), np.zeros(99, np.float32)[::2]])
 def test_arrays_of_another_type_or_layout_do_not_compile(values):
     with pytest.raises(numba.TypingError):
-        COMPILED(values, 0, np.zeros(99, np.int32))
+        COMPILED(values, 0, np.zeros(99, np.int32), np.zeros(99, np.float32))
 
 
 def test_other_peoples_kernels_keep_their_operators():

@@ -1,7 +1,11 @@
+import doctest
 import os
+import re
+import shutil
 import subprocess
 import sys
 import threading
+import zipfile
 from pathlib import Path
 
 import nbformat
@@ -43,8 +47,67 @@ def test_kernels_pass_with_the_compiler_off():
         "tests/tables",
         "tests/explanation/test_kernels.py",
     ]
-    tests += ["tests/test_weighting.py"]
+    tests += [
+        "tests/test_weighting.py",
+        "tests/solvers/test_solvers.py::test_the_steps_match_the_naive_ones",
+    ]
     run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="15")
+
+
+def test_wrong_integers_in_a_model_file_pass_with_the_compiler_off():
+    test = "tests/storing/test_model_file.py::test_wrong_integers_never_reach_a_kernel"
+    run_python("-m", "pytest", "-q", test, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="25")
+
+
+def test_a_change_to_lanes_alone_outdates_the_cache(tmp_path):
+    shutil.copytree(
+        ROOT / "tsdiscrim", tmp_path / "tsdiscrim", ignore=shutil.ignore_patterns("__py*")
+    )
+    (tmp_path / "probe.py").write_text(
+        "from tsdiscrim.support import compiling, lanes\n"
+        "@compiling.kernel\ndef width(): return lanes.SHORT_WIDTH\n"
+    )
+    script = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from probe import width; assert (width(), len(width.stats.cache_hits)) == "
+    run_python("-c", script + "(8, 0)")
+    run_python("-c", script + "(8, 1)")
+    lanes = tmp_path / "tsdiscrim" / "support" / "lanes.py"
+    lanes.write_text(lanes.read_text().replace("= 32, 8", "= 32, 16"))
+    run_python("-c", script + "(16, 0)")
+
+
+def test_the_package_runs_from_a_zip_with_no_writable_home(tmp_path):
+    with zipfile.ZipFile(archive := tmp_path / "package.zip", "w") as file:
+        for path in ROOT.glob("tsdiscrim/**/*.py"):
+            file.write(path, path.relative_to(ROOT))
+    run_python(
+        "-c",
+        f"import sys; sys.path.insert(0, {str(archive)!r}); import tsdiscrim; "
+        "assert '.zip' in tsdiscrim.__file__; "
+        "assert tsdiscrim.load_model('tests/storing/models/version-1/SAXVSM.npz').coef_.any()",
+        **dict.fromkeys(("HOME", "XDG_CACHE_HOME"), os.devnull),
+    )
+
+
+def test_a_layer_imports_only_from_those_above_it():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    layers = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", page, re.MULTILINE)
+    modules = [path for path in ROOT.glob("tsdiscrim/**/*.py") if not path.match("tsdiscrim/__*")]
+    for path in modules:
+        own = layers.index(path.relative_to(ROOT).with_suffix("").parts[1])
+        for layer in re.findall(r"(?:from|import) tsdiscrim\.(\w+)", path.read_text("utf-8")):
+            assert layers.index(layer) <= own, f"{path} imports {layer}"
+
+
+@pytest.mark.parametrize(
+    "name", ["SAXVSM", "VLWEA", "DiscriminativeVSM", "WordRidge", "SlidingClassifier", "ViewBags"]
+)
+def test_docstring_examples_run(name):
+    text = getattr(tsdiscrim, name).__doc__
+    assert {"References", "See Also"} <= set(map(str.strip, text.splitlines()))
+    failed, tried = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    )
+    assert failed == 0 < tried
 
 
 def test_kernels_work_where_no_cache_can_be_written():

@@ -3,12 +3,15 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, softmax
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import (
     GridSearchCV,
+    ShuffleSplit,
     StratifiedKFold,
     cross_val_predict,
     cross_val_score,
@@ -63,11 +66,37 @@ def test_a_single_class_is_always_predicted(make):
     assert_array_equal(model.predict_proba(X), 1)
 
 
-def test_an_unfitted_model_says_so(make):
-    with pytest.raises(NotFittedError):
+@pytest.mark.parametrize("error", [NotFittedError, sklearn.exceptions.NotFittedError])
+def test_an_unfitted_model_says_so(make, error):
+    with pytest.raises(error):
         make().predict(X)
 
 
 def test_progress_can_be_shown(make, capsys):
     make(verbose=True).fit(X, y).predict(X)
     assert "scoring" in capsys.readouterr().err
+
+
+def test_score_takes_weights_also_under_metadata_routing(make, fitted):
+    assert fitted.score(X, np.zeros(30), sample_weight=y == 0) == 1
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(FunctionTransformer(), make())
+        assert GridSearchCV(pipeline, {}, cv=2).fit(X, y).best_score_ > 0.8
+
+
+@pytest.mark.parametrize("names", [[3, 4], ["a", "b"]])
+def test_a_series_that_is_never_held_out_gets_minus_one(make, names):
+    cv, labels = ShuffleSplit(1, test_size=5, random_state=0), np.array(names)[y]
+    predicted, ((train, test),) = make().fit_predict(X, labels, cv=cv), cv.split(X)
+    assert set(predicted[train]) == {-1}
+    assert set(predicted[test]) <= set(names)
+
+
+def test_fit_predict_takes_numpy_integers_and_several_columns(make):
+    assert make().fit_predict(X, y, cv=np.int64(2)).shape == (30,)
+    both = pd.DataFrame({"first": y, "second": 1 - y})
+    for cv in (None, np.int64(2)):
+        assert (
+            np.mean(np.asarray(make().fit_predict(X[:, None], both, cv=cv)) == both.to_numpy())
+            > 0.7
+        )

@@ -128,3 +128,12 @@ def test_errors_are_one_line(run, command, status, message):
     out, err = run(command, status)
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+def test_an_export_has_all_rows_of_the_file_and_mixes_no_settings(run):
+    fit(run)
+    small = "--model word-ridge --out r.csv --set n_views"
+    run(f"evaluate UnitTest {small}=8")
+    run(f"evaluate --train train.csv {small}=8 --export e")
+    assert pd.read_csv("e/word-ridge_accuracy.csv").iloc[:, 0].tolist() == ["UnitTest", "train"]
+    assert "leaves out 2 results" in run(f"evaluate UnitTest {small}=9 --export e").err

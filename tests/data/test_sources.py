@@ -7,10 +7,10 @@ import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.problems import CLASSIFIERS, planted
-from tsdiscrim import DiscriminativeVSM
+from tsdiscrim import DiscriminativeVSM, WordRidge
 from tsdiscrim.cli import main
 from tsdiscrim.data.source import DaskSource
 from tsdiscrim.evaluation.results import read_results
@@ -29,15 +29,17 @@ def client():
         yield c
 
 
-@pytest.fixture(scope="module", params=["SAXVSM", "DiscriminativeVSM"])
+@pytest.fixture(scope="module", params=["SAXVSM", "DiscriminativeVSM", "WordRidge"])
 def reference(request):
     return CLASSIFIERS[request.param]().fit(X, y)
 
 
 def assert_same_fit(reference, source):
     model = reference.clone().fit(source, y)
-    assert model.table_ == reference.table_
-    assert model.table_.class_sizes.sum() == len(y)
+    assert_array_equal(model.coef_, reference.coef_)
+    if hasattr(model, "table_"):
+        assert model.table_ == reference.table_
+        assert model.table_.class_sizes.sum() == len(y)
     assert_allclose(model.decision_function(source), reference.decision_function(X), atol=1e-6)
 
 
@@ -52,8 +54,10 @@ def test_a_cluster_gives_the_same_model(reference, client, chunks):
 
 
 def test_a_worker_may_be_lost_in_mid_fit(reference, client, tmp_path, monkeypatch):
-    counting, grave, add_up = tmp_path / "counting", tmp_path / "grave", DaskSource.sum
-    monkeypatch.setattr(DaskSource, "sum", lambda *args: counting.touch() or add_up(*args))
+    counting, grave = tmp_path / "counting", tmp_path / "grave"
+    name = "sum" if hasattr(reference, "table_") else "subset"
+    read_all = getattr(DaskSource, name)
+    monkeypatch.setattr(DaskSource, name, lambda *args: counting.touch() or read_all(*args))
 
     def die_while_counting(block, block_id=None):
         if block_id[0] == 5 and counting.exists() and not grave.exists():
@@ -86,10 +90,13 @@ def test_a_cluster_fills_the_same_results_file(client, tmp_path):
     assert here == there
 
 
-def test_a_memory_map_is_never_copied_whole(tmp_path):
+@pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
+def test_a_memory_map_is_never_copied_whole(tmp_path, classifier, monkeypatch):
+    monkeypatch.setattr("tsdiscrim.views.batches.KEPT_BYTES", 0)
+    monkeypatch.setattr("tsdiscrim.views.batches.GULP_VALUES", 2**20)
     mapped = np.memmap(tmp_path / "X", np.float64, "w+", shape=(100_000, 200))
     mapped[:] = np.tile(planted(1000, length=200)[0], (100, 1))
-    model = DiscriminativeVSM(n_views=2, random_state=0).fit(*planted())
+    model = classifier(n_views=2, random_state=0).fit(*planted(1100))
     tracemalloc.start()
     model.fit(mapped, np.arange(len(mapped)) % 2).predict(mapped)
     peak = tracemalloc.get_traced_memory()[1]

@@ -1,7 +1,9 @@
+import csv
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
@@ -110,3 +112,38 @@ def test_version_1_results_are_still_recognised(tmp_path):
     path.write_bytes((Path(__file__).parent / "results-version-1.csv").read_bytes())
     run = Run(specify(["sax-vsm"], {})[0], resample=0, seed=0)
     assert n_computed(path, [run], load_archive_dataset("UnitTest", None)) == 0
+
+
+@pytest.mark.parametrize(
+    "saving",
+    [
+        {"sep": ";", "decimal": ","},
+        {"quoting": csv.QUOTE_ALL},
+        {"sep": "\t", "encoding": "utf-8-sig"},
+    ],
+)
+def test_a_file_that_a_spreadsheet_saved_again_is_resumed(tmp_path, saving):
+    n_computed(path := tmp_path / "results.csv", runs(2))
+    before = read_results(path)
+    pd.read_csv(path).assign(mine="x").to_csv(path, index=False, **saving)
+    assert n_computed(path, runs(3)) == 1
+    assert [(r.key, r.accuracy) for r in read_results(path)[:2]] == [
+        (r.key, pytest.approx(r.accuracy)) for r in before
+    ]
+    assert n_computed(path, runs(3)) == 0
+
+
+def test_a_row_without_its_accuracy_is_run_again(tmp_path):
+    n_computed(path := tmp_path / "results.csv", runs(2))
+    pd.read_csv(path).assign(accuracy=[None, 0.5]).to_csv(path, index=False)
+    assert n_computed(path, runs(2)) == 1
+    assert [(r.resample, r.is_finished) for r in read_results(path)] == [(1, True), (0, True)]
+
+
+@pytest.mark.parametrize("note", [",looks odd", "\nlooks odd", "\n# on Monday, looks odd\n"])
+def test_a_note_on_the_last_line_is_kept(tmp_path, note):
+    n_computed(path := tmp_path / "results.csv", runs(1))
+    path.write_text(path.read_text().rstrip() + note)
+    assert n_computed(path, runs(2)) == 1
+    assert note in path.read_text()
+    assert len(read_results(path)) == 2

@@ -1,15 +1,19 @@
 import io
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from numpy.testing import assert_array_equal
 
-from tests.problems import MOTIFS, awkward_series, planted
-from tsdiscrim import SAXVSM, WordRidge
+from tests.problems import MOTIFS, awkward_series, planted, waves
+from tsdiscrim import SAXVSM, DiscriminativeVSM, WordRidge
+from tsdiscrim.views import choosing
+from tsdiscrim.views.drawing import SPECTRAL
 
 X, y = planted()
 
@@ -67,7 +71,7 @@ def test_top_words_favour_their_class(fitted):
     table = fitted.top_words(1, k=5)
     assert len(table) == 5
     assert table.weight.is_monotonic_decreasing
-    assert table.word.str.fullmatch(r"[a-d-]+(@\d/\d)?").all()
+    assert table.word.str.fullmatch(r"[a-d-]+(@\d+/\d+)?").all()
     if not isinstance(fitted, WordRidge):
         assert table.series_inside.sum() > table.series_outside.sum()
 
@@ -87,3 +91,53 @@ def test_plots_use_the_given_axes_and_keep_labels_as_text(make):
     assert model.plot_top_words(labels[1], X, labels, k=2, axes=others) == others
     assert all(labels[1] in ax.get_title("left") for ax in others)
     figure.savefig(io.BytesIO())
+
+
+def test_versus_explains_the_margin_between_two_classes(make):
+    model, (x,) = two_channel_model(make, 3), awkward_series(3, 2, n_series=1)
+    explanation, (scores,) = model.explain(x, 2, versus=0), model.decision_function([x])
+    parts = explanation.time.sum() + explanation.frequency.sum() + explanation.bias
+    assert [explanation.score, parts] == pytest.approx([scores[2] - scores[0]] * 2, abs=1e-5)
+    with pytest.raises(ValueError, match="another class"):
+        model.explain(x, 2, versus=2)
+
+
+def test_a_long_series_is_traced_a_few_views_at_a_time(monkeypatch):
+    model = WordRidge(20, random_state=0).fit(X, y)
+    whole = model.explain(X[0])
+    monkeypatch.setattr("tsdiscrim.views.views._LOCATED_POSITIONS", 200)
+    parts = model.explain(X[0])
+    assert parts.time == pytest.approx(whole.time)
+    assert parts.words == whole.words
+
+
+@pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
+def test_on_steady_vibration_the_evidence_speaks_for_a_right_answer(classifier):
+    labels = np.arange(45) % 3
+    model = classifier(64, random_state=0).fit(waves(labels, 1000, noise=1), labels)
+    for x, label in zip(waves(labels[:9], 1000, noise=1, seed=1), labels, strict=False):
+        explanation = model.explain(x)
+        assert explanation.label == label
+        assert explanation.time.sum() + explanation.frequency.sum() > abs(explanation.bias)
+
+
+def test_plots_show_names_units_and_the_spectrum(monkeypatch):
+    monkeypatch.setattr(choosing, "RECIPE", replace(choosing.RECIPE, kinds=(SPECTRAL,)))
+    frames = [pd.DataFrame({"ax": x, "$a{$": x[::-1]}) for x in waves(y)]
+    model = WordRidge(16, random_state=0).fit(frames, y)
+    figure = model.explain(frames[0]).plot(rate=50).figure
+    assert [ax.get_ylabel() for ax in figure.axes[:4]] == [
+        "ax",
+        "log amplitude",
+        "$a{$",
+        "log amplitude",
+    ]
+    assert [ax.get_xlabel() for ax in figure.axes[2:4]] == ["time (s)", "frequency (Hz)"]
+    assert [ax.dataLim.x1 for ax in figure.axes[:2]] == pytest.approx([99 / 50, 25])
+    figure.savefig(io.BytesIO())
+
+    bands = model.top_words(1, k=3).band
+    for ax, (low, high) in zip(model.plot_top_words(1, frames, y, rate=50), bands, strict=True):
+        drawn = np.concatenate([line.get_xdata() for line in ax.lines[1:]])
+        assert ax.get_xlabel() == "frequency (Hz)"
+        assert 50 * low - 1e-9 <= drawn.min() <= drawn.max() <= 50 * high + 1e-9

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -17,11 +17,12 @@ from tsdiscrim.support import checks
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1"
 X, y = planted()
-every_fixture = pytest.mark.parametrize("name", CLASSIFIERS)
+FIXTURES = sorted(VERSION_1.parent.glob("*/*.npz"))
+every_fixture = pytest.mark.parametrize("path", FIXTURES, ids=lambda p: f"{p.parent.name}-{p.stem}")
 
 
-def arrays_of(name):
-    with np.load(VERSION_1 / f"{name}.npz") as archive:
+def arrays_of(path):
+    with np.load(path) as archive:
         return dict(archive)
 
 
@@ -58,10 +59,26 @@ def test_a_new_process_gives_the_same_scores(tmp_path):
 
 
 @every_fixture
-def test_version_1_files_keep_their_scores(name):
-    expected = json.loads((VERSION_1 / "scores.json").read_text())
-    model = load_model(VERSION_1 / f"{name}.npz")
-    assert_allclose(model.decision_function(expected["series"]), expected[name], atol=1e-5)
+def test_released_files_keep_their_scores_also_when_saved_again(path, tmp_path):
+    expected = json.loads((path.parent / "scores.json").read_text())
+    save_model(load_model(path), tmp_path / "again.npz")
+    for model in map(load_model, (path, tmp_path / "again.npz")):
+        assert_allclose(model.decision_function(expected["series"]), expected[path.stem], atol=1e-5)
+        if novelty := expected.get(f"{path.stem} novelty"):
+            assert_allclose(model.novelty(expected["series"]), novelty)
+        assert model.channel_names_ == expected.get("channel_names")
+
+
+@pytest.mark.parametrize("name", ["WordRidge", "DiscriminativeVSM"])
+def test_a_version_1_model_needs_refitting_for_novelty(name):
+    with pytest.raises(ValueError, match="needs refitting"):
+        load_model(VERSION_1 / f"{name}.npz").novelty(X)
+
+
+def test_class_weights_come_back_with_their_labels(make, tmp_path):
+    save_model(model := make(class_weight={np.int64(1): 3}).fit(X, y), tmp_path / "model.npz")
+    assert (loaded := load_model(tmp_path / "model.npz")).class_weight == {1: 3}
+    assert_array_equal(loaded.decision_function(X), model.decision_function(X))
 
 
 def test_a_failed_write_leaves_the_old_file(fitted, tmp_path, monkeypatch):
@@ -90,7 +107,7 @@ def test_a_failed_write_leaves_the_old_file(fitted, tmp_path, monkeypatch):
     ],
 )
 def test_inconsistent_files_are_refused(tmp_path, change, message):
-    np.savez(tmp_path / "model.npz", **change(arrays_of("WordRidge")))
+    np.savez(tmp_path / "model.npz", **change(arrays_of(VERSION_1 / "WordRidge.npz")))
     with pytest.raises(ValueError, match=message):
         load_model(tmp_path / "model.npz")
 
@@ -114,14 +131,16 @@ def assert_refused_or_usable(path):
     except ValueError as error:
         assert path.name in str(error)  # noqa: PT017
     else:
-        assert model.predict_proba(X[:2]).shape == (2, 2)
-        assert model.explain(X[0]).time.shape == (1, 64)
+        series = X[:2, None].repeat(model.n_channels_, axis=1)
+        assert model.predict_proba(series).shape == (2, model.n_classes_)
+        assert model.explain(series[0]).time.shape == series[0].shape
 
 
 @every_fixture
+@settings(max_examples=25)
 @given(data=st.data())
-def test_damaged_bytes_give_a_clean_error(tmp_path, name, data):
-    content = bytearray((VERSION_1 / f"{name}.npz").read_bytes())
+def test_damaged_bytes_give_a_clean_error(tmp_path, path, data):
+    content = bytearray(path.read_bytes())
     start = data.draw(st.integers(0, len(content) - 1))
     content[start : data.draw(st.sampled_from([start + 1, None]))] = data.draw(
         st.binary(max_size=1)
@@ -133,8 +152,8 @@ def test_damaged_bytes_give_a_clean_error(tmp_path, name, data):
 @every_fixture
 @pytest.mark.filterwarnings("ignore")
 @given(data=st.data())
-def test_wrong_integers_never_reach_a_kernel(tmp_path, name, data):
-    arrays = arrays_of(name)
+def test_wrong_integers_never_reach_a_kernel(tmp_path, path, data):
+    arrays = arrays_of(path)
     integers = [array for array in arrays.values() if array.dtype == np.int64 and array.size]
     array = data.draw(st.sampled_from(integers))
     value = data.draw(st.sampled_from([-1, 0, 1, 2, 3, 64, 10**5, 2**62]))

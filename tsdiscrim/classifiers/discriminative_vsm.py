@@ -15,7 +15,7 @@ from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import presence_vectors
 from tsdiscrim.tables.presence import survey
 from tsdiscrim.tables.table import ClassWordTable
-from tsdiscrim.views.drawing import PLAIN, SPECTRAL, WHOLE_SHAPES, Drawer, Recipe
+from tsdiscrim.views.drawing import PLAIN, SPECTRAL, Drawer, Recipe
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.novelty import Novelty, measure_novelty
 from tsdiscrim.views.scorer import ViewScorer
@@ -122,12 +122,15 @@ class DiscriminativeVSM(WordClassifier):
         sample = draw_sample(targets, rng, SAMPLE_SERIES)
         views = Drawer(source, sample.rows, rng).draw(n_views, RECIPE)
 
-        table, judged, cosines, mean_bag, novelty = survey(
+        table, judged, cosines, mean_bag, centres = survey(
             source, targets, sample, views, self.weighting, workers
         )
         weights, biases, held_out = fit_view_weights(cosines, judged.classes, judged.by_fold())
         del cosines  # with many classes, they are worth freeing before the class vectors are made
-        calibration = fit_calibration(held_out, judged.classes, targets.sizes, None, _LEAST_FACTOR)
+        calibration = fit_calibration(
+            held_out, judged.classes, judged.groups, targets.sizes, None, _LEAST_FACTOR
+        )
+        novelty = Novelty.of_held_out(*centres, judged, calibration.apply(held_out))
         weights, intercept = calibration.factor * weights, calibration.apply(biases)
         mixing = calibration.mixing
         return assemble(views, table, self.weighting, weights, mixing, intercept, mean_bag, novelty)
@@ -144,7 +147,8 @@ class DiscriminativeVSM(WordClassifier):
 
         Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
         """
-        return measure_novelty(self._open(X), self.novelty_)
+        source, (scorer, intercept, _) = self._open(X), self._learnt
+        return measure_novelty(source, self.novelty_, scorer.scores, intercept)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -11,15 +11,16 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.solvers.calibration import fit_calibration
 from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.views.centres import fit_centres
 from tsdiscrim.views.choosing import choose_views, count_candidates, sample_size
-from tsdiscrim.views.kernels import GROUP, N_COLUMNS
-from tsdiscrim.views.novelty import NOVELTY_VIEWS, Novelty, fit_novelty, measure_novelty
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.novelty import Novelty, measure_novelty
 from tsdiscrim.views.regression import regress_by_passes, regress_exactly
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 
 _MAX_HELD_OUT = 1000
-LEAST_FACTOR = 0.5  # least squares estimates probabilities, so its scores are never worth nothing
+_LEAST_FACTOR = 0.5  # least squares estimates probabilities, so its scores are never worth nothing
 
 
 class WordRidge(WordClassifier):
@@ -110,18 +111,21 @@ class WordRidge(WordClassifier):
         sample = draw_sample(targets, rng, n_exact, held)
 
         choice = choose_views(source, sample, n_views, n_candidates, rng, workers)
-        first_features = choice.features[: min(choice.n_blind_parts, NOVELTY_VIEWS // GROUP)]
-        novelty = fit_novelty(choice.views, first_features, sample)
+        centres = fit_centres(choice.views, choice.features[: choice.n_blind_parts], sample)
         if len(targets) <= n_exact:
             fit = regress_exactly(choice, sample, workers)
         else:
             fit = regress_by_passes(choice, source, targets, held, rng, workers)
 
-        # The blind fit stands for the whole one as far as its sample stands for the training set.
-        trust = np.repeat([min(n_exact / len(targets), 1), 1], [len(choice.judged), len(held)])
+        # Beside held series, the blind fit counts as far as its sample stands for the training set.
+        blind_trust = n_exact / len(targets) if len(held) else 1
+        trust = np.repeat([blind_trust, 1], [len(choice.judged), len(held)])
+        rows = np.concatenate([choice.judged.rows, held])
         scores = np.concatenate([choice.held_out, fit.held_out])
-        classes = np.concatenate([choice.judged.classes, targets.classes[held]])
-        calibration = fit_calibration(scores, classes, targets.sizes, trust, LEAST_FACTOR)
+        calibration = fit_calibration(
+            scores, *targets.of(rows), targets.sizes, trust, _LEAST_FACTOR
+        )
+        novelty = Novelty.of_held_out(*centres, choice.judged, calibration.apply(choice.held_out))
         coef, intercept = calibration.fold_into(fit.coef), calibration.apply(fit.intercept)
         return assemble(choice.views, coef, intercept, choice.penalty, fit.mean_bag, novelty)
 
@@ -130,7 +134,8 @@ class WordRidge(WordClassifier):
 
         Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
         """
-        return measure_novelty(self._open(X), self.novelty_)
+        source, (scorer, intercept, _) = self._open(X), self._learnt
+        return measure_novelty(source, self.novelty_, scorer.scores, intercept)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -24,7 +25,11 @@ class Targets:
     def __len__(self) -> int:
         return len(self.classes)
 
-    @property
+    def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the classes and the groups of some series."""
+        return self.classes[rows], None if self.groups is None else self.groups[rows]
+
+    @cached_property
     def sizes(self) -> np.ndarray:
         """The number of series in each class."""
         return np.bincount(self.classes)

@@ -81,7 +81,10 @@ def within_budget(source: Source, rows: np.ndarray, max_values: int, least: int)
 
 
 def hold_out(targets: Targets, rng: np.random.Generator, most: int) -> np.ndarray:
-    """Pick up to `most` rows, in whole groups, that leave every class over half of its series."""
+    """Pick up to `most` rows, in whole groups, that leave every class over half of its series.
+
+    Fewer than five groups would say too little of others, so then none is picked.
+    """
     order = stratified_order(targets.classes, rng)
     spare = (targets.sizes - 1) // 2
     if targets.groups is None:
@@ -95,7 +98,7 @@ def hold_out(targets: Targets, rng: np.random.Generator, most: int) -> np.ndarra
         if len(rows) <= most and (counts <= spare).all():
             held.append(rows)
             most, spare = most - len(rows), spare - counts
-    return np.sort(np.concatenate(held))
+    return np.sort(np.concatenate(held)) if len(held) > N_FOLDS else held[0]
 
 
 def stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

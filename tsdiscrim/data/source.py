@@ -143,6 +143,8 @@ class ChunkedSource(Source):
         return reduce(operator.iadd, terms)
 
     def _chunks(self, n_values: int) -> list[slice]:
+        if self.n_series == 1:
+            return [slice(0, 1)]
         sizes = np.maximum(self.lengths * self.n_channels, _LEAST_SERIES_SIZE)
         return split_by_size(sizes, n_values)
 

@@ -52,6 +52,7 @@ def fit_temperature(scores: np.ndarray, classes: np.ndarray) -> float:
 def fit_calibration(
     scores: np.ndarray,
     classes: np.ndarray,
+    groups: np.ndarray | None,
     sizes: np.ndarray,
     weights: np.ndarray | None = None,
     least_factor: float = 0.0,
@@ -61,6 +62,7 @@ def fit_calibration(
     The loss is the summed log loss + 20·‖M‖² + Σ (b_c · size_c / largest size)², so the rarer a
     class is, the more freely its threshold moves. `sizes` are the classes' sizes in the training
     set; the held-out series are weighted to match them, beyond any `weights` of their own.
+    Series of one group and class tend to err alike, so against the penalty they count as one.
     """
     n_classes, priors = len(sizes), sizes / sizes.sum()
     weights = np.ones(len(classes)) if weights is None else weights
@@ -74,7 +76,8 @@ def fit_calibration(
     if coverage < _LEAST_COVERAGE:
         return Calibration(factor, None, np.zeros(n_classes))
     stiffness = np.where(held > 0, sizes / sizes.max(), 1) ** 2
-    return _refine(scores, targets, factor, stiffness)
+    n_units = len(classes) if groups is None else len(np.unique(groups * n_classes + classes))
+    return _refine(scores, targets * min(n_units / held.sum(), 1), factor, stiffness)
 
 
 def _doubting_targets(classes: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
@@ -124,7 +127,7 @@ def _refine(
         return loss + penalty, np.concatenate(gradient)
 
     start = np.concatenate([[1], mean, np.zeros(n_mixed**2)])
-    options = {"maxiter": 60, "ftol": 1e-5}
+    options = {"maxiter": 40, "ftol": 1e-4}
     fitted = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
     stretch, offsets, mixing = unpack(fitted)
     biases = offsets - stretch * mean

@@ -51,17 +51,25 @@ def validate(
     return Validation(float(PENALTIES[best]), targets - residuals[best])
 
 
-def evidence_probes(gram: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def evidence_probes(
+    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
     """Return the (probe, series) rows by which features X are judged: GY, then `N_PROBES` of noise.
 
     With G = (K + 0.1·I)⁻¹, the weights that X would get are XᵀGY. The noise has covariance G, so
     the mean square of its products with X estimates tr(XᵀGX): the size of weights by chance.
-    Every row sums to 0, so X need not be centred.
+    With groups, the noise is GY with each group's sign drawn at random, so that only what the
+    groups agree on stands out. Every row sums to 0, so X need not be centred.
     """
     centred = gram - gram.mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)
     upper = linalg.cholesky(centred + EVIDENCE_PENALTY * np.eye(len(gram)), check_finite=False)
     duals = linalg.cho_solve((upper, False), targets - targets.mean(axis=0), check_finite=False)
     signs = rng.choice([-1.0, 1.0], (len(gram), N_PROBES))
-    probes = np.column_stack([duals, linalg.solve_triangular(upper, signs, check_finite=False)])
+    if groups is None:
+        noise = linalg.solve_triangular(upper, signs, check_finite=False)
+    else:
+        mixtures = duals @ rng.normal(size=(duals.shape[1], N_PROBES))
+        noise = mixtures * signs[np.unique(groups, return_inverse=True)[1]]
+    probes = np.column_stack([duals, noise])
     return np.ascontiguousarray((probes - probes.mean(axis=0)).T, np.float32)

@@ -34,8 +34,9 @@ def fit_view_weights(
     the result, which is for the raw cosines less their mean over the classes.
     """
     n_views, n_classes, n_series = cosines.shape
-    cosines -= cosines.mean(axis=1, keepdims=True)
-    means = cosines.mean(axis=2)
+    # Means are taken as products, which are several times quicker.
+    cosines -= np.full((1, n_classes), 1 / n_classes, np.float32) @ cosines
+    means = cosines @ np.full(n_series, 1 / n_series, np.float32)
     cosines -= means[..., None]
     flat = cosines.reshape(n_views, -1)
     deviations = np.sqrt(np.einsum("vi,vi->v", flat, flat) / flat.shape[1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.support.checks import MAX_LENGTH, MAX_VIEWS, check_integer
+from tsdiscrim.views.centres import Centres
 from tsdiscrim.views.kernels import ALONE, MAX_CUTS, MAX_LETTERS, N_COLUMNS
 from tsdiscrim.views.novelty import Novelty
 from tsdiscrim.views.signals import SIGNALS, Preparation
@@ -41,7 +42,9 @@ def pack_views(
     if mean_bag is not None:
         arrays["mean_bag"] = mean_bag
     if novelty is not None:
-        arrays |= {f"novelty_{n}": getattr(novelty, n) for n in ("scales", "centres", "distances")}
+        arrays["novelty_scales"] = novelty.centres.scales
+        arrays["novelty_means"] = novelty.centres.means
+        arrays["novelty_signs"] = novelty.signs
     return arrays
 
 
@@ -75,11 +78,10 @@ def unpack_novelty(archive: ArrayArchive, views: Views, n_classes: int) -> Novel
         return None
     scales = archive.read_finite("novelty_scales", float, None)
     check_integer("the number of views for novelty", len(scales), 1, len(views))
-    centres = archive.read_finite("novelty_centres", np.float32, n_classes, len(scales) * N_COLUMNS)
-    distances = archive.read_finite("novelty_distances", float, None)
-    if not distances.size or (np.diff(distances) < 0).any():
-        raise ValueError("its distances for novelty are not in order")
-    return Novelty(views.take(slice(len(scales))), scales, centres, distances)
+    means = archive.read_finite("novelty_means", np.float32, n_classes, len(scales) * N_COLUMNS)
+    if not len(signs := archive.read_finite("novelty_signs", float, None, 2)):
+        raise ValueError("it has no held-out series for novelty")
+    return Novelty(Centres(views.take(slice(len(scales))), scales, means), signs)
 
 
 def _from_version_1(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
@@ -14,9 +15,9 @@ from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import presence_vectors, removable
 from tsdiscrim.tables.counting import add_presence, class_sizes
 from tsdiscrim.tables.table import ClassWordTable
+from tsdiscrim.views.centres import CENTRE_VIEWS, Centres, fit_centres
 from tsdiscrim.views.features import Features, make_room
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
-from tsdiscrim.views.novelty import NOVELTY_VIEWS, Novelty, fit_novelty
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.views import Views
 
@@ -31,7 +32,8 @@ class Survey(NamedTuple):
     cosines: np.ndarray
     """(view, class, series) for the `judged` series, each by a table without its fold."""
     mean_bag: np.ndarray
-    novelty: Novelty
+    centres: tuple[Centres, pd.Series]
+    """As `fit_centres` returns them."""
 
 
 def survey(
@@ -51,7 +53,7 @@ def survey(
         for f in (sample.folds, sample.folds[is_judged])
     )
     cosines = np.empty((len(views), len(sizes), judged_edges[-1]), np.float32)
-    classes, room = removable(sample.classes, sizes), make_room(NOVELTY_VIEWS, len(sample))
+    classes, room = removable(sample.classes, sizes), make_room(CENTRE_VIEWS, len(sample))
 
     def look(group: slice, bags: np.ndarray) -> tuple[np.ndarray, Features | None]:
         columns, flat = _columns(group), bags.reshape(len(bags), -1)
@@ -75,9 +77,9 @@ def survey(
             np.matmul(
                 vectors.swapaxes(0, 1), held.transpose(1, 2, 0), out=cosines[group, :, judged]
             )
-        if group.start >= NOVELTY_VIEWS:
+        if group.start >= CENTRE_VIEWS:
             return np.full(len(flat), 1 / len(flat), np.float32) @ flat, None
-        features = Features.of_bags(bags, 1 / NOVELTY_VIEWS, room[group])
+        features = Features.of_bags(bags, 1 / CENTRE_VIEWS, room[group])
         return features.means, features
 
     bags = SampledBags(source, sample.rows, views.preparation, workers)
@@ -87,7 +89,7 @@ def survey(
         sample[is_judged],
         cosines,
         mean_bag=np.concatenate(means, dtype=float),
-        novelty=fit_novelty(views, list(filter(None, features)), sample),
+        centres=fit_centres(views, list(filter(None, features)), sample),
     )
 
 

@@ -64,9 +64,7 @@ class Scratch(NamedTuple):
 def make_block() -> np.ndarray:
     """Allocate the few bags that `add_scores` and `fill_sparse_bags` hold at a time."""
     # A spare bag keeps the series' bags from competing for the same lines of cache.
-    block = empty_aligned((_BLOCK, GROUP + 1, N_COLUMNS))
-    block.fill(0)
-    return block
+    return empty_aligned((_BLOCK, GROUP + 1, N_COLUMNS))
 
 
 @inlined_kernel
@@ -298,19 +296,25 @@ def _add_products(
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Add bags times weights, for four series abreast. The block always has room for four."""
+    """Add bags times weights, for four series abreast. Where they run out, the last repeats."""
+    last = len(scores) - 1
     for first in range(0, len(numbers), _RUN):
         for label in range(len(weights)):
             for series in range(0, len(scores), 4):
+                second, third, fourth = (
+                    min(series + 1, last),
+                    min(series + 2, last),
+                    min(series + 3, last),
+                )
                 one = two = three = four = lanes.repeat(0)
                 for view in range(first, min(first + _RUN, len(numbers))):
                     own = weights[label, numbers[view]]
                     for column in range(0, _n_columns(views[view]), lanes.WIDTH):
                         weight = lanes.load(own, column)
                         one += lanes.load(bags[series, view], column) * weight
-                        two += lanes.load(bags[series + 1, view], column) * weight
-                        three += lanes.load(bags[series + 2, view], column) * weight
-                        four += lanes.load(bags[series + 3, view], column) * weight
+                        two += lanes.load(bags[second, view], column) * weight
+                        three += lanes.load(bags[third, view], column) * weight
+                        four += lanes.load(bags[fourth, view], column) * weight
                 totals = lanes.total(one), lanes.total(two), lanes.total(three), lanes.total(four)
                 for turn in range(min(4, len(scores) - series)):
                     scores[series + turn, label] += totals[turn]

@@ -47,6 +47,8 @@ class Preparation:
 
         However short a series is, its spectrum takes a whole frame.
         """
+        if panel.n_series == 1:  # which should not wait for any cutting
+            return iter([(slice(0, 1), self.signals(panel))])
         least = max(self.frame, cells_per_series // panel.n_channels)
         return ((rows, self.signals(panel[rows])) for rows in panel.pieces(_PIECE_CELLS, least))
 
@@ -70,13 +72,22 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
     _measure_amplitudes(np.fft.rfft(frames), first_frames, n_present, frame, spectra)
     np.log(spectra + _SPECTRUM_FLOOR, out=spectra)
 
-    starts, sizes = np.empty((2, len(lengths), len(SIGNALS)), np.int64)
-    starts[:, SERIES], sizes[:, SERIES] = panel.offsets[:-1], lengths
-    starts[:, DIFFERENCE], sizes[:, DIFFERENCE] = size + panel.offsets[:-1], lengths - (lengths > 0)
-    starts[:, SPECTRUM] = np.arange(2 * size, len(values), n_bins)
-    sizes[:, SPECTRUM] = n_bins * (n_present >= MIN_SPECTRUM_POINTS)
-    shape = (panel.n_series, panel.n_channels, len(SIGNALS))
-    return Signals(values, starts.reshape(shape), sizes.reshape(shape))
+    starts, sizes = np.empty((2, panel.n_series, panel.n_channels, len(SIGNALS)), np.int64)
+    _index(panel.offsets, n_present, n_bins, starts.ravel(), sizes.ravel())
+    return Signals(values, starts, sizes)
+
+
+@bare_kernel
+def _index(
+    offsets: np.ndarray, n_present: np.ndarray, n_bins: int, starts: np.ndarray, sizes: np.ndarray
+) -> None:
+    """Say where each trace's signals are, in the order of `SIGNALS`, and how long."""
+    for trace in range(len(n_present)):
+        first, length, own = offsets[trace], offsets[trace + 1] - offsets[trace], 3 * trace
+        starts[own + SERIES], sizes[own + SERIES] = first, length
+        starts[own + DIFFERENCE], sizes[own + DIFFERENCE] = offsets[-1] + first, max(length - 1, 0)
+        starts[own + SPECTRUM] = 2 * offsets[-1] + trace * n_bins
+        sizes[own + SPECTRUM] = n_bins * (n_present[trace] >= MIN_SPECTRUM_POINTS)
 
 
 @bare_kernel

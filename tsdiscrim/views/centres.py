@@ -1,0 +1,81 @@
+"""Each class's mean bags, and how far series are from the nearest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.sampling import N_FOLDS, Sample
+from tsdiscrim.views.features import Features
+from tsdiscrim.views.kernels import GROUP, N_COLUMNS
+from tsdiscrim.views.views import Views
+
+CENTRE_VIEWS = 48
+"""How many of a model's first views are read. They are never chosen, so they also see what does
+not tell the classes apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """The (class, column) `means` of the bags of some views, each view's times its scale."""
+
+    views: Views
+    scales: np.ndarray
+    means: np.ndarray
+
+    def distances(self, panel: Panel) -> np.ndarray:
+        """Return each series' squared distance from the nearest class."""
+        found = []
+        for _, signals in self.views.preparation.in_pieces(panel, self.views.n_columns):
+            bags = self.views.bags(signals) * self.scales[:, None].astype(np.float32)
+            for bag in bags.reshape(len(bags), -1):  # singly, so that no batch changes a sum
+                found.append(bag @ bag + (self._squares - 2 * (self.means @ bag)).min())
+        return np.array(found)
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return _squares(self.means).astype(np.float64)
+
+
+def fit_centres(
+    views: Views, features: Sequence[Features], sample: Sample
+) -> tuple[Centres, pd.Series]:
+    """Learn from a sample with every class in it, and its features in the first groups of views.
+
+    Also return, by row, the squared distances of its series from centres that lack their fold.
+    """
+    features = features[: CENTRE_VIEWS // GROUP]
+    n_series, n_classes = len(sample), sample.classes.max() + 1
+    cells = sample.folds * n_classes + sample.classes, np.arange(n_series)
+    members = csr_array((np.ones(n_series, np.float32), cells), (N_FOLDS * n_classes, n_series))
+    in_fold = members.sum(axis=1).reshape(N_FOLDS, n_classes)
+    sizes = in_fold.sum(axis=0)
+    outside, folds = sizes - in_fold, sample.by_fold()
+
+    distances, means = np.zeros((n_series, n_classes)), []
+    for part in features:
+        sums = (members @ part.rows).reshape(N_FOLDS, n_classes, -1)
+        totals = sums.sum(axis=0)
+        for places in folds:
+            fold, own = sample.folds[places[0]], part.rows[places]
+            rest = (totals - sums[fold]) / outside[fold].clip(min=1)[:, None]
+            distances[places] += _squares(own)[:, None] - 2 * (own @ rest.T) + _squares(rest)
+        overall = (part.means * part.scales.repeat(N_COLUMNS)).astype(np.float32)
+        means.append(np.tile(overall, (n_classes, 1)))
+        means[-1][:, part.seen] += totals / sizes[:, None]
+
+    is_known = outside[sample.folds] > 0
+    nearest = pd.Series(distances.min(axis=1, where=is_known, initial=distances.max()), sample.rows)
+    # A series whose class went with its fold was itself a novelty.
+    is_usual = is_known[np.arange(n_series), sample.classes]
+    scales = np.concatenate([part.scales for part in features])
+    centres = Centres(views.take(slice(len(scales))), scales, np.hstack(means))
+    return centres, nearest[is_usual] if is_usual.any() else nearest
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("sf,sf->s", rows, rows)
