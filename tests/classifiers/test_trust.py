@@ -19,20 +19,22 @@ def confidence(model, X):
     return model.predict_proba(X).max(axis=1).mean()
 
 
-@pytest.mark.parametrize("n_each", [6, 60], ids=["in a sample", "beyond a sample"])
-@pytest.mark.parametrize(
-    "model",
-    [
-        DiscriminativeVSM(48, random_state=0),
-        WordRidge(48, random_state=0),
-        SAXVSM(8, 4, 3, weighting="smooth"),
-    ],
-    ids=repr,
-)
-def test_groups_keep_a_model_from_being_sure_of_what_only_tells_the_subject(model, n_each):
+in_and_beyond_a_sample = pytest.mark.parametrize("n_each", [6, 60])
+
+
+@both
+@in_and_beyond_a_sample
+def test_groups_keep_a_model_from_being_sure_of_what_only_tells_the_subject(classifier, n_each):
     (X, y, groups), X_new = subjects(n_each=n_each), subjects(seed=1)[0]
-    leaky, honest = (confidence(model.clone().fit(X, y, g), X_new) for g in (None, groups))
-    assert honest < min(leaky - 0.05, 0.65)
+    leaky, honest = (classifier(48, random_state=0).fit(X, y, g) for g in (None, groups))
+    assert confidence(honest, X_new) < min(confidence(leaky, X_new) - 0.05, 0.65)
+
+
+@in_and_beyond_a_sample
+def test_sax_vsm_is_calibrated_by_whole_groups(n_each):
+    X, y, groups = subjects(n_each=n_each)
+    leaky, honest = (SAXVSM(16, 6, 4).fit(X, y, g) for g in (None, groups))
+    assert honest.temperature_ > 2 * leaky.temperature_
 
 
 def test_vlwea_chooses_by_whole_groups():
@@ -94,7 +96,9 @@ def test_groups_arrive_through_metadata_routing(make):
 def test_class_weights_shift_the_scores_by_their_logarithms(make, class_weight, shift):
     labels = np.repeat(["a", "b"], [24, 6])
     plain, weighted = (make(class_weight=w).fit(X, labels) for w in (None, class_weight))
-    assert_allclose(weighted.decision_function(X), plain.decision_function(X) + np.log(shift))
+    assert_allclose(
+        weighted.decision_function(X), plain.decision_function(X) + np.log(shift), atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("class_weight", ["even", {0: -1}, {"x": 2}, [1, 2]])

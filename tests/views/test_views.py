@@ -33,7 +33,8 @@ def assert_bags_match_naive(X, n_views, seed):
     for series, number in np.ndindex(bags.shape[:2]):
         view, cuts = views[number], views.records["cuts"][number]
         expected = naive.view_bag(signals_of(signals, series, view.signal), view, cuts)
-        assert_allclose(bags[series, number], expected, atol=1e-6)
+        # Shares in soft regions have 16 binary places.
+        assert_allclose(bags[series, number], expected, atol=1e-4 if view.soft else 1e-6)
 
 
 @settings(max_examples=20)
@@ -80,7 +81,7 @@ def test_located_words_match_the_naive_ones(seed):
         padding = view.padded * (views.records["span"][number] // 2)
         assert_array_equal(found.starts[counted], positions - padding)
         assert_array_equal(found.columns[found.words[counted]], 256 * number + columns)
-        assert_allclose(found.shares[counted], shares, atol=1e-6)
+        assert_allclose(found.shares[counted], shares, atol=2**-16)
         tracks = found.segments[0, : view.letters, 0]
         assert_array_equal(tracks, np.add(view.letter_channels, 3 * (view.signal == "spectrum")))
 

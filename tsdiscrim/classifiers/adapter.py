@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 import sklearn.exceptions
 import sktime.exceptions
 from scipy.special import softmax
@@ -149,7 +150,7 @@ class Adapter(BaseClassifier):
         A series that `cv` never holds out gets -1.
         """
         if self._has_several_targets(y):
-            return super().fit_predict(X, y, _as_splitter(cv, self, groups), change_state)
+            return self._by_column("fit_predict", X, y, cv, change_state, groups)
         labels, proba = self._cross_validate(X, y, cv, change_state, groups)
         predicted, is_held = labels[proba.argmax(axis=1)], ~np.isnan(proba[:, 0])
         if not is_held.all():
@@ -162,8 +163,28 @@ class Adapter(BaseClassifier):
     ) -> np.ndarray:
         """Like `fit_predict`, for probabilities. A series that `cv` never holds out gets NaN."""
         if self._has_several_targets(y):
-            return super().fit_predict_proba(X, y, _as_splitter(cv, self, groups), change_state)
+            return self._by_column("fit_predict_proba", X, y, cv, change_state, groups)
         return self._cross_validate(X, y, cv, change_state, groups)[1]
+
+    def _by_column(
+        self, method: str, X: Any, y: Any, cv: Any, change_state: bool, groups: Any
+    ) -> Any:
+        """Treat each of several columns of y alone, as sktime does."""
+        if cv is None:
+            model = (self if change_state else self.clone()).fit(X, y, groups)
+            return getattr(model, method.removeprefix("fit_"))(X)
+        columns = pd.DataFrame(y)
+        parts = {
+            name: pd.DataFrame(
+                getattr(self, method)(X, own.to_numpy(), cv, False, groups), columns.index
+            )
+            for name, own in columns.items()
+        }
+        joined = pd.concat(parts, axis=1)
+        joined = joined.droplevel(1, axis=1) if method == "fit_predict" else joined
+        if change_state:
+            self.fit(X, y, groups)
+        return joined if isinstance(y, pd.DataFrame) else joined.to_numpy()
 
     def _cross_validate(
         self, X: Any, y: Any, cv: Any, change_state: bool, groups: Any

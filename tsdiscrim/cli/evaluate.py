@@ -87,11 +87,11 @@ def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str
     """Return the dataset, and in words how it is tested."""
     if args.train is None or args.names or args.list or args.all:
         raise ValueError("--test needs --train, and neither goes with archive datasets.")
-    options, slides, test = file_options(args), args.window is not None, None
-    train = read_labelled(args.train, options, slides)
+    options, window, test = file_options(args), args.window, None
+    train = read_labelled(args.train, options, window)
     if args.test is not None:
         test = read_labelled(
-            args.test, replace(options, label_file=args.test_label_file), slides, train
+            args.test, replace(options, label_file=args.test_label_file), window, train
         )
     dataset, how = make_dataset(
         args.train.resolve().stem if args.train.is_dir() else args.train.stem, train, test

@@ -17,7 +17,7 @@ def run(args: Namespace) -> int:
     """Fit a model to a file, and save it."""
     check_output(args.out, args.data, args.label_file)
     (spec,) = specify([args.model], dict(args.settings), sliding_options(args))
-    found = read_labelled(args.data, file_options(args), slides=bool(spec.sliding))
+    found = read_labelled(args.data, file_options(args), args.window)
     y, groups = found.labels(), found.groups_or_ids
     if groups and not found.groups and not (groups := usable_groups(y, groups)):
         warnings.warn(

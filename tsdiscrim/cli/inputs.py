@@ -4,6 +4,7 @@ from collections.abc import Sized
 from dataclasses import replace
 from pathlib import Path
 
+from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.classifiers.adapter import schema_of
 from tsdiscrim.cli.printing import note
 from tsdiscrim.reading.options import Expected, FileOptions, Remembered
@@ -13,14 +14,14 @@ from tsdiscrim.storing.model_file import Model
 
 
 def read_labelled(
-    path: Path, options: FileOptions, slides: bool, like: Recordings | None = None
+    path: Path, options: FileOptions, window: int | None, like: Recordings | None = None
 ) -> Recordings:
     """Read series to learn from, or to test on after those that they are `like`."""
     if options.labelled is False:
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
-    expected = Expected() if like is None else Expected(n_channels=len(like.rows[0]))
+    expected = Expected(n_channels=len(like.rows[0]) if like else None, window=window)
     found = read_recordings(path, replace(options, labelled=True), expected)
-    if found.steps is not None and not slides:
+    if found.steps is not None and window is None:
         raise ValueError(
             f"{path}: {found.steps.first_change}. To learn from labels that change within a "
             "recording, or that leave gaps, give a window (--window)."
@@ -39,6 +40,7 @@ def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
         classes=schema.labels.tolist(),
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
+        window=model.window if isinstance(model, SlidingClassifier) else None,
         remembered=None if schema.reading is None else Remembered.from_json(schema.reading),
     )
     return read_recordings(path, options, expected)

@@ -85,6 +85,8 @@ def hold_out(targets: Targets, rng: np.random.Generator, most: int) -> np.ndarra
 
     Fewer than five groups would say too little of others, so then none is picked.
     """
+    if most == 0:
+        return np.empty(0, np.int64)
     order = stratified_order(targets.classes, rng)
     spare = (targets.sizes - 1) // 2
     if targets.groups is None:

@@ -71,6 +71,7 @@ class Expected:
     names: Sequence[str] = ()
     """Those of the channels, or of a wide table's samples."""
     n_channels: int | None = None
+    window: int | None = None
     remembered: Remembered | None = None
     recording: bool = False
     """Whether the file is a single recording, as each in a folder is."""

@@ -11,6 +11,7 @@ from tsdiscrim.reading.delimited.wide import MAX_LONG_WIDTH, read_wide
 from tsdiscrim.reading.options import Expected, FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.text_file import TextFile
+from tsdiscrim.support.text import fold
 
 _TIMES = {*TIME_NAMES, "t", "seconds"}
 
@@ -25,10 +26,21 @@ def read_table(file: TextFile, options: FileOptions, expected: Expected) -> Reco
     if expected.recording and len(table.grid) == 1:  # a recording that was saved as one row
         return read_wide(table, replace(options, labelled=False), expected)
     time_at = _time_column(table, options)
-    has_channels = bool(expected.names) and (expected.n_channels or 0) > 1
-    if expected.recording or has_channels or _is_one_recording(table, options, time_at):
+    if _cannot_be_wide(table, expected) or _is_one_recording(table, options, time_at):
         return read_long(table, replace(options, time_column=time_at))
     return read_wide(table, options, expected)
+
+
+def _cannot_be_wide(table: Table, expected: Expected) -> bool:
+    """Tell whether time must run down the rows, as a row could not be a series that is of use."""
+    n_channels = expected.n_channels or 1
+    has_channels = (
+        n_channels > 1 or len(expected.names) == 1 and fold(expected.names[0]) in table.headings
+    )
+    is_narrow = table.width == 1 or table.width < min(
+        expected.window or 0, MAX_LONG_WIDTH, len(table.grid)
+    )
+    return expected.recording or has_channels or is_narrow
 
 
 def _time_column(table: Table, options: FileOptions) -> int | None:
