@@ -46,28 +46,32 @@ def scatter(accuracies, baseline, challengers):
     return figure
 
 
-def accuracy_against_time(accuracies, seconds):
+def speed(frame):
     figure, ax = pyplot.subplots(figsize=(7, 4))
-    for name in accuracies.index:
-        ax.scatter(seconds[name], accuracies[name], color=COLOURS[0])
-        ax.annotate(name, (seconds[name], accuracies[name]), (6, -3), textcoords="offset points")
-    log_axis(ax.xaxis)
-    ax.set_xlim(seconds.min() / 2, seconds.max() * 5)
-    ax.set(xlabel="seconds to fit and predict (geometric mean)", ylabel="mean accuracy")
+    for marker, (name, own) in zip("os^v", frame.groupby("model", sort=False), strict=False):
+        ax.plot(own.n_train, own.seconds, marker=marker, label=name)
+    for axis in (ax.xaxis, ax.yaxis):
+        log_axis(axis)
+    ax.set_xticks(frame.n_train.unique()[[0, 1, 2, 4, 5, 6]])
+    ax.set(xlabel="training series", ylabel="seconds to fit and predict")
+    ax.legend(frameon=False)
     return figure
 
 
 def scaling(frame):
     figure, axes = pyplot.subplots(1, 3, figsize=(11, 3.5))
-    by_series, by_length = frame[frame.length == 128], frame[frame.part == "length"]
+    by_series, by_length = (
+        frame[(frame.length == 128) & (frame.n_classes == 3)],
+        frame[frame.part == "length"],
+    )
     panels = (
-        (by_series, "n_series", "fit_seconds", "series of length 128", "seconds to fit"),
-        (by_length, "length", "fit_seconds", "length of 40 series", "seconds to fit"),
+        (by_series, "n_series", "seconds", "series of length 128", "seconds to fit"),
+        (by_length, "length", "seconds", "length of 40 series", "seconds to fit"),
         (by_series, "n_series", "peak_megabytes", "series of length 128", "peak memory (MB)"),
     )
     for ax, (rows, across, up, xlabel, ylabel) in zip(axes, panels, strict=True):
         for marker, (name, own) in zip(
-            "os", rows.sort_values(across).groupby("model"), strict=False
+            "os^", rows.sort_values(across).groupby("model"), strict=False
         ):
             ax.plot(own[across], own[up], marker=marker, label=name)
         ax.set(xlabel=xlabel, ylabel=ylabel)

@@ -3,6 +3,7 @@
 import argparse
 import re
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import figures
@@ -21,16 +22,30 @@ PUBLISHED = {
     "WEASEL-1": "WEASEL 1",
     "TDE": "TDE",
     "BOSS": "BOSS",
+    "QUANT": "QUANT",
+    "multichannel/HC2": "HIVE-COTE 2",
+    "multichannel/ROCKET": "ROCKET",
+    "multichannel/DrCIF": "DrCIF",
+    "multichannel/InceptionT": "InceptionTime",
+    "multichannel/TDE": "TDE",
 }
+LISTS = ("regular", "multichannel", "irregular", "quick")
+OURS = ("WordRidge", "DiscriminativeVSM")
 RIVALS = (
-    ("DiscriminativeVSM", "MiniRocketClassifier"),
-    ("WordRidge", "MiniRocketClassifier"),
-    ("DiscriminativeVSM", "WEASEL_V2"),
-    ("WordRidge", "WEASEL_V2"),
+    *(
+        (ours, theirs)
+        for theirs in ("MiniRocketClassifier", "QUANTClassifier", "WEASEL_V2")
+        for ours in OURS
+    ),
     ("SAXVSM", "pyts"),
     ("SAXVSM", "saxpy"),
     ("VLWEA", "WEASEL"),
 )
+MEASURES = {
+    "seconds": "fit + predict",
+    "one_series_seconds": "one series",
+    "cold_seconds": "first use",
+}
 
 
 def load_runs(path):
@@ -47,19 +62,17 @@ def published_accuracies(folder, resamples):
         if folder and (path := folder / f"{stem}_accuracy.csv").exists():
             accuracies = pd.read_csv(path, index_col=0)[[str(r) for r in resamples]].mean(axis=1)
             # The peers needed irregular datasets padded (_eq) or filled (_nmv).
-            columns[f"{name} (published)"] = accuracies.groupby(
-                accuracies.index.str.replace("_(eq|nmv)$", "", regex=True)
-            ).mean()
-    return pd.DataFrame(columns)
+            datasets = accuracies.index.str.replace("_(eq|nmv)$", "", regex=True)
+            columns.setdefault(f"{name} (published)", []).append(
+                accuracies.groupby(datasets).mean()
+            )
+    return pd.DataFrame({name: pd.concat(parts) for name, parts in columns.items()})
 
 
 def accuracy_report(runs, published):
     """Yield (name, table or figure) for each list, with the models that ran on all of it."""
     ours = runs.pivot_table("accuracy", "dataset", "model")
-    lists = {
-        name: ours.index.intersection(dataset_list(name))
-        for name in ("regular", "irregular", "quick")
-    }
+    lists = {name: ours.index.intersection(dataset_list(name)) for name in LISTS}
     for name, datasets in lists.items():
         if datasets.empty:
             continue
@@ -72,12 +85,6 @@ def accuracy_report(runs, published):
         yield name, table.rename_axis(f"{len(datasets)} datasets")
         if name == "regular" and accuracies.shape[1] > 1:
             yield "critical-difference", figures.critical_difference(accuracies)
-        if name == "quick":
-            seconds = own.pivot_table("seconds", "dataset", "model").dropna(axis=1).apply(gmean)
-            yield (
-                "accuracy-time",
-                figures.accuracy_against_time(accuracies.mean()[seconds.index], seconds),
-            )
     challengers = ours.columns.intersection(["sax-vsm-discriminative", "discriminative-vsm"])
     if "sax-vsm" in ours and len(challengers):
         yield "scatter", figures.scatter(ours, "sax-vsm", challengers)
@@ -115,33 +122,52 @@ def ablation_report(frame, runs):
 
 def speed_report(frame):
     frame = frame.assign(seconds=frame.fit_seconds + frame.predict_seconds)
-    by_model = dict(list(frame.set_index("dataset").groupby("model", sort=False)))
-    times = {
-        name: {
-            "datasets": len(rows),
-            "fit (s)": gmean(rows.fit_seconds),
-            "predict (s)": gmean(rows.predict_seconds),
-            "one series (ms)": 1000 * gmean(rows.one_series_seconds),
-            "cold (s)": rows.cold_seconds.max(),
-            "peak (MB)": rows.peak_megabytes.max(),
-            "accuracy": rows.accuracy.mean(),
-        }
-        for name, rows in by_model.items()
-    }
-    yield "times", pd.DataFrame(times).T.map(three_digits)
-    measures = {
-        "fit + predict": "seconds",
-        "one series": "one_series_seconds",
-        "cold": "cold_seconds",
-    }
-    ratios = {
-        f"{ours} against {theirs}": {
-            label: f"{gmean((by_model[theirs][column] / by_model[ours][column]).dropna()):.1f}×"
-            for label, column in measures.items()
-        }
-        for ours, theirs in RIVALS
-    }
-    yield "ratios", pd.DataFrame(ratios).T.rename_axis("times faster")
+    yield "speed", figures.speed(frame[frame.list == "curve"])
+    frame, ratios = frame[frame.list != "curve"], {}
+    for part, (ours, theirs) in product(frame.list.unique(), RIVALS):
+        own, rival = (
+            frame.query("list == @part").set_index("dataset").query(f"model == {m!r}")
+            for m in (ours, theirs)
+        )
+        gains = (rival[list(MEASURES)] / own[list(MEASURES)]).dropna()
+        if len(gains):
+            means = {MEASURES[column]: f"{gmean(gain):.1f}×" for column, gain in gains.items()}
+            least = f"{gains.seconds.min():.1f}×"
+            ratios[f"{ours} against {theirs}, {part} list ({len(gains)})"] = {
+                "on the worst dataset": least
+            } | means
+    order = [*MEASURES.values()]
+    order.insert(1, "on the worst dataset")
+    yield "ratios", pd.DataFrame(ratios).T[order].rename_axis("times faster (datasets)")
+    fast = frame[frame.list.isin(["small", "large"]) & (frame.model != "WEASEL_V2")]
+    cells = fast.seconds.map(three_digits) + " (" + fast.accuracy.map("{:.3f}".format) + ")"
+    times = fast.assign(cells=cells).pivot_table(
+        "cells", ["dataset", "n_train"], "model", "first", sort=False
+    )
+    yield (
+        "times",
+        times.reset_index("n_train")
+        .rename(columns={"n_train": "training series"})
+        .rename_axis("seconds (accuracy)"),
+    )
+
+
+def trust_report(frame):
+    table = frame.pivot_table("value", "what", "model", sort=False)
+    yield "trust", table.map("{:.3f}".format, na_action="ignore").rename_axis("")
+
+
+def solver_report(frame):
+    table = frame.set_index("dataset")
+    table.loc["mean"] = table.mean()
+    yield "solver", table.map("{:.4f}".format).rename_axis("accuracy")
+
+
+def resamples_report(frame):
+    runs = frame.query("resample > 0")
+    lists = {dataset: name for name in LISTS[:3] for dataset in dataset_list(name)}
+    table = runs.assign(list=runs.dataset.map(lists)).pivot_table("accuracy", "model", "list")
+    yield "resamples", table.map("{:.4f}".format).rename_axis("resamples 1 and 2")
 
 
 def kernels_report(frame):
@@ -149,15 +175,8 @@ def kernels_report(frame):
 
 
 def scaling_report(frame):
-    frame = frame.sort_values(
-        ["part", "model", "n_series", "length"], ascending=[False, True, True, True]
-    )
-    steps = frame.fit_seconds / frame.groupby(["part", "model"]).fit_seconds.shift()
-    table = frame.assign(time_over_last=steps).drop(columns="part").set_index("model")
-    yield (
-        "scaling",
-        table.map(three_digits, na_action="ignore").rename(columns=lambda c: c.replace("_", " ")),
-    )
+    table = frame.drop(columns="part").set_index("model").map(three_digits, na_action="ignore")
+    yield "scaling", table.rename(columns=lambda name: name.removeprefix("n_").replace("_", " "))
     yield "scaling", figures.scaling(frame)
 
 
@@ -180,6 +199,9 @@ def three_digits(value):
 
 OTHER_REPORTS = {
     "speed": speed_report,
+    "trust": trust_report,
+    "solver": solver_report,
+    "resamples": resamples_report,
     "kernels": kernels_report,
     "scaling": scaling_report,
     "vlwea": vlwea_report,

@@ -38,6 +38,7 @@ def test_help_needs_no_heavy_import():
     )
 
 
+@pytest.mark.slow
 def test_kernels_pass_with_the_compiler_off():
     # In plain Python, an index out of bounds raises.
     tests = [
@@ -54,6 +55,7 @@ def test_kernels_pass_with_the_compiler_off():
     run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="15")
 
 
+@pytest.mark.slow
 def test_wrong_integers_in_a_model_file_pass_with_the_compiler_off():
     test = "tests/storing/test_model_file.py::test_wrong_integers_never_reach_a_kernel"
     run_python("-m", "pytest", "-q", test, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="25")
@@ -67,7 +69,10 @@ def test_a_change_to_lanes_alone_outdates_the_cache(tmp_path):
         "from tsdiscrim.support import compiling, lanes\n"
         "@compiling.kernel\ndef width(): return lanes.SHORT_WIDTH\n"
     )
-    script = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from probe import width; assert (width(), len(width.stats.cache_hits)) == "
+    script = (
+        f"import sys; sys.path.insert(0, {str(tmp_path)!r}); from probe import width; "
+        "assert (width(), len(width.stats.cache_hits)) == "
+    )
     run_python("-c", script + "(8, 0)")
     run_python("-c", script + "(8, 1)")
     lanes = tmp_path / "tsdiscrim" / "support" / "lanes.py"
@@ -181,6 +186,7 @@ def test_an_interrupt_drops_the_work_that_is_left():
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_notebooks_run(path):
     notebook = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")

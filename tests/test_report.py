@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 
 from benchmarks import ranking
@@ -15,6 +16,7 @@ def test_a_league_counts_wins_and_shares_tied_ranks():
     assert table.loc["b", "a wins/ties/loses"] == "2/1/0"
 
 
+@pytest.mark.slow
 def test_the_report_regenerates(tmp_path):
     run_python("benchmarks/report.py", "--out", str(tmp_path))
     page = (tmp_path / "benchmarks.md").read_text("utf-8")

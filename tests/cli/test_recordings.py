@@ -29,7 +29,8 @@ def write_wide(name, X, **columns):
 def test_channels_are_matched_by_name_with_no_option_repeated(run):
     err = run(f"fit {AWKWARD}/channels_train.csv --out m.npz {LONG}").err
     assert re.search(
-        r"6 series of length 16, 2 channels \('ax', 'ay'\); labels from column 'label', ids from column 'id'",
+        r"6 series of length 16, 2 channels \('ax', 'ay'\); labels from column 'label', "
+        "ids from column 'id'",
         err,
     )
     straight, swapped = (
@@ -49,7 +50,8 @@ def test_remembered_options_yield_to_a_file_that_lacks_their_columns(run):
     )
     frame.to_csv("train.csv", sep=";", decimal=",", encoding="cp1252", index=False)
     run(
-        f"fit train.csv --out m.npz {SMALL} --encoding cp1252 --label-column -3 --ignore-column notes --group-column who"
+        f"fit train.csv --out m.npz {SMALL} --encoding cp1252 --label-column -3 "
+        "--ignore-column notes --group-column who"
     )
     expected = run("predict m.npz train.csv --proba")
     assert "40 of 40" in expected.err

@@ -77,7 +77,8 @@ def test_a_version_1_model_needs_refitting_for_novelty(name):
 
 def test_class_weights_come_back_with_their_labels(make, tmp_path):
     save_model(model := make(class_weight={np.int64(1): 3}).fit(X, y), tmp_path / "model.npz")
-    assert (loaded := load_model(tmp_path / "model.npz")).class_weight == {1: 3}
+    loaded = load_model(tmp_path / "model.npz")
+    assert loaded.class_weight == {1: 3}
     assert_array_equal(loaded.decision_function(X), model.decision_function(X))
 
 

@@ -44,7 +44,7 @@ class SAXVSM(WordClassifier):
     verbose : bool, default False
         Whether to show progress bars.
     class_weight : "balanced" or dict, optional
-        How much each label's mistakes count, as in scikit-learn. Its logarithm is added to the score.
+        How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
 
     Attributes
     ----------

@@ -41,7 +41,7 @@ class WordRidge(WordClassifier):
     verbose : bool, default False
         Whether to show progress bars.
     class_weight : "balanced" or dict, optional
-        How much each label's mistakes count, as in scikit-learn. Its logarithm is added to the score.
+        How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
     n_candidates : int, optional
         The views that are drawn, of which `n_views` are kept; by default three times as many.
         With `n_views` itself, nothing is chosen.

@@ -166,7 +166,8 @@ def _add_jobs_option(command: argparse.ArgumentParser) -> None:
 def _add_file_options(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group(
         "reading files",
-        f"The formats are {FORMATS}. COLUMN is a heading, or a position from 0. A model remembers these options.",
+        f"The formats are {FORMATS}. COLUMN is a heading, or a position from 0. "
+        "A model remembers these options.",
     )
     add = group.add_argument
     add("--label-column", metavar="COLUMN", help="the labels")

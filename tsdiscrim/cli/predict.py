@@ -118,8 +118,8 @@ def _warn_of_novelty(model: Model, classifier: Any, found: Recordings) -> None:
     )
     if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
         warnings.warn(
-            f"{n_unusual} of {len(novelty)} {'windows' if slides else 'series'} are unusual, far more than chance "
-            "gives, so their predictions may be wrong. Likely causes: other units, a dead channel, "
-            "another sampling rate, or a class that training lacked (see --novelty).",
+            f"{n_unusual} of {len(novelty)} {'windows' if slides else 'series'} are unusual, far "
+            "more than chance gives, so their predictions may be wrong. Likely causes: other "
+            "units, a dead channel, another sampling rate, or a class that training lacked.",
             stacklevel=1,
         )

@@ -100,7 +100,7 @@ def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> np.ndarray:
     for column, cell in zip(columns, cells, strict=True):
         if np.ndim(cell) != 1:
             raise ValueError(
-                f"The column {column!r} of X holds {cell!r}, where others hold series. Leave it out."
+                f"The column {column!r} of X holds {cell!r}, where others hold series. Drop it."
             )
         is_indexed = isinstance(cell, pd.Series)
         channels.append(np.asarray(in_time_order(cell, repr(column)) if is_indexed else cell))

@@ -79,7 +79,7 @@ def encode_groups(groups: Any, n_series: int) -> np.ndarray:
     given = given[:, 0] if given.ndim == 2 and given.shape[1] == 1 else given
     if given.shape != (n_series,):
         raise ValueError(
-            f"groups must hold one group for each of {n_series} series, but has shape {given.shape}."
+            f"groups must hold one for each of {n_series} series, but has shape {given.shape}."
         )
     numbers = pd.factorize(given)[0]
     if (numbers < 0).any():

@@ -34,7 +34,8 @@ def make_dataset(name: str, train: Recordings, test: Recordings | None) -> tuple
             dataset, X=rows, n_train=len(train.rows), groups=_both_groups(train, test)
         )
         return dataset, "the test file"
-    return _with_folds(dataset, train)
+    dataset, folds = _with_folds(dataset, train)
+    return dataset, f"cross-validation in {folds}"
 
 
 def _encode(parts: list[Recordings]) -> tuple[np.ndarray, list[list[np.ndarray]]]:
@@ -66,7 +67,7 @@ def _both_groups(train: Recordings, test: Recordings) -> np.ndarray | None:
     tested = (test.groups if train.groups else test.ids) or []
     if shared := sorted(set(own) & set(tested)):
         warnings.warn(
-            f"The groups {listed(shared)} are in both files, so the test says little of new groups.",
+            f"The groups {listed(shared)} are in both files, so the test may flatter.",
             stacklevel=2,
         )
     others = tested or [f"\0{row}" for row in range(len(test.rows))]
@@ -80,18 +81,18 @@ def _with_folds(dataset: Dataset, train: Recordings) -> tuple[Dataset, str]:
         origin, n_groups = train.origins["groups" if train.groups else "ids"], groups.max() + 1
         lone = in_one_group(np.unique(dataset.y, return_inverse=True)[1], groups)
         if n_groups > 1 and (dataset.steps is not None or not lone.all()):
-            how = f"{min(N_FOLDS, n_groups)} folds that hold out whole groups, of {n_groups} in {origin}"
-            return replace(dataset, groups=groups), f"cross-validation in {how}"
+            how = f"folds that hold out whole groups, of {n_groups} in {origin}"
+            return replace(dataset, groups=groups), f"{min(N_FOLDS, n_groups)} {how}"
         problem = f"Too few groups: {origin} has {n_groups}, and no class is in more than one"
         if train.groups:
             raise ValueError(f"{problem}, so none can be held out.")
         warnings.warn(f"{problem}. The folds ignore them, and so may flatter.", stacklevel=2)
     if dataset.steps is not None and n_series < N_FOLDS:
         how = f"{N_FOLDS} folds that each hold out one stretch of every recording"
-        return _in_stretches(dataset, dataset.steps), f"cross-validation in {how}"
+        return _in_stretches(dataset, dataset.steps), how
     return (
         dataset,
-        f"cross-validation in {min(N_FOLDS, n_series)} stratified folds of whole series, without groups",
+        f"{min(N_FOLDS, n_series)} stratified folds of whole series, without groups",
     )
 
 

@@ -203,8 +203,8 @@ def export_accuracies(results: Sequence[Result], folder: Path) -> None:
         settings = runs[["parameters", "seed"]]
         if not (is_alike := (settings == settings.iloc[-1]).all(axis=1)).all():
             warnings.warn(
-                f"The table of {model} leaves out {runs[~is_alike]['key'].nunique()} results with other "
-                "parameters or seeds than the last.",
+                f"The table of {model} leaves out {runs[~is_alike]['key'].nunique()} results "
+                "with other parameters or seeds than the last.",
                 stacklevel=2,
             )
         latest = runs[is_alike].drop_duplicates(["dataset", "resample"], keep="last")

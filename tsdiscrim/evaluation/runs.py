@@ -146,7 +146,7 @@ def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
 def _test(
     model: Any, dataset: Dataset, rows: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield true classes, their probabilities, and how many series or time steps each stands for."""
+    """Yield true classes, their probabilities, and the series or time steps that each counts."""
     if dataset.steps is None:
         truth = np.searchsorted(dataset.labels, dataset.y[rows])
         yield truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)

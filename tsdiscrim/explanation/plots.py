@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FOR, AGAINST, NEUTRAL = "#D55E00", "#0072B2", "#C8C8C8"
 _COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list("evidence", [AGAINST, NEUTRAL, FOR])
 _SPECTRUM_MATTERS = 0.2  # from this share of the evidence on
+_CONTEXT = 150  # the least points to show on each side of a word
 
 
 def plot_evidence(explanation: "Explanation", ax: Axes | None, rate: float | None) -> Axes:
@@ -103,6 +104,12 @@ def plot_patterns(
         ax.axvspan(steps[min(starts)], steps[max(stops) - 1], color=FOR, alpha=0.08)
         for channel, start, stop in pattern.segments:
             ax.plot(steps[start:stop], lines[channel][start:stop], ".-", color=FOR, linewidth=2)
+        if not name.spectral:  # in a long series, a word would be a speck
+            margin = max(5 * (max(stops) - min(starts)), _CONTEXT)
+            if 3 * margin < len(steps):
+                ax.set_xlim(
+                    steps[np.clip([min(starts) - margin, max(stops) + margin], 0, len(steps) - 1)]
+                )
         title = f"Class {label}, series {pattern.row}: “{name.word}” ({name.view})"
         set_text(ax.set_title, title, size=9, loc="left")
         ax.set_xlabel(scale.frequency_label if name.spectral else scale.time_label)

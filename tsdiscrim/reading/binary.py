@@ -187,7 +187,8 @@ def _reading_as(kind: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise ImportError(
-            f'Reading {kind} needs the formats extra. In the project\'s folder, run: pip install ".[formats]"'
+            f"Reading {kind} needs the formats extra. In the project's folder, run: "
+            'pip install ".[formats]"'
         ) from error
     except Exception as error:  # damage surfaces in each library in many ways
         raise ValueError(f"it cannot be read as {kind}: {error}") from error

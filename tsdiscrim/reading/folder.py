@@ -16,7 +16,7 @@ _HIDDEN_BY_WINDOWS_OR_ZIP = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 def read_folder(folder: Path, read_file: Callable[[Path], Recordings]) -> Recordings:
-    """Read the files in order of their paths. Labels within them stand if no subfolder gives any."""
+    """Read the files in order of their paths. Their own labels count if no subfolder does."""
     paths = _list_files(folder)
     found = [_read_one(path, read_file) for path in paths]
     first, rows = found[0], []

@@ -14,6 +14,8 @@ from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
 from tsdiscrim.support.checks import MAX_LENGTH, check_size
 from tsdiscrim.support.text import listed
 
+_PARTS = ("labels", "ids", "times", "groups")
+
 
 class Steps(NamedTuple):
     """Labels that change within recordings."""
@@ -102,7 +104,7 @@ class Recordings:
         origins = {
             key: at for key, at in self.origins.items() if key != "labels" or self.is_labelled
         }
-        sources = [f"{what} from {origin}" for what, origin in origins.items()]
+        sources = [f"{what} from {origin}" for what in _PARTS if (origin := origins.get(what))]
         sources = sources if self.is_labelled else ["no labels", *sources]
         return f"{len(self.rows)} series of length {length}, {channels}; {', '.join(sources)}"
 

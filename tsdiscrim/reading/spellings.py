@@ -48,6 +48,7 @@ def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.nda
 
 
 def warn_of_case_twins(spellings: Sequence[str]) -> None:
+    """Point out labels that look like two spellings of one."""
     groups = defaultdict(list)
     for spelling in sorted(set(spellings)):
         groups[fold(spelling)].append(repr(spelling))

@@ -23,7 +23,7 @@ class Calibration(NamedTuple):
         return self.factor * (scores + mixed) + self.biases
 
     def fold_into(self, coef: np.ndarray) -> np.ndarray:
-        """Return the (class, feature) weights that go with that intercept. `coef` is overwritten."""
+        """Return the (class, feature) weights for that intercept. `coef` is overwritten."""
         if self.mixing is None:
             return np.multiply(coef, np.float32(self.factor), out=coef)
         return (self.factor * (np.eye(len(coef)) + self.mixing.T)).astype(coef.dtype) @ coef

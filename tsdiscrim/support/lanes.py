@@ -1,4 +1,4 @@
-"""Vectors of 32 or of 8 single-precision floats, for kernels to compute with as if they were numbers.
+"""Vectors of 32 or of 8 single-precision floats, which kernels compute with as with numbers.
 
 Left to itself, LLVM vectorises innermost loops only, tests for overlapping arrays before each, and
 avoids a processor's widest registers. Lanes map to whichever registers there are. They take

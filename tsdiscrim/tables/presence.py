@@ -101,7 +101,7 @@ class _Parts(NamedTuple):
 
 
 def _count_parts(source: Source, targets: Targets, views: Views) -> _Parts:
-    """With groups, count each fold apart: its groups also have series that are not in the sample."""
+    """With groups, count each fold apart: its groups also have series outside the sample."""
     sizes, cells, n_parts = targets.sizes, targets.classes, 1
     if targets.groups is not None:
         folds, n_parts = deal(targets.classes, targets.groups, N_FOLDS), N_FOLDS + 1

@@ -60,7 +60,7 @@ def weigh(
     sizes: np.ndarray,
     dtype: type = np.float64,
 ) -> np.ndarray:
-    """Return the weights of (class, table, word) counts. `sizes` is (class, table) or (class, 1)."""
+    """Return the weights of (class, table, word) counts. `sizes` broadcasts to (class, table)."""
     counts, series_counts = np.ascontiguousarray(counts), np.ascontiguousarray(series_counts)
     sizes = np.broadcast_to(sizes, counts.shape[:2]).copy()
     weights: np.ndarray = np.empty(counts.shape, dtype)

@@ -72,7 +72,7 @@ def _targets(sample: Sample) -> np.ndarray:
 
 
 def _measure(views: Views, bags: SampledBags, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the squared size of each view's weights for the classes, and (view, probe) of noise."""
+    """Return the squared size of each view's weights for the classes, and for each probe."""
 
     def square(_: slice, own: np.ndarray) -> np.ndarray:
         weights = (probes @ own.reshape(len(own), -1)).reshape(len(probes), -1, N_COLUMNS)

@@ -46,7 +46,7 @@ class Features(NamedTuple):
 
 
 def make_room(n_views: int, n_series: int) -> np.ndarray:
-    """Allocate for the features of all groups of views at once, which is far quicker than for each."""
+    """Allocate for the features of all groups of views at once, far quicker than for each."""
     return np.empty((n_views, n_series * N_COLUMNS), np.float32)
 
 

@@ -359,7 +359,7 @@ def fill_sparse_bags(
     entries: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
-    """List each series' bags without their zeros, times their views' scales, from ``offsets[0]``."""
+    """List each series' bags without zeros, times their views' scales, from ``offsets[0]``."""
     size = np.uint64(offsets[0])
     for series in range(len(starts)):
         own = slice(series, series + 1)

@@ -69,7 +69,7 @@ class Views:
         return out
 
     def scores(self, panel: Panel, weights: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        """Return the (series, class) sums of each view's bags times ``weights[:, numbers[view]]``."""
+        """Return the (series, class) sums of the bags times ``weights[:, numbers[view]]``."""
         scores = np.zeros((panel.n_series, len(weights)))
         for rows, signals in self.preparation.in_pieces(panel):
             memory = self._memory(signals)

@@ -109,8 +109,8 @@ def _advise(table: Table, id_at: int | None, time_at: int | None, column: int) -
     kind = "".join(table.spelt[column : column + 1]) or column
     return (
         f"; the table is stacked, with {table.call(column)} naming each row's channel. Pivot it "
-        f"to a column for each channel, as by frame.pivot(index=[id, time, label], columns={kind!r}, "
-        "values=value).reset_index()"
+        f"to a column for each channel, as by frame.pivot(index=[id, time, label], "
+        f"columns={kind!r}, values=value).reset_index()"
     )
 
 
@@ -131,7 +131,7 @@ def _warn_of_keys_among_channels(table: Table, columns: list[int], X: list[np.nd
         n_rises = (steps == 1).sum(axis=1)
         is_key = (
             np.isin(steps, (0, 1)).all(axis=1)
-            & (0 < n_rises)
+            & (n_rises > 0)
             & (n_rises * _LEAST_RUN <= X[0].shape[1])
         )
     for column in np.compress(is_key, columns):

@@ -34,8 +34,8 @@ def read_table(file: TextFile, options: FileOptions, expected: Expected) -> Reco
 def _cannot_be_wide(table: Table, expected: Expected) -> bool:
     """Tell whether time must run down the rows, as a row could not be a series that is of use."""
     n_channels = expected.n_channels or 1
-    has_channels = (
-        n_channels > 1 or len(expected.names) == 1 and fold(expected.names[0]) in table.headings
+    has_channels = n_channels > 1 or (
+        len(expected.names) == 1 and fold(expected.names[0]) in table.headings
     )
     is_narrow = table.width == 1 or table.width < min(
         expected.window or 0, MAX_LONG_WIDTH, len(table.grid)

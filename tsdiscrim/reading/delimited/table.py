@@ -72,7 +72,7 @@ class Table:
         return 0 if self.headings[:1] in ([""], ["unnamed: 0"]) else None
 
     def left_out(self, options: FileOptions) -> list[int | None]:
-        """Return the columns that the options keep from being samples, whatever the table's form."""
+        """Return the columns that the options keep from being samples, in either form."""
         return [self.locate(column) for column in (options.group_column, *options.ignore_columns)]
 
     def call(self, column: int) -> str:

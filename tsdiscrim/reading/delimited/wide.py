@@ -30,7 +30,8 @@ _LABEL_ADVICE = (
 )
 _LONG_ADVICE = (
     "read a long table, with a row for each time point, by naming id_column, time_column and "
-    "label_column (--id-column, --time-column, --label-column), or one recording by naming time_column alone"
+    "label_column (--id-column, --time-column, --label-column), or one recording "
+    "by naming time_column alone"
 )
 MAX_LONG_WIDTH = 16
 
@@ -106,7 +107,10 @@ def _warn_of_odd_headings(headings: list[str]) -> None:
         repr(name) for name, number in zip(headings, numbers, strict=True) if name and not number
     ]
     if strays and 4 * len(strays) <= len(headings):
-        advice = "name ids, labels or groups (--id-column, --label-column, --group-column), and leave out other columns (ignore_columns, --ignore-column)"
+        advice = (
+            "name ids, labels or groups (--id-column, --label-column, --group-column), and "
+            "leave out other columns (ignore_columns, --ignore-column)"
+        )
         warnings.warn(
             f"Column {', '.join(strays[:5])} is read as a sample; {advice}.", stacklevel=2
         )
@@ -207,7 +211,8 @@ def _refuse_long_table(table: Table, columns: list[int], ids: list[str] | None) 
     for column in columns:
         if column < len(table.headings) and table.headings[column] in TIME_NAMES:
             raise ValueError(
-                f"column {column + 1} is headed {table.headings[column]!r}; {_LONG_ADVICE}; or leave it out (--ignore-column)"
+                f"column {column + 1} is headed {table.headings[column]!r}; {_LONG_ADVICE}; "
+                "or leave it out (--ignore-column)"
             )
     head = table.grid.head
     counters = [column for column in columns[:MAX_LONG_WIDTH] if _counts_up(head, column)]
