@@ -6,7 +6,6 @@ are undone one at a time by patching the package's constants.
 
 import warnings
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -17,18 +16,10 @@ from joblib import Parallel, delayed
 from tsdiscrim import SAXVSM, DiscriminativeVSM, WordRidge, load_ucr
 from tsdiscrim.solvers import calibration
 from tsdiscrim.tables import cosines
-from tsdiscrim.views import choosing
-from tsdiscrim.views.drawing import CONTRAST, WHERE
 from tsdiscrim.weighting import WEIGHTINGS
 
-SEEDS = range(3)
+SEEDS = range(2)
 FIXED_SIZES = [(share, *sizes) for share in (0.15, 0.4) for sizes in ((4, 4), (8, 4), (8, 8))]
-
-
-def without(module, *kinds):
-    """Return a context in which a module's recipe lacks some kinds of view."""
-    recipe = replace(module.RECIPE, kinds=tuple(k for k in module.RECIPE.kinds if k not in kinds))
-    return partial(patch.object, module, "RECIPE", recipe)
 
 
 def centroids(_, counts, series_counts, sizes, dtype):
@@ -55,13 +46,7 @@ def variants(length):
     unmixed = partial(patch.object, calibration, "MAX_MIXED_CLASSES", 0)
     for variant, parameters, context in (
         ("default", {}, nullcontext),
-        ("64 views", {"n_views": 64}, nullcontext),
         ("no choosing", {"n_candidates": 256}, nullcontext),
-        (
-            "no choosing, contrasts or soft regions",
-            {"n_candidates": 256},
-            without(choosing, CONTRAST, WHERE),
-        ),
         ("no mixing in the calibration", {}, unmixed),
     ):
         yield "WordRidge", variant, seeded(WordRidge, **parameters), context

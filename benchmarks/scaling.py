@@ -22,14 +22,15 @@ SETTINGS = {"sax-vsm": {"window": 32, "word_length": 8, "alphabet_size": 4}}
 VIEWS = ("discriminative-vsm", "word-ridge")
 CHUNKED = (*VIEWS, "sax-vsm")
 CASES = {
-    "series": [(model, n, 128) for model in CHUNKED for n in (2_000, 20_000, 200_000)],
+    "series": [(model, n, 128) for model in CHUNKED for n in (1_000, 10_000, 100_000)],
     "length": [(model, 40, n) for model in CHUNKED for n in (1_000, 10_000, 100_000)],
-    "large": [(model, *shape) for shape in ((50_000, 100), (1_000_000, 128)) for model in VIEWS],
+    "both": [(model, 50_000, 100) for model in VIEWS],
+    "million": [("word-ridge", 1_000_000, 128)],
     "classes": [
-        *((model, 3000, 64, n) for model in VIEWS for n in (150, 500, 1500)),
+        *((model, 3000, 64, n) for model in VIEWS for n in (150, 1500)),
         ("word-ridge", 2100, 64, 300),
         ("discriminative-vsm", 200, 400_000, 100),
-        *((model, 600, 64, n) for model in ("sax-vsm searched", "vlwea") for n in (30, 100, 300)),
+        *((model, 600, 64, n) for model in ("sax-vsm searched", "vlwea") for n in (30, 300)),
     ],
     "long": [("explain", 4_000_000, 1), ("timeline", 10_000_000, 6)],
 }

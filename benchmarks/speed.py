@@ -31,7 +31,7 @@ CURVE_DATASET, CURVE_SIZES, CURVE_TESTS = (
 )
 FAST = ("DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "QUANTClassifier")
 LISTS = {
-    "small": dict.fromkeys(FAST, SMALL) | {"WEASEL_V2": SMALL[:2]},
+    "small": dict.fromkeys(FAST, SMALL) | {"WEASEL_V2": SMALL[:1]},
     "large": dict.fromkeys(FAST, LARGE),
     "curve": dict.fromkeys(FAST, tuple(f"{CURVE_DATASET}:{size}" for size in CURVE_SIZES)),
     "baselines": {
@@ -115,7 +115,7 @@ def take_turn(name, data):
 
 def wants_a_turn(turns):
     """Slow models get fewer turns, and one that takes long has a single one."""
-    return sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns) < 20
+    return sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns) < 10
 
 
 def compete(processes, dataset, data):

@@ -66,12 +66,12 @@ def noise(classifier, _):
 def sines(sizes, rng):
     y = np.repeat([0, 1], sizes)
     phases = np.outer(0.2 + 0.1 * y, np.arange(100)) + rng.uniform(0, 7, (len(y), 1))
-    return np.sin(phases) + 0.7 * rng.normal(size=phases.shape), y
+    return np.sin(phases) + rng.normal(size=phases.shape), y
 
 
 def rare_class(classifier, _):
     figures = []
-    for seed in SEEDS[:3]:
+    for seed in SEEDS[:2]:
         rng = np.random.default_rng(seed)
         (X, y), (X_test, y_test) = sines([10_000, 10], rng), sines([3000, 300], rng)
         for weight in (None, "balanced"):

@@ -82,6 +82,12 @@ def test_one_log_is_learnt_from_its_steps_and_unlabelled_stretches_are_skipped(n
     assert np.mean(by_step(model.timeline(waves(y, 400, 0.2, seed=1).ravel())) == LOG_LABELS) > 0.93
 
 
+def test_score_counts_time_steps_where_they_have_labels(model):
+    labels = np.where(np.arange(3600) < 400, None, LOG_LABELS)
+    right = by_step(model.timeline(LOG)) == LOG_LABELS
+    assert 0.9 < model.score([LOG], [labels]) == right[400:].mean() < 1
+
+
 def test_a_window_takes_its_commonest_label():
     labels = np.repeat([1, 2, 1, 3, 2], [30, 26, 24, 5, 115])
     with pytest.warns(UserWarning, match="No window of 50 points is mostly 3"):

@@ -43,6 +43,11 @@ def test_a_sample_is_bounded_stratified_and_spread_over_the_folds(sizes, limit):
     assert np.ptp(by_fold, axis=0).max() <= 1
 
 
+def test_a_sample_has_every_class_whatever_is_held():
+    targets, rng = Targets(np.arange(6000) % 600), np.random.default_rng(0)
+    assert len(set(draw_sample(targets, rng, 10, held=np.arange(2400)).classes)) == 600
+
+
 def test_a_sample_keeps_a_rare_class_whole():
     sample = draw_sample(Targets(np.repeat([0, 1], [10_000, 10])), np.random.default_rng(0), 500)
     assert np.bincount(sample.classes).tolist() == [490, 10]

@@ -130,7 +130,7 @@ class DiscriminativeVSM(WordClassifier):
         calibration = fit_calibration(
             held_out, judged.classes, judged.groups, targets.sizes, None, _LEAST_FACTOR
         )
-        novelty = Novelty.of_held_out(*centres, judged, calibration.apply(held_out))
+        novelty = Novelty.of_held_out(*centres, calibration.apply(held_out))
         weights, intercept = calibration.factor * weights, calibration.apply(biases)
         mixing = calibration.mixing
         return assemble(views, table, self.weighting, weights, mixing, intercept, mean_bag, novelty)

@@ -14,7 +14,13 @@ from tsdiscrim.classifiers.word_ridge import WordRidge
 from tsdiscrim.data.containers import collect_one
 from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.source import Source
-from tsdiscrim.data.windows import UNLABELLED, WindowSource, group_windows, label_windows
+from tsdiscrim.data.windows import (
+    UNLABELLED,
+    WindowSource,
+    encode_steps,
+    group_windows,
+    label_windows,
+)
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.support.checks import MAX_LENGTH, check_integer
 from tsdiscrim.support.text import listed
@@ -164,6 +170,21 @@ class SlidingClassifier(Adapter):
         windows = self._windows(source, stretch=slice(start, stop))
         return explain_windows(self.estimator_, windows, label, versus)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the mean over the recordings of the share that is predicted right.
+
+        That is 0 or 1 for a recording with one label, and else the share of its labelled steps.
+        """
+        if self._is_vectorized or all(np.size(own) == 1 for own in y):
+            return super().score(X, y, sample_weight)
+        recordings, shares = self._open(X).in_memory(), []
+        for number, (x, own) in enumerate(zip(recordings, y, strict=True)):
+            steps, labels = encode_steps(own, x, number)
+            runs, is_labelled = self.timeline(x), steps != UNLABELLED
+            predicted = runs["label"].to_numpy().repeat(runs["stop"] - runs["start"])[: len(steps)]
+            shares.append(np.mean(predicted[is_labelled] == np.array(labels)[steps[is_labelled]]))
+        return float(np.average(shares, weights=sample_weight))
+
     def novelty(self, X: Any) -> np.ndarray:
         """Return the mean novelty of each recording's windows, if the estimator measures it."""
         windows = windows_of(self, X)
@@ -190,8 +211,8 @@ class SlidingClassifier(Adapter):
         return (self.estimator_ if self.is_fitted else self.estimator)._workers()
 
     def _has_several_targets(self, y: Any) -> bool:
-        # In an array, a row of labels is those of a recording's time steps.
-        return isinstance(y, pd.DataFrame) and y.shape[1] > 1
+        # Otherwise, a row of labels is those of a recording's time steps.
+        return isinstance(y, pd.DataFrame) and 1 < y.shape[1] < self.window
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

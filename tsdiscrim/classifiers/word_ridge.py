@@ -111,7 +111,9 @@ class WordRidge(WordClassifier):
         sample = draw_sample(targets, rng, n_exact, held)
 
         choice = choose_views(source, sample, n_views, n_candidates, rng, workers)
-        centres = fit_centres(choice.views, choice.features[: choice.n_blind_parts], sample)
+        centres = fit_centres(
+            choice.views, choice.features[: choice.n_blind_parts], sample, choice.judged
+        )
         if len(targets) <= n_exact:
             fit = regress_exactly(choice, sample, workers)
         else:
@@ -125,7 +127,7 @@ class WordRidge(WordClassifier):
         calibration = fit_calibration(
             scores, *targets.of(rows), targets.sizes, trust, _LEAST_FACTOR
         )
-        novelty = Novelty.of_held_out(*centres, choice.judged, calibration.apply(choice.held_out))
+        novelty = Novelty.of_held_out(*centres, calibration.apply(choice.held_out))
         coef, intercept = calibration.fold_into(fit.coef), calibration.apply(fit.intercept)
         return assemble(choice.views, coef, intercept, choice.penalty, fit.mean_bag, novelty)
 

@@ -36,6 +36,8 @@ def in_time_order(series: pd.DataFrame | pd.Series, name: str) -> pd.DataFrame |
     index = series.index
     if index.is_monotonic_increasing or not _is_orderable(index):
         return series
+    if series.ndim == 1 and index.dtype.kind in "iuf" and index.is_monotonic_decreasing:
+        return series  # a row of a wide frame, headed by falling wavenumbers, say
     # Unnamed whole numbers may as well be row numbers, left over from sorting or joining.
     if index.dtype.kind in "iu" and index.name is None:
         if index.is_unique:

@@ -59,7 +59,9 @@ def draw_sample(
     order = stratified_order(targets.classes, rng)
     if held is not None:
         order = order[~np.isin(order, held)]
-    return Sample.of(targets, order[: max(max_series, _two_of_each(targets))])
+    size = max(max_series, _two_of_each(targets))
+    firsts = np.unique(targets.classes[order], return_index=True)[1]  # late, if its pair is held
+    return Sample.of(targets, np.concatenate([order[:size], order[firsts[firsts >= size]]]))
 
 
 def read_sample(

@@ -163,9 +163,7 @@ def _read(path: Path) -> tuple[str, list[_Line]]:
             model = "".join(cells[1:2])
             if model in MODELS and not is_last:
                 raise ValueError(f"{path}, line {number} is damaged: {error}") from error
-            is_cut_short = (
-                is_last and len(cells) > 1 and any(name.startswith(model) for name in MODELS)
-            )
+            is_cut_short = is_last and model and any(name.startswith(model) for name in MODELS)
             lines += [_Line(row)] if any(cells) and not is_cut_short else []
     if any(line.result and line.result.format > FORMAT_VERSION for line in lines):
         raise ValueError(f"{path} is in a newer format than version {FORMAT_VERSION}; upgrade.")

@@ -70,8 +70,9 @@ class DualAscent:
             own = targets[:, team * SHORT_WIDTH : (team + 1) * SHORT_WIDTH].copy()
             duals = self._duals[team, rows]
             for run, share in runs:
-                steps = features.offsets[run.start :], overlaps[run], rates[run], *constants
-                _ascend(*features[:2], *steps, own[run].ravel(), duals[run].ravel(), state.ravel())
+                series = features.offsets[run.start :], overlaps[run], rates[run]
+                arrays = own[run].ravel(), duals[run].ravel(), state.ravel()
+                _ascend(features.columns, features.values, *series, *constants, *arrays)
                 if share:
                     _blend(average.ravel(), state.ravel(), np.float32(share))
             self._duals[team, rows] = duals

@@ -4,7 +4,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
@@ -32,7 +31,7 @@ class Survey(NamedTuple):
     cosines: np.ndarray
     """(view, class, series) for the `judged` series, each by a table without its fold."""
     mean_bag: np.ndarray
-    centres: tuple[Centres, pd.Series]
+    centres: tuple[Centres, np.ndarray]
     """As `fit_centres` returns them."""
 
 
@@ -89,7 +88,7 @@ def survey(
         sample[is_judged],
         cosines,
         mean_bag=np.concatenate(means, dtype=float),
-        centres=fit_centres(views, list(filter(None, features)), sample),
+        centres=fit_centres(views, list(filter(None, features)), sample, sample[is_judged]),
     )
 
 

@@ -9,11 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy.stats import binom
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.sampling import Sample
 from tsdiscrim.data.source import Source
 from tsdiscrim.views.centres import Centres
 
@@ -32,14 +30,9 @@ class Novelty:
     """(series, 2): the log distance from the nearest centre, and minus the best score's lead."""
 
     @classmethod
-    def of_held_out(
-        cls, centres: Centres, distances: pd.Series, judged: Sample, scores: np.ndarray
-    ) -> "Novelty":
-        """Pair the distances of `fit_centres` with the judged series' calibrated scores."""
-        own = distances.reindex(judged.rows).to_numpy()
-        if np.isnan(own).all():
-            own = np.resize(distances.to_numpy(), len(own))
-        return cls(centres, _signs(own, scores)[~np.isnan(own)])
+    def of_held_out(cls, centres: Centres, distances: np.ndarray, scores: np.ndarray) -> "Novelty":
+        """Pair what `fit_centres` returns with the same series' calibrated scores."""
+        return cls(centres, _signs(distances, scores)[~np.isnan(distances)])
 
     def rank(self, panel: Panel, scores: np.ndarray) -> np.ndarray:
         """Return for each series the share of the held-out ones that look more usual."""

@@ -11,7 +11,7 @@ from tsdiscrim.reading.delimited.wide import MAX_LONG_WIDTH, read_wide
 from tsdiscrim.reading.options import Expected, FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.text_file import TextFile
-from tsdiscrim.support.text import fold
+from tsdiscrim.support.text import fold, is_number
 
 _TIMES = {*TIME_NAMES, "t", "seconds"}
 
@@ -37,7 +37,8 @@ def _cannot_be_wide(table: Table, expected: Expected) -> bool:
     has_channels = n_channels > 1 or (
         len(expected.names) == 1 and fold(expected.names[0]) in table.headings
     )
-    is_narrow = table.width == 1 or table.width < min(
+    is_column = table.width == 1 and any(is_number(row[0]) for row in table.grid.head)
+    is_narrow = is_column or table.width < min(
         expected.window or 0, MAX_LONG_WIDTH, len(table.grid)
     )
     return expected.recording or has_channels or is_narrow
