@@ -18,7 +18,7 @@ def dataset_list(name):
 
 def archive_parser(description):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data-dir", type=Path, required=True, help="the UCR archive's folder")
+    parser.add_argument("--data-dir", type=Path, required=True, help="the archives' folder")
     return parser
 
 

@@ -65,7 +65,7 @@ def cost_ratio(model, x):
 
 def draw_example():
     X_train, y_train, X_test, _ = load_ucr("GunPoint")
-    explanation = DiscriminativeVSM(random_state=0).fit(X_train, y_train).explain(X_test[1])
+    explanation = WordRidge(random_state=0).fit(X_train, y_train).explain(X_test[1])
     explanation.plot().figure.savefig(FIGURES / "explanation.png", dpi=100)
 
 

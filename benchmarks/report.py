@@ -164,9 +164,9 @@ def solver_report(frame):
 
 
 def resamples_report(frame):
-    runs = frame.query("resample > 0")
     lists = {dataset: name for name in LISTS[:3] for dataset in dataset_list(name)}
-    table = runs.assign(list=runs.dataset.map(lists)).pivot_table("accuracy", "model", "list")
+    runs = frame.assign(list=frame.dataset.map(lists), model=frame.model + " " + frame.version)
+    table = runs.pivot_table("accuracy", "model", "list")
     yield "resamples", table.map("{:.4f}".format).rename_axis("resamples 1 and 2")
 
 

@@ -83,9 +83,9 @@ def test_one_log_is_learnt_from_its_steps_and_unlabelled_stretches_are_skipped(n
 
 
 def test_score_counts_time_steps_where_they_have_labels(model):
-    labels = np.where(np.arange(3600) < 400, None, LOG_LABELS)
-    right = by_step(model.timeline(LOG)) == LOG_LABELS
-    assert 0.9 < model.score([LOG], [labels]) == right[400:].mean() < 1
+    labels = np.where(np.arange(3600) < 400, None, np.roll(LOG_LABELS, 100))
+    right = by_step(model.timeline(LOG)) == labels
+    assert 0.6 < model.score([LOG], [labels]) == right[400:].mean() < 1
 
 
 def test_a_window_takes_its_commonest_label():

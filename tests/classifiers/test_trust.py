@@ -25,7 +25,7 @@ in_and_beyond_a_sample = pytest.mark.parametrize("n_each", [6, 60])
 @both
 @in_and_beyond_a_sample
 def test_groups_keep_a_model_from_being_sure_of_what_only_tells_the_subject(classifier, n_each):
-    (X, y, groups), X_new = subjects(n_each=n_each), subjects(seed=1)[0]
+    (X, y, groups), X_new = subjects(40, n_each), subjects(seed=1)[0]
     leaky, honest = (classifier(48, random_state=0).fit(X, y, g) for g in (None, groups))
     assert confidence(honest, X_new) < min(confidence(leaky, X_new) - 0.05, 0.65)
 

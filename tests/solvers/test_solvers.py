@@ -119,14 +119,14 @@ def test_view_weights_find_the_telling_view():
     cosines = rng.normal(size=(3, 3, 300)).astype(np.float32)
     cosines[0] += 2 * one_hot(classes, 3).T
     cosines[1] -= 2 * one_hot(classes, 3).T
-    weights = fit_view_weights(cosines, classes, np.split(np.arange(300), 5)).weights
+    weights = fit_view_weights(cosines, classes, None, np.split(np.arange(300), 5)).weights
     assert weights[0] > 5 * weights[2] >= weights[1] == 0
 
 
 def test_view_weights_get_no_credit_for_noise():
     rng, classes = np.random.default_rng(0), np.arange(200) % 2
     cosines = rng.normal(size=(200, 2, 200)).astype(np.float32)
-    fitted = fit_view_weights(cosines.copy(), classes, np.split(np.arange(200), 5))
+    fitted = fit_view_weights(cosines.copy(), classes, None, np.split(np.arange(200), 5))
     scores = np.einsum("v,vcs->sc", fitted.weights, cosines) + fitted.biases
     assert (
         np.mean(fitted.held_out.argmax(axis=1) == classes)

@@ -26,7 +26,7 @@ RECIPE = Recipe(
     shapes=((8, 2, 1), (4, 4, 1), (5, 3, 1), (7, 2, 2), (4, 3, 3), (6, 2, 4), (3, 4, 4), (5, 2, 8)),
     kinds=(PLAIN,) * 6 + (SPECTRAL,),
 )
-SAMPLE_SERIES = 1000
+_SAMPLE_SERIES = 2000
 _LEAST_FACTOR = 0.05
 
 
@@ -119,13 +119,15 @@ class DiscriminativeVSM(WordClassifier):
         check_choice("weighting", self.weighting, WEIGHTINGS)
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         rng = make_generator(self.random_state)
-        sample = draw_sample(targets, rng, SAMPLE_SERIES)
+        sample = draw_sample(targets, rng, _SAMPLE_SERIES)
         views = Drawer(source, sample.rows, rng).draw(n_views, RECIPE)
 
         table, judged, cosines, mean_bag, centres = survey(
             source, targets, sample, views, self.weighting, workers
         )
-        weights, biases, held_out = fit_view_weights(cosines, judged.classes, judged.by_fold())
+        weights, biases, held_out = fit_view_weights(
+            cosines, judged.classes, judged.groups, judged.by_fold()
+        )
         del cosines  # with many classes, they are worth freeing before the class vectors are made
         calibration = fit_calibration(
             held_out, judged.classes, judged.groups, targets.sizes, None, _LEAST_FACTOR

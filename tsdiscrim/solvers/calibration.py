@@ -43,6 +43,11 @@ def one_hot(classes: np.ndarray, n_classes: int) -> np.ndarray:
     return (classes[:, None] == np.arange(n_classes)).astype(np.float64)
 
 
+def count_units(classes: np.ndarray, groups: np.ndarray | None) -> int:
+    """Count what stands against a penalty: series of one group and class err alike, so are one."""
+    return len(classes if groups is None else np.unique(groups * (classes.max() + 1) + classes))
+
+
 def fit_temperature(scores: np.ndarray, classes: np.ndarray) -> float:
     """Find what to divide held-out (series, class) scores by for the least log loss."""
     evenly = np.full(scores.shape[1], 1 / scores.shape[1])
@@ -62,7 +67,6 @@ def fit_calibration(
     The loss is the summed log loss + 20·‖M‖² + Σ (b_c · size_c / largest size)², so the rarer a
     class is, the more freely its threshold moves. `sizes` are the classes' sizes in the training
     set; the held-out series are weighted to match them, beyond any `weights` of their own.
-    Series of one group and class tend to err alike, so against the penalty they count as one.
     """
     n_classes, priors = len(sizes), sizes / sizes.sum()
     weights = np.ones(len(classes)) if weights is None else weights
@@ -76,7 +80,7 @@ def fit_calibration(
     if coverage < _LEAST_COVERAGE:
         return Calibration(factor, None, np.zeros(n_classes))
     stiffness = np.where(held > 0, sizes / sizes.max(), 1) ** 2
-    n_units = len(classes) if groups is None else len(np.unique(groups * n_classes + classes))
+    n_units = count_units(classes, groups)
     return _refine(scores, targets * min(n_units / held.sum(), 1), factor, stiffness)
 
 

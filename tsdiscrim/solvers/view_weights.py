@@ -8,7 +8,7 @@ from scipy import linalg
 from scipy.optimize import Bounds, minimize
 from scipy.special import softmax
 
-from tsdiscrim.solvers.calibration import one_hot, softmax_loss
+from tsdiscrim.solvers.calibration import count_units, one_hot, softmax_loss
 
 VIEW_PENALTY = 30.0
 _BIAS_UNIT = 10.0  # in these units a bias has about the curvature of a weight, which L-BFGS likes
@@ -25,7 +25,7 @@ class ViewWeights(NamedTuple):
 
 
 def fit_view_weights(
-    cosines: np.ndarray, classes: np.ndarray, folds: Sequence[np.ndarray]
+    cosines: np.ndarray, classes: np.ndarray, groups: np.ndarray | None, folds: Sequence[np.ndarray]
 ) -> ViewWeights:
     """Fit a weight for each view, none negative, and a bias for each class.
 
@@ -43,6 +43,7 @@ def fit_view_weights(
     scales = np.divide(1, deviations, out=np.zeros_like(deviations), where=deviations > 1e-6)
     flat *= scales[:, None]
     targets = np.ascontiguousarray(one_hot(classes, n_classes).T)
+    penalty = VIEW_PENALTY * n_series / count_units(classes, groups)
     # Classes that are not among the series could only be pushed away for ever.
     has_biases = bool(targets.any(axis=1).all())
 
@@ -52,9 +53,9 @@ def fit_view_weights(
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights, (loss, errors) = parameters[:n_views], softmax_loss(score(parameters), targets, 0)
-        slopes = flat @ errors.ravel().astype(np.float32) + 2 * VIEW_PENALTY * weights
+        slopes = flat @ errors.ravel().astype(np.float32) + 2 * penalty * weights
         gradient = np.concatenate([slopes, errors.sum(axis=1) * _BIAS_UNIT * has_biases])
-        return loss + VIEW_PENALTY * weights @ weights, gradient
+        return loss + penalty * weights @ weights, gradient
 
     bounds = Bounds(np.repeat([0, -np.inf], [n_views, n_classes]))
     options = {"maxiter": 100, "ftol": 1e-4}
@@ -63,14 +64,18 @@ def fit_view_weights(
         objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
     weights, scores = fitted[:n_views] * scales, score(fitted)
-    held_out = _without_own_fold(scores, cosines[weights > 0], targets, folds)
+    held_out = _without_own_fold(scores, cosines[weights > 0], targets, penalty, folds)
     if not weights.any():  # too few series to tell views apart, so trust them alike
         weights = np.full(n_views, 1 / n_views)
     return ViewWeights(weights, fitted[n_views:] * _BIAS_UNIT - weights @ means, held_out.T)
 
 
 def _without_own_fold(
-    scores: np.ndarray, cosines: np.ndarray, targets: np.ndarray, folds: Sequence[np.ndarray]
+    scores: np.ndarray,
+    cosines: np.ndarray,
+    targets: np.ndarray,
+    penalty: float,
+    folds: Sequence[np.ndarray],
 ) -> np.ndarray:
     """Correct each fold's (class, series) scores for its pull on the weights in use.
 
@@ -89,7 +94,7 @@ def _without_own_fold(
         spread = spread.reshape(n_views, -1)
         parts.append((fold, own.reshape(n_views, -1), (odds - targets[:, fold]).ravel()))
         curvatures.append((spread @ spread.T).astype(np.float64))
-    pulls, whole = np.zeros_like(scores), sum(curvatures) + 2 * VIEW_PENALTY * np.eye(n_views)
+    pulls, whole = np.zeros_like(scores), sum(curvatures) + 2 * penalty * np.eye(n_views)
     for (fold, own, errors), curvature in zip(parts, curvatures, strict=True):
         factor = linalg.cho_factor(whole - curvature, check_finite=False)
         step = linalg.cho_solve(factor, own @ errors.astype(np.float32), check_finite=False)

@@ -52,7 +52,10 @@ def survey(
         for f in (sample.folds, sample.folds[is_judged])
     )
     cosines = np.empty((len(views), len(sizes), judged_edges[-1]), np.float32)
-    classes, room = removable(sample.classes, sizes), make_room(CENTRE_VIEWS, len(sample))
+    classes, room = (
+        removable(sample.classes, sizes),
+        make_room(min(CENTRE_VIEWS, len(views)), len(sample)),
+    )
 
     def look(group: slice, bags: np.ndarray) -> tuple[np.ndarray, Features | None]:
         columns, flat = _columns(group), bags.reshape(len(bags), -1)

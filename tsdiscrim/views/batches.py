@@ -19,12 +19,15 @@ class Batches:
     """Counts batches of series on demand, and keeps as many as fit a budget of memory.
 
     What is kept changes the time alone: a batch gives the same features when counted again.
+    `reuse` is how often a batch is read again on average; under 1, it shrinks the budget.
     """
 
-    def __init__(self, source: Source, views: Views, scales: np.ndarray, workers: Workers) -> None:
+    def __init__(
+        self, source: Source, views: Views, scales: np.ndarray, reuse: float, workers: Workers
+    ) -> None:
         self._source, self._views, self._scales, self._workers = source, views, scales, workers
         self._kept: dict[int, SparseRows] = {}  # by a batch's first row
-        self._room = KEPT_BYTES
+        self._room = KEPT_BYTES * min(reuse, 1)
 
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, SparseRows]]:
         """Yield each batch of rows with its scaled bags."""

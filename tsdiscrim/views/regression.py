@@ -61,7 +61,8 @@ def regress_by_passes(
     choice.features.clear()  # the sample's dense features make room for everyone's sparse ones
     scales, n_series = view_scales.repeat(N_COLUMNS), len(targets)
     solver = DualAscent(targets.classes, means * scales, choice.penalty)
-    reader = Batches(source, choice.views, view_scales, workers)
+    revisits = min(max((PASSES - 1) * n_series, LEAST_VISITS), MAX_REVISITS)
+    reader = Batches(source, choice.views, view_scales, revisits / n_series, workers)
 
     def learn(batches: list[np.ndarray], n_visits: int) -> None:
         """Pass over the batches, in a new order each time, until so many series are visited."""
@@ -74,7 +75,6 @@ def regress_by_passes(
 
     kept = make_batches(np.setdiff1d(np.arange(n_series), held), rng)
     late = make_batches(held, rng)
-    revisits = min(max((PASSES - 1) * n_series, LEAST_VISITS), MAX_REVISITS)
     last_visits = revisits // 2
     learn(kept, (n_series + revisits - last_visits) * (n_series - len(held)) // n_series)
 
