@@ -5,6 +5,7 @@ Needs pandas 3.1, which reads with several threads.
 
 import csv
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numba
@@ -18,6 +19,8 @@ from tsdiscrim.support.threads import Workers
 from tsdiscrim.words.bags import count_words
 from tsdiscrim.words.sax import SAX
 from tsdiscrim.words.sfa import fit_sfa
+
+TURNS = 8
 
 
 @numba.njit(nogil=True)
@@ -61,7 +64,7 @@ def thread_gain(classifier, X_train, y_train, X_test, _):
         model = classifier(random_state=0, n_jobs=n_jobs).fit(X_train, y_train)
         scores[n_jobs] = model.decision_function(X_test)
 
-    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=60)
+    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=TURNS)
     assert np.array_equal(scores[1], scores[2])
     what = f"{classifier.__name__}: speed with 2 threads"
     return {"what": what, "on": "ECG5000", "value": one / two, "unit": "× 1 thread"}
@@ -75,7 +78,7 @@ def machine_gain():
         counts = np.zeros((32, 1024), np.int32)
         list(Workers(n_jobs).map(lambda own: histogram(words, own), counts, ""))
 
-    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=60)
+    one, two = best_times([lambda: run(1), lambda: run(2)], repeats=TURNS)
     what = "bare histograms: speed with 2 threads"
     return {"what": what, "on": "random words", "value": one / two, "unit": "× 1 thread"}
 
@@ -108,7 +111,7 @@ def reading_costs(name, frame, writing, reading):
         ]
         for n_threads, what in ((1, "1 thread"), (2, "2 threads")):
             with pd.option_context("mode.max_threads", n_threads):
-                ours, theirs = best_times(readers, repeats=7)
+                ours, theirs = best_times(readers, repeats=3)
             yield {
                 "what": f"read_series: time with {what}",
                 "on": f"{name}, {path.stat().st_size / 1e6:.0f} MB",
@@ -118,11 +121,16 @@ def reading_costs(name, frame, writing, reading):
 
 
 def main():
-    data_dir = archive_parser(__doc__).parse_args().data_dir
-    rows = [row for n in ("ECG5000", "ACSF1") for row in nanoseconds(n, *load_ucr(n, data_dir)[:2])]
-    rows += [thread_gain(c, *load_ucr("ECG5000", data_dir)) for c in (DiscriminativeVSM, WordRidge)]
-    rows += [machine_gain(), *(row for table in tables() for row in reading_costs(*table))]
-    print(save(rows, "kernels").to_string(index=False))
+    parser = archive_parser(__doc__)
+    parser.add_argument("--no-files", action="store_true", help="keep the saved times of reading")
+    args = parser.parse_args()
+    load = partial(load_ucr, data_dir=args.data_dir)
+    rows = [row for name in ("ECG5000", "ACSF1") for row in nanoseconds(name, *load(name)[:2])]
+    rows += [thread_gain(c, *load("ECG5000")) for c in (DiscriminativeVSM, WordRidge)]
+    rows.append(machine_gain())
+    if not args.no_files:
+        rows += [row for table in tables() for row in reading_costs(*table)]
+    print(save(rows, "kernels", keeping="unit").to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -63,17 +63,26 @@ def noise(classifier, _):
     yield "pure noise: the same, worst of 20 seeds", max(confidences)
 
 
-def sines(sizes, rng):
+def sines(sizes, deviation, rng):
     y = np.repeat([0, 1], sizes)
-    phases = np.outer(0.2 + 0.1 * y, np.arange(100)) + rng.uniform(0, 7, (len(y), 1))
-    return np.sin(phases) + rng.normal(size=phases.shape), y
+    phases = np.outer(0.2 + 0.1 * y, np.arange(64)) + rng.uniform(0, 7, (len(y), 1))
+    return np.sin(phases) + deviation * rng.normal(size=phases.shape), y
 
 
 def rare_class(classifier, _):
+    for deviation in (1.0, 1.3):
+        for what, value in rare_class_in_noise(classifier, deviation):
+            yield f"10 among 10,000 in noise {deviation}{what}", value
+
+
+def rare_class_in_noise(classifier, deviation):
     figures = []
     for seed in SEEDS[:2]:
         rng = np.random.default_rng(seed)
-        (X, y), (X_test, y_test) = sines([10_000, 10], rng), sines([3000, 300], rng)
+        (X, y), (X_test, y_test) = (
+            sines([10_000, 10], deviation, rng),
+            sines([3000, 300], deviation, rng),
+        )
         for weight in (None, "balanced"):
             scores = (
                 classifier(random_state=seed, class_weight=weight)
@@ -83,10 +92,10 @@ def rare_class(classifier, _):
             rates = [np.mean(scores[y_test == label] > 0) for label in (1, 0)]
             figures.append((weight or "no weights", roc_auc_score(y_test, scores), *rates))
     means = pd.DataFrame(figures).groupby(0, sort=False).mean()
-    yield "10 among 10,000: AUC", means[1].min()
+    yield ": AUC", means[1].min()
     for weight, (_, recall, alarms) in means.iterrows():
-        yield f"10 among 10,000, {weight}: recall", recall
-        yield f"10 among 10,000, {weight}: false alarms", alarms
+        yield f", {weight}: recall", recall
+        yield f", {weight}: false alarms", alarms
 
 
 def novelty(classifier, args):
