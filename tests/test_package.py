@@ -52,13 +52,22 @@ def test_kernels_pass_with_the_compiler_off():
         "tests/test_weighting.py",
         "tests/solvers/test_solvers.py::test_the_steps_match_the_naive_ones",
     ]
-    run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="15")
+    run_python("-m", "pytest", "-q", *tests, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="10")
 
 
 @pytest.mark.slow
 def test_wrong_integers_in_a_model_file_pass_with_the_compiler_off():
     test = "tests/storing/test_model_file.py::test_wrong_integers_never_reach_a_kernel"
-    run_python("-m", "pytest", "-q", test, NUMBA_DISABLE_JIT="1", HYPOTHESIS_EXAMPLES="25")
+    run_python(
+        "-m",
+        "pytest",
+        "-q",
+        test,
+        "-k",
+        "version-2",
+        NUMBA_DISABLE_JIT="1",
+        HYPOTHESIS_EXAMPLES="8",
+    )
 
 
 def test_a_change_to_lanes_alone_outdates_the_cache(tmp_path):

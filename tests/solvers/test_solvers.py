@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
@@ -58,7 +58,6 @@ def test_the_probes_give_the_weights_and_their_size_by_chance(monkeypatch):
     assert ((probes[3:] @ others) ** 2).sum(axis=1).mean() == pytest.approx(chance, rel=0.03)
 
 
-@settings(max_examples=15)
 @given(st.integers(0, 999), st.sampled_from([2, 8, 11]))
 def test_the_steps_match_the_naive_ones(monkeypatch, seed, n_classes):
     monkeypatch.setattr(dual_ascent, "_MEMORY", 1e-9)

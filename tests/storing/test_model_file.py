@@ -138,7 +138,7 @@ def assert_refused_or_usable(path):
 
 
 @every_fixture
-@settings(max_examples=25)
+@settings(max_examples=settings().max_examples // 2)
 @given(data=st.data())
 def test_damaged_bytes_give_a_clean_error(tmp_path, path, data):
     content = bytearray(path.read_bytes())

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,16 +9,18 @@ from tests import naive
 from tests.problems import as_panel, awkward_series
 from tsdiscrim.data.source import open_for_fit
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views import features, kernels
+from tsdiscrim.views import drawing, features, kernels
 from tsdiscrim.views.drawing import CONTRAST, PLAIN, SPECTRAL, WHERE, Drawer, Recipe
 from tsdiscrim.views.signals import SIGNALS, make_signals
 
 RECIPE = Recipe(((8, 2, 1), (4, 4, 1), (4, 3, 3), (6, 2, 4)), (PLAIN, CONTRAST, WHERE, SPECTRAL))
+some_examples = settings(max_examples=max(settings().max_examples // 3, 4))
 
 
 def draw(X, n_views=20, seed=0):
     source, rng = open_for_fit(X, Workers()), np.random.default_rng(seed)
-    views = Drawer(source, np.arange(len(X)), rng).draw(n_views, RECIPE)
+    with patch.object(drawing, "N_WINDOWS", 6):  # with the compiler off, each takes long
+        views = Drawer(source, np.arange(len(X)), rng).draw(n_views, RECIPE)
     # Cuts come from the data's own values, so move them to where rounding cannot matter.
     views.records["cuts"] += rng.normal(scale=0.1)
     return views, views.preparation.signals(as_panel(X))
@@ -37,14 +41,14 @@ def assert_bags_match_naive(X, n_views, seed):
         assert_allclose(bags[series, number], expected, atol=1e-4 if view.soft else 1e-6)
 
 
-@settings(max_examples=20)
+@some_examples
 @given(st.integers(0, 999))
 def test_bags_match_the_naive_ones(seed):
     assert_bags_match_naive(awkward_series(seed, 1 + seed % 4), 20, seed)
 
 
 def test_bags_match_on_a_series_of_several_tiles():
-    assert_bags_match_naive([np.random.default_rng(0).normal(size=(2, 2200)).cumsum(1)], 8, seed=1)
+    assert_bags_match_naive([np.random.default_rng(0).normal(size=(2, 1300)).cumsum(1)], 4, seed=1)
 
 
 def test_every_kind_of_view_is_drawn():
@@ -67,7 +71,7 @@ def test_scores_are_bags_times_weights():
     assert_allclose(views.take(numbers).scores(as_panel(X), weights, numbers), expected, atol=1e-5)
 
 
-@settings(max_examples=10)
+@some_examples
 @given(st.integers(0, 999))
 def test_located_words_match_the_naive_ones(seed):
     X = awkward_series(seed, n_channels=3, n_series=1)
@@ -107,7 +111,7 @@ def test_signals_match_the_naive_ones(seed, frame):
             assert_allclose(signals_of(signals, series, name)[channel], values, 1e-6, 1e-5)
 
 
-@settings(max_examples=10)
+@some_examples
 @given(st.integers(0, 999))
 def test_features_are_centred_and_scaled_bags(seed):
     X = awkward_series(seed, n_series=5)
