@@ -1,8 +1,4 @@
-"""What each weighting and each design choice is worth, on the `quick` list.
-
-The weightings are compared with one view, at the same fixed sizes, and with many. Design choices
-are undone one at a time by patching the package's constants.
-"""
+"""What each weighting is worth on the `quick` list: with one view of fixed sizes, and with many."""
 
 import warnings
 from contextlib import nullcontext
@@ -13,8 +9,7 @@ import numpy as np
 from common import archive_parser, dataset_list, save
 from joblib import Parallel, delayed
 
-from tsdiscrim import SAXVSM, DiscriminativeVSM, WordRidge, load_ucr
-from tsdiscrim.solvers import calibration
+from tsdiscrim import SAXVSM, DiscriminativeVSM, load_ucr
 from tsdiscrim.tables import cosines
 from tsdiscrim.weighting import WEIGHTINGS
 
@@ -42,14 +37,6 @@ def variants(length):
         yield "many views", weighting, seeded(DiscriminativeVSM, weighting=weighting), nullcontext
     plain = partial(patch.object, cosines, "weigh", centroids)
     yield "many views", "centroids", seeded(DiscriminativeVSM), plain
-
-    unmixed = partial(patch.object, calibration, "MAX_MIXED_CLASSES", 0)
-    for variant, parameters, context in (
-        ("default", {}, nullcontext),
-        ("no choosing", {"n_candidates": 256}, nullcontext),
-        ("no mixing in the calibration", {}, unmixed),
-    ):
-        yield "WordRidge", variant, seeded(WordRidge, **parameters), context
 
 
 def measure(name, data_dir):

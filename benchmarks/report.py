@@ -9,7 +9,7 @@ from pathlib import Path
 import figures
 import pandas as pd
 from common import FIGURES, RESULTS, dataset_list
-from ranking import differences, league, p_value, record
+from ranking import league, p_value, record
 from scipy.stats import gmean
 
 from tsdiscrim.evaluation.results import read_results
@@ -109,15 +109,6 @@ def ablation_report(frame, runs):
         if "classic" in table
     }
     yield "weightings", pd.DataFrame(weightings).T
-    choices = {
-        family: {
-            variant: f"{100 * differences(table[variant], table.default).mean():+.2f}"
-            for variant in table.columns.drop("default")
-        }
-        for family, table in tables.items()
-        if "default" in table
-    }
-    yield "choices", pd.DataFrame(choices).rename_axis("change in accuracy, in points")
 
 
 def speed_report(frame):

@@ -26,12 +26,13 @@ LARGE = (
 WEASEL_DATASETS = ("GunPoint", "ArrowHead", "OSULeaf")
 CURVE_DATASET, CURVE_SIZES, CURVE_TESTS = (
     "ElectricDevices",
-    (125, 250, 500, 600, 1000, 2000, 4000),
+    (125, 250, 500, 600, 1000, 2000, 3000),
     500,
 )
 FAST = ("DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "QUANTClassifier")
 LISTS = {
-    "small": dict.fromkeys(FAST, SMALL) | {"WEASEL_V2": SMALL[:1]},
+    "small": dict.fromkeys(FAST, SMALL),
+    "weasel": dict.fromkeys((*FAST[:2], "WEASEL_V2"), SMALL[:1]),
     "large": dict.fromkeys(FAST, LARGE),
     "curve": dict.fromkeys(FAST, tuple(f"{CURVE_DATASET}:{size}" for size in CURVE_SIZES)),
     "baselines": {

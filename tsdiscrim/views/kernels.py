@@ -145,13 +145,13 @@ def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
     for start in range(first, first + size, lanes.WIDTH):
         centre = word = total = lanes.repeat(0)
         for letter in range(n_centred):
-            centre += lanes.load(means, reads[letter, 0] + start) * share
+            centre = centre + lanes.load(means, reads[letter, 0] + start) * share
         place = np.float32(1)
         for letter in range(letters):
             against = reads[letter, 1]
             less = centre if against == ALONE else lanes.load(means, against + start)
             value = lanes.load(means, reads[letter, 0] + start) - less
-            total += value
+            total = total + value
             word = lanes.where(value > cuts[0, letter], word + place, word)
             if alphabet > 2:
                 word = lanes.where(value > cuts[1, letter], word + place, word)
@@ -311,10 +311,10 @@ def _add_products(
                     own = weights[label, numbers[view]]
                     for column in range(0, _n_columns(views[view]), lanes.WIDTH):
                         weight = lanes.load(own, column)
-                        one += lanes.load(bags[series, view], column) * weight
-                        two += lanes.load(bags[second, view], column) * weight
-                        three += lanes.load(bags[third, view], column) * weight
-                        four += lanes.load(bags[fourth, view], column) * weight
+                        one = one + lanes.load(bags[series, view], column) * weight
+                        two = two + lanes.load(bags[second, view], column) * weight
+                        three = three + lanes.load(bags[third, view], column) * weight
+                        four = four + lanes.load(bags[fourth, view], column) * weight
                 totals = lanes.total(one), lanes.total(two), lanes.total(three), lanes.total(four)
                 for turn in range(min(4, len(scores) - series)):
                     scores[series + turn, label] += totals[turn]
@@ -458,6 +458,6 @@ def sample_windows(
                 if view.against[letter] != ALONE:
                     value -= _segment_mean(points, first + view.against[letter], view.width)
                 out[number, letter, sample] = value
-                total += value
+                total = total + value
             for letter in range(view.letters):  # if not centred, a NaN still spreads
                 out[number, letter, sample] -= total * view.centred / view.letters
