@@ -117,7 +117,7 @@ def speed_report(frame):
     frame, ratios = frame[frame.list != "curve"], {}
     for part, (ours, theirs) in product(frame.list.unique(), RIVALS):
         own, rival = (
-            frame.query("list == @part").set_index("dataset").query(f"model == {m!r}")
+            frame[(frame.list == part) & (frame.model == m)].set_index("dataset")
             for m in (ours, theirs)
         )
         gains = (rival[list(MEASURES)] / own[list(MEASURES)]).dropna()
