@@ -22,13 +22,25 @@ from sktime.exceptions import NotFittedError
 from sktime.utils.estimator_checks import check_estimator
 
 from tests.problems import planted
+from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, SlidingClassifier, WordRidge
 
 X, y = planted()
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_sktimes_checks_pass(make):
-    results = check_estimator(make.func, raise_exceptions=True, verbose=False)
+@pytest.mark.parametrize(
+    "classifier",
+    # They share one adapter, so one of them is enough at the lowest versions.
+    [
+        WordRidge,
+        *(
+            pytest.param(other, marks=pytest.mark.slow)
+            for other in (SAXVSM, DiscriminativeVSM, VLWEA, SlidingClassifier)
+        ),
+    ],
+)
+def test_sktimes_checks_pass(classifier):
+    results = check_estimator(classifier, raise_exceptions=True, verbose=False)
     assert set(results.values()) == {"PASSED"}
 
 

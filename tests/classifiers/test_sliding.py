@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
-from sktime.utils.estimator_checks import check_estimator
 
 from tests.problems import waves
 from tsdiscrim import SlidingClassifier, WordRidge, load_model, save_model
@@ -153,9 +152,6 @@ def test_infinity_is_named_by_its_place_in_the_recording(model):
         model.timeline(np.where(np.arange(3600) == 3000, np.inf, LOG))
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_both_libraries_accept_it():
-    results = check_estimator(SlidingClassifier, raise_exceptions=True, verbose=False)
-    assert set(results.values()) == {"PASSED"}
+def test_a_grid_search_reaches_the_window_and_the_estimator():
     grid = {"window": [40, 60], "estimator__n_views": [16]}
     assert GridSearchCV(sliding(), grid, cv=3).fit(X, y).best_score_ == 1

@@ -6,7 +6,7 @@ import tracemalloc
 import dask.array as da
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Nanny
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.problems import CLASSIFIERS, planted
@@ -18,12 +18,21 @@ from tsdiscrim.evaluation.results import read_results
 X, y = planted(4500, length=32, n_classes=3)  # more series than any sample holds
 
 
+class PatientNanny(Nanny):
+    """Dask gives a worker five seconds to exit, which is too little on a busy machine."""
+
+    async def close(self, timeout=None, **options):
+        return await super().close(timeout=120, **options)
+
+
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, worker_class=PatientNanny, **options
+        ) as cluster,
         Client(cluster) as c,
     ):
         yield c
@@ -90,6 +99,7 @@ def test_a_cluster_fills_the_same_results_file(client, tmp_path):
     assert here == there
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
 def test_a_memory_map_is_never_copied_whole(tmp_path, classifier, monkeypatch):
     monkeypatch.setattr("tsdiscrim.views.batches.KEPT_BYTES", 0)

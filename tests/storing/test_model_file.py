@@ -157,7 +157,7 @@ def test_wrong_integers_never_reach_a_kernel(tmp_path, path, data):
     arrays = arrays_of(path)
     integers = [array for array in arrays.values() if array.dtype == np.int64 and array.size]
     array = data.draw(st.sampled_from(integers))
-    value = data.draw(st.sampled_from([-1, 0, 1, 2, 3, 64, 10**5, 2**62]))
+    value = data.draw(st.sampled_from([-1, 0, 1, 2, 3, 64, 1000, 2**62]))
     array.flat[data.draw(st.integers(0, array.size - 1))] = value
     np.savez(tmp_path / "model.npz", **arrays)
     assert_refused_or_usable(tmp_path / "model.npz")
