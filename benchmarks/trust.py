@@ -114,7 +114,7 @@ def novelty(classifier, args):
             reasons.append(explanation.time.sum() + explanation.frequency.sum() > 0)
         if len(labels := np.intersect1d(y, y_test)) >= 3:
             own = []
-            for label in rng.permutation(labels)[:3]:
+            for label in labels:
                 model = classifier(random_state=0).fit(X[y != label], y[y != label])
                 own.append(roc_auc_score(y_test == label, model.novelty(X_test)))
             aucs.append(np.mean(own))

@@ -12,7 +12,15 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 @pytest.mark.parametrize(
-    "page", ["classifiers", "features", "files", "recordings", "validating", "explanations"]
+    "page",
+    [
+        "classifiers",
+        "features",
+        "files",
+        "validating",
+        "explanations",
+        pytest.param("recordings", marks=pytest.mark.slow),
+    ],
 )
 def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

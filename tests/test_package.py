@@ -70,6 +70,7 @@ def test_wrong_integers_in_a_model_file_pass_with_the_compiler_off():
     )
 
 
+@pytest.mark.slow
 def test_a_change_to_lanes_alone_outdates_the_cache(tmp_path):
     shutil.copytree(
         ROOT / "tsdiscrim", tmp_path / "tsdiscrim", ignore=shutil.ignore_patterns("__py*")
@@ -89,6 +90,7 @@ def test_a_change_to_lanes_alone_outdates_the_cache(tmp_path):
     run_python("-c", script + "(16, 0)")
 
 
+@pytest.mark.slow
 def test_the_package_runs_from_a_zip_with_no_writable_home(tmp_path):
     with zipfile.ZipFile(archive := tmp_path / "package.zip", "w") as file:
         for path in ROOT.glob("tsdiscrim/**/*.py"):

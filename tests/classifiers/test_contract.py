@@ -40,8 +40,8 @@ X, y = planted()
     ],
 )
 def test_sktimes_checks_pass(classifier):
-    results = check_estimator(classifier, raise_exceptions=True, verbose=False)
-    assert set(results.values()) == {"PASSED"}
+    model = classifier.create_test_instance()
+    assert set(check_estimator(model, raise_exceptions=True, verbose=False).values()) == {"PASSED"}
 
 
 def test_scikit_learns_meta_estimators_work(make):

@@ -119,6 +119,7 @@ def test_the_picture_has_a_band_for_each_run_and_keeps_labels_as_text():
     ax.figure.savefig(io.BytesIO())
 
 
+@pytest.mark.slow
 def test_windows_are_never_all_copied():
     X_long = waves([0, 1, 0, 1], length=30_000)
     model = SlidingClassifier(WordRidge(2, random_state=0), 1000, 5).fit(

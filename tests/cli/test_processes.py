@@ -19,6 +19,7 @@ def python(script, **options):
 
 
 @posix_only
+@pytest.mark.slow
 def test_output_is_utf_8_in_any_locale_and_is_appended_to_a_log(tmp_path):
     (log := tmp_path / "log").write_text("earlier\n")
     data, model = AWKWARD / "cyrillic.csv", tmp_path / "m.npz"

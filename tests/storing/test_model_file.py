@@ -45,6 +45,7 @@ def test_a_model_comes_back_whole(make, labels, tmp_path):
     assert loaded.top_words(labels[0]).equals(model.top_words(labels[0]))
 
 
+@pytest.mark.slow
 def test_a_new_process_gives_the_same_scores(tmp_path):
     models = [make().fit(X, y) for make in CLASSIFIERS.values()] + [SAXVSM(33, 17, 15).fit(X, y)]
     for number, model in enumerate(models):

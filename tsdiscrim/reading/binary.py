@@ -107,7 +107,7 @@ def read_xlsx(path: Path, options: FileOptions, expected: Expected) -> Recording
     with book:
         sheet = _pick(list(map(str, book.sheet_names)), options.sheet, "sheets", "sheet, --sheet")
         with _reading_as(".xlsx"):
-            frame = book.parse(sheet, header=None, dtype=object, na_filter=False)
+            frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     return read_table(TextFile.of_frame(path, frame, header=False), options, expected)
 
 

@@ -16,8 +16,8 @@ from tsdiscrim.views.choosing import Choice, inner_products
 from tsdiscrim.views.features import join
 from tsdiscrim.views.kernels import N_COLUMNS
 
-PASSES = 3
-LEAST_VISITS = 4000
+LEAST_PASSES, MOST_PASSES = 3, 7
+WANTED_REVISITS = 8000
 """A small training set needs more passes to converge, and can afford them."""
 MAX_REVISITS = 60_000
 """A large one says the same thing many times within a pass."""
@@ -61,7 +61,8 @@ def regress_by_passes(
     choice.features.clear()  # the sample's dense features make room for everyone's sparse ones
     scales, n_series = view_scales.repeat(N_COLUMNS), len(targets)
     solver = DualAscent(targets.classes, means * scales, choice.penalty)
-    revisits = min(max((PASSES - 1) * n_series, LEAST_VISITS), MAX_REVISITS)
+    least, most = (LEAST_PASSES - 1) * n_series, (MOST_PASSES - 1) * n_series
+    revisits = min(max(WANTED_REVISITS, least), most, MAX_REVISITS)
     reader = Batches(source, choice.views, view_scales, revisits / n_series, workers)
 
     def learn(batches: list[np.ndarray], n_visits: int) -> None:
