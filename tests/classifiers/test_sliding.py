@@ -87,6 +87,13 @@ def test_score_counts_time_steps_where_they_have_labels(model):
     assert 0.6 < model.score([LOG], [labels]) == right[400:].mean() < 1
 
 
+def test_a_recording_without_labels_does_not_count_in_the_score(model):
+    labels, none = np.roll(LOG_LABELS, 100), [None] * len(LOG)
+    assert model.score([LOG, LOG], [none, labels], [5, 1]) == model.score([LOG], [labels])
+    with pytest.raises(ValueError, match="labels no time step"):
+        model.score([LOG], [none])
+
+
 def test_a_window_takes_its_commonest_label():
     labels = np.repeat([1, 2, 1, 3, 2], [30, 26, 24, 5, 115])
     with pytest.warns(UserWarning, match="No window of 50 points is mostly 3"):

@@ -121,6 +121,13 @@ def test_on_steady_vibration_the_evidence_speaks_for_a_right_answer(classifier):
         assert explanation.time.sum() + explanation.frequency.sum() > abs(explanation.bias)
 
 
+@pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
+def test_the_classes_share_no_bias(classifier):
+    series, labels = planted(60, n_classes=3)
+    scores = classifier(48, random_state=0).fit(series, labels).decision_function(series)
+    assert scores.mean(axis=1) == pytest.approx(0, abs=0.01)
+
+
 def test_plots_show_names_units_and_the_spectrum(monkeypatch):
     monkeypatch.setattr(choosing, "RECIPE", replace(choosing.RECIPE, kinds=(SPECTRAL,)))
     frames = [pd.DataFrame({"ax": x, "$a{$": x[::-1]}) for x in waves(y)]

@@ -174,16 +174,22 @@ class SlidingClassifier(Adapter):
         """Return the mean over the recordings of the share that is predicted right.
 
         That is 0 or 1 for a recording with one label, and else the share of its labelled steps.
+        A recording without any label does not count.
         """
         if self._is_vectorized or all(np.size(own) == 1 for own in y):
             return super().score(X, y, sample_weight)
-        recordings, shares = self._open(X).in_memory(), []
+        recordings, shares = self._open(X).in_memory(), {}
         for number, (x, own) in enumerate(zip(recordings, y, strict=True)):
             steps, labels = encode_steps(own, x, number)
-            runs, is_labelled = self.timeline(x), steps != UNLABELLED
+            if not (is_labelled := steps != UNLABELLED).any():
+                continue
+            runs = self.timeline(x)
             predicted = runs["label"].to_numpy().repeat(runs["stop"] - runs["start"])[: len(steps)]
-            shares.append(np.mean(predicted[is_labelled] == np.array(labels)[steps[is_labelled]]))
-        return float(np.average(shares, weights=sample_weight))
+            shares[number] = np.mean(predicted[is_labelled] == np.array(labels)[steps[is_labelled]])
+        if not shares:
+            raise ValueError("y labels no time step, so there is nothing to score.")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[list(shares)]
+        return float(np.average(list(shares.values()), weights=weights))
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return the mean novelty of each recording's windows, if the estimator measures it."""
@@ -226,9 +232,8 @@ class SlidingClassifier(Adapter):
 def check_sliding(window: Any, step: Any) -> tuple[int, int]:
     """Return the window and the step in use."""
     window = check_integer("window", window, 1, MAX_LENGTH)
-    return window, max(window // 2, 1) if step is None else check_integer(
-        "step", step, 1, MAX_LENGTH
-    )
+    step = max(window // 2, 1) if step is None else check_integer("step", step, 1, MAX_LENGTH)
+    return window, step
 
 
 def install_estimator(model: SlidingClassifier, fitted: WordClassifier) -> None:
@@ -246,9 +251,8 @@ def stretch_probabilities(model: SlidingClassifier, x: Any) -> tuple[np.ndarray,
     windows = model._windows(source)
     proba = model.estimator_.predict_proba(windows)
     starts, stops = windows.starts, windows.starts + windows.lengths
-    edges = np.append(
-        np.union1d(starts, stops[:-1]), source.lengths[0]
-    )  # padding goes with the last
+    # Padding goes with the last window.
+    edges = np.append(np.union1d(starts, stops[:-1]), source.lengths[0])
     # The windows over a stretch are a run of them, as both their starts and their stops ascend.
     firsts = np.searchsorted(stops[:-1], edges[:-1], side="right")
     lasts = np.searchsorted(starts, edges[:-1], side="right")

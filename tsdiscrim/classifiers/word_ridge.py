@@ -129,6 +129,9 @@ class WordRidge(WordClassifier):
         )
         novelty = Novelty.of_held_out(*centres, calibration.apply(choice.held_out))
         coef, intercept = calibration.fold_into(fit.coef), calibration.apply(fit.intercept)
+        intercept -= (
+            intercept.mean()
+        )  # what all classes share would pass for a bias in explanations
         return assemble(choice.views, coef, intercept, choice.penalty, fit.mean_bag, novelty)
 
     def novelty(self, X: Any) -> np.ndarray:

@@ -99,8 +99,9 @@ def plot_patterns(
             is_plain = names[0] == "value"
             amplitude = "log amplitude" if is_plain else f"{names[0]}, log amplitude"
             set_text(ax.set_ylabel, amplitude if name.spectral else names[0])
+        first = min(*starts, 1) if name.spectral else 0  # the mean's empty bin would dwarf the rest
         for line in lines.values():
-            ax.plot(steps, line, color="0.55", linewidth=1)
+            ax.plot(steps[first:], line[first:], color="0.55", linewidth=1)
         ax.axvspan(steps[min(starts)], steps[max(stops) - 1], color=FOR, alpha=0.08)
         for channel, start, stop in pattern.segments:
             ax.plot(steps[start:stop], lines[channel][start:stop], ".-", color=FOR, linewidth=2)
@@ -144,9 +145,8 @@ def _pieces(
     firsts, low, high = in_columns(values)
     if len(firsts) < len(values):
         ends = [np.column_stack([steps[firsts], own]) for own in (low, high)]
-        return np.stack(ends, axis=1), np.add.reduceat(evidence, firsts) / np.diff(
-            [*firsts, len(values)]
-        )
+        sizes = np.diff([*firsts, len(values)])
+        return np.stack(ends, axis=1), np.add.reduceat(evidence, firsts) / sizes
     # Each point colours the line halfway to its neighbours.
     points = np.column_stack([steps, values])
     around = np.vstack([points[:1], points, points[-1:]])

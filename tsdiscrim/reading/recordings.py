@@ -9,6 +9,7 @@ import numpy as np
 from tsdiscrim.data.containers import Rows
 from tsdiscrim.data.frames import pad
 from tsdiscrim.data.names import Names, with_names
+from tsdiscrim.data.panel import used_length
 from tsdiscrim.reading.options import FileOptions, Remembered
 from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
 from tsdiscrim.support.checks import MAX_LENGTH, check_size
@@ -115,23 +116,13 @@ def stack(series: Sequence[np.ndarray] | np.ndarray) -> Rows:
         raise ValueError("it holds no series")
     longest = series.shape[2] if isinstance(series, np.ndarray) else max(x.shape[1] for x in series)
     check_size("the length of a series", longest, MAX_LENGTH)
-    if isinstance(series, np.ndarray):
-        if not np.isnan(series[:, :, -1]).all(axis=1).any():
-            return series
-        used = _used_lengths(series).tolist()
-    else:
-        used = [int(_used_lengths(x)) for x in series]
-    trimmed, lengths = [x[:, :length] for x, length in zip(series, used, strict=True)], set(used)
+    if isinstance(series, np.ndarray) and not np.isnan(series[:, :, -1]).all(axis=1).any():
+        return series
+    trimmed = [x[:, : used_length(x)] for x in series]
+    lengths = {x.shape[1] for x in trimmed}
     if lengths == {0}:
         raise ValueError("its series hold no values")
     return np.stack(trimmed) if len(lengths) == 1 else trimmed
-
-
-def _used_lengths(series: np.ndarray) -> np.ndarray:
-    """Return the length without trailing padding of each (channel, time) array in a stack."""
-    present = ~np.isnan(series).all(axis=-2)
-    lengths = np.broadcast_to(np.arange(1, present.shape[-1] + 1), present.shape)
-    return lengths.max(axis=-1, where=present, initial=0)
 
 
 def join_channels(channels: list[np.ndarray], expected: int, place: str) -> np.ndarray:
