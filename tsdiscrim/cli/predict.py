@@ -28,12 +28,13 @@ def run(args: Namespace) -> int:
     classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty()
     found = read_for(model, args.data, file_options(args))
     note(f"Read {args.data}: {found.describe()}.")
+    novelty = None
+    if args.novelty or getattr(classifier, "novelty_", None) is not None:
+        novelty = _check_novelty(model, classifier, found)
     if args.timeline and isinstance(model, SlidingClassifier):
         _write_timelines(args, model, found)
     else:
-        _write_predictions(args, model, found)
-    if getattr(classifier, "novelty_", None) is not None:
-        _warn_of_novelty(model, classifier, found)
+        _write_predictions(args, model, found, novelty)
     return 0
 
 
@@ -52,15 +53,17 @@ def _check_options(args: Namespace, model: Model, classifier: Any) -> None:
         raise ValueError("--novelty needs a word-ridge or discriminative-vsm model.")
 
 
-def _write_predictions(args: Namespace, model: Any, found: Recordings) -> None:
+def _write_predictions(
+    args: Namespace, model: Any, found: Recordings, novelty: np.ndarray | None
+) -> None:
     proba = model.predict_proba(found.X)
     likeliest = proba.argmax(axis=1)
     columns: dict[str, Any] = {} if found.ids is None else {"id": found.ids}
     columns["prediction"] = model.classes_[likeliest].tolist()
     if args.proba:
         columns |= {f"proba_{c}": p for c, p in zip(model.classes_, proba.T.tolist(), strict=True)}
-    if args.novelty:
-        columns["novelty"] = model.novelty(found.X).tolist()
+    if args.novelty and novelty is not None:
+        columns["novelty"] = novelty.tolist()
     write_csv(columns, args.out)
     if found.steps is not None:
         advice = (
@@ -111,15 +114,16 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recording
         note(f"{n_right} of {n_labelled} labelled time steps match the file's labels.")
 
 
-def _warn_of_novelty(model: Model, classifier: Any, found: Recordings) -> None:
-    slides = isinstance(model, SlidingClassifier)
-    novelty = classifier.novelty(
-        windows_of(model, found.X) if isinstance(model, SlidingClassifier) else found.X
-    )
+def _check_novelty(model: Model, classifier: Any, found: Recordings) -> np.ndarray:
+    """Return each series' novelty, with a warning if many series or windows are unusual."""
+    windows = windows_of(model, found.X) if isinstance(model, SlidingClassifier) else None
+    novelty = classifier.novelty(found.X if windows is None else windows)
     if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
         warnings.warn(
-            f"{n_unusual} of {len(novelty)} {'windows' if slides else 'series'} are unusual, far "
-            "more than chance gives, so their predictions may be wrong. Likely causes: other "
-            "units, a dead channel, another sampling rate, or a class that training lacked.",
+            f"{n_unusual} of {len(novelty)} {'series' if windows is None else 'windows'} are "
+            "unusual, far more than chance gives, so their predictions may be wrong. Likely "
+            "causes: other units, a dead channel, another sampling rate, or a class that training "
+            "lacked.",
             stacklevel=1,
         )
+    return novelty if windows is None else windows.means_by_recording(novelty)
