@@ -1,7 +1,7 @@
 """Measure whether explanations find the right place, whether it matters, and their cost."""
 
 import numpy as np
-from common import FIGURES, best_time, save
+from common import FIGURES, best_times, save
 
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr
 
@@ -60,7 +60,8 @@ def deletion_ratio(model, X, rng):
 
 
 def cost_ratio(model, x):
-    return best_time(lambda: model.explain(x), 30) / best_time(lambda: model.predict([x]), 30)
+    explaining, predicting = best_times([lambda: model.explain(x), lambda: model.predict([x])], 30)
+    return explaining / predicting
 
 
 def draw_example():

@@ -138,6 +138,7 @@ def speed_report(frame):
     yield (
         "times",
         times.reset_index("n_train")
+        .astype({"n_train": int})
         .rename(columns={"n_train": "training series"})
         .rename_axis("seconds (accuracy)"),
     )

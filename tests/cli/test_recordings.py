@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import wavfile
 
 from tests.problems import subjects, waves
 from tests.reading.test_awkward import AWKWARD
@@ -200,3 +201,14 @@ def test_options_that_need_others_say_so(run, command, message):
     write_wide("a.csv", waves(y), label=y)
     run(f"fit a.csv --out m.npz {SMALL}")
     assert message in run(command, 1).err
+
+
+def test_sounds_at_another_rate_than_in_training_are_refused(run):
+    for folder, rate in (("train", 8000), ("same", 8000), ("other", 16000)):
+        for number, x in enumerate(waves(y[:10])):
+            Path(folder, str(y[number])).mkdir(parents=True, exist_ok=True)
+            wavfile.write(Path(folder, str(y[number]), f"{number}.wav"), rate, x)
+    run(f"fit train --out m.npz {SMALL}")
+    assert "10 of 10" in run("predict m.npz same").err
+    for command in ("predict m.npz other", f"evaluate --train train --test other {SMALL}"):
+        assert "16000 samples a second, but the training data had 8000" in run(command, 1).err

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from argparse import Namespace
+from dataclasses import replace
 
 from tsdiscrim.classifiers.adapter import remember_reading
 from tsdiscrim.cli.arguments import check_output, file_options, sliding_options
@@ -26,7 +27,7 @@ def run(args: Namespace) -> int:
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(found.X, y, groups)
     classifier = model.estimator_ if spec.sliding else model
     classifier.verbose, classifier.n_jobs = False, 1  # how this command ran is no part of the model
-    remember_reading(model, found.remembered.to_json())
+    remember_reading(model, replace(found.remembered, rate=found.rate).to_json())
     save_model(model, args.out)
 
     windows = f"{model.class_sizes_.sum()} windows of " if spec.sliding else ""

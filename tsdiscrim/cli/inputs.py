@@ -21,6 +21,7 @@ def read_labelled(
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
     expected = Expected(n_channels=len(like.rows[0]) if like else None, window=window)
     found = read_recordings(path, replace(options, labelled=True), expected)
+    _check_rate(path, found.rate, like.rate if like else None)
     if found.steps is not None and window is None:
         raise ValueError(
             f"{path}: {found.steps.first_change}. To learn from labels that change within a "
@@ -36,14 +37,25 @@ def read_labelled(
 def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
     """Read series for a model, which may remember how its training file was read."""
     schema = schema_of(model)
+    remembered = None if schema.reading is None else Remembered.from_json(schema.reading)
     expected = Expected(
         classes=schema.labels.tolist(),
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
         window=model.window if isinstance(model, SlidingClassifier) else None,
-        remembered=None if schema.reading is None else Remembered.from_json(schema.reading),
+        remembered=remembered,
     )
-    return read_recordings(path, options, expected)
+    found = read_recordings(path, options, expected)
+    _check_rate(path, found.rate, remembered.rate if remembered else None)
+    return found
+
+
+def _check_rate(path: Path, rate: float | None, in_training: float | None) -> None:
+    if rate and in_training and rate != in_training:
+        raise ValueError(
+            f"{path} has {rate:g} samples a second, but the training data had {in_training:g}; "
+            "resample it to that rate."
+        )
 
 
 def check_row(row: int, rows: Sized, path: Path) -> int:

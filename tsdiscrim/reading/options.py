@@ -45,21 +45,24 @@ class Remembered:
     options: FileOptions
     width: int | None = None
     """The number of its columns, if it was a table."""
+    rate: float | None = None
+    """Its samples in a second, if it said."""
 
     def to_json(self) -> dict[str, Any]:
         """Return what a model file keeps: nothing that is true of the training file alone."""
-        options = asdict(self.options)
+        options = asdict(self.options) | {"ignore_columns": list(self.options.ignore_columns)}
         del options["labelled"], options["label_file"]
-        return options | {"ignore_columns": list(self.options.ignore_columns), "width": self.width}
+        return options | {"width": self.width, "rate": self.rate}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Remembered":
         """Undo `to_json`."""
-        options = {name: value for name, value in stored.items() if name != "width"}
+        options = dict(stored)
+        width, rate = options.pop("width"), options.pop("rate", None)
         ignored = tuple(options.pop("ignore_columns"))
         if not all(isinstance(v, str | int | None) for v in (*options.values(), *ignored)):
             raise ValueError("its options for reading are neither text nor numbers")
-        return cls(FileOptions(**options, ignore_columns=ignored), stored["width"])
+        return cls(FileOptions(**options, ignore_columns=ignored), width, rate and float(rate))
 
 
 @dataclass(frozen=True)
