@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tsdiscrim.support.compiling import bare_kernel, kernel
+from tsdiscrim.support.compiling import bare_kernel
 
 FORMULAS = ("discriminative", "classic", "smooth")
 _DISCRIMINATIVE, _CLASSIC, _SMOOTH = range(len(FORMULAS))
@@ -64,17 +64,22 @@ def weigh(
     counts, series_counts = np.ascontiguousarray(counts), np.ascontiguousarray(series_counts)
     sizes = np.broadcast_to(sizes, counts.shape[:2]).copy()
     weights: np.ndarray = np.empty(counts.shape, dtype)
-    _weigh(FORMULAS.index(formula), counts, series_counts, sizes, weights)
+    totals = np.empty(counts.shape[2], counts.dtype)
+    _weigh(FORMULAS.index(formula), counts, series_counts, sizes, totals, weights)
     return weights
 
 
-@kernel
+@bare_kernel
 def _weigh(
-    formula: int, counts: np.ndarray, series_counts: np.ndarray, sizes: np.ndarray, out: np.ndarray
+    formula: int,
+    counts: np.ndarray,
+    series_counts: np.ndarray,
+    sizes: np.ndarray,
+    totals: np.ndarray,
+    out: np.ndarray,
 ) -> None:
+    """Fill `out`. `totals` is room to count the series, or the k classes, that hold each word."""
     n_classes, n_tables, n_words = counts.shape
-    # For each word, the series that hold it; or, for the other two formulas, the k classes that do.
-    totals = np.empty(n_words, counts.dtype)
     for table in range(n_tables):
         n_series = 0
         for word in range(n_words):
