@@ -112,17 +112,18 @@ def test_signals_match_the_naive_ones(seed, frame):
 
 
 @some_examples
-@given(st.integers(0, 999))
-def test_features_are_centred_and_scaled_bags(seed):
-    X = awkward_series(seed, n_series=5)
+@given(st.integers(0, 999), st.integers(3, 9))
+def test_features_are_centred_and_scaled_bags(seed, n_series):
+    X = awkward_series(seed, n_series=n_series)
     (views, signals), panel = draw(X, 3, seed), as_panel(X)
     bags, shares = views.bags(signals), np.array([0.2, 0.3, 0.5])
-    found = features.Features.of_bags(bags, shares, features.make_room(3, 5))
+    found = features.Features.of_bags(bags, shares, features.make_room(3, n_series))
     scales = np.sqrt(shares / (bags.var(axis=0, dtype=float).sum(axis=1) + features.VARIANCE_FLOOR))
-    expected = ((bags - bags.mean(axis=0)) * scales[:, None]).reshape(5, -1)
-    assert_allclose(found.combine(np.eye(5)), expected, atol=1e-4)
-    columns, values, offsets = views.sparse_bags([panel[0:2], panel[2:5]], panel.lengths, scales)
-    for series, bag in enumerate((bags * scales[:, None]).reshape(5, -1)):
+    expected = ((bags - bags.mean(axis=0)) * scales[:, None]).reshape(n_series, -1)
+    assert_allclose(found.combine(np.eye(n_series)), expected, atol=1e-4)
+    parts = [panel[0:2], panel[2:n_series]]
+    columns, values, offsets = views.sparse_bags(parts, panel.lengths, scales)
+    for series, bag in enumerate((bags * scales[:, None]).reshape(n_series, -1)):
         own = slice(offsets[series], offsets[series + 1])
         assert_array_equal(columns[own], np.flatnonzero(bag))
         assert_allclose(values[own], bag[bag > 0], rtol=1e-6)

@@ -8,7 +8,6 @@ import pandas as pd
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import ridge
 from tsdiscrim.views.drawing import Drawer, Recipe
-from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.views import Views
 
@@ -75,8 +74,8 @@ def _measure(views: Views, bags: SampledBags, probes: np.ndarray) -> tuple[np.nd
     """Return the squared size of each view's weights for the classes, and for each probe."""
 
     def square(_: slice, own: np.ndarray) -> np.ndarray:
-        weights = (probes @ own.reshape(len(own), -1)).reshape(len(probes), -1, N_COLUMNS)
-        return np.einsum("pvw,pvw->vp", weights, weights)
+        weights = probes @ own.swapaxes(0, 1)  # view by view: BLAS copies no matrix this small
+        return np.einsum("vpw,vpw->vp", weights, weights)
 
     sizes = np.concatenate(list(bags.map(square, views, "choosing", probes.shape[1])), dtype=float)
     return sizes[:, : -ridge.N_PROBES].sum(axis=1), sizes[:, -ridge.N_PROBES :] + _NOISE_FLOOR

@@ -66,10 +66,19 @@ def join(features: Sequence[Features]) -> tuple[np.ndarray, np.ndarray]:
 
 @bare_kernel
 def _add_moments(bags: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
-    for series in range(len(bags)):
-        bag = bags[series]
-        for column in range(len(bag)):
-            value = np.float64(bag[column])
+    """Add up four series abreast, so that the totals are loaded and stored once for them."""
+    n_abreast = len(bags) // 4 * 4
+    for first in range(0, n_abreast, 4):
+        four = bags[first], bags[first + 1], bags[first + 2], bags[first + 3]
+        for column in range(len(sums)):
+            total, square = sums[column], squares[column]
+            for bag in four:
+                value = np.float64(bag[column])
+                total, square = total + value, square + value * value
+            sums[column], squares[column] = total, square
+    for series in range(n_abreast, len(bags)):
+        for column in range(len(sums)):
+            value = np.float64(bags[series, column])
             sums[column] += value
             squares[column] += value * value
 
@@ -78,7 +87,10 @@ def _add_moments(bags: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> Non
 def _standardise(
     bags: np.ndarray, seen: np.ndarray, means: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
-    for series in range(len(bags)):
-        bag, row = bags[series], out[series]
+    """Fill `out` for four series abreast. Where they run out, the last repeats."""
+    for first in range(0, len(bags), 4):
         for index in range(len(seen)):
-            row[index] = (bag[seen[index]] - means[index]) * scales[index]
+            column, mean, scale = seen[index], means[index], scales[index]
+            for turn in range(4):
+                series = np.uint64(min(first + turn, len(bags) - 1))
+                out[series, index] = (bags[series, column] - mean) * scale
