@@ -62,7 +62,7 @@ def weigh(
 ) -> np.ndarray:
     """Return the weights of (class, table, word) counts. `sizes` broadcasts to (class, table)."""
     counts, series_counts = np.ascontiguousarray(counts), np.ascontiguousarray(series_counts)
-    sizes = np.broadcast_to(sizes, counts.shape[:2]).copy()
+    sizes = np.full(counts.shape[:2], sizes)
     weights: np.ndarray = np.empty(counts.shape, dtype)
     totals = np.empty(counts.shape[2], counts.dtype)
     _weigh(FORMULAS.index(formula), counts, series_counts, sizes, totals, weights)
