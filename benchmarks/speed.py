@@ -43,7 +43,7 @@ LISTS = {
 """Each list's models, and the datasets that each runs on. A number limits the training series."""
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 TIMES = ("fit_seconds", "predict_seconds", "one_series_seconds")
-MOST_TURNS = 5
+LEAST_TURNS, MOST_TURNS = 2, 5
 
 
 class Saxpy:
@@ -115,8 +115,9 @@ def take_turn(name, data):
 
 
 def wants_a_turn(turns):
-    """Slow models get fewer turns, and one that takes long has a single one."""
-    return sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns) < 10
+    """Slow models get fewer turns, but never just one, which a stall of the machine could spoil."""
+    seconds = sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns)
+    return len(turns) < LEAST_TURNS or seconds < 10
 
 
 def compete(processes, dataset, data):
