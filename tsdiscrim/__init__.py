@@ -12,8 +12,8 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.storing.model_file import load_model, save_model
     from tsdiscrim.tables.table import ClassWordTable
-    from tsdiscrim.views.view_bags import ViewBags
-    from tsdiscrim.words.bag_of_words import BagOfWords
+    from tsdiscrim.transformers.bag_of_words import BagOfWords
+    from tsdiscrim.transformers.view_bags import ViewBags
 
 __version__ = "0.2.0"
 
@@ -28,7 +28,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "reading.ucr": ["load_ucr"],
         "storing.model_file": ["load_model", "save_model"],
         "tables.table": ["ClassWordTable"],
-        "views.view_bags": ["ViewBags"],
-        "words.bag_of_words": ["BagOfWords"],
+        "transformers.view_bags": ["ViewBags"],
+        "transformers.bag_of_words": ["BagOfWords"],
     },
 )

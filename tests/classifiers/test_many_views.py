@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.problems import as_panel, correlated, planted
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, weighting
-from tsdiscrim.views import batches, choosing
+from tsdiscrim.fitting import batches, selection
 
 both = pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
 
@@ -70,7 +70,7 @@ def test_passes_come_close_to_the_exact_solution_on_series_sorted_by_class(monke
     (X, y), (X_test, _) = planted(400, n_classes=3), planted(100, n_classes=3, seed=1)
     X, y = X[np.argsort(y)], np.sort(y)
     exact = WordRidge(32, random_state=0).fit(X, y).predict_proba(X_test)
-    monkeypatch.setattr(choosing, "FIT_SERIES", 399)
+    monkeypatch.setattr(selection, "FIT_SERIES", 399)
     passes = WordRidge(32, random_state=0).fit(X, y).predict_proba(X_test)
     assert 0 < np.abs(passes - exact).mean() < 0.005
 

@@ -9,8 +9,8 @@ from tests import naive
 from tests.problems import as_panel, awkward_series
 from tsdiscrim.data.source import open_for_fit
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views import drawing, features, kernels
-from tsdiscrim.views.drawing import CONTRAST, PLAIN, SPECTRAL, WHERE, Drawer, Recipe
+from tsdiscrim.views import features, kernels, sampler
+from tsdiscrim.views.sampler import CONTRAST, PLAIN, SPECTRAL, WHERE, Drawer, Recipe
 from tsdiscrim.views.signals import SIGNALS, make_signals
 
 RECIPE = Recipe(((8, 2, 1), (4, 4, 1), (4, 3, 3), (6, 2, 4)), (PLAIN, CONTRAST, WHERE, SPECTRAL))
@@ -19,7 +19,7 @@ some_examples = settings(max_examples=max(settings().max_examples // 3, 4))
 
 def draw(X, n_views=20, seed=0):
     source, rng = open_for_fit(X, Workers()), np.random.default_rng(seed)
-    with patch.object(drawing, "N_WINDOWS", 6):  # with the compiler off, each takes long
+    with patch.object(sampler, "N_WINDOWS", 6):  # with the compiler off, each takes long
         views = Drawer(source, np.arange(len(X)), rng).draw(n_views, RECIPE)
     # Cuts come from the data's own values, so move them to where rounding cannot matter.
     views.records["cuts"] += rng.normal(scale=0.1)

@@ -14,9 +14,9 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.explanation.attribution import Scorer, mean_spectra, strongest_words, trace
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.patterns import find_patterns, top_columns
-from tsdiscrim.explanation.tracing import Scorer, mean_spectra, strongest_words, trace
 from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
 from tsdiscrim.support.threads import Workers
 

@@ -8,16 +8,16 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.view_tables import survey
 from tsdiscrim.solvers.calibration import fit_calibration
 from tsdiscrim.solvers.view_weights import fit_view_weights
 from tsdiscrim.support.checks import check_choice, check_views
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import presence_vectors
-from tsdiscrim.tables.presence import survey
 from tsdiscrim.tables.table import ClassWordTable
-from tsdiscrim.views.drawing import PLAIN, SPECTRAL, Drawer, Recipe
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.novelty import Novelty, measure_novelty
+from tsdiscrim.views.sampler import PLAIN, SPECTRAL, Drawer, Recipe
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 from tsdiscrim.weighting import WEIGHTINGS

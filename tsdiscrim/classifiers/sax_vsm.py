@@ -10,12 +10,12 @@ from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, read_sample
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.sax_search import candidate_sizes, search
 from tsdiscrim.solvers.calibration import fit_temperature
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import CosineScorer, class_vectors, held_out_cosines
 from tsdiscrim.tables.counting import tabulate, tabulate_words
-from tsdiscrim.tables.sax_search import candidate_sizes, search
 from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.weighting import WEIGHTINGS
 from tsdiscrim.words.bags import count_words, restrict

@@ -8,14 +8,14 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.regression import regress_by_passes, regress_exactly
+from tsdiscrim.fitting.selection import choose_views, count_candidates, sample_size
 from tsdiscrim.solvers.calibration import fit_calibration
 from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.centres import fit_centres
-from tsdiscrim.views.choosing import choose_views, count_candidates, sample_size
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.novelty import Novelty, measure_novelty
-from tsdiscrim.views.regression import regress_by_passes, regress_exactly
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 

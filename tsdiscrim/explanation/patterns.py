@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.explanation.tracing import Scorer
+from tsdiscrim.explanation.attribution import Scorer
 from tsdiscrim.support.arrays import largest
 from tsdiscrim.words.occurrences import WordName
 

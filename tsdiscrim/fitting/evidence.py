@@ -7,8 +7,8 @@ import pandas as pd
 
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import ridge
-from tsdiscrim.views.drawing import Drawer, Recipe
 from tsdiscrim.views.sampled import SampledBags
+from tsdiscrim.views.sampler import Drawer, Recipe
 from tsdiscrim.views.views import Views
 
 N_WITNESSES = 100

@@ -6,12 +6,16 @@ import numpy as np
 
 from tsdiscrim.data.sampling import Sample, deal
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.evidence import screen_channels, weigh_views
 from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.calibration import one_hot
 from tsdiscrim.support.arrays import largest
 from tsdiscrim.support.checks import MAX_VIEWS, check_integer
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views.drawing import (
+from tsdiscrim.views.features import Features, make_room
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.sampled import SampledBags
+from tsdiscrim.views.sampler import (
     CONTRAST,
     PLAIN,
     SPECTRAL,
@@ -21,10 +25,6 @@ from tsdiscrim.views.drawing import (
     Recipe,
     sharing_order,
 )
-from tsdiscrim.views.evidence import screen_channels, weigh_views
-from tsdiscrim.views.features import Features, make_room
-from tsdiscrim.views.kernels import N_COLUMNS
-from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.views import Views
 
 RECIPE = Recipe(

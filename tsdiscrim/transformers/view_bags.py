@@ -12,9 +12,9 @@ from tsdiscrim.data.labels import Targets, encode_labels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import open_as_fitted, open_for_fit
+from tsdiscrim.fitting.selection import choose_views, count_candidates, sample_size
 from tsdiscrim.support.checks import check_size, check_views
 from tsdiscrim.support.threads import Workers, serial_blas
-from tsdiscrim.views.choosing import choose_views, count_candidates, sample_size
 from tsdiscrim.views.features import join
 from tsdiscrim.views.kernels import N_COLUMNS
 

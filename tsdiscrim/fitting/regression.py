@@ -7,12 +7,12 @@ import numpy as np
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.batches import Batches, make_batches
+from tsdiscrim.fitting.selection import Choice, inner_products
 from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.calibration import one_hot
 from tsdiscrim.solvers.dual_ascent import DualAscent
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views.batches import Batches, make_batches
-from tsdiscrim.views.choosing import Choice, inner_products
 from tsdiscrim.views.features import join
 from tsdiscrim.views.kernels import N_COLUMNS
 

@@ -1,0 +1,1 @@
+"""The words as features for scikit-learn."""
