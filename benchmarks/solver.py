@@ -27,9 +27,9 @@ def measure(X_train, y_train, X_test, y_test):
     """Return the accuracy of the exact solution, of the passes, and of the calibrated model."""
     seen, regress = {}, word_ridge.regress_by_passes
 
-    def spy(choice, *arguments):
-        seen["scales"] = join(choice.features)[1]
-        fit = regress(choice, *arguments)
+    def spy(selection, *arguments):
+        seen["scales"] = join(selection.features)[1]
+        fit = regress(selection, *arguments)
         seen["coef"], seen["intercept"] = fit.coef.copy(), fit.intercept
         return fit
 

@@ -86,7 +86,7 @@ def test_the_passes_depend_on_neither_threads_nor_memory(monkeypatch):
 def test_long_series_give_the_same_model_when_they_are_read_again(classifier, monkeypatch):
     X, y = planted()
     expected = classifier(300, random_state=0).fit(X, y).coef_
-    monkeypatch.setattr("tsdiscrim.views.sampled.GULP_VALUES", 0)
+    monkeypatch.setattr("tsdiscrim.views.sampled.BATCH_VALUES", 0)
     monkeypatch.setattr("tsdiscrim.views.sampled._LONG", 0)
     assert_array_equal(classifier(300, random_state=0).fit(X, y).coef_, expected)
 

@@ -103,7 +103,7 @@ def test_a_cluster_fills_the_same_results_file(client, tmp_path):
 @pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
 def test_a_memory_map_is_never_copied_whole(tmp_path, classifier, monkeypatch):
     monkeypatch.setattr("tsdiscrim.fitting.batches.KEPT_BYTES", 0)
-    monkeypatch.setattr("tsdiscrim.fitting.batches.GULP_VALUES", 2**20)
+    monkeypatch.setattr("tsdiscrim.fitting.batches.BATCH_VALUES", 2**20)
     mapped = np.memmap(tmp_path / "X", np.float64, "w+", shape=(100_000, 200))
     mapped[:] = np.tile(planted(1000, length=200)[0], (100, 1))
     model = classifier(n_views=2, random_state=0).fit(*planted(1100))

@@ -129,7 +129,7 @@ def test_the_classes_share_no_bias(classifier):
 
 
 def test_plots_show_names_units_and_the_spectrum(monkeypatch):
-    monkeypatch.setattr(selection, "RECIPE", replace(choosing.RECIPE, kinds=(SPECTRAL,)))
+    monkeypatch.setattr(selection, "RECIPE", replace(selection.RECIPE, kinds=(SPECTRAL,)))
     frames = [pd.DataFrame({"ax": x, "$a{$": x[::-1]}) for x in waves(y)]
     model = WordRidge(16, random_state=0).fit(frames, y)
     figure = model.explain(frames[0]).plot(rate=50).figure

@@ -46,16 +46,18 @@ def test_the_exact_solver_matches_scikit_learn(n_groups):
 
 
 def test_the_probes_give_the_weights_and_their_size_by_chance(monkeypatch):
-    monkeypatch.setattr(ridge, "N_PROBES", 20_000)
+    monkeypatch.setattr(ridge, "N_NULL_DRAWS", 20_000)
     (features, targets), others = centred_features(), np.random.default_rng(1).random((20, 7))
-    probes = ridge.evidence_probes(features @ features.T, targets, None, np.random.default_rng(0))
+    projections = ridge.evidence_projections(
+        features @ features.T, targets, None, np.random.default_rng(0)
+    )
     inverse, centred = (
         np.linalg.inv(features @ features.T + 0.1 * np.eye(20)),
         others - others.mean(0),
     )
-    assert_allclose(probes[:3] @ others, targets.T @ inverse @ centred, atol=1e-5)
+    assert_allclose(projections[:3] @ others, targets.T @ inverse @ centred, atol=1e-5)
     chance = np.trace(centred.T @ inverse @ centred)
-    assert ((probes[3:] @ others) ** 2).sum(axis=1).mean() == pytest.approx(chance, rel=0.03)
+    assert ((projections[3:] @ others) ** 2).sum(axis=1).mean() == pytest.approx(chance, rel=0.03)
 
 
 @given(st.integers(0, 999), st.sampled_from([2, 8, 11]))

@@ -10,17 +10,19 @@ from tests.problems import as_panel, awkward_series
 from tsdiscrim.data.source import open_for_fit
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views import features, kernels, sampler
-from tsdiscrim.views.sampler import CONTRAST, PLAIN, SPECTRAL, WHERE, Drawer, Recipe
+from tsdiscrim.views.sampler import CONTRAST, PLAIN, POSITIONAL, SPECTRAL, Recipe, ViewSampler
 from tsdiscrim.views.signals import SIGNALS, make_signals
 
-RECIPE = Recipe(((8, 2, 1), (4, 4, 1), (4, 3, 3), (6, 2, 4)), (PLAIN, CONTRAST, WHERE, SPECTRAL))
+RECIPE = Recipe(
+    ((8, 2, 1), (4, 4, 1), (4, 3, 3), (6, 2, 4)), (PLAIN, CONTRAST, POSITIONAL, SPECTRAL)
+)
 some_examples = settings(max_examples=max(settings().max_examples // 3, 4))
 
 
 def draw(X, n_views=20, seed=0):
     source, rng = open_for_fit(X, Workers()), np.random.default_rng(seed)
     with patch.object(sampler, "N_WINDOWS", 6):  # with the compiler off, each takes long
-        views = Drawer(source, np.arange(len(X)), rng).draw(n_views, RECIPE)
+        views = ViewSampler(source, np.arange(len(X)), rng).draw(n_views, RECIPE)
     # Cuts come from the data's own values, so move them to where rounding cannot matter.
     views.records["cuts"] += rng.normal(scale=0.1)
     return views, views.preparation.signals(as_panel(X))
@@ -117,7 +119,7 @@ def test_features_are_centred_and_scaled_bags(seed, n_series):
     X = awkward_series(seed, n_series=n_series)
     (views, signals), panel = draw(X, 3, seed), as_panel(X)
     bags, shares = views.bags(signals), np.array([0.2, 0.3, 0.5])
-    found = features.Features.of_bags(bags, shares, features.make_room(3, n_series))
+    found = features.Features.of_bags(bags, shares, features.make_buffer(3, n_series))
     scales = np.sqrt(shares / (bags.var(axis=0, dtype=float).sum(axis=1) + features.VARIANCE_FLOOR))
     expected = ((bags - bags.mean(axis=0)) * scales[:, None]).reshape(n_series, -1)
     assert_allclose(found.combine(np.eye(n_series)), expected, atol=1e-4)

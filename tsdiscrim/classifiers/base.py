@@ -14,7 +14,7 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
-from tsdiscrim.explanation.attribution import Scorer, mean_spectra, strongest_words, trace
+from tsdiscrim.explanation.attribution import Scorer, attribute, mean_spectra, strongest_words
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.patterns import find_patterns, top_columns
 from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
@@ -94,11 +94,11 @@ class WordClassifier(Adapter):
         """
         source, totals = self._open(X), np.zeros(self.n_channels_)
         rows = np.linspace(0, source.n_series - 1, min(source.n_series, _MAX_TRACED)).astype(int)
-        for gulp in source.gulps(rows):
-            series = source.subset(gulp, Workers())
+        for batch in source.batches(rows):
+            series = source.subset(batch, Workers())
             for row, index in enumerate(self._scores(series).argmax(axis=1)):
                 direction = (np.arange(self.n_classes_) == index) - 1 / self.n_classes_
-                found = trace(self._learnt.scorer, WindowSource.whole(series, row), direction)
+                found = attribute(self._learnt.scorer, WindowSource.whole(series, row), direction)
                 totals += np.abs(found.time.sum(axis=1) + found.frequency.sum(axis=1))
         shares = totals / totals.sum() if totals.any() else np.full(len(totals), 1 / len(totals))
         return pd.Series(shares, self.channel_names_, name="importance").rename_axis("channel")
@@ -194,7 +194,7 @@ def explain_windows(
         direction[rival], versus = -1, model.classes_.tolist()[rival]
     direction[index] = 1
 
-    found = trace(scorer, windows, direction)
+    found = attribute(scorer, windows, direction)
     return Explanation(
         label=model.classes_.tolist()[index],
         score=float(direction @ (word_scores + biases).mean(axis=0)),

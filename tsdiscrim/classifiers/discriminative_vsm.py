@@ -8,7 +8,7 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.fitting.view_tables import survey
+from tsdiscrim.fitting.view_tables import tabulate_views
 from tsdiscrim.solvers.calibration import fit_calibration
 from tsdiscrim.solvers.view_weights import fit_view_weights
 from tsdiscrim.support.checks import check_choice, check_views
@@ -17,7 +17,7 @@ from tsdiscrim.tables.cosines import presence_vectors
 from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.novelty import Novelty, measure_novelty
-from tsdiscrim.views.sampler import PLAIN, SPECTRAL, Drawer, Recipe
+from tsdiscrim.views.sampler import PLAIN, SPECTRAL, Recipe, ViewSampler
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 from tsdiscrim.weighting import WEIGHTINGS
@@ -120,17 +120,17 @@ class DiscriminativeVSM(WordClassifier):
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         rng = make_generator(self.random_state)
         sample = draw_sample(targets, rng, _SAMPLE_SERIES)
-        views = Drawer(source, sample.rows, rng).draw(n_views, RECIPE)
+        views = ViewSampler(source, sample.rows, rng).draw(n_views, RECIPE)
 
-        table, judged, cosines, mean_bag, centres = survey(
+        table, validation, cosines, mean_bag, centres = tabulate_views(
             source, targets, sample, views, self.weighting, workers
         )
         weights, biases, held_out = fit_view_weights(
-            cosines, judged.classes, judged.groups, judged.by_fold()
+            cosines, validation.classes, validation.groups, validation.by_fold()
         )
         del cosines  # with many classes, they are worth freeing before the class vectors are made
         calibration = fit_calibration(
-            held_out, judged.classes, judged.groups, targets.sizes, None, _LEAST_FACTOR
+            held_out, validation.classes, validation.groups, targets.sizes, None, _LEAST_FACTOR
         )
         novelty = Novelty.of_held_out(*centres, calibration.apply(held_out))
         weights, intercept = calibration.factor * weights, calibration.apply(biases)

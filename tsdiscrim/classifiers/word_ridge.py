@@ -1,4 +1,4 @@
-"""Class vectors by regularised least squares, over many views that are chosen by evidence."""
+"""Class vectors by regularised least squares, over many views that are selected by evidence."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.regression import regress_by_passes, regress_exactly
-from tsdiscrim.fitting.selection import choose_views, count_candidates, sample_size
+from tsdiscrim.fitting.selection import count_candidates, sample_size, select_views
 from tsdiscrim.solvers.calibration import fit_calibration
 from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
@@ -26,9 +26,10 @@ _LEAST_FACTOR = 0.5  # least squares estimates probabilities, so its scores are 
 class WordRidge(WordClassifier):
     """One-against-rest ridge regression on the word bags of many views.
 
-    Half of the views are drawn blind. Their fit, judged on held-out series, sets the penalty and
-    the probabilities. The other half are the candidates that add most to that fit. Up to 500
-    series are fitted exactly, and more by a few passes of dual coordinate ascent.
+    A *view* is one small SAX: a few segment means, cut at quantiles of the training data. Half of
+    the views are drawn at random. Their fit, validated on held-out series, sets the penalty and
+    the probabilities. The other half are selected: the candidates that add most to that fit. Up to
+    500 series are fitted exactly, and more by a few passes of dual coordinate ascent.
 
     Parameters
     ----------
@@ -44,7 +45,7 @@ class WordRidge(WordClassifier):
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
     n_candidates : int, optional
         The views that are drawn, of which `n_views` are kept; by default three times as many.
-        With `n_views` itself, nothing is chosen.
+        With `n_views` itself, nothing is selected.
 
     Attributes
     ----------
@@ -110,29 +111,32 @@ class WordRidge(WordClassifier):
         held = hold_out(targets, rng, n_held)
         sample = draw_sample(targets, rng, n_exact, held)
 
-        choice = choose_views(source, sample, n_views, n_candidates, rng, workers)
+        selection = select_views(source, sample, n_views, n_candidates, rng, workers)
         centres = fit_centres(
-            choice.views, choice.features[: choice.n_blind_parts], sample, choice.judged
+            selection.views,
+            selection.features[: selection.n_random_parts],
+            sample,
+            selection.validation,
         )
         if len(targets) <= n_exact:
-            fit = regress_exactly(choice, sample, workers)
+            fit = regress_exactly(selection, sample, workers)
         else:
-            fit = regress_by_passes(choice, source, targets, held, rng, workers)
+            fit = regress_by_passes(selection, source, targets, held, rng, workers)
 
-        # Beside held series, the blind fit counts as far as its sample stands for the training set.
-        blind_trust = n_exact / len(targets) if len(held) else 1
-        trust = np.repeat([blind_trust, 1], [len(choice.judged), len(held)])
-        rows = np.concatenate([choice.judged.rows, held])
-        scores = np.concatenate([choice.held_out, fit.held_out])
+        # Beside held series, the random fit counts as far as its sample stands for the training set.
+        random_trust = n_exact / len(targets) if len(held) else 1
+        trust = np.repeat([random_trust, 1], [len(selection.validation), len(held)])
+        rows = np.concatenate([selection.validation.rows, held])
+        scores = np.concatenate([selection.held_out, fit.held_out])
         calibration = fit_calibration(
             scores, *targets.of(rows), targets.sizes, trust, _LEAST_FACTOR
         )
-        novelty = Novelty.of_held_out(*centres, calibration.apply(choice.held_out))
+        novelty = Novelty.of_held_out(*centres, calibration.apply(selection.held_out))
         coef, intercept = calibration.fold_into(fit.coef), calibration.apply(fit.intercept)
         intercept -= (
             intercept.mean()
         )  # what all classes share would pass for a bias in explanations
-        return assemble(choice.views, coef, intercept, choice.penalty, fit.mean_bag, novelty)
+        return assemble(selection.views, coef, intercept, selection.penalty, fit.mean_bag, novelty)
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return for each series the share of held-out training series that look more usual.

@@ -28,11 +28,11 @@ class Sample:
 
     @classmethod
     def of(cls, targets: Targets, rows: np.ndarray) -> "Sample":
-        """Describe the given rows, and deal them into folds."""
+        """Describe the given rows, and assign them to folds."""
         classes = targets.classes[rows]
         if targets.groups is None:
-            return cls(rows, classes, None, deal(classes, None, N_FOLDS))
-        folds = deal(targets.classes, targets.groups, N_FOLDS)
+            return cls(rows, classes, None, assign_folds(classes, None, N_FOLDS))
+        folds = assign_folds(targets.classes, targets.groups, N_FOLDS)
         return cls(rows, classes, targets.groups[rows], folds[rows])
 
     def __len__(self) -> int:
@@ -122,10 +122,10 @@ def stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarra
     return by_class[np.argsort(turns, kind="stable")]
 
 
-def deal(classes: np.ndarray, groups: np.ndarray | None, n_folds: int) -> np.ndarray:
-    """Return a fold for each series. Dealing out one class after another spreads each evenly.
+def assign_folds(classes: np.ndarray, groups: np.ndarray | None, n_folds: int) -> np.ndarray:
+    """Return a fold for each series, round robin within each class.
 
-    A group is dealt whole, in the turn of its rarest class.
+    A group goes to one fold, in the turn of its rarest class.
     """
     turns = classes
     if groups is None:

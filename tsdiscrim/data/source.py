@@ -25,7 +25,7 @@ _MAPPED_VALUES = 2**15
 _SUMMED_VALUES = 2**18
 _LEAST_SERIES_SIZE = 32  # what a very short series costs, counted in values
 _MOST_LIKELY_CHANNELS = 20
-GULP_VALUES = 2**22
+BATCH_VALUES = 2**22
 """How many values to read at a time from scattered rows."""
 
 
@@ -75,14 +75,16 @@ class Source(ABC):
         """Read the given series into memory. Messages go on calling them by their numbers here."""
         return LocalSource(Collection(self.rows(numbers), self.names), workers, numbers.tolist())
 
-    def gulps(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
+    def batches(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
         """Cut some rows into runs that are small enough to read at once."""
-        runs = split_by_size(self.lengths[numbers] * self.n_channels, GULP_VALUES)
+        runs = split_by_size(self.lengths[numbers] * self.n_channels, BATCH_VALUES)
         return (numbers[run] for run in runs)
 
     def used_lengths(self, numbers: np.ndarray) -> np.ndarray:
         """Return the lengths of the given series without their padding."""
-        return np.array([used_length(x) for gulp in self.gulps(numbers) for x in self.rows(gulp)])
+        return np.array(
+            [used_length(x) for batch in self.batches(numbers) for x in self.rows(batch)]
+        )
 
 
 def open_for_fit(X: Any, workers: Workers) -> Source:

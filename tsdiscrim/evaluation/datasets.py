@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.containers import Rows
-from tsdiscrim.data.sampling import N_FOLDS, deal
+from tsdiscrim.data.sampling import N_FOLDS, assign_folds
 from tsdiscrim.reading.ucr import load_ucr
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -91,7 +91,7 @@ class Dataset:
         if self.n_train is not None:
             is_train = groups < min(len(np.unique(groups[: self.n_train])), groups.max())
             return [(np.flatnonzero(is_train), np.flatnonzero(~is_train))]
-        folds = deal(np.unique(self.y, return_inverse=True)[1], groups, N_FOLDS)
+        folds = assign_folds(np.unique(self.y, return_inverse=True)[1], groups, N_FOLDS)
         return [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)]
 
 

@@ -42,7 +42,7 @@ class Scorer(Protocol):
         """Return the (channel, bin) log amplitudes of one series."""
 
 
-class Trace(NamedTuple):
+class Attribution(NamedTuple):
     """The parts of a score that come from words."""
 
     time: np.ndarray
@@ -53,8 +53,8 @@ class Trace(NamedTuple):
     """What each column adds."""
 
 
-def trace(scorer: Scorer, windows: WindowSource, direction: np.ndarray) -> Trace:
-    """Trace the mean over one series' windows of ``direction @ scores``."""
+def attribute(scorer: Scorer, windows: WindowSource, direction: np.ndarray) -> Attribution:
+    """Attribution the mean over one series' windows of ``direction @ scores``."""
     (series,), n_bins = windows.recordings, len(scorer.frequencies)
     time, frequency = np.zeros(series.shape), np.zeros((len(series), n_bins))
     usual, totals = 0.0, np.zeros(scorer.coef.shape[1])
@@ -83,7 +83,7 @@ def trace(scorer: Scorer, windows: WindowSource, direction: np.ndarray) -> Trace
         in_time[np.isnan(window.values).reshape(in_time.shape)] = 0
         time[:, start : start + length] += in_time
         frequency += in_spectra.cumsum(axis=1)[:, :-1]
-    return Trace(time, frequency, float(usual), totals)
+    return Attribution(time, frequency, float(usual), totals)
 
 
 def strongest_words(

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tsdiscrim.data.source import GULP_VALUES, LocalSource, Source
+from tsdiscrim.data.source import BATCH_VALUES, LocalSource, Source
 from tsdiscrim.solvers.dual_ascent import SparseRows
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 from tsdiscrim.support.threads import Workers
@@ -27,18 +27,21 @@ class Batches:
     ) -> None:
         self._source, self._views, self._scales, self._workers = source, views, scales, workers
         self._kept: dict[int, SparseRows] = {}  # by a batch's first row
-        self._room = KEPT_BYTES * min(reuse, 1)
+        self._free_bytes = KEPT_BYTES * min(reuse, 1)
 
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, SparseRows]]:
         """Yield each batch of rows with its scaled bags."""
         sizes = np.array([self._source.lengths[rows].sum() for rows in batches])
-        for run in split_by_size(sizes * self._source.n_channels, GULP_VALUES):
+        for run in split_by_size(sizes * self._source.n_channels, BATCH_VALUES):
             missing = {rows[0]: rows for rows in batches[run] if rows[0] not in self._kept}
             counted = self._count_all(list(missing.values()))
             for rows in batches[run]:
                 features = self._kept.get(rows[0]) or next(counted)
-                if rows[0] not in self._kept and (size := 2 * features.values.nbytes) <= self._room:
-                    self._kept[rows[0]], self._room = features, self._room - size
+                if (
+                    rows[0] not in self._kept
+                    and (size := 2 * features.values.nbytes) <= self._free_bytes
+                ):
+                    self._kept[rows[0]], self._free_bytes = features, self._free_bytes - size
                 yield rows, features
 
     def _count_all(self, batches: list[np.ndarray]) -> Iterator[SparseRows]:
@@ -49,7 +52,7 @@ class Batches:
         yield from self._workers.map(partial(self._count, series), places, "solving")
 
     def _count(self, series: LocalSource, places: np.ndarray) -> SparseRows:
-        panels = map(series.take, series.gulps(places))
+        panels = map(series.take, series.batches(places))
         return self._views.sparse_bags(panels, series.lengths[places], self._scales)
 
 

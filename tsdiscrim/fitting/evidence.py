@@ -8,10 +8,10 @@ import pandas as pd
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import ridge
 from tsdiscrim.views.sampled import SampledBags
-from tsdiscrim.views.sampler import Drawer, Recipe
+from tsdiscrim.views.sampler import Recipe, ViewSampler
 from tsdiscrim.views.views import Views
 
-N_WITNESSES = 100
+EVIDENCE_SERIES = 100
 """The series on which evidence is weighed. More would cost time and add next to nothing."""
 _FEW_CHANNELS = 16
 _VIEWS_PER_CHANNEL, _LEAST_VIEWS = 8, 512
@@ -23,34 +23,40 @@ def weigh_views(
     views: Views, bags: SampledBags, sample: Sample, gram: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Return what each view would add to the fit whose series have the inner products `gram`."""
-    few = sample[:N_WITNESSES]
-    probes = ridge.evidence_probes(gram[: len(few), : len(few)], _targets(few), few.groups, rng)
-    signal, noise = _measure(views, bags, probes)
+    few = sample[:EVIDENCE_SERIES]
+    projections = ridge.evidence_projections(
+        gram[: len(few), : len(few)], _targets(few), few.groups, rng
+    )
+    signal, noise = _measure(views, bags, projections)
     return signal / noise.mean(axis=1)
 
 
 def screen_channels(
-    drawer: Drawer, bags: SampledBags, sample: Sample, recipe: Recipe, rng: np.random.Generator
+    sampler: ViewSampler,
+    bags: SampledBags,
+    sample: Sample,
+    recipe: Recipe,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """Return odds that favour the channels with more evidence than chance gives to any of many.
 
     Also mark the series that had no part in that; if no channel stands out, all of them.
     """
-    n_channels, everyone = len(drawer.preparation.levels), np.ones(len(sample), bool)
-    is_witness = (sample.folds > 0) & (np.cumsum(sample.folds > 0) <= N_WITNESSES)
-    unseen = ~is_witness if sample.groups is None else sample.folds == 0
-    targets = _targets(sample[is_witness])
+    n_channels, everyone = len(sampler.preparation.levels), np.ones(len(sample), bool)
+    is_screened = (sample.folds > 0) & (np.cumsum(sample.folds > 0) <= EVIDENCE_SERIES)
+    unseen = ~is_screened if sample.groups is None else sample.folds == 0
+    targets = _targets(sample[is_screened])
     if n_channels <= _FEW_CHANNELS or targets.shape[1] < 2 or not unseen.any():
         return None, everyone
 
-    places = np.flatnonzero(is_witness)
-    probes = np.zeros((targets.shape[1] + ridge.N_PROBES, places[-1] + 1), np.float32)
-    probes[:, places] = ridge.evidence_probes(
+    places = np.flatnonzero(is_screened)
+    projections = np.zeros((targets.shape[1] + ridge.N_NULL_DRAWS, places[-1] + 1), np.float32)
+    projections[:, places] = ridge.evidence_projections(
         np.zeros((len(places), len(places))), targets, None, rng
     )
     n_views = max(_VIEWS_PER_CHANNEL * n_channels, _LEAST_VIEWS)
-    views = drawer.draw(n_views, replace(recipe, across_share=0))
-    signal, noise = _measure(views, bags, probes)
+    views = sampler.draw(n_views, replace(recipe, across_share=0))
+    signal, noise = _measure(views, bags, projections)
     # With no fit to add to, G is 1 / penalty; by chance the signal is the noise times this.
     signal /= targets.var(axis=0).sum() / ridge.EVIDENCE_PENALTY
 
@@ -70,12 +76,18 @@ def _targets(sample: Sample) -> np.ndarray:
     return (sample.classes[:, None] == np.unique(sample.classes)).astype(float)
 
 
-def _measure(views: Views, bags: SampledBags, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _measure(
+    views: Views, bags: SampledBags, projections: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the squared size of each view's weights for the classes, and for each probe."""
 
     def square(_: slice, own: np.ndarray) -> np.ndarray:
-        weights = probes @ own.swapaxes(0, 1)  # view by view: BLAS copies no matrix this small
+        weights = projections @ own.swapaxes(0, 1)  # view by view: BLAS copies no matrix this small
         return np.einsum("vpw,vpw->vp", weights, weights)
 
-    sizes = np.concatenate(list(bags.map(square, views, "choosing", probes.shape[1])), dtype=float)
-    return sizes[:, : -ridge.N_PROBES].sum(axis=1), sizes[:, -ridge.N_PROBES :] + _NOISE_FLOOR
+    sizes = np.concatenate(
+        list(bags.map(square, views, "choosing", projections.shape[1])), dtype=float
+    )
+    return sizes[:, : -ridge.N_NULL_DRAWS].sum(axis=1), sizes[
+        :, -ridge.N_NULL_DRAWS :
+    ] + _NOISE_FLOOR

@@ -8,7 +8,7 @@ from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.batches import Batches, make_batches
-from tsdiscrim.fitting.selection import Choice, inner_products
+from tsdiscrim.fitting.selection import Selection, inner_products
 from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.calibration import one_hot
 from tsdiscrim.solvers.dual_ascent import DualAscent
@@ -33,15 +33,15 @@ class Regression(NamedTuple):
     """The (series, class) scores of the held series, from before they were learnt."""
 
 
-def regress_exactly(choice: Choice, sample: Sample, workers: Workers) -> Regression:
+def regress_exactly(selection: Selection, sample: Sample, workers: Workers) -> Regression:
     """Solve for a sample that is the whole training set."""
-    chosen = choice.features[choice.n_blind_parts :]
-    gram = choice.blind_gram + inner_products(chosen, len(sample), workers)
+    chosen = selection.features[selection.n_random_parts :]
+    gram = selection.random_gram + inner_products(chosen, len(sample), workers)
     targets = one_hot(sample.classes, sample.classes.max() + 1)
-    duals = ridge.solve(gram, targets, choice.penalty).T.astype(np.float32)
-    means, scales = join(choice.features)
+    duals = ridge.solve(gram, targets, selection.penalty).T.astype(np.float32)
+    means, scales = join(selection.features)
     coef = np.hstack(
-        list(workers.map(lambda part: part.combine(duals), choice.features, "solving"))
+        list(workers.map(lambda part: part.combine(duals), selection.features, "solving"))
     )
     coef *= scales.repeat(N_COLUMNS).astype(np.float32)
     intercept = targets.mean(axis=0) - np.einsum("cf,f->c", coef, means)
@@ -49,7 +49,7 @@ def regress_exactly(choice: Choice, sample: Sample, workers: Workers) -> Regress
 
 
 def regress_by_passes(
-    choice: Choice,
+    selection: Selection,
     source: Source,
     targets: Targets,
     held: np.ndarray,
@@ -57,13 +57,13 @@ def regress_by_passes(
     workers: Workers,
 ) -> Regression:
     """Learn without the ascending `held` rows, score them, and then go on with all."""
-    means, view_scales = join(choice.features)
-    choice.features.clear()  # the sample's dense features make room for everyone's sparse ones
+    means, view_scales = join(selection.features)
+    selection.features.clear()  # the sample's dense features make way for everyone's sparse ones
     scales, n_series = view_scales.repeat(N_COLUMNS), len(targets)
-    solver = DualAscent(targets.classes, means * scales, choice.penalty)
+    solver = DualAscent(targets.classes, means * scales, selection.penalty)
     least, most = (LEAST_PASSES - 1) * n_series, (MOST_PASSES - 1) * n_series
     revisits = min(max(WANTED_REVISITS, least), most, MAX_REVISITS)
-    reader = Batches(source, choice.views, view_scales, revisits / n_series, workers)
+    reader = Batches(source, selection.views, view_scales, revisits / n_series, workers)
 
     def learn(batches: list[np.ndarray], n_visits: int) -> None:
         """Pass over the batches, in a new order each time, until so many series are visited."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsdiscrim.data.sampling import Sample, deal
+from tsdiscrim.data.sampling import Sample, assign_folds
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.evidence import screen_channels, weigh_views
 from tsdiscrim.solvers import ridge
@@ -12,49 +12,50 @@ from tsdiscrim.solvers.calibration import one_hot
 from tsdiscrim.support.arrays import largest
 from tsdiscrim.support.checks import MAX_VIEWS, check_integer
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.views.features import Features, make_room
+from tsdiscrim.views.features import Features, make_buffer
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.sampler import (
     CONTRAST,
     PLAIN,
+    POSITIONAL,
     SPECTRAL,
-    WHERE,
     WHOLE_SHAPES,
-    Drawer,
     Recipe,
+    ViewSampler,
     sharing_order,
 )
 from tsdiscrim.views.views import Views
 
 RECIPE = Recipe(
     shapes=(*WHOLE_SHAPES, (4, 3, 1), (3, 4, 1), (7, 2, 2)),
-    kinds=(PLAIN, CONTRAST, WHERE, PLAIN, CONTRAST, SPECTRAL) * 2 + (PLAIN, CONTRAST, WHERE),
+    kinds=(PLAIN, CONTRAST, POSITIONAL, PLAIN, CONTRAST, SPECTRAL) * 2
+    + (PLAIN, CONTRAST, POSITIONAL),
 )
 CANDIDATES_PER_VIEW = 3
 MAX_CANDIDATES = 10 * MAX_VIEWS
 FIT_SERIES = 500
 """The series in an exact fit. Its time grows with their square."""
-_CHOSEN_WEIGHT = 2  # the variance of an average chosen view, over that of a blind one
+_SELECTED_WEIGHT = 2  # the variance of an average chosen view, over that of a blind one
 _MAX_FEATURE_CELLS = 250_000_000
 _MAX_GROUP_FOLDS = 20
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     """Views with their sample's features, and what a fit that chose nothing says of the task."""
 
     views: Views
     """First the blind views, then the chosen ones."""
     features: list[Features]
     """By groups of views. The variances add up to 1."""
-    blind_gram: np.ndarray
-    """The inner products of the fitted series, in the first `n_blind_parts` of the features."""
-    n_blind_parts: int
+    random_gram: np.ndarray
+    """The inner products of the fitted series, in the first `n_random_parts` of the features."""
+    n_random_parts: int
     penalty: float
-    judged: Sample
+    validation: Sample
     held_out: np.ndarray
-    """The (series, class) scores of the `judged` series, by fits that did not see them."""
+    """The (series, class) scores of the `validation` series, by fits that did not see them."""
 
 
 def sample_size(n_views: int) -> int:
@@ -71,52 +72,56 @@ def count_candidates(n_views: int, n_candidates: int | None) -> int:
     )
 
 
-def choose_views(
+def select_views(
     source: Source,
     sample: Sample,
     n_views: int,
     n_candidates: int,
     rng: np.random.Generator,
     workers: Workers,
-) -> Choice:
+) -> Selection:
     """Keep half of the views as drawn, and fill up with the candidates that add most to their fit.
 
     Choosing alone would follow the noise of a small training set. The blind half steadies it, and
     its fit, of which no choice has seen the held-out series, sets the penalty.
     """
-    drawer = Drawer(source, sample.rows, rng)
-    bags = SampledBags(source, sample.rows, drawer.preparation, workers)
+    sampler = ViewSampler(source, sample.rows, rng)
+    bags = SampledBags(source, sample.rows, sampler.preparation, workers)
     fitted = sample[: sample_size(n_views)]
     targets = one_hot(fitted.classes, sample.classes.max() + 1)
-    odds, judged = screen_channels(drawer, bags, fitted, RECIPE, rng)
+    odds, validation = screen_channels(sampler, bags, fitted, RECIPE, rng)
 
-    n_chosen = min(n_views // 2, n_candidates - n_views)
-    n_blind = n_views - n_chosen
-    blind_share = n_blind / (n_blind + _CHOSEN_WEIGHT * n_chosen)
-    views = drawer.draw(n_blind, RECIPE, odds)
-    features = _featurise(bags, views, np.full(n_blind, blind_share / n_blind))
-    n_blind_parts, gram = len(features), inner_products(features, len(fitted), workers)
-    penalty, held_out = ridge.validate(gram / blind_share, targets, _group_folds(fitted), judged)
+    n_selected = min(n_views // 2, n_candidates - n_views)
+    n_random = n_views - n_selected
+    random_share = n_random / (n_random + _SELECTED_WEIGHT * n_selected)
+    views = sampler.draw(n_random, RECIPE, odds)
+    features = _featurise(bags, views, np.full(n_random, random_share / n_random))
+    n_random_parts, gram = len(features), inner_products(features, len(fitted), workers)
+    penalty, held_out = ridge.validate(
+        gram / random_share, targets, _group_folds(fitted), validation
+    )
 
-    if n_chosen:
-        candidates = drawer.draw(n_candidates - n_blind, RECIPE, odds)
-        evidence = weigh_views(candidates, bags, fitted, gram / blind_share, rng)
-        best = largest(evidence, n_chosen)
-        best = best[sharing_order(candidates.records[best], n_chosen)]
+    if n_selected:
+        candidates = sampler.draw(n_candidates - n_random, RECIPE, odds)
+        evidence = weigh_views(candidates, bags, fitted, gram / random_share, rng)
+        best = largest(evidence, n_selected)
+        best = best[sharing_order(candidates.records[best], n_selected)]
         shares = evidence[best] ** 2 + np.finfo(float).tiny
         features += _featurise(
-            bags, candidates.take(best), shares / shares.sum() * (1 - blind_share)
+            bags, candidates.take(best), shares / shares.sum() * (1 - random_share)
         )
         views += candidates.take(best)
-    return Choice(views, features, gram, n_blind_parts, penalty, fitted[judged], held_out[judged])
+    return Selection(
+        views, features, gram, n_random_parts, penalty, fitted[validation], held_out[validation]
+    )
 
 
 def _featurise(bags: SampledBags, views: Views, shares: np.ndarray) -> list[Features]:
     """Return a sample's features, in which each view has its share of the variance."""
-    room = make_room(len(views), len(bags))
+    buffer = make_buffer(len(views), len(bags))
 
     def standardise(group: slice, own: np.ndarray) -> Features:
-        return Features.of_bags(own, shares[group], room[group])
+        return Features.of_bags(own, shares[group], buffer[group])
 
     return list(bags.map(standardise, views, "counting"))
 
@@ -132,5 +137,5 @@ def inner_products(features: list[Features], n_series: int, workers: Workers) ->
 def _group_folds(sample: Sample) -> list[np.ndarray] | None:
     if sample.groups is None or len(np.unique(sample.groups)) < 2:
         return None
-    folds = deal(sample.classes, sample.groups, _MAX_GROUP_FOLDS)
+    folds = assign_folds(sample.classes, sample.groups, _MAX_GROUP_FOLDS)
     return [np.flatnonzero(folds == fold) for fold in np.unique(folds)]

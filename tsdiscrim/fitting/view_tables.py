@@ -7,7 +7,7 @@ import numpy as np
 
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.sampling import N_FOLDS, Sample, deal
+from tsdiscrim.data.sampling import N_FOLDS, Sample, assign_folds
 from tsdiscrim.data.source import Source
 from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.threads import Workers
@@ -15,7 +15,7 @@ from tsdiscrim.tables.cosines import presence_vectors, removable
 from tsdiscrim.tables.counting import add_presence, class_sizes
 from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.views.centres import CENTRE_VIEWS, Centres, fit_centres
-from tsdiscrim.views.features import Features, make_room
+from tsdiscrim.views.features import Features, make_buffer
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.views import Views
@@ -23,38 +23,38 @@ from tsdiscrim.views.views import Views
 _MAX_COSINES = 40_000_000
 
 
-class Survey(NamedTuple):
+class ViewTables(NamedTuple):
     """What one pass over the training set finds, with a closer look at a sample."""
 
     table: ClassWordTable
-    judged: Sample
+    validation: Sample
     cosines: np.ndarray
-    """(view, class, series) for the `judged` series, each by a table without its fold."""
+    """(view, class, series) for the `validation` series, each by a table without its fold."""
     mean_bag: np.ndarray
     centres: tuple[Centres, np.ndarray]
     """As `fit_centres` returns them."""
 
 
-def survey(
+def tabulate_views(
     source: Source, targets: Targets, sample: Sample, views: Views, weighting: str, workers: Workers
-) -> Survey:
+) -> ViewTables:
     """Count the tables of all views, and the cosines of a sample that is held out fold by fold."""
     sizes = targets.sizes
     # If the sample is the whole training set, its bags serve twice.
     parts = None if len(sample) == len(targets) else _count_parts(source, targets, views)
     presence = np.empty((len(sizes), views.n_columns), np.int64)
-    is_judged = np.arange(len(sample)) < max(_MAX_COSINES // (len(views) * len(sizes)), 2)
-    # Fold by fold, and in each the judged series first, so that all parts of it are slices.
-    order = np.lexsort((~is_judged, sample.folds))
-    sample, is_judged = sample[order], is_judged[order]
-    edges, judged_edges = (
+    is_validation = np.arange(len(sample)) < max(_MAX_COSINES // (len(views) * len(sizes)), 2)
+    # Fold by fold, and in each the validation series first, so that all parts of it are slices.
+    order = np.lexsort((~is_validation, sample.folds))
+    sample, is_validation = sample[order], is_validation[order]
+    edges, validation_edges = (
         offsets_of(np.bincount(f, minlength=N_FOLDS))
-        for f in (sample.folds, sample.folds[is_judged])
+        for f in (sample.folds, sample.folds[is_validation])
     )
-    cosines = np.empty((len(views), len(sizes), judged_edges[-1]), np.float32)
-    classes, room = (
+    cosines = np.empty((len(views), len(sizes), validation_edges[-1]), np.float32)
+    classes, buffer = (
         removable(sample.classes, sizes),
-        make_room(min(CENTRE_VIEWS, len(views)), len(sample)),
+        make_buffer(min(CENTRE_VIEWS, len(views)), len(sample)),
     )
 
     def look(group: slice, bags: np.ndarray) -> tuple[np.ndarray, Features | None]:
@@ -65,8 +65,11 @@ def survey(
         else:
             table = parts.counts[..., columns].sum(axis=0, dtype=np.int32)
         presence[:, columns] = table
-        for fold in np.flatnonzero(np.diff(judged_edges)):
-            own, judged = slice(*edges[fold : fold + 2]), slice(*judged_edges[fold : fold + 2])
+        for fold in np.flatnonzero(np.diff(validation_edges)):
+            own, validation = (
+                slice(*edges[fold : fold + 2]),
+                slice(*validation_edges[fold : fold + 2]),
+            )
             if parts is not None and targets.groups is not None:
                 rest, gone = table - parts.counts[fold, :, columns], parts.sizes[fold]
             else:
@@ -75,23 +78,23 @@ def survey(
             vectors = presence_vectors(
                 rest.reshape(len(rest), -1, N_COLUMNS), sizes - gone, weighting
             )
-            held = bags[own][: judged.stop - judged.start]
+            held = bags[own][: validation.stop - validation.start]
             np.matmul(
-                vectors.swapaxes(0, 1), held.transpose(1, 2, 0), out=cosines[group, :, judged]
+                vectors.swapaxes(0, 1), held.transpose(1, 2, 0), out=cosines[group, :, validation]
             )
         if group.start >= CENTRE_VIEWS:
             return np.full(len(flat), 1 / len(flat), np.float32) @ flat, None
-        features = Features.of_bags(bags, 1 / CENTRE_VIEWS, room[group])
+        features = Features.of_bags(bags, 1 / CENTRE_VIEWS, buffer[group])
         return features.means, features
 
     bags = SampledBags(source, sample.rows, views.preparation, workers)
     means, features = zip(*bags.map(look, views, "calibrating"), strict=True)
-    return Survey(
+    return ViewTables(
         ClassWordTable(presence, presence, sizes),
-        sample[is_judged],
+        sample[is_validation],
         cosines,
         mean_bag=np.concatenate(means, dtype=float),
-        centres=fit_centres(views, list(filter(None, features)), sample, sample[is_judged]),
+        centres=fit_centres(views, list(filter(None, features)), sample, sample[is_validation]),
     )
 
 
@@ -106,7 +109,7 @@ def _count_parts(source: Source, targets: Targets, views: Views) -> _Parts:
     """With groups, count each fold apart: its groups also have series outside the sample."""
     sizes, cells, n_parts = targets.sizes, targets.classes, 1
     if targets.groups is not None:
-        folds, n_parts = deal(targets.classes, targets.groups, N_FOLDS), N_FOLDS + 1
+        folds, n_parts = assign_folds(targets.classes, targets.groups, N_FOLDS), N_FOLDS + 1
         cells = cells + len(sizes) * np.where(removable(cells, sizes) >= 0, folds, N_FOLDS)
     counts = source.sum(partial(_count, views, n_parts * len(sizes)), cells, "counting")
     part_sizes = class_sizes(cells, len(counts)).reshape(n_parts, -1)

@@ -46,9 +46,9 @@ class DualAscent:
             float(means @ means) + _CONSTANT_SQUARED,
         )
         # Classes are solved eight at a time, whose weights for one feature lie side by side.
-        n_teams = -(-len(self._priors) // SHORT_WIDTH)
-        self._duals = np.zeros((n_teams, len(classes), SHORT_WIDTH), np.float32)
-        self._state = empty_aligned((n_teams, len(means) + 2, SHORT_WIDTH))  # V, α and β
+        n_blocks = -(-len(self._priors) // SHORT_WIDTH)
+        self._duals = np.zeros((n_blocks, len(classes), SHORT_WIDTH), np.float32)
+        self._state = empty_aligned((n_blocks, len(means) + 2, SHORT_WIDTH))  # V, α and β
         self._state.fill(0)
         self._average, self._averaged = np.zeros_like(self._state), 0.0
 
@@ -57,8 +57,8 @@ class DualAscent:
 
         Averaging costs time, and may be off until a pass before the weights are wanted.
         """
-        n_teams, n_classes = len(self._state), len(self._priors)
-        one_hot = self._classes[rows, None] == np.arange(n_teams * SHORT_WIDTH)
+        n_blocks, n_classes = len(self._state), len(self._priors)
+        one_hot = self._classes[rows, None] == np.arange(n_blocks * SHORT_WIDTH)
         targets = (one_hot - np.pad(self._priors, (0, -n_classes % SHORT_WIDTH))).astype(np.float32)
         overlaps, squares = np.empty((2, len(rows)), np.float32)
         _measure(*features, self._means, overlaps, squares)
@@ -66,16 +66,16 @@ class DualAscent:
         constants = np.float32(self._reach), np.float32(self._penalty)
 
         runs = self._runs(len(rows)) if averaging else [(slice(0, len(rows)), 0.0)]
-        for team, (state, average) in enumerate(zip(self._state, self._average, strict=True)):
-            own = targets[:, team * SHORT_WIDTH : (team + 1) * SHORT_WIDTH].copy()
-            duals = self._duals[team, rows]
+        for block, (state, average) in enumerate(zip(self._state, self._average, strict=True)):
+            own = targets[:, block * SHORT_WIDTH : (block + 1) * SHORT_WIDTH].copy()
+            duals = self._duals[block, rows]
             for run, share in runs:
                 series = features.offsets[run.start :], overlaps[run], rates[run]
                 arrays = own[run].ravel(), duals[run].ravel(), state.ravel()
                 _ascend(features.columns, features.values, *series, *constants, *arrays)
                 if share:
                     _blend(average.ravel(), state.ravel(), np.float32(share))
-            self._duals[team, rows] = duals
+            self._duals[block, rows] = duals
 
     def _runs(self, n_steps: int) -> list[tuple[slice, float]]:
         """Cut some steps into runs; each gets the share in the average of the weights after it."""
@@ -93,7 +93,8 @@ class DualAscent:
         rows = csr_array(entries, shape=(len(offsets) - 1, len(self._means)))
         shortfalls = self._reach - rows @ self._means
         scores = [
-            rows @ team[:-2] + np.outer(shortfalls, team[-2]) - team[-1] for team in self._average
+            rows @ block[:-2] + np.outer(shortfalls, block[-2]) - block[-1]
+            for block in self._average
         ]
         return np.hstack(scores)[:, : len(self._priors)] + self._priors
 
@@ -138,7 +139,7 @@ def _ascend(
     duals: np.ndarray,
     state: np.ndarray,
 ) -> None:
-    """Take each row's step for one team of classes. The last three arrays hold short lanes."""
+    """Take each row's step for one block of classes. The last three arrays hold short lanes."""
     alpha_at, beta_at = len(state) - 2 * SHORT_WIDTH, len(state) - SHORT_WIDTH
     alpha, beta = lanes.load_short(state, alpha_at), lanes.load_short(state, beta_at)
     for row in range(len(rates)):

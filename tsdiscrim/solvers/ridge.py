@@ -9,7 +9,7 @@ from scipy import linalg
 PENALTIES = np.logspace(-3, 1, 9)
 """For features scaled so that a series' squared distance from the mean is about 1."""
 EVIDENCE_PENALTY = 0.1
-N_PROBES = 16
+N_NULL_DRAWS = 16
 
 
 class Validation(NamedTuple):
@@ -29,9 +29,9 @@ def validate(
     gram: np.ndarray,
     targets: np.ndarray,
     folds: Sequence[np.ndarray] | None = None,
-    judged: np.ndarray | None = None,
+    validation: np.ndarray | None = None,
 ) -> Validation:
-    """Find the penalty of least error on the `judged` series, each held out alone or by fold.
+    """Find the penalty of least error on the `validation` series, each held out alone or by fold.
 
     With G = (K + λI)⁻¹, a fold f held out has the residuals (G_ff)⁻¹ (GY)_f: nothing is refitted.
     """
@@ -47,14 +47,14 @@ def validate(
         blocks = (basis[fold] * inverses[:, None]) @ basis[fold].T
         residuals[:, fold] = np.linalg.solve(blocks, residuals[:, fold])
     errors = (residuals**2).sum(axis=2)
-    best = int(np.argmin(errors.sum(axis=1, where=True if judged is None else judged)))
+    best = int(np.argmin(errors.sum(axis=1, where=True if validation is None else validation)))
     return Validation(float(PENALTIES[best]), targets - residuals[best])
 
 
-def evidence_probes(
+def evidence_projections(
     gram: np.ndarray, targets: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return the (probe, series) rows by which features X are judged: GY, then `N_PROBES` of noise.
+    """Return the (row, series) projections that test features X: GY, then `N_NULL_DRAWS` of noise.
 
     With G = (K + 0.1·I)⁻¹, the weights that X would get are XᵀGY. The noise has covariance G, so
     the mean square of its products with X estimates tr(XᵀGX): the size of weights by chance.
@@ -65,11 +65,11 @@ def evidence_probes(
     centred -= centred.mean(axis=1, keepdims=True)
     upper = linalg.cholesky(centred + EVIDENCE_PENALTY * np.eye(len(gram)), check_finite=False)
     duals = linalg.cho_solve((upper, False), targets - targets.mean(axis=0), check_finite=False)
-    signs = rng.choice([-1.0, 1.0], (len(gram), N_PROBES))
+    signs = rng.choice([-1.0, 1.0], (len(gram), N_NULL_DRAWS))
     if groups is None:
         noise = linalg.solve_triangular(upper, signs, check_finite=False)
     else:
-        mixtures = duals @ rng.normal(size=(duals.shape[1], N_PROBES))
+        mixtures = duals @ rng.normal(size=(duals.shape[1], N_NULL_DRAWS))
         noise = mixtures * signs[np.unique(groups, return_inverse=True)[1]]
-    probes = np.column_stack([duals, noise])
-    return np.ascontiguousarray((probes - probes.mean(axis=0)).T, np.float32)
+    projections = np.column_stack([duals, noise])
+    return np.ascontiguousarray((projections - projections.mean(axis=0)).T, np.float32)

@@ -45,6 +45,6 @@ def largest(values: np.ndarray, k: int) -> np.ndarray:
 def empty_aligned(shape: tuple[int, ...]) -> np.ndarray:
     """Allocate float32 from the start of a line of cache, so that no vector straddles two."""
     size = math.prod(shape)
-    room = np.empty(size + _LINE // 4, np.float32)
-    first = -room.ctypes.data % _LINE // 4
-    return room[first : first + size].reshape(shape)
+    buffer = np.empty(size + _LINE // 4, np.float32)
+    first = -buffer.ctypes.data % _LINE // 4
+    return buffer[first : first + size].reshape(shape)

@@ -5,7 +5,7 @@ avoids a processor's widest registers. Lanes map to whichever registers there ar
 ``+``, ``-``, ``*`` and ``>``, with lanes on the left and lanes or a number on the right.
 
 Each function here is defined in NumPy, which is what runs when the compiler is off. Its compiled
-form follows, and checks no bounds: arrays need room for whole lanes.
+form follows, and checks no bounds: arrays must be padded to whole lanes.
 """
 
 import operator

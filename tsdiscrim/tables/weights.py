@@ -78,7 +78,7 @@ def _weigh(
     totals: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out`. `totals` is room to count the series, or the k classes, that hold each word."""
+    """Fill `out`. `totals` is a buffer for the series, or the k classes, that hold each word."""
     n_classes, n_tables, n_words = counts.shape
     for table in range(n_tables):
         n_series = 0

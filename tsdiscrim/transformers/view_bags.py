@@ -12,7 +12,7 @@ from tsdiscrim.data.labels import Targets, encode_labels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import open_as_fitted, open_for_fit
-from tsdiscrim.fitting.selection import choose_views, count_candidates, sample_size
+from tsdiscrim.fitting.selection import count_candidates, sample_size, select_views
 from tsdiscrim.support.checks import check_size, check_views
 from tsdiscrim.support.threads import Workers, serial_blas
 from tsdiscrim.views.features import join
@@ -27,8 +27,8 @@ class ViewBags(TransformerMixin, BaseEstimator):
 
     A feature is √(a word's share of its view's words), scaled so that each view has its part of a
     total variance of 3. Do not scale the columns one by one afterwards: that blows up rare words.
-    Given classes, half of the views are chosen by their evidence; given numbers to regress on, or
-    no `y`, all are drawn blind.
+    Given classes, half of the views are selected by evidence; given numbers to regress on, or
+    no `y`, all are drawn at random.
 
     Parameters
     ----------
@@ -85,8 +85,8 @@ class ViewBags(TransformerMixin, BaseEstimator):
         n_candidates = count_candidates(n_views, None) if classes.any() else n_views
         sample = draw_sample(Targets(classes), rng, sample_size(n_views))
         with serial_blas():
-            choice = choose_views(source, sample, n_views, n_candidates, rng, workers)
-        self.views_, self.scales_ = choice.views, join(choice.features)[1] * np.sqrt(VARIANCE)
+            selection = select_views(source, sample, n_views, n_candidates, rng, workers)
+        self.views_, self.scales_ = selection.views, join(selection.features)[1] * np.sqrt(VARIANCE)
         self._names, self.channel_names_ = source.names, source.names.channel_list
         return self
 

@@ -42,11 +42,11 @@ class Centres:
 
 
 def fit_centres(
-    views: Views, features: Sequence[Features], sample: Sample, judged: Sample
+    views: Views, features: Sequence[Features], sample: Sample, validation: Sample
 ) -> tuple[Centres, np.ndarray]:
     """Learn from a sample with every class in it, and its features in the first groups of views.
 
-    Also return the squared distances of its `judged` series from centres that lack their fold:
+    Also return the squared distances of its `validation` series from centres that lack their fold:
     NaN for one whose class went with its fold, and so was itself a novelty, unless all did.
     """
     features = features[: CENTRE_VIEWS // GROUP]
@@ -55,24 +55,24 @@ def fit_centres(
     members = csr_array((np.ones(n_series, np.float32), cells), (N_FOLDS * n_classes, n_series))
     in_fold = members.sum(axis=1).reshape(N_FOLDS, n_classes)
     sizes = in_fold.sum(axis=0)
-    outside, folds = sizes - in_fold, judged.by_fold()
-    in_sample = pd.Index(sample.rows).get_indexer(judged.rows)
+    outside, folds = sizes - in_fold, validation.by_fold()
+    in_sample = pd.Index(sample.rows).get_indexer(validation.rows)
 
-    distances, means = np.zeros((len(judged), n_classes)), []
+    distances, means = np.zeros((len(validation), n_classes)), []
     for part in features:
         sums = (members @ part.rows).reshape(N_FOLDS, n_classes, -1)
         totals = sums.sum(axis=0)
         for places in folds:
-            fold, own = judged.folds[places[0]], part.rows[in_sample[places]]
+            fold, own = validation.folds[places[0]], part.rows[in_sample[places]]
             rest = (totals - sums[fold]) / outside[fold].clip(min=1)[:, None]
             distances[places] += _squares(own)[:, None] - 2 * (own @ rest.T) + _squares(rest)
         overall = (part.means * part.scales.repeat(N_COLUMNS)).astype(np.float32)
         means.append(np.tile(overall, (n_classes, 1)))
         means[-1][:, part.seen] += totals / sizes[:, None]
 
-    is_known = outside[judged.folds] > 0
+    is_known = outside[validation.folds] > 0
     nearest = distances.min(axis=1, where=is_known, initial=distances.max())
-    if (is_usual := is_known[np.arange(len(judged)), judged.classes]).any():
+    if (is_usual := is_known[np.arange(len(validation)), validation.classes]).any():
         nearest[~is_usual] = np.nan
     scales = np.concatenate([part.scales for part in features])
     centres = Centres(views.take(slice(len(scales))), scales, np.hstack(means))

@@ -24,16 +24,18 @@ class Features(NamedTuple):
     """(series, seen column)."""
 
     @classmethod
-    def of_bags(cls, bags: np.ndarray, shares: np.ndarray | float, room: np.ndarray) -> "Features":
+    def of_bags(
+        cls, bags: np.ndarray, shares: np.ndarray | float, buffer: np.ndarray
+    ) -> "Features":
         """Centre (series, view, column) bags, and give each view its share as its variance.
 
-        The rows go into `room`, which has as many cells as the bags.
+        The rows go into `buffer`, which has as many cells as the bags.
         """
         flat = bags.reshape(len(bags), -1)
         means, variances = moments(bags)
         scales = np.sqrt(shares / (variances + VARIANCE_FLOOR))
         seen = np.flatnonzero(means).astype(np.uint32)
-        rows = room.ravel()[: len(bags) * len(seen)].reshape(len(bags), len(seen))
+        rows = buffer.ravel()[: len(bags) * len(seen)].reshape(len(bags), len(seen))
         centres, factors = (a.astype(np.float32) for a in (means[seen], scales[seen // N_COLUMNS]))
         _standardise(flat, seen, centres, factors, rows)
         return cls(means, scales, seen, rows)
@@ -45,7 +47,7 @@ class Features(NamedTuple):
         return sums
 
 
-def make_room(n_views: int, n_series: int) -> np.ndarray:
+def make_buffer(n_views: int, n_series: int) -> np.ndarray:
     """Allocate for the features of all groups of views at once, far quicker than for each."""
     return np.empty((n_views, n_series * N_COLUMNS), np.float32)
 
@@ -66,9 +68,9 @@ def join(features: Sequence[Features]) -> tuple[np.ndarray, np.ndarray]:
 
 @bare_kernel
 def _add_moments(bags: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> None:
-    """Add up four series abreast, so that the totals are loaded and stored once for them."""
-    n_abreast = len(bags) // 4 * 4
-    for first in range(0, n_abreast, 4):
+    """Add up four series at a time, so that the totals are loaded and stored once for them."""
+    n_unrolled = len(bags) // 4 * 4
+    for first in range(0, n_unrolled, 4):
         four = bags[first], bags[first + 1], bags[first + 2], bags[first + 3]
         for column in range(len(sums)):
             total, square = sums[column], squares[column]
@@ -76,7 +78,7 @@ def _add_moments(bags: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> Non
                 value = np.float64(bag[column])
                 total, square = total + value, square + value * value
             sums[column], squares[column] = total, square
-    for series in range(n_abreast, len(bags)):
+    for series in range(n_unrolled, len(bags)):
         for column in range(len(sums)):
             value = np.float64(bags[series, column])
             sums[column] += value
@@ -87,7 +89,7 @@ def _add_moments(bags: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> Non
 def _standardise(
     bags: np.ndarray, seen: np.ndarray, means: np.ndarray, scales: np.ndarray, out: np.ndarray
 ) -> None:
-    """Fill `out` for four series abreast. Where they run out, the last repeats."""
+    """Fill `out` for four series at a time. Where they run out, the last repeats."""
     for first in range(0, len(bags), 4):
         for index in range(len(seen)):
             column, mean, scale = seen[index], means[index], scales[index]

@@ -165,7 +165,7 @@ def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
 
 @inlined_kernel
 def _tally(words: np.ndarray, counts: np.ndarray) -> None:
-    """Count four stretches abreast: neighbours are often equal, and would wait for each other."""
+    """Count four stretches at a time: neighbours are often equal, and would wait for each other."""
     quarter = np.uint64(len(words) // 4)
     for index in range(quarter):
         # All four are read first: a read after a write may wait to learn where that went.
@@ -257,11 +257,11 @@ def fill_bags(
     views: np.ndarray,
     scratch: Scratch,
     bags: np.ndarray,
-    trails: np.ndarray,
+    sequences: np.ndarray,
 ) -> None:
     """Fill the (series, view, column) `bags`.
 
-    For a single series, `trails` may be a (view, position) array that gets each position's word.
+    For a single series, `sequences` may be a (view, position) array that gets each position's word.
     """
     for series in range(len(starts)):
         for channel in range(starts.shape[1]):
@@ -279,9 +279,9 @@ def fill_bags(
                     _tally_softly(words, first, size, view, scratch.soft_counts)
                 else:
                     _tally_by_region(words, first, size, view, scratch.counts)
-                if len(trails):
+                if len(sequences):
                     for index in range(len(words)):
-                        trails[number, first + index] = words[index]
+                        sequences[number, first + index] = words[index]
             if view.soft:
                 _share_out(scratch.soft_counts, view, size, bag)
             else:
@@ -296,7 +296,7 @@ def _add_products(
     weights: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Add bags times weights, for four series abreast. Where they run out, the last repeats."""
+    """Add bags times weights, for four series at a time. Where they run out, the last repeats."""
     last = len(scores) - 1
     for first in range(0, len(numbers), _RUN):
         for label in range(len(weights)):
@@ -328,7 +328,7 @@ def add_scores(
     views: np.ndarray,
     scratch: Scratch,
     bags: np.ndarray,
-    no_trails: np.ndarray,
+    no_sequences: np.ndarray,
     numbers: np.ndarray,
     weights: np.ndarray,
     scores: np.ndarray,
@@ -341,7 +341,9 @@ def add_scores(
         group = slice(first_view, first_view + GROUP)
         for first in range(0, len(scores), _BLOCK):
             rows = slice(first, first + _BLOCK)
-            fill_bags(values, starts[rows], lengths[rows], views[group], scratch, bags, no_trails)
+            fill_bags(
+                values, starts[rows], lengths[rows], views[group], scratch, bags, no_sequences
+            )
             _add_products(bags, views[group], numbers[group], weights, scores[rows])
 
 
@@ -353,7 +355,7 @@ def fill_sparse_bags(
     views: np.ndarray,
     scratch: Scratch,
     bags: np.ndarray,
-    no_trails: np.ndarray,
+    no_sequences: np.ndarray,
     scales: np.ndarray,
     columns: np.ndarray,
     entries: np.ndarray,
@@ -365,7 +367,7 @@ def fill_sparse_bags(
         own = slice(series, series + 1)
         for first in range(0, len(views), GROUP):
             group = views[first : first + GROUP]
-            fill_bags(values, starts[own], lengths[own], group, scratch, bags, no_trails)
+            fill_bags(values, starts[own], lengths[own], group, scratch, bags, no_sequences)
             for view in range(len(group)):
                 bag, scale, base = bags[0, view], scales[first + view], (first + view) * N_COLUMNS
                 for start in range(0, _n_columns(group[view]), 2 * lanes.WIDTH):
@@ -380,14 +382,14 @@ def fill_sparse_bags(
 
 @bare_kernel
 def list_occurrences(
-    trails: np.ndarray,
+    sequences: np.ndarray,
     lengths: np.ndarray,
     views: np.ndarray,
     columns: np.ndarray,
     starts: np.ndarray,
     shares: np.ndarray,
 ) -> int:
-    """List each word in one series' trails: its column, its start, and its share in that column.
+    """List each word in one series' sequences: its column, its start, and its share in that column.
 
     Return their number. A word between two soft regions is listed for both.
     """
@@ -396,7 +398,7 @@ def list_occurrences(
         view, region = views[number], 0
         first, size = _positions(view, lengths[view.channels[0], view.signal])
         for position in range(size):
-            word, next_share = trails[number, position], 0.0
+            word, next_share = sequences[number, position], 0.0
             if view.soft:
                 stretch, share = _soft_place(position, _soft_step(view, size))
                 region = max(stretch - 1, 0)

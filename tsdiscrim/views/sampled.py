@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tsdiscrim.data.source import GULP_VALUES, Source
+from tsdiscrim.data.source import BATCH_VALUES, Source
 from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
@@ -27,7 +27,7 @@ class SampledBags:
         self._source, self._rows, self._preparation = source, rows, preparation
         self.workers = workers
         n_values = source.lengths[rows].sum() * source.n_channels
-        is_short = n_values <= max(GULP_VALUES, _LONG * len(rows))
+        is_short = n_values <= max(BATCH_VALUES, _LONG * len(rows))
         self._kept = list(self._pieces(len(rows))) if is_short else None
 
     def __len__(self) -> int:
@@ -54,8 +54,8 @@ class SampledBags:
                 yield function(whole, np.ascontiguousarray(bags[:, group]))
 
     def _pieces(self, n_series: int) -> Iterator[Signals]:
-        for gulp in self._source.gulps(self._rows[:n_series]):
-            yield from (piece for _, piece in self._preparation.in_pieces(self._source.take(gulp)))
+        for batch in self._source.batches(self._rows[:n_series]):
+            yield from (piece for _, piece in self._preparation.in_pieces(self._source.take(batch)))
 
 
 def _count(

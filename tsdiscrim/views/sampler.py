@@ -6,7 +6,7 @@ import numpy as np
 
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.sampling import within_budget
-from tsdiscrim.data.source import GULP_VALUES, Source
+from tsdiscrim.data.source import BATCH_VALUES, Source
 from tsdiscrim.views import kernels
 from tsdiscrim.views.kernels import ALONE, GROUP, MAX_CUTS, MAX_LETTERS, N_COLUMNS
 from tsdiscrim.views.signals import (
@@ -24,14 +24,14 @@ from tsdiscrim.views.views import Views
 Shape = tuple[int, int, int]
 """A view's letters, alphabet size and regions."""
 
-PLAIN, CONTRAST, WHERE, SPECTRAL = range(4)
+PLAIN, CONTRAST, POSITIONAL, SPECTRAL = range(4)
 WHOLE_SHAPES: tuple[Shape, ...] = ((8, 2, 1), (4, 4, 1), (5, 3, 1), (6, 2, 1))
 SPECTRUM_SHAPES = tuple(
     (letters, alphabet, regions)
     for letters, alphabet in ((3, 3), (4, 2), (2, 4), (3, 4))
     for regions in (1, 2, 4)
 )
-WHERE_SHAPES = tuple(
+POSITIONAL_SHAPES = tuple(
     (letters, alphabet, regions)
     for letters, alphabet in ((1, 4), (2, 3), (2, 4), (3, 2), (3, 3), (4, 2))
     for regions in (4, 8, 16)
@@ -40,7 +40,7 @@ WHERE_SHAPES = tuple(
 CENTRED_SHARE = 2 / 3
 PADDED_SHARE = 0.7
 LONE_SHARE = 1 / 6  # of the letters in a view of contrasts, which are one segment alone
-ABREAST_SHARE = 0.5  # of the views across channels, which read them at the same places
+ALIGNED_SHARE = 0.5  # of the views across channels, which read them at the same places
 MAX_CHANNELS_READ = 4
 CUT_JITTER = 0.6
 N_WINDOWS = 128
@@ -60,11 +60,11 @@ class Recipe:
     """The share of the views in time that read several channels, if there are several."""
 
 
-class Drawer:
+class ViewSampler:
     """Draws views to suit the first few of some training series."""
 
     def __init__(self, source: Source, rows: np.ndarray, rng: np.random.Generator) -> None:
-        panel = source.take(within_budget(source, rows[:N_WINDOWS], GULP_VALUES, least=1))
+        panel = source.take(within_budget(source, rows[:N_WINDOWS], BATCH_VALUES, least=1))
         if np.isnan(panel.values).all():
             raise ValueError("X holds no values: every training series is empty or all NaN.")
         # Not the longest: one very long series must not set the sizes for all.
@@ -95,20 +95,20 @@ def _draw_records(
         kind[kind == SPECTRAL], signal[:] = PLAIN, SERIES
     size = np.where(kind == SPECTRAL, length // 2 + 1, length - EXTRA_POINTS[signal])
     letters, alphabet, regions = np.select(
-        [kind == SPECTRAL, kind == WHERE],
-        [rng.choice(SPECTRUM_SHAPES, n_views).T, rng.choice(WHERE_SHAPES, n_views).T],
+        [kind == SPECTRAL, kind == POSITIONAL],
+        [rng.choice(SPECTRUM_SHAPES, n_views).T, rng.choice(POSITIONAL_SHAPES, n_views).T],
         rng.choice(recipe.shapes, n_views).T,
     )
     across = (kind != SPECTRAL) & (rng.random(n_views) < recipe.across_share) & (len(odds) > 1)
     channels, n_read = _draw_channels(across, odds, rng)
-    # Channels abreast share their places: the first letters of all, then the second ones, ...
-    abreast = np.where(rng.random(n_views) < ABREAST_SHARE, n_read, 1)
-    letters = np.minimum(letters, size * abreast)
-    n_gaps = np.where(kind == CONTRAST, np.minimum(MAX_LETTERS, size), -(-letters // abreast))
+    # Aligned channels share their places: the first letters of all, then the second ones, ...
+    n_aligned = np.where(rng.random(n_views) < ALIGNED_SHARE, n_read, 1)
+    letters = np.minimum(letters, size * n_aligned)
+    n_gaps = np.where(kind == CONTRAST, np.minimum(MAX_LETTERS, size), -(-letters // n_aligned))
     gap = (np.maximum((size - 1) / np.maximum(n_gaps, 2), 1) ** rng.random(n_views)).astype(int)
     width = 2 ** rng.integers(np.log2(gap).astype(int) + 1)
 
-    turn = np.arange(MAX_LETTERS) // abreast[:, None]
+    turn = np.arange(MAX_LETTERS) // n_aligned[:, None]
     places, against = _draw_contrasts(n_gaps * gap - width + 1, turn, rng)
     is_contrast = (kind == CONTRAST)[:, None]
     may_centre = (kind != CONTRAST) & ~across & (letters > 1)
@@ -122,7 +122,7 @@ def _draw_records(
             "centred": may_centre & (rng.random(n_views) < CENTRED_SHARE),
             "padded": rng.random(n_views) < PADDED_SHARE,
             "regions": regions,
-            "soft": kind == WHERE,
+            "soft": kind == POSITIONAL,
             "channels": channels,
             "places": np.where(is_contrast, places, turn * gap[:, None]),
             "against": np.where(is_contrast, against, ALONE),
@@ -155,11 +155,11 @@ def _draw_contrasts(
     n_places: np.ndarray, turn: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return two different places for each (view, letter); letters of one turn share theirs."""
-    room = n_places[:, None]
+    limits = n_places[:, None]
     first, second, lot = np.take_along_axis(rng.random((3, *turn.shape)), turn[None], axis=2)
-    places = (first * room).astype(int)
-    against = (places + 1 + (second * (room - 1)).astype(int)) % room
-    return places, np.where((lot < LONE_SHARE) | (room == 1), ALONE, against)
+    places = (first * limits).astype(int)
+    against = (places + 1 + (second * (limits - 1)).astype(int)) % limits
+    return places, np.where((lot < LONE_SHARE) | (limits == 1), ALONE, against)
 
 
 def _draw_cuts(records: np.ndarray, signals: Signals, rng: np.random.Generator) -> np.ndarray:

@@ -15,7 +15,7 @@ from tsdiscrim.views.view import View, as_records
 from tsdiscrim.words.occurrences import Occurrences, WordName
 
 _LOCATED_POSITIONS = 2**21  # of all the views whose words are listed at one time
-_NO_TRAILS = np.empty((0, 0), np.int32)
+_NO_SEQUENCES = np.empty((0, 0), np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Views:
         if out is None:
             out = empty_aligned((len(signals.starts), len(self), N_COLUMNS))
         scratch = Scratch.make(signals.lengths, self.records)
-        kernels.fill_bags(*signals, self.records, scratch, out, _NO_TRAILS)
+        kernels.fill_bags(*signals, self.records, scratch, out, _NO_SEQUENCES)
         return out
 
     def scores(self, panel: Panel, weights: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -82,8 +82,8 @@ class Views:
         """Return the bags of series of up to some lengths, each view's times its scale."""
         # A position has one word, in up to two soft regions.
         n_positions = np.maximum(lengths, self.preparation.frame) + 1
-        room = len(self) * int(np.minimum(2 * n_positions, N_COLUMNS).sum())
-        columns, values = np.empty(room, np.uint32), np.empty(room, np.float32)
+        capacity = len(self) * int(np.minimum(2 * n_positions, N_COLUMNS).sum())
+        columns, values = np.empty(capacity, np.uint32), np.empty(capacity, np.float32)
         offsets, done = np.zeros(len(lengths) + 1, np.int64), 0
         for panel in panels:
             for rows, signals in self.preparation.in_pieces(panel):
@@ -95,7 +95,7 @@ class Views:
         return SparseRows(columns, values, offsets)
 
     def _memory(self, signals: Signals) -> tuple[Scratch, np.ndarray, np.ndarray]:
-        return Scratch.make(signals.lengths, self.records), kernels.make_block(), _NO_TRAILS
+        return Scratch.make(signals.lengths, self.records), kernels.make_block(), _NO_SEQUENCES
 
     def locate(self, series: Panel, numbers: np.ndarray) -> Iterator[Occurrences]:
         """Find the words of one series in the numbered views, a few views at a time."""
@@ -108,11 +108,15 @@ class Views:
     def _locate(self, signals: Signals, numbers: np.ndarray, n_positions: int) -> Occurrences:
         records = self.records[numbers]
         bags = np.empty((1, len(records), N_COLUMNS), dtype=np.float32)
-        trails = np.empty((len(records), n_positions), dtype=np.int32)
-        kernels.fill_bags(*signals, records, Scratch.make(signals.lengths, records), bags, trails)
+        sequences = np.empty((len(records), n_positions), dtype=np.int32)
+        kernels.fill_bags(
+            *signals, records, Scratch.make(signals.lengths, records), bags, sequences
+        )
         most = n_positions * (len(records) + int(records["soft"].sum()))
         (cells, starts), shares = np.empty((2, most), np.int32), np.empty(most, np.float32)
-        size = kernels.list_occurrences(trails, signals.lengths[0], records, cells, starts, shares)
+        size = kernels.list_occurrences(
+            sequences, signals.lengths[0], records, cells, starts, shares
+        )
 
         # A cell is a column among these views alone; the words are the cells that are filled.
         filled = np.flatnonzero(bags > 0)
