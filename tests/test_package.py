@@ -1,4 +1,5 @@
 import doctest
+import graphlib
 import os
 import re
 import shutil
@@ -112,6 +113,21 @@ def test_a_layer_imports_only_from_those_above_it():
         own = layers.index(path.relative_to(ROOT).with_suffix("").parts[1])
         for layer in re.findall(r"(?:from|import) tsdiscrim\.(\w+)", path.read_text("utf-8")):
             assert layers.index(layer) <= own, f"{path} imports {layer}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {}
+    for path in ROOT.glob("tsdiscrim/**/*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        imports[module] = re.findall(
+            r"^ *from (tsdiscrim\S*) import", path.read_text("utf-8"), re.M
+        )
+    packages = {module.rpartition(".")[0] for module in imports}
+    graph = {module: set(found) - packages for module, found in imports.items()}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(imports)
+    assert not any(
+        "tsdiscrim" in found for module, found in imports.items() if module != "tsdiscrim"
+    )
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import lazy_loader
 
+from tsdiscrim._version import __version__
+
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
     from tsdiscrim.classifiers import SAXVSM, VLWEA, DiscriminativeVSM, SlidingClassifier, WordRidge
@@ -14,8 +16,6 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.tables.table import ClassWordTable
     from tsdiscrim.transformers.bag_of_words import BagOfWords
     from tsdiscrim.transformers.view_bags import ViewBags
-
-__version__ = "0.2.0"
 
 # Names load on first use: sktime and numba take seconds to import, and `--help` needs neither.
 __getattr__, __dir__, __all__ = lazy_loader.attach(

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tsdiscrim import __version__
+from tsdiscrim._version import __version__
 from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
 from tsdiscrim.reading.options import FORMATS, FileOptions
 from tsdiscrim.support.text import NUMBER, printable

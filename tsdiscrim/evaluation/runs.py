@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix, log_loss
 
-from tsdiscrim import __version__
+from tsdiscrim._version import __version__
 from tsdiscrim.classifiers.sliding import stretch_probabilities
 from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.datasets import Dataset

@@ -7,7 +7,7 @@ import numpy as np
 
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.windows import WindowSource
-from tsdiscrim.explanation.explanation import WordEvidence
+from tsdiscrim.explanation.evidence import WordEvidence
 from tsdiscrim.explanation.kernels import spread
 from tsdiscrim.support.arrays import largest, offsets_of
 from tsdiscrim.words.occurrences import Occurrences, WordName

@@ -1,10 +1,10 @@
 """Pictures of explanations. Blue and orange stay apart for colour-blind readers."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tsdiscrim.explanation.evidence import Evidence
 from tsdiscrim.explanation.patterns import Pattern
 from tsdiscrim.support.figures import (
     MAX_PANELS,
@@ -17,16 +17,13 @@ from tsdiscrim.support.figures import (
     set_text,
 )
 
-if TYPE_CHECKING:
-    from tsdiscrim.explanation.explanation import Explanation
-
 FOR, AGAINST, NEUTRAL = "#D55E00", "#0072B2", "#C8C8C8"
 _COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list("evidence", [AGAINST, NEUTRAL, FOR])
 _SPECTRUM_MATTERS = 0.2  # from this share of the evidence on
 _CONTEXT = 150  # the least points to show on each side of a word
 
 
-def plot_evidence(explanation: "Explanation", ax: Axes | None, rate: float | None) -> Axes:
+def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) -> Axes:
     """Draw the channels with most evidence, coloured by it, and their spectra if those matter."""
     scale, stretch = Scale.of_rate(rate), slice(*explanation.stretch or (0, None))
     series, time = explanation.series[:, stretch], explanation.time[:, stretch]

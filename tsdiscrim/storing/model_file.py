@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim import __version__
+from tsdiscrim._version import __version__
 from tsdiscrim.classifiers import SlidingClassifier, WordClassifier
 from tsdiscrim.classifiers.adapter import Schema, schema_of
 from tsdiscrim.classifiers.base import install
