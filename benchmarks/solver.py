@@ -10,7 +10,7 @@ from tsdiscrim import WordRidge, load_ucr
 from tsdiscrim.classifiers import word_ridge
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.solvers import ridge
-from tsdiscrim.solvers.calibration import one_hot
+from tsdiscrim.support.arrays import one_hot
 from tsdiscrim.views.features import join
 
 

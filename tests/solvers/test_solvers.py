@@ -11,8 +11,9 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from tests import naive
 from tsdiscrim.solvers import dual_ascent, ridge
-from tsdiscrim.solvers.calibration import fit_calibration, fit_temperature, one_hot
+from tsdiscrim.solvers.calibration import fit_calibration, fit_temperature
 from tsdiscrim.solvers.view_weights import fit_view_weights
+from tsdiscrim.support.arrays import one_hot
 
 
 def centred_features(n_series=20, n_features=50):

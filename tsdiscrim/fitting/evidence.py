@@ -7,6 +7,7 @@ import pandas as pd
 
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import ridge
+from tsdiscrim.support.arrays import one_hot
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.sampler import Recipe, ViewSampler
 from tsdiscrim.views.views import Views
@@ -73,7 +74,8 @@ def screen_channels(
 
 
 def _targets(sample: Sample) -> np.ndarray:
-    return (sample.classes[:, None] == np.unique(sample.classes)).astype(float)
+    present, classes = np.unique(sample.classes, return_inverse=True)
+    return one_hot(classes, len(present))
 
 
 def _measure(

@@ -10,8 +10,8 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.batches import Batches, make_batches
 from tsdiscrim.fitting.selection import Selection, inner_products
 from tsdiscrim.solvers import ridge
-from tsdiscrim.solvers.calibration import one_hot
 from tsdiscrim.solvers.dual_ascent import DualAscent
+from tsdiscrim.support.arrays import one_hot
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.features import join
 from tsdiscrim.views.kernels import N_COLUMNS

@@ -2,10 +2,9 @@
 
 from itertools import product
 
-import numpy as np
-
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample
+from tsdiscrim.support.arrays import one_hot
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import held_out_cosines
 from tsdiscrim.tables.counting import tabulate
@@ -46,7 +45,7 @@ def search(
         bags, _ = count_words(symbolizer.words(panel))
         table = tabulate(bags, sample.classes, n_classes)
         cosines = held_out_cosines(table, bags, sample, weighting)
-        is_own = sample.classes[:, None] == np.arange(n_classes)
+        is_own = one_hot(sample.classes, n_classes) > 0
         margins = cosines[is_own] - cosines.max(axis=1, where=~is_own, initial=0)
         return int((margins > 0).sum()), margins.mean() / (margins.std() + 1e-12)
 

@@ -8,8 +8,7 @@ from tsdiscrim.data.sampling import Sample, assign_folds
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.evidence import screen_channels, weigh_views
 from tsdiscrim.solvers import ridge
-from tsdiscrim.solvers.calibration import one_hot
-from tsdiscrim.support.arrays import largest
+from tsdiscrim.support.arrays import largest, one_hot
 from tsdiscrim.support.checks import MAX_VIEWS, check_integer
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.features import Features, make_buffer

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
+from tsdiscrim.support.arrays import one_hot
+
 MIXING_PENALTY = 20.0
 MAX_MIXED_CLASSES = 64  # mixing costs the square of the classes
 _LEAST_COVERAGE = 0.9  # of the training series, by the classes that the held-out ones are in
@@ -36,11 +38,6 @@ def softmax_loss(scores: np.ndarray, targets: np.ndarray, axis: int) -> tuple[fl
     totals, weights = (part.sum(axis=axis, keepdims=True) for part in (odds, targets))
     loss = np.vdot(weights, np.log(totals)) - np.vdot(targets, shifted)
     return float(loss), odds * (weights / totals) - targets
-
-
-def one_hot(classes: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return a (series, class) array with 1 at each series' class."""
-    return (classes[:, None] == np.arange(n_classes)).astype(np.float64)
 
 
 def count_units(classes: np.ndarray, groups: np.ndarray | None) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tsdiscrim.support import lanes
-from tsdiscrim.support.arrays import empty_aligned
+from tsdiscrim.support.arrays import empty_aligned, one_hot
 from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 from tsdiscrim.support.lanes import SHORT_WIDTH
 
@@ -58,8 +58,8 @@ class DualAscent:
         Averaging costs time, and may be off until a pass before the weights are wanted.
         """
         n_blocks, n_classes = len(self._state), len(self._priors)
-        one_hot = self._classes[rows, None] == np.arange(n_blocks * SHORT_WIDTH)
-        targets = (one_hot - np.pad(self._priors, (0, -n_classes % SHORT_WIDTH))).astype(np.float32)
+        priors = np.pad(self._priors, (0, -n_classes % SHORT_WIDTH))
+        targets = (one_hot(self._classes[rows], n_blocks * SHORT_WIDTH) - priors).astype(np.float32)
         overlaps, squares = np.empty((2, len(rows)), np.float32)
         _measure(*features, self._means, overlaps, squares)
         rates = 1 / (squares - 2 * overlaps + np.float32(self._reach + self._penalty))

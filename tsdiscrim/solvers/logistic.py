@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from tsdiscrim.solvers.calibration import one_hot, softmax_loss
+from tsdiscrim.solvers.calibration import softmax_loss
+from tsdiscrim.support.arrays import one_hot
 
 _MAX_PROJECTED_SERIES = 2000
 _DENSE_COLUMNS = 4096

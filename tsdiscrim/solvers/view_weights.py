@@ -8,7 +8,8 @@ from scipy import linalg
 from scipy.optimize import Bounds, minimize
 from scipy.special import softmax
 
-from tsdiscrim.solvers.calibration import count_units, one_hot, softmax_loss
+from tsdiscrim.solvers.calibration import count_units, softmax_loss
+from tsdiscrim.support.arrays import one_hot
 
 VIEW_PENALTY = 30.0
 _BIAS_UNIT = 10.0  # in these units a bias has about the curvature of a weight, which L-BFGS likes

@@ -48,3 +48,8 @@ def empty_aligned(shape: tuple[int, ...]) -> np.ndarray:
     buffer = np.empty(size + _LINE // 4, np.float32)
     first = -buffer.ctypes.data % _LINE // 4
     return buffer[first : first + size].reshape(shape)
+
+
+def one_hot(classes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return a (series, class) array with 1 at each series' class, and 0 elsewhere."""
+    return (classes[:, None] == np.arange(n_classes)).astype(np.float64)

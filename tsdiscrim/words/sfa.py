@@ -7,7 +7,7 @@ from scipy import fft
 from scipy.special import xlogy
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.support.arrays import ranges
+from tsdiscrim.support.arrays import one_hot, ranges
 from tsdiscrim.words import kernels
 from tsdiscrim.words.symbolizer import Symbolizer, Words, flat_deviations
 
@@ -109,7 +109,7 @@ def f_statistic(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """
     _, groups, sizes = np.unique(classes, return_inverse=True, return_counts=True)
     centred = values - values.mean(axis=0)
-    means = np.eye(len(sizes))[groups].T @ centred / sizes[:, None]
+    means = one_hot(groups, len(sizes)).T @ centred / sizes[:, None]
     between = sizes @ means**2 / max(len(sizes) - 1, 1)
     within = ((centred - means[groups]) ** 2).sum(axis=0) / max(len(values) - len(sizes), 1)
     return between / (within + kernels.ROUNDING**2)
@@ -139,7 +139,7 @@ def _information_gain_cuts(values: np.ndarray, classes: np.ndarray, n_bins: int)
     order = np.argsort(values)
     values = values[order]
     totals = np.zeros((len(values) + 1, classes.max() + 1))
-    np.cumsum(np.eye(classes.max() + 1)[classes[order]], axis=0, out=totals[1:])
+    np.cumsum(one_hot(classes[order], classes.max() + 1), axis=0, out=totals[1:])
     gaps = np.flatnonzero(np.diff(values) > 4 * kernels.ROUNDING) + 1
 
     def entropy(counts: np.ndarray) -> np.ndarray:
