@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -18,6 +18,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metadata_routing import MetadataRequest
 from sktime.classification.base import BaseClassifier
 
+from tsdiscrim.data.containers import collect_one
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.names import Names
@@ -70,7 +71,7 @@ class Adapter(BaseClassifier):
     }
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
-        """Check the parameters, learn, and call `_adopt_schema`."""
+        """Check the parameters, learn, and call `set_schema`."""
         raise NotImplementedError
 
     def _scores(self, source: Source) -> np.ndarray:
@@ -152,7 +153,8 @@ class Adapter(BaseClassifier):
         if self._has_several_targets(y):
             return self._by_column("fit_predict", X, y, cv, change_state, groups)
         labels, proba = self._cross_validate(X, y, cv, change_state, groups)
-        predicted, is_held = labels[proba.argmax(axis=1)], ~np.isnan(proba[:, 0])
+        predicted = labels[proba.argmax(axis=1)]
+        is_held = ~np.isnan(proba[:, 0])
         if not is_held.all():
             predicted = predicted if labels.dtype.kind in "if" else predicted.astype(object)
             predicted[~is_held] = _NEVER_HELD_OUT
@@ -199,8 +201,9 @@ class Adapter(BaseClassifier):
         known = None if groups is None else np.asarray(align(groups, source.ids, "groups"))
         proba = np.full((len(classes), len(labels)), np.nan)
         for train, test in _as_splitter(cv, self, groups).split(classes, classes, known):
-            own = labels[classes[train]], None if known is None else known[train]
-            fitted = self.clone().fit(source.subset(train, workers), *own)
+            train_groups = None if known is None else known[train]
+            fitted = self.clone()
+            fitted.fit(source.subset(train, workers), labels[classes[train]], train_groups)
             proba[test] = 0
             columns = np.searchsorted(labels, fitted.classes_)
             proba[np.ix_(test, columns)] = fitted.predict_proba(source.subset(test, workers))
@@ -253,31 +256,45 @@ class Adapter(BaseClassifier):
     def __sklearn_is_fitted__(self) -> bool:
         return self.is_fitted
 
-    def _adopt_schema(self, schema: Schema) -> None:
-        """Become a fitted model of such data."""
-        self.classes_, self.class_sizes_ = schema.labels, schema.class_sizes
-        self.n_classes_, self.n_channels_ = len(schema.labels), schema.n_channels
+    def get_schema(self) -> Schema:
+        """Return the labels, channels and names of the training data.
+
+        :meta private:
+        """
+        self.check_is_fitted()
+        if self._is_vectorized:
+            raise ValueError("This model has several columns of y; use those in `classifiers_`.")
+        return self._schema
+
+    def set_schema(self, schema: Schema) -> None:
+        """Become a fitted model of such data.
+
+        :meta private:
+        """
+        self.classes_ = schema.labels
+        self.class_sizes_ = schema.class_sizes
+        self.n_classes_ = len(schema.labels)
+        self.n_channels_ = schema.n_channels
         self._class_dictionary = {label: index for index, label in enumerate(schema.labels)}
         self.channel_names_ = schema.names.channel_list
-        self._schema, self._is_fitted = schema, True
+        self._schema = schema
+        self._is_fitted = True
 
     def _open(self, X: Any) -> Source:
         """Wrap series that are to be scored."""
-        schema = schema_of(self)
+        schema = self.get_schema()
         return open_as_fitted(X, self._workers(), schema.n_channels, schema.names)
 
+    def _open_one(self, x: Any) -> Source:
+        """Wrap a single series."""
+        return self._open(collect_one(x, self.get_schema().names))
 
-def schema_of(model: Adapter) -> Schema:
-    """Return what a fitted model knows of its training data."""
-    model.check_is_fitted()
-    if model._is_vectorized:
-        raise ValueError("This model has several columns of y; use those in `classifiers_`.")
-    return model._schema
-
-
-def remember_reading(model: Adapter, reading: dict[str, Any]) -> None:
-    """Note in a fitted model how its training file was read."""
-    model._adopt_schema(replace(schema_of(model), reading=reading))
+    def _class_index(self, label: Any) -> int:
+        """Return the place of a label in `classes_`."""
+        labels = self.get_schema().labels.tolist()
+        if label not in labels:
+            raise ValueError(f"The label {label!r} is none of {labels}.")
+        return labels.index(label)
 
 
 def _as_splitter(cv: Any, model: Adapter, groups: Any) -> Any:

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from tsdiscrim.classifiers.adapter import Adapter, Schema, schema_of
-from tsdiscrim.data.containers import collect_one
+from tsdiscrim.classifiers.adapter import Adapter, Schema
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets
 from tsdiscrim.data.source import Source
@@ -54,7 +53,29 @@ class WordClassifier(Adapter):
         targets = make_targets(labels, classes, groups)
         class_weights(self.class_weight, labels, targets.sizes)  # refused before the long work
         schema = Schema(labels, targets.sizes, source.n_channels, source.names)
-        install(self, schema, self._learn(source, targets, self._workers()))
+        self.set_fit(schema, self._learn(source, targets, self._workers()))
+
+    def set_fit(self, schema: Schema, fit: Fit) -> None:
+        """Become the fitted classifier, be it from training or from a file.
+
+        :meta private:
+        """
+        weights = class_weights(self.class_weight, schema.labels, schema.class_sizes)
+        priors = schema.class_sizes * weights
+        self._learnt = fit
+        self._log_priors = np.log(priors) - np.log(priors.sum())
+        self.coef_ = fit.scorer.coef
+        self.intercept_ = fit.intercept + np.log(weights)
+        for name, value in fit.attributes.items():
+            setattr(self, name, value)
+        self.set_schema(schema)
+
+    def get_fit(self) -> Fit:
+        """Return the scorer and the intercept that `set_fit` was given.
+
+        :meta private:
+        """
+        return self._learnt
 
     def _scores(self, source: Source) -> np.ndarray:
         scores = np.concatenate(list(source.map(self._learnt.scorer.scores, "scoring")))
@@ -83,8 +104,47 @@ class WordClassifier(Adapter):
         versus : optional
             Another class. What is traced is then the margin of `label` over that one.
         """
-        source = self._open(collect_one(x, schema_of(self).names))
-        return explain_windows(self, WindowSource.whole(source), label, versus)
+        return self.explain_windows(WindowSource.whole(self._open_one(x)), label, versus)
+
+    def explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> Explanation:
+        """Explain the mean score of some windows of one series, in that series' own positions.
+
+        :meta private:
+        """
+        scorer = self._learnt.scorer
+        word_scores = np.concatenate(list(windows.map(scorer.scores, "scoring")))
+        biases = self._biases(word_scores)
+        scores = word_scores + biases
+        likeliest = int(softmax(scores, axis=1).sum(axis=0).argmax())
+        index = likeliest if label is None else self._class_index(label)
+
+        # What is explained is direction @ scores: one score, or the margin between two.
+        direction = np.full(self.n_classes_, -1.0 if self.n_classes_ == 2 else 0.0)
+        if versus is not None:
+            rival = self._class_index(versus)
+            if rival == index:
+                raise ValueError(
+                    f"versus must be another class than the one explained, {versus!r}."
+                )
+            direction[rival] = -1
+            versus = self.classes_.tolist()[rival]
+        direction[index] = 1
+
+        attribution = attribute(scorer, windows, direction)
+        return Explanation(
+            label=self.classes_.tolist()[index],
+            score=float(direction @ scores.mean(axis=0)),
+            time=attribution.time,
+            frequency=attribution.frequency,
+            frequencies=scorer.frequencies,
+            bias=float(direction @ biases.mean(axis=0) + attribution.usual),
+            words=strongest_words(scorer, windows, attribution.totals),
+            series=windows.recordings[0].astype(np.float64),
+            versus=versus,
+            channel_names=self.channel_names_,
+            spectrum=mean_spectra(scorer, windows),
+            stretch=(int(windows.starts[0]), int(windows.starts[-1] + windows.lengths[-1])),
+        )
 
     def channel_importance(self, X: Any) -> pd.Series:
         """Return each channel's share in the evidence for the predictions of X. They sum to 1.
@@ -92,7 +152,8 @@ class WordClassifier(Adapter):
         A channel's evidence in a series is the size of what its words add, all together, to the
         predicted class's lead over the average class. Up to 200 series, evenly spread, are traced.
         """
-        source, totals = self._open(X), np.zeros(self.n_channels_)
+        source = self._open(X)
+        totals = np.zeros(self.n_channels_)
         rows = np.linspace(0, source.n_series - 1, min(source.n_series, _MAX_TRACED)).astype(int)
         for batch in source.batches(rows):
             series = source.subset(batch, Workers())
@@ -115,7 +176,7 @@ class WordClassifier(Adapter):
             the word; and `band`: for a word from the spectrum, the lowest and highest frequency
             that it reads, in cycles per time step.
         """
-        index = class_index(self, label)
+        index = self._class_index(label)
         columns, weights = top_columns(self.coef_, index, check_integer("k", k, 1, MAX_VOCABULARY))
         names = list(map(self._learnt.scorer.name, columns))
         rows = [(name.word, name.view, name.channel) for name in names]
@@ -142,7 +203,8 @@ class WordClassifier(Adapter):
         """
         from tsdiscrim.explanation.plots import plot_patterns
 
-        index, source = class_index(self, label), self._open(X)
+        index = self._class_index(label)
+        source = self._open(X)
         labels, classes = encode_labels(align(y, source.ids, "y"), source.n_series)
         rows = np.flatnonzero((labels == self.classes_[index])[classes])[:_MAX_EXAMPLES]
         # Some words are in none of the examples, so try more than k.
@@ -152,60 +214,3 @@ class WordClassifier(Adapter):
         if not patterns:
             raise ValueError(f"No series of class {label!r} in X holds one of its top words.")
         return plot_patterns(patterns, label, self.channel_names_, axes, rate)
-
-
-def install(model: WordClassifier, schema: Schema, fit: Fit) -> None:
-    """Make a classifier the fitted one, be it from training or from a file."""
-    weights = class_weights(model.class_weight, schema.labels, schema.class_sizes)
-    priors = schema.class_sizes * weights
-    model._learnt, model._log_priors = fit, np.log(priors) - np.log(priors.sum())
-    model.coef_, model.intercept_ = fit.scorer.coef, fit.intercept + np.log(weights)
-    for name, value in fit.attributes.items():
-        setattr(model, name, value)
-    model._adopt_schema(schema)
-
-
-def fit_of(model: WordClassifier) -> Fit:
-    """Return what `install` was given."""
-    return model._learnt
-
-
-def class_index(model: Adapter, label: Any) -> int:
-    """Return the place of a label among a fitted model's classes."""
-    labels = schema_of(model).labels.tolist()
-    if label not in labels:
-        raise ValueError(f"The label {label!r} is none of {labels}.")
-    return labels.index(label)
-
-
-def explain_windows(
-    model: WordClassifier, windows: WindowSource, label: Any, versus: Any
-) -> Explanation:
-    """Explain the mean score of some windows of one series, in that series' own positions."""
-    scorer, (series,), n_classes = model._learnt.scorer, windows.recordings, model.n_classes_
-    word_scores = np.concatenate(list(windows.map(scorer.scores, "scoring")))
-    biases = model._biases(word_scores)
-    likeliest = int(softmax(word_scores + biases, axis=1).sum(axis=0).argmax())
-    index = likeliest if label is None else class_index(model, label)
-    direction = np.full(n_classes, -1.0 if n_classes == 2 else 0.0)
-    if versus is not None:
-        if (rival := class_index(model, versus)) == index:
-            raise ValueError(f"versus must be another class than the one explained, {versus!r}.")
-        direction[rival], versus = -1, model.classes_.tolist()[rival]
-    direction[index] = 1
-
-    found = attribute(scorer, windows, direction)
-    return Explanation(
-        label=model.classes_.tolist()[index],
-        score=float(direction @ (word_scores + biases).mean(axis=0)),
-        time=found.time,
-        frequency=found.frequency,
-        frequencies=scorer.frequencies,
-        bias=float(direction @ biases.mean(axis=0) + found.usual),
-        words=strongest_words(scorer, windows, found.totals),
-        series=series.astype(np.float64),
-        versus=versus,
-        channel_names=model.channel_names_,
-        spectrum=mean_spectra(scorer, windows),
-        stretch=(int(windows.starts[0]), int(windows.starts[-1] + windows.lengths[-1])),
-    )

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from tsdiscrim.classifiers.adapter import Adapter, schema_of
-from tsdiscrim.classifiers.base import WordClassifier, explain_windows
+from tsdiscrim.classifiers.adapter import Adapter
+from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.word_ridge import WordRidge
-from tsdiscrim.data.containers import collect_one
 from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import (
@@ -107,7 +106,41 @@ class SlidingClassifier(Adapter):
         windows, classes = windows.only(is_labelled), classes[is_labelled]
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
-        install_estimator(self, self.estimator.clone().fit(windows, labels[classes], groups))
+        self.set_estimator(self.estimator.clone().fit(windows, labels[classes], groups))
+
+    def set_estimator(self, fitted: WordClassifier) -> None:
+        """Become the fitted classifier, be it from training or from a file.
+
+        :meta private:
+        """
+        self.estimator_ = fitted
+        self.set_schema(fitted.get_schema())
+
+    def windows(self, X: Any) -> WindowSource:
+        """Return the windows by which some recordings are predicted.
+
+        :meta private:
+        """
+        return self._windows(self._open(X))
+
+    def stretch_probabilities(self, x: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Cut a recording wherever a window starts or stops.
+
+        Return those edges, and for each stretch between two the mean probabilities of its windows.
+
+        :meta private:
+        """
+        source = self._open_one(x)
+        windows = self._windows(source)
+        proba = self.estimator_.predict_proba(windows)
+        starts, stops = windows.starts, windows.starts + windows.lengths
+        # Padding goes with the last window.
+        edges = np.append(np.union1d(starts, stops[:-1]), source.lengths[0])
+        # The windows over a stretch are a run of them, as both their starts and their stops ascend.
+        firsts = np.searchsorted(stops[:-1], edges[:-1], side="right")
+        lasts = np.searchsorted(starts, edges[:-1], side="right")
+        sums = np.vstack([np.zeros(proba.shape[1]), proba.cumsum(axis=0)])
+        return edges, ((sums[lasts] - sums[firsts]) / (lasts - firsts)[:, None]).clip(0, 1)
 
     def _scores(self, source: Source) -> np.ndarray:
         windows = self._windows(source)
@@ -130,7 +163,7 @@ class SlidingClassifier(Adapter):
             A row for each run of one label: `start` and `stop`, as in a slice; `label`; and
             `probability`, that label's mean over the run.
         """
-        edges, proba = stretch_probabilities(self, x)
+        edges, proba = self.stretch_probabilities(x)
         likeliest = proba.argmax(axis=1)
         firsts = np.flatnonzero(np.diff(likeliest, prepend=-1))
         sizes = np.diff(edges).clip(min=1)
@@ -151,7 +184,7 @@ class SlidingClassifier(Adapter):
         """
         from tsdiscrim.explanation.timeline_plot import plot_timeline
 
-        (series,) = self._open(collect_one(x, schema_of(self).names)).in_memory()
+        (series,) = self._open_one(x).in_memory()
         runs = self.timeline(series)
         return plot_timeline(series, runs, self.classes_.tolist(), self.channel_names_, rate)
 
@@ -163,12 +196,12 @@ class SlidingClassifier(Adapter):
         The evidence, the spans and the plot count time steps from the start of the recording.
         `label` and `versus` are as for the other classifiers.
         """
-        source = self._open(collect_one(x, schema_of(self).names))
+        source = self._open_one(x)
         length = int(source.lengths[0])
         stop = length if stop is None else check_integer("stop", stop, 1, length)
         start = check_integer("start", start, 0, max(stop - 1, 0))
         windows = self._windows(source, stretch=slice(start, stop))
-        return explain_windows(self.estimator_, windows, label, versus)
+        return self.estimator_.explain_windows(windows, label, versus)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the mean over the recordings of the share that is predicted right.
@@ -193,12 +226,12 @@ class SlidingClassifier(Adapter):
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return the mean novelty of each recording's windows, if the estimator measures it."""
-        windows = windows_of(self, X)
+        windows = self.windows(X)
         return windows.means_by_recording(self.estimator_.novelty(windows))
 
     def channel_importance(self, X: Any) -> pd.Series:
         """Return each channel's share in the evidence for the windows of X. They sum to 1."""
-        windows = windows_of(self, X)
+        windows = self.windows(X)
         return self.estimator_.channel_importance(windows)
 
     def _windows(
@@ -234,32 +267,3 @@ def check_sliding(window: Any, step: Any) -> tuple[int, int]:
     window = check_integer("window", window, 1, MAX_LENGTH)
     step = max(window // 2, 1) if step is None else check_integer("step", step, 1, MAX_LENGTH)
     return window, step
-
-
-def install_estimator(model: SlidingClassifier, fitted: WordClassifier) -> None:
-    """Make a sliding classifier the fitted one, be it from training or from a file."""
-    model.estimator_ = fitted
-    model._adopt_schema(schema_of(fitted))
-
-
-def stretch_probabilities(model: SlidingClassifier, x: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Cut a recording wherever a window starts or stops.
-
-    Return those edges, and for each stretch between two the mean probabilities of its windows.
-    """
-    source = model._open(collect_one(x, schema_of(model).names))
-    windows = model._windows(source)
-    proba = model.estimator_.predict_proba(windows)
-    starts, stops = windows.starts, windows.starts + windows.lengths
-    # Padding goes with the last window.
-    edges = np.append(np.union1d(starts, stops[:-1]), source.lengths[0])
-    # The windows over a stretch are a run of them, as both their starts and their stops ascend.
-    firsts = np.searchsorted(stops[:-1], edges[:-1], side="right")
-    lasts = np.searchsorted(starts, edges[:-1], side="right")
-    sums = np.vstack([np.zeros(proba.shape[1]), proba.cumsum(axis=0)])
-    return edges, ((sums[lasts] - sums[firsts]) / (lasts - firsts)[:, None]).clip(0, 1)
-
-
-def windows_of(model: SlidingClassifier, X: Any) -> WindowSource:
-    """Return the windows by which a fitted model predicts some recordings."""
-    return model._windows(model._open(X))

@@ -5,7 +5,6 @@ import warnings
 from argparse import Namespace
 from dataclasses import replace
 
-from tsdiscrim.classifiers.adapter import remember_reading
 from tsdiscrim.cli.arguments import check_output, file_options, sliding_options
 from tsdiscrim.cli.inputs import read_labelled
 from tsdiscrim.data.labels import usable_groups
@@ -27,7 +26,9 @@ def run(args: Namespace) -> int:
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(found.X, y, groups)
     classifier = model.estimator_ if spec.sliding else model
     classifier.verbose, classifier.n_jobs = False, 1  # how this command ran is no part of the model
-    remember_reading(model, replace(found.remembered, rate=found.rate).to_json())
+    model.set_schema(
+        replace(model.get_schema(), reading=replace(found.remembered, rate=found.rate).to_json())
+    )
     save_model(model, args.out)
 
     windows = f"{model.class_sizes_.sum()} windows of " if spec.sliding else ""

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from tsdiscrim.classifiers import SlidingClassifier
-from tsdiscrim.classifiers.adapter import schema_of
 from tsdiscrim.cli.printing import note
 from tsdiscrim.reading.options import Expected, FileOptions, Remembered
 from tsdiscrim.reading.recordings import Recordings
@@ -36,7 +35,7 @@ def read_labelled(
 
 def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
     """Read series for a model, which may remember how its training file was read."""
-    schema = schema_of(model)
+    schema = model.get_schema()
     remembered = None if schema.reading is None else Remembered.from_json(schema.reading)
     expected = Expected(
         classes=schema.labels.tolist(),

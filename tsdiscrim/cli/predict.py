@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.classifiers import SlidingClassifier
-from tsdiscrim.classifiers.sliding import windows_of
 from tsdiscrim.cli.arguments import check_output, file_options
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.printing import note, write_csv, write_picture
@@ -116,7 +115,7 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recording
 
 def _check_novelty(model: Model, classifier: Any, found: Recordings) -> np.ndarray:
     """Return each series' novelty, with a warning if many series or windows are unusual."""
-    windows = windows_of(model, found.X) if isinstance(model, SlidingClassifier) else None
+    windows = model.windows(found.X) if isinstance(model, SlidingClassifier) else None
     novelty = classifier.novelty(found.X if windows is None else windows)
     if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
         warnings.warn(

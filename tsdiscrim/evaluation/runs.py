@@ -13,7 +13,6 @@ import numpy as np
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix, log_loss
 
 from tsdiscrim._version import __version__
-from tsdiscrim.classifiers.sliding import stretch_probabilities
 from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.datasets import Dataset
 from tsdiscrim.evaluation.models import ModelSpec, specify
@@ -152,7 +151,7 @@ def _test(
         yield truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)
         return
     for row in rows:
-        (edges, proba), steps = stretch_probabilities(model, dataset.X[row]), dataset.steps[row]
+        (edges, proba), steps = model.stretch_probabilities(dataset.X[row]), dataset.steps[row]
         stretches = np.arange(len(proba)).repeat(np.diff(edges))
         cells, counts = np.unique(
             (stretches * len(dataset.labels) + steps)[steps >= 0], return_counts=True

@@ -20,7 +20,7 @@ from tsdiscrim.classifiers import (
     word_ridge,
 )
 from tsdiscrim.classifiers.adapter import Schema
-from tsdiscrim.classifiers.base import Fit, fit_of
+from tsdiscrim.classifiers.base import Fit
 from tsdiscrim.classifiers.vlwea import ALPHABET_SIZE, MAX_SFA_LETTERS
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.view_arrays import pack_views, unpack_novelty, unpack_views
@@ -102,7 +102,7 @@ def _pack_discriminative_vsm(model: DiscriminativeVSM) -> Arrays:
         **pack_views(model.views_, model.mean_bag_, model.novelty_),
         "counts": model.table_.counts,
         "view_weights": model.view_weights_,
-        "intercept": fit_of(model).intercept,
+        "intercept": model.get_fit().intercept,
         **({} if model.class_mixing_ is None else {"mixing": model.class_mixing_}),
     }
 
@@ -125,7 +125,11 @@ def _unpack_discriminative_vsm(stored: Stored, model: DiscriminativeVSM) -> Fit:
 
 
 def _pack_word_ridge(model: WordRidge) -> Arrays:
-    weights = {"coef": model.coef_, "intercept": fit_of(model).intercept, "penalty": model.penalty_}
+    weights = {
+        "coef": model.coef_,
+        "intercept": model.get_fit().intercept,
+        "penalty": model.penalty_,
+    }
     return pack_views(model.views_, model.mean_bag_, model.novelty_) | weights
 
 
@@ -148,7 +152,7 @@ def _pack_vlwea(model: VLWEA) -> Arrays:
         "windows": model.windows_["window"].to_numpy(),
         "summary": model.windows_[["cv_accuracy", "threshold", "n_words"]].to_numpy(float),
         "coef": model.coef_,
-        "intercept": fit_of(model).intercept,
+        "intercept": model.get_fit().intercept,
     }
     for number, dictionary in enumerate(model.dictionaries_):
         sfa = dictionary.symbolizer

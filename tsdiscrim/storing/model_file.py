@@ -12,9 +12,8 @@ import numpy as np
 
 from tsdiscrim._version import __version__
 from tsdiscrim.classifiers import SlidingClassifier, WordClassifier
-from tsdiscrim.classifiers.adapter import Schema, schema_of
-from tsdiscrim.classifiers.base import install
-from tsdiscrim.classifiers.sliding import check_sliding, install_estimator
+from tsdiscrim.classifiers.adapter import Schema
+from tsdiscrim.classifiers.sliding import check_sliding
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.reading.options import Remembered
 from tsdiscrim.storing.array_archive import ArrayArchive
@@ -46,7 +45,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         or type(model.estimator if is_sliding else model) is not LAYOUTS[name].classifier
     ):
         raise ValueError(f"Only {', '.join(LAYOUTS)} can be saved, also sliding, not {name}.")
-    schema = schema_of(model)
+    schema = model.get_schema()
     sliding = {"window": model.window, "step": model.step} if is_sliding else None
     classifier = model.estimator_ if is_sliding else model
     label_type = "str" if model.classes_.dtype.kind == "U" else model.classes_.dtype.name
@@ -106,12 +105,12 @@ def _load(archive: ArrayArchive) -> Model:
     layout, schema = LAYOUTS[header["model"]], _read_schema(archive, header)
     parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
     model = layout.classifier(**parameters)
-    install(model, schema, layout.unpack(Stored(archive, header["version"], schema), model))
+    model.set_fit(schema, layout.unpack(Stored(archive, header["version"], schema), model))
     if header["sliding"] is None:
         return model
     check_sliding(**header["sliding"])
     sliding = SlidingClassifier(model.clone(), **header["sliding"])
-    install_estimator(sliding, model)
+    sliding.set_estimator(model)
     return sliding
 
 
