@@ -22,11 +22,11 @@ def test_given_classes_it_has_the_views_of_word_ridge():
 
 
 @pytest.mark.parametrize("target", [X[:, 0], X[:, :2], np.arange(30), np.ones(30)])
-def test_without_classes_all_views_are_blind(target):
-    blind = list(ViewBags(20, 0).fit(X).views_)
+def test_without_classes_all_views_are_random(target):
+    random = list(ViewBags(20, 0).fit(X).views_)
     assert (
         list(ViewBags(20, 0).fit(X, target).views_)
-        == blind
+        == random
         != list(ViewBags(20, 0).fit(X, y).views_)
     )
 

@@ -122,20 +122,25 @@ class DiscriminativeVSM(WordClassifier):
         sample = draw_sample(targets, rng, _SAMPLE_SERIES)
         views = ViewSampler(source, sample.rows, rng).draw(n_views, RECIPE)
 
-        table, validation, cosines, mean_bag, centres = tabulate_views(
-            source, targets, sample, views, self.weighting, workers
-        )
-        weights, biases, held_out = fit_view_weights(
-            cosines, validation.classes, validation.groups, validation.by_fold()
-        )
+        tables, cosines = tabulate_views(source, targets, sample, views, self.weighting, workers)
+        classes, groups = tables.validation.classes, tables.validation.groups
+        weighted = fit_view_weights(cosines, classes, groups, tables.validation.by_fold())
         del cosines  # with many classes, they are worth freeing before the class vectors are made
+
         calibration = fit_calibration(
-            held_out, validation.classes, validation.groups, targets.sizes, None, _LEAST_FACTOR
+            weighted.held_out, classes, groups, targets.sizes, least_factor=_LEAST_FACTOR
         )
-        novelty = Novelty.of_held_out(*centres, calibration.apply(held_out))
-        weights, intercept = calibration.factor * weights, calibration.apply(biases)
-        mixing = calibration.mixing
-        return assemble(views, table, self.weighting, weights, mixing, intercept, mean_bag, novelty)
+        held_out = calibration.apply(weighted.held_out)
+        return assemble(
+            views,
+            tables.table,
+            self.weighting,
+            weights=calibration.factor * weighted.weights,
+            mixing=calibration.mixing,
+            intercept=calibration.apply(weighted.biases),
+            mean_bag=tables.mean_bag,
+            novelty=Novelty.of_held_out(tables.centres, tables.distances, held_out),
+        )
 
     @property
     def class_vectors_(self) -> np.ndarray:
@@ -149,8 +154,8 @@ class DiscriminativeVSM(WordClassifier):
 
         Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
         """
-        source, (scorer, intercept, _) = self._open(X), self._learnt
-        return measure_novelty(source, self.novelty_, scorer.scores, intercept)
+        source, fit = self._open(X), self._learnt
+        return measure_novelty(source, self.novelty_, fit.scorer.scores, fit.intercept)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
@@ -168,9 +173,10 @@ def assemble(
     mean_bag: np.ndarray | None,
     novelty: Novelty | None,
 ) -> Fit:
-    """Make the fit from what a model file keeps of it."""
+    """Return the fit whose scores are the views' cosines, weighted and mixed between classes."""
     presence = table.counts.reshape(len(intercept), len(views), N_COLUMNS)
-    coef, used = np.zeros(presence.shape, np.float32), np.flatnonzero(weights)
+    coef = np.zeros(presence.shape, np.float32)
+    used = np.flatnonzero(weights)
     for group in np.split(used, range(GROUP, len(used), GROUP)):
         vectors = presence_vectors(
             presence[:, group].astype(np.int32), table.class_sizes, weighting

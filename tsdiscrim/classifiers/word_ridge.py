@@ -8,9 +8,9 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.fitting.regression import regress_by_passes, regress_exactly
-from tsdiscrim.fitting.selection import count_candidates, sample_size, select_views
-from tsdiscrim.solvers.calibration import fit_calibration
+from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
+from tsdiscrim.fitting.selection import Selection, count_candidates, sample_size, select_views
+from tsdiscrim.solvers.calibration import Calibration, fit_calibration
 from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.centres import fit_centres
@@ -106,50 +106,66 @@ class WordRidge(WordClassifier):
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         n_candidates = count_candidates(n_views, self.n_candidates)
-        rng, n_exact = make_generator(self.random_state), sample_size(n_views)
-        n_held = max(min(_MAX_HELD_OUT, len(targets) // 4, len(targets) - n_exact), 0)
-        held = hold_out(targets, rng, n_held)
+        rng = make_generator(self.random_state)
+
+        # An exact fit holds a few hundred series. Of any others, some are kept back to calibrate.
+        n_exact = sample_size(n_views)
+        n_spare = max(len(targets) - n_exact, 0)
+        held = hold_out(targets, rng, min(_MAX_HELD_OUT, len(targets) // 4, n_spare))
         sample = draw_sample(targets, rng, n_exact, held)
 
+        # From series to words: the views, and the sample's bags in them.
         selection = select_views(source, sample, n_views, n_candidates, rng, workers)
-        centres = fit_centres(
-            selection.views,
-            selection.features[: selection.n_random_parts],
-            sample,
-            selection.validation,
+        centres, distances = fit_centres(
+            selection.views, selection.random_features, sample, selection.validation
         )
-        if len(targets) <= n_exact:
-            fit = regress_exactly(selection, sample, workers)
-        else:
-            fit = regress_by_passes(selection, source, targets, held, rng, workers)
 
-        # Beside held series, the random fit counts as far as its sample stands for the training set.
-        random_trust = n_exact / len(targets) if len(held) else 1
-        trust = np.repeat([random_trust, 1], [len(selection.validation), len(held)])
-        rows = np.concatenate([selection.validation.rows, held])
-        scores = np.concatenate([selection.held_out, fit.held_out])
-        calibration = fit_calibration(
-            scores, *targets.of(rows), targets.sizes, trust, _LEAST_FACTOR
+        # From words to scores: a weight for each class and word.
+        if n_spare == 0:
+            ridge = regress_exactly(selection, sample, workers)
+        else:
+            ridge = regress_by_passes(selection, source, targets, held, rng, workers)
+
+        # From scores to probabilities. That is linear too, so it folds into the weights.
+        calibration = _calibrate(selection, ridge, targets, held, n_exact / len(targets))
+        coef = calibration.fold_into(ridge.coef)
+        intercept = calibration.apply(ridge.intercept)
+        intercept -= intercept.mean()  # what all classes share would pass for a bias
+
+        novelty = Novelty.of_held_out(centres, distances, calibration.apply(selection.held_out))
+        return assemble(
+            selection.views, coef, intercept, selection.penalty, ridge.mean_bag, novelty
         )
-        novelty = Novelty.of_held_out(*centres, calibration.apply(selection.held_out))
-        coef, intercept = calibration.fold_into(fit.coef), calibration.apply(fit.intercept)
-        intercept -= (
-            intercept.mean()
-        )  # what all classes share would pass for a bias in explanations
-        return assemble(selection.views, coef, intercept, selection.penalty, fit.mean_bag, novelty)
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return for each series the share of held-out training series that look more usual.
 
         Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
         """
-        source, (scorer, intercept, _) = self._open(X), self._learnt
-        return measure_novelty(source, self.novelty_, scorer.scores, intercept)
+        source, fit = self._open(X), self._learnt
+        return measure_novelty(source, self.novelty_, fit.scorer.scores, fit.intercept)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
         """Return small settings for sktime's checks."""
         return [{"n_views": 8}, {"n_views": 20, "random_state": 1, "n_jobs": 2}]
+
+
+def _calibrate(
+    selection: Selection, ridge: Regression, targets: Targets, held: np.ndarray, sampled: float
+) -> Calibration:
+    """Fit probabilities to the scores of series that neither the selection nor the fit had seen.
+
+    Those are the sample's validation series, scored by the random views, and the `held` rows.
+    Beside the latter, the former count by `sampled`: the sample's share of the training set.
+    """
+    rows = np.concatenate([selection.validation.rows, held])
+    scores = np.concatenate([selection.held_out, ridge.held_out])
+    weights = np.ones(len(rows))
+    if len(held):
+        weights[: len(selection.validation)] = sampled
+    classes, groups = targets.of(rows)
+    return fit_calibration(scores, classes, groups, targets.sizes, weights, _LEAST_FACTOR)
 
 
 def assemble(
@@ -160,6 +176,6 @@ def assemble(
     mean_bag: np.ndarray,
     novelty: Novelty | None,
 ) -> Fit:
-    """Make the fit from what a model file keeps of it."""
+    """Return the fit whose scores are ``bags @ coef.T + intercept``, in the given views."""
     attributes = {"views_": views, "penalty_": penalty, "mean_bag_": mean_bag, "novelty_": novelty}
     return Fit(ViewScorer(views, coef, mean_bag), intercept, attributes)

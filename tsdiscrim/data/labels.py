@@ -93,7 +93,11 @@ def in_one_group(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 
 def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Targets:
-    """Check that some groups can be held out while their classes are still learnt from others."""
+    """Return the series' classes with their groups numbered from 0.
+
+    The series of a class that lies in one group each become a group of their own, with a warning.
+    If that goes for every class, nothing could be held out, which is an error.
+    """
     if groups is None:
         return Targets(classes)
     groups = encode_groups(groups, len(classes))
@@ -116,7 +120,10 @@ def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Target
 
 
 def usable_groups(y: np.ndarray, groups: Any) -> Any:
-    """Return groups that nobody asked for, or None if they are too few to hold any out."""
+    """Return `groups` if some class of `y` is in two or more of them, and otherwise None.
+
+    It is for groups that were inferred, where too few of them should not stop a fit.
+    """
     if groups is None:
         return None
     numbers = encode_groups(groups, len(y))

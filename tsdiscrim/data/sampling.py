@@ -55,7 +55,10 @@ def make_generator(random_state: Any) -> np.random.Generator:
 def draw_sample(
     targets: Targets, rng: np.random.Generator, max_series: int, held: np.ndarray | None = None
 ) -> Sample:
-    """Draw from the rows not `held`: up to `max_series`, but two of each class that has two."""
+    """Return a stratified sample of up to `max_series` rows that are not `held`.
+
+    It is larger if that is needed to hold two series of each class.
+    """
     order = stratified_order(targets.classes, rng)
     if held is not None:
         order = order[~np.isin(order, held)]
@@ -113,10 +116,8 @@ def stratified_order(classes: np.ndarray, rng: np.random.Generator) -> np.ndarra
     shuffled = rng.permutation(len(classes))
     places = np.argsort(classes[shuffled], kind="stable")
     by_class, sizes = shuffled[places], np.bincount(classes)
-    ranks, shares = (
-        ranks_in_class(classes[by_class]),
-        np.maximum(sizes, _LEAST_SHARE * sizes.mean()),
-    )
+    ranks = ranks_in_class(classes[by_class])
+    shares = np.maximum(sizes, _LEAST_SHARE * sizes.mean())
     pair_turns = places[np.arange(len(classes)) - ranks] - len(classes)  # random, and below 0
     turns = np.where(ranks < 2, pair_turns, ranks / shares.repeat(sizes))
     return by_class[np.argsort(turns, kind="stable")]

@@ -107,7 +107,11 @@ def strongest_words(
                 spans[column].append(_merge(offset + edges.clip(0, size)))
     return [
         WordEvidence(
-            *(name.word, name.view, name.channel, name.spectral, float(totals[column])),
+            word=name.word,
+            view=name.view,
+            channel=name.channel,
+            spectral=name.spectral,
+            contribution=float(totals[column]),
             spans=list(map(tuple, _merge(np.concatenate(spans[column])).tolist())),
         )
         for column, name in names.items()

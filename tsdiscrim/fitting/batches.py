@@ -25,7 +25,10 @@ class Batches:
     def __init__(
         self, source: Source, views: Views, scales: np.ndarray, reuse: float, workers: Workers
     ) -> None:
-        self._source, self._views, self._scales, self._workers = source, views, scales, workers
+        self._source = source
+        self._views = views
+        self._scales = scales
+        self._workers = workers
         self._kept: dict[int, SparseRows] = {}  # by a batch's first row
         self._free_bytes = KEPT_BYTES * min(reuse, 1)
 
@@ -37,11 +40,10 @@ class Batches:
             counted = self._count_all(list(missing.values()))
             for rows in batches[run]:
                 features = self._kept.get(rows[0]) or next(counted)
-                if (
-                    rows[0] not in self._kept
-                    and (size := 2 * features.values.nbytes) <= self._free_bytes
-                ):
-                    self._kept[rows[0]], self._free_bytes = features, self._free_bytes - size
+                size = features.values.nbytes + features.columns.nbytes
+                if rows[0] not in self._kept and size <= self._free_bytes:
+                    self._kept[rows[0]] = features
+                    self._free_bytes -= size
                 yield rows, features
 
     def _count_all(self, batches: list[np.ndarray]) -> Iterator[SparseRows]:

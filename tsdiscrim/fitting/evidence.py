@@ -81,7 +81,7 @@ def _targets(sample: Sample) -> np.ndarray:
 def _measure(
     views: Views, bags: SampledBags, projections: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the squared size of each view's weights for the classes, and for each probe."""
+    """Return the squared size of each view's weights for the classes, and for each null draw."""
 
     def square(_: slice, own: np.ndarray) -> np.ndarray:
         weights = projections @ own.swapaxes(0, 1)  # view by view: BLAS copies no matrix this small

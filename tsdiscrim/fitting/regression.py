@@ -1,4 +1,4 @@
-"""Ridge regression on the chosen views: exactly for a few series, by passes for many."""
+"""Ridge regression on the views' features: exactly for a few series, by passes for many."""
 
 from typing import NamedTuple
 
@@ -34,15 +34,14 @@ class Regression(NamedTuple):
 
 
 def regress_exactly(selection: Selection, sample: Sample, workers: Workers) -> Regression:
-    """Solve for a sample that is the whole training set."""
-    chosen = selection.features[selection.n_random_parts :]
-    gram = selection.random_gram + inner_products(chosen, len(sample), workers)
+    """Return the exact ridge regression of a sample that is the whole training set."""
+    selected_gram = inner_products(selection.selected_features, len(sample), workers)
+    gram = selection.random_gram + selected_gram
     targets = one_hot(sample.classes, sample.classes.max() + 1)
     duals = ridge.solve(gram, targets, selection.penalty).T.astype(np.float32)
     means, scales = join(selection.features)
-    coef = np.hstack(
-        list(workers.map(lambda part: part.combine(duals), selection.features, "solving"))
-    )
+    parts = workers.map(lambda part: part.combine(duals), selection.features, "solving")
+    coef = np.hstack(list(parts))
     coef *= scales.repeat(N_COLUMNS).astype(np.float32)
     intercept = targets.mean(axis=0) - np.einsum("cf,f->c", coef, means)
     return Regression(coef, intercept, means, np.empty((0, len(coef))))
@@ -56,10 +55,14 @@ def regress_by_passes(
     rng: np.random.Generator,
     workers: Workers,
 ) -> Regression:
-    """Learn without the ascending `held` rows, score them, and then go on with all."""
+    """Return the ridge regression of all series, by passes of dual coordinate ascent.
+
+    The `held` rows, which must ascend, are scored after the first passes, and only then learnt.
+    """
     means, view_scales = join(selection.features)
-    selection.features.clear()  # the sample's dense features make way for everyone's sparse ones
-    scales, n_series = view_scales.repeat(N_COLUMNS), len(targets)
+    selection.free_features()  # the sample's dense features make way for everyone's sparse ones
+    scales = view_scales.repeat(N_COLUMNS)
+    n_series = len(targets)
     solver = DualAscent(targets.classes, means * scales, selection.penalty)
     least, most = (LEAST_PASSES - 1) * n_series, (MOST_PASSES - 1) * n_series
     revisits = min(max(WANTED_REVISITS, least), most, MAX_REVISITS)
@@ -77,7 +80,8 @@ def regress_by_passes(
     kept = make_batches(np.setdiff1d(np.arange(n_series), held), rng)
     late = make_batches(held, rng)
     last_visits = revisits // 2
-    learn(kept, (n_series + revisits - last_visits) * (n_series - len(held)) // n_series)
+    first_visits = n_series + revisits - last_visits
+    learn(kept, first_visits * (n_series - len(held)) // n_series)
 
     held_out = np.empty((len(held), len(targets.sizes)))
     for rows, features in reader.read(late):

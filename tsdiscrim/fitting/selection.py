@@ -1,4 +1,4 @@
-"""Drawing many views, and keeping those with most evidence for the classes."""
+"""Drawing many views, and selecting those with most evidence for the classes."""
 
 from dataclasses import dataclass
 
@@ -35,26 +35,37 @@ CANDIDATES_PER_VIEW = 3
 MAX_CANDIDATES = 10 * MAX_VIEWS
 FIT_SERIES = 500
 """The series in an exact fit. Its time grows with their square."""
-_SELECTED_WEIGHT = 2  # the variance of an average chosen view, over that of a blind one
+_SELECTED_WEIGHT = 2  # the variance of an average selected view, over that of a random one
 _MAX_FEATURE_CELLS = 250_000_000
 _MAX_GROUP_FOLDS = 20
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Views with their sample's features, and what a fit that chose nothing says of the task."""
+    """The views of a model, a sample's features in them, and the fit of the random ones alone."""
 
     views: Views
-    """First the blind views, then the chosen ones."""
-    features: list[Features]
-    """By groups of views. The variances add up to 1."""
+    """First the random views, then the selected ones."""
+    random_features: list[Features]
+    selected_features: list[Features]
+    """Both by groups of views. The variances of all add up to 1."""
     random_gram: np.ndarray
-    """The inner products of the fitted series, in the first `n_random_parts` of the features."""
-    n_random_parts: int
+    """The (series, series) inner products of the `random_features`."""
     penalty: float
     validation: Sample
+    """The series whose errors set the penalty."""
     held_out: np.ndarray
-    """The (series, class) scores of the `validation` series, by fits that did not see them."""
+    """Their (series, class) scores, by fits of the random views that did not see them."""
+
+    @property
+    def features(self) -> list[Features]:
+        """The features of all views."""
+        return self.random_features + self.selected_features
+
+    def free_features(self) -> None:
+        """Give up the features, which take most of the memory."""
+        self.random_features.clear()
+        self.selected_features.clear()
 
 
 def sample_size(n_views: int) -> int:
@@ -81,37 +92,42 @@ def select_views(
 ) -> Selection:
     """Keep half of the views as drawn, and fill up with the candidates that add most to their fit.
 
-    Choosing alone would follow the noise of a small training set. The blind half steadies it, and
-    its fit, of which no choice has seen the held-out series, sets the penalty.
+    Selection alone would follow the noise of a small training set. The random half steadies it.
+    That half has seen no label, so its held-out errors are honest, and they set the penalty.
     """
     sampler = ViewSampler(source, sample.rows, rng)
     bags = SampledBags(source, sample.rows, sampler.preparation, workers)
     fitted = sample[: sample_size(n_views)]
     targets = one_hot(fitted.classes, sample.classes.max() + 1)
-    odds, validation = screen_channels(sampler, bags, fitted, RECIPE, rng)
+    odds, is_validation = screen_channels(sampler, bags, fitted, RECIPE, rng)
 
     n_selected = min(n_views // 2, n_candidates - n_views)
     n_random = n_views - n_selected
     random_share = n_random / (n_random + _SELECTED_WEIGHT * n_selected)
     views = sampler.draw(n_random, RECIPE, odds)
-    features = _featurise(bags, views, np.full(n_random, random_share / n_random))
-    n_random_parts, gram = len(features), inner_products(features, len(fitted), workers)
-    penalty, held_out = ridge.validate(
-        gram / random_share, targets, _group_folds(fitted), validation
-    )
+    random_features = _featurise(bags, views, np.full(n_random, random_share / n_random))
+    gram = inner_products(random_features, len(fitted), workers)
+    unit_gram = gram / random_share  # as if the random views had all of the variance
+    penalty, held_out = ridge.validate(unit_gram, targets, _group_folds(fitted), is_validation)
 
+    selected_features = []
     if n_selected:
         candidates = sampler.draw(n_candidates - n_random, RECIPE, odds)
-        evidence = weigh_views(candidates, bags, fitted, gram / random_share, rng)
+        evidence = weigh_views(candidates, bags, fitted, unit_gram, rng)
         best = largest(evidence, n_selected)
         best = best[sharing_order(candidates.records[best], n_selected)]
-        shares = evidence[best] ** 2 + np.finfo(float).tiny
-        features += _featurise(
-            bags, candidates.take(best), shares / shares.sum() * (1 - random_share)
-        )
+        strengths = evidence[best] ** 2 + np.finfo(float).tiny
+        shares = strengths / strengths.sum() * (1 - random_share)
+        selected_features = _featurise(bags, candidates.take(best), shares)
         views += candidates.take(best)
     return Selection(
-        views, features, gram, n_random_parts, penalty, fitted[validation], held_out[validation]
+        views,
+        random_features,
+        selected_features,
+        random_gram=gram,
+        penalty=penalty,
+        validation=fitted[is_validation],
+        held_out=held_out[is_validation],
     )
 
 
@@ -127,7 +143,8 @@ def _featurise(bags: SampledBags, views: Views, shares: np.ndarray) -> list[Feat
 
 def inner_products(features: list[Features], n_series: int, workers: Workers) -> np.ndarray:
     """Return the Gram matrix of a sample's first series."""
-    gram, parts = np.zeros((n_series, n_series)), [part.rows[:n_series] for part in features]
+    gram = np.zeros((n_series, n_series))
+    parts = [part.rows[:n_series] for part in features]
     for products in workers.map(lambda rows: rows @ rows.T, parts, "solving"):
         gram += products
     return gram

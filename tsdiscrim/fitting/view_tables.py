@@ -24,78 +24,81 @@ _MAX_COSINES = 40_000_000
 
 
 class ViewTables(NamedTuple):
-    """What one pass over the training set finds, with a closer look at a sample."""
+    """The tables of all views, and what a sample shows of their bags."""
 
     table: ClassWordTable
     validation: Sample
-    cosines: np.ndarray
-    """(view, class, series) for the `validation` series, each by a table without its fold."""
+    """The series whose held-out cosines were measured."""
     mean_bag: np.ndarray
-    centres: tuple[Centres, np.ndarray]
-    """As `fit_centres` returns them."""
+    centres: Centres
+    distances: np.ndarray
+    """Of each validation series from the nearest centre."""
 
 
 def tabulate_views(
     source: Source, targets: Targets, sample: Sample, views: Views, weighting: str, workers: Workers
-) -> ViewTables:
-    """Count the tables of all views, and the cosines of a sample that is held out fold by fold."""
+) -> tuple[ViewTables, np.ndarray]:
+    """Count the tables of all views in one pass, and validate them on a sample.
+
+    Also return the (view, class, series) cosines of the validation series, each with the class
+    vectors of a table that lacks its fold.
+    """
     sizes = targets.sizes
+    n_classes = len(sizes)
     # If the sample is the whole training set, its bags serve twice.
     parts = None if len(sample) == len(targets) else _count_parts(source, targets, views)
-    presence = np.empty((len(sizes), views.n_columns), np.int64)
-    is_validation = np.arange(len(sample)) < max(_MAX_COSINES // (len(views) * len(sizes)), 2)
-    # Fold by fold, and in each the validation series first, so that all parts of it are slices.
-    order = np.lexsort((~is_validation, sample.folds))
-    sample, is_validation = sample[order], is_validation[order]
-    edges, validation_edges = (
-        offsets_of(np.bincount(f, minlength=N_FOLDS))
-        for f in (sample.folds, sample.folds[is_validation])
-    )
-    cosines = np.empty((len(views), len(sizes), validation_edges[-1]), np.float32)
-    classes, buffer = (
-        removable(sample.classes, sizes),
-        make_buffer(min(CENTRE_VIEWS, len(views)), len(sample)),
-    )
+    presence = np.empty((n_classes, views.n_columns), np.int64)
 
-    def look(group: slice, bags: np.ndarray) -> tuple[np.ndarray, Features | None]:
-        columns, flat = _columns(group), bags.reshape(len(bags), -1)
+    # Fold by fold, and in each the validation series first, so that all parts are slices.
+    is_validation = np.arange(len(sample)) < max(_MAX_COSINES // (len(views) * n_classes), 2)
+    order = np.lexsort((~is_validation, sample.folds))
+    sample = sample[order]
+    validation = sample[is_validation[order]]
+    edges = offsets_of(np.bincount(sample.folds, minlength=N_FOLDS))
+    validation_edges = offsets_of(np.bincount(validation.folds, minlength=N_FOLDS))
+
+    cosines = np.empty((len(views), n_classes, len(validation)), np.float32)
+    classes = removable(sample.classes, sizes)
+    buffer = make_buffer(min(CENTRE_VIEWS, len(views)), len(sample))
+
+    def tabulate_group(group: slice, bags: np.ndarray) -> tuple[np.ndarray, Features | None]:
+        columns = _columns(group)
+        flat = bags.reshape(len(bags), -1)
         if parts is None:
-            table = np.zeros((len(sizes), flat.shape[1]), np.int32)
+            table = np.zeros((n_classes, flat.shape[1]), np.int32)
             add_presence(flat, sample.classes, 1, table)
         else:
             table = parts.counts[..., columns].sum(axis=0, dtype=np.int32)
         presence[:, columns] = table
+
         for fold in np.flatnonzero(np.diff(validation_edges)):
-            own, validation = (
-                slice(*edges[fold : fold + 2]),
-                slice(*validation_edges[fold : fold + 2]),
-            )
+            in_fold = slice(edges[fold], edges[fold + 1])
             if parts is not None and targets.groups is not None:
-                rest, gone = table - parts.counts[fold, :, columns], parts.sizes[fold]
+                rest = table - parts.counts[fold, :, columns]
+                rest_sizes = sizes - parts.sizes[fold]
             else:
-                rest, gone = table.copy(), class_sizes(classes[own], len(sizes))
-                add_presence(flat[own], classes[own], -1, rest)
+                rest = table.copy()
+                add_presence(flat[in_fold], classes[in_fold], -1, rest)
+                rest_sizes = sizes - class_sizes(classes[in_fold], n_classes)
             vectors = presence_vectors(
-                rest.reshape(len(rest), -1, N_COLUMNS), sizes - gone, weighting
+                rest.reshape(n_classes, -1, N_COLUMNS), rest_sizes, weighting
             )
-            held = bags[own][: validation.stop - validation.start]
-            np.matmul(
-                vectors.swapaxes(0, 1), held.transpose(1, 2, 0), out=cosines[group, :, validation]
-            )
+            first, stop = validation_edges[fold : fold + 2]
+            held = bags[in_fold][: stop - first]
+            out = cosines[group, :, first:stop]
+            np.matmul(vectors.swapaxes(0, 1), held.transpose(1, 2, 0), out=out)
+
         if group.start >= CENTRE_VIEWS:
             return np.full(len(flat), 1 / len(flat), np.float32) @ flat, None
         features = Features.of_bags(bags, 1 / CENTRE_VIEWS, buffer[group])
         return features.means, features
 
     bags = SampledBags(source, sample.rows, views.preparation, workers)
-    means, features = zip(*bags.map(look, views, "calibrating"), strict=True)
-    return ViewTables(
-        ClassWordTable(presence, presence, sizes),
-        sample[is_validation],
-        cosines,
-        mean_bag=np.concatenate(means, dtype=float),
-        centres=fit_centres(views, list(filter(None, features)), sample, sample[is_validation]),
-    )
+    means, features = zip(*bags.map(tabulate_group, views, "calibrating"), strict=True)
+    centres, distances = fit_centres(views, list(filter(None, features)), sample, validation)
+    table = ClassWordTable(presence, presence, sizes)
+    mean_bag = np.concatenate(means, dtype=float)
+    return ViewTables(table, validation, mean_bag, centres, distances), cosines
 
 
 class _Parts(NamedTuple):
@@ -107,7 +110,8 @@ class _Parts(NamedTuple):
 
 def _count_parts(source: Source, targets: Targets, views: Views) -> _Parts:
     """With groups, count each fold apart: its groups also have series outside the sample."""
-    sizes, cells, n_parts = targets.sizes, targets.classes, 1
+    sizes = targets.sizes
+    cells, n_parts = targets.classes, 1
     if targets.groups is not None:
         folds, n_parts = assign_folds(targets.classes, targets.groups, N_FOLDS), N_FOLDS + 1
         cells = cells + len(sizes) * np.where(removable(cells, sizes) >= 0, folds, N_FOLDS)
@@ -127,6 +131,7 @@ def _count(views: Views, n_cells: int, panel: Panel, cells: np.ndarray) -> np.nd
         present, own = np.unique(cells[rows], return_inverse=True)
         for group in views.groups():
             bags = views.take(group).bags(signals).reshape(len(own), -1)
-            add_presence(bags, own, 1, part := np.zeros((len(present), bags.shape[1]), np.int32))
+            part = np.zeros((len(present), bags.shape[1]), np.int32)
+            add_presence(bags, own, 1, part)
             counts[present, _columns(group)] += part
     return counts

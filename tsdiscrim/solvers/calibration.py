@@ -41,7 +41,7 @@ def softmax_loss(scores: np.ndarray, targets: np.ndarray, axis: int) -> tuple[fl
 
 
 def count_units(classes: np.ndarray, groups: np.ndarray | None) -> int:
-    """Count what stands against a penalty: series of one group and class err alike, so are one."""
+    """Return the number of independent observations: series, or else (group, class) pairs."""
     return len(classes if groups is None else np.unique(groups * (classes.max() + 1) + classes))
 
 
@@ -71,7 +71,8 @@ def fit_calibration(
         weights = weights * (sizes[classes] > 1)
     held = np.bincount(classes, weights, n_classes)
     coverage = priors[held > 0].sum()
-    weights = weights * (priors / coverage * held.sum() / np.where(held > 0, held, 1))[classes]
+    class_factors = priors / coverage * held.sum() / np.where(held > 0, held, 1)
+    weights = weights * class_factors[classes]
     targets = _doubting_targets(classes, weights, priors)
     factor = max(_fit_factor(scores, targets), least_factor)
     if coverage < _LEAST_COVERAGE:
@@ -82,13 +83,18 @@ def fit_calibration(
 
 
 def _doubting_targets(classes: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
-    """Return (class, series) targets with one imagined mistake: no record means certainty."""
+    """Return weighted (class, series) targets, smoothed towards the priors.
+
+    The smoothing is Laplace's, worth one wrong series, so that a fit without errors still gives
+    probabilities under 1.
+    """
     doubt = 1 / (weights.sum() + 2)
     targets = (one_hot(classes, len(priors)) * (1 - doubt) + doubt * priors) * weights[:, None]
     return np.ascontiguousarray(targets.T)
 
 
 def _fit_factor(scores: np.ndarray, targets: np.ndarray) -> float:
+    """Return the factor on (series, class) scores with the least log loss against the targets."""
     spread = float(np.ptp(scores, axis=1).mean()) or 1.0
     scaled = np.ascontiguousarray(scores.T) / spread
     best = minimize_scalar(
@@ -118,7 +124,8 @@ def _refine(
         calibrated = stretch * centred + offsets[:, None]
         calibrated[:n_mixed] += mixing.T @ centred[:n_mixed]
         loss, errors = softmax_loss(calibrated, targets, 0)
-        pulls = stiffness * (biases := offsets - stretch * mean)
+        biases = offsets - stretch * mean
+        pulls = stiffness * biases
         gradient = (
             [np.vdot(errors, centred) - 2 * pulls @ mean],
             errors.sum(axis=1) + 2 * pulls,

@@ -41,10 +41,8 @@ class DualAscent:
     def __init__(self, classes: np.ndarray, means: np.ndarray, penalty: float) -> None:
         self._classes, self._penalty = classes, penalty
         self._priors = np.bincount(classes) / len(classes)
-        self._means, self._reach = (
-            means.astype(np.float32),
-            float(means @ means) + _CONSTANT_SQUARED,
-        )
+        self._means = means.astype(np.float32)
+        self._reach = float(means @ means) + _CONSTANT_SQUARED  # ‖μ‖², and the intercept's part
         # Classes are solved eight at a time, whose weights for one feature lie side by side.
         n_blocks = -(-len(self._priors) // SHORT_WIDTH)
         self._duals = np.zeros((n_blocks, len(classes), SHORT_WIDTH), np.float32)

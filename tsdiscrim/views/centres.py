@@ -15,7 +15,7 @@ from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.views import Views
 
 CENTRE_VIEWS = 48
-"""How many of a model's first views are read. They are never chosen, so they also see what does
+"""How many of a model's first views are read. They are random, not selected, so they also see what does
 not tell the classes apart."""
 
 
@@ -44,10 +44,11 @@ class Centres:
 def fit_centres(
     views: Views, features: Sequence[Features], sample: Sample, validation: Sample
 ) -> tuple[Centres, np.ndarray]:
-    """Learn from a sample with every class in it, and its features in the first groups of views.
+    """Return each class's mean bags, and each validation series' squared distance from the nearest.
 
-    Also return the squared distances of its `validation` series from centres that lack their fold:
-    NaN for one whose class went with its fold, and so was itself a novelty, unless all did.
+    `sample` has every class in it, and `features` are its features in the first groups of views.
+    Distances are from centres that lack the series' fold. Where that leaves its class without a
+    centre, the distance is NaN, unless that holds for all series.
     """
     features = features[: CENTRE_VIEWS // GROUP]
     n_series, n_classes = len(sample), sample.classes.max() + 1

@@ -61,7 +61,7 @@ class Recipe:
 
 
 class ViewSampler:
-    """Draws views to suit the first few of some training series."""
+    """Draws random views, whose sizes and cuts suit the first few of some training series."""
 
     def __init__(self, source: Source, rows: np.ndarray, rng: np.random.Generator) -> None:
         panel = source.take(within_budget(source, rows[:N_WINDOWS], BATCH_VALUES, least=1))
@@ -71,7 +71,8 @@ class ViewSampler:
         length = int(np.quantile(panel.lengths[panel.lengths > 0], 0.9, method="higher"))
         step = int(panel.lengths.sum()) // _LEVEL_POINTS | 1
         self.preparation = Preparation(*fit_levels(panel, step), length)
-        self._signals, self._rng = self.preparation.signals(panel), rng
+        self._signals = self.preparation.signals(panel)
+        self._rng = rng
 
     def draw(self, n_views: int, recipe: Recipe, odds: np.ndarray | None = None) -> Views:
         """Draw views, whose channels are read equally often or in proportion to their `odds`."""
@@ -105,7 +106,8 @@ def _draw_records(
     n_aligned = np.where(rng.random(n_views) < ALIGNED_SHARE, n_read, 1)
     letters = np.minimum(letters, size * n_aligned)
     n_gaps = np.where(kind == CONTRAST, np.minimum(MAX_LETTERS, size), -(-letters // n_aligned))
-    gap = (np.maximum((size - 1) / np.maximum(n_gaps, 2), 1) ** rng.random(n_views)).astype(int)
+    widest_gap = np.maximum((size - 1) / np.maximum(n_gaps, 2), 1)
+    gap = (widest_gap ** rng.random(n_views)).astype(int)  # log-uniform
     width = 2 ** rng.integers(np.log2(gap).astype(int) + 1)
 
     turn = np.arange(MAX_LETTERS) // n_aligned[:, None]

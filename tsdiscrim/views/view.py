@@ -52,14 +52,23 @@ class View:
     @classmethod
     def of_record(cls, record: np.record) -> "View":
         """Read a view off its record."""
-        signal, letters, alphabet, gap, width, centred, padded, regions, soft = (
-            int(record[name]) for name in VIEW_FIELDS
-        )
-        channels, places, against = (record[name][:letters].tolist() for name in LETTER_FIELDS)
+        letters = int(record["letters"])
+        channels = record["channels"][:letters].tolist()
+        against = record["against"][:letters].tolist()
         return cls(
-            *(channels[0], SIGNALS[signal], letters, alphabet, gap, width),
-            *(bool(centred), bool(padded), regions, bool(soft), tuple(channels), tuple(places)),
-            tuple(None if place == ALONE else place for place in against),
+            channel=channels[0],
+            signal=SIGNALS[record["signal"]],
+            letters=letters,
+            alphabet=int(record["alphabet"]),
+            gap=int(record["gap"]),
+            width=int(record["width"]),
+            centred=bool(record["centred"]),
+            padded=bool(record["padded"]),
+            regions=int(record["regions"]),
+            soft=bool(record["soft"]),
+            letter_channels=tuple(channels),
+            places=tuple(record["places"][:letters].tolist()),
+            against=tuple(None if place == ALONE else place for place in against),
         )
 
     @property
