@@ -13,6 +13,14 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.storing.model_file import load_model, save_model
+    from tsdiscrim.support.warning import (
+        FitWarning,
+        InputWarning,
+        NamesWarning,
+        PredictionWarning,
+        ReadingWarning,
+        TsdiscrimWarning,
+    )
     from tsdiscrim.tables.table import ClassWordTable
     from tsdiscrim.transformers.bag_of_words import BagOfWords
     from tsdiscrim.transformers.view_bags import ViewBags
@@ -27,6 +35,14 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],
         "storing.model_file": ["load_model", "save_model"],
+        "support.warning": [
+            "FitWarning",
+            "InputWarning",
+            "NamesWarning",
+            "PredictionWarning",
+            "ReadingWarning",
+            "TsdiscrimWarning",
+        ],
         "tables.table": ["ClassWordTable"],
         "transformers.view_bags": ["ViewBags"],
         "transformers.bag_of_words": ["BagOfWords"],

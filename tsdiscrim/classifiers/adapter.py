@@ -1,7 +1,6 @@
 """The contract with sktime and scikit-learn. Nothing else in the package knows their rules."""
 
 import time
-import warnings
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -24,6 +23,7 @@ from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.source import Source, open_as_fitted, open_for_fit
 from tsdiscrim.support.threads import Workers, serial_blas
+from tsdiscrim.support.warning import FitWarning, warn
 
 _LENT_BY_SCIKIT_LEARN = ("_parent_callback_ctx", "_metadata_request")
 _NEVER_HELD_OUT = -1  # as in sktime
@@ -111,7 +111,7 @@ class Adapter(BaseClassifier):
             self._train(source, align(y, source.ids, "y"), align(groups, source.ids, "groups"))
         if self.n_classes_ == 1:
             message = f"Only a single label is in y, so {type(self).__name__} always predicts it."
-            warnings.warn(message, stacklevel=2)
+            warn(message, FitWarning)
         self.fit_time_ = round(1000 * (time.perf_counter() - started))
         return self
 

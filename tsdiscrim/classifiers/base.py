@@ -1,6 +1,5 @@
 """What all four classifiers are: linear in their words, and so explainable."""
 
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +17,7 @@ from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.patterns import find_patterns, top_columns
 from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import PredictionWarning, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,10 +85,10 @@ class WordClassifier(Adapter):
         """Return the rest of each score: the intercept, or the log priors if no word is usable."""
         wordless = np.logical_and.reduce(word_scores == 0, axis=1)
         if np.count_nonzero(wordless) and self.n_classes_ > 1:
-            warnings.warn(
+            warn(
                 f"{wordless.sum()} of {len(wordless)} series had no usable word (all missing, too "
                 "short, or only unseen words) and got the class priors.",
-                stacklevel=4,
+                PredictionWarning,
             )
         return np.where(wordless[:, None], self._log_priors, self.intercept_)
 

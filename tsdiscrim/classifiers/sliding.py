@@ -1,6 +1,5 @@
 """Any of the classifiers, on windows that slide along whole recordings."""
 
-import warnings
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -24,6 +23,7 @@ from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.support.checks import MAX_LENGTH, check_integer
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import FitWarning, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -92,16 +92,16 @@ class SlidingClassifier(Adapter):
         if not (is_labelled := classes != UNLABELLED).any():
             raise ValueError(f"No window of {self.window} points is mostly labelled; shorten it.")
         if (lost := np.delete(labels, classes[is_labelled])).size:
-            warnings.warn(
+            warn(
                 f"No window of {self.window} points is mostly {listed(lost.tolist())}, which the "
                 "model can thus never predict; a shorter window would help.",
-                stacklevel=3,
+                FitWarning,
             )
         if source.lengths.max() < self.window:
-            warnings.warn(
+            warn(
                 f"The window of {self.window} points is longer than every recording: they are read "
                 f"as {source.n_series} of up to {source.lengths.max()} points.",
-                stacklevel=3,
+                FitWarning,
             )
         windows, classes = windows.only(is_labelled), classes[is_labelled]
         by_recording = None if groups is None else encode_groups(groups, source.n_series)

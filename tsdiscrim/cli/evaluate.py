@@ -1,7 +1,6 @@
 """``tsdiscrim evaluate``."""
 
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -25,6 +24,7 @@ from tsdiscrim.evaluation.runs import Outcome, Run, evaluate, recalls
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.support.text import printable
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import TsdiscrimWarning, warn
 
 _FIGURES = {
     "accuracy": "accuracy",
@@ -112,7 +112,7 @@ def _connect(address: str | None) -> AbstractContextManager[Any]:
         ) from error
     client = Client(address, timeout=10, set_as_default=False)
     if not client.nthreads():
-        warnings.warn(f"The cluster at {address} has no workers yet; waiting.", stacklevel=1)
+        warn(f"The cluster at {address} has no workers yet; waiting.", TsdiscrimWarning)
     return client
 
 

@@ -1,7 +1,6 @@
 """``tsdiscrim fit``."""
 
 import sys
-import warnings
 from argparse import Namespace
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.models import specify
 from tsdiscrim.storing.model_file import save_model
 from tsdiscrim.support.text import printable
+from tsdiscrim.support.warning import FitWarning, warn
 
 
 def run(args: Namespace) -> int:
@@ -20,9 +20,7 @@ def run(args: Namespace) -> int:
     found = read_labelled(args.data, file_options(args), args.window)
     y, groups = found.labels(), found.groups_or_ids
     if groups and not found.groups and not (groups := usable_groups(y, groups)):
-        warnings.warn(
-            "Too few groups: no class has two ids, so the ids are not used.", stacklevel=1
-        )
+        warn("Too few groups: no class has two ids, so the ids are not used.", FitWarning)
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(found.X, y, groups)
     classifier = model.estimator_ if spec.sliding else model
     classifier.verbose, classifier.n_jobs = False, 1  # how this command ran is no part of the model

@@ -1,7 +1,6 @@
 """``tsdiscrim predict``."""
 
 import sys
-import warnings
 from argparse import Namespace
 from typing import Any
 
@@ -15,6 +14,7 @@ from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.storing.model_file import Model, load_model
+from tsdiscrim.support.warning import PredictionWarning, warn
 
 
 def run(args: Namespace) -> int:
@@ -68,9 +68,9 @@ def _write_predictions(
         advice = (
             "--timeline" if isinstance(model, SlidingClassifier) else "a model fitted with --window"
         )
-        warnings.warn(
+        warn(
             f"{found.steps.first_change}, but each series gets one label; see {advice}.",
-            stacklevel=1,
+            PredictionWarning,
         )
     elif found.spellings is not None:
         truth = match_classes(found.spellings, model.classes_)
@@ -118,11 +118,11 @@ def _check_novelty(model: Model, classifier: Any, found: Recordings) -> np.ndarr
     windows = model.windows(found.X) if isinstance(model, SlidingClassifier) else None
     novelty = classifier.novelty(found.X if windows is None else windows)
     if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
-        warnings.warn(
+        warn(
             f"{n_unusual} of {len(novelty)} {'series' if windows is None else 'windows'} are "
             "unusual, far more than chance gives, so their predictions may be wrong. Likely "
             "causes: other units, a dead channel, another sampling rate, or a class that training "
             "lacked.",
-            stacklevel=1,
+            PredictionWarning,
         )
     return novelty if windows is None else windows.means_by_recording(novelty)

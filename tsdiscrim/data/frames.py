@@ -1,6 +1,5 @@
 """pandas' ways of holding series, with time in order and the names kept."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.support.text import fold
+from tsdiscrim.support.warning import InputWarning, warn
 
 _NO_SAMPLES = {"label", "labels", "class", "target", "y", "id", "subject", "group"}
 
@@ -23,10 +23,10 @@ def unpack_frame(frame: pd.DataFrame) -> tuple[Any, Names, pd.Index]:
         raise ValueError("X is a long table; index it by (series, time), with a column a channel.")
     for name in frame.columns:
         if fold(str(name)) in _NO_SAMPLES:
-            warnings.warn(
+            warn(
                 f"The column {name!r} of X is read as a sample, as every column of a wide frame "
                 f"is. If it is none, pass X.drop(columns={name!r}).",
-                stacklevel=2,
+                InputWarning,
             )
     return frame, Names(columns=as_names(frame.columns)), frame.index
 
@@ -41,10 +41,10 @@ def in_time_order(series: pd.DataFrame | pd.Series, name: str) -> pd.DataFrame |
     # Unnamed whole numbers may as well be row numbers, left over from sorting or joining.
     if index.dtype.kind in "iu" and index.name is None:
         if index.is_unique:
-            warnings.warn(
+            warn(
                 "A series' index is not in order, and its rows are read as they stand. If the "
                 "index is the time, call sort_index(); if not, reset_index(drop=True).",
-                stacklevel=2,
+                InputWarning,
             )
         return series
     if not index.is_unique:
@@ -62,10 +62,10 @@ def align(values: Any, ids: pd.Index | None, name: str) -> Any:
     if index.nlevels != ids.nlevels or (places := index.get_indexer(ids)).min() < 0:
         return values
     if _only_counts(index) or _only_counts(ids):
-        warnings.warn(
+        warn(
             f"X and {name} have the same index in different orders, and are matched by position. "
             f"To match them by id, reindex {name} first; to confirm, pass {name}.to_numpy().",
-            stacklevel=2,
+            InputWarning,
         )
         return values
     return values.iloc[places]

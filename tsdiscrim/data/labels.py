@@ -1,6 +1,5 @@
 """Checking labels, groups and class weights, and numbering them."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.support.text import listed
+from tsdiscrim.support.warning import FitWarning, warn
 
 _LEAST_WEIGHT = 1e-300  # stands for 0, whose logarithm no model file could hold
 
@@ -110,10 +110,10 @@ def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Target
             "none can be held out. Each class needs two groups or more; or fit without groups."
         )
     if (doubtful := lone & (np.bincount(classes) > 1)).any():
-        warnings.warn(
+        warn(
             f"Too few groups for the classes {listed(labels[doubtful].tolist())}: each is in one "
             "group only, so its series are held out singly, and its probabilities may be too sure.",
-            stacklevel=3,
+            FitWarning,
         )
     singly = np.where(lone[classes], -1 - np.arange(len(classes)), groups)
     return Targets(classes, pd.factorize(singly)[0])

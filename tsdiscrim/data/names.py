@@ -1,7 +1,6 @@
 """The names of channels and of a wide table's columns, and matching new data to them."""
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.warning import InputWarning, warn
 
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)")
 _INVENTED_STEMS = ("var_", "dim_")  # how sktime's conversions name channels that had no names
@@ -118,10 +118,10 @@ def warn_of_disorder(columns: Sequence[str] | None) -> None:
     """Point out numbered columns that neither rise nor fall, as when they are sorted as text."""
     steps = np.diff(_numbers(columns or ()) or [])
     if (steps > 0).any() and (steps < 0).any():
-        warnings.warn(
+        warn(
             f"The samples' headings are not in order ({listed(columns or (), 4)}); samples are "
             "read from left to right.",
-            stacklevel=2,
+            InputWarning,
         )
 
 

@@ -2,7 +2,6 @@
 
 import operator
 import sys
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
@@ -16,6 +15,7 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import Panel, used_length
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import InputWarning, warn
 
 Total = TypeVar("Total")
 
@@ -92,11 +92,11 @@ def open_for_fit(X: Any, workers: Workers) -> Source:
     source = _open(X, workers, Names())
     n_channels, longest = source.n_channels, int(source.lengths.max())
     if longest == 1 or longest < min(n_channels, _MOST_LIKELY_CHANNELS + 1):
-        warnings.warn(
+        warn(
             f"X is read as (series, channel, time) = ({source.n_series}, {n_channels}, {longest}). "
             "If it is (series, time, channel), pass X.transpose(0, 2, 1); if it is a list, "
             "pass the transpose of each series, [x.T for x in X].",
-            stacklevel=3,
+            InputWarning,
         )
     return source
 

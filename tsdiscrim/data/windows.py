@@ -1,6 +1,5 @@
 """Windows of long recordings: a `Source` that copies only those that are being read."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
 from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import FitWarning, warn
 
 UNLABELLED = -1
 
@@ -118,10 +118,10 @@ def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | 
     classes = np.unique(classes, return_inverse=True)[1]
     is_lone = in_one_group(classes, whole)
     if groups is not None and is_lone.any():
-        warnings.warn(
+        warn(
             f"Too few groups: {is_lone.sum()} of the classes are in one group only. Stretches of "
             "it are held out instead, so their probabilities may be too sure for a new group.",
-            stacklevel=4,
+            FitWarning,
         )
     stretches = ranks_in_class(classes) * N_FOLDS // np.bincount(classes)[classes]
     return np.where(is_lone[classes], -1 - classes * N_FOLDS - stretches, whole)

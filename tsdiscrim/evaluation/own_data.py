@@ -1,6 +1,5 @@
 """A dataset from a user's own files."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from tsdiscrim.evaluation.datasets import Dataset, join
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import as_values, match_classes, warn_of_case_twins
 from tsdiscrim.support.text import listed
+from tsdiscrim.support.warning import FitWarning, warn
 
 
 def make_dataset(name: str, train: Recordings, test: Recordings | None) -> tuple[Dataset, str]:
@@ -48,7 +48,7 @@ def _encode(parts: list[Recordings]) -> tuple[np.ndarray, list[list[np.ndarray]]
         values.append(classes[matches])
         if (matches < 0).any():
             unknown = listed(np.unique(np.array(spellings)[matches < 0]).tolist())
-            warnings.warn(f"The test file has labels that training lacks: {unknown}.", stacklevel=2)
+            warn(f"The test file has labels that training lacks: {unknown}.", FitWarning)
             values = [
                 values[0].astype(str),
                 np.where(matches < 0, spellings, values[1].astype(str)),
@@ -66,9 +66,9 @@ def _both_groups(train: Recordings, test: Recordings) -> np.ndarray | None:
         return None
     tested = (test.groups if train.groups else test.ids) or []
     if shared := sorted(set(own) & set(tested)):
-        warnings.warn(
+        warn(
             f"The groups {listed(shared)} are in both files, so the test may flatter.",
-            stacklevel=2,
+            FitWarning,
         )
     others = tested or [f"\0{row}" for row in range(len(test.rows))]
     return pd.factorize(np.array([*own, *others], object))[0]
@@ -86,7 +86,7 @@ def _with_folds(dataset: Dataset, train: Recordings) -> tuple[Dataset, str]:
         problem = f"Too few groups: {origin} has {n_groups}, and no class is in more than one"
         if train.groups:
             raise ValueError(f"{problem}, so none can be held out.")
-        warnings.warn(f"{problem}. The folds ignore them, and so may flatter.", stacklevel=2)
+        warn(f"{problem}. The folds ignore them, and so may flatter.", FitWarning)
     if dataset.steps is not None and n_series < N_FOLDS:
         how = f"{N_FOLDS} folds that each hold out one stretch of every recording"
         return _in_stretches(dataset, dataset.steps), how

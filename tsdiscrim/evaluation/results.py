@@ -2,7 +2,6 @@
 
 import csv
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, fields
@@ -16,6 +15,7 @@ from filelock import FileLock, Timeout
 from tsdiscrim.evaluation.models import MODELS
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, unescape_cell
+from tsdiscrim.support.warning import TsdiscrimWarning, warn
 
 FORMAT_VERSION = 1
 
@@ -200,10 +200,10 @@ def export_accuracies(results: Sequence[Result], folder: Path) -> None:
     for model, runs in frame[frame["model"].isin(MODELS)].groupby("model"):
         settings = runs[["parameters", "seed"]]
         if not (is_alike := (settings == settings.iloc[-1]).all(axis=1)).all():
-            warnings.warn(
+            warn(
                 f"The table of {model} leaves out {runs[~is_alike]['key'].nunique()} results "
                 "with other parameters or seeds than the last.",
-                stacklevel=2,
+                TsdiscrimWarning,
             )
         latest = runs[is_alike].drop_duplicates(["dataset", "resample"], keep="last")
         table = latest.pivot(index="dataset", columns="resample", values="accuracy")

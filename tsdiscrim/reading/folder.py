@@ -11,6 +11,7 @@ import numpy as np
 from tsdiscrim.data.names import Names, channel_order
 from tsdiscrim.reading.recordings import Recordings, Steps
 from tsdiscrim.support.text import listed
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _HIDDEN_BY_WINDOWS_OR_ZIP = {"thumbs.db", "desktop.ini", "__macosx"}
 
@@ -69,9 +70,7 @@ def _list_files(folder: Path) -> list[Path]:
         raise ValueError(f"{folder} holds no files")
     if inside and len(inside) < len(paths):
         loose = sorted(path.name for path in paths if path.parent == folder)
-        warnings.warn(
-            f"Skipped, as they are in no subfolder of {folder}: {listed(loose)}.", stacklevel=2
-        )
+        warn(f"Skipped, as they are in no subfolder of {folder}: {listed(loose)}.", ReadingWarning)
     return inside or sorted(paths)
 
 
@@ -80,7 +79,7 @@ def _read_one(path: Path, read_file: Callable[[Path], Recordings]) -> Recordings
         warnings.simplefilter("always")
         found = read_file(path)
     for warning in caught:
-        warnings.warn(f"{path}: {warning.message}", warning.category, stacklevel=2)
+        warn(f"{path}: {warning.message}", warning.category)
     if len(found.rows) != 1:
         raise ValueError(
             f"{path} holds {len(found.rows)} series, but a folder's file is one recording"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from tsdiscrim.reading.spellings import as_values
 from tsdiscrim.reading.text_file import TextFile, first_bytes
 from tsdiscrim.reading.ts import read_ts
 from tsdiscrim.support.checks import check_choice
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _TAG = re.compile(rb"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
@@ -101,10 +101,10 @@ def read_series(
     )
     found = read_recordings(path, options)
     if found.steps is not None:
-        warnings.warn(
+        warn(
             f"{path}: {found.steps.first_change}, so y holds a label for each time step, as a "
             "SlidingClassifier (--window) takes them.",
-            stacklevel=2,
+            ReadingWarning,
         )
     wanted = [found.ids] * return_ids + [found.groups_or_ids] * return_groups
     return found.X, found.labels(), *(None if own is None else as_values(own) for own in wanted)

@@ -1,7 +1,6 @@
 """What the text in a cell stands for, in every format: a label, an id or a sample."""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from decimal import Decimal
 import numpy as np
 
 from tsdiscrim.support.text import NUMBER, fold
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
 """How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
@@ -55,7 +55,7 @@ def warn_of_case_twins(spellings: Sequence[str]) -> None:
     twins = [" and ".join(group) for group in groups.values() if len(group) > 1]
     if twins:
         message = "These labels differ only in letter case or Unicode form, and stay apart"
-        warnings.warn(f"{message}: {'; '.join(twins)}.", stacklevel=4)
+        warn(f"{message}: {'; '.join(twins)}.", ReadingWarning)
 
 
 class BadSample(ValueError):

@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from tsdiscrim.support.text import NUMBER
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _CLOCKS = ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%M:%S.%f", "%I:%M:%S %p", "%I:%M %p")
 _SHORT_DATES = tuple(
@@ -46,10 +47,10 @@ def order_by_time(
         )
     if steps.size and not others and (uneven := steps > 1.5 * np.median(steps)).any():
         line = lines[order[within[uneven.argmax()] + 1]]
-        warnings.warn(
+        warn(
             f"Time steps are uneven, first before line {line}. "
             "Samples are taken in order; mark a gap with missing values to keep it.",
-            stacklevel=2,
+            ReadingWarning,
         )
     return order
 

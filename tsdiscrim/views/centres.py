@@ -15,8 +15,8 @@ from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.views import Views
 
 CENTRE_VIEWS = 48
-"""How many of a model's first views are read. They are random, not selected, so they also see what does
-not tell the classes apart."""
+"""How many of a model's first views are read. They are random, so they also see what does not
+tell the classes apart."""
 
 
 @dataclass(frozen=True, eq=False)

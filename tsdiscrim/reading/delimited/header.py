@@ -1,6 +1,5 @@
 """Finding where a table starts: below any title, with or without a header."""
 
-import warnings
 from itertools import islice
 
 import numpy as np
@@ -10,6 +9,7 @@ from tsdiscrim.reading.delimited.table import LABEL_NAMES, Table
 from tsdiscrim.reading.options import ROLES, Expected, FileOptions
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.support.text import fold, is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _KEYWORDS = {*LABEL_NAMES, "y", "id"}
 
@@ -68,7 +68,7 @@ def _first_row(grid: Grid, head: list[list[str]], names: set[str]) -> int:
                 break
     for row, line in zip(head[:first], grid.lines, strict=False):
         if _numbers(row).size:
-            warnings.warn(f"Line {line} is taken for a title, not a series.", stacklevel=2)
+            warn(f"Line {line} is taken for a title, not a series.", ReadingWarning)
     return first
 
 
@@ -99,10 +99,10 @@ def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
     fractions_below = any((_numbers(row) % 1).any() for row in below)
     if label_recurs or (len(numbers) < 10 and not (counts and fractions_below)):
         advice = "is taken for a series, but its even steps could be a header (header, --header)"
-        warnings.warn(f"Line {line} {advice}.", stacklevel=2)
+        warn(f"Line {line} {advice}.", ReadingWarning)
         return False
     advice = "counts up evenly and is taken for a header; if it is a series, say so"
-    warnings.warn(f"Line {line} {advice} (header=False, --no-header).", stacklevel=2)
+    warn(f"Line {line} {advice} (header=False, --no-header).", ReadingWarning)
     return True
 
 
@@ -120,7 +120,7 @@ def _query_axis(numbers: np.ndarray, below: list[np.ndarray], line: int) -> None
     if is_apart and steps.max() < 10 * steps.min():
         raise ValueError(f"line {line} {message}")
     if len(numbers) >= 6 and len(below) >= 3 and not any(map(_is_monotonic, below)):
-        warnings.warn(f"Line {line} is taken for a series, but {message}.", stacklevel=2)
+        warn(f"Line {line} is taken for a series, but {message}.", ReadingWarning)
 
 
 def _is_monotonic(numbers: np.ndarray) -> bool:

@@ -1,6 +1,5 @@
 """Long tables: one row for each time point, one column for each channel."""
 
-import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,6 +14,7 @@ from tsdiscrim.reading.delimited.table import LABEL_NAMES, Table
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings, Steps, stack
 from tsdiscrim.reading.times import order_by_time
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LEAST_RUN = 4  # the mean length of the runs from which a counter looks like ids
 
@@ -135,8 +135,8 @@ def _warn_of_keys_among_channels(table: Table, columns: list[int], X: list[np.nd
             & (n_rises * _LEAST_RUN <= X[0].shape[1])
         )
     for column in np.compress(is_key, columns):
-        warnings.warn(
+        warn(
             f"The {table.call(column)} {how}, but is read as a channel. If it is none, name it "
             "(--group-column, --id-column) or leave it out (ignore_columns, --ignore-column).",
-            stacklevel=2,
+            ReadingWarning,
         )

@@ -1,7 +1,6 @@
 """Wide tables: one series a row."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -23,6 +22,7 @@ from tsdiscrim.reading.options import Expected, FileOptions
 from tsdiscrim.reading.recordings import Recordings, stack
 from tsdiscrim.reading.spellings import match_classes, whole_number
 from tsdiscrim.support.text import is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LABEL_ADVICE = (
     "name the label column (label_column, --label-column) or say that there is none "
@@ -111,14 +111,12 @@ def _warn_of_odd_headings(headings: list[str]) -> None:
             "name ids, labels or groups (--id-column, --label-column, --group-column), and "
             "leave out other columns (ignore_columns, --ignore-column)"
         )
-        warnings.warn(
-            f"Column {', '.join(strays[:5])} is read as a sample; {advice}.", stacklevel=2
-        )
+        warn(f"Column {', '.join(strays[:5])} is read as a sample; {advice}.", ReadingWarning)
     elif len(headings) > 2 and same_family(headings):
         order = [int(number[0]) for number in numbers if number]
         if order != sorted(order):
             message = "The samples' headings are not in order; samples are read from left to right."
-            warnings.warn(message, stacklevel=2)
+            warn(message, ReadingWarning)
 
 
 @lru_cache(4096)
@@ -158,12 +156,12 @@ def _guess_label_column(
         are_classes = (match_classes(distinct, classes) >= 0).all()
         if are_classes and not headed_as_sample:
             message = "holds the model's classes, so it is taken for labels, not for samples"
-            warnings.warn(f"Column {first + 1} {message} (--no-labels overrides).", stacklevel=2)
+            warn(f"Column {first + 1} {message} (--no-labels overrides).", ReadingWarning)
             return first
         none_whole = all(whole_number(cell) is None for cell in distinct)
         if not are_classes and (none_whole or measured or headed_as_sample):
             message = "is taken for the first sample, not for labels (--label-column overrides)"
-            warnings.warn(f"Column {first + 1} {message}.", stacklevel=2)
+            warn(f"Column {first + 1} {message}.", ReadingWarning)
             return None
         raise ValueError(f"column {first + 1} may hold labels or samples; {_LABEL_ADVICE}")
     if measured:
@@ -192,7 +190,7 @@ def _query_last_column(table: Table, distinct: list[str], first: int, last: int)
         raise ValueError(f"{doubt} more than {table.call(first)} does; {_LABEL_ADVICE}")
     if len(table.grid) >= 8 and not table.headings[last:]:
         message = f"Column {first + 1} is taken for labels, but {doubt} too; {_LABEL_ADVICE}."
-        warnings.warn(message, stacklevel=2)
+        warn(message, ReadingWarning)
 
 
 def _looks_measured(distinct: list[str], table: Table, samples: list[int]) -> bool:
