@@ -1,5 +1,6 @@
 """Names and order: pandas' labels are honoured, and doubtful shapes are pointed out."""
 
+import pickle
 import warnings
 
 import dask.array as da
@@ -7,11 +8,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import train_test_split
+from sktime.classification.dummy import DummyClassifier
 from sktime.datatypes import convert_to
 
 from tests.problems import planted
-from tsdiscrim import BagOfWords, ViewBags, load_model, save_model
-from tsdiscrim.data.names import Names, with_names
+from tsdiscrim import (
+    BagOfWords,
+    NamesWarning,
+    ViewBags,
+    load_model,
+    read_series,
+    save_model,
+)
 
 X, y = planted()
 PAIRS = np.stack([X, X.cumsum(axis=1)], axis=1)
@@ -167,8 +176,44 @@ def test_a_dask_array_keeps_its_mask(make):
     )
 
 
-def test_an_array_keeps_its_names_only_while_they_are_true():
-    named = with_names(PAIRS, names := Names(channels=("ax", "ay")))
-    assert all(part.names == names for part in (named[0], named[2:5], named[y == 1]))
-    assert all(part.names == Names() for part in (named[:, ::-1], named[0][::-1], named.T))
-    assert (type(2 * named), type(named.sum())) == (np.ndarray, np.float64)
+@pytest.fixture
+def swapped(tmp_path):
+    """Series that were read from a file with its channels the other way round."""
+    table = (PANEL[["ay", "ax"]] + 0.001).reset_index()
+    table.to_csv(tmp_path / "a.csv", index=False)
+    return read_series(tmp_path / "a.csv", time_column="time")[0]
+
+
+def test_arrays_from_files_are_ordinary_to_sktime(swapped):
+    assert type(swapped) is np.ndarray
+    assert len(DummyClassifier().fit(swapped, y).predict(swapped)) == 30
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda X: X,
+        np.copy,
+        list,
+        lambda X: pickle.loads(pickle.dumps(X)),
+        lambda X: X[np.arange(30)],
+        lambda X: np.concatenate(train_test_split(X, shuffle=False)),
+    ],
+)
+def test_names_from_a_file_last_while_the_values_do(named, swapped, change):
+    assert named.score(change(swapped), y) == 1
+
+
+@pytest.mark.parametrize("change", [lambda X: 1.01 * X, lambda X: X[:, ::-1], lambda X: list(-X)])
+def test_names_are_never_lost_in_silence(named, swapped, change):
+    with pytest.warns(NamesWarning, match="order of training: 'ax', 'ay'"):
+        named.predict(change(swapped))
+
+
+def test_equal_values_under_other_names_are_not_confused(tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / name).write_text(f"time,{name}x,{name}y\n0,1.5,7\n1,3,2.5\n2,1,9\n")
+    first, second = (read_series(tmp_path / name)[0] for name in "ab")
+    found = [ViewBags(2).fit(X).channel_names_ for X in (first, second, first.copy())]
+    assert found == [["ax", "ay"], ["bx", "by"], None]

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import io
 
 from tsdiscrim import read_series
+from tsdiscrim.data.provenance import recall
 
 X = np.random.default_rng(0).normal(size=(4, 2, 9)).round(6)
 LABELS = ["NA", "007", "=a b", "NA"]
@@ -51,7 +52,7 @@ def test_tables_follow_the_rules_of_csv(name):
         found, y = read_series(name, **options)
         assert_array_equal(found, expected)
         assert y.tolist() == list(frame.label.iloc[:: len(frame) // 4])
-    assert found.names.channels == ("ax", "ay")
+    assert recall(found).channels == ("ax", "ay")
     write(WIDE.assign(notes="ok"), name)
     with pytest.raises(ValueError, match="column 'notes' holds text"):
         read_series(name)

@@ -287,7 +287,7 @@ class Adapter(BaseClassifier):
 
     def _open_one(self, x: Any) -> Source:
         """Wrap a single series."""
-        return self._open(collect_one(x, self.get_schema().names))
+        return x if isinstance(x, Source) else self._open(collect_one(x, self.get_schema().names))
 
     def _class_index(self, label: Any) -> int:
         """Return the place of a label in `classes_`."""

@@ -184,8 +184,8 @@ class SlidingClassifier(Adapter):
         """
         from tsdiscrim.explanation.timeline_plot import plot_timeline
 
-        (series,) = self._open_one(x).in_memory()
-        runs = self.timeline(series)
+        source = self._open_one(x)
+        (series,), runs = source.in_memory(), self.timeline(source)
         return plot_timeline(series, runs, self.classes_.tolist(), self.channel_names_, rate)
 
     def explain(

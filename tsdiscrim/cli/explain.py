@@ -22,7 +22,7 @@ def run(args: Namespace) -> int:
         raise ValueError("--start and --stop need a model that was fitted with --window.")
     found = read_for(model, args.data, file_options(args))
     label, versus = (_as_class(text, model.classes_.tolist()) for text in (args.label, args.versus))
-    series = found.X[check_row(args.row, found.rows, args.data)]
+    series = found.series(check_row(args.row, found.rows, args.data))
     explanation, rate = model.explain(series, label, versus, **stretch), args.rate or found.rate
     if args.out is not None:
         write_picture(explanation.plot(rate=rate), args.out)

@@ -86,7 +86,7 @@ def _write_predictions(
 
 
 def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recordings) -> None:
-    X, tables, n_right, n_labelled = found.X, [], 0, 0
+    X, tables, n_right, n_labelled = list(map(found.series, range(len(found.rows)))), [], 0, 0
     drawn = check_row(args.row or 0, X, args.data)
     for number, x in enumerate(X):
         runs = model.timeline(x)

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tsdiscrim.data.frames import in_time_order, pad, unpack_frame
+from tsdiscrim.data.frames import TimeOrder, pad, time_order, unpack_frame
 from tsdiscrim.data.names import (
-    NamedArray,
     Names,
     as_names,
     channel_order,
     column_order,
+    warn_if_unnamed,
     warn_of_disorder,
 )
+from tsdiscrim.data.provenance import recall
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_LENGTH, check_size
 
 Rows = np.ndarray | list[np.ndarray]
@@ -28,6 +29,8 @@ class Collection(NamedTuple):
     rows: Rows
     names: Names = Names()
     ids: pd.Index | None = None
+    orders: list[TimeOrder] | None = None
+    """How each series' rows were put in order of time, if pandas held them."""
 
     def matched_to(self, fitted: Names) -> "Collection":
         """Put named channels and columns in the order in which a model knows them."""
@@ -45,40 +48,50 @@ class Collection(NamedTuple):
             names = replace(names, columns=fitted.columns)
         elif fitted.columns != names.columns:
             warn_of_disorder(names.columns)
-        return Collection(rows, names, self.ids)
+        return self._replace(rows=rows, names=names)
 
 
 def collect(X: Any) -> Collection:
     """Recognise any accepted input in memory. Numeric arrays are not copied."""
-    names, ids = _names_of(X), None
     if isinstance(X, pd.DataFrame):
-        X, names, ids = unpack_frame(X)
-    elif isinstance(X, pd.Series):
-        X, names, ids = X.to_numpy(), Names(), X.index
-    elif sparse.issparse(X):
+        series, names, ids, orders = unpack_frame(X)
+        rows = _as_array(series) if isinstance(series, pd.DataFrame) else _as_list(series).rows
+        return Collection(rows, names, ids, orders)
+    if isinstance(X, pd.Series):
+        return collect(X.to_numpy())._replace(ids=X.index)
+    if sparse.issparse(X):
         raise ValueError("X is a sparse matrix; pass series as a dense array or a list of arrays.")
-    if isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1:
-        X = list(X)
-    if isinstance(X, list | tuple):
-        rows, own_names = _as_list(X)
-        return Collection(rows, own_names if names == Names() else names, ids)
+    if isinstance(X, list | tuple) or (
+        isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1
+    ):
+        return _as_list(list(X))
+    array = _as_array(X)
+    return Collection(array, recall(array))
+
+
+def _as_array(X: Any) -> np.ndarray:
+    """Return series of one length as a (series, channel, time) array."""
     array = _as_numbers(X, "X")
     check_shape(array.shape)
-    return Collection(array[:, None, :] if array.ndim == 2 else array, names, ids)
+    return array[:, None, :] if array.ndim == 2 else array
 
 
 def collect_one(x: Any, fitted: Names) -> Collection:
     """Recognise a single series, which may come as a collection of one."""
+    if isinstance(x, Collection):
+        return x
     is_wrapped = getattr(x, "ndim", 0) == 3 and len(x) == 1
     if isinstance(x, pd.Series) and fitted.columns is not None:  # a row of a wide frame
         return collect(x.to_frame().T)
     return collect([x[0] if is_wrapped else x])
 
 
-def _as_series(x: Any, name: str) -> np.ndarray:
-    """Return one series as a (channel, time) array. A DataFrame has time down its rows."""
-    if isinstance(x, pd.DataFrame | pd.Series):
-        x = in_time_order(x, name).to_numpy().T
+def _as_series(x: Any, name: str) -> tuple[np.ndarray, TimeOrder]:
+    """Return one series as a (channel, time) array, and how its rows were put in order."""
+    order = None
+    if isinstance(x, pd.DataFrame | pd.Series):  # with time down its rows
+        order = time_order(x, name)
+        x = x.to_numpy()[slice(None) if order is None else order].T
     array = _as_numbers(x, name)
     if array.ndim not in (1, 2) or (array.ndim == 2 and len(array) == 0):
         raise ValueError(
@@ -87,23 +100,24 @@ def _as_series(x: Any, name: str) -> np.ndarray:
         )
     array = np.atleast_2d(array)
     _check_sizes(name, *array.shape)
-    return array
+    return array, order
 
 
-def _names_of(x: Any) -> Names:
+def _names_of(x: Any, series: np.ndarray) -> Names:
     if isinstance(x, pd.DataFrame):
         return Names(channels=as_names(x.columns))
-    return x.names if isinstance(x, NamedArray) else Names()
+    return recall(series[None])
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
     """Refuse an array that cannot be a collection of series."""
     if 0 in shape:
-        raise ValueError(f"X is empty: its shape is {shape}.")
+        what = "sample(s)" if shape[0] == 0 else "feature(s)"  # in scikit-learn's words
+        raise ValueError(f"X is empty: 0 {what} (shape={shape}) while a minimum of 1 is required.")
     if len(shape) not in (2, 3):
         raise ValueError(
             f"X has shape {shape}, but must be (series, time) or (series, channel, time). "
-            "Pass a single series as [x]."
+            "Reshape your data, or pass a single series as [x]."
         )
     _check_sizes("each series in X", shape[1] if len(shape) == 3 else 1, shape[-1])
 
@@ -113,24 +127,35 @@ def _check_sizes(name: str, n_channels: int, length: int) -> None:
     check_size(f"The number of channels of {name}", n_channels, MAX_CHANNELS)
 
 
-def _as_list(X: list[Any] | tuple[Any, ...]) -> tuple[list[np.ndarray], Names]:
-    """Return the series with their channels in the order of the first, and its names."""
+def _as_list(X: list[Any]) -> Collection:
+    """Return the series with their channels in the order of the first that has names."""
     if not X:
         raise ValueError("X is empty: it holds no series.")
     rows: list[np.ndarray] = []
-    names = _names_of(X[0])
+    orders, found = [], set()
+    channels = None
     for number, x in enumerate(X):
-        row, own = _as_series(x, f"series {number} of X"), _names_of(x)
-        order = channel_order(names.channels, own.channels, f"Series {number} of X")
+        row, order = _as_series(x, f"series {number} of X")
+        own = _names_of(x, row)
+        channels = channels or own.channels
+        places = channel_order(channels, own.channels, f"Series {number} of X")
         if rows and len(row) != len(rows[0]):
             raise ValueError(
                 f"Series {number} of X has {len(row)} channels, but series 0 has {len(rows[0])}. "
                 "Each array must be (time,) or (channel, time), and each DataFrame (time, channel)."
             )
-        if own.columns is not names.columns and own.columns != names.columns:
-            names = replace(names, columns=None)
-        rows.append(row if order is None else row[order])
-    return rows, names
+        rows.append(row if places is None else row[places])
+        orders.append(order)
+        found.add(own)
+    if any(own.channels is None for own in found):
+        warn_if_unnamed(Names(channels), Names())
+    columns = {own.columns for own in found}
+    names = Names(channels, columns.pop() if len(columns) == 1 else None)
+    return Collection(rows, names, orders=orders)
+
+
+class _NotNumbersError(ValueError, TypeError):
+    """Caught as ours, a `ValueError`, and as the `TypeError` that scikit-learn raises here."""
 
 
 def _as_numbers(data: Any, name: str) -> np.ndarray:
@@ -141,7 +166,9 @@ def _as_numbers(data: Any, name: str) -> np.ndarray:
         if array.dtype == object:
             array = np.where(pd.isna(array), np.nan, array).astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} is not an array of numbers: {error}") from error
+        raise _NotNumbersError(f"{name} is not an array of numbers: {error}") from error
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}.")
     return array

@@ -12,13 +12,18 @@ from tsdiscrim.support.warning import InputWarning, warn
 _NO_SAMPLES = {"label", "labels", "class", "target", "y", "id", "subject", "group"}
 
 
-def unpack_frame(frame: pd.DataFrame) -> tuple[Any, Names, pd.Index]:
-    """Return the series of a multi-index, nested or wide frame, their names and their ids."""
+TimeOrder = np.ndarray | slice | None
+"""The index that sorts a series' rows by time; None if they have no times."""
+
+
+def unpack_frame(frame: pd.DataFrame) -> tuple[Any, Names, pd.Index, list[TimeOrder] | None]:
+    """Return the series of a multi-index, nested or wide frame, their names, ids and orders."""
     if isinstance(frame.index, pd.MultiIndex):
         return _unpack_multi_index(frame)
     if frame.size and any(np.ndim(cell) == 1 for cell in frame.iloc[0]):
         rows = [_unpack_nested_row(frame.columns, row) for row in frame.to_numpy()]
-        return rows, Names(channels=as_names(frame.columns)), frame.index
+        orders = [_cell_order(cell, "a series") for cell in frame.iloc[:, 0]]
+        return rows, Names(channels=as_names(frame.columns)), frame.index, orders
     if {"case_id", "reading_id", "dim_id"} <= set(frame.columns):
         raise ValueError("X is a long table; index it by (series, time), with a column a channel.")
     for name in frame.columns:
@@ -28,28 +33,48 @@ def unpack_frame(frame: pd.DataFrame) -> tuple[Any, Names, pd.Index]:
                 f"is. If it is none, pass X.drop(columns={name!r}).",
                 InputWarning,
             )
-    return frame, Names(columns=as_names(frame.columns)), frame.index
+    return frame, Names(columns=as_names(frame.columns)), frame.index, None
 
 
-def in_time_order(series: pd.DataFrame | pd.Series, name: str) -> pd.DataFrame | pd.Series:
-    """Sort one series by its index, if that holds times."""
+def time_order(series: pd.DataFrame | pd.Series, name: str) -> TimeOrder:
+    """Return what sorts one series by its index, if that holds times."""
     index = series.index
-    if index.is_monotonic_increasing or not _is_orderable(index):
-        return series
-    if series.ndim == 1 and index.dtype.kind in "iuf" and index.is_monotonic_decreasing:
-        return series  # a row of a wide frame, headed by falling wavenumbers, say
+    if not _is_orderable(index):
+        return None
     # Unnamed whole numbers may as well be row numbers, left over from sorting or joining.
-    if index.dtype.kind in "iu" and index.name is None:
+    may_number_rows = index.dtype.kind in "iu" and index.name is None
+    if index.is_monotonic_increasing:
+        return None if may_number_rows else slice(None)
+    if series.ndim == 1 and index.dtype.kind in "iuf" and index.is_monotonic_decreasing:
+        return None  # a row of a wide frame, headed by falling wavenumbers, say
+    if may_number_rows:
         if index.is_unique:
             warn(
                 "A series' index is not in order, and its rows are read as they stand. If the "
                 "index is the time, call sort_index(); if not, reset_index(drop=True).",
                 InputWarning,
             )
-        return series
+        return None
     if not index.is_unique:
         raise ValueError(f"The time {index[index.duplicated()][0]} occurs twice in {name}.")
-    return series.sort_index()
+    return index.argsort()
+
+
+def steps_in_time_order(labels: Any, order: TimeOrder) -> Any:
+    """Sort a recording's labels for each step as its samples were sorted.
+
+    A Series that has times of its own goes by those.
+    """
+    if order is None or np.ndim(labels) != 1 or len(labels) == 1:
+        return labels
+    if isinstance(labels, pd.Series):
+        times = labels.index.get_level_values(-1)
+        may_number_rows = times.dtype.kind in "iu" and times.name is None
+        if _is_orderable(times) and not may_number_rows:
+            return labels.iloc[np.argsort(times, kind="stable")]
+    if isinstance(order, slice) or len(order) != len(labels):
+        return labels
+    return labels[order] if isinstance(labels, np.ndarray) else np.array(labels, object)[order]
 
 
 def align(values: Any, ids: pd.Index | None, name: str) -> Any:
@@ -79,7 +104,9 @@ def pad(channels: list[np.ndarray]) -> np.ndarray:
     return series
 
 
-def _unpack_multi_index(frame: pd.DataFrame) -> tuple[list[np.ndarray], Names, pd.Index]:
+def _unpack_multi_index(
+    frame: pd.DataFrame,
+) -> tuple[list[np.ndarray], Names, pd.Index, list[TimeOrder]]:
     if not frame.index.is_unique:
         raise ValueError(
             f"The (id, time) {frame.index[frame.index.duplicated()].tolist()[0]} occurs twice in "
@@ -91,10 +118,12 @@ def _unpack_multi_index(frame: pd.DataFrame) -> tuple[list[np.ndarray], Names, p
     times = frame.index.get_level_values(-1)
     ranks = times.factorize(sort=True)[0] if _is_orderable(times) else _rank_text(times)
     order = np.lexsort((ranks, series))
-    parts = np.split(frame.to_numpy()[order], np.bincount(series).cumsum()[:-1])
+    edges = np.bincount(series).cumsum()[:-1]
+    parts = np.split(frame.to_numpy()[order], edges)
+    orders: list[TimeOrder] = [np.sort(rows).searchsorted(rows) for rows in np.split(order, edges)]
     # With a name, ids that happen to count from 0 are still ids.
     ids = ids.set_names(["id"] * ids.nlevels)
-    return [part.T for part in parts], Names(channels=as_names(frame.columns)), ids
+    return [part.T for part in parts], Names(channels=as_names(frame.columns)), ids, orders
 
 
 def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> np.ndarray:
@@ -104,9 +133,13 @@ def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> np.ndarray:
             raise ValueError(
                 f"The column {column!r} of X holds {cell!r}, where others hold series. Drop it."
             )
-        is_indexed = isinstance(cell, pd.Series)
-        channels.append(np.asarray(in_time_order(cell, repr(column)) if is_indexed else cell))
+        order = _cell_order(cell, repr(column))
+        channels.append(np.asarray(cell)[slice(None) if order is None else order])
     return pad(channels)
+
+
+def _cell_order(cell: Any, name: str) -> TimeOrder:
+    return time_order(cell, name) if isinstance(cell, pd.Series) else None
 
 
 def _rank_text(times: pd.Index) -> np.ndarray:

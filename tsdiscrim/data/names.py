@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.support.text import fold, listed
-from tsdiscrim.support.warning import InputWarning, warn
+from tsdiscrim.support.warning import InputWarning, NamesWarning, warn
 
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)")
 _INVENTED_STEMS = ("var_", "dim_")  # how sktime's conversions name channels that had no names
@@ -25,33 +25,6 @@ class Names:
     def channel_list(self) -> list[str] | None:
         """The channels' names, as estimators show them."""
         return None if self.channels is None else list(self.channels)
-
-
-class NamedArray(np.ndarray):
-    """Series that remember the names that they had in a file.
-
-    Picking whole series keeps the names. Any other operation drops them, as it may reorder.
-    """
-
-    names = Names()
-
-    def __getitem__(self, key: Any) -> Any:
-        part = super().__getitem__(key)
-        if self.ndim == 3 and not isinstance(key, tuple) and np.shape(part)[-2:] == self.shape[1:]:
-            part.names = self.names
-        return part
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else array
-
-
-def with_names(array: np.ndarray, names: Names) -> np.ndarray:
-    """Return a view of an array that carries names, if there are any."""
-    if names == Names():
-        return array
-    named = array.view(NamedArray)
-    named.names = names
-    return named
 
 
 def as_names(labels: Iterable[Any]) -> tuple[str, ...] | None:
@@ -151,3 +124,19 @@ def _are_invented(names: Sequence[str]) -> bool:
         all(name == f"{stem}{number}" for number, name in enumerate(names))
         for stem in _INVENTED_STEMS
     )
+
+
+def warn_if_unnamed(fitted: Names, found: Names) -> None:
+    """Warn if series lack the names by which a model would have put them in order."""
+    if found.channels is None and len(names := fitted.channels or ()) > 1:
+        kind = "channels"
+    elif found.columns is None and len(names := fitted.columns or ()) > 1 and not _numbers(names):
+        kind = "columns"  # numbered ones have an order of their own
+    else:
+        return
+    if not _are_invented(names):
+        warn(
+            f"X has no names, but the model knows its {kind} by name. They are taken to be in "
+            f"the order of training: {listed(names)}. Pass DataFrames to have them matched.",
+            NamesWarning,
+        )

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.containers import Collection, Rows, check_shape, collect
-from tsdiscrim.data.names import Names
+from tsdiscrim.data.frames import TimeOrder
+from tsdiscrim.data.names import Names, warn_if_unnamed
 from tsdiscrim.data.panel import Panel, used_length
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 from tsdiscrim.support.threads import Workers
@@ -37,6 +38,7 @@ class Source(ABC):
     """The length of each series as stored, padding included."""
     names = Names()
     ids: pd.Index | None = None
+    orders: list[TimeOrder] | None = None
     _numbers: Sequence[int] | None = None
 
     @property
@@ -110,6 +112,8 @@ def open_as_fitted(X: Any, workers: Workers, n_channels: int, names: Names) -> S
             f"X has {source.n_channels} channels, but the model was fitted on {n_channels}."
             + (advice if source.lengths[0] == n_channels else "")
         )
+    if not isinstance(X, Source):
+        warn_if_unnamed(names, source.names)
     return source
 
 
@@ -160,7 +164,7 @@ class LocalSource(ChunkedSource):
     def __init__(
         self, series: Collection, workers: Workers, numbers: Sequence[int] | None = None
     ) -> None:
-        self._rows, self.names, self.ids = series
+        self._rows, self.names, self.ids, self.orders = series
         self._workers, self._numbers, self.n_channels = workers, numbers, len(self._rows[0])
         if isinstance(self._rows, np.ndarray):
             self.lengths = np.full(len(self._rows), self._rows.shape[2])

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.containers import Rows
+from tsdiscrim.data.containers import Collection, Rows
 from tsdiscrim.data.frames import pad
-from tsdiscrim.data.names import Names, with_names
+from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.reading.options import FileOptions, Remembered
 from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
@@ -57,11 +57,13 @@ class Recordings:
     """Whether ids repeat, as those of the windows of one subject do."""
 
     @property
-    def X(self) -> Rows:
-        """The series, carrying their names."""
-        if isinstance(self.rows, np.ndarray):
-            return with_names(self.rows, self.names)
-        return [with_names(series, self.names) for series in self.rows]
+    def X(self) -> Collection:
+        """The series with their names, as the classifiers take them."""
+        return Collection(self.rows, self.names)
+
+    def series(self, number: int) -> Collection:
+        """Return one series with its names."""
+        return Collection(self.rows[number : number + 1], self.names)
 
     @property
     def is_labelled(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tsdiscrim.data.provenance import remember
 from tsdiscrim.reading.arff import read_arff
 from tsdiscrim.reading.binary import READERS
 from tsdiscrim.reading.delimited.reader import read_table
@@ -78,7 +79,7 @@ def read_series(
     Returns
     -------
     X : (series, channel, time) array, or a list of (channel, time) arrays if lengths differ
-        It carries the file's names of channels or columns, by which a model matches it.
+        Plain arrays. While series keep their values, a model matches them by the file's names.
     y : array of integers or of text, or None if the file has no labels
         If labels change within a series, a list of each series' labels at its time steps.
     ids : array of integers or of text, or None if the file has none; only with `return_ids`
@@ -107,7 +108,8 @@ def read_series(
             ReadingWarning,
         )
     wanted = [found.ids] * return_ids + [found.groups_or_ids] * return_groups
-    return found.X, found.labels(), *(None if own is None else as_values(own) for own in wanted)
+    remember(found.rows, found.names)
+    return found.rows, found.labels(), *(None if own is None else as_values(own) for own in wanted)
 
 
 def read_recordings(
