@@ -163,3 +163,34 @@ def test_infinity_is_named_by_its_place_in_the_recording(model):
 def test_a_grid_search_reaches_the_window_and_the_estimator():
     grid = {"window": [40, 60], "estimator__n_views": [16]}
     assert GridSearchCV(sliding(), grid, cv=3).fit(X, y).best_score_ == 1
+
+
+def dated(values):
+    return pd.DataFrame({"ax": values}, pd.date_range("2024", periods=len(values), freq="s"))
+
+
+@pytest.mark.parametrize("form", ["frame", "series", "rising series", "panel", "nested"])
+def test_step_labels_follow_their_samples_when_time_runs_backwards(form):
+    frame, labels = dated(LOG)[::-1], LOG_LABELS[::-1]
+    as_series = pd.Series(labels, frame.index)
+    X_backwards, y_backwards = {
+        "frame": ([frame], [labels]),
+        "series": ([frame], [as_series]),
+        "rising series": ([frame], [as_series[::-1]]),
+        "panel": (pd.concat([frame], keys=["a"]), [list(labels)]),
+        "nested": (pd.DataFrame({"ax": [frame.ax]}), [labels]),
+    }[form]
+    expected, model = sliding().fit([LOG], [LOG_LABELS]), sliding().fit(X_backwards, y_backwards)
+    assert_array_equal(model.estimator_.coef_, expected.estimator_.coef_)
+    assert model.score(X_backwards, y_backwards) == expected.score([LOG], [LOG_LABELS])
+
+
+def test_score_aligns_step_labels_by_id(model):
+    panel = pd.concat(map(dated, X), keys=list("abcdefghi"))
+    labels = pd.Series([np.repeat(label, 400) for label in NAMES[y]], list("abcdefghi"))
+    assert model.score(panel, labels.sample(frac=1, random_state=0)) == 1
+
+
+def test_masked_steps_are_unlabelled():
+    labels = np.ma.masked_equal(np.where(np.arange(3600) < 400, 9, y.repeat(400)), 9)
+    assert sliding().fit([LOG], [labels]).classes_.tolist() == [0, 1, 2]

@@ -10,12 +10,12 @@ from tsdiscrim.classifiers.adapter import Adapter
 from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.word_ridge import WordRidge
+from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.windows import (
-    UNLABELLED,
     WindowSource,
-    encode_steps,
     group_windows,
     label_windows,
 )
@@ -88,7 +88,8 @@ class SlidingClassifier(Adapter):
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
         windows = self._windows(source, check_sliding(self.window, self.step)[1])
-        labels, classes = label_windows(windows, y)
+        steps = StepLabels.of(y, source)
+        labels, classes = steps.labels, label_windows(windows, steps)
         if not (is_labelled := classes != UNLABELLED).any():
             raise ValueError(f"No window of {self.window} points is mostly labelled; shorten it.")
         if (lost := np.delete(labels, classes[is_labelled])).size:
@@ -211,17 +212,16 @@ class SlidingClassifier(Adapter):
         """
         if self._is_vectorized or all(np.size(own) == 1 for own in y):
             return super().score(X, y, sample_weight)
-        recordings, shares = self._open(X).in_memory(), {}
-        for number, (x, own) in enumerate(zip(recordings, y, strict=True)):
-            steps, labels = encode_steps(own, x, number)
-            if not (is_labelled := steps != UNLABELLED).any():
+        source, shares = self._open(X), {}
+        steps = StepLabels.of(y, source)
+        for number, codes in enumerate(steps.codes):
+            if not (is_labelled := codes != UNLABELLED).any():
                 continue
-            runs = self.timeline(x)
-            predicted = runs["label"].to_numpy().repeat(runs["stop"] - runs["start"])[: len(steps)]
-            shares[number] = np.mean(predicted[is_labelled] == np.array(labels)[steps[is_labelled]])
-        if not shares:
-            raise ValueError("y labels no time step, so there is nothing to score.")
-        weights = None if sample_weight is None else np.asarray(sample_weight)[list(shares)]
+            runs = self.timeline(source.subset(np.array([number]), Workers()))
+            predicted = runs["label"].to_numpy().repeat(runs["stop"] - runs["start"])[: len(codes)]
+            shares[number] = np.mean(predicted[is_labelled] == steps.labels[codes[is_labelled]])
+        weights = align(sample_weight, source.ids, "sample_weight")
+        weights = None if weights is None else np.asarray(weights)[list(shares)]
         return float(np.average(list(shares.values()), weights=weights))
 
     def novelty(self, X: Any) -> np.ndarray:

@@ -1,20 +1,16 @@
 """Windows of long recordings: a `Source` that copies only those that are being read."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from tsdiscrim.data.containers import Rows
-from tsdiscrim.data.labels import encode_labels, in_one_group
+from tsdiscrim.data.labels import in_one_group
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
 from tsdiscrim.data.source import ChunkedSource, Source
+from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
-
-UNLABELLED = -1
 
 
 class WindowSource(ChunkedSource):
@@ -80,33 +76,14 @@ def window_starts(length: int, window: int, step: int) -> np.ndarray:
     return np.append(np.arange(0, last, step), last)
 
 
-def label_windows(windows: WindowSource, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sorted distinct labels, and the index of each window's commonest one.
-
-    `y` has for each recording one label, or one for each time step. None, NaN and "" are no
-    label, and a window in which that is commoner than any label is `UNLABELLED`.
-    """
-    n_recordings = len(windows.recordings)
-    if y is None:
-        raise ValueError("y is None, but fitting needs labels for each recording.")
-    own_labels = list(y.to_numpy() if isinstance(y, pd.DataFrame) else y)
-    if len(own_labels) != n_recordings:
-        raise ValueError(
-            f"X and y differ in length: {n_recordings} recordings, {len(own_labels)} labels. Pass "
-            "a single recording and the labels of its time steps as fit([x], [labels])."
-        )
-    edges, codes = offsets_of(np.bincount(windows.owners)), []
-    spelt: list[Any] = []
-    for number, given in enumerate(own_labels):
-        steps, distinct = encode_steps(given, windows.recordings[number], number)
+def label_windows(windows: WindowSource, steps: StepLabels) -> np.ndarray:
+    """Return the commonest code among each window's steps, which may be `UNLABELLED`."""
+    edges = offsets_of(np.bincount(windows.owners))
+    classes = []
+    for number, codes in enumerate(steps.codes):
         own = slice(edges[number], edges[number + 1])
-        commonest = _commonest(steps, windows.starts[own], windows.lengths[own])
-        codes.append(np.where(commonest < 0, UNLABELLED, len(spelt) + commonest))
-        spelt += distinct
-    if not spelt:
-        raise ValueError("y holds no label: every recording is unlabelled.")
-    labels, classes = encode_labels(spelt, len(spelt))
-    return labels, np.append(classes, UNLABELLED)[np.concatenate(codes)]
+        classes.append(_commonest(codes, windows.starts[own], windows.lengths[own]))
+    return np.concatenate(classes)
 
 
 def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
@@ -125,24 +102,6 @@ def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | 
         )
     stretches = ranks_in_class(classes) * N_FOLDS // np.bincount(classes)[classes]
     return np.where(is_lone[classes], -1 - classes * N_FOLDS - stretches, whole)
-
-
-def encode_steps(given: Any, recording: np.ndarray, number: int) -> tuple[np.ndarray, list[Any]]:
-    """Return a recording's label at each time step, as an index into a list, or `UNLABELLED`."""
-    steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
-    if steps.size != 1 and (
-        steps.ndim != 1 or not used_length(recording) <= len(steps) <= recording.shape[1]
-    ):
-        raise ValueError(
-            f"Recording {number} has {recording.shape[1]} time steps, but its labels have shape "
-            f"{steps.shape}. Give it one label, or one for each time step."
-        )
-    codes, distinct = pd.factorize(steps.ravel())
-    is_label = np.array([label != "" for label in distinct.tolist()], bool)
-    codes = np.append(np.where(is_label, is_label.cumsum() - 1, UNLABELLED), UNLABELLED)[codes]
-    return np.broadcast_to(codes, recording.shape[1]) if len(codes) == 1 else codes, distinct[
-        is_label
-    ].tolist()
 
 
 def _commonest(steps: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
