@@ -112,3 +112,12 @@ def test_fit_predict_takes_numpy_integers_and_several_columns(make):
             np.mean(np.asarray(make().fit_predict(X[:, None], both, cv=cv)) == both.to_numpy())
             > 0.7
         )
+
+
+def test_sample_weights_are_not_taken_for_groups(make):
+    with pytest.raises(ValueError, match="fraction 0.5.*not sample weights"):
+        make().fit(X, y, np.where(y, 0.5, 2))
+
+
+def test_sktime_is_told_of_class_weights(make):
+    assert make().get_tag("capability:class_weight")

@@ -162,3 +162,10 @@ def test_wrong_integers_never_reach_a_kernel(tmp_path, path, data):
     array.flat[data.draw(st.integers(0, array.size - 1))] = value
     np.savez(tmp_path / "model.npz", **arrays)
     assert_refused_or_usable(tmp_path / "model.npz")
+
+
+def test_the_fitted_class_weights_are_saved_though_their_dict_changes(make, tmp_path):
+    model = make(class_weight=(weights := {1: 3})).fit(X, y)
+    weights[1] = 100
+    save_model(model, tmp_path / "model.npz")
+    assert_array_equal(load_model(tmp_path / "model.npz").intercept_, model.intercept_)

@@ -1,7 +1,8 @@
 """What all four classifiers are: linear in their words, and so explainable."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from copy import copy
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,8 @@ class Fit(NamedTuple):
 class WordClassifier(Adapter):
     """A classifier whose scores are ``features @ coef_.T + intercept_``, with a feature a word."""
 
+    _tags: ClassVar[dict[str, Any]] = {"capability:class_weight": True}
+
     class_weight: Any
     intercept_: np.ndarray
     _learnt: Fit
@@ -63,12 +66,20 @@ class WordClassifier(Adapter):
         weights = class_weights(self.class_weight, schema.labels, schema.class_sizes)
         priors = schema.class_sizes * weights
         self._learnt = fit
+        self._fitted_class_weight = copy(self.class_weight)  # the caller may change a dict
         self._log_priors = np.log(priors) - np.log(priors.sum())
         self.coef_ = fit.scorer.coef
         self.intercept_ = fit.intercept + np.log(weights)
         for name, value in fit.attributes.items():
             setattr(self, name, value)
         self.set_schema(schema)
+
+    def get_fitted_arguments(self) -> dict[str, Any]:
+        """Return the constructor's arguments, with the class weights that the fit used.
+
+        :meta private:
+        """
+        return self.get_params() | {"class_weight": self._fitted_class_weight}
 
     def get_fit(self) -> Fit:
         """Return the scorer and the intercept that `set_fit` was given.

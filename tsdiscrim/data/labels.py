@@ -81,7 +81,12 @@ def encode_groups(groups: Any, n_series: int) -> np.ndarray:
         raise ValueError(
             f"groups must hold one for each of {n_series} series, but has shape {given.shape}."
         )
-    numbers = pd.factorize(given)[0]
+    numbers, distinct = pd.factorize(given)
+    if fractional := [g for g in distinct.tolist() if isinstance(g, float) and g % 1]:
+        raise ValueError(
+            f"groups holds the fraction {fractional[0]}, but a group is a whole number or text. "
+            "The third argument of fit is groups, not sample weights; see class_weight."
+        )
     if (numbers < 0).any():
         raise ValueError(f"groups has a missing group at position {numbers.argmin()}.")
     return numbers

@@ -56,7 +56,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "model": name,
-        "parameters": {k: _as_pairs(v) for k, v in classifier.get_params().items()},
+        "parameters": {k: _as_pairs(v) for k, v in classifier.get_fitted_arguments().items()},
         "sliding": sliding,
         "classes": model.classes_.tolist(),
         "label_type": label_type,
