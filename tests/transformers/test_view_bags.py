@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
 
 from tests.problems import awkward_series, planted
 from tsdiscrim import ViewBags, WordRidge
@@ -61,3 +62,11 @@ def test_misuse_is_named():
         ViewBags().fit(X, y[1:])
     with pytest.raises(ValueError, match="beyond the limit"):
         ViewBags().fit(X).transform(np.broadcast_to(0.0, (10**5, 64)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_checks_pass_but_for_those_that_forbid_other_lengths():
+    declared = ViewBags.EXPECTED_FAILED_CHECKS
+    results = check_estimator(ViewBags(4), expected_failed_checks=declared, on_fail=None)
+    failed = {result["check_name"] for result in results if "fail" in result["status"]}
+    assert failed == set(declared)

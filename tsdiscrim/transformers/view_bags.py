@@ -1,6 +1,6 @@
 """The bags of many views as a scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -45,6 +45,8 @@ class ViewBags(TransformerMixin, BaseEstimator):
         The views. View v owns columns 256v to 256v + 255.
     scales_ : (view,) array
         What each view's bags are multiplied by.
+    n_features_in_ : int
+        The length of the longest training series. New ones may have any.
     channel_names_ : list of str, or None
         The names of the channels at fit, by which new data are matched.
 
@@ -70,6 +72,12 @@ class ViewBags(TransformerMixin, BaseEstimator):
     (150, 1024)
     """
 
+    EXPECTED_FAILED_CHECKS: ClassVar[dict[str, str]] = dict.fromkeys(
+        ("check_n_features_in_after_fitting", "check_transformer_general"),
+        "A series may be shorter or longer than at fit, so another width of X is no error.",
+    )
+    """To be given to scikit-learn's `check_estimator` as `expected_failed_checks`."""
+
     def __init__(
         self, n_views: int = 256, random_state: Any = None, n_jobs: int | None = 1
     ) -> None:
@@ -88,6 +96,7 @@ class ViewBags(TransformerMixin, BaseEstimator):
             selection = select_views(source, sample, n_views, n_candidates, rng, workers)
         self.views_, self.scales_ = selection.views, join(selection.features)[1] * np.sqrt(VARIANCE)
         self._names, self.channel_names_ = source.names, source.names.channel_list
+        self.n_features_in_ = int(source.lengths.max())
         return self
 
     def transform(self, X: Any) -> np.ndarray:
