@@ -10,11 +10,13 @@ import zipfile
 from pathlib import Path
 
 import nbformat
+import numba
 import pytest
 from nbclient import NotebookClient
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import tsdiscrim
+from tsdiscrim.support import compiling
 from tsdiscrim.support.threads import Workers, serial_blas
 
 ROOT = Path(__file__).parents[1]
@@ -217,3 +219,26 @@ def test_an_interrupt_drops_the_work_that_is_left():
 def test_notebooks_run(path):
     notebook = NotebookClient(nbformat.read(path, 4), timeout=300).execute()
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
+
+
+def test_a_damaged_or_half_written_cache_is_compiled_again(tmp_path, monkeypatch):
+    def answer(value):
+        (path := tmp_path / "cached.py").write_text(f"def answer(): return {value}\n")
+        names = {"__name__": __name__}
+        exec(compile(path.read_text(), path, "exec"), names)
+        return compiling.kernel(names["answer"])()
+
+    def fill_the_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    assert answer(1) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(compiling._CacheFiles, "_save_data", fill_the_disk)
+        assert answer(22) == 22
+    monkeypatch.setattr(Path, "write_text", lambda *_: None)  # the source stays as it is
+    assert answer(22) == 22
+    for suffix in ("nbi", "nbc"):
+        (cached,) = tmp_path.glob(f"__pycache__/*.{suffix}")
+        cached.write_bytes(b"")
+        assert answer(22) == 22

@@ -12,7 +12,7 @@ from importlib import resources
 from typing import Any, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,8 +21,36 @@ _LANES_DIGEST = hashlib.sha256(
 ).hexdigest()
 
 
+class _CacheFiles(IndexDataCacheFile):
+    """A kernel's index and code on disk. What is damaged or outdated counts as missing.
+
+    numba writes the index first, so after a failed write it may point at older code. The code
+    therefore carries what it was compiled from.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (self._source_stamp, key, data))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # unpickling a damaged file fails in many ways
+            stamp, saved_key, data = super().load(key)
+            if (stamp, saved_key) == (self._source_stamp, key):
+                return data
+        return None
+
+    def _load_index(self) -> dict[Any, str]:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+
 class _Cache(FunctionCache):
     """numba's cache on disk, but one that a change to `lanes` outdates, and that may fail."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CacheFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def _index_key(self, *arguments: Any) -> tuple[Any, ...]:
         return (*super()._index_key(*arguments), _LANES_DIGEST)
