@@ -43,7 +43,9 @@ def test_output_is_utf_8_in_any_locale_and_is_appended_to_a_log(tmp_path):
 def test_a_terminated_save_leaves_nothing(tmp_path):
     script = (
         "import signal; from tsdiscrim.storing.atomic import atomic_write\n"
-        "with atomic_write('model.npz') as file: file.write(b'half'); signal.raise_signal(15)"
+        "from tsdiscrim.cli.signals import unwinding_on_sigterm\n"
+        "with unwinding_on_sigterm(), atomic_write('model.npz') as file:\n"
+        "    file.write(b'half'); signal.raise_signal(15)"
     )
     assert python(script, cwd=tmp_path).returncode == -signal.SIGTERM
     assert not list(tmp_path.iterdir())

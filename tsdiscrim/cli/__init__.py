@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tsdiscrim.cli.arguments import make_parser
+from tsdiscrim.cli.signals import unwinding_on_sigterm
 from tsdiscrim.support.text import describe_error
 
 
@@ -20,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         # Imported only now, so that `--help` answers at once.
         command = import_module(f"{__name__}.{args.command}")
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), unwinding_on_sigterm():
             warnings.showwarning = _show_warning
             status = command.run(args)
         sys.stdout.flush()
