@@ -1,10 +1,11 @@
-import inspect
+import io
+import urllib.request
+import zipfile
 from pathlib import Path
 
 import platformdirs
 import pytest
 from sktime import datasets
-from sktime.datasets import _data_io
 
 from tsdiscrim import load_ucr
 from tsdiscrim.reading.ucr import list_datasets
@@ -23,9 +24,7 @@ def offline(monkeypatch, tmp_path):
         raise RuntimeError("no route")
 
     monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", refuse)
-    monkeypatch.setattr(
-        _data_io, "_cache_dataset", lambda url, name, extract_path: refuse(name, extract_path)
-    )
+    monkeypatch.setattr(urllib.request, "urlopen", lambda *_, **__: io.BytesIO(b"no archive"))
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
 
 
@@ -73,13 +72,16 @@ TS = "@classLabel true a\n@data\n1,2:a\n"
 def test_a_failed_first_mirror_leads_to_the_next(monkeypatch):
     asked = []
 
-    def second_mirror(url, name, extract_path):
-        asked.append(url)
-        lay_out(extract_path, name, ".ts", TS)
+    def second_mirror(url, timeout):
+        asked.append(url.rpartition("/")[2])
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+            for split in ("TRAIN", "TEST"):
+                archive.writestr(f"Yoga_{split}.ts", TS)
+        return io.BytesIO(content.getvalue())
 
-    monkeypatch.setattr(_data_io, "_cache_dataset", second_mirror)
+    monkeypatch.setattr(urllib.request, "urlopen", second_mirror)
     assert load_ucr("Yoga")[1].tolist() == ["a"]
-    assert asked == _data_io.CLASSIF_URLS[1:2]
+    assert asked == ["Yoga.zip"]
 
 
 def test_a_download_is_kept_though_sktime_cannot_parse_it(monkeypatch):
@@ -89,16 +91,6 @@ def test_a_download_is_kept_though_sktime_cannot_parse_it(monkeypatch):
 
     monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", download)
     assert load_ucr("NATOPS")[1].tolist() == ["a"]
-
-
-def test_sktime_still_has_what_downloading_calls(monkeypatch):
-    monkeypatch.undo()
-    assert list(inspect.signature(_data_io._cache_dataset).parameters)[:3] == [
-        "url",
-        "name",
-        "extract_path",
-    ]
-    assert len(_data_io.CLASSIF_URLS) > 1
 
 
 def test_the_archive_has_its_128_datasets():

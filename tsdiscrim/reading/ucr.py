@@ -1,9 +1,12 @@
 """Finding the datasets of the UCR and UEA archives."""
 
 import difflib
+import io
 import os
 import shutil
 import tempfile
+import urllib.request
+import zipfile
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +18,11 @@ import sktime
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.support.checks import check_unpacked_size
 
 _BUNDLED = Path(sktime.__file__).parent / "datasets" / "data"
 _ARCHIVE_LAYOUT = FileOptions(label_column=0, labelled=True, header=False)
+_MIRROR = "https://github.com/sktime/sktime-datasets/raw/main/TSC"
 _SUFFIXES = (".tsv", ".ts")
 
 
@@ -96,11 +101,9 @@ def _locate(name: str) -> list[Path]:
 def _download(name: str, cache: Path) -> None:
     """Download beside the cache, so that a broken download never looks like a whole one."""
     from sktime import datasets
-    from sktime.datasets import _data_io
 
-    # sktime's loader stops at its first mirror, so the others are asked one by one.
-    routes = [partial(datasets.load_UCR_UEA_dataset, name)]
-    routes += [partial(_data_io._cache_dataset, url, name) for url in _data_io.CLASSIF_URLS[1:]]
+    # sktime's loader stops at its first mirror.
+    routes = [partial(datasets.load_UCR_UEA_dataset, name), partial(_fetch_from_mirror, name)]
     errors = []
     for fetch in routes:
         cache.mkdir(parents=True, exist_ok=True)
@@ -121,6 +124,14 @@ def _download(name: str, cache: Path) -> None:
         f"Could not download {name} ({'; '.join(dict.fromkeys(errors))}). Get the archive from "
         "timeseriesclassification.com and pass its folder as data_dir (--data-dir)."
     )
+
+
+def _fetch_from_mirror(name: str, extract_path: str) -> None:
+    with urllib.request.urlopen(f"{_MIRROR}/{name}.zip", timeout=60) as response:
+        content = io.BytesIO(response.read())
+    with zipfile.ZipFile(content) as archive:
+        check_unpacked_size(archive)
+        archive.extractall(Path(extract_path, name))
 
 
 def _whole_download(scratch: Path, name: str) -> Path:
