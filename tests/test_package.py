@@ -31,6 +31,9 @@ def run_python(*arguments, **variables):
 @pytest.mark.parametrize("name", tsdiscrim.__all__)
 def test_public_names_are_documented(name):
     assert getattr(tsdiscrim, name).__doc__
+    assert re.search(
+        rf"auto\w+:: (tsdiscrim\.)?{name}\n", (ROOT / "docs/api/index.rst").read_text()
+    )
 
 
 def test_help_needs_no_heavy_import():

@@ -115,7 +115,7 @@ def test_fit_predict_takes_numpy_integers_and_several_columns(make):
 
 
 def test_sample_weights_are_not_taken_for_groups(make):
-    with pytest.raises(ValueError, match="fraction 0.5.*not sample weights"):
+    with pytest.raises(ValueError, match=r"fraction 0\.5.*not sample weights"):
         make().fit(X, y, np.where(y, 0.5, 2))
 
 

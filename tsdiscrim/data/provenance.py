@@ -57,7 +57,7 @@ def remember(series: np.ndarray | Sequence[np.ndarray], names: Names) -> None:
 
 
 def recall(series: np.ndarray) -> Names:
-    """Return the names that the series of a (series, channel, time) array were read with, if any."""
+    """Return the names that a (series, channel, time) array's series were read with, if any."""
     if not _reads or series.dtype != np.float64 or not series.size:
         return Names()
     n_channels = series.shape[1]
