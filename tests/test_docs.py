@@ -4,9 +4,14 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from tests.problems import as_panel
 from tsdiscrim.cli import main
+from tsdiscrim.views.signals import Preparation
+from tsdiscrim.views.view import VIEW_FIELDS, make_records
+from tsdiscrim.views.views import Views
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -14,6 +19,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 @pytest.mark.parametrize(
     "page",
     [
+        "one-view",
         "classifiers",
         "features",
         "files",
@@ -34,3 +40,22 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
             Path(re.findall(r"`(\w+\.csv)`", lead)[-1]).write_text(code)
         else:
             assert all(main(shlex.split(line)[1:]) == 0 for line in code.splitlines())
+
+
+def test_the_worked_example_is_what_the_kernel_does():
+    page = {}
+    exec(
+        "".join(
+            re.findall(r"```python\n(.*?)```", (DOCS / "one-view.md").read_text("utf-8"), re.S)
+        ),
+        page,
+    )
+    fields = dict.fromkeys(VIEW_FIELDS, 0) | {"letters": 2, "alphabet": 3, "gap": 3, "regions": 1}
+    fields |= {"width": page["width"], "channels": [0] * 8, "against": [-1] * 8}
+    fields["places"] = page["places"] + [0] * 6
+    records = make_records({name: np.array([value]) for name, value in fields.items()})
+    records["cuts"] = np.array([*page["cuts"], np.inf])[:, None]
+    views = Views(records, Preparation(np.zeros(1), np.ones(1), 10))
+    ((bag,),) = views.bags(views.preparation.signals(as_panel([page["series"]])))
+    np.testing.assert_allclose(bag, np.pad(page["bag"], (0, 247)), rtol=1e-6)
+    assert list(map(views[0].spell, page["columns"])) == page["words"]
