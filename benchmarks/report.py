@@ -1,4 +1,4 @@
-"""Rebuild the tables and pictures of docs/benchmarks.md from the saved results."""
+"""Rebuild the tables and pictures of the README and the benchmarks page from the saved results."""
 
 import argparse
 import re
@@ -8,12 +8,14 @@ from pathlib import Path
 
 import figures
 import pandas as pd
-from common import FIGURES, RESULTS, dataset_list
+from common import HERE, RESULTS, dataset_list
 from ranking import league, p_value, record
 from scipy.stats import gmean
 
 from tsdiscrim.evaluation.results import read_results
 
+ROOT = HERE.parent
+PAGES = ("README.md", "docs/benchmarks.md")
 PUBLISHED = {
     "HC2": "HIVE-COTE 2",
     "MR-Hydra": "MultiRocket-Hydra",
@@ -41,6 +43,19 @@ RIVALS = (
     ("SAXVSM", "saxpy"),
     ("VLWEA", "WEASEL"),
 )
+PEERS = ("MiniRocketClassifier", "QUANTClassifier")
+HEADLINE_MODELS = {
+    "**`WordRidge`**": ("word-ridge", "WordRidge"),
+    "**`DiscriminativeVSM`**": ("discriminative-vsm", "DiscriminativeVSM"),
+    "HIVE-COTE 2 (published)": ("HIVE-COTE 2 (published)", None),
+    "MiniRocket (published)": ("MiniRocket (published)", None),
+    "QUANT (published)": ("QUANT (published)", None),
+    "`SAXVSM`, the baseline": ("sax-vsm", None),
+}
+HEADLINE_LISTS = {
+    "small": "Speed over MiniRocket / QUANT, 6 small datasets",
+    "large": "The same, 6 large datasets",
+}
 MEASURES = {
     "seconds": "fit + predict",
     "one_series_seconds": "one series",
@@ -144,6 +159,24 @@ def speed_report(frame):
     )
 
 
+def headline_table(accuracies, speed):
+    """Return the README's table: mean accuracies, and speed over that of each peer."""
+    seconds = speed.assign(seconds=speed.fit_seconds + speed.predict_seconds)
+    seconds = seconds.pivot_table("seconds", ["list", "dataset"], "model")
+    rows = {}
+    for name, (accuracy_name, speed_name) in HEADLINE_MODELS.items():
+        row = rows[name] = {}
+        for part, heading in (("regular", "UCR"), ("multichannel", "UEA")):
+            datasets = dataset_list(part)
+            own = accuracies.reindex(index=datasets, columns=[accuracy_name])[accuracy_name]
+            if own.notna().all():
+                row[f"Accuracy, {len(datasets)} {heading} datasets"] = f"{own.mean():.3f}"
+        for part, heading in HEADLINE_LISTS.items() if speed_name else ():
+            gains = seconds.loc[part, list(PEERS)].div(seconds.loc[part, speed_name], axis=0)
+            row[heading] = " / ".join(f"{gmean(gains[peer]):.1f}×" for peer in PEERS)
+    return pd.DataFrame(rows).T.rename_axis("Model")
+
+
 def trust_report(frame):
     table = frame.pivot_table("value", "what", "model", sort=False)
     yield "trust", table.map("{:.3f}".format, na_action="ignore").rename_axis("")
@@ -157,7 +190,7 @@ def solver_report(frame):
 
 def resamples_report(frame):
     lists = {dataset: name for name in LISTS[:3] for dataset in dataset_list(name)}
-    runs = frame.assign(list=frame.dataset.map(lists), model=frame.model + " " + frame.version)
+    runs = frame.assign(list=frame.dataset.map(lists))
     table = runs.pivot_table("accuracy", "model", "list")
     yield "resamples", table.map("{:.4f}".format).rename_axis("resamples 1 and 2")
 
@@ -201,35 +234,44 @@ OTHER_REPORTS = {
 }
 
 
+def fill_tables(page, tables):
+    """Write each table between its two markers."""
+
+    def fill(match):
+        text = tables[match[1]].astype(object).fillna("–").to_markdown(disable_numparse=True)
+        return f"<!-- table: {match[1]} -->\n{text}\n<!-- end -->"
+
+    return re.sub(r"<!-- table: (\w+) -->\n.*?<!-- end -->", fill, page, flags=re.DOTALL)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--results", type=Path, default=RESULTS / "accuracy.csv", help="from evaluate"
     )
     parser.add_argument("--published", type=Path, help="tsml-eval's <model>_accuracy.csv files")
-    parser.add_argument("--out", type=Path, default=FIGURES.parent, help="default: the docs folder")
+    parser.add_argument("--out", type=Path, default=ROOT, help="default: the project's folder")
     args = parser.parse_args()
 
     runs = load_runs(args.results)
-    parts = list(
-        accuracy_report(runs, published_accuracies(args.published, runs["resample"].unique()))
-    )
+    published = published_accuracies(args.published, runs["resample"].unique())
+    parts = list(accuracy_report(runs, published))
+    accuracies = runs.pivot_table("accuracy", "dataset", "model").join(published)
+    parts.append(("headline", headline_table(accuracies, pd.read_csv(RESULTS / "speed.csv"))))
     reports = OTHER_REPORTS | {"ablation": partial(ablation_report, runs=runs)}
     for name, report in reports.items():
         if (path := RESULTS / f"{name}.csv").exists():
             parts += report(pd.read_csv(path))
 
-    page = (FIGURES.parent / "benchmarks.md").read_text("utf-8")
-    page = re.sub(r"(<!-- table: \w+ -->\n).*?(<!-- end -->)", r"\1\2", page, flags=re.DOTALL)
-    (args.out / "figures").mkdir(parents=True, exist_ok=True)
+    tables = {name: part for name, part in parts if isinstance(part, pd.DataFrame)}
+    (args.out / "docs" / "figures").mkdir(parents=True, exist_ok=True)
     for name, part in parts:
-        if isinstance(part, pd.DataFrame):
-            text = part.astype(object).fillna("–").to_markdown(disable_numparse=True)
-            page = page.replace(f"<!-- table: {name} -->\n", f"<!-- table: {name} -->\n{text}\n")
-        else:
-            part.savefig(args.out / "figures" / f"{name}.png", dpi=110)
-    (args.out / "benchmarks.md").write_text(page, "utf-8")
-    print(f"Wrote {args.out / 'benchmarks.md'}")
+        if not isinstance(part, pd.DataFrame):
+            part.savefig(args.out / "docs" / "figures" / f"{name}.png", dpi=110)
+    for page in PAGES:
+        text = fill_tables((ROOT / page).read_text("utf-8"), tables)
+        (args.out / page).write_text(text, "utf-8")
+        print(f"Wrote {args.out / page}")
 
 
 if __name__ == "__main__":
