@@ -17,11 +17,11 @@ pytestmark = pytest.mark.filterwarnings("error")
     ("name", "options", "message"),
     [
         ("spectra.csv", {}, "line 1 .*--header"),
-        ("label_last_numeric.csv", {}, "column 10, the last.*--label-column"),
+        ("label_last_numeric.csv", {}, "column 9, the last.*--label-column"),
         ("notes.csv", {}, "column 'notes' holds text.*--ignore-column"),
         ("unnamed_id.csv", {}, "column 'Unnamed' holds text.*--id-column"),
         ("stacked.csv", LONG, "stacked.*pivot.*columns='kind'"),
-        ("thousands.csv", {}, "line 2, column 5: '1,250.5'.*thousands separator"),
+        ("thousands.csv", {}, "line 2, column 't3': '1,250.5'.*thousands separator"),
         ("extra_values.arff", {}, "line 8 has more values"),
     ],
 )
@@ -96,8 +96,8 @@ def test_arff_rows_may_end_in_comments(tmp_path):
             {},
             "line 3: the channels have different times",
         ),
-        ("a;0,5;1,5\nb;1.250,5;2,5\n", {}, "line 2, column 2.*thousands"),
-        ("a,0.5,1.5\nb,1 250,2.5\n", {}, "line 2, column 2.*thousands"),
+        ("a;0,5;1,5\nb;1.250,5;2,5\n", {}, "line 2, column 1.*thousands"),
+        ("a,0.5,1.5\nb,1 250,2.5\n", {}, "line 2, column 1.*thousands"),
         ("0.4,0.3,0.5,0.1,x\n" * 2, {"ignore_columns": ["note"]}, "no column is headed 'note'"),
         ("t,x\n0,1\n1,2\n0,3\n", {"time_column": "t"}, "line 4: .*twice.*--id-column"),
         (
@@ -120,7 +120,7 @@ def test_whole_numbers_at_both_ends_are_pointed_out(tmp_path):
     ]
     np.savetxt(path := tmp_path / "a.csv", rows, delimiter=",")
     with pytest.warns(
-        UserWarning, match="Column 1 is taken for labels, but column 7.*--label-column"
+        UserWarning, match="column 0 is taken for labels, but column 6.*--label-column"
     ):
         read_series(path)
 

@@ -133,7 +133,7 @@ def test_limits_hold_for_unpacked_sizes(monkeypatch):
     write(WIDE, "a.xlsx")
     write(WIDE, "a.parquet")
     monkeypatch.setattr("tsdiscrim.support.checks.MAX_FILE_BYTES", 5000)
-    monkeypatch.setattr("tsdiscrim.reading.binary.MAX_FILE_CELLS", 30)
+    monkeypatch.setattr("tsdiscrim.reading.formats.MAX_FILE_CELLS", 30)
     for name in ("a.npz", "a.mat", "a.xlsx", "a.parquet"):
         with pytest.raises(ValueError, match="beyond the limit"):
             read_series(name)

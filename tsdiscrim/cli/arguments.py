@@ -3,13 +3,13 @@
 import argparse
 import ast
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tsdiscrim._version import __version__
 from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
-from tsdiscrim.reading.options import FORMATS, FileOptions
+from tsdiscrim.reading.options import FORMATS, KINDS, FileOptions
 from tsdiscrim.support.text import NUMBER, printable
 
 _SERIES_FILE = "series, as a file or a folder"
@@ -46,7 +46,9 @@ def make_parser() -> argparse.ArgumentParser:
 def file_options(args: argparse.Namespace) -> FileOptions:
     """Return the options that say how to read a file."""
     given = {field.name: getattr(args, field.name) for field in fields(FileOptions)}
-    return replace(FileOptions(**given), ignore_columns=tuple(args.ignore_columns))
+    for name in ("ignore_columns", "keep_columns"):
+        given[name] = tuple(given[name])
+    return FileOptions(**given)
 
 
 def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
@@ -108,7 +110,6 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add("--timeline", action="store_true", help="write runs of labels (for a model with --window)")
     add("--plot", type=Path, metavar="PNG", help="with --timeline: draw it (needs the plot extra)")
     add("--row", type=_at_least(0), metavar="N", help="which recording to draw, counted from 0")
-    _add_rate_option(command)
     _add_jobs_option(command)
 
 
@@ -121,12 +122,6 @@ def _explain(command: argparse.ArgumentParser) -> None:
     add("--start", type=_at_least(0), metavar="N", help="for a model with --window: the first step")
     add("--stop", type=_at_least(1), metavar="N", help="and the step after the last")
     add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
-    _add_rate_option(command)
-
-
-def _add_rate_option(command: argparse.ArgumentParser) -> None:
-    summary = "the samples in a second, to show seconds and hertz"
-    command.add_argument("--rate", type=_positive, metavar="HZ", help=summary)
 
 
 def _add_model_and_data(command: argparse.ArgumentParser) -> None:
@@ -167,23 +162,39 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group(
         "reading files",
         f"The formats are {FORMATS}. COLUMN is a heading, or a position from 0. "
-        "A model remembers these options.",
+        "A model remembers its layout.",
     )
     add = group.add_argument
+    add(
+        "--layout",
+        choices=KINDS,
+        help="a row is a series, a step of one of several, or of the only one",
+    )
+    add("--pattern", help='the paths within a folder, such as "{group}/{label}_*.csv"')
     add("--label-column", metavar="COLUMN", help="the labels")
     add("--no-labels", action="store_false", dest="labelled", default=None, help="there are none")
     add("--id-column", metavar="COLUMN", help="the series' ids")
     add("--time-column", metavar="COLUMN", help="the times of a long table, with a row for each")
     add("--group-column", metavar="COLUMN", help="the subjects or recordings to hold out together")
+    for name, summary in (
+        ("ignore", "one to leave out"),
+        ("keep", "a channel that looks like a clock"),
+    ):
+        add(
+            f"--{name}-column",
+            action="append",
+            default=[],
+            dest=f"{name}_columns",
+            metavar="COLUMN",
+            help=f"{summary}; repeatable",
+        )
+    add("--captures", action="store_true", help="empty lines part a log into series")
+    add("--rate", type=_positive, metavar="HZ", help="the samples in a second, if no clock says")
     add(
-        "--ignore-column",
-        action="append",
-        default=[],
-        dest="ignore_columns",
-        metavar="COLUMN",
-        help="one to leave out; repeatable",
+        "--label-file",
+        metavar="FILE",
+        help="a list of labels, a table of files or intervals, or an Audacity track",
     )
-    add("--label-file", metavar="FILE", help="the labels, one on each line")
     add("--array", metavar="NAME", help="the series in an .npz or .mat file (default: X)")
     add("--sheet", metavar="NAME", help="the sheet of a workbook that has several")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there are headings")

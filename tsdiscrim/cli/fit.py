@@ -24,9 +24,7 @@ def run(args: Namespace) -> int:
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(found.X, y, groups)
     classifier = model.estimator_ if spec.sliding else model
     classifier.verbose, classifier.n_jobs = False, 1  # how this command ran is no part of the model
-    model.set_schema(
-        replace(model.get_schema(), reading=replace(found.remembered, rate=found.rate).to_json())
-    )
+    model.set_schema(replace(model.get_schema(), reading=found.layout.to_json()))
     save_model(model, args.out)
 
     windows = f"{model.class_sizes_.sum()} windows of " if spec.sliding else ""

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.printing import note
-from tsdiscrim.reading.options import Expected, FileOptions, Remembered
+from tsdiscrim.reading.layout import Expected, Layout, Rate
+from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.series_file import read_recordings
 from tsdiscrim.storing.model_file import Model
@@ -20,7 +21,7 @@ def read_labelled(
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
     expected = Expected(n_channels=len(like.rows[0]) if like else None, window=window)
     found = read_recordings(path, replace(options, labelled=True), expected)
-    _check_rate(path, found.rate, like.rate if like else None)
+    _check_rate(path, found.layout.rate, like.layout.rate if like else None)
     if found.steps is not None and window is None:
         raise ValueError(
             f"{path}: {found.steps.first_change}. To learn from labels that change within a "
@@ -36,24 +37,23 @@ def read_labelled(
 def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
     """Read series for a model, which may remember how its training file was read."""
     schema = model.get_schema()
-    remembered = None if schema.reading is None else Remembered.from_json(schema.reading)
+    layout = Layout() if schema.reading is None else Layout.from_json(schema.reading)
     expected = Expected(
         classes=schema.labels.tolist(),
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
         window=model.window if isinstance(model, SlidingClassifier) else None,
-        remembered=remembered,
+        layout=layout,
     )
     found = read_recordings(path, options, expected)
-    _check_rate(path, found.rate, remembered.rate if remembered else None)
+    _check_rate(path, found.layout.rate, layout.rate)
     return found
 
 
-def _check_rate(path: Path, rate: float | None, in_training: float | None) -> None:
-    if rate and in_training and rate != in_training:
+def _check_rate(path: Path, rate: Rate | None, in_training: Rate | None) -> None:
+    if rate and in_training and rate.differs_from(in_training):
         raise ValueError(
-            f"{path} has {rate:g} samples a second, but the training data had {in_training:g}; "
-            "resample it to that rate."
+            f"{path} has {rate}, but the training data had {in_training}; resample it to that rate."
         )
 
 

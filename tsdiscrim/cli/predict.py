@@ -46,8 +46,8 @@ def _check_options(args: Namespace, model: Model, classifier: Any) -> None:
         raise ValueError(
             "--proba and --novelty are for whole series, and do not go with --timeline."
         )
-    if not args.timeline and (args.plot or args.row is not None or args.rate):
-        raise ValueError("--plot, --row and --rate need --timeline.")
+    if not args.timeline and (args.plot or args.row is not None):
+        raise ValueError("--plot and --row need --timeline.")
     if args.novelty and not hasattr(classifier, "novelty"):
         raise ValueError("--novelty needs a word-ridge or discriminative-vsm model.")
 
@@ -93,8 +93,8 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recording
         if found.ids is not None or len(X) > 1:
             runs.insert(0, "id", found.ids[number] if found.ids else number)
         firsts, lasts = runs["start"].to_numpy(), runs["stop"].to_numpy() - 1
-        if found.times is not None:
-            times = found.times(number)
+        if (clock := found.clock(number)) is not None:
+            times = clock.stamps
             runs = runs.assign(start_time=list(times[firsts]), end_time=list(times[lasts]))
         elif rate := args.rate or found.rate:
             runs = runs.assign(start_time=firsts / rate, end_time=lasts / rate)

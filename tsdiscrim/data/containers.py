@@ -1,5 +1,6 @@
 """Recognising the containers in which users keep series."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -7,7 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tsdiscrim.data.frames import TimeOrder, pad, time_order, unpack_frame
+from tsdiscrim.data.frames import (
+    TimeOrder,
+    index_breaks,
+    pad,
+    panel_breaks,
+    time_order,
+    unpack_frame,
+)
 from tsdiscrim.data.names import (
     Names,
     as_names,
@@ -16,7 +24,7 @@ from tsdiscrim.data.names import (
     warn_if_unnamed,
     warn_of_disorder,
 )
-from tsdiscrim.data.provenance import recall
+from tsdiscrim.data.provenance import recall, recall_breaks
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_LENGTH, check_size
 
 Rows = np.ndarray | list[np.ndarray]
@@ -31,6 +39,8 @@ class Collection(NamedTuple):
     ids: pd.Index | None = None
     orders: list[TimeOrder] | None = None
     """How each series' rows were put in order of time, if pandas held them."""
+    breaks: Callable[[int], np.ndarray | None] = lambda _: None
+    """Gives the time steps of a series that follow a gap, if it has any."""
 
     def matched_to(self, fitted: Names) -> "Collection":
         """Put named channels and columns in the order in which a model knows them."""
@@ -56,7 +66,7 @@ def collect(X: Any) -> Collection:
     if isinstance(X, pd.DataFrame):
         series, names, ids, orders = unpack_frame(X)
         rows = _as_array(series) if isinstance(series, pd.DataFrame) else _as_list(series).rows
-        return Collection(rows, names, ids, orders)
+        return Collection(rows, names, ids, orders, lambda number: panel_breaks(X, ids, number))
     if isinstance(X, pd.Series):
         return collect(X.to_numpy())._replace(ids=X.index)
     if sparse.issparse(X):
@@ -66,7 +76,7 @@ def collect(X: Any) -> Collection:
     ):
         return _as_list(list(X))
     array = _as_array(X)
-    return Collection(array, recall(array))
+    return Collection(array, recall(array), breaks=lambda number: recall_breaks(array[number]))
 
 
 def _as_array(X: Any) -> np.ndarray:
@@ -151,7 +161,13 @@ def _as_list(X: list[Any]) -> Collection:
         warn_if_unnamed(Names(channels), Names())
     columns = {own.columns for own in found}
     names = Names(channels, columns.pop() if len(columns) == 1 else None)
-    return Collection(rows, names, orders=orders)
+    return Collection(rows, names, orders=orders, breaks=lambda number: _breaks_of(X[number]))
+
+
+def _breaks_of(x: Any) -> np.ndarray | None:
+    if isinstance(x, pd.DataFrame | pd.Series):
+        return index_breaks(x.index)
+    return recall_breaks(np.atleast_2d(x)) if isinstance(x, np.ndarray) else None
 
 
 class _NotNumbersError(ValueError, TypeError):

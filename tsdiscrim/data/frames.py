@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.gaps import find_gaps
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.support.text import fold
 from tsdiscrim.support.warning import InputWarning, warn
@@ -75,6 +76,22 @@ def steps_in_time_order(labels: Any, order: TimeOrder) -> Any:
     if isinstance(order, slice) or len(order) != len(labels):
         return labels
     return labels[order] if isinstance(labels, np.ndarray) else np.array(labels, object)[order]
+
+
+def index_breaks(index: pd.Index) -> np.ndarray | None:
+    """Return the rows, in order of time, that follow a gap in an index of times."""
+    if index.dtype.kind not in "iufmM" or (index.dtype.kind in "iu" and index.name is None):
+        return None
+    times = index.to_numpy() if index.dtype.kind in "iuf" else index.asi8
+    return find_gaps(np.sort(times))
+
+
+def panel_breaks(frame: pd.DataFrame, ids: pd.Index, number: int) -> np.ndarray | None:
+    """Return `index_breaks` of one series in a multi-index or nested frame."""
+    if isinstance(frame.index, pd.MultiIndex):
+        return index_breaks(frame.loc[ids[number]].index)
+    cell = frame.iloc[number, 0]
+    return index_breaks(cell.index) if isinstance(cell, pd.Series) else None
 
 
 def align(values: Any, ids: pd.Index | None, name: str) -> Any:

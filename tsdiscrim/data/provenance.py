@@ -1,4 +1,4 @@
-"""Remembering the names of series that were read from files, and handed out as plain arrays.
+"""Remembering the names and gaps of series that were handed out as plain arrays.
 
 A plain array has no place for names, and other libraries reject a subclass that has. So the names
 stay here, under a checksum of each series. They are found again for as long as a series keeps its
@@ -29,6 +29,9 @@ class _Read(NamedTuple):
     owners: weakref.WeakValueDictionary[int, np.ndarray]
     """The arrays that hold the series' memory, by their `id`."""
 
+    breaks: dict[int, np.ndarray]
+    """By their checksums, where time breaks off in some of the series."""
+
     def has(self, checksums: np.ndarray) -> bool:
         places = np.searchsorted(self.checksums, checksums).clip(max=len(self.checksums) - 1)
         return bool((self.checksums[places] == checksums).all())
@@ -38,9 +41,11 @@ _reads: list[_Read] = []
 _lock = threading.Lock()
 
 
-def remember(series: np.ndarray | Sequence[np.ndarray], names: Names) -> None:
-    """Note the names of a (series, channel, time) array, or of a list of (channel, time) ones."""
-    if names == Names():
+def remember(
+    series: np.ndarray | Sequence[np.ndarray], names: Names, breaks: dict[int, np.ndarray]
+) -> None:
+    """Note the names and breaks of some series, each a (channel, time) array."""
+    if names == Names() and not breaks:
         return
     if isinstance(series, np.ndarray):
         runs = split_by_size(np.full(len(series), series[0].size), 2**22)
@@ -50,8 +55,9 @@ def remember(series: np.ndarray | Sequence[np.ndarray], names: Names) -> None:
         checksums = np.concatenate([_checksums(x[None]) for x in series])
         arrays = series
     owners = weakref.WeakValueDictionary({id(_owner(x)): _owner(x) for x in arrays})
+    by_checksum = {int(checksums[number]): places for number, places in breaks.items()}
     with _lock:
-        _reads.append(_Read(names, np.sort(checksums), owners))
+        _reads.append(_Read(names, np.sort(checksums), owners, by_checksum))
         while len(_reads) > MAX_READS or sum(len(r.checksums) for r in _reads[1:]) > MAX_SERIES:
             del _reads[0]
 
@@ -71,6 +77,16 @@ def recall(series: np.ndarray) -> Names:
     own = [read for read in reads if id(_owner(series)) in read.owners]
     found = {read.names for read in own or reads}
     return found.pop() if len(found) == 1 else Names()
+
+
+def recall_breaks(series: np.ndarray) -> np.ndarray | None:
+    """Return the steps that followed a gap, if a (channel, time) array was read with any."""
+    if reads := [read for read in _reads if read.breaks]:
+        checksum = int(_checksums(series[None])[0])
+        reads = [read for read in _reads if read.has(np.array([checksum], np.uint64))]
+        own = [read for read in reads if id(_owner(series)) in read.owners]
+        return (own or reads)[-1].breaks.get(checksum) if reads else None
+    return None
 
 
 def _checksums(series: np.ndarray) -> np.ndarray:

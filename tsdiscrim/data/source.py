@@ -65,6 +65,10 @@ class Source(ABC):
     ) -> Total:
         """Add up ``function(chunk, classes of the chunk)`` over the chunks."""
 
+    def breaks(self, number: int) -> np.ndarray | None:
+        """Return the time steps of a series that follow a gap, if any are known."""
+        return None
+
     def take(self, numbers: np.ndarray) -> Panel:
         """Return the given series as one panel."""
         return Panel.from_rows(self.rows(numbers), list(map(self.numbers.__getitem__, numbers)))
@@ -75,7 +79,10 @@ class Source(ABC):
 
     def subset(self, numbers: np.ndarray, workers: Workers) -> "LocalSource":
         """Read the given series into memory. Messages go on calling them by their numbers here."""
-        return LocalSource(Collection(self.rows(numbers), self.names), workers, numbers.tolist())
+        series = Collection(
+            self.rows(numbers), self.names, breaks=lambda at: self.breaks(numbers[at])
+        )
+        return LocalSource(series, workers, numbers.tolist())
 
     def batches(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
         """Cut some rows into runs that are small enough to read at once."""
@@ -164,7 +171,7 @@ class LocalSource(ChunkedSource):
     def __init__(
         self, series: Collection, workers: Workers, numbers: Sequence[int] | None = None
     ) -> None:
-        self._rows, self.names, self.ids, self.orders = series
+        self._rows, self.names, self.ids, self.orders, self._breaks = series
         self._workers, self._numbers, self.n_channels = workers, numbers, len(self._rows[0])
         if isinstance(self._rows, np.ndarray):
             self.lengths = np.full(len(self._rows), self._rows.shape[2])
@@ -176,6 +183,10 @@ class LocalSource(ChunkedSource):
         if isinstance(self._rows, np.ndarray) or isinstance(numbers, slice):
             return self._rows[numbers]
         return [self._rows[number] for number in numbers]
+
+    def breaks(self, number: int) -> np.ndarray | None:
+        """Return the time steps of a series that follow a gap, if any are known."""
+        return self._breaks(number)
 
     def in_memory(self) -> Rows:
         """Return all series, without a copy."""

@@ -1,1 +1,1 @@
-"""One reader for each format of file."""
+"""From files to recordings: formats give tables or arrays, a layout gives their columns roles."""

@@ -8,13 +8,15 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from scipy.io import arff
 
 from tsdiscrim.reading.recordings import Recordings, stack
+from tsdiscrim.support.text import listed
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _DATA = re.compile(r"\s*@data\b", re.IGNORECASE)
 _QUOTED = re.compile(r"""(?:^|(?<=[,\t])) *(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)") *|\s*%.*""")
 
 
 def read_arff(text: str, labelled: bool | None) -> Recordings:
-    """Read an `.arff` file. Its one nominal attribute, if it has one, is the label."""
+    """Read an `.arff` file. The label is the attribute called class, or else the nominal one."""
     lines = text.split("\n")
     first = next((n + 1 for n, line in enumerate(lines) if _DATA.match(line)), len(lines))
     lines[first:] = [_plain_row(row, number) for number, row in enumerate(lines[first:], first + 1)]
@@ -32,13 +34,22 @@ def read_arff(text: str, labelled: bool | None) -> Recordings:
 
     types = dict(zip(meta.names(), meta.types(), strict=True))
     nominal = [name for name, kind in types.items() if kind == "nominal"]
-    samples = [name for name in types if name not in nominal]
+    named = [
+        name for name in types if name.lower() in ("class", "label") and types[name] != "relational"
+    ]
+    if named and nominal != named[:1]:
+        if others := [name for name in nominal if name != named[0]]:
+            warn(f"The nominal attributes {listed(others)} are left out.", ReadingWarning)
+        samples = [name for name in types if name not in nominal + named[:1]]
+        nominal = named[:1]
+    else:
+        samples = [name for name in types if name not in nominal]
     kinds = [types[name] for name in samples]
     if len(nominal) > 1 or not (set(kinds) == {"numeric"} or kinds == ["relational"]):
         raise ValueError(
             "its attributes must be numeric ones or one relational one, and at most one nominal"
         )
-    if not nominal and labelled is not False and samples[-1].lower() in ("target", "class"):
+    if not nominal and labelled is not False and samples[-1].lower() == "target":
         raise ValueError(f"{samples[-1]!r} is numeric: a regression target, not a class")
     is_relational = kinds == ["relational"]
     n_inner = len(records[samples[0]][0].dtype) if is_relational else 0
@@ -49,7 +60,13 @@ def read_arff(text: str, labelled: bool | None) -> Recordings:
         series = structured_to_unstructured(records[samples])[:, None, :]
     if not nominal:
         return Recordings(stack(series))
-    spellings = [label.decode().strip() for label in records[nominal[0]]]
+    labels = records[nominal[0]]
+    if types[nominal[0]] == "nominal":
+        spellings = [label.decode().strip() for label in labels]
+    elif labelled is False or not np.nansum(labels % 1):
+        spellings = ["?" if np.isnan(label) else f"{label:.0f}" for label in labels]
+    else:
+        raise ValueError(f"{nominal[0]!r} holds fractions: a regression target, not a class")
     if "?" in spellings and labelled is not False:
         if set(spellings) == {"?"}:  # how Weka writes series that are to be predicted
             return Recordings(stack(series))

@@ -1,26 +1,147 @@
-"""A folder with one file for each recording, labelled by the subfolder that it is in."""
+"""A folder with one file for each recording."""
 
-import os
+import re
 import warnings
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from tsdiscrim.data.names import Names, channel_order
+from tsdiscrim.reading.assembling import LOOKS_LIKE_LABELS
+from tsdiscrim.reading.layout import STATED, Expected, Rate
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.recordings import Recordings, Steps
+from tsdiscrim.reading.roles import AS_IN_TRAINING, COUNTS_UP
+from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_HIDDEN_BY_WINDOWS_OR_ZIP = {"thumbs.db", "desktop.ini", "__macosx"}
+ReadFile = Callable[[Path, FileOptions], Recordings]
+_SUBJECT = r"(s|sub|subj|subject|p|participant|person|patient|u|user|session)[-_ ]?\d+"
 
 
-def read_folder(folder: Path, read_file: Callable[[Path], Recordings]) -> Recordings:
-    """Read the files in order of their paths. Their own labels count if no subfolder does."""
-    paths = _list_files(folder)
-    found = [_read_one(path, read_file) for path in paths]
+def read_folder(
+    folder: Path, options: FileOptions, expected: Expected, read_file: ReadFile
+) -> Recordings:
+    """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
+    paths = _find_files(folder, options)
+    found, notes = _read_files(folder, paths, options, read_file)
+    whole = _join([folder / path for path in paths], found)
+    names = [PurePosixPath(path).name for path in paths]
+    whole = replace(
+        whole,
+        paths=paths,
+        ids=names if len(set(names)) == len(names) else paths,
+        origins=whole.origins | {"ids": "the files' names"},
+    )
+    own = _with_own_labels(whole, found, paths)
+    if options.pattern is not None:
+        return with_fields(own, paths, options)
+    is_stated = whole.layout.reasons.get("label") in (STATED, AS_IN_TRAINING)
+    if "/" not in paths[0] or is_stated or own.steps or options.labelled is False:
+        return own
+    labels = [path.partition("/")[0] for path in paths]
+    if expected.classes is None:
+        has_hidden_labels = any(LOOKS_LIKE_LABELS in note for note in notes)
+        _query_subfolders(folder, paths, own.spellings, has_hidden_labels)
+    elif own.is_labelled and (match_classes(labels, expected.classes) < 0).any():
+        return own
+    return replace(whole, spellings=labels, origins=whole.origins | {"labels": "the subfolders"})
+
+
+def with_fields(found: Recordings, paths: list[str], options: FileOptions) -> Recordings:
+    """Add the labels, groups and ids that the pattern reads from a path for each series."""
+    fields = read_fields(paths, str(options.pattern))
+    if clashes := [name for name in fields if options.column(name) is not None]:
+        raise ValueError(
+            f"both the pattern and --{clashes[0]}-column give the {clashes[0]}s; use one"
+        )
+    return replace(
+        found,
+        spellings=fields.get("label", found.spellings),
+        steps=None if "label" in fields else found.steps,
+        groups=fields.get("group", found.groups),
+        ids=fields.get("id", found.ids),
+        origins=found.origins | {f"{name}s": "the pattern" for name in fields},
+    )
+
+
+def _find_files(folder: Path, options: FileOptions) -> list[str]:
+    label_file = options.label_file and Path(options.label_file).resolve()
+    every = [path for path in list_files(folder) if (folder / path).resolve() != label_file]
+    if not every:
+        raise ValueError(f"{folder} holds no files")
+    if not (paths := pick_files(every, options.pattern)):
+        raise ValueError(
+            f"No file in {folder} fits the pattern {options.pattern!r}; it has {listed(every, 3)}."
+        )
+    if skipped := sorted(set(every) - set(paths)):
+        why = "do not fit the pattern" if options.pattern else f"are in no subfolder of {folder}"
+        warn(f"Skipped, as they {why}: {listed(skipped)}.", ReadingWarning)
+    return paths
+
+
+def _read_files(
+    folder: Path, paths: list[str], options: FileOptions, read_file: ReadFile
+) -> tuple[list[Recordings], list[str]]:
+    """Read all files alike, and give each kind of warning once. Also return those warnings."""
+    notes: dict[str, list[warnings.WarningMessage]] = {}
+
+    def read(path: str, own_options: FileOptions) -> Recordings:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            found = read_file(folder / path, own_options)
+        notes[path] = caught or []
+        if len(found.rows) != 1:
+            raise ValueError(
+                f"{folder / path} holds {len(found.rows)} series, where one is expected"
+            )
+        return found
+
+    found = [read(path, options) for path in paths]
+    # A short ramp may pass for a counter, and a short counter for a channel: most files decide.
+    counters = list(map(_counters, found))
+    for column, count in Counter(column for own in counters for column in own).items():
+        is_clock = 3 * count >= 2 * len(paths)
+        if is_clock:
+            own_options = replace(options, ignore_columns=(*options.ignore_columns, column))
+        else:
+            own_options = replace(options, keep_columns=(*options.keep_columns, column))
+        for number, own in enumerate(found):
+            if (column in counters[number]) != is_clock and _has_column(own, column):
+                found[number] = read(paths[number], own_options)
+
+    alike = defaultdict(list)
+    for path, caught in notes.items():
+        for note in caught:
+            alike[re.sub(r"\d+", "", str(note.message))].append((path, note))
+    for (path, note), *others in alike.values():
+        more = f" (and {len(others)} more files)" if others else ""
+        warn(f"{folder / path}{more}: {note.message}", note.category)
+    return found, list(alike)
+
+
+def _counters(found: Recordings) -> set[str | int]:
+    """Return the columns that were taken for clocks by their contents alone."""
+    layout = found.layout
+    keys = [key for key, reason in layout.reasons.items() if reason == COUNTS_UP]
+    columns = [int(layout.columns.get(key, key)) for key in keys]
+    return {"".join(layout.headings[column:][:1]) or column for column in columns}
+
+
+def _has_column(found: Recordings, column: str | int) -> bool:
+    return column in (
+        found.layout.headings if isinstance(column, str) else range(found.layout.width or 0)
+    )
+
+
+def _join(paths: list[Path], found: list[Recordings]) -> Recordings:
+    """Put the files' series together, with their channels in one order. All must have one rate."""
     first, rows = found[0], []
+    named = next((path for path, own in zip(paths, found, strict=True) if own.names.channels), None)
     for path, own in zip(paths, found, strict=True):
         (series,) = own.rows
         order = channel_order(first.names.channels, own.names.channels, str(path))
@@ -28,66 +149,41 @@ def read_folder(folder: Path, read_file: Callable[[Path], Recordings]) -> Record
             raise ValueError(
                 f"{path} has {len(series)} channels, but {paths[0]} has {len(first.rows[0])}"
             )
-        if own.rate != first.rate:
+        if named and own.names.channels is None and len(series) > 1:
             raise ValueError(
-                f"{path} has {own.rate or 'an unknown number of'} samples a second, but {paths[0]} "
-                f"has {first.rate or 'an unknown number'}; resample them to one rate"
+                f"{path} has no header, unlike {named}, so its channels cannot be matched; add one"
             )
         rows.append(series if order is None else series[order])
-    has_times = all(own.times is not None for own in found)
-    whole = Recordings(
+    rates = {
+        path: own.layout.rate for path, own in zip(paths, found, strict=True) if own.layout.rate
+    }
+    return Recordings(
         np.stack(rows) if len({series.shape for series in rows}) == 1 else rows,
-        ids=[path.name for path in paths],
         groups=[group for own in found for group in own.groups or ()] or None,
         names=Names(channels=first.names.channels),
-        times=(lambda number: found[number].times(0)) if has_times else None,  # type: ignore[misc]
-        rate=first.rate,
-        origins=first.origins | {"ids": "the files' names"},
-        remembered=first.remembered,
+        clock=[own.clock(0) for own in found].__getitem__,
+        breaks={number: own.breaks[0] for number, own in enumerate(found) if own.breaks},
+        layout=replace(first.layout, rate=_common_rate(rates)),
+        origins=first.origins,
     )
-    is_named = first.remembered.options.label_column is not None
-    if paths[0].parent != folder and not is_named and not any(own.steps for own in found):
-        labels = [path.relative_to(folder).parts[0] for path in paths]
-        return replace(
-            whole, spellings=labels, origins=whole.origins | {"labels": "the subfolders"}
-        )
-    return _with_own_labels(whole, found, paths)
 
 
-def _list_files(folder: Path) -> list[Path]:
-    def is_shown(name: str) -> bool:
-        return not name.startswith((".", "~$")) and name.lower() not in _HIDDEN_BY_WINDOWS_OR_ZIP
-
-    def refuse(error: OSError) -> None:
-        raise error
-
-    paths = []
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = filter(is_shown, folders)
-        paths += [Path(parent, name) for name in files if is_shown(name)]
-    inside = sorted(path for path in paths if path.parent != folder)
-    if not paths:
-        raise ValueError(f"{folder} holds no files")
-    if inside and len(inside) < len(paths):
-        loose = sorted(path.name for path in paths if path.parent == folder)
-        warn(f"Skipped, as they are in no subfolder of {folder}: {listed(loose)}.", ReadingWarning)
-    return inside or sorted(paths)
+def _common_rate(rates: dict[Path, Rate]) -> Rate | None:
+    if not rates:
+        return None
+    usual_path = sorted(rates, key=lambda path: (rates[path].in_seconds, rates[path].period, path))[
+        len(rates) // 2
+    ]
+    usual = rates[usual_path]
+    for path, rate in rates.items():
+        if rate.differs_from(usual):
+            raise ValueError(
+                f"{path} has {rate}, but {usual_path} has {usual}; resample them to one rate"
+            )
+    return usual
 
 
-def _read_one(path: Path, read_file: Callable[[Path], Recordings]) -> Recordings:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        found = read_file(path)
-    for warning in caught:
-        warn(f"{path}: {warning.message}", warning.category)
-    if len(found.rows) != 1:
-        raise ValueError(
-            f"{path} holds {len(found.rows)} series, but a folder's file is one recording"
-        )
-    return found
-
-
-def _with_own_labels(whole: Recordings, found: list[Recordings], paths: list[Path]) -> Recordings:
+def _with_own_labels(whole: Recordings, found: list[Recordings], paths: list[str]) -> Recordings:
     if not any(own.is_labelled for own in found):
         return whole
     if all(own.spellings for own in found):
@@ -99,7 +195,47 @@ def _with_own_labels(whole: Recordings, found: list[Recordings], paths: list[Pat
         known = [numbers.setdefault(spelling, len(numbers)) for spelling in spellings]
         codes.append(np.array([*known, -1])[steps])
         if own.spellings is None:
-            changes.append(
-                f"{path.name}: {own.steps.first_change if own.steps else 'it has no labels'}"
-            )
+            changes.append(f"{path}: {own.steps.first_change if own.steps else 'it has no labels'}")
     return replace(whole, steps=Steps(list(numbers), codes, changes[0]))
+
+
+def _query_subfolders(
+    folder: Path, paths: list[str], own_labels: list[str] | None, has_hidden_labels: bool
+) -> None:
+    """Speak up if the subfolders may be subjects, and the labels lie deeper or in the files."""
+    parts = [PurePosixPath(path).with_suffix("").parts for path in paths]
+    tops, seconds = [part[0] for part in parts], [part[1] for part in parts]
+    pairs = set(zip(tops, seconds, strict=True))
+    is_crossed = len(set(tops)) > 1 and 2 * len(pairs) > len(set(tops)) * len(set(seconds)) + len(
+        set(seconds)
+    )
+    is_nested = min(map(len, parts)) > 2
+    is_certain = _all_match(_SUBJECT, tops)
+    if own_labels and len(set(zip(tops, own_labels, strict=True))) > min(
+        len(set(tops)), len(set(own_labels))
+    ):
+        evidence, pattern, is_certain = (
+            "the files have other labels of their own",
+            "{group}/*",
+            True,
+        )
+    elif has_hidden_labels and is_crossed:
+        evidence, pattern = "a column looks like labels (--label-column)", "{group}/*"
+        is_certain = _all_match(r".*\d.*", tops)
+    elif is_crossed and (is_nested or is_certain or not _all_match(r".*\d.*", seconds)):
+        evidence = f"the names {listed(sorted(set(seconds)), 3)} recur in them"
+        pattern = "{group}/{label}/*" if is_nested else "{group}/{label}.*"
+    else:
+        return
+    doubt = (
+        f"The subfolders of {folder} ({listed(sorted(set(tops)), 3)}) may be subjects and not "
+        f'labels: {evidence}. Say which by a pattern, such as --pattern "{pattern}", or '
+        f'"{{label}}{"/*" * (min(map(len, parts)) - 1)}"'
+    )
+    if is_certain:
+        raise ValueError(f"{doubt}.")
+    warn(f"{doubt}, as they are read now.", ReadingWarning)
+
+
+def _all_match(expression: str, names: Iterable[str]) -> bool:
+    return all(re.fullmatch(expression, name, re.IGNORECASE) for name in names)

@@ -1,38 +1,210 @@
-"""Labels that are kept apart from their series: in a file, or an array, of their own."""
+"""Labels that are kept apart from their series: in a list, an array, a manifest or intervals."""
 
 import csv
 import re
+from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.reading.delimited.table import LABEL_NAMES
+from tsdiscrim.reading.delimited import split_line
+from tsdiscrim.reading.formats import read_npy, read_xlsx
+from tsdiscrim.reading.intervals import Intervals, label_steps
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings, Steps
-from tsdiscrim.reading.text_file import TextFile
-from tsdiscrim.support.text import fold, unescape_cell
+from tsdiscrim.reading.spellings import LABEL_NAMES, with_point
+from tsdiscrim.reading.table import Table, spell
+from tsdiscrim.reading.text_file import read_text
+from tsdiscrim.support.text import fold, is_number, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
 
-_HEADINGS = {*LABEL_NAMES, "labels", "y"}
+_LABELS = (*LABEL_NAMES, "labels", "y")
+_FILES = ("file", "filename", "file_name", "file name", "path", "recording", "id")
+_STARTS = ("start", "begin", "onset", "from", "start_time")
+_STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time")
 
 
-def read_label_file(path: Path, encoding: str) -> np.ndarray:
-    """Read a `.npy` array of labels, or text with one on each line, perhaps under a heading."""
-    try:
-        if path.suffix.lower() == ".npy":
-            return np.load(path, allow_pickle=False)
-        rows = list(csv.reader(TextFile.read(path, encoding).text().strip().splitlines()))
-        cells = [[unescape_cell(cell.strip()) for cell in row if cell.strip()] for row in rows]
-        if len(cells) == 1:  # all in one line
-            return np.array(cells[0] if len(cells[0]) > 1 else cells[0][0].split())
-        for line, row in enumerate(cells, 1):
-            if len(row) > 1 or re.search(r"[\t;]", "".join(row).rstrip(";")):
-                raise ValueError(f"line {line} has several cells, where one label is expected")
-    except (ValueError, EOFError, csv.Error) as error:
-        raise ValueError(f"the label file {path}: {error}") from error
-    labels = [row[0].rstrip(";") for row in cells if row]
-    is_headed = bool(labels) and fold(labels[0]) in _HEADINGS and labels[0] not in labels[1:]
+def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
+    """Read a list of labels; or a table that names files or intervals; or an Audacity track."""
+    if path.suffix.lower() == ".npy":
+        return np.array(read_npy(path))
+    if path.suffix.lower() == ".xlsx":
+        return read_xlsx(path, FileOptions(), Expected(names=(*_FILES, *_LABELS)))
+    text = read_text(path, options.encoding)
+    # A line that starts with a backslash gives the frequencies of an Audacity label.
+    lines = {
+        n: line
+        for n, line in enumerate(text.split("\n"), 1)
+        if line.strip(" \t,;") and line[0] != "\\"
+    }
+    rows = {n: line.split("\t") for n, line in lines.items()}
+    if rows and all(len(row) in (2, 3) and all(map(is_number, row[:2])) for row in rows.values()):
+        return _as_table(rows, ["start (s)", "stop (s)", "label"])
+    for number in list(lines)[:10]:  # titles may stand above the header
+        for separator in "\t;,| ":
+            keys = set(map(_key, headings := split_line(lines[number], separator)))
+            if len(headings) > 1 and keys & {*_FILES, *_STARTS} and number != max(lines):
+                rows = {n: split_line(line, separator) for n, line in lines.items() if n > number}
+                return _as_table(rows, headings)
+    return _as_list(lines)
+
+
+def _as_table(rows: dict[int, list[str]], headings: list[str]) -> Table:
+    for line, row in rows.items():
+        if any(row[len(headings) :]):
+            raise ValueError(f"line {line} has more cells than the header's {len(headings)}")
+    frame = pd.DataFrame(list(rows.values()), dtype=object).reindex(columns=range(len(headings)))
+    table = Table.of_frame(frame, headings)
+    table.lines = np.array(list(rows))
+    return table
+
+
+def _as_list(lines: dict[int, str]) -> np.ndarray:
+    cells = {
+        n: list(filter(None, map(spell, next(csv.reader([line]))))) for n, line in lines.items()
+    }
+    if len(cells) == 1:  # all in one line
+        (row,) = cells.values()
+        return np.array(row if len(row) > 1 else "".join(row).split())
+    for line, row in cells.items():
+        if len(row) > 1 or re.search(r"[\t;]", "".join(row).rstrip(";")):
+            raise ValueError(
+                f"line {line} has several cells, where one label is expected; a table needs a "
+                "header with file, or with start and stop"
+            )
+    labels = [row[0].rstrip(";") for row in cells.values() if row]
+    is_headed = bool(labels) and fold(labels[0]) in _LABELS and labels[0] not in labels[1:]
     return np.array(labels[is_headed:])
+
+
+def _key(heading: str) -> str:
+    """Return a heading without its unit."""
+    return re.split(r"\s*[(\[]|_(?=m?s$)", fold(heading))[0]
+
+
+def claims(labels: np.ndarray | Table, options: FileOptions, role: str) -> bool:
+    """Tell whether the column that is stated for a role is one of the label file's."""
+    column = options.column(role)
+    return isinstance(labels, Table) and isinstance(column, str) and fold(column) in labels.keys
+
+
+def apply_label_file(
+    found: Recordings, labels: np.ndarray | Table, options: FileOptions, keeps_all: bool
+) -> Recordings:
+    """Give series the labels, and perhaps the groups, that `read_label_file` found.
+
+    Series that it does not name are left out. With `keeps_all`, then none gets a label.
+    """
+    origin = str(options.label_file)
+    if not isinstance(labels, Table):
+        if found.paths and found.paths != sorted(found.paths, key=_as_people_sort):
+            raise ValueError(
+                "it lists labels without file names, and the files' order is open (rec2 before "
+                "rec10, or after?); give it two columns, headed file and label"
+            )
+        return with_labels(found, labels, origin)
+
+    table, keys = labels, list(map(_key, labels.headings))
+    file_at, start_at, stop_at, label_at = (
+        next((keys.index(name) for name in names if name in keys), None)
+        for names in (_FILES, _STARTS, _STOPS, _LABELS)
+    )
+    group_at = (
+        table.locate(options.column("group") or 0) if claims(table, options, "group") else None
+    )
+    rest = set(range(len(keys))) - {file_at, start_at, stop_at, group_at}
+    if claims(table, options, "label"):
+        label_at = table.locate(options.column("label") or 0)
+    elif label_at is None and len(rest) != 1:
+        raise ValueError(
+            f"name its column of labels (--label-column); it has {listed(table.headings)}"
+        )
+    spellings = list(
+        map(with_point, table.filled_text(rest.pop() if label_at is None else label_at, "label"))
+    )
+    if (start_at is None) != (stop_at is None):
+        raise ValueError(f"intervals need both start and stop, but it has {listed(table.headings)}")
+    if file_at is None and len(found.rows) > 1:
+        raise ValueError(
+            f"there are {len(found.rows)} recordings, so it needs a column headed file"
+        )
+
+    rows = {0: list(range(len(table)))} if file_at is None else _match_files(found, table, file_at)
+    if len(rows) < len(found.rows):
+        lacking = [name for n, name in enumerate(found.paths or found.ids or ()) if n not in rows]
+        fate = "Its labels are not used" if keeps_all else "They are left out"
+        warn(f"{origin} has no label for {listed(lacking)}. {fate}.", ReadingWarning)
+        if keeps_all:
+            return found
+        found = found.only(list(rows))
+    found = replace(found, origins=found.origins | {"labels": origin}, spellings=None, steps=None)
+    if group_at is not None:
+        groups = _one_for_each(table, list(table.filled_text(group_at, "group")), rows)
+        found = replace(found, groups=groups, origins=found.origins | {"groups": origin})
+    if start_at is None or stop_at is None:
+        return replace(found, spellings=_one_for_each(table, spellings, rows))
+    starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
+    intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
+    return label_steps(found, intervals, list(rows.values()), options)
+
+
+def _as_people_sort(path: str) -> list[str]:
+    return [
+        piece.zfill(20) if piece.isdecimal() else piece
+        for piece in re.split(r"(\d+)|/", path.lower())
+        if piece
+    ]
+
+
+def _match_files(found: Recordings, table: Table, column: int) -> dict[int, list[int]]:
+    """Return by series the rows that name it by any end of its path, with or without a suffix."""
+    if not (names := found.paths or found.ids):
+        raise ValueError(
+            f"its {table.call(column)} names series, but they have no ids (--id-column)"
+        )
+    known = defaultdict(set)
+    for number, name in enumerate(names):
+        parts = PurePosixPath(fold(name)).parts
+        for ending in ("/".join(parts[first:]) for first in range(len(parts))):
+            known[ending].add(number)
+            known[ending.removesuffix(".gz").rpartition(".")[0]].add(number)
+    rows = defaultdict(list)
+    strays: dict[str, str] = {}
+    for row, name in enumerate(table.filled_text(column, "file")):
+        parts = PurePosixPath(fold(name).replace("\\", "/")).parts
+        endings = ("/".join(parts[first:]) for first in range(len(parts)))
+        matches = next((known[ending] for ending in endings if ending in known), set())
+        if len(matches) > 1:
+            alike = listed([names[number] for number in sorted(matches)], 3)
+            raise ValueError(
+                f"line {table.lines[row]}: {name!r} may be any of {alike}; give its path"
+            )
+        if matches:
+            rows[min(matches)].append(row)
+        else:
+            strays.setdefault(name, f"line {table.lines[row]}: {name}")
+    if not rows:
+        raise ValueError(f"it names none of {listed(names, 3)}, but {listed(list(strays), 3)}")
+    if strays:
+        warn(
+            f"These labels have no file, and are left out: {listed(list(strays.values()))}.",
+            ReadingWarning,
+        )
+    return dict(sorted(rows.items()))
+
+
+def _one_for_each(table: Table, cells: list[str], rows: dict[int, list[int]]) -> list[str]:
+    for first, *others in rows.values():
+        for row in others:
+            if cells[row] != cells[first]:
+                raise ValueError(
+                    f"lines {table.lines[first]} and {table.lines[row]} give one recording both "
+                    f"{cells[first]!r} and {cells[row]!r}"
+                )
+    return [cells[own[0]] for own in rows.values()]
 
 
 def spell_values(values: np.ndarray) -> list[str]:
@@ -50,7 +222,7 @@ def with_labels(found: Recordings, labels: np.ndarray, origin: str) -> Recording
         if "" in (spellings := spell_values(labels.ravel())):
             raise ValueError(f"{origin} has no label for series {spellings.index('') + 1}")
         return replace(found, spellings=spellings)
-    lengths = [x.shape[1] for x in found.rows]
+    lengths = found.lengths
     if labels.size != sum(lengths) or (n_series > 1 and len(labels) != n_series):
         raise ValueError(f"{origin} has {labels.size} labels, but there are {n_series} series")
     codes, distinct = pd.factorize(labels.ravel())

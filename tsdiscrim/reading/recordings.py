@@ -1,7 +1,7 @@
 """What every reader returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from tsdiscrim.data.containers import Collection, Rows
 from tsdiscrim.data.frames import pad
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import used_length
-from tsdiscrim.reading.options import FileOptions, Remembered
+from tsdiscrim.reading.clocks import Clock
+from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
 from tsdiscrim.support.checks import MAX_LENGTH, check_size
 from tsdiscrim.support.text import listed
@@ -46,24 +47,57 @@ class Recordings:
     steps: Steps | None = None
     """In place of `spellings`, if labels change within a series."""
     names: Names = field(default_factory=Names)
-    times: Callable[[int], Any] | None = None
-    """Gives the time stamps of a series, if there are any."""
-    rate: float | None = None
-    """The samples in a second, if the file says."""
+    clock: Callable[[int], Clock | None] = lambda _: None
+    """Gives the times of a series, if it has any."""
+    breaks: dict[int, np.ndarray] = field(default_factory=dict)
+    """By series, the time steps that follow a gap or a restart."""
+    paths: list[str] | None = None
+    """Of a folder's series, within it."""
+    layout: Layout = field(default_factory=Layout)
     origins: dict[str, str] = field(default_factory=dict)
     """Where the "labels", "ids", "times" and "groups" came from."""
-    remembered: Remembered = field(default_factory=lambda: Remembered(FileOptions()))
     ids_are_groups: bool = False
     """Whether ids repeat, as those of the windows of one subject do."""
 
     @property
     def X(self) -> Collection:
         """The series with their names, as the classifiers take them."""
-        return Collection(self.rows, self.names)
+        return Collection(self.rows, self.names, breaks=self.breaks.get)
 
     def series(self, number: int) -> Collection:
         """Return one series with its names."""
-        return Collection(self.rows[number : number + 1], self.names)
+        rows = self.rows[number : number + 1]
+        return Collection(rows, self.names, breaks=lambda _: self.breaks.get(number))
+
+    def only(self, numbers: list[int]) -> "Recordings":
+        """Return some of the series, without their labels."""
+
+        def pick(values: list[str] | None) -> list[str] | None:
+            return values and [values[number] for number in numbers]
+
+        return replace(
+            self,
+            rows=stack([self.rows[number] for number in numbers]),
+            spellings=None,
+            steps=None,
+            ids=pick(self.ids),
+            groups=pick(self.groups),
+            paths=pick(self.paths),
+            clock=lambda place: self.clock(numbers[place]),
+            breaks={at: self.breaks[n] for at, n in enumerate(numbers) if n in self.breaks},
+        )
+
+    @property
+    def rate(self) -> float | None:
+        """The samples in a second, if that is known."""
+        return None if self.layout.rate is None else self.layout.rate.hertz
+
+    @property
+    def lengths(self) -> list[int]:
+        """The length of each series."""
+        if isinstance(self.rows, np.ndarray):
+            return [self.rows.shape[2]] * len(self.rows)
+        return [series.shape[1] for series in self.rows]
 
     @property
     def is_labelled(self) -> bool:
@@ -94,9 +128,7 @@ class Recordings:
 
     def describe(self) -> str:
         """Say in one line what was read."""
-        lengths = {
-            x.shape[1] for x in (self.rows if isinstance(self.rows, list) else self.rows[:1])
-        }
+        lengths = set(self.lengths)
         length = f"{min(lengths)} to {max(lengths)}" if len(lengths) > 1 else max(lengths)
         n_channels = len(self.rows[0])
         channels = f"{n_channels} channel{'s' * (n_channels > 1)}"
@@ -109,7 +141,8 @@ class Recordings:
         }
         sources = [f"{what} from {origin}" for what in _PARTS if (origin := origins.get(what))]
         sources = sources if self.is_labelled else ["no labels", *sources]
-        return f"{len(self.rows)} series of length {length}, {channels}; {', '.join(sources)}"
+        rate = "" if self.layout.rate is None else f"; {self.layout.rate}"
+        return f"{len(self.rows)} series of length {length}, {channels}; {', '.join(sources)}{rate}"
 
 
 def stack(series: Sequence[np.ndarray] | np.ndarray) -> Rows:

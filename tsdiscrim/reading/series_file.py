@@ -2,26 +2,33 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tsdiscrim.data.containers import check_shape
 from tsdiscrim.data.provenance import remember
+from tsdiscrim.reading import formats
 from tsdiscrim.reading.arff import read_arff
-from tsdiscrim.reading.binary import READERS
-from tsdiscrim.reading.delimited.reader import read_table
-from tsdiscrim.reading.folder import read_folder
-from tsdiscrim.reading.label_file import read_label_file, with_labels
-from tsdiscrim.reading.options import Column, Expected, FileOptions, Remembered
+from tsdiscrim.reading.arrays import read_array, read_arrays, read_frame
+from tsdiscrim.reading.assembling import read_table
+from tsdiscrim.reading.delimited import read_delimited
+from tsdiscrim.reading.folder import read_folder, with_fields
+from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
+from tsdiscrim.reading.layout import FORM, Expected, Layout, Rate
+from tsdiscrim.reading.options import KINDS, RECORDING, Column, FileOptions
+from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import as_values
-from tsdiscrim.reading.text_file import TextFile, first_bytes
+from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
-from tsdiscrim.support.checks import check_choice
+from tsdiscrim.support.checks import check_choice, check_rate
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_TAG = re.compile(rb"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
+_TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_series(
@@ -41,6 +48,11 @@ def read_series(
     label_file: str | os.PathLike[str] | None = None,
     array: str | None = None,
     sheet: str | None = None,
+    layout: str | None = None,
+    pattern: str | None = None,
+    keep_columns: Column | Sequence[Column] | None = None,
+    captures: bool = False,
+    rate: float | None = None,
 ) -> tuple[Any, ...]:
     """Read series from a file, or from a folder with a file for each recording.
 
@@ -72,9 +84,20 @@ def read_series(
     return_groups : bool, default False
         Whether to return the groups too: those of `group_column`, or else ids that repeat.
     label_file : str or path, optional
-        A file that holds the labels, one on each line.
+        A file of labels: one on each line; or a table with a `file` column, or with `start` and
+        `stop`; or an Audacity label track.
     array, sheet : str, optional
         Which array of an `.npz` or `.mat` file holds the series, or which sheet of a workbook.
+    layout : {"wide", "long", "recording"}, optional
+        Whether a row is a series, a time step of one of several, or a time step of the only one.
+    pattern : str, optional
+        The paths within a folder, with `{label}`, `{group}`, `{id}` and `*`; none spans a `/`.
+    keep_columns : str, int or a sequence of them, optional
+        Columns that are channels, though they look like clocks.
+    captures : bool, default False
+        Whether empty lines part a log into series.
+    rate : float, optional
+        The samples in a second. With it, intervals in `label_file` are in seconds.
 
     Returns
     -------
@@ -85,13 +108,13 @@ def read_series(
     ids : array of integers or of text, or None if the file has none; only with `return_ids`
     groups : likewise; only with `return_groups`
     """
-    ignored = [ignore_columns] if isinstance(ignore_columns, str | int) else ignore_columns
     options = FileOptions(
         label_column=label_column,
         id_column=id_column,
         time_column=time_column,
         group_column=group_column,
-        ignore_columns=() if ignored is None else tuple(ignored),
+        ignore_columns=_as_columns(ignore_columns),
+        keep_columns=_as_columns(keep_columns),
         labelled=labelled,
         header=header,
         decimal=decimal,
@@ -99,6 +122,10 @@ def read_series(
         label_file=None if label_file is None else os.fspath(label_file),
         array=array,
         sheet=sheet,
+        layout=layout,
+        pattern=pattern,
+        captures=captures,
+        rate=rate,
     )
     found = read_recordings(path, options)
     if found.steps is not None:
@@ -107,75 +134,137 @@ def read_series(
             "SlidingClassifier (--window) takes them.",
             ReadingWarning,
         )
-    wanted = [found.ids] * return_ids + [found.groups_or_ids] * return_groups
-    remember(found.rows, found.names)
-    return found.rows, found.labels(), *(None if own is None else as_values(own) for own in wanted)
+    remember(found.rows, found.names, found.breaks)
+    result = [found.rows, found.labels()]
+    if return_ids:
+        result.append(None if found.ids is None else as_values(found.ids))
+    if return_groups:
+        result.append(None if found.groups_or_ids is None else as_values(found.groups_or_ids))
+    return tuple(result)
+
+
+def _as_columns(given: Column | Sequence[Column] | None) -> tuple[Column, ...]:
+    return (given,) if isinstance(given, str | int) else tuple(() if given is None else given)
 
 
 def read_recordings(
     path: str | os.PathLike[str], options: FileOptions, expected: Expected | None = None
 ) -> Recordings:
-    """Read as `read_series` does, keeping the spellings and saying where they came from."""
+    """Read as `read_series` does, keeping the spellings, the layout and the clocks."""
     check_choice("decimal", options.decimal, (None, ".", ","))
+    check_choice("layout", options.layout, (None, *KINDS))
+    check_rate(options.rate)
     path, expected = Path(path), expected or Expected()
-    own = replace(options, labelled=False) if options.label_file else options
-    if path.is_dir():
-        each = replace(own, labelled=own.labelled and None), replace(expected, recording=True)
-        found = read_folder(path, lambda file: _read_as_remembered(file, *each))
+    if options.label_file is None:
+        found = _read_path(path, options, expected)
     else:
-        found = _read_as_remembered(path, own, expected)
-    try:
-        if options.label_file:
-            labels = read_label_file(Path(options.label_file), options.encoding or "utf-8")
-            found = with_labels(found, labels, str(options.label_file))
+        found = _read_with_label_file(path, Path(options.label_file), options, expected)
+    with _naming(path):
         if options.labelled and not found.is_labelled:
             raise ValueError(
-                "it has no labels; in a table, name label_column (--label-column); or name a file "
-                "of them (label_file, --label-file); in a folder, give each class a subfolder"
+                "it has no labels; name their column (label_column, --label-column), a file of "
+                "them (label_file, --label-file), or their place in the files' names (pattern, "
+                '--pattern "{label}_*")'
             )
         if options.group_column is not None and found.groups is None and not expected.classes:
             raise ValueError("it has no columns, so none can hold the groups (--group-column)")
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
     return replace(found, spellings=None, steps=None) if options.labelled is False else found
 
 
-def _read_as_remembered(path: Path, options: FileOptions, expected: Expected) -> Recordings:
-    """Read a file by the user's options; if they do not do, add how the training file was saved."""
-    try:
-        return _read_file(path, options, expected)
-    except ValueError:
-        if expected.remembered is None:
-            raise
-        saved = expected.remembered.options
-        form = FileOptions(
-            decimal=saved.decimal, encoding=saved.encoding, array=saved.array, sheet=saved.sheet
-        )
-        if options.over(form) == options:
-            raise
-    return _read_file(path, options.over(form), expected)
+def _read_with_label_file(
+    path: Path, label_path: Path, options: FileOptions, expected: Expected
+) -> Recordings:
+    with _naming(f"the label file {label_path}"):
+        labels = read_label_file(label_path, options)
+    own = replace(
+        options,
+        labelled=False,
+        label_column=None if claims(labels, options, "label") else options.label_column,
+        group_column=None if claims(labels, options, "group") else options.group_column,
+    )
+    is_by_intervals = {"start", "onset", "begin"} & {key[:5] for key in getattr(labels, "keys", ())}
+    if is_by_intervals and not options.layout and not path.is_dir():
+        own = replace(own, layout=RECORDING)
+    found = _read_path(path, own, expected)
+    if not found.paths and not found.ids and len(found.rows) == 1:
+        found = replace(found, paths=[path.name])
+    with _naming(f"the label file {label_path}"):
+        return apply_label_file(found, labels, options, keeps_all=expected.classes is not None)
+
+
+def _read_path(path: Path, options: FileOptions, expected: Expected) -> Recordings:
+    if path.is_dir() and (options.pattern or not _is_partitioned(path)):
+        read_one = partial(_read_file, expected=replace(expected, recording=True))
+        each = replace(options, labelled=options.labelled and None)
+        found = read_folder(path, each, expected, read_one)
+    else:
+        found = _read_file(path, options, expected)
+        depth = 1 + (options.pattern or "").count("/")
+        if options.pattern and (
+            own := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
+        ):
+            found = with_fields(found, own * len(found.rows), options)
+    rate = found.layout.rate if options.rate is None else Rate(1 / options.rate)
+    form = {name: value for name in FORM if (value := getattr(options, name)) is not None}
+    return replace(found, layout=replace(found.layout, rate=rate, form=form))
+
+
+def _is_partitioned(folder: Path) -> bool:
+    """Tell one Parquet table in parts from a folder of recordings."""
+    parts = [path for path in list_files(folder) if not Path(path).name.startswith("_")]
+    in_parts = (re.fullmatch(r"([^/=]+=[^/]*/)+[^/]+|part-\d[^/]*", path) for path in parts)
+    is_parquet = bool(parts) and all(path.endswith(".parquet") for path in parts)
+    return is_parquet and (folder.suffix == ".parquet" or all(in_parts))
 
 
 def _read_file(path: Path, options: FileOptions, expected: Expected) -> Recordings:
+    """Read a file by the user's options; if they do not do, add how the training file was saved."""
+    form = {
+        name: value
+        for name, value in expected.layout.form.items()
+        if getattr(options, name) is None
+    }
+    form.pop("header", None)
+    with _naming(path):
+        try:
+            return _read_format(path, options, expected)
+        except ValueError:
+            if not form:
+                raise
+        return _read_format(path, replace(options, **form), expected)
+
+
+def _read_format(path: Path, options: FileOptions, expected: Expected) -> Recordings:
+    suffix = path.suffix.lower()
+    is_binary = first_bytes(path).startswith(formats.BEGINNINGS.get(suffix, ()))
+    match ".parquet" if path.is_dir() else suffix if is_binary else None:
+        case ".npy":
+            return read_array(formats.read_npy(path), options, expected)
+        case ".npz":
+            return read_arrays(formats.read_npz(path), options, expected)
+        case ".mat":
+            return read_arrays(formats.read_mat(path), options, expected)
+        case ".parquet":
+            return read_frame(formats.read_parquet(path), options, expected)
+        case ".xlsx":
+            return read_table(formats.read_xlsx(path, options, expected), options, expected)
+        case ".wav":
+            samples, rate = formats.read_wav(path)
+            check_shape(samples[None].shape)
+            return Recordings(samples[None], layout=Layout(rate=Rate(1 / rate)))
+
+    text = read_text(path, options.encoding)
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in (".ts", ".arff") and (tag := _TAG.search(text, endpos=20_000)):
+        suffix = ".arff" if tag[1].lower() == "relation" else ".ts"
+    if suffix in (".ts", ".arff"):
+        return (read_ts if suffix == ".ts" else read_arff)(text, options.labelled)
+    return read_table(read_delimited(text, options, expected), options, expected)
+
+
+@contextmanager
+def _naming(place: object) -> Iterator[None]:
     try:
-        beginnings, read_binary = READERS.get(path.suffix.lower(), ((), None))
-        if read_binary is not None and first_bytes(path).startswith(beginnings):
-            return read_binary(path, options, expected)
-        file = TextFile.read(path, options.encoding or "utf-8")
-        kind = _find_format(file)
-        if kind == ".ts":
-            found = read_ts(file.text(), options.labelled)
-        elif kind == ".arff":
-            found = read_arff(file.text(), options.labelled)
-        else:
-            return read_table(file, options, expected)
+        yield
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-    return replace(found, remembered=Remembered(FileOptions(encoding=options.encoding)))
-
-
-def _find_format(file: TextFile) -> str:
-    if (suffix := Path(file.path.name.lower().removesuffix(".gz")).suffix) in (".ts", ".arff"):
-        return suffix
-    tag = _TAG.search(file.blocks[0], endpos=20_000)
-    return "" if tag is None else ".arff" if tag[1].lower() == b"relation" else ".ts"
+        raise ValueError(f"{place}: {error}") from error

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
 """How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
+
+LABEL_NAMES = ("label", "class", "target")
+"""The headings that mark labels."""
 
 _LEADING_ZERO = re.compile(r"[+-]?0\d")
 
@@ -33,6 +37,13 @@ def whole_number(spelling: str) -> int | None:
         return None
     number = Decimal(spelling)
     return int(number) if number == int(number) else None
+
+
+@lru_cache(4096)
+def with_point(label: str) -> str:
+    """Spell a whole number written with a decimal comma, such as 1,0, as other files do."""
+    pointed = label.replace(",", ".")
+    return pointed if whole_number(pointed) is not None and not label.endswith(",000") else label
 
 
 def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.ndarray:

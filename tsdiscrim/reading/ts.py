@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.reading.clocks import read_stamps
 from tsdiscrim.reading.recordings import Recordings, join_channels, stack
 from tsdiscrim.reading.spellings import BadSample, match_classes, parse_samples
-from tsdiscrim.reading.times import order_by_time, read_times
 from tsdiscrim.support.text import NUMBER
 
 _STAMPED_SAMPLE = re.compile(r"\(([^(),]*),([^(),]*)\)")
@@ -94,8 +94,16 @@ def _stamped_channels(parts: list[str], line: int) -> list[np.ndarray]:
         return [samples] * len(parts)
     sizes, lines = np.array([len(own) for own in pairs]), [line] * len(stamps)
     channels = np.repeat(np.arange(len(parts)), sizes)
-    order_by_time(stamps, channels, lines)  # for its checks
-    times, places = np.unique(read_times(pd.Series(stamps), lines)[0], return_inverse=True)
+    clock = read_stamps(np.array(stamps, object), lines)
+    times, places = np.unique(clock.times, return_inverse=True)
+    if (is_repeat := pd.Index(channels * len(times) + places).duplicated()).any():
+        raise ValueError(
+            f"line {line}: the time {stamps[is_repeat.argmax()]!r} occurs twice in one series"
+        )
+    if any((np.unique(rival, return_inverse=True)[1] != places).any() for rival in clock.rivals):
+        raise ValueError(
+            f"line {line}: dates may have the day or the month first; write 2021-03-01"
+        )
     runs = [own for own in np.split(places, sizes.cumsum()[:-1]) if own.size]
     if sizes.max() < len(times) and any(np.ptp(own) >= len(own) for own in runs):
         raise ValueError(f"line {line}: the channels have different times; resample them to one")

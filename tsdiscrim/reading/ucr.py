@@ -21,7 +21,7 @@ from tsdiscrim.reading.series_file import read_recordings
 from tsdiscrim.support.checks import check_unpacked_size
 
 _BUNDLED = Path(sktime.__file__).parent / "datasets" / "data"
-_ARCHIVE_LAYOUT = FileOptions(label_column=0, labelled=True, header=False)
+_ARCHIVE_LAYOUT = FileOptions(layout="wide", label_column=0, labelled=True, header=False)
 _MIRROR = "https://github.com/sktime/sktime-datasets/raw/main/TSC"
 _SUFFIXES = (".tsv", ".ts")
 

@@ -15,14 +15,14 @@ from tsdiscrim.classifiers import SlidingClassifier, WordClassifier
 from tsdiscrim.classifiers.adapter import Schema
 from tsdiscrim.classifiers.sliding import check_sliding
 from tsdiscrim.data.names import Names, as_names
-from tsdiscrim.reading.options import Remembered
+from tsdiscrim.reading.layout import Layout
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.storing.layouts import LAYOUTS, Stored
 from tsdiscrim.support.checks import MAX_CHANNELS, check_integer
 
 FORMAT = "tsdiscrim-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
 
@@ -128,7 +128,7 @@ def _read_schema(archive: ArrayArchive, header: dict[str, Any]) -> Schema:
     if channels is not None and len(channels) != n_channels:
         raise ValueError(f"it has {len(channels)} names for {n_channels} channels")
     if header["reading"] is not None:
-        Remembered.from_json(header["reading"])
+        Layout.from_json(header["reading"])
     return Schema(labels, sizes, n_channels, Names(channels, columns), header["reading"])
 
 

@@ -1,7 +1,7 @@
 """The package's limits on size, and checks of parameters."""
 
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 from zipfile import ZipFile
 
 MAX_LENGTH = 10_000_000
@@ -49,6 +49,13 @@ def check_integer(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return int(value)
+
+
+def check_rate(rate: object) -> None:
+    """Refuse a sampling rate that is given and is no number above 0."""
+    is_number = isinstance(rate, Real) and not isinstance(rate, bool)
+    if rate is not None and not (is_number and 0 < rate < float("inf")):  # type: ignore[operator]
+        raise ValueError(f"rate must be the samples in a second, above 0, not {rate!r}.")
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -1,11 +1,11 @@
 """What all pictures share. Importing this needs the `plot` extra."""
 
 from collections.abc import Callable, Sequence
-from numbers import Real
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from tsdiscrim.support.checks import check_rate
 from tsdiscrim.support.text import printable
 
 try:
@@ -37,8 +37,7 @@ class Scale(NamedTuple):
         """Check the samples in a second, if they are given."""
         if rate is None:
             return cls(1.0, "time step", "frequency (cycles per step)")
-        if not isinstance(rate, Real) or not 0 < rate < np.inf:
-            raise ValueError(f"rate must be the samples in a second, above 0, not {rate!r}.")
+        check_rate(rate)
         return cls(float(rate), "time (s)", "frequency (Hz)")
 
     def time(self, steps: np.ndarray) -> np.ndarray:

@@ -1,0 +1,253 @@
+"""From a table and its layout to recordings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.reading.clocks import Clock, Timing, read_stamps, time_rows
+from tsdiscrim.reading.layout import Expected, Layout
+from tsdiscrim.reading.options import WIDE, FileOptions
+from tsdiscrim.reading.recordings import Recordings, Steps, stack
+from tsdiscrim.reading.roles import decide_layout, split_heading
+from tsdiscrim.reading.spellings import whole_number, with_point
+from tsdiscrim.reading.table import Table, holds_text
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+LOOKS_LIKE_LABELS = "keeps to a few whole numbers for long runs, like labels or ids"
+_LEAST_CAPTURE = 3  # rows, on average
+_LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
+
+
+def read_table(table: Table, options: FileOptions, expected: Expected) -> Recordings:
+    """Decide a table's layout, and assemble its series."""
+    layout = decide_layout(table, options, expected)
+    if layout.kind == WIDE:
+        found = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
+    else:
+        found = _assemble_long(table, layout, options)
+    origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
+    if found.groups is None:
+        origins.pop("groups", None)
+    return replace(found, origins=origins)
+
+
+def _assemble_wide(
+    table: Table, layout: Layout, options: FileOptions, needs_labels: bool
+) -> Recordings:
+    id_at, label_at, group_at = map(layout.position, ("id", "label", "group"))
+    samples = table.numbers(layout.samples)
+    _refuse_footers(table, samples, has_ids=id_at is not None)
+    headings = _headings(table, layout.samples)
+    if headings and np.isnan(samples[:, len(headings) :]).all():
+        samples = samples[:, : len(headings)]
+    names = Names(columns=_as_names(headings) if len(headings) == samples.shape[1] else None)
+    if layout.n_interleaved > 1:
+        firsts = map(split_heading, headings[:: len(headings) // layout.n_interleaved])
+        names = Names(channels=as_names(part[0] for part in firsts if part))
+
+    spellings = groups = None
+    needs_labels = needs_labels or bool(options.labelled)
+    # A column of labels that is still to be filled in is no obstacle to predicting.
+    is_wanted = options.labelled is not False
+    if (
+        label_at is not None
+        and is_wanted
+        and (needs_labels or all(table.text(label_at).categories))
+    ):
+        spellings = list(map(with_point, table.filled_text(label_at, "label")))
+    if group_at is not None and needs_labels:
+        groups = list(table.filled_text(group_at, "group"))
+    ids = None if id_at is None else list(table.text(id_at))
+    is_index = id_at == 0 and bool(table.headings) and table.keys[0] in ("", "unnamed: 0")
+    return Recordings(
+        stack(samples.reshape(len(samples), layout.n_interleaved, -1)),
+        spellings,
+        ids,
+        groups,
+        names=names,
+        layout=layout,
+        ids_are_groups=ids is not None and not is_index and all(ids) and len(set(ids)) < len(ids),
+    )
+
+
+def _refuse_footers(table: Table, samples: np.ndarray, has_ids: bool) -> None:
+    for row in np.flatnonzero(np.isnan(samples[:, 0])) if not has_ids else ():
+        cells = table.frame.iloc[row]
+        if np.isnan(samples[row]).all() and (cells.notna() & (cells != "")).sum() == 1:
+            raise ValueError(f"line {table.lines[row]} holds no samples; is it a note or a footer?")
+    if len(samples) > 3 and len(np.unique(samples[-1])) > 3:
+        with np.errstate(over="ignore"):
+            if all(np.isclose(x[-1], x[:-1].sum(), rtol=1e-4, atol=0) for x in samples.T):
+                raise ValueError(f"line {table.lines[-1]} is the total of the others; remove it")
+
+
+def _headings(table: Table, columns: Sequence[int]) -> list[str]:
+    headings = [table.headings[column] for column in columns if column < len(table.headings)]
+    while headings and not headings[-1]:  # trailing separators
+        headings.pop()
+    return headings
+
+
+def _as_names(headings: list[str]) -> tuple[str, ...] | None:
+    """Return headings as names, unless they only count, as pandas' default ones do."""
+    numbers = list(map(whole_number, headings))
+    return as_names(headings if None in numbers else numbers) if headings else None
+
+
+def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Recordings:
+    """Return the series in the order in which their ids appear, or with no ids just one."""
+    id_at, time_at = layout.position("id"), layout.position("time")
+    for row in table.torn_rows[::-1] if id_at is None else ():
+        warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
+        table = table.without(row)
+    _refuse_stacked(table, layout)
+    samples = table.numbers(layout.samples).T
+
+    ids, series = None, np.zeros(len(table), np.int32)
+    if id_at is not None:
+        cells = table.filled_text(id_at, "id")
+        ids, series = cells.categories.tolist(), cells.codes
+    elif options.captures:
+        series[list(table.blank_rows)] = 1
+        series = series.cumsum()
+    clock = None if time_at is None else _read_clock(table, time_at)
+    if clock is not None:
+        advice = "" if ids else "; if it holds several series, name their column (--id-column)"
+        timing = time_rows(clock, series, table.lines, advice)
+    else:
+        breaks = _capture_breaks(table) if ids is None and not options.captures else []
+        timing = Timing(np.argsort(series, kind="stable"), np.array(breaks, int), None)
+
+    order = timing.order
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(series[order])) + 1, [len(order)]])
+    if (np.diff(order) < 0).any():
+        samples = samples[:, order]
+    _warn_of_keys_among_channels(table, layout, samples, edges)
+    if np.ptp(np.diff(edges)) == 0:
+        rows = stack(samples.reshape(len(samples), len(edges) - 1, -1).swapaxes(0, 1))
+    else:
+        rows = stack([samples[:, first:stop] for first, stop in pairwise(edges.tolist())])
+    owners = np.searchsorted(edges, timing.breaks, side="right") - 1
+    places = pd.Series(timing.breaks - edges[owners]).groupby(owners)
+    found = Recordings(
+        rows,
+        ids=ids,
+        names=Names(channels=_as_names(_headings(table, layout.samples))),
+        clock=lambda n: None if clock is None else clock.take(order[edges[n] : edges[n + 1]]),
+        breaks={int(number): own.to_numpy() for number, own in places},
+        layout=replace(layout, rate=timing.rate),
+    )
+    return _with_keys(found, table, order, edges, options)
+
+
+def _read_clock(table: Table, column: int) -> Clock:
+    values = table.frame[column]
+    if isinstance(values.dtype, pd.DatetimeTZDtype):
+        values = values.dt.tz_convert(None)
+    is_typed = (
+        values.dtype.kind in "iufmM" and not (values.isna() | values.isin([np.inf, -np.inf])).any()
+    )
+    stamps = values.to_numpy() if is_typed else np.asarray(table.filled_text(column, "time"))
+    unit = "".join(table.units[column : column + 1]).lower()
+    return read_stamps(stamps, table.lines, f"{table.keys[column]} {unit}")
+
+
+def _capture_breaks(table: Table) -> Sequence[int]:
+    """Return the rows after empty lines, if those part a log without a clock into captures."""
+    n_parts = len(table.blank_rows) + 1
+    if n_parts == 1 or len(table) < _LEAST_CAPTURE * n_parts:
+        return []
+    warn(
+        f"Empty lines part it into {n_parts} captures, which are read as one recording; "
+        "captures=True or --captures makes each a series.",
+        ReadingWarning,
+    )
+    return table.blank_rows
+
+
+def _with_keys(
+    found: Recordings, table: Table, order: np.ndarray, edges: np.ndarray, options: FileOptions
+) -> Recordings:
+    """Add each series' group, and its label or those of its steps."""
+
+    def by_series(cells: pd.Categorical, verb: str) -> tuple[list[str], str]:
+        """Return each series' first cell, and where one first changes, if any does."""
+        codes = cells.codes[order]
+        firsts = cells.categories[codes[edges[:-1]]].tolist()
+        if not (differs := codes != codes[edges[:-1]].repeat(np.diff(edges))).any():
+            return firsts, ""
+        row, number = order[differs.argmax()], np.searchsorted(edges, differs.argmax(), "right") - 1
+        name = f"series {found.ids[number]!r}" if found.ids else "the recording"
+        return (
+            firsts,
+            f"line {table.lines[row]}: {name} is {verb} {firsts[number]!r} and {cells[row]!r}",
+        )
+
+    label_at, group_at = found.layout.position("label"), found.layout.position("group")
+    if group_at is not None:
+        groups, change = by_series(table.filled_text(group_at, "group"), "in the groups")
+        if change:
+            raise ValueError(f"{change}; name the column that tells series apart (--id-column)")
+        found = replace(found, groups=groups)
+    if label_at is None or options.labelled is False or not any(table.text(label_at).categories):
+        return found
+    labels = table.text(label_at)
+    spellings, change = by_series(labels, "labelled both")
+    if "" in labels.categories:
+        change = (
+            f"line {table.lines[np.argmax(labels == '')]} has no label in {table.call(label_at)}"
+        )
+        labels = labels.remove_categories("")
+    if not change:
+        return replace(found, spellings=list(map(with_point, spellings)))
+    codes = [
+        labels.codes[order[first:][:n]] for first, n in zip(edges, found.lengths, strict=False)
+    ]
+    return replace(found, steps=Steps(list(map(with_point, labels.categories)), codes, change))
+
+
+def _refuse_stacked(table: Table, layout: Layout) -> None:
+    """Name tsfresh's stacked form, in which a column of text says which channel a row is of."""
+    keys = [int(layout.columns[role]) for role in ("id", "time") if role in layout.columns]
+    for column in layout.samples if "time" in layout.columns else ():
+        if not holds_text(table.first_cells(column)) or not table.frame.duplicated(keys).any():
+            continue
+        if not table.frame.duplicated([*keys, column]).any():
+            kind = table.headings[column] if table.keys[column] else column
+            raise ValueError(
+                f"the table is stacked, with {table.call(column)} naming each row's channel. "
+                "Pivot it to a column for each channel, as by frame.pivot(index=[id, time, "
+                f"label], columns={kind!r}, values=value).reset_index()"
+            )
+
+
+def _warn_of_keys_among_channels(
+    table: Table, layout: Layout, samples: np.ndarray, edges: np.ndarray
+) -> None:
+    """Point out a channel that looks like labels, or like a subject's or a trial's number."""
+    if len(samples) < 2 or np.diff(edges).max() < 2:
+        return
+    for column, values in zip(layout.samples, samples, strict=True):
+        changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+        if not 0 < len(changes) <= len(values) // 2:
+            continue
+        levels = values[np.append(0, changes)]
+        is_count = (np.diff(levels) == 1).all() and 4 * len(changes) <= len(values)
+        is_code = not (levels % 1).any() and len(values) >= _LEAST_RUN * len(levels)
+        if np.isin(changes, edges).all():
+            how = "is constant in every series"
+        elif len(edges) == 2 and (is_count or (is_code and "label" not in layout.columns)):
+            how = LOOKS_LIKE_LABELS
+        else:
+            continue
+        if str(column) not in layout.reasons:
+            warn(
+                f"The {table.call(column)} {how}, but is read as a channel. Name it "
+                "(--label-column, --group-column, --id-column), leave it out (--ignore-column), "
+                "or keep it (--keep-column).",
+                ReadingWarning,
+            )

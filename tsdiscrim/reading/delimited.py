@@ -1,0 +1,225 @@
+"""Delimited text, as a table. Its first lines tell how it is written, and pandas reads it."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.reading.header import find_header, headings_of
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.spellings import MISSING
+from tsdiscrim.reading.table import HEAD_COLUMNS, HEAD_ROWS, THOUSANDS, Table, as_numbers
+from tsdiscrim.support.checks import MAX_FILE_CELLS, MAX_LENGTH, check_size
+from tsdiscrim.support.text import is_number
+
+_SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
+_MISSING = [*MISSING, *map(str.upper, MISSING), "NaN"]
+# Before 3.1, pandas' default conversion of numbers is quick but wrong in the last bits.
+_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACTLY: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
+
+
+def read_delimited(text: str, options: FileOptions, expected: Expected) -> Table:
+    """Return the table below any title and header."""
+    top = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
+    separator = find_separator(top)
+    if separator != ";" and 2 * sum(line.rstrip().endswith(";") for line in top) >= len(top) > 0:
+        text = re.sub(r";[ \t]*$", "", text, flags=re.MULTILINE)  # as loggers and MATLAB end lines
+
+    first_rows = list(islice(_records(text, separator), HEAD_ROWS))
+    head = [cells[:HEAD_COLUMNS] for _, cells in first_rows]
+    lines = [line for line, _ in first_rows]
+    header = find_header(head, lines, options, expected)
+    rows, headings = [cells for _, cells in first_rows[header.n_rows :]], []
+    if header.headings_row is not None:
+        line, cells = first_rows[header.headings_row]
+        headings = headings_of(cells, rows)
+        if not as_numbers(cells).size:  # a logger that restarts prints its header again
+            spelt = next(islice(_lines(text), line - 1, None))
+            text = text.replace(f"\n{spelt}", "\n\n")
+    head, lines = head[header.n_rows :], lines[header.n_rows :]
+
+    decimal = options.decimal or _find_decimal(head, lines, separator)
+    if len(first_rows) < HEAD_ROWS:  # pandas pays for each column, and these rows may be very long
+        found = [row for row in _records(text, separator) if row[0] >= lines[0]]
+        table = _of_few_rows(found, head)
+    else:
+        table = _of_many_rows(text, separator, decimal, head, lines[0], max(map(len, rows)))
+    table.headings, table.decimal = headings, decimal
+    table.units = [] if header.units_row is None else first_rows[header.units_row][1]
+    table.torn_rows = _torn_rows(text, separator, rows, len(table))
+    return table
+
+
+def find_separator(lines: list[str]) -> str:
+    """Choose the separator that brings the most numbers to light in a file's first lines."""
+    lines = [line[:500].rstrip("\n") for line in lines]
+    scores = {
+        separator: sum(is_number(cell) for line in lines for cell in split_line(line, separator))
+        for separator in _SEPARATORS
+        if any(separator in line for line in lines)
+    }
+    best = max(scores.values(), default=0)
+    return next((separator for separator, score in scores.items() if 2 * score > best), ",")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Return the cells of one line, without their outer spaces."""
+    line = line.replace("\t", " ").strip() if separator == " " else line
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
+def _records(
+    text: str, separator: str, keeps_empty: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line on which each row starts, and its cells."""
+    lines = (line.replace("\t", " ").strip() if separator == " " else line for line in _lines(text))
+    reader = csv.reader(
+        (line.rstrip("\n") + "\n" for line in lines), delimiter=separator, skipinitialspace=True
+    )
+    line = 1
+    try:
+        for cells in reader:
+            _refuse_open_quote([cell for cell in cells if "\n" in cell], separator, line)
+            if any(cells := [cell.strip() for cell in cells]) or keeps_empty:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {line}: {error}; is a quotation mark not closed?") from error
+
+
+def _refuse_open_quote(broken_cells: list[str], separator: str, line: int) -> None:
+    if any(cell.count(separator) > 1 for cell in broken_cells):
+        raise ValueError(f"line {line}: a quotation mark is not closed")
+
+
+def _of_few_rows(rows: list[tuple[int, list[str]]], head: list[list[str]]) -> Table:
+    width = max(len(cells) for _, cells in rows)
+    check_size("the number of cells in a row", width, MAX_LENGTH)
+    cells = np.array([cells + [""] * (width - len(cells)) for _, cells in rows], object)
+    lines = np.array([line for line, _ in rows])
+    blank_rows = (np.flatnonzero(np.diff(lines) > 1) + 1).tolist()
+    return Table(
+        pd.DataFrame(cells, dtype=object), [], lines, head[: len(rows)], blank_rows=blank_rows
+    )
+
+
+def _of_many_rows(
+    text: str, separator: str, decimal: str, head: list[list[str]], first_line: int, width: int
+) -> Table:
+    start = sum(map(len, islice(_lines(text), first_line - 1)))
+    content = text[start:].encode()
+    text_columns = _likely_text_columns(head)
+    try:
+        frame = _read_csv(content, separator, decimal, width, text_columns)
+    except pd.errors.ParserError:  # a later row is longer than the first ones
+        width = max(len(cells) for _, cells in _records(text, separator, keeps_empty=True))
+        frame = _read_csv(content, separator, decimal, width, text_columns)
+
+    lines = first_line + np.arange(len(frame))
+    if b'"' in content and content.rstrip().count(b"\n") >= len(frame):  # a cell spans lines
+        filled = [line for line, _ in _records(text, separator) if line >= first_line]
+        is_blank = (frame.isna() | (frame == "")).all(axis=1).to_numpy()
+        lines[~is_blank] = filled[: np.count_nonzero(~is_blank)]
+    is_filled = _filled_rows(frame, lines - first_line, content, separator)
+
+    def read_as_text(columns: Sequence[int]) -> pd.DataFrame:
+        again = _read_csv(content, separator, decimal, width, columns)
+        return again.loc[is_filled, list(columns)]
+
+    return Table(
+        frame if is_filled.all() else frame[is_filled],
+        headings=[],
+        lines=lines[is_filled],
+        head=head,
+        read_as_text=read_as_text,
+        text_columns=text_columns,
+        blank_rows=(np.flatnonzero(np.diff(np.flatnonzero(is_filled)) > 1) + 1).tolist(),
+    )
+
+
+def _read_csv(
+    content: bytes, separator: str, decimal: str, width: int, text_columns: Sequence[int]
+) -> pd.DataFrame:
+    check_size("the number of cells in a row", width, MAX_LENGTH)
+    check_size(
+        "the number of rows times the longest row", content.count(b"\n") * width, MAX_FILE_CELLS
+    )
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        return pd.read_csv(
+            io.BytesIO(content),
+            sep=r"\s+" if separator == " " else separator,
+            skipinitialspace=True,
+            decimal=decimal,
+            names=range(width),
+            dtype=dict.fromkeys(text_columns, object),
+            na_values=dict.fromkeys(set(range(width)) - set(text_columns), _MISSING),
+            keep_default_na=False,
+            skip_blank_lines=False,
+            **_EXACTLY,
+        )
+
+
+def _likely_text_columns(head: list[list[str]]) -> list[int]:
+    """Return the columns whose spelling may matter. A wrong guess only costs a second reading."""
+    width, columns = max(map(len, head)), []
+    for column in range(width):
+        cells = {row[column] for row in head if column < len(row)} - {""}
+        numbers = as_numbers(cells) if column < 4 or column >= width - 4 else None
+        if numbers is None:
+            is_text = any(not is_number(cell) for cell in islice(cells, 1))
+        else:
+            is_whole = not (numbers % 1).any()
+            is_text = len(numbers) < len(cells) or (is_whole and 2 * len(cells) <= len(head))
+        if is_text and (numbers is not None or not {cell.lower() for cell in cells} & MISSING):
+            columns.append(column)
+    return columns
+
+
+def _filled_rows(
+    frame: pd.DataFrame, lines: np.ndarray, content: bytes, separator: str
+) -> np.ndarray:
+    """Tell the rows that hold something, if only "NaN", from those of nothing but separators."""
+    is_filled = np.ones(len(frame), bool)
+    first = frame[0].to_numpy()
+    suspects = np.flatnonzero(pd.isna(first) | (first == "" if first.dtype == object else False))
+    if suspects.size:
+        texts, blanks = content.split(b"\n"), f'{separator} \t\xa0"'
+        is_filled[suspects] = [bool(texts[line].decode().strip(blanks)) for line in lines[suspects]]
+    return is_filled
+
+
+def _torn_rows(text: str, separator: str, rows: list[list[str]], n_rows: int) -> list[int]:
+    """Find the halves of lines with which the capture of a serial port begins and ends."""
+    usual = min(map(len, rows[1:-1]), default=0)
+    last_line = text[text.rfind("\n") + 1 :]
+    is_cut_off = last_line.strip() and len(split_line(last_line, separator)) < usual
+    return [0] * (len(rows[0]) < usual) + [n_rows - 1] * bool(is_cut_off)
+
+
+def _find_decimal(head: list[list[str]], lines: list[int], separator: str) -> str:
+    usual = "," if separator == ";" else "."
+    if usual == "." and not any("," in "".join(row) for row in head):
+        return "."
+    numbers = [(line, cell) for line, row in zip(lines, head, strict=True) for cell in row]
+    commas = [(line, cell) for line, cell in numbers if "," in cell and is_number(cell)]
+    points = [(line, cell) for line, cell in numbers if "." in cell and is_number(cell)]
+    mark, marked = (",", commas) if len(commas) > len(points) else (".", points)
+    if marked and mark != usual and all(THOUSANDS.fullmatch(cell) for _, cell in marked):
+        raise ValueError(
+            f"line {marked[0][0]}: in {marked[0][1]!r} the mark may be for decimals or for "
+            "thousands; name the decimal mark (decimal, --decimal), or save without thousands"
+        )
+    return mark if marked else usual

@@ -1,1 +1,0 @@
-"""Tables: from delimited text to a grid of cells, and from there to series."""

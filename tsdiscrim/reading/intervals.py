@@ -1,0 +1,95 @@
+"""From labelled intervals to a label for each time step."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.reading.clocks import Clock, read_stamps, unit_in
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.recordings import Recordings, Steps
+from tsdiscrim.support.text import is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+_ROUNDING = 1e-3  # of a step, by which a time may miss the sample that it means
+
+
+class Intervals(NamedTuple):
+    """The rows of a label file, as they are spelt. A stop is exclusive."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    labels: np.ndarray
+    lines: np.ndarray
+    heading: str
+    """That of the starts, which may name their unit."""
+
+
+def label_steps(
+    found: Recordings, intervals: Intervals, rows: list[list[int]], options: FileOptions
+) -> Recordings:
+    """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
+    starts, stops = (read_stamps(own, intervals.lines).times for own in intervals[:2])
+    classes, spellings = pd.factorize(intervals.labels)
+    codes, unit = [], ""
+    for number, (own, length) in enumerate(zip(rows, found.lengths, strict=True)):
+        name = repr(found.ids[number]) if found.ids else "the recording"
+        times, unit = _times(
+            found.clock(number), length, intervals, options.rate or found.rate, options
+        )
+        step = float(np.median(np.diff(times))) if length > 1 else 1.0
+        if step < 0 or (np.diff(times) < 0).any():
+            raise ValueError(f"the clock of {name} restarts, so intervals need seconds and --rate")
+        owners = np.full(length, -1)
+        for row in own:
+            span = f"{intervals.starts[row]} to {intervals.stops[row]}"
+            place = f"line {intervals.lines[row]}: {span} {unit}"
+            if unit == "in rows" and (starts[row] % 1 or stops[row] % 1):
+                raise ValueError(f"{place} is not whole, and {name} has no clock; give --rate")
+            if stops[row] < starts[row]:
+                raise ValueError(f"{place} ends before it starts")
+            extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
+            if stops[row] < times[0] or starts[row] >= times[-1] + step:
+                raise ValueError(f"{place} lies outside {extent}")
+            if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
+                warn(f"In {options.label_file}, {place} reaches outside {extent}.", ReadingWarning)
+            steps = slice(
+                *np.searchsorted(times, np.array([starts[row], stops[row]]) - _ROUNDING * step)
+            )
+            if steps.start == steps.stop:
+                warn(f"In {options.label_file}, {place} holds no sample.", ReadingWarning)
+            if (earlier := owners[steps].max(initial=-1)) >= 0:
+                raise ValueError(
+                    f"{place} overlaps the interval of line {intervals.lines[earlier]}"
+                )
+            owners[steps] = row
+        codes.append(np.append(classes, -1)[owners])
+    origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
+    labels = Steps(list(spellings), codes, f"{options.label_file} labels intervals")
+    return replace(found, steps=labels, origins=found.origins | {"labels": origin})
+
+
+def _times(
+    clock: Clock | None, length: int, intervals: Intervals, rate: float | None, options: FileOptions
+) -> tuple[np.ndarray, str]:
+    """Return the time of each step in the intervals' unit, and that unit in words."""
+    unit, are_numbers = unit_in(intervals.heading), is_number(intervals.starts[0])
+    from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"
+    if clock is None and not are_numbers:
+        raise ValueError("its intervals are dates or times of day, but the recording has no clock")
+    if clock is None or (options.rate and are_numbers):
+        if rate is None and unit is not None:
+            raise ValueError("its intervals are times, but the recording has no clock; give --rate")
+        return (
+            (np.arange(length), "in rows")
+            if rate is None
+            else (np.arange(length) / rate / (unit or 1), from_start)
+        )
+    is_dated = not is_number(str(clock.stamps[0]))
+    is_in_other_unit = (
+        unit is not None and clock.unit is not None and (clock.unit != unit or clock.times[0] > 1e9)
+    )
+    if are_numbers and (is_dated or is_in_other_unit):
+        return (clock.times - clock.times[0]) * (clock.unit or 1) / (unit or 1), from_start
+    return clock.times * (1 if are_numbers else clock.unit or 1), "by the clock"

@@ -1,0 +1,141 @@
+"""How a file is read, as plain data: printed by the commands, and kept in a model file."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column
+from tsdiscrim.support.checks import check_choice
+from tsdiscrim.support.text import fold
+
+STATED = "it was stated"
+ROW_MEANINGS = {
+    WIDE: "a row is a series",
+    LONG: "a row is a time step of one of several series",
+    RECORDING: "a row is a time step of one recording",
+}
+FORM = ("header", "decimal", "encoding", "array", "sheet")
+"""The options that say how a file was saved, rather than what is in it."""
+_RATE_TOLERANCE = 1.1  # sensors drift, and phones deliver 48 to 52 Hz when asked for 50
+
+
+class Rate(NamedTuple):
+    """The time from one sample to the next: in seconds, or else in its clock's unknown unit."""
+
+    period: float
+    in_seconds: bool = True
+    is_measured: bool = False
+
+    @property
+    def hertz(self) -> float | None:
+        """The samples in a second, if that is known."""
+        return float(f"{1 / self.period:.12g}") if self.in_seconds else None
+
+    def differs_from(self, other: "Rate") -> bool:
+        """Tell whether two rates are known to differ."""
+        if self.in_seconds != other.in_seconds:
+            # The unknown unit may be seconds, milliseconds or smaller; a step of 1 may number rows.
+            known, unknown = sorted((self, other), key=lambda rate: not rate.in_seconds)
+            guesses = (Rate(unknown.period / 1000**power, True, True) for power in range(4))
+            return unknown.period != 1 and all(map(known.differs_from, guesses))
+        tolerance = _RATE_TOLERANCE if self.is_measured or other.is_measured else 1 + 1e-9
+        return abs(math.log(self.period / other.period)) > math.log(tolerance)
+
+    def __str__(self) -> str:
+        if not self.in_seconds:
+            return f"a sample every {self.period:.4g} of its clock's units"
+        return f"{1 / self.period:.{4 if self.is_measured else 8}g} samples a second"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a row of a table is, and each column's role, with the reasons."""
+
+    kind: str | None = None
+    """One of `KINDS`; None for what is no table, or is from a version-2 model file."""
+    width: int | None = None
+    headings: tuple[str, ...] = ()
+    columns: dict[str, Column] = field(default_factory=dict)
+    """By role: a position; or an array's name; or in a version-2 model file, perhaps a heading."""
+    ignored: tuple[Column, ...] = ()
+    samples: tuple[int, ...] = ()
+    """The columns of samples."""
+    n_interleaved: int = 1
+    """The channels among a wide table's `samples`, which are listed channel by channel."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """For the "kind", for each role, and by position for columns that are ignored or kept."""
+    form: dict[str, Any] = field(default_factory=dict)
+    """Those options in `FORM` that were stated."""
+    rate: Rate | None = None
+
+    def position(self, role: str) -> int | None:
+        """Return the position of the column that has a role."""
+        return None if role not in self.columns else int(self.columns[role])
+
+    def recall(self, headings: Sequence[str], width: int) -> tuple[dict[str, Column], list[Column]]:
+        """Return the roles' columns, and the ignored ones, as another table has them.
+
+        Headings find a column wherever it is. Positions hold for a table that is as wide, or that
+        lacks only the labels.
+        """
+        folded, label = list(map(fold, headings)), self.columns.get("label")
+        is_wide = self.kind == WIDE or (self.kind is None and "time" not in self.columns)
+
+        def find(column: Column) -> Column | None:
+            heading = column if isinstance(column, str) else "".join(self.headings[column:][:1])
+            if isinstance(column, str) or (heading and (headings or is_wide)):
+                return heading if folded.count(fold(heading)) == 1 else None
+            if width == self.width:
+                return column
+            if not is_wide and isinstance(label, int) and width + 1 == self.width:
+                return None if column == label else column - (column > label)
+            return None
+
+        found = {role: find(column) for role, column in self.columns.items()}
+        if is_wide and not self.headings and self.reasons.get("label", STATED) != STATED:
+            del found["label"]  # series may be longer by one, so it is for the classes to tell
+        roles = {role: column for role, column in found.items() if column is not None}
+        return roles, [column for column in map(find, self.ignored) if column is not None]
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what a model file keeps."""
+        return asdict(self) | ({"samples": ()} if self.kind == WIDE else {})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Layout":
+        """Undo `to_json`, or read the options that a version-2 model file remembers."""
+        if "kind" not in stored:
+            columns = {role: stored[f"{role}_column"] for role in ROLES}
+            stored = {
+                "width": stored["width"],
+                "columns": {role: at for role, at in columns.items() if at is not None},
+                "ignored": stored["ignore_columns"],
+                "form": {name: stored[name] for name in FORM if stored[name] is not None},
+                "rate": stored.get("rate") and [1 / stored["rate"]],
+            }
+        tuples = {name: tuple(stored.get(name, ())) for name in ("headings", "ignored", "samples")}
+        fields: dict[str, Any] = stored | tuples
+        fields["rate"] = stored["rate"] and Rate(*stored["rate"])
+        layout = cls(**fields)
+        check_choice("its layout", layout.kind, (None, *KINDS))
+        values = [*layout.columns.values(), *layout.form.values(), *sum(tuples.values(), ())]
+        if not all(isinstance(value, str | int) for value in values):
+            raise ValueError("its options for reading are neither text nor numbers")
+        return layout
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known before a file is opened, from a model or from the command."""
+
+    classes: Sequence[object] | None = None
+    """A model's. They help to find labels, and with them a file may turn out to have none."""
+    names: Sequence[str] = ()
+    """Those of the channels, or of a wide table's samples."""
+    n_channels: int | None = None
+    window: int | None = None
+    layout: Layout = field(default_factory=Layout)
+    """That of the training data."""
+    recording: bool = False
+    """Whether the file is a single recording, as each in a folder is."""

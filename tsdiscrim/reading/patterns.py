@@ -1,0 +1,65 @@
+"""Which files a folder has, and what a pattern reads from their paths. Quick to import."""
+
+import os
+import re
+from pathlib import Path
+
+from tsdiscrim.support.text import listed
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+_FIELDS = ("label", "group", "id")
+_HIDDEN_BY_WINDOWS_OR_ZIP = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+def list_files(folder: Path) -> list[str]:
+    """Return the paths within a folder of all files that are not hidden, in order."""
+
+    def is_shown(name: str) -> bool:
+        return not name.startswith((".", "~$")) and name.lower() not in _HIDDEN_BY_WINDOWS_OR_ZIP
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    paths = []
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = filter(is_shown, folders)
+        paths += [Path(parent, name).relative_to(folder) for name in files if is_shown(name)]
+    return [path.as_posix() for path in sorted(paths)]
+
+
+def pick_files(paths: list[str], pattern: str | None) -> list[str]:
+    """Return the paths that fit a pattern; without one, those in subfolders if there are any."""
+    if pattern is None:
+        return [path for path in paths if "/" in path] or paths
+    return list(filter(_compile(pattern).fullmatch, paths))
+
+
+def read_fields(paths: list[str], pattern: str) -> dict[str, list[str]]:
+    """Return for each of a pattern's fields what it stands for in each path."""
+    shortest, longest = _compile(pattern), _compile(pattern, is_greedy=True)
+    found = [match.groupdict() for match in map(shortest.fullmatch, paths) if match]
+    for path, fields in zip(paths, found, strict=True):
+        if (other := longest.fullmatch(path)) and other.groupdict() != fields:
+            warn(
+                f"The pattern fits {path!r} in two ways: as {fields}, which is taken, "
+                f"and as {other.groupdict()}.",
+                ReadingWarning,
+            )
+            break
+    return {name: [fields[name] for fields in found] for name in shortest.groupindex}
+
+
+def _compile(pattern: str, is_greedy: bool = False) -> re.Pattern[str]:
+    expression, least = "", "" if is_greedy else "?"
+    for piece in re.split(r"(\{.*?\}|\*)", pattern.replace("\\", "/").removeprefix("./")):
+        name = piece[1:-1].strip().lower()
+        if piece == "*":
+            expression += f"[^/]*{least}"
+        elif not (piece.startswith("{") and piece.endswith("}")):
+            expression += re.escape(piece)
+        elif name not in _FIELDS:
+            raise ValueError(f"the pattern has {piece}, but its fields are {listed(_FIELDS)}")
+        else:
+            is_repeat = f"(?P<{name}>" in expression
+            expression += f"(?P={name})" if is_repeat else f"(?P<{name}>[^/]+{least})"
+    return re.compile(expression, re.IGNORECASE)
