@@ -16,6 +16,7 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.windows import (
     WindowSource,
+    cut_at_breaks,
     group_windows,
     label_windows,
 )
@@ -164,9 +165,11 @@ class SlidingClassifier(Adapter):
             A row for each run of one label: `start` and `stop`, as in a slice; `label`; and
             `probability`, that label's mean over the run.
         """
-        edges, proba = self.stretch_probabilities(x)
+        source = self._open_one(x)
+        edges, proba = self.stretch_probabilities(source)
         likeliest = proba.argmax(axis=1)
-        firsts = np.flatnonzero(np.diff(likeliest, prepend=-1))
+        follows_gap = np.isin(edges[:-1], cut_at_breaks(source.breaks(0), 0, edges[-1]))
+        firsts = np.flatnonzero((np.diff(likeliest, prepend=-1) != 0) | follows_gap)
         sizes = np.diff(edges).clip(min=1)
         totals, lengths = (np.add.reduceat(a, firsts) for a in (proba.max(axis=1) * sizes, sizes))
         return pd.DataFrame(

@@ -1,5 +1,7 @@
 """Windows of long recordings: a `Source` that copies only those that are being read."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tsdiscrim.data.containers import Rows
@@ -37,15 +39,24 @@ class WindowSource(ChunkedSource):
     def over(
         cls, source: Source, window: int, step: int, workers: Workers, stretch: slice
     ) -> "WindowSource":
-        """Cover a stretch of each series of a source, up to its padding."""
+        """Cover a stretch of each series of a source, up to its padding and never across a gap."""
         recordings = source.in_memory()
         for number, recording in zip(source.numbers, recordings, strict=True):
             check_values(recording, number)
-        lengths = np.array([used_length(recording[:, stretch]) for recording in recordings])
-        starts = [stretch.start + window_starts(n, window, step) for n in lengths.tolist()]
-        owners = np.repeat(np.arange(len(starts)), list(map(len, starts)))
-        sizes = lengths.clip(max=window)[owners]
-        windows = cls(recordings, owners, np.concatenate(starts), sizes, workers)
+        owners, starts, lengths = [], [], []
+        for number, recording in enumerate(recordings):
+            stop = stretch.start + used_length(recording[:, stretch])
+            for first, last in pairwise(cut_at_breaks(source.breaks(number), stretch.start, stop)):
+                starts.append(first + window_starts(last - first, window, step))
+                lengths.append(np.full(len(starts[-1]), min(last - first, window)))
+                owners.append(np.full(len(starts[-1]), number))
+        windows = cls(
+            recordings,
+            np.concatenate(owners),
+            np.concatenate(starts),
+            np.concatenate(lengths),
+            workers,
+        )
         windows.names = source.names
         return windows
 
@@ -68,6 +79,12 @@ class WindowSource(ChunkedSource):
         """Average an array with a row for each window over the windows of each recording."""
         counts = np.bincount(self.owners)
         return (np.add.reduceat(values, offsets_of(counts)[:-1]).T / counts).T
+
+
+def cut_at_breaks(breaks: np.ndarray | None, start: int, stop: int) -> list[int]:
+    """Return the edges of the unbroken segments from `start` to `stop`."""
+    inner = [] if breaks is None else breaks[(start < breaks) & (breaks < stop)].tolist()
+    return [start, *inner, stop]
 
 
 def window_starts(length: int, window: int, step: int) -> np.ndarray:
