@@ -58,18 +58,6 @@ def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
     return None if args.window is None else {"window": args.window, "step": args.step}
 
 
-def check_output(path: Path | None, *inputs: Path | str | None) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace an input."""
-    if path is None:
-        return
-    if path.is_dir() or not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
-    if path.exists() and any(
-        file and Path(file).exists() and path.samefile(file) for file in inputs
-    ):
-        raise ValueError(f"{path} is also an input; name another file for the output.")
-
-
 def _evaluate(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("names", nargs="*", metavar="NAME", help="archive datasets, or files that list them")

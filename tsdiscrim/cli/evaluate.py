@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from tsdiscrim.cli.arguments import check_output, file_options, sliding_options
+from tsdiscrim.cli.arguments import file_options, sliding_options
 from tsdiscrim.cli.inputs import read_labelled
+from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import note, print_table
 from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset
 from tsdiscrim.evaluation.models import COMPARED_MODELS, specify
@@ -37,7 +38,13 @@ _FIGURES = {
 
 def run(args: Namespace) -> int:
     """Run each model on each dataset, and print the figures side by side."""
-    check_output(args.out, args.train, args.test, args.label_file, args.test_label_file)
+    inputs = [args.train, args.test, args.label_file, args.test_label_file]
+    inputs += [*args.list, *args.names]
+    inputs += (
+        [*args.data_dir.rglob("*.ts"), *args.data_dir.rglob("*_T*.tsv")] if args.data_dir else []
+    )
+    tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
+    check_outputs([args.out, *tables], inputs, args.pattern)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     specs = specify(args.model or COMPARED_MODELS, dict(args.settings), sliding_options(args))
     runs = [Run(spec, r, args.seed + r, n_jobs) for spec in specs for r in range(args.resamples)]

@@ -4,8 +4,9 @@ from argparse import Namespace
 from typing import Any
 
 from tsdiscrim.classifiers import SlidingClassifier
-from tsdiscrim.cli.arguments import check_output, file_options
+from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.inputs import check_row, read_for
+from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.reading.spellings import match_classes
@@ -15,7 +16,7 @@ from tsdiscrim.support.text import printable
 
 def run(args: Namespace) -> int:
     """Print the spans and words that speak most for a label, and perhaps draw them."""
-    check_output(args.out, args.model, args.data)
+    check_outputs([args.out], [args.model, args.data, args.label_file], args.pattern)
     model = load_model(args.model)
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
     if stretch and not isinstance(model, SlidingClassifier):

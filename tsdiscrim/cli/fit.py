@@ -4,8 +4,9 @@ import sys
 from argparse import Namespace
 from dataclasses import replace
 
-from tsdiscrim.cli.arguments import check_output, file_options, sliding_options
+from tsdiscrim.cli.arguments import file_options, sliding_options
 from tsdiscrim.cli.inputs import read_labelled
+from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.models import specify
 from tsdiscrim.storing.model_file import save_model
@@ -15,7 +16,7 @@ from tsdiscrim.support.warning import FitWarning, warn
 
 def run(args: Namespace) -> int:
     """Fit a model to a file, and save it."""
-    check_output(args.out, args.data, args.label_file)
+    check_outputs([args.out], [args.data, args.label_file], args.pattern)
     (spec,) = specify([args.model], dict(args.settings), sliding_options(args))
     found = read_labelled(args.data, file_options(args), args.window)
     y, groups = found.labels(), found.groups_or_ids

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.classifiers import SlidingClassifier
-from tsdiscrim.cli.arguments import check_output, file_options
+from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.inputs import check_row, read_for
+from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import match_classes
@@ -19,8 +20,7 @@ from tsdiscrim.support.warning import PredictionWarning, warn
 
 def run(args: Namespace) -> int:
     """Write a CSV row for each series of a file, or for each run of one label, in their order."""
-    for output in (args.out, args.plot):
-        check_output(output, args.model, args.data, args.label_file)
+    check_outputs([args.out, args.plot], [args.model, args.data, args.label_file], args.pattern)
     model = load_model(args.model)
     classifier = model.estimator_ if isinstance(model, SlidingClassifier) else model
     _check_options(args, model, classifier)

@@ -1,0 +1,37 @@
+"""Refusing, before any work, an output that cannot be written or that would replace an input."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tsdiscrim.reading.patterns import list_files, pick_files
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], pattern: str | None = None
+) -> None:
+    """Refuse outputs that are inputs, recordings in an input folder, or each other."""
+    paths = [path for path in outputs if path is not None]
+    sources = [Path(source) for source in inputs if source]
+    for number, path in enumerate(paths):
+        if path.is_dir() or not path.parent.is_dir():
+            raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
+        if path.exists() and not path.is_file():  # a device or a pipe loses nothing
+            continue
+        if any(_is_same(path, other) for other in paths[:number]):
+            raise ValueError(f"{path} is named for two outputs; give each a file of its own.")
+        if path.exists() and any(_is_same(path, file) for file in _files(sources, pattern)):
+            raise ValueError(f"{path} is also an input; name another file for the output.")
+
+
+def _files(sources: list[Path], pattern: str | None) -> Iterator[Path]:
+    for source in sources:
+        if source.is_dir():
+            yield from (source / path for path in pick_files(list_files(source), pattern))
+        else:
+            yield source
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    if path.exists() and other.exists():
+        return path.samefile(other)
+    return path.resolve() == other.resolve()
