@@ -20,7 +20,7 @@ from tsdiscrim.cli.printing import note, print_table
 from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset
 from tsdiscrim.evaluation.models import COMPARED_MODELS, specify
 from tsdiscrim.evaluation.own_data import make_dataset
-from tsdiscrim.evaluation.results import Result, ResultsFile, exclusive, export_accuracies
+from tsdiscrim.evaluation.results import ResultsFile, exclusive, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, evaluate, recalls
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.support.text import printable
@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
     outcomes.sort(key=lambda o: (names.index(o.result.dataset), models.index(o.result.model)))
     results = [outcome.result for outcome in outcomes]
     if finished := [result for result in results if not result.error]:
-        _print_figures(finished)
+        _print_figures([outcome for outcome in outcomes if not outcome.result.error])
         if args.export is not None:
             export_accuracies([*saved.results, *finished], args.export)
         if args.train:
@@ -100,11 +100,16 @@ def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str
         test = read_labelled(
             args.test, replace(options, label_file=args.test_label_file), window, train
         )
-    dataset, how = make_dataset(
-        args.train.resolve().stem if args.train.is_dir() else args.train.stem, train, test
-    )
+    name = args.train.resolve().stem if args.train.is_dir() else args.train.stem
+    dataset, how = make_dataset(name, train, test, slides=window is not None)
     how += ", by time steps" * (dataset.steps is not None)
     note(f"Testing on {how}.")
+    if test is None and dataset.groups is None:
+        note(
+            "The folds share whatever the series share, such as a person, a machine or a day, so "
+            'new ones may do far worse. To hold those out, name them by --pattern "{group}..." or '
+            "--group-column."
+        )
     return {dataset.name: lambda: dataset}, how
 
 
@@ -123,19 +128,28 @@ def _connect(address: str | None) -> AbstractContextManager[Any]:
     return client
 
 
-def _print_figures(results: Sequence[Result]) -> None:
-    """Print the mean over resamples, and below it each model's mean over the datasets."""
-    figures = pd.DataFrame(results).groupby(["dataset", "model"], sort=False)[[*_FIGURES]].mean()
-    rows = [(*names, *values) for names, *values in figures.itertuples()]
-    if figures.index.get_level_values("dataset").nunique() > 1:
+def _print_figures(outcomes: Sequence[Outcome]) -> None:
+    """Print the mean over resamples with its interval, and each model's mean over the datasets."""
+    results = pd.DataFrame([outcome.result for outcome in outcomes])
+    figures = results.groupby(["dataset", "model"], sort=False)[[*_FIGURES]].mean()
+    tallies = {(o.result.dataset, o.result.model): o.tally for o in reversed(outcomes) if o.tally}
+    rows = [
+        (*names, *_spell(own), tallies[names].describe(own["accuracy"]))
+        for names, own in figures.iterrows()
+    ]
+    if results["dataset"].nunique() > 1:
         for model, own in figures.groupby("model", sort=False):
-            rows.append((f"mean of {len(own)}", model, *own.mean()))
-    cells = [(*row[:2], *(f"{value:.4f}" for value in row[2:])) for row in rows]
-    print_table(("dataset", "model", *_FIGURES.values()), cells, n_left=2)
+            rows.append((f"mean of {len(own)}", model, *_spell(own.mean()), ""))
+    print_table(("dataset", "model", *_FIGURES.values(), ""), rows, n_left=2)
+
+
+def _spell(figures: pd.Series) -> list[str]:
+    return [f"{value:.4f}" for value in figures]
 
 
 def _print_confusions(outcomes: Sequence[Outcome], how: str) -> None:
-    for result, labels, confusion in outcomes:
+    for outcome in outcomes:
+        result, labels, confusion = outcome.result, outcome.labels, outcome.confusion
         if result.resample == 0 and labels is not None and confusion is not None:
             print(f"\n{result.model} on {how}: true classes down, predicted ones across")
             shares = ["-" if np.isnan(share) else f"{share:.3f}" for share in recalls(confusion)]

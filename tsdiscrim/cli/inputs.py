@@ -6,11 +6,14 @@ from pathlib import Path
 
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.printing import note
+from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.reading.layout import Expected, Layout, Rate
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.reading.table import as_numbers
 from tsdiscrim.storing.model_file import Model
+from tsdiscrim.support.text import is_number
 
 
 def read_labelled(
@@ -19,7 +22,10 @@ def read_labelled(
     """Read series to learn from, or to test on after those that they are `like`."""
     if options.labelled is False:
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
-    expected = Expected(n_channels=len(like.rows[0]) if like else None, window=window)
+    expected = Expected(window=window)
+    if like is not None:
+        names = like.names.channels or like.names.columns or ()
+        expected = Expected(None, names, len(like.rows[0]), window, like.layout)
     found = read_recordings(path, replace(options, labelled=True), expected)
     _check_rate(path, found.layout.rate, like.layout.rate if like else None)
     if found.steps is not None and window is None:
@@ -27,11 +33,25 @@ def read_labelled(
             f"{path}: {found.steps.first_change}. To learn from labels that change within a "
             "recording, or that leave gaps, give a window (--window)."
         )
+    _refuse_measurements(path, found)
     grouping = ""
     if found.groups is None and found.ids_are_groups and like is None:
         grouping = f". The ids repeat, so they are taken as {len(set(found.ids or ()))} groups"
     note(f"Read {path}: {found.describe()}{grouping}.")
     return found
+
+
+def _refuse_measurements(path: Path, found: Recordings) -> None:
+    """Give labels such as 11.2 the message that they get in Python."""
+    spellings = found.steps.spellings if found.steps else found.spellings or []
+    if all(map(is_number, set(spellings))):
+        try:
+            encode_labels(as_numbers(spellings), len(spellings))
+        except ValueError as error:
+            origin = found.origins.get("labels")
+            raise ValueError(
+                f"{path}, {origin}: {error} If these are classes, name them in words."
+            ) from None
 
 
 def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:

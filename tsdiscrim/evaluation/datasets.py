@@ -2,15 +2,16 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.data.containers import Rows
+from tsdiscrim.data.containers import Collection, Rows
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
+from tsdiscrim.evaluation.intervals import Tally
 from tsdiscrim.reading.ucr import load_ucr
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -29,6 +30,11 @@ class Dataset:
     steps: list[np.ndarray] | None = None
     """For each series, each time step's index into `labels`, or -1 for no label."""
     step_labels: np.ndarray | None = None
+    breaks: dict[int, np.ndarray] = field(default_factory=dict)
+    """By series, the time steps that follow a gap."""
+    ids: list[str] | None = None
+    offsets: np.ndarray | None = None
+    """If the series are stretches of recordings, where each starts in its own."""
 
     @classmethod
     def from_split(
@@ -51,13 +57,35 @@ class Dataset:
         for series in self.X:
             digest.update(str(series.shape).encode())
             digest.update(np.where(np.isnan(series), np.inf, series + 0.0).astype("<f8").tobytes())
-        for numbers in [*([] if self.groups is None else [self.groups]), *(self.steps or [])]:
+        groups = [] if self.groups is None else [self.groups]
+        for numbers in [*groups, *(self.steps or []), *self.breaks.values()]:
             digest.update(numbers.astype("<i8").tobytes())
         return "h" + digest.hexdigest()[:16]
 
-    def series(self, rows: np.ndarray) -> Rows:
+    def series(self, rows: np.ndarray) -> Collection:
         """Return some of the series."""
-        return self.X[rows] if isinstance(self.X, np.ndarray) else [self.X[row] for row in rows]
+        X = self.X[rows] if isinstance(self.X, np.ndarray) else [self.X[row] for row in rows]
+        return Collection(X, breaks=lambda place: self.breaks.get(rows[place]))
+
+    def tally(self, rows: np.ndarray, rights: np.ndarray | None = None) -> Tally:
+        """Count some tested series or their labelled steps, and those of each that were right."""
+        has_groups = self.groups is not None and self.offsets is None
+        clusters = self.groups[rows] if self.groups is not None and has_groups else rows
+        sizes = (
+            np.ones(len(rows)) if self.steps is None else [np.sum(self.steps[r] >= 0) for r in rows]
+        )
+        totals = np.bincount(clusters, sizes).astype(np.int64)
+        unit = "series" if self.steps is None else "time steps"
+        whole = (
+            "series"
+            if self.steps is None
+            else "recordings"
+            if self.offsets is None
+            else "stretches"
+        )
+        is_grouped = has_groups and np.count_nonzero(totals) < len(rows)
+        rights = None if rights is None else np.bincount(clusters, rights)[totals > 0]
+        return Tally(totals[totals > 0], unit, "groups" if is_grouped else whole, rights)
 
     def targets(self, rows: np.ndarray) -> Any:
         """Return the labels of some series, as `fit` takes them."""

@@ -1,41 +1,89 @@
 """A dataset from a user's own files."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.containers import Collection
 from tsdiscrim.data.labels import in_one_group
 from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.evaluation.datasets import Dataset, join
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import as_values, match_classes, warn_of_case_twins
+from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import FitWarning, warn
 
 
-def make_dataset(name: str, train: Recordings, test: Recordings | None) -> tuple[Dataset, str]:
+def make_dataset(
+    name: str, train: Recordings, test: Recordings | None, slides: bool
+) -> tuple[Dataset, str]:
     """Return the dataset, and in words how it is tested. Test labels are matched by spelling."""
     both = [train] if test is None else [train, test]
     labels, codes = _encode(both)
     steps = [own for part in codes for own in part]
     commonest = [np.bincount(own[own >= 0], minlength=1).argmax() for own in steps]
-    dataset = Dataset(name, train.rows, labels[commonest], None)
-    if any(part.steps for part in both):
-        lengths = [x.shape[1] for part in both for x in part.rows]
-        steps = [np.broadcast_to(own, n) for own, n in zip(steps, lengths, strict=True)]
-        dataset = replace(dataset, steps=steps, step_labels=labels)
+    lengths = [length for part in both for length in part.lengths]
+    steps = [np.broadcast_to(own, n) for own, n in zip(steps, lengths, strict=True)]
+    ids = [own for part in both for own in part.ids or map(str, range(len(part.rows)))]
+    dataset = Dataset(name, train.rows, labels[commonest], None, breaks=train.breaks, ids=ids)
+    by_steps = replace(dataset, steps=steps, step_labels=labels)
+    dataset = by_steps if any(part.steps for part in both) else dataset
     if test is not None:
-        rows = join(
-            name, train.rows, Collection(test.rows, test.names).matched_to(train.names).rows
-        )
+        n_train = len(train.rows)
         dataset = replace(
-            dataset, X=rows, n_train=len(train.rows), groups=_both_groups(train, test)
+            dataset,
+            X=join(name, train.rows, test.X.matched_to(train.names).rows),
+            n_train=n_train,
+            groups=_both_groups(train, test),
+            breaks=train.breaks | {n_train + row: own for row, own in test.breaks.items()},
         )
-        return dataset, "the test file"
-    dataset, folds = _with_folds(dataset, train)
-    return dataset, f"cross-validation in {folds}"
+        how = "the test file"
+    elif train.groups_or_ids is None and slides and _has_too_few_recordings(dataset, steps):
+        warn(
+            "There are too few recordings of each class to hold whole ones out. Stretches of the "
+            "same recordings share their sensor, place and person, so this says how well those "
+            "recordings are told apart, and new ones may do far worse.",
+            FitWarning,
+        )
+        dataset = _in_stretches(by_steps, steps)
+        how = (
+            f"cross-validation in {N_FOLDS} folds that each hold out one stretch of every recording"
+        )
+    else:
+        dataset, folds = _with_folds(dataset, train)
+        how = f"cross-validation in {folds}"
+    _warn_of_unfair_splits(dataset)
+    return dataset, how
+
+
+def _has_too_few_recordings(dataset: Dataset, steps: list[np.ndarray]) -> bool:
+    present = np.concatenate([np.unique(own[own >= 0]) for own in steps])
+    is_lone = np.bincount(present) == 1
+    return 2 * is_lone.sum() >= len(is_lone) or len(steps) < (
+        4 if dataset.steps is None else N_FOLDS
+    )
+
+
+def _warn_of_unfair_splits(dataset: Dataset) -> None:
+    """Point out tested series that training holds too, and classes that it lacks."""
+    contents = np.array([hash(np.ascontiguousarray(series).tobytes()) for series in dataset.X])
+    n_copies, unlearnt = 0, set()
+    for train, test in dataset.splits(0):
+        n_copies += np.isin(contents[test], contents[train]).sum()
+        unlearnt |= set(np.setdiff1d(dataset.y[test], dataset.y[train]).tolist())
+    if n_copies:
+        warn(
+            f"{n_copies} tested series have a copy in training, so the test may flatter.",
+            FitWarning,
+        )
+    if unlearnt and dataset.n_train is None and dataset.steps is None:
+        warn(
+            f"A fold holds all of {listed(sorted(unlearnt))}, which its training then lacks and "
+            "cannot predict. Add series of those classes, or cut recordings up with --window.",
+            FitWarning,
+        )
 
 
 def _encode(parts: list[Recordings]) -> tuple[np.ndarray, list[list[np.ndarray]]]:
@@ -87,9 +135,6 @@ def _with_folds(dataset: Dataset, train: Recordings) -> tuple[Dataset, str]:
         if train.groups:
             raise ValueError(f"{problem}, so none can be held out.")
         warn(f"{problem}. The folds ignore them, and so may flatter.", FitWarning)
-    if dataset.steps is not None and n_series < N_FOLDS:
-        how = f"{N_FOLDS} folds that each hold out one stretch of every recording"
-        return _in_stretches(dataset, dataset.steps), how
     return (
         dataset,
         f"{min(N_FOLDS, n_series)} stratified folds of whole series, without groups",
@@ -98,7 +143,22 @@ def _with_folds(dataset: Dataset, train: Recordings) -> tuple[Dataset, str]:
 
 def _in_stretches(dataset: Dataset, steps: list[np.ndarray]) -> Dataset:
     """Cut each of a few long recordings into five, as folds need something to hold out."""
-    X = [part for x in dataset.X for part in np.array_split(x, N_FOLDS, axis=1)]
-    parts = [part for own in steps for part in np.array_split(own, N_FOLDS)]
-    groups = np.arange(len(X)) % N_FOLDS
-    return replace(dataset, X=X, y=dataset.y.repeat(N_FOLDS), groups=groups, steps=parts)
+    X, parts, offsets, breaks = [], [], [], {}
+    for number, series in enumerate(dataset.X):
+        sizes = list(map(len, np.array_split(steps[number], N_FOLDS)))
+        for start, stop in pairwise(offsets_of(np.array(sizes)).tolist()):
+            if number in dataset.breaks:
+                breaks[len(X)] = dataset.breaks[number] - start
+            X.append(series[:, start:stop])
+            parts.append(steps[number][start:stop])
+            offsets.append(start)
+    return replace(
+        dataset,
+        X=X,
+        y=dataset.y.repeat(N_FOLDS),
+        groups=np.arange(len(X)) % N_FOLDS,
+        steps=parts,
+        breaks=breaks,
+        ids=np.repeat(dataset.ids or [], N_FOLDS).tolist(),
+        offsets=np.array(offsets),
+    )

@@ -15,6 +15,7 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_m
 from tsdiscrim._version import __version__
 from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.datasets import Dataset
+from tsdiscrim.evaluation.intervals import Tally
 from tsdiscrim.evaluation.models import ModelSpec, specify
 from tsdiscrim.evaluation.results import Result, ResultsFile
 from tsdiscrim.support.text import describe_error, printable
@@ -55,6 +56,7 @@ class Outcome(NamedTuple):
     result: Result
     labels: np.ndarray | None = None
     confusion: np.ndarray | None = None
+    tally: Tally | None = None
 
 
 Job = tuple[Dataset, Run]
@@ -81,7 +83,8 @@ def evaluate(
                 continue
             for run in runs:
                 if saved := results.finished(run.blank(name, dataset.digest).key):
-                    known.append(Outcome(saved))
+                    tested = np.concatenate([test for _, test in dataset.splits(run.resample)])
+                    known.append(Outcome(saved, tally=dataset.tally(tested)))
                 else:
                     yield dataset, run
 
@@ -107,24 +110,21 @@ def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
     fit_seconds = predict_seconds = 0.0
     tested = []
     for train, test in dataset.splits(run.resample):
-        model, X, y = (
-            run.spec.build(run.seed, run.n_jobs),
-            dataset.series(train),
-            dataset.targets(train),
-        )
+        model = run.spec.build(run.seed, run.n_jobs)
+        X, y = dataset.series(train), dataset.targets(train)
         groups = None if dataset.groups is None else dataset.groups[train]
         groups = groups if run.spec.sliding else usable_groups(y, groups)
         started = time.perf_counter()
         model.fit(X, y, groups)
         fitted = time.perf_counter()
-        for truth, own, weights in _test(model, dataset, test):
+        for rows, truth, own, weights in _test(model, dataset, test):
             proba = np.zeros((len(truth), len(dataset.labels)))
             proba[:, np.searchsorted(dataset.labels, model.classes_)] = own
-            tested.append((truth, proba, weights))
+            tested.append((rows, truth, proba, weights))
         predict_seconds += time.perf_counter() - fitted
         fit_seconds += fitted - started
 
-    truth, proba, weights = map(np.concatenate, zip(*tested, strict=True))
+    rows, truth, proba, weights = map(np.concatenate, zip(*tested, strict=True))
     predicted, options = proba.argmax(axis=1), {"sample_weight": weights}
     classes, proba = np.arange(len(dataset.labels)), proba.clip(min=_LEAST_PROBABILITY)
     with warnings.catch_warnings(action="ignore"):  # of classes that the test series lack
@@ -139,25 +139,28 @@ def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
             predict_seconds=round(predict_seconds, 5),
         )
         confusion = confusion_matrix(truth, predicted, labels=classes, **options)
-    return Outcome(result, dataset.labels, confusion)
+    rows, owners = np.unique(rows, return_inverse=True)
+    tally = dataset.tally(rows, np.bincount(owners, weights * (truth == predicted)))
+    return Outcome(result, dataset.labels, confusion, tally)
 
 
-def _test(
-    model: Any, dataset: Dataset, rows: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield true classes, their probabilities, and the series or time steps that each counts."""
+def _test(model: Any, dataset: Dataset, rows: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Yield rows, true classes, their probabilities, and the series or time steps that each counts."""
     if dataset.steps is None:
         truth = np.searchsorted(dataset.labels, dataset.y[rows])
-        yield truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)
+        yield rows, truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)
         return
     for row in rows:
-        (edges, proba), steps = model.stretch_probabilities(dataset.X[row]), dataset.steps[row]
+        (edges, proba), steps = (
+            model.stretch_probabilities(dataset.series(row[None])),
+            dataset.steps[row],
+        )
         stretches = np.arange(len(proba)).repeat(np.diff(edges))
         cells, counts = np.unique(
             (stretches * len(dataset.labels) + steps)[steps >= 0], return_counts=True
         )
         stretches, truth = np.divmod(cells, len(dataset.labels))
-        yield truth, proba[stretches], counts
+        yield np.full(len(truth), row), truth, proba[stretches], counts
 
 
 def recalls(confusion: np.ndarray) -> np.ndarray:
