@@ -109,6 +109,7 @@ def _explain(command: argparse.ArgumentParser) -> None:
     add("--versus", metavar="LABEL", help="explain the margin over this class")
     add("--start", type=_at_least(0), metavar="N", help="for a model with --window: the first step")
     add("--stop", type=_at_least(1), metavar="N", help="and the step after the last")
+    add("--words", action="store_true", help="list the strongest words too")
     add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
 
 

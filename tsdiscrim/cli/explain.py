@@ -11,11 +11,12 @@ from tsdiscrim.cli.printing import print_table, write_picture
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.storing.model_file import load_model
+from tsdiscrim.support.arrays import largest
 from tsdiscrim.support.text import printable
 
 
 def run(args: Namespace) -> int:
-    """Print the spans and words that speak most for a label, and perhaps draw them."""
+    """Print the spans, channels and frequencies that speak most for a label, and perhaps draw them."""
     check_outputs([args.out], [args.model, args.data, args.label_file], args.pattern)
     model = load_model(args.model)
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
@@ -28,6 +29,8 @@ def run(args: Namespace) -> int:
     if args.out is not None:
         write_picture(explanation.plot(rate=rate), args.out)
     _print(explanation, args.row, rate)
+    if args.words:
+        _print_words(explanation)
     return 0
 
 
@@ -54,9 +57,31 @@ def _print(explanation: Explanation, row: int, rate: float | None) -> None:
         for span in explanation.top_spans()
     ]
     print_table(("channel", "time steps", *["seconds"] * bool(rate), "evidence"), spans, n_left=2)
+    if len(channels) > 1:
+        totals = explanation.time.sum(axis=1) + explanation.frequency.sum(axis=1)
+        print()
+        print_table(
+            ("channel", "evidence"),
+            [(channels[c], f"{totals[c]:+.3f}") for c in largest(totals, 8)],
+        )
+    if bands := explanation.top_bands():
+        frequencies = explanation.frequencies * (rate or 1)
+        rows = [
+            (
+                channels[band.channel],
+                f"{frequencies[band.start]:.3g} to {frequencies[band.stop - 1]:.3g}",
+                f"{band.evidence:+.3f}",
+            )
+            for band in bands
+        ]
+        print()
+        print_table(("channel", "hertz" if rate else "cycles per step", "evidence"), rows, n_left=2)
+
+
+def _print_words(explanation: Explanation) -> None:
+    channels = explanation.channel_names or range(len(explanation.series))
     print()
     words = [
-        (w.word, w.view, channels[w.channel], f"{w.contribution:+.3f}")
-        for w in explanation.words[:5]
+        (w.word, w.view, channels[w.channel], f"{w.contribution:+.3f}") for w in explanation.words
     ]
     print_table(("word", "view", "channel", "evidence"), words, n_left=2)

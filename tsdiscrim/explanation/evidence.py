@@ -49,13 +49,11 @@ class Evidence:
     def top_spans(self, k: int = 5) -> list[Span]:
         """Return the strongest runs among the fifth of the points that speak most for the label."""
         explained = self.time[:, slice(*self.stretch or (None,))]
-        threshold = np.quantile(explained, 0.8) if explained.size else 0.0
-        spans = []
-        for channel, evidence in enumerate(self.time):
-            strong = np.pad((evidence >= threshold) & (evidence > 0), 1)
-            for start, stop in np.flatnonzero(np.diff(strong)).reshape(-1, 2).tolist():
-                spans.append(Span(channel, start, stop, float(evidence[start:stop].sum())))
-        return sorted(spans, key=lambda span: -span.evidence)[:k]
+        return _strongest_runs(self.time, explained)[:k]
+
+    def top_bands(self, k: int = 3) -> list[Span]:
+        """Like `top_spans`, for runs of the bins in `frequencies`."""
+        return _strongest_runs(self.frequency, self.frequency)[:k]
 
     def summary(self) -> str:
         """Return the score and its parts as one line of text."""
@@ -64,3 +62,13 @@ class Evidence:
             del parts["spectrum"]
         shares = ", ".join(f"{name} {value:+.2f}" for name, value in parts.items())
         return f"score {self.score:+.2f} ({shares})"
+
+
+def _strongest_runs(evidence: np.ndarray, explained: np.ndarray) -> list[Span]:
+    threshold = np.quantile(explained, 0.8) if explained.size else 0.0
+    spans = []
+    for channel, own in enumerate(evidence):
+        is_strong = np.pad((own >= threshold) & (own > 0), 1)
+        for start, stop in np.flatnonzero(np.diff(is_strong)).reshape(-1, 2).tolist():
+            spans.append(Span(channel, start, stop, float(own[start:stop].sum())))
+    return sorted(spans, key=lambda span: -span.evidence)
