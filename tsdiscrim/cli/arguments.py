@@ -32,6 +32,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"tsdiscrim {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_arguments in (
+        ("inspect", "show how a file or a folder is read, and why", _inspect),
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
         ("fit", "learn from labelled series and save the model", _fit),
         ("predict", "label series with a saved model", _predict),
@@ -56,6 +57,13 @@ def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
     if args.window is None and args.step is not None:
         raise ValueError("--step needs --window.")
     return None if args.window is None else {"window": args.window, "step": args.step}
+
+
+def _inspect(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", type=Path, help=_SERIES_FILE)
+    add("--window", type=_at_least(1), metavar="N", help="read it as `fit --window` would")
+    add("--plot", type=Path, metavar="PNG", help="draw a few series (needs the plot extra)")
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:

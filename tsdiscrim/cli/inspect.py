@@ -1,0 +1,206 @@
+"""``tsdiscrim inspect``."""
+
+import shlex
+import warnings
+from argparse import Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.cli.arguments import file_options
+from tsdiscrim.cli.outputs import check_outputs
+from tsdiscrim.cli.printing import print_table, write_picture
+from tsdiscrim.reading.delimited import read_delimited
+from tsdiscrim.reading.layout import ROW_MEANINGS, Expected, Layout
+from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
+from tsdiscrim.reading.patterns import list_files
+from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.reading.table import Table, holds_text
+from tsdiscrim.reading.text_file import read_text
+from tsdiscrim.support.text import describe_error, listed, printable
+
+_MOST_ROWS = 40
+_MOST_REMEDIES = 3
+
+
+def run(args: Namespace) -> int:
+    """Print how a file or a folder is read and what it holds; or why not, and what would read it."""
+    check_outputs([args.plot], [args.data, args.label_file], args.pattern)
+    options, expected = file_options(args), Expected(window=args.window)
+    try:
+        found = read_recordings(args.data, options, expected)
+    except ValueError as error:
+        _say(f"It cannot be read as it is: {describe_error(error)}")
+        _print_remedies(args.data, options, expected)
+        return 0
+    _say(f"{args.data}: {found.describe()}")
+    _print_layout(found.layout)
+    _print_contents(found)
+    _print_classes(found)
+    if not found.is_labelled:
+        _say("\nTo fit, it needs labels: --label-column, --label-file or --pattern.")
+    elif found.steps is not None and args.window is None:
+        _say("\nIts labels change within recordings or leave gaps, so fit needs --window.")
+    if args.plot is not None:
+        from tsdiscrim.cli.overview_plot import plot_overview
+
+        write_picture(plot_overview(found), args.plot)
+    return 0
+
+
+def _say(text: str) -> None:
+    print("\n" * text.startswith("\n") + printable(text.lstrip("\n")))
+
+
+def _print_layout(layout: Layout) -> None:
+    if layout.kind is None or layout.width is None:
+        return
+    _say(f"\nLayout: {layout.kind}, so {ROW_MEANINGS[layout.kind]}; {layout.reasons['kind']}.")
+
+    def row(column: int, role: str, reason: str) -> tuple[Any, ...]:
+        return column, "".join(layout.headings[column:][:1]), role, reason
+
+    columns = {role: at for role, at in layout.columns.items() if isinstance(at, int)}
+    rows = [row(at, role, layout.reasons[role]) for role, at in columns.items()]
+    rows += [row(int(at), "left out", layout.reasons[str(at)]) for at in layout.ignored]
+    if layout.kind == WIDE or len(layout.samples) > _MOST_ROWS:
+        role = f"the first of {len(layout.samples)} columns of samples"
+        rows.append(row(layout.samples[0], role, "they have no other role"))
+    else:
+        reasons = defaultdict(lambda: "it holds numbers, and has no other role", layout.reasons)
+        rows += [row(at, "channel", reasons[str(at)]) for at in layout.samples]
+    print_table(("column", "heading", "role", "reason"), sorted(rows), n_left=4)
+
+
+def _print_contents(found: Recordings) -> None:
+    lengths, n_channels = np.array(found.lengths), len(found.rows[0])
+    seconds = f", {lengths.sum() / found.rate:,.1f} s in all" if found.rate else ""
+    names = found.ids or range(len(lengths))
+    gaps = [f"{names[number]}: step {at}" for number, own in found.breaks.items() for at in own]
+    missing = sum(np.isnan(series).sum(axis=1) for series in found.rows)
+    channels = found.names.channels or range(n_channels)
+    by_channel = [f"{name}: {n:,}" for name, n in zip(channels, missing, strict=True) if n]
+    print()
+    _say(f"Recordings: {len(lengths):,}")
+    _say(f"Channels: {n_channels}")
+    _say(f"Rate: {found.layout.rate or 'unknown; --rate states it'}")
+    _say(
+        f"Lengths: {lengths.min():,} to {lengths.max():,}, median {np.median(lengths):,.0f}{seconds}"
+    )
+    _say(f"Gaps and restarts: {len(gaps)}" + (f", before {listed(gaps, 5)}" if gaps else ""))
+    _say(
+        f"Missing values: {np.sum(missing):,}"
+        + (f", in {listed(by_channel)}" if by_channel else "")
+    )
+
+
+def _print_classes(found: Recordings) -> None:
+    """Print the series, time steps and groups of each class, and the series of each group."""
+    groups = found.groups_or_ids
+    series, steps = Counter[str](), Counter[str]()
+    class_groups, group_classes = defaultdict(set), defaultdict(set)
+    for number in range(len(found.rows)) if found.is_labelled else ():
+        spellings, codes = found.step_labels(number)
+        for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
+            label = "(no label)" if code < 0 else spellings[code]
+            series[label] += 1
+            steps[label] += count
+            if groups and code >= 0:
+                class_groups[label].add(groups[number])
+                group_classes[groups[number]].add(label)
+    rows = [(c, series[c], steps[c], len(class_groups[c]) or "-") for c in sorted(series)]
+    _print_some(("class", "series", "time steps", "groups"), rows)
+    sizes = sorted(Counter(groups or ()).items())
+    _print_some(("group", "series", "classes"), [(g, n, len(group_classes[g])) for g, n in sizes])
+
+
+def _print_some(header: tuple[str, ...], rows: list[Any]) -> None:
+    if rows:
+        print()
+        print_table(header, rows[:_MOST_ROWS])
+    if len(rows) > _MOST_ROWS:
+        print(f"and {len(rows) - _MOST_ROWS:,} more")
+
+
+def _print_remedies(path: Path, options: FileOptions, expected: Expected) -> None:
+    """Show how the first file begins, and try some options on the whole."""
+    table, paths = None, list_files(path) if path.is_dir() else []
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError, OSError):
+        first = path / max(paths, key=lambda name: name.count("/")) if paths else path
+        table = read_delimited(read_text(first, options.encoding), options, expected)
+        _say(f"\nThe columns of {first}:")
+        cells = (table.first_cells(column) for column in range(min(table.width, _MOST_ROWS)))
+        headings = [*table.headings, *[""] * _MOST_ROWS]
+        rows = [(at, headings[at], ", ".join(own[:4])) for at, own in enumerate(cells)]
+        print_table(("column", "heading", "first cells"), rows, n_left=3)
+
+    remedies = []
+    for changes in _changes(table, paths):
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            found = read_recordings(path, replace(options, **changes), expected)
+            remedies.append(f"  {_as_flags(changes)}: {found.describe()}")
+        if len(remedies) == _MOST_REMEDIES:
+            break
+    _say("\nThese options would read it:" if remedies else "\nNo usual option reads it; see above.")
+    for remedy in remedies:
+        _say(remedy)
+
+
+def _changes(table: Table | None, paths: list[str]) -> Iterator[dict[str, Any]]:
+    """Yield sets of options that often help, the likeliest first."""
+    depth = max((path.count("/") for path in paths), default=0)
+    if depth:
+        tails = ("*/{label}/*", "*/*") if depth > 1 else ("*/*", "*/{label}.*")
+        yield from (
+            {"pattern": tail.replace("*", "{group}", 1) + "/*" * (depth - 2)} for tail in tails
+        )
+        yield {"pattern": "{label}" + "/*" * depth}
+    yield from ({"encoding": name} for name in ("cp1252", "utf-16") if table is None)
+    kinds = [{"layout": RECORDING}] + [{"layout": WIDE}] * (not paths)
+    if table is None:
+        yield from kinds
+        return
+    columns = range(min(table.width, _MOST_ROWS))
+    names = [table.headings[column] if table.keys[column] else column for column in columns]
+    texts = [names[column] for column in columns if holds_text(table.first_cells(column))]
+    for time in table.headed("time", "timestamp", "t")[:1] if not paths else ():
+        for id_at in range(min(time, 3)):
+            keys = {"id_column": names[id_at], "time_column": names[time]}
+            yield keys | {"label_column": name for name in texts[-1:] if name not in keys.values()}
+    for kind in kinds:
+        for label in texts[::-1]:
+            yield kind | {
+                "label_column": label,
+                "ignore_columns": tuple(t for t in texts if t != label),
+            }
+        yield kind
+    yield from ({"label_column": at} for at in (-1, 0))
+    yield from (
+        {"labelled": False},
+        {"header": True},
+        {"header": False},
+        {"decimal": ","},
+        {"decimal": "."},
+    )
+
+
+def _as_flags(changes: dict[str, Any]) -> str:
+    flags = []
+    for name, value in changes.items():
+        flag = {"labelled": "labels", "ignore_columns": "ignore-column"}.get(
+            name, name.replace("_", "-")
+        )
+        if isinstance(value, bool):
+            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            flags += [
+                f"--{flag} {shlex.quote(str(v))}"
+                for v in (value if isinstance(value, tuple) else [value])
+            ]
+    return " ".join(flags)
