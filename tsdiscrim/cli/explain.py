@@ -16,7 +16,7 @@ from tsdiscrim.support.text import printable
 
 
 def run(args: Namespace) -> int:
-    """Print the spans, channels and frequencies that speak most for a label, and perhaps draw them."""
+    """Print the spans, channels and frequencies that speak most for a label, or draw them too."""
     check_outputs([args.out], [args.model, args.data, args.label_file], args.pattern)
     model = load_model(args.model)
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}

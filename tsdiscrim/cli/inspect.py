@@ -21,6 +21,7 @@ from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.patterns import list_files
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.reading.spellings import LABEL_NAMES
 from tsdiscrim.reading.table import Table, holds_text
 from tsdiscrim.reading.text_file import read_text
 from tsdiscrim.support.text import describe_error, listed, printable
@@ -30,7 +31,7 @@ _MOST_REMEDIES = 3
 
 
 def run(args: Namespace) -> int:
-    """Print how a file or a folder is read and what it holds; or why not, and what would read it."""
+    """Print how a file or a folder is read and what it holds; or else what would read it."""
     check_outputs([args.plot], [args.data, args.label_file], args.pattern)
     options, expected = file_options(args), Expected(window=args.window)
     try:
@@ -83,16 +84,15 @@ def _print_contents(found: Recordings) -> None:
     seconds = f", {lengths.sum() / found.rate:,.1f} s in all" if found.rate else ""
     names = found.ids or range(len(lengths))
     gaps = [f"{names[number]}: step {at}" for number, own in found.breaks.items() for at in own]
-    missing = sum(np.isnan(series).sum(axis=1) for series in found.rows)
+    missing = np.sum([np.isnan(series).sum(axis=1) for series in found.rows], axis=0)
     channels = found.names.channels or range(n_channels)
     by_channel = [f"{name}: {n:,}" for name, n in zip(channels, missing, strict=True) if n]
     print()
     _say(f"Recordings: {len(lengths):,}")
     _say(f"Channels: {n_channels}")
     _say(f"Rate: {found.layout.rate or 'unknown; --rate states it'}")
-    _say(
-        f"Lengths: {lengths.min():,} to {lengths.max():,}, median {np.median(lengths):,.0f}{seconds}"
-    )
+    median = f"median {np.median(lengths):,.0f}"
+    _say(f"Lengths: {lengths.min():,} to {lengths.max():,}, {median}{seconds}")
     _say(f"Gaps and restarts: {len(gaps)}" + (f", before {listed(gaps, 5)}" if gaps else ""))
     _say(
         f"Missing values: {np.sum(missing):,}"
@@ -155,6 +155,9 @@ def _print_remedies(path: Path, options: FileOptions, expected: Expected) -> Non
 def _changes(table: Table | None, paths: list[str]) -> Iterator[dict[str, Any]]:
     """Yield sets of options that often help, the likeliest first."""
     depth = max((path.count("/") for path in paths), default=0)
+    last = {*table.first_cells(table.width - 1)} if table else set()
+    if depth and table and len(last) <= 2 < len(table) and not table.headed(*LABEL_NAMES):
+        yield {"pattern": "{group}" + "/*" * depth, "label_column": table.width - 1}
     if depth:
         tails = ("*/{label}/*", "*/*") if depth > 1 else ("*/*", "*/{label}.*")
         yield from (
@@ -170,9 +173,14 @@ def _changes(table: Table | None, paths: list[str]) -> Iterator[dict[str, Any]]:
     names = [table.headings[column] if table.keys[column] else column for column in columns]
     texts = [names[column] for column in columns if holds_text(table.first_cells(column))]
     for time in table.headed("time", "timestamp", "t")[:1] if not paths else ():
-        for id_at in range(min(time, 3)):
-            keys = {"id_column": names[id_at], "time_column": names[time]}
-            yield keys | {"label_column": name for name in texts[-1:] if name not in keys.values()}
+        # Columns that start out constant hold the ids, the labels and the groups.
+        keys = [names[at] for at in columns if len({*table.first_cells(at)[:4]}) == 1]
+        label = [name for name in keys[1:] if name in texts][-1:]
+        others = [name for name in keys if name not in label]
+        roles = dict(zip(("id_column", "group_column"), others, strict=False))
+        yield (
+            roles | {"time_column": names[time]} | dict(zip(["label_column"], label, strict=False))
+        )
     for kind in kinds:
         for label in texts[::-1]:
             yield kind | {

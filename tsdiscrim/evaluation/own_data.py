@@ -143,7 +143,8 @@ def _with_folds(dataset: Dataset, train: Recordings) -> tuple[Dataset, str]:
 
 def _in_stretches(dataset: Dataset, steps: list[np.ndarray]) -> Dataset:
     """Cut each of a few long recordings into five, as folds need something to hold out."""
-    X, parts, offsets, breaks = [], [], [], {}
+    X: list[np.ndarray] = []
+    parts, offsets, breaks = [], [], {}
     for number, series in enumerate(dataset.X):
         sizes = list(map(len, np.array_split(steps[number], N_FOLDS)))
         for start, stop in pairwise(offsets_of(np.array(sizes)).tolist()):

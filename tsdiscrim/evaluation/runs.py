@@ -145,7 +145,7 @@ def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
 
 
 def _test(model: Any, dataset: Dataset, rows: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Yield rows, true classes, their probabilities, and the series or time steps that each counts."""
+    """Yield rows, true classes, probabilities, and the series or time steps that each counts."""
     if dataset.steps is None:
         truth = np.searchsorted(dataset.labels, dataset.y[rows])
         yield rows, truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)

@@ -82,7 +82,7 @@ def draw_line(ax: Axes, values: np.ndarray, scale: Scale) -> None:
         ax.plot(scale.time(firsts), values, color="0.15", linewidth=0.7)
     else:
         ax.fill_between(scale.time(firsts), low, high, color="0.2", linewidth=0.4, zorder=2)
-    ax.set_xlim(0, scale.time(np.array(max(len(values), 1))))
+    ax.set_xlim(0, max(len(values), 1) / scale.rate)
 
 
 def class_colours(classes: Sequence[Any]) -> dict[Any, dict[str, Any]]:
@@ -102,7 +102,7 @@ def draw_runs(
     colours: dict[Any, dict[str, Any]],
     alpha: float = 1.0,
 ) -> None:
-    """Fill the whole height of some axes with each run's colour. A run labelled None stays white."""
+    """Fill the height of some axes with each run's colour. A run labelled None stays white."""
     spans = defaultdict(list)
     for start, stop, label in zip(starts, stops, labels, strict=True):
         spans[label].append((start, stop - start))
