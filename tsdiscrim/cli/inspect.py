@@ -182,11 +182,9 @@ def _changes(table: Table | None, paths: list[str]) -> Iterator[dict[str, Any]]:
             roles | {"time_column": names[time]} | dict(zip(["label_column"], label, strict=False))
         )
     for kind in kinds:
-        for label in texts[::-1]:
-            yield kind | {
-                "label_column": label,
-                "ignore_columns": tuple(t for t in texts if t != label),
-            }
+        for chosen in texts[::-1]:
+            ignored = tuple(name for name in texts if name != chosen)
+            yield kind | {"label_column": chosen, "ignore_columns": ignored}
         yield kind
     yield from ({"label_column": at} for at in (-1, 0))
     yield from (

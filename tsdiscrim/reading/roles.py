@@ -281,10 +281,14 @@ def _finish_wide(
     if "id" not in roles.columns and roles.row_index is not None:
         roles.give("id", 0, "it is the row index")
     may_have_labels = options.labelled is not False and not expected.recording
-    if free and "label" not in roles.columns and may_have_labels and free[0] not in roles.kept:
+    if free and "label" not in roles.columns and may_have_labels:
+        unknown = [column for column in free if column not in roles.kept]
         classes = None if options.labelled else expected.classes
-        if found := find_label_column(table, free, classes):
-            roles.give("label", *found)
+        if free[0] not in roles.kept:
+            if found := find_label_column(table, free, classes):
+                roles.give("label", *found)
+        elif len(unknown) == 1 and classes is None and holds_text(table.first_cells(unknown[0])):
+            roles.give("label", unknown[0], "it alone holds text")
 
     samples = roles.free()
     keys = [table.keys[column] for column in samples]
