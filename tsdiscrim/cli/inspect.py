@@ -133,7 +133,7 @@ def _print_remedies(path: Path, options: FileOptions, expected: Expected) -> Non
     table, paths = None, list_files(path) if path.is_dir() else []
     with warnings.catch_warnings(action="ignore"), suppress(ValueError, OSError):
         first = path / max(paths, key=lambda name: name.count("/")) if paths else path
-        table = read_delimited(read_text(first, options.encoding), options, expected)
+        table = read_delimited(read_text(first, options.encoding), first, options, expected)
         _say(f"\nThe columns of {first}:")
         cells = (table.first_cells(column) for column in range(min(table.width, _MOST_ROWS)))
         headings = [*table.headings, *[""] * _MOST_ROWS]

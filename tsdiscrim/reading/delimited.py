@@ -6,7 +6,8 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import HEAD_COLUMNS, HEAD_ROWS, THOUSANDS, Table, as_numbers
+from tsdiscrim.reading.text_file import first_bytes
 from tsdiscrim.support.checks import MAX_FILE_CELLS, MAX_LENGTH, check_size
 from tsdiscrim.support.text import is_number
 
@@ -26,8 +28,8 @@ _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 _EXACTLY: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
 
 
-def read_delimited(text: str, options: FileOptions, expected: Expected) -> Table:
-    """Return the table below any title and header."""
+def read_delimited(text: str, path: Path, options: FileOptions, expected: Expected) -> Table:
+    """Return the table below any title and header, given the text of the file at `path`."""
     top = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
     separator = find_separator(top)
     if separator != ";" and 2 * sum(line.rstrip().endswith(";") for line in top) >= len(top) > 0:
@@ -47,11 +49,14 @@ def read_delimited(text: str, options: FileOptions, expected: Expected) -> Table
     head, lines = head[header.n_rows :], lines[header.n_rows :]
 
     decimal = options.decimal or _find_decimal(head, lines, separator)
-    if len(first_rows) < HEAD_ROWS:  # pandas pays for each column, and these rows may be very long
+    width = max(map(len, rows))
+    # pandas pays for each column, so a few very long rows are quicker without it.
+    if len(first_rows) < HEAD_ROWS or 20 * len(text) < width**2:
         found = [row for row in _records(text, separator) if row[0] >= lines[0]]
         table = _of_few_rows(found, head)
     else:
-        table = _of_many_rows(text, separator, decimal, head, lines[0], max(map(len, rows)))
+        body = _Body.of(text, path, lines[0])
+        table = _of_many_rows(text, body, separator, decimal, head, width)
     table.headings, table.decimal = headings, decimal
     table.units = [] if header.units_row is None else first_rows[header.units_row][1]
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
@@ -116,17 +121,32 @@ def _of_few_rows(rows: list[tuple[int, list[str]]], head: list[list[str]]) -> Ta
     )
 
 
+class _Body(NamedTuple):
+    """The lines of a table below its header."""
+
+    content: bytes
+    first_line: int
+    path: Path | None
+    """The file, if it holds just that text: pandas reads a path on several threads."""
+
+    @classmethod
+    def of(cls, text: str, path: Path, first_line: int) -> "_Body":
+        start = sum(map(len, islice(_lines(text), first_line - 1)))
+        is_plain = text.isascii() and '"' not in text and len(text) == path.stat().st_size
+        is_plain = is_plain and first_bytes(path) == text[:16].encode()
+        return cls(text[start:].encode(), first_line, path if is_plain else None)
+
+
 def _of_many_rows(
-    text: str, separator: str, decimal: str, head: list[list[str]], first_line: int, width: int
+    text: str, body: _Body, separator: str, decimal: str, head: list[list[str]], width: int
 ) -> Table:
-    start = sum(map(len, islice(_lines(text), first_line - 1)))
-    content = text[start:].encode()
+    content, first_line = body.content, body.first_line
     text_columns = _likely_text_columns(head)
     try:
-        frame = _read_csv(content, separator, decimal, width, text_columns)
+        frame = _read_csv(body, separator, decimal, width, text_columns)
     except pd.errors.ParserError:  # a later row is longer than the first ones
         width = max(len(cells) for _, cells in _records(text, separator, keeps_empty=True))
-        frame = _read_csv(content, separator, decimal, width, text_columns)
+        frame = _read_csv(body, separator, decimal, width, text_columns)
 
     lines = first_line + np.arange(len(frame))
     if b'"' in content and content.rstrip().count(b"\n") >= len(frame):  # a cell spans lines
@@ -136,7 +156,7 @@ def _of_many_rows(
     is_filled = _filled_rows(frame, lines - first_line, content, separator)
 
     def read_as_text(columns: Sequence[int]) -> pd.DataFrame:
-        again = _read_csv(content, separator, decimal, width, columns)
+        again = _read_csv(body, separator, decimal, width, columns)
         return again.loc[is_filled, list(columns)]
 
     return Table(
@@ -151,17 +171,18 @@ def _of_many_rows(
 
 
 def _read_csv(
-    content: bytes, separator: str, decimal: str, width: int, text_columns: Sequence[int]
+    body: _Body, separator: str, decimal: str, width: int, text_columns: Sequence[int]
 ) -> pd.DataFrame:
     check_size("the number of cells in a row", width, MAX_LENGTH)
-    check_size(
-        "the number of rows times the longest row", content.count(b"\n") * width, MAX_FILE_CELLS
-    )
+    n_cells = body.content.count(b"\n") * width
+    check_size("the number of rows times the longest row", n_cells, MAX_FILE_CELLS)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         return pd.read_csv(
-            io.BytesIO(content),
+            body.path or io.BytesIO(body.content),
+            skiprows=body.first_line - 1 if body.path else 0,
+            compression=None,
             sep=r"\s+" if separator == " " else separator,
-            skipinitialspace=True,
+            skipinitialspace=b" " in body.content,
             decimal=decimal,
             names=range(width),
             dtype=dict.fromkeys(text_columns, object),

@@ -141,10 +141,11 @@ def read_xlsx(path: Path, options: FileOptions, expected: Expected) -> Table:
     header = find_header(head, lines, options, expected)
     data, lines = cells[header.n_rows :], lines[header.n_rows :]
     widths = list(map(len, data))
-    if len(data) * max(widths) > 10 * sum(widths) + _SPARSEST:
+    width = max(widths)
+    if len(data) * width > 10 * sum(widths) + _SPARSEST:
         line = lines[int(np.argmax(widths))]
-        raise ValueError(f"line {line} has a stray cell in column {max(widths) - 1}; remove it")
-    table = Table.of_frame(pd.DataFrame(data))
+        raise ValueError(f"line {line} has a stray cell in column {width - 1}; remove it")
+    table = Table.of_frame(pd.DataFrame([[*row, *[None] * (width - len(row))] for row in data]))
     table.lines, table.head = np.array(lines), head[header.n_rows :]
     table.faults = {column: fault for (line, column), fault in faults.items() if line >= lines[0]}
     if header.headings_row is not None:

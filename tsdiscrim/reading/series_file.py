@@ -259,7 +259,7 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Record
         suffix = ".arff" if tag[1].lower() == "relation" else ".ts"
     if suffix in (".ts", ".arff"):
         return (read_ts if suffix == ".ts" else read_arff)(text, options.labelled)
-    return read_table(read_delimited(text, options, expected), options, expected)
+    return read_table(read_delimited(text, path, options, expected), options, expected)
 
 
 @contextmanager
