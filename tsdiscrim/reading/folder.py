@@ -171,9 +171,8 @@ def _join(paths: list[Path], found: list[Recordings]) -> Recordings:
 def _common_rate(rates: dict[Path, Rate]) -> Rate | None:
     if not rates:
         return None
-    usual_path = sorted(rates, key=lambda path: (rates[path].in_seconds, rates[path].period, path))[
-        len(rates) // 2
-    ]
+    in_order = sorted(rates, key=lambda path: (rates[path].in_seconds, rates[path].period, path))
+    usual_path = in_order[len(rates) // 2]
     usual = rates[usual_path]
     for path, rate in rates.items():
         if rate.differs_from(usual):
@@ -206,19 +205,14 @@ def _query_subfolders(
     parts = [PurePosixPath(path).with_suffix("").parts for path in paths]
     tops, seconds = [part[0] for part in parts], [part[1] for part in parts]
     pairs = set(zip(tops, seconds, strict=True))
-    is_crossed = len(set(tops)) > 1 and 2 * len(pairs) > len(set(tops)) * len(set(seconds)) + len(
-        set(seconds)
-    )
+    n_tops, n_seconds = len(set(tops)), len(set(seconds))
+    is_crossed = n_tops > 1 and 2 * len(pairs) > (n_tops + 1) * n_seconds
     is_nested = min(map(len, parts)) > 2
     is_certain = _all_match(_SUBJECT, tops)
-    if own_labels and len(set(zip(tops, own_labels, strict=True))) > min(
-        len(set(tops)), len(set(own_labels))
-    ):
-        evidence, pattern, is_certain = (
-            "the files have other labels of their own",
-            "{group}/*",
-            True,
-        )
+    n_label_pairs = len(set(zip(tops, own_labels or (), strict=False)))
+    if own_labels and n_label_pairs > min(n_tops, len(set(own_labels))):
+        evidence, pattern = "the files have other labels of their own", "{group}/*"
+        is_certain = True
     elif has_hidden_labels and is_crossed:
         evidence, pattern = "a column looks like labels (--label-column)", "{group}/*"
         is_certain = _all_match(r".*\d.*", tops)
