@@ -3,6 +3,7 @@
 import numpy as np
 
 from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.figures import (
     MAX_PANELS,
     Axes,
@@ -34,7 +35,7 @@ def plot_overview(found: Recordings) -> Axes:
     colours = class_colours(found.steps.spellings if found.steps else [])
     for column, number in zip(axes.T, numbers.tolist(), strict=True):
         spellings, codes = found.step_labels(number)
-        edges = np.append(np.flatnonzero(np.diff(codes, prepend=-2)), len(codes))
+        edges = np.append(run_starts(codes), len(codes))
         for ax, values in zip(column, found.rows[number], strict=False):
             draw_line(ax, values, scale)
             for place in found.breaks.get(number, ()):

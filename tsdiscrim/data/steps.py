@@ -10,6 +10,7 @@ from tsdiscrim.data.frames import align, steps_in_time_order
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.source import Source
+from tsdiscrim.support.arrays import run_starts
 
 UNLABELLED = -1
 
@@ -51,6 +52,21 @@ class StepLabels:
             codes.append(np.broadcast_to(own[steps], length) if len(steps) == 1 else own[steps])
             first += len(distinct)
         return cls(labels, codes)
+
+    def among(self, labels: np.ndarray) -> list[np.ndarray]:
+        """Return the codes as indices into some of the labels. The others become `UNLABELLED`."""
+        if len(labels) == len(self.labels):
+            return self.codes
+        places = np.where(np.isin(self.labels, labels), np.searchsorted(labels, self.labels), -1)
+        return [np.append(places, UNLABELLED).astype(own.dtype)[own] for own in self.codes]
+
+    def runs(self, number: int) -> pd.DataFrame:
+        """Return the `start`, `stop` and `label` of one recording's labelled runs."""
+        codes = self.codes[number]
+        starts = run_starts(codes)
+        stops = np.append(starts[1:], len(codes))
+        runs = pd.DataFrame({"start": starts, "stop": stops, "label": self.labels[codes[starts]]})
+        return runs[codes[starts] != UNLABELLED]
 
 
 def _factorize(given: Any, recording: np.ndarray, number: int) -> tuple[np.ndarray, list[Any]]:

@@ -10,7 +10,7 @@ from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
 from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
-from tsdiscrim.support.arrays import offsets_of
+from tsdiscrim.support.arrays import offsets_of, run_starts
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
 
@@ -126,7 +126,7 @@ def _commonest(steps: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np
     best, most = np.full(len(starts), UNLABELLED), np.zeros(len(starts))
     if not len(steps):
         return best
-    edges = np.concatenate([[0], np.flatnonzero(steps[1:] != steps[:-1]) + 1, [len(steps)]])
+    edges = np.append(run_starts(steps), len(steps))
     runs = steps[edges[:-1]]
     for code in np.unique(runs)[::-1]:
         so_far = offsets_of(np.diff(edges) * (runs == code))

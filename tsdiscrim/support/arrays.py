@@ -53,3 +53,12 @@ def empty_aligned(shape: tuple[int, ...]) -> np.ndarray:
 def one_hot(classes: np.ndarray, n_classes: int) -> np.ndarray:
     """Return a (series, class) array with 1 at each series' class, and 0 elsewhere."""
     return (classes[:, None] == np.arange(n_classes)).astype(np.float64)
+
+
+def run_starts(*sequences: np.ndarray) -> np.ndarray:
+    """Return where runs start in which none of some equally long sequences changes."""
+    is_first = np.zeros(len(sequences[0]), bool)
+    is_first[:1] = True
+    for values in sequences:
+        is_first[1:] |= values[1:] != values[:-1]
+    return np.flatnonzero(is_first)

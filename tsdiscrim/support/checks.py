@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 from zipfile import ZipFile
 
 MAX_LENGTH = 10_000_000
+MAX_STEPS = 2**62
 MAX_CHANNELS = 10_000
 MAX_MAGNITUDE = 1e100
 MAX_VIEWS = 10_000
@@ -49,6 +51,13 @@ def check_integer(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return int(value)
+
+
+def check_probability(name: str, value: Any) -> None:
+    """Refuse a parameter that is given and is no number from 0 to 1."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if value is not None and not (is_number and 0 <= value <= 1):
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
 
 def check_rate(rate: object) -> None:

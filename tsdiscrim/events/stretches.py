@@ -1,0 +1,104 @@
+"""Stretches: the parts of a recording between the places where a window starts or stops."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiscrim.events import paths
+from tsdiscrim.support.compiling import bare_kernel
+
+
+class ScoredWindows(NamedTuple):
+    """Windows of one recording, whose starts and stops both ascend."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+    values: np.ndarray
+    """A row for each: the classes' probabilities, and perhaps after them its novelty."""
+
+    def take(self, part: slice | np.ndarray) -> "ScoredWindows":
+        """Return some of the windows."""
+        return ScoredWindows(*(field[part] for field in self))
+
+    def followed_by(self, later: "ScoredWindows") -> "ScoredWindows":
+        """Return these windows and some later ones."""
+        return ScoredWindows(*map(np.concatenate, zip(self, later, strict=True)))
+
+
+class Stretches(NamedTuple):
+    """Stretch i is ``edges[i]:edges[i + 1]``, and has the mean `values` of its windows."""
+
+    edges: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, windows: ScoredWindows, start: int, stop: int) -> "Stretches":
+        """Cut the steps from `start` to `stop`. Padding after the last window goes with it."""
+        cuts = np.union1d(windows.starts, windows.stops[:-1])
+        edges = np.concatenate([[start], cuts[(start < cuts) & (cuts < stop)], [stop]])
+        firsts = np.searchsorted(windows.stops[:-1], edges[:-1], side="right")
+        stops = np.searchsorted(windows.starts, edges[:-1], side="right")
+        means = np.zeros((len(firsts), windows.values.shape[1]))
+        _average(np.ascontiguousarray(windows.values), firsts, stops, means)
+        return cls(edges, means)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The time steps in each stretch. That of an empty recording counts as one."""
+        return np.maximum(self.edges[1:] - self.edges[:-1], 1)
+
+    def between(self, first: int, stop: int) -> "Stretches":
+        """Return the stretches ``first:stop``."""
+        return Stretches(self.edges[first : stop + 1], self.values[first:stop])
+
+    def followed_by(self, later: "Stretches") -> "Stretches":
+        """Return these stretches and those that go on from their end."""
+        edges = np.concatenate([self.edges[:-1], later.edges])
+        return Stretches(edges, np.concatenate([self.values, later.values]))
+
+
+@dataclass(frozen=True, eq=False)
+class Decoder:
+    """Chooses a class for each stretch: by the likeliest path, or without moves, each alone."""
+
+    labels: np.ndarray
+    window: int
+    step: int
+    log_moves: np.ndarray | None
+
+    def advance(
+        self, totals: np.ndarray | None, stretches: Stretches
+    ) -> tuple[np.ndarray | None, np.ndarray]:
+        """Extend the best paths over some stretches, as `paths.advance` does."""
+        proba = stretches.values[:, : len(self.labels)]
+        if self.log_moves is None:
+            return None, np.zeros(proba.shape, np.int32)
+        scores = paths.log_likelihoods(proba, stretches.sizes, self.window, self.step)
+        return paths.advance(totals, scores, self.log_moves)
+
+    def choose(
+        self, totals: np.ndarray | None, before: np.ndarray, stretches: Stretches
+    ) -> np.ndarray:
+        """Return the classes of stretches over which the paths have been extended."""
+        if totals is None:
+            return stretches.values[:, : len(self.labels)].argmax(axis=1)
+        return paths.trace_back(totals, before)
+
+    def decode(self, stretches: Stretches) -> np.ndarray:
+        """Return the classes of all stretches of an unbroken segment."""
+        return self.choose(*self.advance(None, stretches), stretches)
+
+
+@bare_kernel
+def _average(values: np.ndarray, firsts: np.ndarray, stops: np.ndarray, means: np.ndarray) -> None:
+    """Average runs of rows. Running sums would make the rounding depend on where a stream began."""
+    for stretch in range(len(means)):
+        for row in range(firsts[stretch], stops[stretch]):
+            for column in range(values.shape[1]):
+                means[stretch, column] += values[row, column]
+        for column in range(values.shape[1]):
+            means[stretch, column] /= stops[stretch] - firsts[stretch]
