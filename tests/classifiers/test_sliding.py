@@ -63,7 +63,7 @@ def test_a_timeline_matches_the_naive_one(model, length, step, padding):
     proba = np.pad(sums / counts, ((0, padding), (0, 0)), mode="edge")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model, "step", step)
-        runs = model.timeline(x)
+        runs = model.timeline(x, smooth=False)
     assert list(runs) == ["start", "stop", "label", "probability"]
     assert [0, *runs.stop] == [*runs.start, len(x)]
     assert_array_equal(by_step(runs), model.classes_[proba.argmax(axis=1)])

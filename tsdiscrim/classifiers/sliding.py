@@ -20,8 +20,18 @@ from tsdiscrim.data.windows import (
     group_windows,
     label_windows,
 )
+from tsdiscrim.events.paths import learn_moves
+from tsdiscrim.events.scores import Comparison, tabulate_events
+from tsdiscrim.events.stretches import Decoder, ScoredWindows
+from tsdiscrim.events.timeline import Timeline
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.support.checks import MAX_LENGTH, check_integer
+from tsdiscrim.support.checks import (
+    MAX_LENGTH,
+    MAX_STEPS,
+    check_choice,
+    check_integer,
+    check_probability,
+)
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
@@ -54,6 +64,9 @@ class SlidingClassifier(Adapter):
         The fitted clone of `estimator`.
     class_sizes_ : (class,) array
         The training windows of each class.
+    moves_ : (class, class) array, or None
+        The probability that a row's class is followed by a column's one step later. A model from
+        a file of version 2 has none.
 
     See Also
     --------
@@ -108,14 +121,17 @@ class SlidingClassifier(Adapter):
         windows, classes = windows.only(is_labelled), classes[is_labelled]
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
-        self.set_estimator(self.estimator.clone().fit(windows, labels[classes], groups))
+        fitted = self.estimator.clone().fit(windows, labels[classes], groups)
+        moves = learn_moves(steps.among(fitted.classes_), fitted.n_classes_, self._sizes()[1])
+        self.set_estimator(fitted, moves)
 
-    def set_estimator(self, fitted: WordClassifier) -> None:
+    def set_estimator(self, fitted: WordClassifier, moves: np.ndarray | None) -> None:
         """Become the fitted classifier, be it from training or from a file.
 
         :meta private:
         """
         self.estimator_ = fitted
+        self.moves_ = moves
         self.set_schema(fitted.get_schema())
 
     def windows(self, X: Any) -> WindowSource:
@@ -125,39 +141,58 @@ class SlidingClassifier(Adapter):
         """
         return self._windows(self._open(X))
 
-    def stretch_probabilities(self, x: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Cut a recording wherever a window starts or stops.
-
-        Return those edges, and for each stretch between two the mean probabilities of its windows.
+    def decode(self, x: Any, smooth: bool = True, novelty: bool = False) -> Timeline:
+        """Return a class for each stretch of one recording.
 
         :meta private:
         """
         source = self._open_one(x)
         windows = self._windows(source)
+        values = self._measure(windows, novelty)
+        scored = ScoredWindows(windows.starts, windows.starts + windows.lengths, values)
+        cuts = cut_at_breaks(source.breaks(0), 0, int(source.lengths[0]))
+        return Timeline.decode(scored, cuts, self._decoder(smooth))
+
+    def _measure(self, windows: WindowSource, novelty: bool) -> np.ndarray:
+        """Return each window's probabilities, and after them its novelty if that is asked for."""
+        if novelty and not hasattr(self.estimator_, "novelty"):
+            raise ValueError("Only WordRidge and DiscriminativeVSM measure novelty.")
         proba = self.estimator_.predict_proba(windows)
-        starts, stops = windows.starts, windows.starts + windows.lengths
-        # Padding goes with the last window.
-        edges = np.append(np.union1d(starts, stops[:-1]), source.lengths[0])
-        # The windows over a stretch are a run of them, as both their starts and their stops ascend.
-        firsts = np.searchsorted(stops[:-1], edges[:-1], side="right")
-        lasts = np.searchsorted(starts, edges[:-1], side="right")
-        sums = np.vstack([np.zeros(proba.shape[1]), proba.cumsum(axis=0)])
-        return edges, ((sums[lasts] - sums[firsts]) / (lasts - firsts)[:, None]).clip(0, 1)
+        return np.column_stack([proba, self.estimator_.novelty(windows)]) if novelty else proba
+
+    def _decoder(self, smooth: bool) -> Decoder:
+        check_choice("smooth", smooth, (False, True))
+        log_moves = np.log(self.moves_) if smooth and self.moves_ is not None else None
+        return Decoder(self.classes_, *self._sizes(), log_moves)
 
     def _scores(self, source: Source) -> np.ndarray:
         windows = self._windows(source)
         proba = windows.means_by_recording(softmax(self.estimator_._scores(windows), axis=1))
         return np.log(proba.clip(min=np.finfo(float).tiny))
 
-    def timeline(self, x: Any) -> pd.DataFrame:
+    def timeline(
+        self,
+        x: Any,
+        smooth: bool = True,
+        min_probability: float | None = None,
+        min_duration: int | None = None,
+        novelty: bool = False,
+    ) -> pd.DataFrame:
         """Label one recording from its start to its end.
-
-        A time step gets the likeliest label by the mean probabilities of the windows that hold it.
 
         Parameters
         ----------
         x : (time,) or (channel, time) array, or a DataFrame with time down its rows
             The recording.
+        smooth : bool, default True
+            Whether to follow the likeliest path, given `moves_`. Otherwise each time step gets the
+            likeliest label by the mean probabilities of its own windows.
+        min_probability : float, optional
+            A run whose probability is lower gets the label None.
+        min_duration : int, optional
+            A run of fewer time steps joins the neighbour whose label is likelier there.
+        novelty : bool, default False
+            Whether to add a column with the mean novelty of each run.
 
         Returns
         -------
@@ -165,32 +200,29 @@ class SlidingClassifier(Adapter):
             A row for each run of one label: `start` and `stop`, as in a slice; `label`; and
             `probability`, that label's mean over the run.
         """
-        source = self._open_one(x)
-        edges, proba = self.stretch_probabilities(source)
-        likeliest = proba.argmax(axis=1)
-        follows_gap = np.isin(edges[:-1], cut_at_breaks(source.breaks(0), 0, edges[-1]))
-        firsts = np.flatnonzero((np.diff(likeliest, prepend=-1) != 0) | follows_gap)
-        sizes = np.diff(edges).clip(min=1)
-        totals, lengths = (np.add.reduceat(a, firsts) for a in (proba.max(axis=1) * sizes, sizes))
-        return pd.DataFrame(
-            {
-                "start": edges[firsts],
-                "stop": np.append(edges[firsts[1:]], edges[-1]),
-                "label": self.classes_[likeliest[firsts]],
-                "probability": totals / lengths,
-            }
-        )
+        check_probability("min_probability", min_probability)
+        if min_duration is not None:
+            check_integer("min_duration, in time steps,", min_duration, 0, MAX_STEPS)
+        timeline = self.decode(x, smooth, novelty)
+        if min_duration:
+            timeline = timeline.without_short_runs(min_duration)
+        return timeline.runs(min_probability).to_frame(self.classes_)
 
-    def plot_timeline(self, x: Any, rate: float | None = None) -> "Axes":
-        """Draw a recording with the labels of its `timeline` as bands. Needs the `plot` extra.
+    def plot_timeline(
+        self, x: Any, rate: float | None = None, y: Any = None, **options: Any
+    ) -> "Axes":
+        """Draw a recording under the labels of its `timeline`. Needs the `plot` extra.
 
-        With `rate`, the samples in a second, time is in seconds.
+        With `rate`, the samples in a second, time is in seconds. `y` is the true label, or one for
+        each time step. The `options` go to `timeline`. The first channel's axes are returned.
         """
         from tsdiscrim.explanation.timeline_plot import plot_timeline
 
         source = self._open_one(x)
-        (series,), runs = source.in_memory(), self.timeline(source)
-        return plot_timeline(series, runs, self.classes_.tolist(), self.channel_names_, rate)
+        runs = self.timeline(source, **options)
+        truth = None if y is None else StepLabels.of([y], source).runs(0)
+        (series,) = source.in_memory()
+        return plot_timeline(series, runs, truth, self.classes_.tolist(), self.channel_names_, rate)
 
     def explain(
         self, x: Any, label: Any = None, versus: Any = None, start: int = 0, stop: int | None = None
@@ -215,17 +247,46 @@ class SlidingClassifier(Adapter):
         """
         if self._is_vectorized or all(np.size(own) == 1 for own in y):
             return super().score(X, y, sample_weight)
-        source, shares = self._open(X), {}
-        steps = StepLabels.of(y, source)
-        for number, codes in enumerate(steps.codes):
-            if not (is_labelled := codes != UNLABELLED).any():
-                continue
-            runs = self.timeline(source.subset(np.array([number]), Workers()))
-            predicted = runs["label"].to_numpy().repeat(runs["stop"] - runs["start"])[: len(codes)]
-            shares[number] = np.mean(predicted[is_labelled] == steps.labels[codes[is_labelled]])
+        source = self._open(X)
+        comparisons, _ = self._compare(source, y)
+        shares = [own.n_right / own.sizes.sum() for own in comparisons.values()]
         weights = align(sample_weight, source.ids, "sample_weight")
-        weights = None if weights is None else np.asarray(weights)[list(shares)]
-        return float(np.average(list(shares.values()), weights=weights))
+        weights = None if weights is None else np.asarray(weights)[list(comparisons)]
+        return float(np.average(shares, weights=weights))
+
+    def score_events(self, X: Any, y: Any, background: Any = None) -> pd.DataFrame:
+        """Count how many of the true events the recordings' timelines find.
+
+        An event is a run of one label, once unlabelled steps are taken out. A true and a predicted
+        one are a hit if they share a quarter of their union; each is used once.
+
+        Parameters
+        ----------
+        X, y
+            Recordings and their labels, as for `fit`.
+        background : label or list of labels, optional
+            What is no event, such as rest.
+
+        Returns
+        -------
+        DataFrame
+            A row for each label: `true`, `predicted`, `hits`, `precision`, `recall` and `f1`.
+        """
+        comparisons, labels = self._compare(self._open(X), y)
+        counts = np.sum([own.count_events(len(labels)) for own in comparisons.values()], axis=0)
+        return tabulate_events(counts, labels, background)
+
+    def _compare(self, source: Source, y: Any) -> tuple[dict[int, Comparison], list[Any]]:
+        """Compare each recording that has labels with its timeline. Also return all labels."""
+        steps, known = StepLabels.of(y, source), self.classes_.tolist()
+        labels = list(dict.fromkeys([*steps.labels.tolist(), *known]))
+        as_truth = np.array(list(map(labels.index, known)))
+        comparisons = {}
+        for number, truth in enumerate(steps.codes):
+            if truth.max(initial=UNLABELLED) != UNLABELLED:
+                timeline = self.decode(source.subset(np.array([number]), Workers()))
+                comparisons[number] = Comparison.of(timeline, truth, as_truth)
+        return comparisons, labels
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return the mean novelty of each recording's windows, if the estimator measures it."""
@@ -241,9 +302,14 @@ class SlidingClassifier(Adapter):
         self, source: Source, step: int | None = None, stretch: slice | None = None
     ) -> WindowSource:
         """Cut recordings into windows, which leave no gaps unless a step is given."""
-        window, own_step = check_sliding(self.window, self.step)
-        step = step or min(own_step, window)
-        return WindowSource.over(source, window, step, self._workers(), stretch or slice(0, None))
+        window, own_step = self._sizes()
+        stretch = stretch or slice(0, None)
+        return WindowSource.over(source, window, step or own_step, self._workers(), stretch)
+
+    def _sizes(self) -> tuple[int, int]:
+        """Return the window, and the step by which windows are predicted: one that skips none."""
+        window, step = check_sliding(self.window, self.step)
+        return window, min(step, window)
 
     def _workers(self) -> Workers:
         if not isinstance(self.estimator, WordClassifier):

@@ -86,6 +86,14 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     _add_fit_options(command)
     add("--resamples", type=_at_least(1), default=1, metavar="N", help="run resamples 0 to N-1")
     add("--out", type=Path, metavar="CSV", help="save each result here, and resume from it")
+    add("--mistakes", type=Path, metavar="CSV", help="list what was predicted wrong, surest first")
+    add(
+        "--background",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="with --window: a label that is no event, such as rest; repeatable",
+    )
     add("--export", type=Path, metavar="DIR", help="write accuracy tables in tsml-eval's layout")
     add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
 
@@ -104,6 +112,9 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--novelty", action="store_true", help="add how unusual each series is, from 0 to 1")
     add("--timeline", action="store_true", help="write runs of labels (for a model with --window)")
+    add("--no-smooth", action="store_false", dest="smooth", help="label each stretch on its own")
+    add("--min-probability", type=float, metavar="P", help="leave a less sure run without a label")
+    add("--min-duration", type=_at_least(0), metavar="N", help="join runs of fewer time steps")
     add("--plot", type=Path, metavar="PNG", help="with --timeline: draw it (needs the plot extra)")
     add("--row", type=_at_least(0), metavar="N", help="which recording to draw, counted from 0")
     _add_jobs_option(command)

@@ -16,14 +16,16 @@ from tqdm import tqdm
 from tsdiscrim.cli.arguments import file_options, sliding_options
 from tsdiscrim.cli.inputs import read_labelled
 from tsdiscrim.cli.outputs import check_outputs
-from tsdiscrim.cli.printing import note, print_table
+from tsdiscrim.cli.printing import note, print_table, write_csv
 from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset
 from tsdiscrim.evaluation.models import COMPARED_MODELS, specify
 from tsdiscrim.evaluation.own_data import make_dataset
 from tsdiscrim.evaluation.results import ResultsFile, exclusive, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, evaluate, recalls
+from tsdiscrim.events.scores import tabulate_events, with_ratios
+from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
-from tsdiscrim.support.text import printable
+from tsdiscrim.support.text import listed, printable
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import TsdiscrimWarning, warn
 
@@ -44,14 +46,19 @@ def run(args: Namespace) -> int:
         [*args.data_dir.rglob("*.ts"), *args.data_dir.rglob("*_T*.tsv")] if args.data_dir else []
     )
     tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
-    check_outputs([args.out, *tables], inputs, args.pattern)
+    check_outputs([args.out, args.mistakes, *tables], inputs, args.pattern)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     specs = specify(args.model or COMPARED_MODELS, dict(args.settings), sliding_options(args))
-    runs = [Run(spec, r, args.seed + r, n_jobs) for spec in specs for r in range(args.resamples)]
+    runs = [
+        Run(spec, resample, args.seed + resample, n_jobs, bool(args.mistakes) and resample == 0)
+        for spec in specs
+        for resample in range(args.resamples)
+    ]
     with exclusive(args.out):
         datasets, how = (
             _own_dataset(args) if args.train or args.test else (_archive_datasets(args), "")
         )
+        background = _find_background(args.background, datasets) if args.background else []
         saved = ResultsFile(args.out)
         with _connect(args.scheduler) as client:
             work, total = evaluate(datasets, runs, saved, client), len(datasets) * len(runs)
@@ -66,6 +73,9 @@ def run(args: Namespace) -> int:
             export_accuracies([*saved.results, *finished], args.export)
         if args.train:
             _print_confusions(outcomes, how)
+            _print_events(outcomes, background)
+        if args.mistakes is not None:
+            _write_mistakes(outcomes, args.mistakes)
     for dataset, error in dict.fromkeys((r.dataset, r.error) for r in results if r.error):
         print(f"tsdiscrim: error: {dataset}: {error}", file=sys.stderr)
     return int(len(finished) < len(results))
@@ -113,6 +123,17 @@ def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str
     return {dataset.name: lambda: dataset}, how
 
 
+def _find_background(spellings: list[str], datasets: dict[str, Callable[[], Dataset]]) -> list[Any]:
+    dataset = next(iter(datasets.values()))()
+    if dataset.steps is None:
+        raise ValueError("--background needs labels that change within recordings, and --window.")
+    labels = dataset.labels.tolist()
+    if (places := match_classes(spellings, labels)).min() < 0:
+        unknown = spellings[places.argmin()]
+        raise ValueError(f"The background {unknown!r} is none of the labels {listed(labels)}.")
+    return [labels[place] for place in places]
+
+
 def _connect(address: str | None) -> AbstractContextManager[Any]:
     if address is None:
         return nullcontext()
@@ -155,3 +176,30 @@ def _print_confusions(outcomes: Sequence[Outcome], how: str) -> None:
             shares = ["-" if np.isnan(share) else f"{share:.3f}" for share in recalls(confusion)]
             rows = zip(labels, *confusion.T, shares, strict=True)
             print_table(("", *labels, "recall"), rows)
+
+
+def _print_events(outcomes: Sequence[Outcome], background: list[Any]) -> None:
+    for outcome in outcomes:
+        if outcome.result.resample or outcome.events is None or outcome.labels is None:
+            continue
+        table = tabulate_events(outcome.events, outcome.labels.tolist(), background)
+        total = with_ratios(table.sum().to_frame("all events").T.astype(int))
+        rows = [
+            (*row[:4], *(f"{ratio:.3f}" for ratio in row[4:]))
+            for row in pd.concat([table, total]).itertuples()
+        ]
+        print(f"\n{outcome.result.model} by events: runs of one label")
+        print_table(("", "true", "predicted", "hits", "precision", "recall", "F1"), rows)
+
+
+def _write_mistakes(outcomes: Sequence[Outcome], path: Path) -> None:
+    tables = {
+        (outcome.result.dataset, outcome.result.model): outcome.mistakes.astype(object)
+        for outcome in outcomes
+        if outcome.mistakes is not None
+    }
+    if tables:
+        table = pd.concat(tables, names=["dataset", "model"]).reset_index(level=[0, 1])
+        table = table.sort_values("probability", ascending=False, kind="stable")
+        write_csv(table.to_dict("list"), path)
+        note(f"Listed {len(table)} mistakes in {path}.")

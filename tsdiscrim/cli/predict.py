@@ -12,9 +12,12 @@ from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
+from tsdiscrim.data.steps import UNLABELLED, StepLabels
+from tsdiscrim.events.scores import Comparison
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.storing.model_file import Model, load_model
+from tsdiscrim.support.checks import check_probability
 from tsdiscrim.support.warning import PredictionWarning, warn
 
 
@@ -42,12 +45,14 @@ def _check_options(args: Namespace, model: Model, classifier: Any) -> None:
         raise ValueError(
             f"--timeline needs a model that was fitted with --window; {args.model} was not."
         )
-    if args.timeline and (args.proba or args.novelty):
-        raise ValueError(
-            "--proba and --novelty are for whole series, and do not go with --timeline."
-        )
+    if args.timeline and args.proba:
+        raise ValueError("--proba is for whole series, and does not go with --timeline.")
     if not args.timeline and (args.plot or args.row is not None):
         raise ValueError("--plot and --row need --timeline.")
+    is_shaped = args.min_probability is not None or args.min_duration is not None
+    if not args.timeline and (is_shaped or not args.smooth):
+        raise ValueError("--no-smooth, --min-probability and --min-duration need --timeline.")
+    check_probability("--min-probability", args.min_probability)
     if args.novelty and not hasattr(classifier, "novelty"):
         raise ValueError("--novelty needs a word-ridge or discriminative-vsm model.")
 
@@ -86,31 +91,63 @@ def _write_predictions(
 
 
 def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recordings) -> None:
-    X, tables, n_right, n_labelled = list(map(found.series, range(len(found.rows)))), [], 0, 0
-    drawn = check_row(args.row or 0, X, args.data)
-    for number, x in enumerate(X):
-        runs = model.timeline(x)
-        if found.ids is not None or len(X) > 1:
+    drawn, rate = check_row(args.row or 0, found.rows, args.data), args.rate or found.rate
+    tables, n_right, n_labelled = [], 0, 0
+    for number in range(len(found.rows)):
+        timeline = model.decode(found.series(number), args.smooth, args.novelty)
+        if args.min_duration:
+            timeline = timeline.without_short_runs(args.min_duration)
+        runs = timeline.runs(args.min_probability).to_frame(model.classes_)
+        labels, truth = _true_classes(found, number, model.classes_)
+        if truth is not None:
+            comparison = Comparison.of(timeline, truth, np.arange(model.n_classes_))
+            n_right += comparison.n_right
+            n_labelled += comparison.sizes.sum()
+        if args.plot is not None and number == drawn:
+            _draw(args, model, found, runs, labels, truth)
+
+        if found.ids is not None or len(found.rows) > 1:
             runs.insert(0, "id", found.ids[number] if found.ids else number)
         firsts, lasts = runs["start"].to_numpy(), runs["stop"].to_numpy() - 1
         if (clock := found.clock(number)) is not None:
             times = clock.stamps
             runs = runs.assign(start_time=list(times[firsts]), end_time=list(times[lasts]))
-        elif rate := args.rate or found.rate:
+        elif rate:
             runs = runs.assign(start_time=firsts / rate, end_time=lasts / rate)
-        tables.append(runs)
-        if found.is_labelled:
-            predicted = np.searchsorted(model.classes_, runs["label"]).repeat(lasts + 1 - firsts)
-            spellings, codes = found.step_labels(number)
-            n_right += (
-                (match_classes(spellings, model.classes_)[codes] == predicted) & (codes >= 0)
-            ).sum()
-            n_labelled += (codes >= 0).sum()
-    if args.plot is not None:
-        write_picture(model.plot_timeline(X[drawn], args.rate or found.rate), args.plot)
+        tables.append(runs.astype({"label": object}))
     write_csv(pd.concat(tables).to_dict("list"), args.out)
     if n_labelled:
         note(f"{n_right} of {n_labelled} labelled time steps match the file's labels.")
+
+
+def _true_classes(
+    found: Recordings, number: int, classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the model's labels and then the file's others, and each step's index among them."""
+    if not found.is_labelled:
+        return classes, None
+    spellings, codes = found.step_labels(number)
+    places = match_classes(spellings, classes)
+    others = [spelling for spelling, place in zip(spellings, places, strict=True) if place < 0]
+    places[places < 0] = len(classes) + np.arange(len(others))
+    labels = np.array([*classes.tolist(), *others], object)
+    return labels, np.append(places, UNLABELLED).astype(np.min_scalar_type(-len(labels)))[codes]
+
+
+def _draw(
+    args: Namespace,
+    model: SlidingClassifier,
+    found: Recordings,
+    runs: pd.DataFrame,
+    labels: np.ndarray,
+    truth: np.ndarray | None,
+) -> None:
+    from tsdiscrim.explanation.timeline_plot import plot_timeline
+
+    series, names = found.rows[args.row or 0], found.names.channel_list
+    true_runs = None if truth is None else StepLabels(labels, [truth]).runs(0)
+    rate, classes = args.rate or found.rate, model.classes_.tolist()
+    write_picture(plot_timeline(series, runs, true_runs, classes, names, rate), args.plot)
 
 
 def _check_novelty(model: Model, classifier: Any, found: Recordings) -> np.ndarray:

@@ -67,6 +67,10 @@ class Dataset:
         X = self.X[rows] if isinstance(self.X, np.ndarray) else [self.X[row] for row in rows]
         return Collection(X, breaks=lambda place: self.breaks.get(rows[place]))
 
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows in their own file of some tested series, or of their recordings."""
+        return rows - (self.n_train or 0) if self.offsets is None else rows // N_FOLDS
+
     def tally(self, rows: np.ndarray, rights: np.ndarray | None = None) -> Tally:
         """Count some tested series or their labelled steps, and those of each that were right."""
         has_groups = self.groups is not None and self.offsets is None
@@ -76,13 +80,8 @@ class Dataset:
         )
         totals = np.bincount(clusters, sizes).astype(np.int64)
         unit = "series" if self.steps is None else "time steps"
-        whole = (
-            "series"
-            if self.steps is None
-            else "recordings"
-            if self.offsets is None
-            else "stretches"
-        )
+        whole = "series" if self.steps is None else "recordings"
+        whole = whole if self.offsets is None else "stretches"
         is_grouped = has_groups and np.count_nonzero(totals) < len(rows)
         rights = None if rights is None else np.bincount(clusters, rights)[totals > 0]
         return Tally(totals[totals > 0], unit, "groups" if is_grouped else whole, rights)

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix, log_loss
 
 from tsdiscrim._version import __version__
@@ -17,6 +18,7 @@ from tsdiscrim.data.labels import usable_groups
 from tsdiscrim.evaluation.datasets import Dataset
 from tsdiscrim.evaluation.intervals import Tally
 from tsdiscrim.evaluation.models import ModelSpec, specify
+from tsdiscrim.evaluation.predictions import Predictions, list_mistakes, predict
 from tsdiscrim.evaluation.results import Result, ResultsFile
 from tsdiscrim.support.text import describe_error, printable
 
@@ -31,6 +33,7 @@ class Run:
     resample: int
     seed: int
     n_jobs: int = 1
+    lists_mistakes: bool = False
 
     def blank(self, dataset: str, data_hash: str) -> Result:
         """Return this run's result with no figures yet, under the key that identifies it."""
@@ -57,6 +60,9 @@ class Outcome(NamedTuple):
     labels: np.ndarray | None = None
     confusion: np.ndarray | None = None
     tally: Tally | None = None
+    events: np.ndarray | None = None
+    """For each label: the true events, the predicted ones, and the hits."""
+    mistakes: pd.DataFrame | None = None
 
 
 Job = tuple[Dataset, Run]
@@ -82,7 +88,8 @@ def evaluate(
                     known.append(Outcome(failure))
                 continue
             for run in runs:
-                if saved := results.finished(run.blank(name, dataset.digest).key):
+                saved = results.finished(run.blank(name, dataset.digest).key)
+                if saved and not run.lists_mistakes:
                     tested = np.concatenate([test for _, test in dataset.splits(run.resample)])
                     known.append(Outcome(saved, tally=dataset.tally(tested)))
                 else:
@@ -90,7 +97,8 @@ def evaluate(
 
     outcomes = (execute(*job) for job in jobs()) if client is None else _on_cluster(client, jobs())
     for outcome in outcomes:
-        results.add(outcome.result)
+        if not results.finished(outcome.result.key):
+            results.add(outcome.result)
         yield from [*known, outcome]
         known.clear()
     yield from known
@@ -108,7 +116,7 @@ def execute(dataset: Dataset, run: Run) -> Outcome:
 
 def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
     fit_seconds = predict_seconds = 0.0
-    tested = []
+    parts, events = [], np.zeros((len(dataset.labels), 3), np.int64)
     for train, test in dataset.splits(run.resample):
         model = run.spec.build(run.seed, run.n_jobs)
         X, y = dataset.series(train), dataset.targets(train)
@@ -117,16 +125,15 @@ def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
         started = time.perf_counter()
         model.fit(X, y, groups)
         fitted = time.perf_counter()
-        for rows, truth, own, weights in _test(model, dataset, test):
-            proba = np.zeros((len(truth), len(dataset.labels)))
-            proba[:, np.searchsorted(dataset.labels, model.classes_)] = own
-            tested.append((rows, truth, proba, weights))
+        part, own_events = predict(model, dataset, test)
+        parts.append(part)
+        events += own_events
         predict_seconds += time.perf_counter() - fitted
         fit_seconds += fitted - started
 
-    rows, truth, proba, weights = map(np.concatenate, zip(*tested, strict=True))
-    predicted, options = proba.argmax(axis=1), {"sample_weight": weights}
-    classes, proba = np.arange(len(dataset.labels)), proba.clip(min=_LEAST_PROBABILITY)
+    found = Predictions.join(parts)
+    truth, predicted, options = found.truth, found.predicted, {"sample_weight": found.sizes}
+    classes, proba = np.arange(len(dataset.labels)), found.proba.clip(min=_LEAST_PROBABILITY)
     with warnings.catch_warnings(action="ignore"):  # of classes that the test series lack
         result = replace(
             blank,
@@ -139,28 +146,15 @@ def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
             predict_seconds=round(predict_seconds, 5),
         )
         confusion = confusion_matrix(truth, predicted, labels=classes, **options)
-    rows, owners = np.unique(rows, return_inverse=True)
-    tally = dataset.tally(rows, np.bincount(owners, weights * (truth == predicted)))
-    return Outcome(result, dataset.labels, confusion, tally)
-
-
-def _test(model: Any, dataset: Dataset, rows: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Yield rows, true classes, probabilities, and the series or time steps that each counts."""
-    if dataset.steps is None:
-        truth = np.searchsorted(dataset.labels, dataset.y[rows])
-        yield rows, truth, model.predict_proba(dataset.series(rows)), np.ones_like(truth)
-        return
-    for row in rows:
-        (edges, proba), steps = (
-            model.stretch_probabilities(dataset.series(row[None])),
-            dataset.steps[row],
-        )
-        stretches = np.arange(len(proba)).repeat(np.diff(edges))
-        cells, counts = np.unique(
-            (stretches * len(dataset.labels) + steps)[steps >= 0], return_counts=True
-        )
-        stretches, truth = np.divmod(cells, len(dataset.labels))
-        yield np.full(len(truth), row), truth, proba[stretches], counts
+    rows, owners = np.unique(found.rows, return_inverse=True)
+    return Outcome(
+        result,
+        dataset.labels,
+        confusion,
+        dataset.tally(rows, np.bincount(owners, found.sizes * (truth == predicted))),
+        events=None if dataset.steps is None else events,
+        mistakes=list_mistakes(dataset, found) if run.lists_mistakes else None,
+    )
 
 
 def recalls(confusion: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
-"""A picture of a recording, with its predicted labels as bands."""
+"""A picture of a recording under its true and predicted labels, and their confidence."""
 
 from collections.abc import Sequence
-from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -12,54 +11,55 @@ from tsdiscrim.support.figures import (
     Axes,
     Scale,
     channel_name,
-    in_columns,
-    matplotlib,
+    class_colours,
+    draw_line,
+    draw_runs,
     pyplot,
+    set_legend,
     set_text,
 )
-from tsdiscrim.support.text import printable
 
-_COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00")
+_MOST_BANDS = 100  # behind the channels; more would hide them
 
 
 def plot_timeline(
     series: np.ndarray,
     runs: pd.DataFrame,
-    classes: Sequence[object],
+    truth: pd.DataFrame | None,
+    classes: Sequence[Any],
     channel_names: Sequence[str] | None,
     rate: float | None,
 ) -> Axes:
-    """Draw the first channels over the runs' bands, and below them the runs' probabilities."""
+    """Draw a strip of true runs, one of predicted runs, their probabilities, and the channels."""
     scale, n_shown = Scale.of_rate(rate), min(len(series), MAX_PANELS)
+    strips = {"predicted": runs} if truth is None else {"true": truth, "predicted": runs}
+    heights = [0.35] * len(strips) + [0.6] + [1] * n_shown
     figure, axes = pyplot.subplots(
-        n_shown + 1, figsize=(11, 2 + 1.1 * n_shown), layout="constrained", sharex=True,
-        height_ratios=[1] * n_shown + [0.6],
+        len(heights), figsize=(12, 1.6 + sum(heights)), layout="constrained", sharex=True,
+        height_ratios=heights,
     )  # fmt: skip
-    for channel, ax in enumerate(axes[:-1]):
-        firsts, low, high = in_columns(series[channel])
-        values = np.column_stack([low, high]).ravel()
-        ax.plot(scale.time(firsts).repeat(2), values, color="0.15", linewidth=0.6)
-        set_text(ax.set_ylabel, channel_name(channel_names, channel, len(series)))
-    edges = scale.time(np.append(runs["start"], runs["stop"].iloc[-1]))
-    axes[-1].stairs(runs["probability"], edges, baseline=None, color="0.15")
-    axes[-1].set(xlabel=scale.time_label, ylabel="probability", ylim=(0, 1.05), xlim=edges[[0, -1]])
+    confidence, *panels = axes[len(strips) :]
+    shown = dict.fromkeys(label for strip in strips.values() for label in strip["label"])
+    shown.pop(None, None)
+    colours = class_colours(list(dict.fromkeys([*classes, *shown])))
 
-    handles, names = [], []
-    for label, (hatch, colour) in zip(classes, cycle(product(("", "//", ".."), _COLOURS))):
-        if (own := (runs["label"] == label).to_numpy()).any():
-            style: dict[str, Any] = {"facecolor": colour, "alpha": 0.35, "hatch": hatch, "lw": 0}
-            spans = list(zip(edges[:-1][own], np.diff(edges)[own], strict=True))
-            for ax in axes:
-                ax.broken_barh(spans, (0, 1), transform=ax.get_xaxis_transform(), **style)
-            handles.append(matplotlib.patches.Patch(**style))
-            names.append(printable(label))
-    legend = figure.legend(
-        handles,
-        [" "] * len(names),
-        loc="outside upper center",
-        ncols=min(len(names), 7),
-        frameon=False,
-    )
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, parse_math=False)
-    return axes[0]
+    def draw(ax: Axes, strip: pd.DataFrame, alpha: float) -> None:
+        starts, stops = (scale.time(strip[side].to_numpy()) for side in ("start", "stop"))
+        draw_runs(ax, starts, stops, strip["label"].tolist(), colours, alpha)
+
+    for ax, (name, strip) in zip(axes, strips.items(), strict=False):
+        draw(ax, strip, 1.0)
+        ax.set_yticks([0.5], [name])
+        ax.tick_params(length=0)
+    edges = scale.time(np.append(runs["start"], runs["stop"].iloc[-1]))
+    confidence.stairs(runs["probability"], edges, fill=True, color="0.65")
+    confidence.set(ylim=(0, 1), yticks=(0, 1))
+    confidence.set_ylabel("probability", rotation=0, ha="right", va="center")
+    for channel, ax in enumerate(panels):
+        draw_line(ax, series[channel], scale)
+        if len(runs) <= _MOST_BANDS:
+            draw(ax, runs, 0.2)
+        set_text(ax.set_ylabel, channel_name(channel_names, channel, len(series)))
+    panels[-1].set_xlabel(scale.time_label)
+    set_legend(figure, {label: style for label, style in colours.items() if label in shown})
+    return panels[0]

@@ -70,6 +70,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "class_sizes": model.class_sizes_,
         **LAYOUTS[name].pack(classifier),
     }
+    if is_sliding and model.moves_ is not None:
+        arrays["moves"] = model.moves_
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
@@ -110,7 +112,10 @@ def _load(archive: ArrayArchive) -> Model:
         return model
     check_sliding(**header["sliding"])
     sliding = SlidingClassifier(model.clone(), **header["sliding"])
-    sliding.set_estimator(model)
+    moves = archive.read_optional("moves", float, model.n_classes_, model.n_classes_)
+    if moves is not None and moves.min() <= 0:
+        raise ValueError("a move between classes has no probability above 0")
+    sliding.set_estimator(model, moves)
     return sliding
 
 
