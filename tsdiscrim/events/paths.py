@@ -5,6 +5,7 @@ import numpy as np
 from tsdiscrim.support.compiling import bare_kernel
 
 _PRIOR_COUNT = 0.5
+_PRIOR_DISCOUNT = 1 / 3
 _LEAST_PROBABILITY = np.finfo(float).tiny
 
 
@@ -26,13 +27,18 @@ def learn_moves(codes: list[np.ndarray], n_classes: int, step: int) -> np.ndarra
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def log_likelihoods(proba: np.ndarray, sizes: np.ndarray, window: int, step: int) -> np.ndarray:
+def log_likelihoods(
+    proba: np.ndarray, priors: np.ndarray, sizes: np.ndarray, window: int, step: int
+) -> np.ndarray:
     """Return what each class scores in stretches of some sizes, given their probabilities.
 
+    Each probability holds its class's prior, and so do the moves. Counted at every step, the priors
+    would let the commonest class swallow weak events, so a part of them is taken out.
     A stretch counts by its size in steps, and for less the more that windows overlap.
     """
     weights = sizes / step * np.sqrt(step / window)
-    return np.log(proba.clip(min=_LEAST_PROBABILITY)) * weights[:, None]
+    scores = np.log(np.maximum(proba, _LEAST_PROBABILITY)) - _PRIOR_DISCOUNT * np.log(priors)
+    return scores * weights[:, None]
 
 
 def advance(

@@ -1,5 +1,6 @@
 """Stretches: the parts of a recording between the places where a window starts or stops."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +27,8 @@ class ScoredWindows(NamedTuple):
         return ScoredWindows(*map(np.concatenate, zip(self, later, strict=True)))
 
 
-class Stretches(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Stretches:
     """Stretch i is ``edges[i]:edges[i + 1]``, and has the mean `values` of its windows."""
 
     edges: np.ndarray
@@ -55,10 +57,11 @@ class Stretches(NamedTuple):
         """Return the stretches ``first:stop``."""
         return Stretches(self.edges[first : stop + 1], self.values[first:stop])
 
-    def followed_by(self, later: "Stretches") -> "Stretches":
-        """Return these stretches and those that go on from their end."""
-        edges = np.concatenate([self.edges[:-1], later.edges])
-        return Stretches(edges, np.concatenate([self.values, later.values]))
+    @classmethod
+    def join(cls, parts: Sequence["Stretches"]) -> "Stretches":
+        """Put together stretches of which each go on from the end of those before."""
+        edges = np.concatenate([parts[0].edges[:1], *(part.edges[1:] for part in parts)])
+        return cls(edges, np.concatenate([part.values for part in parts]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,7 @@ class Decoder:
     """Chooses a class for each stretch: by the likeliest path, or without moves, each alone."""
 
     labels: np.ndarray
+    priors: np.ndarray
     window: int
     step: int
     log_moves: np.ndarray | None
@@ -77,7 +81,7 @@ class Decoder:
         proba = stretches.values[:, : len(self.labels)]
         if self.log_moves is None:
             return None, np.zeros(proba.shape, np.int32)
-        scores = paths.log_likelihoods(proba, stretches.sizes, self.window, self.step)
+        scores = paths.log_likelihoods(proba, self.priors, stretches.sizes, self.window, self.step)
         return paths.advance(totals, scores, self.log_moves)
 
     def choose(
