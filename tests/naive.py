@@ -1,5 +1,6 @@
 """Slow, obvious versions of the kernels."""
 
+import itertools
 from collections import Counter
 from statistics import NormalDist
 
@@ -151,3 +152,28 @@ def spectrum(trace, frame):
         if not np.isnan(points).all():
             power += np.abs(np.fft.rfft(np.nan_to_num(points - np.nanmean(points)), frame)) ** 2
     return np.log(np.sqrt(power * frame / np.count_nonzero(~np.isnan(trace))) + 0.01)
+
+
+def best_path(scores, log_moves):
+    """The best of all paths through (stretch, class) scores."""
+
+    def total(path):
+        moves = sum(log_moves[a, b] for a, b in itertools.pairwise(path))
+        return moves + sum(scores[place, label] for place, label in enumerate(path))
+
+    return max(itertools.product(range(scores.shape[1]), repeat=len(scores)), key=total)
+
+
+def count_events(truth, predicted, label):
+    """The true events of a label, the predicted ones, and the hits."""
+
+    def events(steps):
+        kept = [step for step, true in zip(steps, truth, strict=True) if true >= 0]
+        runs = itertools.groupby(enumerate(kept), key=lambda pair: pair[1])
+        return [{place for place, _ in run} for own, run in runs if own == label]
+
+    true, found, used = events(truth), events(predicted), []
+    for event in true:
+        near = [f for f in found if 4 * len(f & event) >= len(f | event) and f not in used]
+        used += near[:1]
+    return [len(true), len(found), len(used)]

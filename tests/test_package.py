@@ -52,6 +52,7 @@ def test_kernels_pass_with_the_compiler_off():
         "tests/words/test_sfa.py",
         "tests/views/test_views.py",
         "tests/tables",
+        "tests/events/test_paths.py",
         "tests/explanation/test_kernels.py",
     ]
     tests += [

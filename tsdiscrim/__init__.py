@@ -9,6 +9,7 @@ from tsdiscrim._version import __version__
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
     from tsdiscrim.classifiers import SAXVSM, VLWEA, DiscriminativeVSM, SlidingClassifier, WordRidge
+    from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
@@ -31,6 +32,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submodules=["weighting"],
     submod_attrs={
         "classifiers": ["SAXVSM", "VLWEA", "DiscriminativeVSM", "SlidingClassifier", "WordRidge"],
+        "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],

@@ -78,6 +78,10 @@ class Adapter(BaseClassifier):
         """Return the (series, class) scores whose softmax are the probabilities."""
         raise NotImplementedError
 
+    def _prepare(self, X: Any) -> Any:
+        """Return series as they are to be opened; most classifiers take them as they come."""
+        return X
+
     def _workers(self) -> Workers:
         return Workers.from_n_jobs(self.n_jobs, self.verbose)
 
@@ -106,7 +110,7 @@ class Adapter(BaseClassifier):
             return super().fit(X, y)  # sktime fits a clone to each column
         started = time.perf_counter()
         self.reset()
-        source = open_for_fit(X, self._workers())
+        source = open_for_fit(self._prepare(X), self._workers())
         with serial_blas():
             self._train(source, align(y, source.ids, "y"), align(groups, source.ids, "groups"))
         if self.n_classes_ == 1:
@@ -196,7 +200,7 @@ class Adapter(BaseClassifier):
             model = (self if change_state else self.clone()).fit(X, y, groups)
             return model.classes_, model.predict_proba(X)
         workers = self._workers()
-        source = open_for_fit(X, workers)
+        source = open_for_fit(self._prepare(X), workers)
         labels, classes = encode_labels(align(y, source.ids, "y"), source.n_series)
         known = None if groups is None else np.asarray(align(groups, source.ids, "groups"))
         proba = np.full((len(classes), len(labels)), np.nan)
@@ -283,7 +287,7 @@ class Adapter(BaseClassifier):
     def _open(self, X: Any) -> Source:
         """Wrap series that are to be scored."""
         schema = self.get_schema()
-        return open_as_fitted(X, self._workers(), schema.n_channels, schema.names)
+        return open_as_fitted(self._prepare(X), self._workers(), schema.n_channels, schema.names)
 
     def _open_one(self, x: Any) -> Source:
         """Wrap a single series."""

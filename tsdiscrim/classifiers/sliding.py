@@ -1,5 +1,6 @@
 """Any of the classifiers, on windows that slide along whole recordings."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -21,7 +22,9 @@ from tsdiscrim.data.windows import (
     label_windows,
 )
 from tsdiscrim.events.paths import learn_moves
+from tsdiscrim.events.samples import SampleReader
 from tsdiscrim.events.scores import Comparison, tabulate_events
+from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
 from tsdiscrim.explanation.explanation import Explanation
@@ -148,22 +151,25 @@ class SlidingClassifier(Adapter):
         """
         source = self._open_one(x)
         windows = self._windows(source)
-        values = self._measure(windows, novelty)
+        values = self._measurer(novelty)(windows)
         scored = ScoredWindows(windows.starts, windows.starts + windows.lengths, values)
         cuts = cut_at_breaks(source.breaks(0), 0, int(source.lengths[0]))
         return Timeline.decode(scored, cuts, self._decoder(smooth))
 
-    def _measure(self, windows: WindowSource, novelty: bool) -> np.ndarray:
-        """Return each window's probabilities, and after them its novelty if that is asked for."""
-        if novelty and not hasattr(self.estimator_, "novelty"):
+    def _measurer(self, novelty: bool) -> Callable[[WindowSource], np.ndarray]:
+        """Return what gives windows' probabilities, followed by their novelty if it is wanted."""
+        fitted = self.estimator_
+        if not novelty:
+            return fitted.predict_proba
+        if not hasattr(fitted, "novelty"):
             raise ValueError("Only WordRidge and DiscriminativeVSM measure novelty.")
-        proba = self.estimator_.predict_proba(windows)
-        return np.column_stack([proba, self.estimator_.novelty(windows)]) if novelty else proba
+        return lambda own: np.column_stack([fitted.predict_proba(own), fitted.novelty(own)])
 
     def _decoder(self, smooth: bool) -> Decoder:
         check_choice("smooth", smooth, (False, True))
         log_moves = np.log(self.moves_) if smooth and self.moves_ is not None else None
-        return Decoder(self.classes_, *self._sizes(), log_moves)
+        priors = self.class_sizes_ / self.class_sizes_.sum()
+        return Decoder(self.classes_, priors, *self._sizes(), log_moves)
 
     def _scores(self, source: Source) -> np.ndarray:
         windows = self._windows(source)
@@ -207,6 +213,29 @@ class SlidingClassifier(Adapter):
         if min_duration:
             timeline = timeline.without_short_runs(min_duration)
         return timeline.runs(min_probability).to_frame(self.classes_)
+
+    def stream(self, lag: int | None = None, smooth: bool = True, novelty: bool = False) -> Stream:
+        """Start labelling a recording while it arrives.
+
+        Parameters
+        ----------
+        lag : int, optional
+            The time steps after which a label is final; by default eight windows. With one as long
+            as the recording, the answers are those of `timeline`.
+        smooth, novelty : bool
+            As for `timeline`.
+        """
+        schema, decoder = self.get_schema(), self._decoder(smooth)
+        if lag is None:
+            lag = 0 if decoder.log_moves is None else LAG_WINDOWS * decoder.window
+        return Stream(
+            self._measurer(novelty),
+            decoder,
+            SampleReader(schema.n_channels, schema.names, self._prepare),
+            check_integer("lag, in time steps,", lag, 0, MAX_STEPS),
+            novelty,
+            self._workers(),
+        )
 
     def plot_timeline(
         self, x: Any, rate: float | None = None, y: Any = None, **options: Any

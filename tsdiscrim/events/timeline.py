@@ -23,11 +23,12 @@ class Runs(NamedTuple):
     probability: np.ndarray
     novelty: np.ndarray | None
 
-    def followed_by(self, later: list["Runs"]) -> "Runs":
-        """Return these runs and some later ones, without joining any."""
-        fields = zip(self, *later, strict=True)
+    @classmethod
+    def join(cls, parts: list["Runs"]) -> "Runs":
+        """Put runs after each other, without merging any."""
+        fields = zip(*parts, strict=True)
         joined: list[Any] = [None if own[0] is None else np.concatenate(own) for own in fields]
-        return Runs(*joined)
+        return cls(*joined)
 
     def to_frame(self, labels: np.ndarray) -> pd.DataFrame:
         """Return the table that users get. An unsure run has the label None."""
@@ -76,7 +77,7 @@ class Timeline:
             sizes = np.diff([*firsts, len(classes)])
             classes = np.where(is_unsure.repeat(sizes), UNSURE, classes)
             firsts = run_starts(classes, self.segments)
-        edges, values = self.stretches
+        edges, values = self.stretches.edges, self.stretches.values
         has_novelty = values.shape[1] > self.n_classes
         return Runs(
             starts=edges[firsts],

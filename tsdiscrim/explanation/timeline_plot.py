@@ -49,7 +49,7 @@ def plot_timeline(
 
     for ax, (name, strip) in zip(axes, strips.items(), strict=False):
         draw(ax, strip, 1.0)
-        ax.set_yticks([0.5], [name])
+        ax.set(ylim=(0, 1), yticks=[0.5], yticklabels=[name])
         ax.tick_params(length=0)
     edges = scale.time(np.append(runs["start"], runs["stop"].iloc[-1]))
     confidence.stairs(runs["probability"], edges, fill=True, color="0.65")

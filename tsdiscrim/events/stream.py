@@ -1,0 +1,135 @@
+"""A sliding model, live."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.panel import used_length
+from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.events.buffer import WindowBuffer
+from tsdiscrim.events.fixed_lag import FixedLagDecoder
+from tsdiscrim.events.samples import SampleReader
+from tsdiscrim.events.stretches import Decoder, ScoredWindows
+from tsdiscrim.events.timeline import Runs
+from tsdiscrim.support.threads import Workers
+
+LAG_WINDOWS = 8
+"""The default lag, in windows."""
+
+
+class Stream:
+    """Labels a recording while it arrives. `SlidingClassifier.stream` makes one.
+
+    `push` and `close` return the stretches that have become final, in the columns of `timeline`.
+    Together they cover every time step once, however the samples were cut into pushes. A long run
+    comes as many stretches, so that none of it waits for its end.
+
+    Attributes
+    ----------
+    lag : int
+        The time steps after which a label is final, though never before its last window is whole.
+    """
+
+    def __init__(
+        self,
+        measure: Callable[[WindowSource], np.ndarray],
+        decoder: Decoder,
+        reader: SampleReader,
+        lag: int,
+        has_novelty: bool,
+        workers: Workers,
+    ) -> None:
+        self.lag = lag
+        self._measure, self._decoder, self._reader = measure, decoder, reader
+        self._buffer = WindowBuffer(reader.n_channels, decoder.window, decoder.step, workers)
+        self._segment: FixedLagDecoder | None = None
+        self._latest: int | None = None
+        # Missing steps at the end would be padding. They are held until a value or the lag ends.
+        self._n_missing = self._n_held = 0
+        self._is_closed = False
+        whole, real = np.empty(0, np.int64), np.empty(0)
+        self._no_runs = Runs(whole, whole, whole, real, real if has_novelty else None)
+        self._empty = self._no_runs.to_frame(decoder.labels)
+        self._columns = self._empty.columns
+
+    @property
+    def current(self) -> Any:
+        """The latest guess of the label, which may still change; None before the first window."""
+        return None if self._latest is None else self._decoder.labels.tolist()[self._latest]
+
+    def push(self, samples: Any) -> pd.DataFrame:
+        """Take the next samples. If they are refused, the stream is as it was.
+
+        Parameters
+        ----------
+        samples : (time,) or (channel, time) array, or a DataFrame with time down its rows
+            Any number of time steps. A single one may also be a value for each channel. NaN is a
+            missing value. Times in an index are not looked at; see `mark_gap`.
+        """
+        self._check_open()
+        return self._to_frame(self._add(self._reader.read(samples)))
+
+    def mark_gap(self) -> pd.DataFrame:
+        """Say that samples were lost. All before becomes final, and no window spans the gap."""
+        self._check_open()
+        return self._to_frame(self._release_held() + self._end_segment())
+
+    def close(self) -> pd.DataFrame:
+        """End the recording, and return all that was not yet final."""
+        self._is_closed = True
+        return self._to_frame(self._end_segment())
+
+    def _add(self, samples: np.ndarray) -> list[Runs]:
+        if self._segment is None and samples.size:
+            self._segment = FixedLagDecoder(self._decoder, self.lag, self._buffer.n_steps)
+        final = []
+        if n_used := used_length(samples):
+            final += self._release_held()
+            final += self._decode(self._buffer.add(samples[:, :n_used]))
+            self._n_missing = 0
+        self._n_missing += samples.shape[1] - n_used
+        self._n_held += samples.shape[1] - n_used
+        return final + (self._release_held() if self._n_missing > self.lag else [])
+
+    def _release_held(self) -> list[Runs]:
+        if not self._n_held:
+            return []
+        missing = np.broadcast_to(np.nan, (self._reader.n_channels, self._n_held))
+        self._n_held = 0
+        return self._decode(self._buffer.add(missing))
+
+    def _end_segment(self) -> list[Runs]:
+        if self._segment is None:
+            return []
+        final = self._decode(self._buffer.end_segment())
+        final.append(self._segment.end(self._buffer.n_steps + self._n_held))
+        self._segment, self._n_missing = None, 0
+        return final
+
+    def _decode(self, batches: Iterable[tuple[WindowSource, int]]) -> list[Runs]:
+        final = []
+        for windows, offset in batches:
+            assert self._segment is not None
+            starts = offset + windows.starts
+            scored = ScoredWindows(starts, starts + windows.lengths, self._measure(windows))
+            for row in range(len(starts)):
+                if (runs := self._segment.add(scored.take(slice(row, row + 1)))) is not None:
+                    final.append(runs)
+            self._latest = self._segment.latest
+        return final
+
+    def _to_frame(self, final: list[Runs]) -> pd.DataFrame:
+        if final:
+            return Runs.join(final).to_frame(self._decoder.labels)
+        # Most pushes finish nothing, and a new frame would cost more than all their other work.
+        # So the empty one is handed out again, until a caller changes it.
+        if self._empty.columns is not self._columns or len(self._empty):
+            self._empty = self._no_runs.to_frame(self._decoder.labels)
+            self._columns = self._empty.columns
+        return self._empty
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise ValueError("This stream is closed; make a new one with model.stream().")
