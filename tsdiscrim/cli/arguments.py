@@ -106,12 +106,13 @@ def _fit(command: argparse.ArgumentParser) -> None:
 
 
 def _predict(command: argparse.ArgumentParser) -> None:
-    _add_model_and_data(command)
+    _add_model_and_data(command, "; or - for live rows on standard input")
     command.add_argument("--out", type=Path, metavar="CSV", help="(default: standard output)")
     command.add_argument("--proba", action="store_true", help="add each class's probability")
     add = command.add_argument
     add("--novelty", action="store_true", help="add how unusual each series is, from 0 to 1")
     add("--timeline", action="store_true", help="write runs of labels (for a model with --window)")
+    add("--lag", type=_at_least(0), metavar="N", help="for -: the steps until a label is final")
     add("--no-smooth", action="store_false", dest="smooth", help="label each stretch on its own")
     add("--min-probability", type=float, metavar="P", help="leave a less sure run without a label")
     add("--min-duration", type=_at_least(0), metavar="N", help="join runs of fewer time steps")
@@ -132,9 +133,9 @@ def _explain(command: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
 
 
-def _add_model_and_data(command: argparse.ArgumentParser) -> None:
+def _add_model_and_data(command: argparse.ArgumentParser, more: str = "") -> None:
     command.add_argument("model", type=Path, help="a model file from `tsdiscrim fit`")
-    command.add_argument("data", type=Path, help=f"{_SERIES_FILE}, with or without labels")
+    command.add_argument("data", type=Path, help=f"{_SERIES_FILE}, with or without labels{more}")
 
 
 def _add_model_option(command: argparse.ArgumentParser, note: str, **options: Any) -> None:

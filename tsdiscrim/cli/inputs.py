@@ -27,7 +27,7 @@ def read_labelled(
         names = like.names.channels or like.names.columns or ()
         expected = Expected(None, names, len(like.rows[0]), window, like.layout)
     found = read_recordings(path, replace(options, labelled=True), expected)
-    _check_rate(path, found.layout.rate, like.layout.rate if like else None)
+    check_same_rate(path, found.layout.rate, like.layout.rate if like else None)
     if found.steps is not None and window is None:
         raise ValueError(
             f"{path}: {found.steps.first_change}. To learn from labels that change within a "
@@ -54,23 +54,28 @@ def _refuse_measurements(path: Path, found: Recordings) -> None:
             ) from None
 
 
-def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
-    """Read series for a model, which may remember how its training file was read."""
+def expected_by(model: Model) -> Expected:
+    """Return what a model knows of its data, and perhaps of how its training file was read."""
     schema = model.get_schema()
-    layout = Layout() if schema.reading is None else Layout.from_json(schema.reading)
-    expected = Expected(
+    return Expected(
         classes=schema.labels.tolist(),
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
         window=model.window if isinstance(model, SlidingClassifier) else None,
-        layout=layout,
+        layout=Layout() if schema.reading is None else Layout.from_json(schema.reading),
     )
+
+
+def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
+    """Read series for a model."""
+    expected = expected_by(model)
     found = read_recordings(path, options, expected)
-    _check_rate(path, found.layout.rate, layout.rate)
+    check_same_rate(path, found.layout.rate, expected.layout.rate)
     return found
 
 
-def _check_rate(path: Path, rate: Rate | None, in_training: Rate | None) -> None:
+def check_same_rate(path: Path | str, rate: Rate | None, in_training: Rate | None) -> None:
+    """Refuse data at another rate than a model learnt from."""
     if rate and in_training and rate.differs_from(in_training):
         raise ValueError(
             f"{path} has {rate}, but the training data had {in_training}; resample it to that rate."

@@ -10,6 +10,7 @@ import pandas as pd
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.inputs import check_row, read_for
+from tsdiscrim.cli.live import run_live
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
@@ -23,11 +24,17 @@ from tsdiscrim.support.warning import PredictionWarning, warn
 
 def run(args: Namespace) -> int:
     """Write a CSV row for each series of a file, or for each run of one label, in their order."""
-    check_outputs([args.out, args.plot], [args.model, args.data, args.label_file], args.pattern)
+    is_live = str(args.data) == "-"
+    inputs = [args.model, "/dev/stdin" if is_live else args.data, args.label_file]
+    check_outputs([args.out, args.plot], inputs, args.pattern)
     model = load_model(args.model)
     classifier = model.estimator_ if isinstance(model, SlidingClassifier) else model
     _check_options(args, model, classifier)
-    classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty()
+    _check_live_options(args, is_live)
+    classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty() and not is_live
+    if is_live and isinstance(model, SlidingClassifier):
+        run_live(args, model)
+        return 0
     found = read_for(model, args.data, file_options(args))
     note(f"Read {args.data}: {found.describe()}.")
     novelty = None
@@ -55,6 +62,15 @@ def _check_options(args: Namespace, model: Model, classifier: Any) -> None:
     check_probability("--min-probability", args.min_probability)
     if args.novelty and not hasattr(classifier, "novelty"):
         raise ValueError("--novelty needs a word-ridge or discriminative-vsm model.")
+
+
+def _check_live_options(args: Namespace, is_live: bool) -> None:
+    if not is_live and args.lag is not None:
+        raise ValueError("--lag is for rows on standard input: predict MODEL - --timeline.")
+    if is_live and not args.timeline:
+        raise ValueError("Standard input is read live, which needs --timeline.")
+    if is_live and (args.plot or args.min_duration or args.label_file):
+        raise ValueError("--plot, --min-duration and --label-file need a whole recording, not -.")
 
 
 def _write_predictions(

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, printable
@@ -34,10 +34,19 @@ def note(message: str) -> None:
 
 def write_csv(columns: Mapping[str, Sequence[object]], path: Path | None) -> None:
     """Write UTF-8 to a file, or else to standard output."""
-    content = as_csv([columns, *zip(*columns.values(), strict=True)])
-    if path is not None:
-        with atomic_write(path) as file:
-            file.write(content)
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    if path is None:
+        write_rows(rows, None)
+        return
+    with atomic_write(path) as file:
+        write_rows(rows, file)
+
+
+def write_rows(rows: Iterable[Iterable[object]], file: BinaryIO | None) -> None:
+    """Write and flush rows of CSV, to a file or else to standard output."""
+    content = as_csv(rows)
+    if file is not None:
+        file.write(content)
     elif sys.stdout.isatty():
         print("\n".join(map(printable, content.decode().splitlines())))
     elif isinstance(sys.stdout, io.TextIOWrapper):
@@ -45,6 +54,7 @@ def write_csv(columns: Mapping[str, Sequence[object]], path: Path | None) -> Non
         sys.stdout.buffer.write(content)
     else:
         sys.stdout.write(content.decode())
+    (file or sys.stdout).flush()
 
 
 def write_picture(ax: "Axes", path: Path) -> None:

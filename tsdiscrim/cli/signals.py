@@ -1,9 +1,12 @@
-"""Ending a command on SIGTERM as tidily as on Ctrl-C."""
+"""Ending a command tidily, on Ctrl-C and on SIGTERM."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, TextIO
+
+_LONGEST_LINE = 100_000  # noise on a port may never end a line
 
 
 class Terminated(BaseException):
@@ -29,3 +32,46 @@ def unwinding_on_sigterm() -> Iterator[None]:
         signal.raise_signal(signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+class InterruptibleLines:
+    """The lines of a file, which end at Ctrl-C or SIGTERM, but never in the work between two.
+
+    As a context, it passes the signal on when that work is done.
+    """
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._is_waiting = False
+        self._received: int | None = None
+        self._handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> Iterator[str]:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    self._handlers[number] = signal.signal(number, self._receive)
+        return self._lines()
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        if self._received is not None:
+            signal.raise_signal(self._received)
+
+    def _lines(self) -> Iterator[str]:
+        while self._received is None:
+            try:
+                self._is_waiting = True
+                line = self._file.readline(_LONGEST_LINE)
+                self._is_waiting = False
+            except KeyboardInterrupt:
+                return
+            if not line:
+                return
+            yield line
+
+    def _receive(self, number: int, _: object) -> None:
+        is_repeated, self._received = self._received is not None, number
+        if self._is_waiting or is_repeated:
+            raise KeyboardInterrupt

@@ -28,7 +28,7 @@ _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 _EXACTLY: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
 
 
-def read_delimited(text: str, path: Path, options: FileOptions, expected: Expected) -> Table:
+def read_delimited(text: str, path: Path | None, options: FileOptions, expected: Expected) -> Table:
     """Return the table below any title and header, given the text of the file at `path`."""
     top = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
     separator = find_separator(top)
@@ -130,10 +130,14 @@ class _Body(NamedTuple):
     """The file, if it holds just that text: pandas reads a path on several threads."""
 
     @classmethod
-    def of(cls, text: str, path: Path, first_line: int) -> "_Body":
+    def of(cls, text: str, path: Path | None, first_line: int) -> "_Body":
         start = sum(map(len, islice(_lines(text), first_line - 1)))
-        is_plain = text.isascii() and '"' not in text and len(text) == path.stat().st_size
-        is_plain = is_plain and first_bytes(path) == text[:16].encode()
+        is_plain = (
+            path is not None
+            and text.isascii()
+            and '"' not in text
+            and (path.stat().st_size, first_bytes(path)) == (len(text), text[:16].encode())
+        )
         return cls(text[start:].encode(), first_line, path if is_plain else None)
 
 
