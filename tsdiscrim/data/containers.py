@@ -25,7 +25,7 @@ from tsdiscrim.data.names import (
     warn_of_disorder,
 )
 from tsdiscrim.data.provenance import recall, recall_breaks
-from tsdiscrim.support.checks import MAX_CHANNELS, MAX_LENGTH, check_size
+from tsdiscrim.support.checks import MAX_CHANNELS, MAX_RECORDING, check_size
 
 Rows = np.ndarray | list[np.ndarray]
 """A (series, channel, time) array of any real type, or a list of (channel, time) arrays."""
@@ -133,7 +133,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
 
 
 def _check_sizes(name: str, n_channels: int, length: int) -> None:
-    check_size(f"The length of {name}", length, MAX_LENGTH)
+    check_size(f"The length of {name}", length, MAX_RECORDING)
     check_size(f"The number of channels of {name}", n_channels, MAX_CHANNELS)
 
 

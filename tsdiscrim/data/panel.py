@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsdiscrim.support.arrays import offsets_of, ranges, split_by_size
-from tsdiscrim.support.checks import MAX_MAGNITUDE
+from tsdiscrim.support.checks import MAX_LENGTH, MAX_MAGNITUDE, check_size
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,15 @@ class Panel:
         """Copy (channel, time) arrays into a panel. `numbers` name them in error messages."""
         n_channels = len(rows[0])
         if isinstance(rows, np.ndarray):
-            values = np.array(rows, dtype=np.float64, order="C").ravel()
             lengths = np.full(len(rows), rows.shape[2])
         else:
-            values = np.concatenate([row.ravel() for row in rows], dtype=np.float64)
             lengths = np.array([row.shape[1] for row in rows])
+        advice = "A longer recording needs windows (SlidingClassifier, --window)."
+        check_size("The length of a series", int(lengths.max()), MAX_LENGTH, advice)
+        if isinstance(rows, np.ndarray):
+            values = np.array(rows, dtype=np.float64, order="C").ravel()
+        else:
+            values = np.concatenate([row.ravel() for row in rows], dtype=np.float64)
         panel = cls(values, offsets_of(lengths.repeat(n_channels)), n_channels)
         magnitude = max(values.max(initial=0), -values.min(initial=0))
         has_gaps = np.isnan(magnitude)  # one NaN anywhere makes both extremes NaN

@@ -13,7 +13,7 @@ from tsdiscrim.data.panel import used_length
 from tsdiscrim.reading.clocks import Clock
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
-from tsdiscrim.support.checks import MAX_LENGTH, check_size
+from tsdiscrim.support.checks import MAX_RECORDING, check_size
 from tsdiscrim.support.text import listed
 
 _PARTS = ("labels", "ids", "times", "groups")
@@ -150,7 +150,7 @@ def stack(series: Sequence[np.ndarray] | np.ndarray) -> Rows:
     if len(series) == 0:
         raise ValueError("it holds no series")
     longest = series.shape[2] if isinstance(series, np.ndarray) else max(x.shape[1] for x in series)
-    check_size("the length of a series", longest, MAX_LENGTH)
+    check_size("the length of a series", longest, MAX_RECORDING)
     if isinstance(series, np.ndarray) and not np.isnan(series[:, :, -1]).all(axis=1).any():
         return series
     trimmed = [x[:, : used_length(x)] for x in series]

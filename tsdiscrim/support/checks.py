@@ -6,6 +6,7 @@ from typing import Any
 from zipfile import ZipFile
 
 MAX_LENGTH = 10_000_000
+MAX_RECORDING = 2_000_000_000  # points of one that is read a window or a frame at a time
 MAX_STEPS = 2**62
 MAX_CHANNELS = 10_000
 MAX_MAGNITUDE = 1e100
