@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
     check_outputs([args.out], [args.data, args.label_file], args.pattern)
     (spec,) = specify([args.model], dict(args.settings), sliding_options(args))
     found = read_labelled(args.data, file_options(args), args.window)
-    y, groups = found.labels(), found.groups_or_ids
+    y, groups = found.targets(), found.groups_or_ids
     if groups and not found.groups and not (groups := usable_groups(y, groups)):
         warn("Too few groups: no class has two ids, so the ids are not used.", FitWarning)
     model = spec.build(args.seed, args.jobs, verbose=sys.stderr.isatty()).fit(found.X, y, groups)

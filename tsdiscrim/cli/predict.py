@@ -13,7 +13,7 @@ from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import run_live
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
-from tsdiscrim.data.steps import UNLABELLED, StepLabels
+from tsdiscrim.data.steps import StepLabels, recode
 from tsdiscrim.events.scores import Comparison
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import match_classes
@@ -147,7 +147,7 @@ def _true_classes(
     others = [spelling for spelling, place in zip(spellings, places, strict=True) if place < 0]
     places[places < 0] = len(classes) + np.arange(len(others))
     labels = np.array([*classes.tolist(), *others], object)
-    return labels, np.append(places, UNLABELLED).astype(np.min_scalar_type(-len(labels)))[codes]
+    return labels, recode(codes, places)
 
 
 def _draw(

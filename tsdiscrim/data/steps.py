@@ -13,6 +13,7 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.support.arrays import run_starts
 
 UNLABELLED = -1
+_BLOCK = 2**20  # steps whose labels are looked up at one time
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,9 @@ class StepLabels:
         labels, classes = encode_labels(spelt, len(spelt))
 
         codes, first = [], 0
-        smallest = np.min_scalar_type(-len(labels))
         for (steps, distinct), length in zip(found, source.lengths, strict=True):
-            own = np.append(classes[first : first + len(distinct)], UNLABELLED).astype(smallest)
-            codes.append(np.broadcast_to(own[steps], length) if len(steps) == 1 else own[steps])
+            own = recode(steps, classes[first : first + len(distinct)])
+            codes.append(np.broadcast_to(own, length) if len(own) == 1 else own)
             first += len(distinct)
         return cls(labels, codes)
 
@@ -58,7 +58,7 @@ class StepLabels:
         if len(labels) == len(self.labels):
             return self.codes
         places = np.where(np.isin(self.labels, labels), np.searchsorted(labels, self.labels), -1)
-        return [np.append(places, UNLABELLED).astype(own.dtype)[own] for own in self.codes]
+        return [recode(own, places) for own in self.codes]
 
     def runs(self, number: int) -> pd.DataFrame:
         """Return the `start`, `stop` and `label` of one recording's labelled runs."""
@@ -69,9 +69,23 @@ class StepLabels:
         return runs[codes[starts] != UNLABELLED]
 
 
+def recode(codes: np.ndarray, numbers: np.ndarray | list[int]) -> np.ndarray:
+    """Return ``numbers[codes]`` in the smallest type, with `UNLABELLED` steps left as they are."""
+    table = np.append(np.asarray(numbers, np.int64), UNLABELLED)
+    return table.astype(np.min_scalar_type(-int(table.max()) - 2))[codes]
+
+
+def as_categorical(codes: np.ndarray, labels: np.ndarray) -> pd.Categorical:
+    """Return the labels of time steps as `fit` takes them, in about a byte for each."""
+    numbers, distinct = pd.factorize(labels)  # two spellings may mean one label
+    return pd.Categorical.from_codes(recode(codes, numbers), distinct)
+
+
 def _factorize(given: Any, recording: np.ndarray, number: int) -> tuple[np.ndarray, list[Any]]:
     """Return one recording's label or labels as indices into a list, and that list."""
-    steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+    steps = given
+    if not isinstance(given, pd.Categorical):
+        steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
     fits = steps.ndim == 1 and used_length(recording) <= len(steps) <= recording.shape[1]
     if steps.size != 1 and not fits:
         raise ValueError(
@@ -80,7 +94,14 @@ def _factorize(given: Any, recording: np.ndarray, number: int) -> tuple[np.ndarr
         )
     if np.ma.is_masked(given):
         steps = np.where(np.ma.getmaskarray(given), np.array(None), steps)
-    codes, distinct = pd.factorize(steps.ravel())
-    is_label = np.array([label != "" for label in distinct.tolist()], bool)
-    renumbered = np.where(is_label, is_label.cumsum() - 1, UNLABELLED)
-    return np.append(renumbered, UNLABELLED)[codes], distinct[is_label].tolist()
+    steps = steps.ravel()
+    numbers: dict[Any, int] = {}
+    blocks = []
+    for first in range(0, max(len(steps), 1), _BLOCK):
+        codes, distinct = pd.factorize(steps[first : first + _BLOCK])
+        own = [
+            UNLABELLED if label == "" else numbers.setdefault(label, len(numbers))
+            for label in distinct.tolist()
+        ]
+        blocks.append(recode(codes, own))
+    return np.concatenate(blocks), list(numbers)

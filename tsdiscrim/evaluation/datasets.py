@@ -11,6 +11,7 @@ import numpy as np
 
 from tsdiscrim.data.containers import Collection, Rows
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
+from tsdiscrim.data.steps import as_categorical
 from tsdiscrim.evaluation.intervals import Tally
 from tsdiscrim.reading.ucr import load_ucr
 
@@ -90,8 +91,7 @@ class Dataset:
         """Return the labels of some series, as `fit` takes them."""
         if self.steps is None:
             return self.y[rows]
-        labels = np.array([*self.labels.tolist(), None], object)
-        return [labels[self.steps[row]] for row in rows]
+        return [as_categorical(self.steps[row], self.labels) for row in rows]
 
     def splits(self, resample: int) -> list[Split]:
         """Return one (train, test) pair of rows, or one for each fold.

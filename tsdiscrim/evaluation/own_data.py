@@ -8,6 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.labels import in_one_group
 from tsdiscrim.data.sampling import N_FOLDS
+from tsdiscrim.data.steps import recode
 from tsdiscrim.evaluation.datasets import Dataset, join
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import as_values, match_classes, warn_of_case_twins
@@ -104,7 +105,7 @@ def _encode(parts: list[Recordings]) -> tuple[np.ndarray, list[list[np.ndarray]]
     labels, codes = np.unique(np.concatenate(values)), []
     for part, own in zip(parts, values, strict=True):
         indices = np.searchsorted(labels, own)
-        by_step = part.steps and [np.append(indices, -1)[steps] for steps in part.steps.codes]
+        by_step = part.steps and [recode(steps, indices) for steps in part.steps.codes]
         codes.append(by_step or list(indices[:, None]))
     return labels, codes
 

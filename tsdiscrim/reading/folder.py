@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from tsdiscrim.data.names import Names, channel_order
+from tsdiscrim.data.steps import recode
 from tsdiscrim.reading.assembling import LOOKS_LIKE_LABELS
 from tsdiscrim.reading.layout import STATED, Expected, Rate
 from tsdiscrim.reading.options import FileOptions
@@ -192,7 +193,7 @@ def _with_own_labels(whole: Recordings, found: list[Recordings], paths: list[str
     for path, own in zip(paths, found, strict=True):
         spellings, steps = own.step_labels(0)
         known = [numbers.setdefault(spelling, len(numbers)) for spelling in spellings]
-        codes.append(np.array([*known, -1])[steps])
+        codes.append(recode(steps, known))
         if own.spellings is None:
             changes.append(f"{path}: {own.steps.first_change if own.steps else 'it has no labels'}")
     return replace(whole, steps=Steps(list(numbers), codes, changes[0]))

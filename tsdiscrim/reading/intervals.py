@@ -1,11 +1,13 @@
 """From labelled intervals to a label for each time step."""
 
-from dataclasses import replace
+from bisect import bisect_left
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.steps import UNLABELLED, recode
 from tsdiscrim.reading.clocks import Clock, read_stamps, unit_in
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings, Steps
@@ -26,6 +28,20 @@ class Intervals(NamedTuple):
     """That of the starts, which may name their unit."""
 
 
+@dataclass(frozen=True)
+class _EvenTimes:
+    """The times of evenly spaced steps, which would outweigh a long sound if they were listed."""
+
+    length: int
+    step: float
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: int) -> float:
+        return range(self.length)[index] * self.step
+
+
 def label_steps(
     found: Recordings, intervals: Intervals, rows: list[list[int]], options: FileOptions
 ) -> Recordings:
@@ -38,10 +54,13 @@ def label_steps(
         times, unit = _times(
             found.clock(number), length, intervals, options.rate or found.rate, options
         )
-        step = float(np.median(np.diff(times))) if length > 1 else 1.0
-        if step < 0 or (np.diff(times) < 0).any():
+        if isinstance(times, _EvenTimes):
+            step = times.step
+        elif (np.diff(times) < 0).any():
             raise ValueError(f"the clock of {name} restarts, so intervals need seconds and --rate")
-        owners = np.full(length, -1)
+        else:
+            step = float(np.median(np.diff(times))) if length > 1 else 1.0
+        owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
         for row in own:
             span = f"{intervals.starts[row]} to {intervals.stops[row]}"
             place = f"line {intervals.lines[row]}: {span} {unit}"
@@ -54,9 +73,8 @@ def label_steps(
                 raise ValueError(f"{place} lies outside {extent}")
             if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
                 warn(f"In {options.label_file}, {place} reaches outside {extent}.", ReadingWarning)
-            steps = slice(
-                *np.searchsorted(times, np.array([starts[row], stops[row]]) - _ROUNDING * step)
-            )
+            first = bisect_left(times, starts[row] - _ROUNDING * step)
+            steps = slice(first, bisect_left(times, stops[row] - _ROUNDING * step))
             if steps.start == steps.stop:
                 warn(f"In {options.label_file}, {place} holds no sample.", ReadingWarning)
             if (earlier := owners[steps].max(initial=-1)) >= 0:
@@ -64,7 +82,7 @@ def label_steps(
                     f"{place} overlaps the interval of line {intervals.lines[earlier]}"
                 )
             owners[steps] = row
-        codes.append(np.append(classes, -1)[owners])
+        codes.append(recode(owners, classes))
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = Steps(list(spellings), codes, f"{options.label_file} labels intervals")
     return replace(found, steps=labels, origins=found.origins | {"labels": origin})
@@ -72,7 +90,7 @@ def label_steps(
 
 def _times(
     clock: Clock | None, length: int, intervals: Intervals, rate: float | None, options: FileOptions
-) -> tuple[np.ndarray, str]:
+) -> tuple[np.ndarray | _EvenTimes, str]:
     """Return the time of each step in the intervals' unit, and that unit in words."""
     unit, are_numbers = unit_in(intervals.heading), is_number(intervals.starts[0])
     from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"
@@ -81,11 +99,9 @@ def _times(
     if clock is None or (options.rate and are_numbers):
         if rate is None and unit is not None:
             raise ValueError("its intervals are times, but the recording has no clock; give --rate")
-        return (
-            (np.arange(length), "in rows")
-            if rate is None
-            else (np.arange(length) / rate / (unit or 1), from_start)
-        )
+        if rate is None:
+            return _EvenTimes(length, 1), "in rows"
+        return _EvenTimes(length, 1 / rate / (unit or 1)), from_start
     is_dated = not is_number(str(clock.stamps[0]))
     is_in_other_unit = (
         unit is not None and clock.unit is not None and (clock.unit != unit or clock.times[0] > 1e9)

@@ -10,6 +10,7 @@ from tsdiscrim.data.containers import Collection, Rows
 from tsdiscrim.data.frames import pad
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import used_length
+from tsdiscrim.data.steps import as_categorical
 from tsdiscrim.reading.clocks import Clock
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
@@ -119,12 +120,20 @@ class Recordings:
         warn_of_case_twins(self.spellings)
         return as_values(self.spellings)
 
+    def targets(self) -> Any:
+        """Like `labels`, but those of time steps take a byte each, and are only for `fit`."""
+        if self.steps is None:
+            return self.labels()
+        warn_of_case_twins(self.steps.spellings)
+        labels = as_values(self.steps.spellings)
+        return [as_categorical(codes, labels) for codes in self.steps.codes]
+
     def step_labels(self, series: int) -> tuple[list[str], np.ndarray]:
         """Return some labels, and for each time step of a series its index among them, or -1."""
         if self.steps is not None:
             return self.steps.spellings, self.steps.codes[series]
         own = self.spellings[series : series + 1] if self.spellings else []
-        return own, np.full(self.rows[series].shape[1], len(own) - 1)
+        return own, np.full(self.rows[series].shape[1], len(own) - 1, np.int8)
 
     def describe(self) -> str:
         """Say in one line what was read."""
