@@ -8,9 +8,17 @@ from tsdiscrim._version import __version__
 
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
-    from tsdiscrim.classifiers import SAXVSM, VLWEA, DiscriminativeVSM, SlidingClassifier, WordRidge
+    from tsdiscrim.classifiers import (
+        SAXVSM,
+        VLWEA,
+        DiscriminativeVSM,
+        SlidingClassifier,
+        SoundClassifier,
+        WordRidge,
+    )
     from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
+    from tsdiscrim.explanation.sound import SoundExplanation
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.storing.model_file import load_model, save_model
@@ -31,9 +39,17 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["weighting"],
     submod_attrs={
-        "classifiers": ["SAXVSM", "VLWEA", "DiscriminativeVSM", "SlidingClassifier", "WordRidge"],
+        "classifiers": [
+            "SAXVSM",
+            "VLWEA",
+            "DiscriminativeVSM",
+            "SlidingClassifier",
+            "SoundClassifier",
+            "WordRidge",
+        ],
         "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
+        "explanation.sound": ["SoundExplanation"],
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],
         "storing.model_file": ["load_model", "save_model"],

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from tsdiscrim.classifiers.adapter import Adapter
 from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
+from tsdiscrim.classifiers.sound import SoundClassifier
 from tsdiscrim.classifiers.word_ridge import WordRidge
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_groups
@@ -53,7 +54,7 @@ class SlidingClassifier(Adapter):
 
     Parameters
     ----------
-    estimator : WordRidge, DiscriminativeVSM, SAXVSM or VLWEA
+    estimator : WordRidge, DiscriminativeVSM, SAXVSM, VLWEA or SoundClassifier
         What classifies a window.
     window : int
         The points in a window. A shorter recording is one window.
@@ -97,7 +98,9 @@ class SlidingClassifier(Adapter):
         "property:randomness": "stochastic",
     }
 
-    def __init__(self, estimator: WordClassifier, window: int, step: int | None = None) -> None:
+    def __init__(
+        self, estimator: WordClassifier | SoundClassifier, window: int, step: int | None = None
+    ) -> None:
         self.estimator = estimator
         self.window = window
         self.step = step
@@ -128,7 +131,9 @@ class SlidingClassifier(Adapter):
         moves = learn_moves(steps.among(fitted.classes_), fitted.n_classes_, self._sizes()[1])
         self.set_estimator(fitted, moves)
 
-    def set_estimator(self, fitted: WordClassifier, moves: np.ndarray | None) -> None:
+    def set_estimator(
+        self, fitted: WordClassifier | SoundClassifier, moves: np.ndarray | None
+    ) -> None:
         """Become the fitted classifier, be it from training or from a file.
 
         :meta private:
@@ -242,8 +247,9 @@ class SlidingClassifier(Adapter):
     ) -> "Axes":
         """Draw a recording under the labels of its `timeline`. Needs the `plot` extra.
 
-        With `rate`, the samples in a second, time is in seconds. `y` is the true label, or one for
-        each time step. The `options` go to `timeline`. The first channel's axes are returned.
+        For sound, or with `rate`, the samples in a second, time is in seconds. `y` is the true
+        label, or one for each time step. The `options` go to `timeline`. The first channel's axes
+        are returned.
         """
         from tsdiscrim.explanation.timeline_plot import plot_timeline
 
@@ -251,6 +257,7 @@ class SlidingClassifier(Adapter):
         runs = self.timeline(source, **options)
         truth = None if y is None else StepLabels.of([y], source).runs(0)
         (series,) = source.in_memory()
+        rate = getattr(self.estimator, "rate", None) if rate is None else rate
         return plot_timeline(series, runs, truth, self.classes_.tolist(), self.channel_names_, rate)
 
     def explain(
@@ -340,8 +347,11 @@ class SlidingClassifier(Adapter):
         window, step = check_sliding(self.window, self.step)
         return window, min(step, window)
 
+    def _prepare(self, X: Any) -> Any:
+        return self.estimator._prepare(X) if isinstance(self.estimator, Adapter) else X
+
     def _workers(self) -> Workers:
-        if not isinstance(self.estimator, WordClassifier):
+        if not isinstance(self.estimator, WordClassifier | SoundClassifier):
             raise ValueError(
                 f"estimator must be a classifier of tsdiscrim, not {self.estimator!r}."
             )

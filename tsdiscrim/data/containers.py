@@ -61,8 +61,11 @@ class Collection(NamedTuple):
         return self._replace(rows=rows, names=names)
 
 
-def collect(X: Any) -> Collection:
-    """Recognise any accepted input in memory. Numeric arrays are not copied."""
+def collect(X: Any, same_channels: bool = True) -> Collection:
+    """Recognise any accepted input in memory. Numeric arrays are not copied.
+
+    Without `same_channels`, the series of a list may differ in their channels, and get no names.
+    """
     if isinstance(X, pd.DataFrame):
         series, names, ids, orders = unpack_frame(X)
         rows = _as_array(series) if isinstance(series, pd.DataFrame) else _as_list(series).rows
@@ -74,7 +77,7 @@ def collect(X: Any) -> Collection:
     if isinstance(X, list | tuple) or (
         isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1
     ):
-        return _as_list(list(X))
+        return _as_list(list(X)) if same_channels else _as_loose_list(list(X))
     array = _as_array(X)
     return Collection(array, recall(array), breaks=lambda number: recall_breaks(array[number]))
 
@@ -134,7 +137,8 @@ def check_shape(shape: tuple[int, ...]) -> None:
 
 def _check_sizes(name: str, n_channels: int, length: int) -> None:
     check_size(f"The length of {name}", length, MAX_RECORDING)
-    check_size(f"The number of channels of {name}", n_channels, MAX_CHANNELS)
+    advice = "Is it transposed? A series is (channel, time)." * (length < n_channels)
+    check_size(f"The number of channels of {name}", n_channels, MAX_CHANNELS, advice)
 
 
 def _as_list(X: list[Any]) -> Collection:
@@ -162,6 +166,14 @@ def _as_list(X: list[Any]) -> Collection:
     columns = {own.columns for own in found}
     names = Names(channels, columns.pop() if len(columns) == 1 else None)
     return Collection(rows, names, orders=orders, breaks=lambda number: _breaks_of(X[number]))
+
+
+def _as_loose_list(X: list[Any]) -> Collection:
+    if not X:
+        return _as_list(X)
+    found = [_as_series(x, f"series {number} of X") for number, x in enumerate(X)]
+    rows, orders = map(list, zip(*found, strict=True))
+    return Collection(rows, orders=orders, breaks=lambda number: _breaks_of(X[number]))
 
 
 def _breaks_of(x: Any) -> np.ndarray | None:

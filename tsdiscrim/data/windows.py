@@ -1,6 +1,7 @@
 """Windows of long recordings: a `Source` that copies only those that are being read."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,8 @@ class WindowSource(ChunkedSource):
     ) -> None:
         self.recordings, self.owners, self.starts = recordings, owners, starts
         self.lengths, self.n_channels, self._workers = lengths, len(recordings[0]), workers
+        self.memo: dict[Any, Any] = {}
+        """What a reader has computed from the recordings, for later windows of the same ones."""
 
     @classmethod
     def whole(cls, source: Source, row: int = 0) -> "WindowSource":
@@ -60,11 +63,11 @@ class WindowSource(ChunkedSource):
         windows.names = source.names
         return windows
 
-    def only(self, kept: np.ndarray) -> "WindowSource":
+    def only(self, kept: np.ndarray | slice) -> "WindowSource":
         """Return some of the windows."""
         places = self.owners[kept], self.starts[kept], self.lengths[kept]
         windows = WindowSource(self.recordings, *places, self._workers)
-        windows.names = self.names
+        windows.names, windows.memo = self.names, self.memo
         return windows
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:

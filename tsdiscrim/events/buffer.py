@@ -1,6 +1,7 @@
 """Cutting samples into windows as they arrive, in memory that does not grow."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class WindowBuffer:
         self._first = 0  # the time step in the first column
         self._segment_start = 0
         self._next_start = 0
+        self._memo: dict[Any, Any] = {}
         self.n_steps = 0
 
     def add(self, samples: np.ndarray) -> Iterator[tuple[WindowSource, int]]:
@@ -31,6 +33,7 @@ class WindowBuffer:
             if self.n_steps - self._first == capacity:
                 self._samples[:, : self._window] = self._samples[:, -self._window :]
                 self._first = self.n_steps - self._window
+                self._memo = {}  # it went by columns
             filled = self.n_steps - self._first
             part = samples[:, done : done + capacity - filled]
             self._samples[:, filled : filled + part.shape[1]] = part
@@ -52,4 +55,6 @@ class WindowBuffer:
     def _windows(self, starts: np.ndarray, length: int) -> tuple[WindowSource, int]:
         owners, lengths = np.zeros_like(starts), np.full_like(starts, length)
         places = starts - self._first
-        return WindowSource([self._samples], owners, places, lengths, self._workers), self._first
+        windows = WindowSource([self._samples], owners, places, lengths, self._workers)
+        windows.memo = self._memo
+        return windows, self._first

@@ -18,7 +18,8 @@ from tsdiscrim.support.figures import (
 )
 
 FOR, AGAINST, NEUTRAL = "#D55E00", "#0072B2", "#C8C8C8"
-_COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list("evidence", [AGAINST, NEUTRAL, FOR])
+COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list("evidence", [AGAINST, NEUTRAL, FOR])
+EVIDENCE_LABEL = "against  ←  evidence  →  for"
 _SPECTRUM_MATTERS = 0.2  # from this share of the evidence on
 _CONTEXT = 150  # the least points to show on each side of a word
 
@@ -31,9 +32,8 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
     shown = np.sort(np.argsort(-sizes.sum(axis=0), kind="stable")[:MAX_PANELS]).tolist()
     names = [channel_name(explanation.channel_names, c, len(series)) for c in shown]
     steps = scale.time(stretch.start + np.arange(series.shape[1]))
-    rival = "" if explanation.versus is None else f" against {explanation.versus}"
     some = f", {len(shown)} of {len(series)} channels" * (len(shown) < len(series))
-    title = f"Evidence for class {explanation.label}{rival}: {explanation.summary()}{some}"
+    title = headline(explanation) + some
 
     if ax is not None:
         values = series[shown]
@@ -67,6 +67,12 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
             own.set_ylabel("log amplitude")
     set_text(figure.suptitle if axes.size > 1 else axes[0, 0].set_title, title, size=11)
     return axes[0, 0]
+
+
+def headline(explanation: Evidence) -> str:
+    """Return the title of a picture of evidence."""
+    rival = "" if explanation.versus is None else f" against {explanation.versus}"
+    return f"Evidence for class {explanation.label}{rival}: {explanation.summary()}"
 
 
 def plot_patterns(
@@ -125,14 +131,14 @@ def _colour_lines(
     norm = matplotlib.colors.Normalize(-reach, reach)
     for ax, own, colour in zip(axes, pieces, colours, strict=True):
         lines = matplotlib.collections.LineCollection(
-            list(own), capstyle="round", cmap=_COLOURS, norm=norm
+            list(own), capstyle="round", cmap=COLOURS, norm=norm
         )
         lines.set(array=colour, linewidth=2.5 if len(steps) < 400 else 1.2)
         ax.add_collection(lines)
         ax.autoscale_view()
     axes[-1].set_xlabel(unit)
-    beside, label = list(dict.fromkeys(axes)), "against  ←  evidence  →  for"
-    axes[0].figure.colorbar(lines, ax=beside, label=label, aspect=15 + 5 * len(beside))
+    beside = list(dict.fromkeys(axes))
+    axes[0].figure.colorbar(lines, ax=beside, label=EVIDENCE_LABEL, aspect=15 + 5 * len(beside))
 
 
 def _pieces(

@@ -1,0 +1,1 @@
+"""From waves to mel bands, which the classifiers read as channels."""

@@ -1,0 +1,122 @@
+"""Waves, or windows of waves, as a `Source` of their bands."""
+
+from itertools import chain, pairwise
+
+import numpy as np
+
+from tsdiscrim.data.containers import Rows
+from tsdiscrim.data.names import Names
+from tsdiscrim.data.panel import check_values
+from tsdiscrim.data.source import ChunkedSource, Source
+from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.sound.mel import MelBands, log_shares
+from tsdiscrim.support.threads import Workers
+
+_KEPT_POWERS = 2**24
+
+
+class BandSource(ChunkedSource):
+    """The log powers of each wave, with a channel for each band, relative to that wave's peak.
+
+    A window has the very frames that it would have as a clip. Windows share them if they start a
+    whole number of hops apart. If they share too few to keep all, they are computed when read.
+    """
+
+    def __init__(self, waves: Source, mel: MelBands, workers: Workers) -> None:
+        self._waves, self._mel, self._workers = waves, mel, workers
+        self.n_channels, self.lengths = mel.n_bands, mel.count_frames(waves.lengths)
+        self.names, self._numbers = Names(channels=mel.names), waves.numbers
+        self._kept: list[np.ndarray] | None = None
+        if not isinstance(waves, WindowSource):
+            self._kept = _clip_powers(waves, mel, workers)
+        else:
+            spans = _find_spans(waves, mel.hop)
+            if sum(_extent(waves, own) for own in spans) * mel.n_bands <= _KEPT_POWERS * mel.hop:
+                self._kept = _window_powers(waves, spans, mel)
+
+    def rows(self, numbers: np.ndarray | slice) -> Rows:
+        """Return the given waves' (band, frame) arrays."""
+        if self._kept is None:
+            assert isinstance(self._waves, WindowSource)
+            windows = self._waves.only(numbers)
+            powers = _window_powers(windows, _find_spans(windows, self._mel.hop), self._mel)
+        elif isinstance(numbers, slice):
+            powers = self._kept[numbers]
+        else:
+            powers = [self._kept[number] for number in numbers]
+        return list(map(log_shares, powers))
+
+
+class BandWindows(WindowSource):
+    """The bands of windows of one wave, each at its place in that wave's spectrogram."""
+
+    def __init__(self, waves: WindowSource, mel: MelBands) -> None:
+        self._bands = BandSource(waves, mel, Workers())
+        starts, lengths = waves.starts // mel.hop, self._bands.lengths
+        (wave,) = waves.recordings[0]
+        check_values(waves.recordings[0], 0)
+        spectrogram = np.full((mel.n_bands, mel.count_frames(len(wave))), np.nan)
+        first, stop = starts[0], waves.starts[-1] + waves.lengths[-1]
+        explained = log_shares(mel.powers(wave[first * mel.hop : stop]))
+        spectrogram[:, first : first + explained.shape[1]] = explained
+        super().__init__([spectrogram], waves.owners, starts, lengths, Workers())
+
+    def rows(self, numbers: np.ndarray | slice) -> Rows:
+        """Return the given windows, each relative to its own peak."""
+        return self._bands.rows(numbers)
+
+
+def _clip_powers(waves: Source, mel: MelBands, workers: Workers) -> list[np.ndarray]:
+    def measure(batch: np.ndarray) -> list[np.ndarray]:
+        clips = waves.rows(batch)
+        for number, clip in zip(batch, clips, strict=True):
+            check_values(clip, waves.numbers[number])
+        return [mel.powers(clip[0]) for clip in clips]
+
+    batches = list(waves.batches(np.arange(waves.n_series)))
+    return list(chain.from_iterable(workers.map(measure, batches, "measuring bands")))
+
+
+def _find_spans(windows: WindowSource, hop: int) -> list[np.ndarray]:
+    """Return the numbers of the windows in each run that overlaps and has its frames in step."""
+    order = np.lexsort((windows.starts, windows.starts % hop, windows.owners))
+    owners, starts, lengths = windows.owners[order], windows.starts[order], windows.lengths[order]
+    steps = np.diff(starts)
+    is_apart = (np.diff(owners) != 0) | (steps % hop != 0) | (steps >= lengths[:-1])
+    edges = [0, *(np.flatnonzero(is_apart) + 1), len(order)]
+    return [order[first:stop] for first, stop in pairwise(edges)]
+
+
+def _extent(windows: WindowSource, span: np.ndarray) -> int:
+    """Return the number of samples that a span of windows covers."""
+    return int((windows.starts[span] + windows.lengths[span]).max() - windows.starts[span[0]])
+
+
+def _window_powers(
+    windows: WindowSource, spans: list[np.ndarray], mel: MelBands
+) -> list[np.ndarray]:
+    """Return each window's powers, as a view of those of its span."""
+    found = {}
+    for span in spans:
+        powers = _span_powers(windows, span, mel)
+        firsts = (windows.starts[span] - windows.starts[span[0]]) // mel.hop
+        stops = firsts + mel.count_frames(windows.lengths[span])
+        for number, first, stop in zip(span.tolist(), firsts, stops, strict=True):
+            found[number] = powers[:, first:stop]
+    return [found[number] for number in range(windows.n_series)]
+
+
+def _span_powers(windows: WindowSource, span: np.ndarray, mel: MelBands) -> np.ndarray:
+    """Compute a span's frames, but for those that it shares with the one before, as in a stream."""
+    owner, start = int(windows.owners[span[0]]), int(windows.starts[span[0]])
+    wave = windows.recordings[owner][0, start : start + _extent(windows, span)]
+    key = mel, start % mel.hop
+    known = np.empty((mel.n_bands, 0))
+    if key in windows.memo:
+        earlier_owner, earlier_start, earlier = windows.memo[key]
+        if earlier_owner == owner and earlier_start <= start:
+            known = earlier[:, (start - earlier_start) // mel.hop :]
+    fresh = mel.powers(wave[known.shape[1] * mel.hop :])
+    powers = np.hstack([known, fresh]) if fresh.size else known
+    windows.memo[key] = owner, start, powers
+    return powers

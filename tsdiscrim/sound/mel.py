@@ -1,0 +1,110 @@
+"""The power of a wave in mel bands, frame by frame."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, sparse
+
+from tsdiscrim.support.checks import check_integer
+
+FRAME_SECONDS, HOP_SECONDS = 0.025, 0.010
+LOWEST_HERTZ = 50
+MIN_RATE, MAX_RATE = 200, 1_000_000
+MAX_BANDS = 256
+FLOOR = 1e-6
+"""What is added to a power, as a share of the peak, before its logarithm is taken."""
+
+_BLOCK_VALUES = 2**17  # of the frames that are transformed at one time
+
+
+@dataclass(frozen=True)
+class MelBands:
+    """Triangular bands that are evenly spaced in mels, from 50 Hz to half the rate."""
+
+    rate: float
+    n_bands: int
+
+    @staticmethod
+    def checked(rate: Any, n_bands: Any) -> "MelBands":
+        """Return the bands for a user's parameters, or refuse them."""
+        if not isinstance(rate, Real) or not MIN_RATE <= float(rate) <= MAX_RATE:
+            raise ValueError(
+                f"rate must be the sound's samples in a second, from {MIN_RATE} to {MAX_RATE:,}, "
+                f"not {rate!r}."
+            )
+        return _shared(float(rate), check_integer("n_bands", n_bands, 1, MAX_BANDS))
+
+    @cached_property
+    def frame(self) -> int:
+        """The samples in a frame."""
+        return round(FRAME_SECONDS * self.rate)
+
+    @cached_property
+    def hop(self) -> int:
+        """The samples from one frame to the next."""
+        return round(HOP_SECONDS * self.rate)
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        """In hertz: band b rises from ``corners[b]``, peaks at the next, and ends at the third."""
+        lowest, highest = np.log1p(np.array([LOWEST_HERTZ, self.rate / 2]) / 700)
+        return 700 * np.expm1(np.linspace(lowest, highest, self.n_bands + 2))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """What each band is called as a channel: its centre."""
+        decimals = max(-math.floor(math.log10(np.diff(self.corners).min())), 0)
+        return tuple(f"{centre:.{decimals}f} Hz" for centre in self.corners[1:-1])
+
+    def count_frames(self, lengths: Any) -> Any:
+        """Return how many whole frames waves of some lengths have."""
+        return np.maximum((lengths - self.frame) // self.hop + 1, 0)
+
+    def powers(self, wave: np.ndarray) -> np.ndarray:
+        """Return the (band, frame) powers of a wave. A frame with a missing sample is NaN."""
+        powers = np.empty((self.n_bands, self.count_frames(len(wave))))
+        if not powers.size:
+            return powers
+        frames = sliding_window_view(wave, self.frame)[:: self.hop]
+        n_at_once = max(_BLOCK_VALUES // self._n_points, 1)
+        for first in range(0, len(frames), n_at_once):
+            block = frames[first : first + n_at_once].astype(np.float64)
+            # An offset is no sound. Without the first sample, a constant leaves exactly 0.
+            block -= block[:, :1].copy()
+            block -= block.mean(axis=1, keepdims=True)
+            block *= self._hann
+            spectra = fft.rfft(block, self._n_points)
+            squares = spectra.real**2 + spectra.imag**2
+            powers[:, first : first + n_at_once] = self._triangles @ squares.T
+        return powers
+
+    @cached_property
+    def _hann(self) -> np.ndarray:
+        return np.hanning(self.frame + 1)[:-1]
+
+    @cached_property
+    def _n_points(self) -> int:
+        """The length of a transform, which gives even the narrowest band a few bins."""
+        narrowest = self.corners[1] - self.corners[0]
+        return 2 ** math.ceil(math.log2(max(self.frame, self.rate / narrowest)))
+
+    @cached_property
+    def _triangles(self) -> sparse.csr_array:
+        """The (band, bin) weights. A sparse product is the same for a frame in any block."""
+        hertz = fft.rfftfreq(self._n_points, 1 / self.rate)
+        threes = sliding_window_view(self.corners, 3)
+        return sparse.csr_array(np.array([np.interp(hertz, own, [0, 1, 0]) for own in threes]))
+
+
+_shared = lru_cache(maxsize=16)(MelBands)  # so that the weights are not made for every call
+
+
+def log_shares(powers: np.ndarray) -> np.ndarray:
+    """Return ln(power / peak + FLOOR), which no gain changes. Silence has no peak, and is NaN."""
+    peak = np.fmax.reduce(powers, axis=None, initial=0)
+    return np.log(powers / (peak or np.nan) + FLOOR)
