@@ -1,5 +1,6 @@
 """Reading the commands' files of series, and saying what was read."""
 
+from tsdiscrim.classifiers.nesting import Model, take_apart
 from collections.abc import Sized
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.series_file import read_recordings
 from tsdiscrim.reading.table import as_numbers
-from tsdiscrim.storing.model_file import Model
 from tsdiscrim.support.text import is_number
 
 

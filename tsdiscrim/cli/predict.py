@@ -1,5 +1,6 @@
 """``tsdiscrim predict``."""
 
+from tsdiscrim.classifiers.nesting import Model, take_apart
 import sys
 from argparse import Namespace
 from typing import Any
@@ -17,7 +18,7 @@ from tsdiscrim.data.steps import StepLabels, recode
 from tsdiscrim.events.scores import Comparison
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import match_classes
-from tsdiscrim.storing.model_file import Model, load_model
+from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.checks import check_probability
 from tsdiscrim.support.warning import PredictionWarning, warn
 

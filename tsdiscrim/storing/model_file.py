@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim._version import __version__
-from tsdiscrim.classifiers import SlidingClassifier, WordClassifier
+from tsdiscrim.classifiers import SlidingClassifier, SoundClassifier
+from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.classifiers.adapter import Schema
 from tsdiscrim.classifiers.sliding import check_sliding
 from tsdiscrim.data.names import Names, as_names
@@ -26,9 +27,6 @@ FORMAT_VERSION = 3
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
 
-Model = WordClassifier | SlidingClassifier
-
-
 class _NewerFormatError(ValueError):
     """The file is whole, but from a later release."""
 
@@ -38,16 +36,16 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
     Unlike a pickle, the file opens in every later release.
     """
-    is_sliding = type(model) is SlidingClassifier
-    name = type(model.estimator if is_sliding else model).__name__
-    if (
-        name not in LAYOUTS
-        or type(model.estimator if is_sliding else model) is not LAYOUTS[name].classifier
-    ):
-        raise ValueError(f"Only {', '.join(LAYOUTS)} can be saved, also sliding, not {name}.")
-    schema = model.get_schema()
-    sliding = {"window": model.window, "step": model.step} if is_sliding else None
-    classifier = model.estimator_ if is_sliding else model
+    sliding, sound, classifier = take_apart(model)
+    name = type(classifier).__name__
+    if name not in LAYOUTS or type(classifier) is not LAYOUTS[name].classifier:
+        raise ValueError(
+            f"Only {', '.join(LAYOUTS)} can be saved, also for sound or sliding, not {name}."
+        )
+    for layer in (sliding, sound):
+        if layer is not None and type(layer) not in (SlidingClassifier, SoundClassifier):
+            raise ValueError(f"A subclass such as {type(layer).__name__} cannot be saved.")
+    reading, schema = model.get_schema().reading, classifier.get_schema()
     label_type = "str" if model.classes_.dtype.kind == "U" else model.classes_.dtype.name
     if not _LABEL_TYPE.fullmatch(label_type):
         raise ValueError(f"Labels of type {label_type} cannot be saved; use numbers or text.")
@@ -57,21 +55,22 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "written_by": __version__,
         "model": name,
         "parameters": {k: _as_pairs(v) for k, v in classifier.get_fitted_arguments().items()},
-        "sliding": sliding,
+        "sliding": sliding and {"window": sliding.window, "step": sliding.step},
+        "sound": sound and {"rate": sound.rate, "n_bands": sound.n_bands},
         "classes": model.classes_.tolist(),
         "label_type": label_type,
         "n_channels": schema.n_channels,
         "channel_names": schema.names.channels,
         "column_names": schema.names.columns,
-        "reading": schema.reading,
+        "reading": reading,
     }
     arrays = {
         "header": np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8),
         "class_sizes": model.class_sizes_,
         **LAYOUTS[name].pack(classifier),
     }
-    if is_sliding and model.moves_ is not None:
-        arrays["moves"] = model.moves_
+    if sliding is not None and sliding.moves_ is not None:
+        arrays["moves"] = sliding.moves_
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
 
@@ -106,8 +105,12 @@ def _load(archive: ArrayArchive) -> Model:
         header |= dict.fromkeys(("sliding", "channel_names", "column_names", "reading"))
     layout, schema = LAYOUTS[header["model"]], _read_schema(archive, header)
     parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
-    model = layout.classifier(**parameters)
+    model: Any = layout.classifier(**parameters)
     model.set_fit(schema, layout.unpack(Stored(archive, header["version"], schema), model))
+    if header.get("sound") is not None:
+        sound = SoundClassifier(model.clone(), **header["sound"])
+        sound.set_estimator(model)
+        model = sound
     if header["sliding"] is None:
         return model
     check_sliding(**header["sliding"])
