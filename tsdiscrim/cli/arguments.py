@@ -154,6 +154,9 @@ def _add_fit_options(command: argparse.ArgumentParser) -> None:
         help="a parameter, such as n_views=512, for each model that has it; repeatable",
     )
     command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
+    command.add_argument(
+        "--sound", action="store_true", help="learn from mel bands, as speech needs"
+    )
     for option, summary in (
         ("--window", "learn from windows of so many points, which slide along each recording"),
         ("--step", "the points from one window to the next (default: half a window)"),
@@ -198,7 +201,12 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
             help=f"{summary}; repeatable",
         )
     add("--captures", action="store_true", help="empty lines part a log into series")
-    add("--rate", type=_positive, metavar="HZ", help="the samples in a second, if no clock says")
+    add(
+        "--rate",
+        type=_positive,
+        metavar="HZ",
+        help="the samples in a second, if no clock says; with --sound, to resample WAV files to",
+    )
     add(
         "--label-file",
         metavar="FILE",

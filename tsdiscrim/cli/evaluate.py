@@ -48,16 +48,18 @@ def run(args: Namespace) -> int:
     tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
     check_outputs([args.out, args.mistakes, *tables], inputs, args.pattern)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
-    specs = specify(args.model or COMPARED_MODELS, dict(args.settings), sliding_options(args))
-    runs = [
-        Run(spec, resample, args.seed + resample, n_jobs, bool(args.mistakes) and resample == 0)
-        for spec in specs
-        for resample in range(args.resamples)
-    ]
+    model_names = args.model or COMPARED_MODELS
+    specs = specify(model_names, dict(args.settings), sliding_options(args), args.sound)
     with exclusive(args.out):
-        datasets, how = (
-            _own_dataset(args) if args.train or args.test else (_archive_datasets(args), "")
-        )
+        if args.train or args.test:
+            datasets, how, rate = _own_dataset(args)
+        else:
+            datasets, how, rate = _archive_datasets(args), "", args.rate
+        runs = [
+            Run(spec, resample, args.seed + resample, n_jobs, bool(args.mistakes) and resample == 0)
+            for spec in [spec.at_rate(rate) for spec in specs]
+            for resample in range(args.resamples)
+        ]
         background = _find_background(args.background, datasets) if args.background else []
         saved = ResultsFile(args.out)
         with _connect(args.scheduler) as client:
@@ -100,15 +102,15 @@ def _read_list(path: Path) -> list[str]:
     return [line for line in lines if line]
 
 
-def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str]:
-    """Return the dataset, and in words how it is tested."""
+def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str, float | None]:
+    """Return the dataset, in words how it is tested, and its rate if that is known."""
     if args.train is None or args.names or args.list or args.all:
         raise ValueError("--test needs --train, and neither goes with archive datasets.")
     options, window, test = file_options(args), args.window, None
-    train = read_labelled(args.train, options, window)
+    train = read_labelled(args.train, options, window, args.sound)
     if args.test is not None:
         test = read_labelled(
-            args.test, replace(options, label_file=args.test_label_file), window, train
+            args.test, replace(options, label_file=args.test_label_file), window, args.sound, train
         )
     name = args.train.resolve().stem if args.train.is_dir() else args.train.stem
     dataset, how = make_dataset(name, train, test, slides=window is not None)
@@ -120,7 +122,7 @@ def _own_dataset(args: Namespace) -> tuple[dict[str, Callable[[], Dataset]], str
             'new ones may do far worse. To hold those out, name them by --pattern "{group}..." or '
             "--group-column."
         )
-    return {dataset.name: lambda: dataset}, how
+    return {dataset.name: lambda: dataset}, how, train.rate
 
 
 def _find_background(spellings: list[str], datasets: dict[str, Callable[[], Dataset]]) -> list[Any]:

@@ -9,6 +9,7 @@ from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
 from tsdiscrim.explanation.explanation import Explanation
+from tsdiscrim.explanation.sound import SoundExplanation
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.arrays import largest
@@ -28,7 +29,13 @@ def run(args: Namespace) -> int:
     explanation, rate = model.explain(series, label, versus, **stretch), args.rate or found.rate
     if args.out is not None:
         write_picture(explanation.plot(rate=rate), args.out)
-    _print(explanation, args.row, rate)
+    rival = "" if explanation.versus is None else f" against {explanation.versus}"
+    headline = f"Row {args.row}, class {explanation.label}{rival}: {explanation.summary()}"
+    print(printable(headline), end="\n\n")
+    if isinstance(explanation, SoundExplanation):
+        _print_regions(explanation)
+    else:
+        _print_spans(explanation, rate)
     if args.words:
         _print_words(explanation)
     return 0
@@ -40,12 +47,15 @@ def _as_class(spelling: str | None, classes: list[Any]) -> Any:
     return classes[index]
 
 
-def _print(explanation: Explanation, row: int, rate: float | None) -> None:
-    rival = "" if explanation.versus is None else f" against {explanation.versus}"
-    print(
-        printable(f"Row {row}, class {explanation.label}{rival}: {explanation.summary()}"),
-        end="\n\n",
-    )
+def _print_regions(explanation: SoundExplanation) -> None:
+    rows = [
+        (f"{low:.0f} to {high:.0f}", f"{start:.2f} to {stop:.2f}", f"{evidence:+.3f}")
+        for low, high, start, stop, evidence in explanation.top_regions(8).to_numpy()
+    ]
+    print_table(("hertz", "seconds", "evidence"), rows, n_left=2)
+
+
+def _print_spans(explanation: Explanation, rate: float | None) -> None:
     channels = explanation.channel_names or range(len(explanation.series))
     spans = [
         (

@@ -1,31 +1,35 @@
 """Reading the commands' files of series, and saying what was read."""
 
-from tsdiscrim.classifiers.nesting import Model, take_apart
 from collections.abc import Sized
 from dataclasses import replace
 from pathlib import Path
 
-from tsdiscrim.classifiers import SlidingClassifier
+from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.cli.printing import note
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.reading.layout import Expected, Layout, Rate
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.reading.resampling import is_wav
 from tsdiscrim.reading.series_file import read_recordings
 from tsdiscrim.reading.table import as_numbers
 from tsdiscrim.support.text import is_number
 
 
 def read_labelled(
-    path: Path, options: FileOptions, window: int | None, like: Recordings | None = None
+    path: Path,
+    options: FileOptions,
+    window: int | None,
+    sound: bool,
+    like: Recordings | None = None,
 ) -> Recordings:
     """Read series to learn from, or to test on after those that they are `like`."""
     if options.labelled is False:
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
-    expected = Expected(window=window)
+    expected = Expected(window=window, sound=sound)
     if like is not None:
         names = like.names.channels or like.names.columns or ()
-        expected = Expected(None, names, len(like.rows[0]), window, like.layout)
+        expected = Expected(None, names, len(like.rows[0]), window, like.layout, sound=sound)
     found = read_recordings(path, replace(options, labelled=True), expected)
     check_same_rate(path, found.layout.rate, like.layout.rate if like else None)
     if found.steps is not None and window is None:
@@ -38,7 +42,17 @@ def read_labelled(
     if found.groups is None and found.ids_are_groups and like is None:
         grouping = f". The ids repeat, so they are taken as {len(set(found.ids or ()))} groups"
     note(f"Read {path}: {found.describe()}{grouping}.")
+    _note_resampling(found)
+    if sound and found.rate is None:
+        raise ValueError(f"{path} does not say its samples in a second, so --sound needs --rate.")
+    if not sound and like is None and is_wav((found.paths or [path])[0]):
+        note("If this is speech, add --sound: it is far more accurate there, and quicker.")
     return found
+
+
+def _note_resampling(found: Recordings) -> None:
+    if message := found.origins.get("resampling"):
+        note(f"{message}; time steps count samples at that rate.")
 
 
 def _refuse_measurements(path: Path, found: Recordings) -> None:
@@ -56,13 +70,17 @@ def _refuse_measurements(path: Path, found: Recordings) -> None:
 
 def expected_by(model: Model) -> Expected:
     """Return what a model knows of its data, and perhaps of how its training file was read."""
-    schema = model.get_schema()
+    schema, (sliding, sound, _) = model.get_schema(), take_apart(model)
+    layout = Layout() if schema.reading is None else Layout.from_json(schema.reading)
+    if sound is not None and layout.rate is None:
+        layout = replace(layout, rate=Rate(1 / sound.rate))
     return Expected(
         classes=schema.labels.tolist(),
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
-        window=model.window if isinstance(model, SlidingClassifier) else None,
-        layout=Layout() if schema.reading is None else Layout.from_json(schema.reading),
+        window=None if sliding is None else sliding.window,
+        layout=layout,
+        sound=sound is not None,
     )
 
 
@@ -71,6 +89,7 @@ def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
     expected = expected_by(model)
     found = read_recordings(path, options, expected)
     check_same_rate(path, found.layout.rate, expected.layout.rate)
+    _note_resampling(found)
     return found
 
 

@@ -1,6 +1,5 @@
 """``tsdiscrim predict``."""
 
-from tsdiscrim.classifiers.nesting import Model, take_apart
 import sys
 from argparse import Namespace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.classifiers import SlidingClassifier
+from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import run_live
@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     inputs = [args.model, "/dev/stdin" if is_live else args.data, args.label_file]
     check_outputs([args.out, args.plot], inputs, args.pattern)
     model = load_model(args.model)
-    classifier = model.estimator_ if isinstance(model, SlidingClassifier) else model
+    classifier = take_apart(model).classifier
     _check_options(args, model, classifier)
     _check_live_options(args, is_live)
     classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty() and not is_live
@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
 
 
 def _check_options(args: Namespace, model: Model, classifier: Any) -> None:
-    if args.timeline and model is classifier:
+    if args.timeline and not isinstance(model, SlidingClassifier):
         raise ValueError(
             f"--timeline needs a model that was fitted with --window; {args.model} was not."
         )
@@ -108,7 +108,7 @@ def _write_predictions(
 
 
 def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recordings) -> None:
-    drawn, rate = check_row(args.row or 0, found.rows, args.data), args.rate or found.rate
+    drawn, rate = check_row(args.row or 0, found.rows, args.data), found.rate
     tables, n_right, n_labelled = [], 0, 0
     for number in range(len(found.rows)):
         timeline = model.decode(found.series(number), args.smooth, args.novelty)
@@ -163,14 +163,14 @@ def _draw(
 
     series, names = found.rows[args.row or 0], found.names.channel_list
     true_runs = None if truth is None else StepLabels(labels, [truth]).runs(0)
-    rate, classes = args.rate or found.rate, model.classes_.tolist()
+    rate, classes = found.rate, model.classes_.tolist()
     write_picture(plot_timeline(series, runs, true_runs, classes, names, rate), args.plot)
 
 
-def _check_novelty(model: Model, classifier: Any, found: Recordings) -> np.ndarray:
+def _check_novelty(model: Any, classifier: Any, found: Recordings) -> np.ndarray:
     """Return each series' novelty, with a warning if many series or windows are unusual."""
     windows = model.windows(found.X) if isinstance(model, SlidingClassifier) else None
-    novelty = classifier.novelty(found.X if windows is None else windows)
+    novelty = model.novelty(found.X) if windows is None else model.estimator_.novelty(windows)
     if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
         warn(
             f"{n_unusual} of {len(novelty)} {'series' if windows is None else 'windows'} are "

@@ -16,6 +16,7 @@ from tsdiscrim.reading.layout import STATED, Expected, Rate
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.recordings import Recordings, Steps
+from tsdiscrim.reading.resampling import at_one_rate, is_wav
 from tsdiscrim.reading.roles import AS_IN_TRAINING, COUNTS_UP
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.support.text import listed
@@ -31,7 +32,9 @@ def read_folder(
     """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
     paths = _find_files(folder, options)
     found, notes = _read_files(folder, paths, options, read_file)
-    whole = _join([folder / path for path in paths], found)
+    files = [folder / path for path in paths]
+    found = at_one_rate(files, found, options, expected)
+    whole = _join(files, found)
     names = [PurePosixPath(path).name for path in paths]
     whole = replace(
         whole,
@@ -179,6 +182,7 @@ def _common_rate(rates: dict[Path, Rate]) -> Rate | None:
         if rate.differs_from(usual):
             raise ValueError(
                 f"{path} has {rate}, but {usual_path} has {usual}; resample them to one rate"
+                + ", as --sound does" * is_wav(path)
             )
     return usual
 

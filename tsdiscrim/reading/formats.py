@@ -74,17 +74,24 @@ def read_mat(path: Path) -> Arrays:
         return {name: partial(read, name, shape) for name, shape, _ in whosmat(path)}
 
 
-def read_wav(path: Path) -> tuple[np.ndarray, int]:
-    """Return (channel, time) samples on a scale from -1 to 1 whatever their bits, and the rate."""
+def read_wav(path: Path, as_mono: bool) -> tuple[np.ndarray, int]:
+    """Return (channel, time) samples on a scale from -1 to 1 whatever their bits, and the rate.
+
+    `as_mono` averages the channels, in 32 bits, so that long sound takes little memory.
+    """
     check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
     with _reading_as(".wav"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Chunk")  # tags
         warnings.filterwarnings("error", "Reached EOF")
         rate, samples = wavfile.read(_with_sizes(path))
     samples = np.atleast_2d(samples.T)
-    if samples.dtype.kind in "iu":
-        half = 2.0 ** (8 * samples.dtype.itemsize - 1)
-        samples = samples / half - (samples.dtype.kind == "u")
+    stored = samples.dtype
+    if as_mono:
+        samples = samples.mean(axis=0, keepdims=True, dtype=np.float32)
+    if stored.kind in "iu":
+        samples = samples if as_mono else samples.astype(np.float64)
+        samples /= 2.0 ** (8 * stored.itemsize - 1)
+        samples -= stored.kind == "u"
     elif (peak := max(samples.max(initial=0), -samples.min(initial=0))) > 2:
         warn(
             f"Its samples reach {peak:g}, far beyond the usual -1 to 1, and are not scaled.",

@@ -139,3 +139,5 @@ class Expected:
     """That of the training data."""
     recording: bool = False
     """Whether the file is a single recording, as each in a folder is."""
+    sound: bool = False
+    """Whether WAV files are to be mixed down, and resampled to the layout's rate or to one."""

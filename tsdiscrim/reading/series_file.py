@@ -22,6 +22,7 @@ from tsdiscrim.reading.layout import FORM, Expected, Layout, Rate
 from tsdiscrim.reading.options import KINDS, RECORDING, Column, FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.recordings import Recordings
+from tsdiscrim.reading.resampling import at_one_rate
 from tsdiscrim.reading.spellings import as_values
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
@@ -198,7 +199,7 @@ def _read_path(path: Path, options: FileOptions, expected: Expected) -> Recordin
         each = replace(options, labelled=options.labelled and None)
         found = read_folder(path, each, expected, read_one)
     else:
-        found = _read_file(path, options, expected)
+        (found,) = at_one_rate([path], [_read_file(path, options, expected)], options, expected)
         depth = 1 + (options.pattern or "").count("/")
         if options.pattern and (
             own := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
@@ -249,7 +250,7 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Record
         case ".xlsx":
             return read_table(formats.read_xlsx(path, options, expected), options, expected)
         case ".wav":
-            samples, rate = formats.read_wav(path)
+            samples, rate = formats.read_wav(path, as_mono=expected.sound)
             check_shape(samples[None].shape)
             return Recordings(samples[None], layout=Layout(rate=Rate(1 / rate)))
 

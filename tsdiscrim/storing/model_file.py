@@ -12,8 +12,8 @@ import numpy as np
 
 from tsdiscrim._version import __version__
 from tsdiscrim.classifiers import SlidingClassifier, SoundClassifier
-from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.classifiers.adapter import Schema
+from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.classifiers.sliding import check_sliding
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.reading.layout import Layout
