@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from tests import naive
 from tsdiscrim.events import paths
 from tsdiscrim.events.scores import Comparison
-from tsdiscrim.events.stretches import ScoredWindows, Stretches
+from tsdiscrim.events.stretches import Decoder, ScoredWindows, Stretches
 from tsdiscrim.events.timeline import UNSURE, Timeline
 
 seeds = st.integers(0, 10**6)
@@ -41,7 +41,7 @@ def test_a_recording_of_one_class_ends_in_a_switch_to_any():
 
 def test_a_stretch_has_the_mean_of_its_windows():
     windows = ScoredWindows(np.array([0, 3, 4]), np.array([5, 8, 9]), np.array([[1.0], [2], [6]]))
-    stretches = Stretches.of(windows, 0, 11)
+    stretches = Stretches.of(windows, 0, 11, central=False)
     assert stretches.edges.tolist() == [0, 3, 4, 5, 8, 11]
     assert stretches.values.ravel().tolist() == [1, 1.5, 3, 4, 6]
 
@@ -82,3 +82,14 @@ def test_unsure_runs_join_and_have_no_label():
     assert runs.classes.tolist() == [0, UNSURE]
     for labels in (["a", "b", "c"], [1, 2, 3]):
         assert runs.to_frame(np.array(labels)).label.tolist() == [labels[0], None]
+
+
+def test_an_event_as_short_as_the_window_survives_the_path():
+    starts = np.arange(0, 200, 2)
+    is_event = (starts + 5 >= 100) & (starts + 5 < 108)
+    windows = ScoredWindows(
+        starts, starts + 10, np.where(is_event[:, None], [0.02, 0.98], [0.99, 0.01])
+    )
+    decoder = Decoder(np.arange(2), np.full(2, 0.5), 10, 2, np.log([[0.98, 0.02], [0.25, 0.75]]))
+    stretches = decoder.stretches(windows, 0, 208)
+    assert stretches.edges[:-1][decoder.decode(stretches) == 1].tolist() == [100, 102, 104, 106]

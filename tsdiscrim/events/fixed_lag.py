@@ -26,7 +26,7 @@ class FixedLagDecoder:
         """Take the next window."""
         windows = window if self._windows is None else self._windows.followed_by(window)
         start, stop = int(window.starts[0]), int(window.stops[0])
-        stretches = Stretches.of(windows, self._settled_until, stop)
+        stretches = self._decoder.stretches(windows, self._settled_until, stop)
         n_settled = int(np.searchsorted(stretches.edges, start))
         self._settle(stretches.between(0, n_settled))
         self._windows = windows.take(windows.stops >= start)
@@ -47,7 +47,7 @@ class FixedLagDecoder:
     def end(self, stop: int) -> Runs:
         """Decide all that is left, up to `stop`. A window must have been added."""
         assert self._windows is not None
-        self._settle(Stretches.of(self._windows, self._settled_until, stop))
+        self._settle(self._decoder.stretches(self._windows, self._settled_until, stop))
         waiting, before = self._join_waiting()
         return self._runs(waiting, self._decoder.choose(self._totals, before, waiting))
 

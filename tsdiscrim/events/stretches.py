@@ -35,12 +35,18 @@ class Stretches:
     values: np.ndarray
 
     @classmethod
-    def of(cls, windows: ScoredWindows, start: int, stop: int) -> "Stretches":
-        """Cut the steps from `start` to `stop`. Padding after the last window goes with it."""
+    def of(cls, windows: ScoredWindows, start: int, stop: int, central: bool) -> "Stretches":
+        """Cut the steps from `start` to `stop`. Padding after the last window goes with it.
+
+        If `central`, only the middle one or two of a stretch's windows count.
+        """
         cuts = np.union1d(windows.starts, windows.stops[:-1])
         edges = np.concatenate([[start], cuts[(start < cuts) & (cuts < stop)], [stop]])
         firsts = np.searchsorted(windows.stops[:-1], edges[:-1], side="right")
         stops = np.searchsorted(windows.starts, edges[:-1], side="right")
+        if central:
+            outer = (stops - firsts - 1) // 2
+            firsts, stops = firsts + outer, stops - outer
         means = np.zeros((len(firsts), windows.values.shape[1]))
         _average(np.ascontiguousarray(windows.values), firsts, stops, means)
         return cls(edges, means)
@@ -73,6 +79,13 @@ class Decoder:
     window: int
     step: int
     log_moves: np.ndarray | None
+
+    def stretches(self, windows: ScoredWindows, start: int, stop: int) -> Stretches:
+        """Return the stretches of some steps.
+
+        A path does its own smoothing. Outer windows would blur a short event until it is lost.
+        """
+        return Stretches.of(windows, start, stop, central=self.log_moves is not None)
 
     def advance(
         self, totals: np.ndarray | None, stretches: Stretches

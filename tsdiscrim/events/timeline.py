@@ -57,7 +57,7 @@ class Timeline:
     @classmethod
     def decode(cls, windows: ScoredWindows, cuts: list[int], decoder: Decoder) -> "Timeline":
         """Label a recording whose unbroken segments lie between some `cuts`."""
-        stretches = Stretches.of(windows, cuts[0], cuts[-1])
+        stretches = decoder.stretches(windows, cuts[0], cuts[-1])
         segments = np.searchsorted(cuts[1:-1], stretches.edges[:-1], side="right")
         bounds = [*run_starts(segments), len(segments)]
         classes = [decoder.decode(stretches.between(*span)) for span in pairwise(bounds)]
