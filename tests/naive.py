@@ -177,3 +177,23 @@ def count_events(truth, predicted, label):
         near = [f for f in found if 4 * len(f & event) >= len(f | event) and f not in used]
         used += near[:1]
     return [len(true), len(found), len(used)]
+
+
+def mel_powers(wave, rate, n_bands, n_points):
+    """Return the (band, frame) powers, by one sum for each bin of each frame."""
+    frame, hop = round(0.025 * rate), round(0.01 * rate)
+    mels = np.linspace(*(2595 * np.log10(1 + f / 700) for f in (50, rate / 2)), n_bands + 2)
+    corners = 700 * (10 ** (mels / 2595) - 1)
+    starts, steps = range(0, len(wave) - frame + 1, hop), np.arange(frame)
+    powers = np.zeros((n_bands, len(starts)))
+    for column, start in enumerate(starts):
+        points = wave[start : start + frame]
+        points = (points - points.mean()) * np.sin(np.pi * steps / frame) ** 2
+        for cycles in range(n_points // 2 + 1):
+            power = abs(points @ np.exp(-2j * np.pi * cycles * steps / n_points)) ** 2
+            hertz = cycles * rate / n_points
+            for band in range(n_bands):
+                low, centre, high = corners[band : band + 3]
+                weight = min((hertz - low) / (centre - low), (high - hertz) / (high - centre))
+                powers[band, column] += max(weight, 0) * power
+    return powers

@@ -84,3 +84,16 @@ def subjects(n_subjects=20, n_each=6, seed=0):
     rng, groups = np.random.default_rng(seed), np.arange(n_subjects).repeat(n_each)
     X = rng.normal(size=(n_subjects, 64))[groups] + 0.1 * rng.normal(size=(len(groups), 64))
     return X, groups % 2, groups
+
+
+def whistles(n_each=8, rate=8000, seed=0):
+    """Return noisy whistles of unequal lengths that rise, fall or hold, and those words."""
+    rng, waves = np.random.default_rng(seed), []
+    labels = np.tile(["up", "down", "flat"], n_each)
+    for label in labels:
+        part = np.linspace(0, 1, int(rate * rng.uniform(0.3, 0.5)))
+        shape = {"up": part, "down": 1 - part, "flat": 0.5 + 0 * part}[label]
+        hertz = rng.uniform(450, 550) + 2000 * shape
+        wave = np.sin(2 * np.pi * hertz.cumsum() / rate) * np.hanning(len(part)) ** 0.5
+        waves.append(0.5 * wave + rng.normal(0, 0.002, len(part)))
+    return waves, labels

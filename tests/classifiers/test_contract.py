@@ -22,7 +22,14 @@ from sktime.exceptions import NotFittedError
 from sktime.utils.estimator_checks import check_estimator
 
 from tests.problems import planted
-from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, SlidingClassifier, WordRidge
+from tsdiscrim import (
+    SAXVSM,
+    VLWEA,
+    DiscriminativeVSM,
+    SlidingClassifier,
+    SoundClassifier,
+    WordRidge,
+)
 
 X, y = planted()
 
@@ -35,7 +42,7 @@ X, y = planted()
         WordRidge,
         *(
             pytest.param(other, marks=pytest.mark.slow)
-            for other in (SAXVSM, DiscriminativeVSM, VLWEA, SlidingClassifier)
+            for other in (SAXVSM, DiscriminativeVSM, VLWEA, SlidingClassifier, SoundClassifier)
         ),
     ],
 )

@@ -21,7 +21,7 @@ def take_apart(model: Model) -> Parts:
     """Return a model's layers: the fitted ones, if it is fitted."""
     sliding = sound = None
     if isinstance(model, SlidingClassifier):
-        sliding, model = model, getattr(model, "estimator_", model.estimator)
+        sliding, model = model, model.estimator_ if model.is_fitted else model.estimator
     if isinstance(model, SoundClassifier):
-        sound, model = model, getattr(model, "estimator_", model.estimator)
+        sound, model = model, model.estimator_ if model.is_fitted else model.estimator
     return Parts(sliding, sound, model)

@@ -45,7 +45,7 @@ def read_labelled(
     _note_resampling(found)
     if sound and found.rate is None:
         raise ValueError(f"{path} does not say its samples in a second, so --sound needs --rate.")
-    if not sound and like is None and is_wav((found.paths or [path])[0]):
+    if not sound and like is None and is_wav(found.paths[0] if found.paths else path):
         note("If this is speech, add --sound: it is far more accurate there, and quicker.")
     return found
 

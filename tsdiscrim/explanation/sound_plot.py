@@ -1,6 +1,7 @@
 """A picture of evidence over a spectrogram."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def plot_spectrogram(
         return ax
 
     extent = (seconds_edges[first], seconds_edges[stop], -0.5, len(hertz) - 0.5)
-    place = {"extent": extent, "origin": "lower", "aspect": "auto"}
+    place: dict[str, Any] = {"extent": extent, "origin": "lower", "aspect": "auto"}
     loudness = _in_columns(np.nan_to_num(explanation.series[:, first:stop], nan=math.log(FLOOR)))
     # Never quite black, so that colours show on the loudest part.
     ax.imshow(loudness, cmap="Greys", vmin=math.log(FLOOR), vmax=4, interpolation="none", **place)

@@ -152,6 +152,7 @@ def _join(paths: list[Path], found: list[Recordings]) -> Recordings:
         if len(series) != len(first.rows[0]):
             raise ValueError(
                 f"{path} has {len(series)} channels, but {paths[0]} has {len(first.rows[0])}"
+                + "; --sound mixes each file down to one" * is_wav(path)
             )
         if named and own.names.channels is None and len(series) > 1:
             raise ValueError(
