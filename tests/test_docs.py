@@ -6,14 +6,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
-from tests.problems import as_panel
+from tests.problems import as_panel, whistles
 from tsdiscrim.cli import main
 from tsdiscrim.views.signals import Preparation
 from tsdiscrim.views.view import VIEW_FIELDS, make_records
 from tsdiscrim.views.views import Views
 
 DOCS = Path(__file__).parents[1] / "docs"
+
+
+def write_digits():
+    Path("digits").mkdir()
+    for number, wave in enumerate(whistles()[0]):
+        speaker = ("theo", "b", "c", "d")[number // 6]
+        wavfile.write(f"digits/{7 + number % 3}_{speaker}_{number}.wav", 8000, wave)
 
 
 @pytest.mark.parametrize(
@@ -25,11 +33,14 @@ DOCS = Path(__file__).parents[1] / "docs"
         "files",
         "validating",
         "explanations",
+        pytest.param("sound", marks=pytest.mark.slow),
         pytest.param("recordings", marks=pytest.mark.slow),
     ],
 )
 def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if page == "sound":
+        write_digits()
     text, names = (DOCS / f"{page}.md").read_text("utf-8"), {}
     blocks = re.findall(r"([^\n]*)\n\n```(python|sh|csv)\n(.*?)```", text, re.DOTALL)
     assert blocks
