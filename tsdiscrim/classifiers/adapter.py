@@ -47,6 +47,8 @@ class Schema:
     names: Names
     reading: dict[str, Any] | None = None
     """How the training file was read, if the command line read one."""
+    longest: int | None = None
+    """The points in the longest series; None for a model from a file of version 1 or 2."""
 
 
 class Adapter(BaseClassifier):

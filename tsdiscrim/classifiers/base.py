@@ -55,7 +55,8 @@ class WordClassifier(Adapter):
         labels, classes = encode_labels(y, source.n_series)
         targets = make_targets(labels, classes, groups)
         class_weights(self.class_weight, labels, targets.sizes)  # refused before the long work
-        schema = Schema(labels, targets.sizes, source.n_channels, source.names)
+        longest = int(source.lengths.max())
+        schema = Schema(labels, targets.sizes, source.n_channels, source.names, longest=longest)
         self.set_fit(schema, self._learn(source, targets, self._workers()))
 
     def set_fit(self, schema: Schema, fit: Fit) -> None:

@@ -20,7 +20,7 @@ from tsdiscrim.reading.layout import Layout
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.storing.layouts import LAYOUTS, Stored
-from tsdiscrim.support.checks import MAX_CHANNELS, check_integer
+from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer
 
 FORMAT = "tsdiscrim-model"
 FORMAT_VERSION = 3
@@ -63,6 +63,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "channel_names": schema.names.channels,
         "column_names": schema.names.columns,
         "reading": reading,
+        "longest": schema.longest,
     }
     arrays = {
         "header": np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8),
@@ -137,7 +138,9 @@ def _read_schema(archive: ArrayArchive, header: dict[str, Any]) -> Schema:
         raise ValueError(f"it has {len(channels)} names for {n_channels} channels")
     if header["reading"] is not None:
         Layout.from_json(header["reading"])
-    return Schema(labels, sizes, n_channels, Names(channels, columns), header["reading"])
+    if (longest := header.get("longest")) is not None:
+        check_integer("the length of the longest series", longest, 1, MAX_STEPS)
+    return Schema(labels, sizes, n_channels, Names(channels, columns), header["reading"], longest)
 
 
 def _read_names(names: Any) -> tuple[str, ...] | None:
