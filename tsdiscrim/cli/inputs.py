@@ -4,14 +4,18 @@ from collections.abc import Sized
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.cli.printing import note
 from tsdiscrim.data.labels import encode_labels
+from tsdiscrim.data.steps import recode
 from tsdiscrim.reading.layout import Expected, Layout, Rate
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.resampling import is_wav
 from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.table import as_numbers
 from tsdiscrim.support.text import is_number
 
@@ -91,6 +95,20 @@ def read_for(model: Model, path: Path, options: FileOptions) -> Recordings:
     check_same_rate(path, found.layout.rate, expected.layout.rate)
     _note_resampling(found)
     return found
+
+
+def true_classes(
+    found: Recordings, number: int, classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the model's labels and then the file's others, and each step's index among them."""
+    if not found.is_labelled:
+        return classes, None
+    spellings, codes = found.step_labels(number)
+    places = match_classes(spellings, classes)
+    others = [spelling for spelling, place in zip(spellings, places, strict=True) if place < 0]
+    places[places < 0] = len(classes) + np.arange(len(others))
+    labels = np.array([*classes.tolist(), *others], object)
+    return labels, recode(codes, places)
 
 
 def check_same_rate(path: Path | str, rate: Rate | None, in_training: Rate | None) -> None:

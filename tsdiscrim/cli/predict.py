@@ -10,11 +10,11 @@ import pandas as pd
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.classifiers.nesting import Model, take_apart
 from tsdiscrim.cli.arguments import file_options
-from tsdiscrim.cli.inputs import check_row, read_for
+from tsdiscrim.cli.inputs import check_row, read_for, true_classes
 from tsdiscrim.cli.live import run_live
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
-from tsdiscrim.data.steps import StepLabels, recode
+from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.events.scores import Comparison
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import match_classes
@@ -115,7 +115,7 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recording
         if args.min_duration:
             timeline = timeline.without_short_runs(args.min_duration)
         runs = timeline.runs(args.min_probability).to_frame(model.classes_)
-        labels, truth = _true_classes(found, number, model.classes_)
+        labels, truth = true_classes(found, number, model.classes_)
         if truth is not None:
             comparison = Comparison.of(timeline, truth, np.arange(model.n_classes_))
             n_right += comparison.n_right
@@ -135,20 +135,6 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, found: Recording
     write_csv(pd.concat(tables).to_dict("list"), args.out)
     if n_labelled:
         note(f"{n_right} of {n_labelled} labelled time steps match the file's labels.")
-
-
-def _true_classes(
-    found: Recordings, number: int, classes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the model's labels and then the file's others, and each step's index among them."""
-    if not found.is_labelled:
-        return classes, None
-    spellings, codes = found.step_labels(number)
-    places = match_classes(spellings, classes)
-    others = [spelling for spelling, place in zip(spellings, places, strict=True) if place < 0]
-    places[places < 0] = len(classes) + np.arange(len(others))
-    labels = np.array([*classes.tolist(), *others], object)
-    return labels, recode(codes, places)
 
 
 def _draw(
