@@ -89,6 +89,13 @@ class WordClassifier(Adapter):
         """
         return self._learnt
 
+    def get_log_priors(self) -> np.ndarray:
+        """Return the scores of a series without a usable word.
+
+        :meta private:
+        """
+        return self._log_priors
+
     def _scores(self, source: Source) -> np.ndarray:
         scores = np.concatenate(list(source.map(self._learnt.scorer.scores, "scoring")))
         return scores + self._biases(scores)

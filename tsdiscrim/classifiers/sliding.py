@@ -128,7 +128,7 @@ class SlidingClassifier(Adapter):
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
         fitted = self.estimator.clone().fit(windows, labels[classes], groups)
-        moves = learn_moves(steps.among(fitted.classes_), fitted.n_classes_, self._sizes()[1])
+        moves = learn_moves(steps.among(fitted.classes_), fitted.n_classes_, self.get_sizes()[1])
         self.set_estimator(fitted, moves)
 
     def set_estimator(
@@ -174,7 +174,7 @@ class SlidingClassifier(Adapter):
         check_choice("smooth", smooth, (False, True))
         log_moves = np.log(self.moves_) if smooth and self.moves_ is not None else None
         priors = self.class_sizes_ / self.class_sizes_.sum()
-        return Decoder(self.classes_, priors, *self._sizes(), log_moves)
+        return Decoder(self.classes_, priors, *self.get_sizes(), log_moves)
 
     def _scores(self, source: Source) -> np.ndarray:
         windows = self._windows(source)
@@ -338,12 +338,15 @@ class SlidingClassifier(Adapter):
         self, source: Source, step: int | None = None, stretch: slice | None = None
     ) -> WindowSource:
         """Cut recordings into windows, which leave no gaps unless a step is given."""
-        window, own_step = self._sizes()
+        window, own_step = self.get_sizes()
         stretch = stretch or slice(0, None)
         return WindowSource.over(source, window, step or own_step, self._workers(), stretch)
 
-    def _sizes(self) -> tuple[int, int]:
-        """Return the window, and the step by which windows are predicted: one that skips none."""
+    def get_sizes(self) -> tuple[int, int]:
+        """Return the window, and the step by which windows are predicted: one that skips none.
+
+        :meta private:
+        """
         window, step = check_sliding(self.window, self.step)
         return window, min(step, window)
 
