@@ -1,0 +1,111 @@
+"""What the C runtime computes, as plain data: some views, and a linear model on their bags."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.signals import EXTRA_POINTS, SPECTRUM
+from tsdiscrim.views.views import Views
+
+
+@dataclass(frozen=True)
+class Interface:
+    """What firmware sees of a model."""
+
+    labels: list[str]
+    channels: list[str]
+    max_length: int
+    window: int
+    step: int
+    """Both are 0 unless the model slides."""
+
+    @property
+    def scored_length(self) -> int:
+        """The most points that are scored at one time."""
+        return self.window or self.max_length
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Scores are the sum of bags times `weights`, plus the `intercepts`."""
+
+    interface: Interface
+    views: Views
+    weights: np.ndarray
+    """(view, column, class)."""
+    is_seen: np.ndarray
+    """(view, column): the words that the fitted model has a weight for."""
+    mean_bags: np.ndarray
+    """(view, column): the average in training, or 0 if that is not known."""
+    intercepts: np.ndarray
+    log_priors: np.ndarray
+    """The scores of a series without any seen word."""
+
+    def take(self, numbers: np.ndarray) -> "Program":
+        """Return the program with some of its views, and the same intercepts."""
+        return replace(
+            self,
+            views=self.views.take(numbers),
+            weights=self.weights[numbers],
+            is_seen=self.is_seen[numbers],
+            mean_bags=self.mean_bags[numbers],
+        )
+
+    def with_mean_scores(self, scores: np.ndarray) -> "Program":
+        """Return the program with the intercepts that give the average bag these scores."""
+        return replace(self, intercepts=self.intercepts + scores - self.mean_scores)
+
+    @cached_property
+    def mean_scores(self) -> np.ndarray:
+        """The scores of the average bag."""
+        return self.intercepts + np.tensordot(self.mean_bags, self.weights, 2)
+
+    @property
+    def n_columns(self) -> np.ndarray:
+        """The columns that each view uses."""
+        return self.views.records["regions"] * self.views.records["n_words"]
+
+    @property
+    def frame(self) -> int:
+        """The points in a frame of the spectrum; 0 if no view reads one."""
+        return self.views.preparation.frame if len(self.views.frequencies) else 0
+
+    def scores(self, panel: Panel) -> np.ndarray:
+        """Return the (series, class) scores that the runtime should give."""
+        bags = self.views.bags(self.views.preparation.signals(panel))
+        has_word = ((bags > 0) & self.is_seen).any(axis=(1, 2))
+        scores = self.intercepts + np.tensordot(bags, self.weights, 2)
+        return np.where(has_word[:, None], scores, self.log_priors)
+
+
+def make_program(
+    interface: Interface,
+    views: Views,
+    coef: np.ndarray,
+    mean_bag: np.ndarray | None,
+    intercepts: np.ndarray,
+    log_priors: np.ndarray,
+) -> Program:
+    """Return a fitted model's program, without the views that can add nothing.
+
+    Only differences between classes matter, so the first class's scores become 0.
+    """
+    weights = coef.T.reshape(len(views), N_COLUMNS, -1)
+    mean_bags = np.zeros(views.n_columns) if mean_bag is None else mean_bag
+    program = Program(
+        interface,
+        views,
+        weights=weights - weights[..., :1],
+        is_seen=weights.any(axis=2),
+        mean_bags=mean_bags.reshape(len(views), N_COLUMNS).astype(np.float32),
+        intercepts=intercepts - intercepts[0],
+        log_priors=log_priors - log_priors[0],
+    )
+    signals = views.records["signal"]
+    in_time = interface.scored_length - EXTRA_POINTS[signals]
+    lengths = np.where(signals == SPECTRUM, views.preparation.frame // 2 + 1, in_time)
+    is_useful = program.is_seen.any(axis=1) & (views.records["span"] <= lengths)
+    return program.take(np.flatnonzero(is_useful))
