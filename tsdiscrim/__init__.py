@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.explanation.sound import SoundExplanation
+    from tsdiscrim.exporting.export import export_c
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.storing.model_file import load_model, save_model
@@ -50,6 +51,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
         "explanation.sound": ["SoundExplanation"],
+        "exporting.export": ["export_c"],
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],
         "storing.model_file": ["load_model", "save_model"],
