@@ -37,8 +37,11 @@ def make_parser() -> argparse.ArgumentParser:
         ("fit", "learn from labelled series and save the model", _fit),
         ("predict", "label series with a saved model", _predict),
         ("explain", "show which part of one series decided its label", _explain),
+        ("export", "write a saved model as C for a microcontroller", _export),
     ):
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         add_arguments(command)
         _add_file_options(command)
     return parser
@@ -131,6 +134,21 @@ def _explain(command: argparse.ArgumentParser) -> None:
     add("--stop", type=_at_least(1), metavar="N", help="and the step after the last")
     add("--words", action="store_true", help="list the strongest words too")
     add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", type=Path, help="a word-ridge or discriminative-vsm model from `tsdiscrim fit`")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder for NAME.h and NAME.c")
+    add("--name", default="model", help="of the files and the functions (default: model)")
+    add(
+        "--length",
+        type=_at_least(1),
+        metavar="N",
+        help="the most points in a series (default: the window, or the longest in training)",
+    )
+    add("--max-flash", type=_positive, metavar="KB", help="keep what counts most within so many kB")
+    add("--check", type=Path, metavar="DATA", help="compile it, and compare with Python on these")
 
 
 def _add_model_and_data(command: argparse.ArgumentParser, more: str = "") -> None:
