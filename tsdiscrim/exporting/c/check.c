@@ -28,7 +28,8 @@ int main(void)
         if (length > MODEL_MAX_LENGTH) {
             return SERIES_REFUSED;
         }
-        if (fread(samples, MODEL_N_CHANNELS * sizeof *samples, (size_t)length, in) != (size_t)length) {
+        const size_t n_values = (size_t)length * MODEL_N_CHANNELS;
+        if (fread(samples, sizeof *samples, n_values, in) != n_values) {
             return CANNOT_READ_OR_WRITE;
         }
         if (model_predict(&state, samples, length, probabilities) < 0) {
