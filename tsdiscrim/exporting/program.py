@@ -99,7 +99,7 @@ def make_program(
         interface,
         views,
         weights=weights - weights[..., :1],
-        is_seen=weights.any(axis=2),
+        is_seen=np.count_nonzero(weights, axis=2) > 0,
         mean_bags=mean_bags.reshape(len(views), N_COLUMNS).astype(np.float32),
         intercepts=intercepts - intercepts[0],
         log_priors=log_priors - log_priors[0],

@@ -78,7 +78,8 @@ def _channel_entries(program: Program) -> list[str]:
 
 
 def _view_tables(rounded: Rounded) -> list[str]:
-    views, letters, cuts = [], [], []
+    views, letters = [], []
+    cuts: list[str] = []
     for view, n_bits in zip(rounded.program.views.records, size_bits(rounded), strict=True):
         flags = " | ".join(name.upper() for name in _FLAGS if view[name]) or "0"
         signal, n_cuts = SIGNALS[view.signal].upper(), view.alphabet - 1
