@@ -6,7 +6,8 @@ import numpy as np
 
 from tsdiscrim.data.sampling import Sample, assign_folds
 from tsdiscrim.data.source import Source
-from tsdiscrim.fitting.evidence import screen_channels, weigh_views
+from tsdiscrim.fitting.evidence import weigh_views
+from tsdiscrim.fitting.screening import screen_channels
 from tsdiscrim.solvers import ridge
 from tsdiscrim.support.arrays import largest, one_hot
 from tsdiscrim.support.checks import MAX_VIEWS, check_integer
@@ -99,7 +100,7 @@ def select_views(
     bags = SampledBags(source, sample.rows, sampler.preparation, workers)
     fitted = sample[: sample_size(n_views)]
     targets = one_hot(fitted.classes, sample.classes.max() + 1)
-    odds, is_validation = screen_channels(sampler, bags, fitted, RECIPE, rng)
+    odds, is_validation = screen_channels(source, fitted, sampler, RECIPE, rng, workers)
 
     n_selected = min(n_views // 2, n_candidates - n_views)
     n_random = n_views - n_selected

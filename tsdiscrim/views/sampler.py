@@ -42,6 +42,7 @@ PADDED_SHARE = 0.7
 LONE_SHARE = 1 / 6  # of the letters in a view of contrasts, which are one segment alone
 ALIGNED_SHARE = 0.5  # of the views across channels, which read them at the same places
 MAX_CHANNELS_READ = 4
+FEW_CHANNELS = 16
 CUT_JITTER = 0.6
 N_WINDOWS = 128
 _LEVEL_POINTS = 10_000
@@ -57,7 +58,7 @@ class Recipe:
     kinds: tuple[int, ...]
     """The kinds of view, which take turns, so that any run of views has its share of each."""
     across_share: float = 0.58
-    """The share of the views in time that read several channels, if there are several."""
+    """The share of the views in time that read several channels, if there are a few."""
 
 
 class ViewSampler:
@@ -81,6 +82,24 @@ class ViewSampler:
         records["cuts"] = _draw_cuts(records, self._signals, self._rng)
         return Views(records, self.preparation)
 
+    def draw_within(
+        self, channels: range, n_views: int, recipe: Recipe, rng: np.random.Generator
+    ) -> Views:
+        """Draw views for series that hold only some of the channels, each read equally often."""
+        whole, odds = self.preparation, np.ones(len(channels))
+        records = _draw_records(n_views, recipe, odds, whole.frame, rng)
+        values, starts, lengths = self._signals
+        signals = Signals(values, starts.take(channels, axis=1), lengths.take(channels, axis=1))
+        records["cuts"] = _draw_cuts(records, signals, rng)
+        return Views(
+            records, Preparation(whole.levels[channels], whole.scales[channels], whole.frame)
+        )
+
+
+def count_effective(odds: np.ndarray) -> float:
+    """Return among how many channels even odds would be as spread out as these."""
+    return float(odds.sum() ** 2 / (odds @ odds))
+
 
 def sharing_order(records: np.ndarray, run: int) -> np.ndarray:
     """Order each run of views so that each can go on from the segment means of those before."""
@@ -100,7 +119,9 @@ def _draw_records(
         [rng.choice(SPECTRUM_SHAPES, n_views).T, rng.choice(POSITIONAL_SHAPES, n_views).T],
         rng.choice(recipe.shapes, n_views).T,
     )
-    across = (kind != SPECTRAL) & (rng.random(n_views) < recipe.across_share) & (len(odds) > 1)
+    # Among many channels, a few drawn at random are seldom related, and only blur each other.
+    across_share = recipe.across_share / (2 if count_effective(odds) > FEW_CHANNELS else 1)
+    across = (kind != SPECTRAL) & (rng.random(n_views) < across_share) & (len(odds) > 1)
     channels, n_read = _draw_channels(across, odds, rng)
     # Aligned channels share their places: the first letters of all, then the second ones, ...
     n_aligned = np.where(rng.random(n_views) < ALIGNED_SHARE, n_read, 1)
