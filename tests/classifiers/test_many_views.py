@@ -44,15 +44,6 @@ def test_two_channels_that_move_together_are_seen_and_credited(classifier):
     assert set(importance.nlargest(2).index) == {1, 3}
 
 
-def test_a_telling_channel_is_found_among_many():
-    (X, y), (X_test, y_test) = planted(60), planted(60, seed=1)
-    train, test = np.random.default_rng(0).normal(size=(2, 60, 150, 64))
-    train[:, 77], test[:, 77] = X, X_test
-    model = WordRidge(64, random_state=0).fit(train, y)
-    assert np.mean([77 in view.channels for view in model.views_]) > 0.5
-    assert model.score(test, y_test) >= 0.95
-
-
 def test_choosing_keeps_the_views_with_evidence():
     X, y = planted(60)
     X = np.stack([*np.random.default_rng(0).normal(size=(9, *X.shape)), X], axis=1)

@@ -8,6 +8,7 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.screening import screen_channels
 from tsdiscrim.fitting.view_tables import tabulate_views
 from tsdiscrim.solvers.calibration import fit_calibration
 from tsdiscrim.solvers.view_weights import fit_view_weights
@@ -120,17 +121,23 @@ class DiscriminativeVSM(WordClassifier):
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         rng = make_generator(self.random_state)
         sample = draw_sample(targets, rng, _SAMPLE_SERIES)
-        views = ViewSampler(source, sample.rows, rng).draw(n_views, RECIPE)
+        sampler = ViewSampler(source, sample.rows, rng)
+        screening = screen_channels(source, sample, sampler, RECIPE, rng, workers)
+        views = sampler.draw(n_views, RECIPE, screening.odds)
 
         tables, cosines = tabulate_views(source, targets, sample, views, self.weighting, workers)
         classes, groups = tables.validation.classes, tables.validation.groups
         weighted = fit_view_weights(cosines, classes, groups, tables.validation.by_fold())
         del cosines  # with many classes, they are worth freeing before the class vectors are made
 
+        # Series that chose the channels would make their scores look better than they are.
+        is_unseen = np.isin(tables.validation.rows, sample.rows[screening.is_unseen])
+        is_unseen |= not is_unseen.any()  # with very many classes, few series are validated
+        unseen, scores = tables.validation[is_unseen], weighted.held_out[is_unseen]
         calibration = fit_calibration(
-            weighted.held_out, classes, groups, targets.sizes, least_factor=_LEAST_FACTOR
+            scores, unseen.classes, unseen.groups, targets.sizes, least_factor=_LEAST_FACTOR
         )
-        held_out = calibration.apply(weighted.held_out)
+        held_out = calibration.apply(scores)
         return assemble(
             views,
             tables.table,
@@ -139,7 +146,7 @@ class DiscriminativeVSM(WordClassifier):
             mixing=calibration.mixing,
             intercept=calibration.apply(weighted.biases),
             mean_bag=tables.mean_bag,
-            novelty=Novelty.of_held_out(tables.centres, tables.distances, held_out),
+            novelty=Novelty.of_held_out(tables.centres, tables.distances[is_unseen], held_out),
         )
 
     @property
