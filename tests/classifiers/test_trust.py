@@ -30,6 +30,23 @@ def test_groups_keep_a_model_from_being_sure_of_what_only_tells_the_subject(clas
     assert confidence(honest, X_new) < min(confidence(leaky, X_new) - 0.05, 0.65)
 
 
+def six_groups(rng, height):
+    groups = np.arange(6).repeat(20)
+    X = rng.normal(size=(6, 64))[groups] + 0.3 * rng.normal(size=(120, 64))
+    return X + height * np.sin(np.outer(1 + groups % 2, 0.3 * np.arange(64))), groups % 2, groups
+
+
+@both
+def test_a_few_groups_that_are_right_by_luck_give_no_confidence(classifier):
+    def confidence_on_new_groups(seed, height):
+        rng = np.random.default_rng(seed)
+        model = classifier(random_state=seed).fit(*six_groups(rng, height))
+        return confidence(model, six_groups(rng, height)[0])
+
+    assert max(confidence_on_new_groups(seed, height=0) for seed in range(25)) < 0.72
+    assert confidence_on_new_groups(0, height=2) > 0.8
+
+
 @in_and_beyond_a_sample
 def test_sax_vsm_is_calibrated_by_whole_groups(n_each):
     X, y, groups = subjects(n_each=n_each)

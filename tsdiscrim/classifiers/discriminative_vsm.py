@@ -10,7 +10,7 @@ from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.screening import screen_channels
 from tsdiscrim.fitting.view_tables import tabulate_views
-from tsdiscrim.solvers.calibration import fit_calibration
+from tsdiscrim.solvers.calibration import FactorPrior, fit_calibration
 from tsdiscrim.solvers.view_weights import fit_view_weights
 from tsdiscrim.support.checks import check_choice, check_views
 from tsdiscrim.support.threads import Workers
@@ -28,7 +28,7 @@ RECIPE = Recipe(
     kinds=(PLAIN,) * 6 + (SPECTRAL,),
 )
 _SAMPLE_SERIES = 2000
-_LEAST_FACTOR = 0.05
+_FACTOR_PRIOR = FactorPrior(least=0.05, deviation=0.16)
 
 
 class DiscriminativeVSM(WordClassifier):
@@ -135,7 +135,7 @@ class DiscriminativeVSM(WordClassifier):
         is_unseen |= not is_unseen.any()  # with very many classes, few series are validated
         unseen, scores = tables.validation[is_unseen], weighted.held_out[is_unseen]
         calibration = fit_calibration(
-            scores, unseen.classes, unseen.groups, targets.sizes, least_factor=_LEAST_FACTOR
+            scores, unseen.classes, unseen.groups, targets.sizes, prior=_FACTOR_PRIOR
         )
         held_out = calibration.apply(scores)
         return assemble(

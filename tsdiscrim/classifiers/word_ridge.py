@@ -10,7 +10,7 @@ from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
 from tsdiscrim.fitting.selection import Selection, count_candidates, sample_size, select_views
-from tsdiscrim.solvers.calibration import Calibration, fit_calibration
+from tsdiscrim.solvers.calibration import Calibration, FactorPrior, fit_calibration
 from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.centres import fit_centres
@@ -20,7 +20,8 @@ from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 
 _MAX_HELD_OUT = 1000
-_LEAST_FACTOR = 0.5  # least squares estimates probabilities, so its scores are never worth nothing
+# Least squares estimates probabilities, so its scores are never worth nothing.
+_FACTOR_PRIOR = FactorPrior(least=0.5, deviation=1.2)
 
 
 class WordRidge(WordClassifier):
@@ -165,7 +166,7 @@ def _calibrate(
     if len(held):
         weights[: len(selection.validation)] = sampled
     classes, groups = targets.of(rows)
-    return fit_calibration(scores, classes, groups, targets.sizes, weights, _LEAST_FACTOR)
+    return fit_calibration(scores, classes, groups, targets.sizes, weights, _FACTOR_PRIOR)
 
 
 def assemble(

@@ -31,6 +31,17 @@ class Calibration(NamedTuple):
         return (self.factor * (np.eye(len(coef)) + self.mixing.T)).astype(coef.dtype) @ coef
 
 
+class FactorPrior(NamedTuple):
+    """What a kind of classifier expects of the factor on its scores, before it sees any."""
+
+    least: float = 0.0
+    deviation: float = np.inf
+    """Of a normal prior about 0, times the root of the number of (group, class) pairs."""
+
+
+NO_PRIOR = FactorPrior()
+
+
 def softmax_loss(scores: np.ndarray, targets: np.ndarray, axis: int) -> tuple[float, np.ndarray]:
     """Return the summed log loss of scores, and its gradient. Targets sum to a series' weight."""
     shifted = scores - scores.max(axis=axis, keepdims=True)
@@ -57,7 +68,7 @@ def fit_calibration(
     groups: np.ndarray | None,
     sizes: np.ndarray,
     weights: np.ndarray | None = None,
-    least_factor: float = 0.0,
+    prior: FactorPrior = NO_PRIOR,
 ) -> Calibration:
     """Fit ``softmax(t·s + t·(s − s̄)·M + b)`` to held-out (series, class) scores s.
 
@@ -74,12 +85,17 @@ def fit_calibration(
     class_factors = priors / coverage * held.sum() / np.where(held > 0, held, 1)
     weights = weights * class_factors[classes]
     targets = _doubting_targets(classes, weights, priors)
-    factor = max(_fit_factor(scores, targets), least_factor)
-    if coverage < _LEAST_COVERAGE:
-        return Calibration(factor, None, np.zeros(n_classes))
-    stiffness = np.where(held > 0, sizes / sizes.max(), 1) ** 2
+    factor = max(_fit_factor(scores, targets), prior.least)
     n_units = count_units(classes, groups)
-    return _refine(scores, targets * min(n_units / held.sum(), 1), factor, stiffness)
+    targets *= min(n_units / held.sum(), 1)
+    calibration = Calibration(factor, None, np.zeros(n_classes))
+    if coverage >= _LEAST_COVERAGE:
+        stiffness = np.where(held > 0, sizes / sizes.max(), 1) ** 2
+        calibration = _refine(scores, targets, factor, stiffness)
+    if n_units == len(classes):
+        return calibration
+    penalty = (1 - n_units / len(classes)) / (2 * n_units * prior.deviation**2)
+    return _temper(calibration, scores, targets, np.log(priors), penalty, prior.least)
 
 
 def _doubting_targets(classes: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
@@ -144,3 +160,28 @@ def _refine(
     if not n_mixed:
         return Calibration(factor * stretch, None, biases)
     return Calibration(factor * stretch, mixing / stretch, biases - mean @ mixing)
+
+
+def _temper(
+    calibration: Calibration,
+    scores: np.ndarray,
+    targets: np.ndarray,
+    log_priors: np.ndarray,
+    penalty: float,
+    least_factor: float,
+) -> Calibration:
+    """Move a calibration towards the classes' priors, to pay less of ``penalty * factor**2``.
+
+    A few groups are often all right by luck, but then by small margins, which only a large
+    factor turns into confidence.
+    """
+    factor, mixing, biases = calibration
+    departures = np.ascontiguousarray((calibration.apply(scores) - log_priors).T)
+
+    def objective(share: float) -> float:
+        loss, _ = softmax_loss(share * departures + log_priors[:, None], targets, 0)
+        return loss + penalty * (share * factor) ** 2
+
+    best = minimize_scalar(objective, bounds=(0, 1), options={"xatol": 1e-3}).x
+    share = max(float(best), min(least_factor / factor, 1))
+    return Calibration(share * factor, mixing, share * biases + (1 - share) * log_priors)
