@@ -8,7 +8,7 @@ import numpy as np
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.explanation.evidence import WordEvidence
-from tsdiscrim.explanation.kernels import spread
+from tsdiscrim.explanation.kernels import share_amounts, spread
 from tsdiscrim.support.arrays import largest, offsets_of
 from tsdiscrim.words.occurrences import Occurrences, WordName
 
@@ -32,14 +32,14 @@ class Scorer(Protocol):
     def scores(self, panel: Panel) -> np.ndarray:
         """Return what the words add to each (series, class) score: all 0 if none is usable."""
 
-    def locate(self, series: Panel, columns: np.ndarray | None = None) -> Iterable[Occurrences]:
-        """Find the words of one series, in parts. With `columns`, others may be left out."""
+    def locate(self, panel: Panel, columns: np.ndarray | None = None) -> Iterable[Occurrences]:
+        """Find the words of some series, in parts. With `columns`, others may be left out."""
 
     def name(self, column: int) -> WordName:
         """Spell the word in a column."""
 
-    def spectra(self, series: Panel) -> np.ndarray:
-        """Return the (channel, bin) log amplitudes of one series."""
+    def spectra(self, panel: Panel) -> np.ndarray:
+        """Return the mean (channel, bin) log amplitudes of some series."""
 
 
 class Attribution(NamedTuple):
@@ -54,36 +54,44 @@ class Attribution(NamedTuple):
 
 
 def attribute(scorer: Scorer, windows: WindowSource, direction: np.ndarray) -> Attribution:
-    """Attribution the mean over one series' windows of ``direction @ scores``."""
+    """Attribute the mean over one series' windows of ``direction @ scores``."""
     (series,), n_bins = windows.recordings, len(scorer.frequencies)
-    time, frequency = np.zeros(series.shape), np.zeros((len(series), n_bins))
-    usual, totals = 0.0, np.zeros(scorer.coef.shape[1])
-    labels = direction.nonzero()[0]
-    for start, window in _read(windows):
-        length = int(window.lengths[0])
-        tracks = offsets_of(np.repeat([length + 1, n_bins + 1], len(series)))
-        steps = np.zeros(tracks[-1])
-        for found in scorer.locate(window):
-            weights = (
-                direction[labels] / windows.n_series @ scorer.coef[np.ix_(labels, found.columns)]
+    n_channels, n_points = series.shape
+    weights = np.zeros(scorer.coef.shape[1])
+    for label in np.flatnonzero(direction):
+        weights += direction[label] / windows.n_series * scorer.coef[label]
+    usual = np.zeros(len(weights)) if scorer.usual is None else scorer.usual.astype(np.float64)
+    offsets = offsets_of(np.repeat([n_points + 1, n_bins + 1], n_channels))
+    steps, totals, expected = np.zeros(offsets[-1]), np.zeros(len(weights)), 0.0
+    for starts, panel in _read(windows):
+        tracks = _tracks(offsets, starts, panel.lengths)
+        for found in scorer.locate(panel):
+            occurrences = found.edges, found.words
+            own_weights, own_usual = weights[found.columns], usual[found.columns]
+            amounts, own_totals, n_holders = share_amounts(
+                found.features, *occurrences, found.shares, own_weights, own_usual
             )
-            expected = (
-                0 * weights if scorer.usual is None else scorer.usual[found.columns] * weights
-            )
-            amounts = found.features * weights - expected
-            usual += expected.sum()
-            totals[found.columns] += amounts
-            places = found.words, found.starts, found.shares
-            spread(amounts, found.shapes, found.segments, *places, tracks, steps)
-        in_time, in_spectra = (
-            part.reshape(len(series), -1) for part in np.split(steps, [tracks[len(series)]])
-        )
-        in_time = np.cumsum(in_time, axis=1, out=in_time)[:, :-1]
-        # The running sum leaves rounding errors at missing points.
-        in_time[np.isnan(window.values).reshape(in_time.shape)] = 0
-        time[:, start : start + length] += in_time
-        frequency += in_spectra.cumsum(axis=1)[:, :-1]
-    return Attribution(time, frequency, float(usual), totals)
+            totals[found.columns] += own_totals
+            expected += float(n_holders @ (own_usual * own_weights))
+            shapes = found.shapes, found.segments
+            spread(amounts, *shapes, *occurrences, found.starts, tracks[found.rows], steps)
+    time, frequency = (
+        part.reshape(n_channels, -1).cumsum(axis=1)[:, :-1]
+        for part in np.split(steps, [offsets[n_channels]])
+    )
+    # The running sum leaves rounding errors where no word is.
+    time[np.isnan(series)] = 0
+    time[:, windows.starts[-1] + windows.lengths[-1] :] = 0
+    return Attribution(time, frequency, expected, totals)
+
+
+def _tracks(offsets: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return the first and the last step of each (window, track). All share those of spectra."""
+    tracks = np.tile(np.column_stack([offsets[:-1], offsets[1:] - 1]), (len(starts), 1, 1))
+    in_time = tracks[:, : tracks.shape[1] // 2]
+    in_time[..., 0] += starts[:, None]
+    in_time[..., 1] = in_time[..., 0] + lengths[:, None]
+    return tracks
 
 
 def strongest_words(
@@ -94,17 +102,16 @@ def strongest_words(
     columns = helpful[largest(totals[helpful], N_WORDS)]
     names = {column: scorer.name(column) for column in columns.tolist()}
     spans: dict[int, list[np.ndarray]] = {column: [] for column in names}
-    for start, window in _read(windows) if names else ():
-        for found in scorer.locate(window, columns):
-            for word in np.flatnonzero(np.isin(found.columns, columns)).tolist():
-                column, (segments, starts) = found.columns[word], found.places(word)
-                offset, size = (
-                    (0, len(scorer.frequencies))
-                    if names[column].spectral
-                    else (start, window.lengths[0])
-                )
+    for window_starts, panel in _read(windows) if names else ():
+        for found in scorer.locate(panel, columns):
+            for word in found.find(columns):
+                column, (segments, rows, starts) = found.columns[word], found.places(word)
                 edges = np.add.outer(starts, [0, segments[:, 1:].sum(axis=1).max()])
-                spans[column].append(_merge(offset + edges.clip(0, size)))
+                if names[column].spectral:
+                    edges = edges.clip(0, len(scorer.frequencies))
+                else:
+                    edges = edges.clip(0, panel.lengths[rows, None]) + window_starts[rows, None]
+                spans[column].append(_merge(edges))
     return [
         WordEvidence(
             word=name.word,
@@ -120,12 +127,14 @@ def strongest_words(
 
 def mean_spectra(scorer: Scorer, windows: WindowSource) -> np.ndarray:
     """Return the (channel, bin) log amplitudes of some windows, on average."""
-    spectra = (scorer.spectra(window) for _, window in _read(windows))
+    spectra = (scorer.spectra(panel) * panel.n_series for _, panel in _read(windows))
     return sum(spectra, np.zeros(1)) / windows.n_series
 
 
-def _read(windows: WindowSource) -> Iterable[tuple[int, Panel]]:
-    return ((start, windows.take(np.array([row]))) for row, start in enumerate(windows.starts))
+def _read(windows: WindowSource) -> Iterable[tuple[np.ndarray, Panel]]:
+    """Yield a few windows at a time, with their starts."""
+    batches = windows.batches(np.arange(windows.n_series))
+    return ((windows.starts[rows], windows.take(rows)) for rows in batches)
 
 
 def _merge(spans: np.ndarray) -> np.ndarray:

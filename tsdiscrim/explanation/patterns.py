@@ -43,10 +43,10 @@ def find_patterns(
     best: dict[int, tuple[float, int, Panel, np.ndarray]] = {}
     for row, series in examples:
         for found in scorer.locate(series, columns):
-            for word in np.flatnonzero(np.isin(found.columns, columns)).tolist():
-                column, strength = found.columns[word], found.features[word]
+            for word in found.find(columns):
+                column, strength = found.columns[word], found.features[0, word]
                 if column not in best or strength > best[column][0]:
-                    segments, starts = found.places(word)
+                    segments, _, starts = found.places(word)
                     segments[:, 1] += starts[len(starts) // 2]
                     best[column] = strength, row, series, segments
     return [_describe(scorer, c, *best[c][1:]) for c in [c for c in columns if c in best][:k]]

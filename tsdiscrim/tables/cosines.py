@@ -107,8 +107,9 @@ class CosineScorer(CountScorer):
         bags, words = count_words(dictionary.symbolizer.words(panel))
         return cosines(bags, look_up(words, dictionary.words), self.coef)
 
-    def locate(self, series: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
-        """Find the known words of one series."""
+    def locate(self, panel: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
+        """Find the known words of some series, one at a time."""
         (dictionary,) = self.dictionaries
-        bag, _ = count_words(dictionary.symbolizer.words(series))
-        yield dictionary.locate(series, share=1 / max(float(np.linalg.norm(bag.data)), 1))
+        for row in range(panel.n_series):
+            bag, _ = count_words(dictionary.symbolizer.words(panel[row : row + 1]))
+            yield dictionary.locate(panel, row, share=1 / max(float(np.linalg.norm(bag.data)), 1))

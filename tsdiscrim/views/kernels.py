@@ -261,7 +261,7 @@ def fill_bags(
 ) -> None:
     """Fill the (series, view, column) `bags`.
 
-    For a single series, `sequences` may be a (view, position) array that gets each position's word.
+    Unless it is empty, the (series, view, position) array `sequences` gets each position's word.
     """
     for series in range(len(starts)):
         for channel in range(starts.shape[1]):
@@ -281,7 +281,7 @@ def fill_bags(
                     _tally_by_region(words, first, size, view, scratch.counts)
                 if len(sequences):
                     for index in range(len(words)):
-                        sequences[number, first + index] = words[index]
+                        sequences[series, number, first + index] = words[index]
             if view.soft:
                 _share_out(scratch.soft_counts, view, size, bag)
             else:
@@ -385,33 +385,60 @@ def list_occurrences(
     sequences: np.ndarray,
     lengths: np.ndarray,
     views: np.ndarray,
+    edges: np.ndarray,
     columns: np.ndarray,
     starts: np.ndarray,
     shares: np.ndarray,
-) -> int:
-    """List each word in one series' sequences: its column, its start, and its share in that column.
+) -> None:
+    """List each word in some series' sequences: its column, its start, and its share in the column.
 
-    Return their number. A word between two soft regions is listed for both.
+    Series i gets ``edges[i]:edges[i + 1]``. A word between two soft regions is listed for both.
     """
-    n_found = 0
+    for series in range(len(sequences)):
+        at = edges[series]
+        edges[series + 1] = at + _list_words(
+            sequences[series], lengths[series], views, columns[at:], starts[at:], shares[at:]
+        )
+
+
+@inlined_kernel
+def _list_words(
+    sequences: np.ndarray,
+    lengths: np.ndarray,
+    views: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    shares: np.ndarray,
+) -> np.int64:
+    """List the words of one series, and return their number."""
+    n_found, one = np.uint64(0), np.uint64(1)
     for number in range(len(views)):
-        view, region = views[number], 0
+        view = views[number]
+        words = sequences[number]
         first, size = _positions(view, lengths[view.channels[0], view.signal])
+        step, region, regions = _soft_step(view, max(size, 1)), 0, view.regions
+        is_soft, n_words = view.soft, view.n_words
         for position in range(size):
-            word, next_share = sequences[number, position], 0.0
-            if view.soft:
-                stretch, share = _soft_place(position, _soft_step(view, size))
+            next_share = 0.0
+            if is_soft:
+                stretch, share = _soft_place(position, step)
                 region = max(stretch - 1, 0)
-                next_share = share / _WHOLE if 0 < stretch < view.regions else 0.0
+                next_share = share / _WHOLE if 0 < stretch < regions else 0.0
             else:
-                while (position + 1) * view.regions > (region + 1) * size:
+                while (position + 1) * regions > (region + 1) * size:
                     region += 1
-            for later in range(0 if word == _NO_WORD else 2 if next_share > 0 else 1):
-                columns[n_found] = number * N_COLUMNS + (region + later) * view.n_words + word
-                starts[n_found] = first + position
-                shares[n_found] = next_share if later else 1 - next_share
-                n_found += 1
-    return n_found
+            word = words[np.uint64(position)]
+            if word == _NO_WORD:
+                continue
+            column = number * N_COLUMNS + region * n_words + word
+            columns[n_found], starts[n_found] = column, first + position
+            shares[n_found] = 1 - next_share
+            n_found += one
+            if next_share > 0:
+                columns[n_found], starts[n_found] = column + n_words, first + position
+                shares[n_found] = next_share
+                n_found += one
+    return np.int64(n_found)
 
 
 @inlined_kernel

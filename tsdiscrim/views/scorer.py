@@ -24,10 +24,10 @@ class ViewScorer:
         weights = self.coef.reshape(len(self.coef), -1, N_COLUMNS)
         return self._used_views.scores(panel, weights, self._used)
 
-    def locate(self, series: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
-        """Find the words of one series: all that have weight, or at least those in `columns`."""
+    def locate(self, panel: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
+        """Find the words of some series: all that have weight, or at least those in `columns`."""
         numbers = self._used if columns is None else np.unique(columns // N_COLUMNS)
-        return self._views.locate(series, numbers)
+        return self._views.locate(panel, numbers)
 
     def name(self, column: int) -> WordName:
         """Spell the word in a column."""
@@ -38,7 +38,10 @@ class ViewScorer:
         """The frequency of each bin of a spectrum; empty if no view reads one."""
         return self._views.frequencies
 
-    def spectra(self, series: Panel) -> np.ndarray:
-        """Return the (channel, bin) log amplitudes of one series, as the views read them."""
-        values, starts, _ = self._views.preparation.signals(series)
-        return values[starts[0, :, SPECTRUM, None] + np.arange(len(self.frequencies))]
+    def spectra(self, panel: Panel) -> np.ndarray:
+        """Return the mean (channel, bin) log amplitudes of some series, as the views read them."""
+        bins = np.arange(len(self.frequencies))
+        total = np.zeros((panel.n_channels, len(bins)))
+        for _, (values, starts, _lengths) in self._views.preparation.in_pieces(panel):
+            total += values[starts[:, :, SPECTRUM, None] + bins].sum(axis=0, dtype=float)
+        return total / panel.n_series

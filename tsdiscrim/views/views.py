@@ -15,7 +15,7 @@ from tsdiscrim.views.view import View, as_records
 from tsdiscrim.words.occurrences import Occurrences, WordName
 
 _LOCATED_POSITIONS = 2**21  # of all the views whose words are listed at one time
-_NO_SEQUENCES = np.empty((0, 0), np.int32)
+_NO_SEQUENCES = np.empty((0, 0, 0), np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,40 +97,43 @@ class Views:
     def _memory(self, signals: Signals) -> tuple[Scratch, np.ndarray, np.ndarray]:
         return Scratch.make(signals.lengths, self.records), kernels.make_block(), _NO_SEQUENCES
 
-    def locate(self, series: Panel, numbers: np.ndarray) -> Iterator[Occurrences]:
-        """Find the words of one series in the numbered views, a few views at a time."""
-        signals = self.preparation.signals(series)
+    def locate(self, panel: Panel, numbers: np.ndarray) -> Iterator[Occurrences]:
+        """Find the words in the numbered views, for a few series or a few views at a time."""
+        n_positions = max(int(panel.lengths.max()), self.preparation.frame // 2 + 1) + 1
+        # For many series, a group's weights are all that stays in the cache.
+        step = max(len(numbers) // panel.n_series, GROUP)
+        step = min(step, max(_LOCATED_POSITIONS // n_positions, 1))
+        runs = np.split(numbers, range(step, len(numbers), step)) if len(numbers) else []
+        segments = [_segments(self.records[run], panel.n_channels) for run in runs]
+        n_cells = step * max(n_positions, N_COLUMNS)
+        for rows, signals in self.preparation.in_pieces(panel, n_cells):
+            for run, shapes in zip(runs, segments, strict=True):
+                yield self._locate(rows, signals, run, shapes)
+
+    def _locate(
+        self, rows: slice, signals: Signals, numbers: np.ndarray, segments: np.ndarray
+    ) -> Occurrences:
+        records, n_series = self.records[numbers], len(signals.starts)
         n_positions = int(signals.lengths.max()) + 1
-        step = max(_LOCATED_POSITIONS // n_positions, 1)
-        for first in range(0, len(numbers), step):
-            yield self._locate(signals, numbers[first : first + step], n_positions)
+        bags = np.empty((n_series, len(records), N_COLUMNS), np.float32)
+        sequences = np.empty((n_series, len(records), n_positions), np.int32)
+        scratch = Scratch.make(signals.lengths, records)
+        kernels.fill_bags(*signals, records, scratch, bags, sequences)
 
-    def _locate(self, signals: Signals, numbers: np.ndarray, n_positions: int) -> Occurrences:
-        records = self.records[numbers]
-        bags = np.empty((1, len(records), N_COLUMNS), dtype=np.float32)
-        sequences = np.empty((len(records), n_positions), dtype=np.int32)
-        kernels.fill_bags(
-            *signals, records, Scratch.make(signals.lengths, records), bags, sequences
-        )
-        most = n_positions * (len(records) + int(records["soft"].sum()))
-        (cells, starts), shares = np.empty((2, most), np.int32), np.empty(most, np.float32)
-        size = kernels.list_occurrences(
-            sequences, signals.lengths[0], records, cells, starts, shares
-        )
-
-        # A cell is a column among these views alone; the words are the cells that are filled.
-        filled = np.flatnonzero(bags > 0)
-        word_in_cell = np.zeros(bags.size, np.int32)
-        word_in_cell[filled] = np.arange(len(filled))
-        shapes = filled // N_COLUMNS
+        most = n_series * n_positions * (len(records) + int(records["soft"].sum()))
+        (words, starts), shares = np.empty((2, most), np.int32), np.empty(most, np.float32)
+        edges = np.zeros(n_series + 1, np.int64)
+        kernels.list_occurrences(sequences, signals.lengths, records, edges, words, starts, shares)
         return Occurrences(
-            columns=numbers[shapes] * N_COLUMNS + filled % N_COLUMNS,
-            features=bags.take(filled).astype(np.float64),
-            shapes=shapes,
-            segments=_segments(records, signals.starts.shape[1]),
-            words=word_in_cell.take(cells[:size]),
-            starts=starts[:size],
-            shares=shares[:size],
+            rows=rows,
+            columns=np.add.outer(numbers * N_COLUMNS, np.arange(N_COLUMNS)).ravel(),
+            features=bags.reshape(n_series, -1),
+            shapes=np.arange(len(records)).repeat(N_COLUMNS),
+            segments=segments,
+            edges=edges,
+            words=words[: edges[-1]],
+            starts=starts[: edges[-1]],
+            shares=shares[: edges[-1]],
         )
 
     def name(self, column: int) -> WordName:

@@ -26,19 +26,24 @@ class Dictionary:
         """Count the known words of each series."""
         return restrict(*count_words(self.symbolizer.words(panel)), self.words)
 
-    def locate(self, series: Panel, first_column: int = 0, share: float = 1.0) -> Occurrences:
+    def locate(
+        self, panel: Panel, row: int, first_column: int = 0, share: float = 1.0
+    ) -> Occurrences:
         """Find the known words of one series. Each occurrence adds `share` to its feature."""
-        found = self.symbolizer.words(series)
+        rows = slice(row, row + 1)
+        found = self.symbolizer.words(panel[rows])
         columns = look_up(found.words, self.words)
         known = np.flatnonzero(columns >= 0)
         columns, firsts, words, counts = np.unique_all(columns[known])
         widths = self.symbolizer.spans(self.words[columns])
         segments = np.column_stack([found.traces[known[firsts]], np.zeros_like(widths), widths])
         return Occurrences(
+            rows=rows,
             columns=first_column + columns,
-            features=share * counts,
+            features=share * counts[None],
             shapes=np.arange(len(columns)),
             segments=segments[:, None],
+            edges=np.array([0, len(words)]),
             words=words.astype(np.int32),
             starts=found.starts[known].astype(np.int32),
             shares=np.ones(len(words), np.float32),

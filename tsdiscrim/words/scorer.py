@@ -24,20 +24,20 @@ class CountScorer:
         """Return what the words add to each (series, class) score."""
         return joined_bags(self.dictionaries, panel) @ self.coef.T
 
-    def locate(self, series: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
-        """Find the known words of one series, a dictionary at a time."""
+    def locate(self, panel: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
+        """Find the known words of some series, a dictionary and a series at a time."""
         for words, first in zip(self.dictionaries, self._firsts, strict=False):
             if columns is None or ((first <= columns) & (columns < first + len(words))).any():
-                yield words.locate(series, first)
+                yield from (words.locate(panel, row, first) for row in range(panel.n_series))
 
     def name(self, column: int) -> WordName:
         """Spell the word in a column."""
         number = int(np.searchsorted(self._firsts, column, side="right")) - 1
         return self.dictionaries[number].name(column - self._firsts[number])
 
-    def spectra(self, series: Panel) -> np.ndarray:
+    def spectra(self, panel: Panel) -> np.ndarray:
         """Return no bins: these words are all from time."""
-        return np.empty((series.n_channels, 0))
+        return np.empty((panel.n_channels, 0))
 
 
 def joined_bags(dictionaries: Sequence[Dictionary], panel: Panel) -> sparse.csr_array:
