@@ -70,9 +70,10 @@ def test_the_steps_match_the_naive_ones(monkeypatch, seed, n_classes):
     for row in order[:, None]:
         solver.learn(row, as_rows(features[row]), averaging=True)
     coef, intercept = naive.dual_ascent(features, one_hot(classes, n_classes), means, 0.3, order)
-    assert_allclose(solver.weights()[0], coef, atol=1e-5)
     assert_allclose(solver.predict(as_rows(features)), features @ coef.T + intercept, atol=1e-5)
-    assert_allclose(solver.weights()[1], intercept, atol=1e-5)
+    found_coef, found_intercept = solver.finish()
+    assert_allclose(found_coef, coef, atol=1e-5)
+    assert_allclose(found_intercept, intercept, atol=1e-5)
 
 
 def test_the_passes_converge_to_the_exact_solution():
@@ -81,8 +82,9 @@ def test_the_passes_converge_to_the_exact_solution():
     for _ in range(15):
         solver.learn(order := rng.permutation(100), as_rows(features[order]), averaging=True)
     expected = Ridge(1.0).fit(features, one_hot(classes, 3))
-    assert_allclose(solver.weights()[0], expected.coef_, atol=1e-3)
-    assert_allclose(solver.weights()[1], expected.intercept_, atol=1e-3)
+    coef, intercept = solver.finish()
+    assert_allclose(coef, expected.coef_, atol=1e-3)
+    assert_allclose(intercept, expected.intercept_, atol=1e-3)
 
 
 def drawn_from(logits, rng):

@@ -89,6 +89,6 @@ def regress_by_passes(
     learn(late, len(held))
     learn(kept + late, last_visits)
 
-    coef, intercept = solver.weights()
+    coef, intercept = solver.finish()
     coef *= scales.astype(np.float32)
     return Regression(coef, intercept, means, held_out)

@@ -96,13 +96,18 @@ class DualAscent:
         ]
         return np.hstack(scores)[:, : len(self._priors)] + self._priors
 
-    def weights(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the (class, feature) weights of x, and the intercepts."""
-        by_class = self._average.swapaxes(1, 2).reshape(-1, len(self._means) + 2)
-        by_class = by_class[: len(self._priors)]
-        weights, (alpha, beta) = by_class[:, :-2].copy(), by_class[:, -2:].T
-        for own, total in zip(weights, alpha, strict=True):
-            own -= total * self._means
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the (class, feature) weights of x, and the intercepts. Nothing more can be learnt.
+
+        With many classes each copy of the weights is large, so they take the state's memory.
+        """
+        n_classes, n_features = len(self._priors), len(self._means)
+        weights = self._state.ravel()[: n_classes * n_features].reshape(n_classes, n_features)
+        alpha, beta = (self._average[:, row].ravel()[:n_classes] for row in (-2, -1))
+        for label, own in enumerate(weights):
+            block, lane = divmod(label, SHORT_WIDTH)
+            own[:] = self._average[block, :-2, lane] - alpha[label] * self._means
+        del self._state, self._average
         return weights, self._priors + alpha.astype(np.float64) * self._reach - beta
 
 
