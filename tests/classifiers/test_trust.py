@@ -1,5 +1,7 @@
 """Groups, rare classes, honest probabilities and novelty."""
 
+import re
+
 import numpy as np
 import pytest
 import sklearn
@@ -9,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from tests.problems import planted, subjects, waves
-from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
+from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, FitWarning, WordRidge
 
 X, y = planted()
 both = pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
@@ -87,7 +89,8 @@ def test_a_class_in_one_group_is_pointed_out(make):
 
 
 def test_groups_arrive_through_metadata_routing(make):
-    X, y, groups = subjects()
+    X, _, groups = subjects()
+    y = groups // 2 % 2  # so that each half of the groups has both classes
     with sklearn.config_context(enable_metadata_routing=True):
         pipeline = make_pipeline(FunctionTransformer(), make().set_fit_request(groups=True))
         search = GridSearchCV(pipeline, {}, cv=GroupKFold(2)).fit(X, y, groups=groups)
@@ -152,3 +155,26 @@ def test_novelty_flags_what_training_never_saw(classifier):
     noise = np.random.default_rng(0).normal(size=usual.shape)
     for strange in (0 * usual, noise, 1000 * usual, waves(labels + 2)):
         assert np.mean(model.novelty(strange) > 0.95) >= 0.95
+
+
+def three_rare_series(n_usual, seed):
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1], [n_usual, 3])
+    phases = np.outer(0.2 + 0.1 * y, np.arange(64)) + rng.uniform(0, 7, (len(y), 1))
+    return np.sin(phases) + 2 * rng.normal(size=phases.shape), np.array(["usual", "fault"])[y]
+
+
+@both
+def test_balanced_weights_say_how_many_false_alarms_they_give(classifier):
+    model = classifier(48, random_state=0, class_weight="balanced")
+    with pytest.warns(FitWarning, match="taken for 'fault', which has 3 training") as caught:
+        model.fit(*three_rare_series(400, seed=0))
+    said = int(re.search(r"(\d+)%", str(caught[0].message))[1]) / 100
+    found = np.mean(model.predict(three_rare_series(400, seed=1)[0][:400]) == "fault")
+    assert found / 2 < said < found + 0.1  # a fold lacks one of the three, so it may say less
+
+
+@both
+@pytest.mark.filterwarnings("error")
+def test_weights_that_cost_little_give_no_warning(classifier):
+    classifier(48, random_state=0).fit(*three_rare_series(400, seed=0))
+    classifier(48, random_state=0, class_weight="balanced").fit(X[:-5], y[:-5])

@@ -16,6 +16,7 @@ from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.explanation.attribution import Scorer, attribute, mean_spectra, strongest_words
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.patterns import find_patterns, top_columns
+from tsdiscrim.fitting.false_alarms import HeldOut, warn_of_false_alarms
 from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import PredictionWarning, warn
@@ -35,6 +36,8 @@ class Fit(NamedTuple):
     """Before any class weights."""
     attributes: dict[str, Any]
     """The fitted attributes that are its own."""
+    held_out: HeldOut | None = None
+    """Only straight from training."""
 
 
 class WordClassifier(Adapter):
@@ -54,10 +57,13 @@ class WordClassifier(Adapter):
     def _train(self, source: Source, y: Any, groups: Any) -> None:
         labels, classes = encode_labels(y, source.n_series)
         targets = make_targets(labels, classes, groups)
-        class_weights(self.class_weight, labels, targets.sizes)  # refused before the long work
+        weights = class_weights(self.class_weight, labels, targets.sizes)  # before the long work
         longest = int(source.lengths.max())
         schema = Schema(labels, targets.sizes, source.n_channels, source.names, longest=longest)
-        self.set_fit(schema, self._learn(source, targets, self._workers()))
+        fit = self._learn(source, targets, self._workers())
+        if fit.held_out is not None:
+            warn_of_false_alarms(fit.held_out, weights, labels, targets.sizes)
+        self.set_fit(schema, fit._replace(held_out=None))
 
     def set_fit(self, schema: Schema, fit: Fit) -> None:
         """Become the fitted classifier, be it from training or from a file.

@@ -8,6 +8,7 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.screening import screen_channels
 from tsdiscrim.fitting.view_tables import tabulate_views
 from tsdiscrim.solvers.calibration import FactorPrior, fit_calibration
@@ -138,7 +139,7 @@ class DiscriminativeVSM(WordClassifier):
             scores, unseen.classes, unseen.groups, targets.sizes, prior=_FACTOR_PRIOR
         )
         held_out = calibration.apply(scores)
-        return assemble(
+        fit = assemble(
             views,
             tables.table,
             self.weighting,
@@ -148,6 +149,7 @@ class DiscriminativeVSM(WordClassifier):
             mean_bag=tables.mean_bag,
             novelty=Novelty.of_held_out(tables.centres, tables.distances[is_unseen], held_out),
         )
+        return fit._replace(held_out=HeldOut(held_out, unseen.classes))
 
     @property
     def class_vectors_(self) -> np.ndarray:

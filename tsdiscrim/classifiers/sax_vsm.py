@@ -10,6 +10,7 @@ from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, read_sample
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.sax_search import candidate_sizes, search
 from tsdiscrim.solvers.calibration import fit_temperature
 from tsdiscrim.support.checks import check_choice
@@ -125,9 +126,9 @@ class SAXVSM(WordClassifier):
                 "or than every stretch of one without missing values."
             )
         held_out = held_out_cosines(judging_table, bags, sample, self.weighting)
-        return assemble(
-            symbolizer, table, self.weighting, fit_temperature(held_out, sample.classes)
-        )
+        temperature = fit_temperature(held_out, sample.classes)
+        fit = assemble(symbolizer, table, self.weighting, temperature)
+        return fit._replace(held_out=HeldOut(held_out / temperature, sample.classes))
 
     def _choose_symbolizer(
         self, sample: Sample, panel: Panel, n_classes: int, workers: Workers

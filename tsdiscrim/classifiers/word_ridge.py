@@ -8,6 +8,7 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
 from tsdiscrim.fitting.selection import Selection, count_candidates, sample_size, select_views
 from tsdiscrim.solvers.calibration import Calibration, FactorPrior, fit_calibration
@@ -128,15 +129,14 @@ class WordRidge(WordClassifier):
             ridge = regress_by_passes(selection, source, targets, held, rng, workers)
 
         # From scores to probabilities. That is linear too, so it folds into the weights.
-        calibration = _calibrate(selection, ridge, targets, held, n_exact / len(targets))
+        calibration, held_out = _calibrate(selection, ridge, targets, held, n_exact / len(targets))
         coef = calibration.fold_into(ridge.coef)
         intercept = calibration.apply(ridge.intercept)
         intercept -= intercept.mean()  # what all classes share would pass for a bias
 
         novelty = Novelty.of_held_out(centres, distances, calibration.apply(selection.held_out))
-        return assemble(
-            selection.views, coef, intercept, selection.penalty, ridge.mean_bag, novelty
-        )
+        fit = assemble(selection.views, coef, intercept, selection.penalty, ridge.mean_bag, novelty)
+        return fit._replace(held_out=held_out)
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return for each series the share of held-out training series that look more usual.
@@ -154,7 +154,7 @@ class WordRidge(WordClassifier):
 
 def _calibrate(
     selection: Selection, ridge: Regression, targets: Targets, held: np.ndarray, sampled: float
-) -> Calibration:
+) -> tuple[Calibration, HeldOut]:
     """Fit probabilities to the scores of series that neither the selection nor the fit had seen.
 
     Those are the sample's validation series, scored by the random views, and the `held` rows.
@@ -166,7 +166,8 @@ def _calibrate(
     if len(held):
         weights[: len(selection.validation)] = sampled
     classes, groups = targets.of(rows)
-    return fit_calibration(scores, classes, groups, targets.sizes, weights, _FACTOR_PRIOR)
+    calibration = fit_calibration(scores, classes, groups, targets.sizes, weights, _FACTOR_PRIOR)
+    return calibration, HeldOut(calibration.apply(scores), classes)
 
 
 def assemble(
