@@ -37,7 +37,7 @@ class Scratch(NamedTuple):
     """A row of segment means for each channel, end to end, with margins for padding."""
     margin: int
     loaded: np.ndarray
-    """(channel, 2): the signal and the width of the means in each row."""
+    """(channel, 3): the signal and the width of the means in each row, and whether it has gaps."""
     reads: np.ndarray
     """(letter, 2): where in `means` a letter's two segments are, at the first position."""
     words: np.ndarray
@@ -53,7 +53,7 @@ class Scratch(NamedTuple):
         return cls(
             np.zeros(n_channels * (longest + 2 * margin + 2 * lanes.WIDTH), np.float32),
             margin,
-            loaded=np.empty((n_channels, 2), np.int64),
+            loaded=np.empty((n_channels, 3), np.int64),
             reads=np.empty((MAX_LETTERS, 2), np.int64),
             words=np.empty(_TILE, np.int32),
             counts=np.zeros(2 * _NO_WORD, np.int32),
@@ -94,16 +94,18 @@ def _soft_place(position: int, step: int) -> tuple[int, int]:
 
 
 @inlined_kernel
-def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> None:
-    """Copy points into `out`, with the first and the last repeated to fill the margins."""
+def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> bool:
+    """Copy points into `out`, with their ends repeated in the margins. Tell if any is missing."""
     first, last = lanes.repeat(points[0]), lanes.repeat(points[-1])
     for start in range(0, margin, lanes.WIDTH):
         lanes.store(out, start, first)
-    inside = out[margin:]
+    inside, has_gaps = out[margin:], False
     for index in range(len(points)):
         inside[index] = points[index]
+        has_gaps |= math.isnan(points[index])
     for start in range(len(points), len(points) + margin, lanes.WIDTH):
         lanes.store(inside, start, last)
+    return has_gaps
 
 
 @inlined_kernel
@@ -116,8 +118,12 @@ def _double_width(means: np.ndarray, width: int, size: int) -> None:
 @inlined_kernel
 def _prepare(
     values: np.ndarray, starts: np.ndarray, length: int, view: np.record, scratch: Scratch
-) -> None:
-    """Bring the means of a view's channels to its signal and width, and point its letters there."""
+) -> bool:
+    """Bring the means of a view's channels to its signal and width, and point its letters there.
+
+    Tell whether any of them is missing.
+    """
+    has_gaps = False
     stride, margin = len(scratch.means) // len(starts), min(scratch.margin, length // 2)
     first, loaded = margin + _positions(view, length)[0], scratch.loaded
     for letter in range(view.letters):
@@ -125,7 +131,7 @@ def _prepare(
         row = view.channels[letter] * stride
         if loaded[channel, 0] != view.signal or loaded[channel, 1] > view.width:
             start = starts[channel, view.signal]
-            _pad(values[start : start + length], margin, scratch.means[row:])
+            loaded[channel, 2] = _pad(values[start : start + length], margin, scratch.means[row:])
             loaded[channel, 0], loaded[channel, 1] = view.signal, 1
         while loaded[channel, 1] < view.width:
             width = loaded[channel, 1]
@@ -134,6 +140,8 @@ def _prepare(
         against = view.against[letter]
         scratch.reads[letter, 0] = row + first + view.places[letter]
         scratch.reads[letter, 1] = ALONE if against == ALONE else row + first + against
+        has_gaps |= loaded[channel, 2] != 0
+    return has_gaps
 
 
 @inlined_kernel
@@ -143,24 +151,32 @@ def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
     letters, alphabet = np.uint64(view.letters), view.alphabet
     n_centred, share = letters * np.uint64(view.centred), np.float32(1 / view.letters)
     for start in range(first, first + size, lanes.WIDTH):
-        centre = word = total = lanes.repeat(0)
+        centre = word = nothing = lanes.repeat(0)
         for letter in range(n_centred):
             centre = centre + lanes.load(means, reads[letter, 0] + start) * share
-        place = np.float32(1)
+        place = lanes.repeat(1)
         for letter in range(letters):
             against = reads[letter, 1]
             less = centre if against == ALONE else lanes.load(means, against + start)
             value = lanes.load(means, reads[letter, 0] + start) - less
-            total = total + value
-            word = lanes.where(value > cuts[0, letter], word + place, word)
+            word = word + lanes.where(value > cuts[0, letter], place, nothing)
             if alphabet > 2:
-                word = lanes.where(value > cuts[1, letter], word + place, word)
+                word = word + lanes.where(value > cuts[1, letter], place, nothing)
                 if alphabet > 3:
-                    word = lanes.where(value > cuts[2, letter], word + place, word)
-            place *= np.float32(alphabet)
-        is_whole = total > -np.inf  # false after any NaN
-        word = lanes.where(is_whole, word, lanes.repeat(_NO_WORD))
+                    word = word + lanes.where(value > cuts[2, letter], place, nothing)
+            place = place * np.float32(alphabet)
         lanes.store(scratch.words, start - first, word)
+
+
+@inlined_kernel
+def _blank_gaps(first: int, words: np.ndarray, view: np.record, scratch: Scratch) -> None:
+    """Strike out the words from position `first` on that read a missing value."""
+    for segment in range(2 * view.letters):
+        read = scratch.reads[segment // 2, segment % 2]
+        if read != ALONE:
+            means = scratch.means[read + first :]
+            for index in range(len(words)):
+                words[index] = _NO_WORD if math.isnan(means[index]) else words[index]
 
 
 @inlined_kernel
@@ -270,11 +286,12 @@ def fill_bags(
             view, bag = views[number], bags[series, number]
             length = lengths[series, view.channels[0], view.signal]
             size = _positions(view, length)[1]
-            if size:
-                _prepare(values, starts[series], length, view, scratch)
+            has_gaps = size > 0 and _prepare(values, starts[series], length, view, scratch)
             for first in range(0, size, _TILE):
                 words = scratch.words[: min(_TILE, size - first)]
                 _spell(first, len(words), view, scratch)
+                if has_gaps:
+                    _blank_gaps(first, words, view, scratch)
                 if view.soft:
                     _tally_softly(words, first, size, view, scratch.soft_counts)
                 else:
