@@ -459,20 +459,19 @@ def _list_words(
 
 
 @inlined_kernel
-def _segment_mean(points: np.ndarray, first: int, width: int) -> float:
-    """Return the mean of a segment, where the first and the last point go on beyond the ends."""
-    low, high = min(max(first, 0), len(points)), max(min(first + width, len(points)), 0)
-    n_before, total = min(max(-first, 0), width), 0.0
-    for point in range(np.uint64(low), np.uint64(high)):
-        total += points[point]
-    if high - low < width:
-        total += (
-            n_before * float(points[0]) if n_before else (width - high + low) * float(points[-1])
-        )
-    return total / width
+def _segment_sum(values: np.ndarray, start: int, length: int, first: int, width: int) -> float:
+    """Add up a segment of a signal, whose first and last points go on beyond its ends."""
+    if width == 1:  # as half of them are, and a loop would take several times as long
+        return np.float64(values[np.uint64(start + min(max(first, 0), length - 1))])
+    low, high = min(max(first, 0), length), max(min(first + width, length), 0)
+    total = 0.0
+    for point in range(np.uint64(start + low), np.uint64(start + high)):
+        total += values[point]
+    nearest = values[np.uint64(start if first < 0 else start + length - 1)]
+    return total + (width - high + low) * np.float64(nearest)
 
 
-@bare_kernel
+@summing_kernel
 def sample_windows(
     values: np.ndarray,
     starts: np.ndarray,
@@ -489,8 +488,9 @@ def sample_windows(
     """
     for number in range(len(views)):
         view = views[number]
+        width, per_point = view.width, 1 / view.width
         for sample in range(draws.shape[1]):
-            series = int(draws[number, sample])
+            series = np.uint32(draws[number, sample])
             length = lengths[series, view.channels[0], view.signal]
             first, size = _positions(view, length)
             if size == 0:
@@ -498,12 +498,14 @@ def sample_windows(
             first += int((draws[number, sample] - series) * size)
             total = 0.0
             for letter in range(view.letters):
-                start = starts[series, view.channels[letter], view.signal]
-                points = values[start : start + length]
-                value = _segment_mean(points, first + view.places[letter], view.width)
+                start = starts[series, np.uint32(view.channels[letter]), np.uint64(view.signal)]
+                value = _segment_sum(values, start, length, first + view.places[letter], width)
                 if view.against[letter] != ALONE:
-                    value -= _segment_mean(points, first + view.against[letter], view.width)
-                out[number, letter, sample] = value
-                total = total + value
-            for letter in range(view.letters):  # if not centred, a NaN still spreads
-                out[number, letter, sample] -= total * view.centred / view.letters
+                    value -= _segment_sum(
+                        values, start, length, first + view.against[letter], width
+                    )
+                out[number, letter, sample] = value * per_point
+                total += value * per_point
+            centre = total * view.centred / view.letters  # if not centred, a NaN still spreads
+            for letter in range(view.letters):
+                out[number, letter, sample] -= centre
