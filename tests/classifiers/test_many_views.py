@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.problems import as_panel, correlated, planted
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, weighting
-from tsdiscrim.fitting import batches, selection
+from tsdiscrim.fitting import batches, evidence, selection
 
 both = pytest.mark.parametrize("classifier", [DiscriminativeVSM, WordRidge])
 
@@ -90,3 +92,14 @@ def test_more_classes_than_a_sample_holds_are_all_learnt(classifier):
     model = classifier(32, random_state=0).fit(X, y)
     assert model.score(X_test[:300], y[:300]) > 0.9
     assert np.mean(model.novelty(X_test[:300]) > 0.95) < 0.1
+
+
+@given(st.integers(0, 999), st.integers(1, 7), st.integers(1, 5))
+def test_squared_products_match_the_plain_ones(seed, n_rows, n_series):
+    rng = np.random.default_rng(seed)
+    projections = rng.normal(size=(n_rows, n_series)).astype(np.float32)
+    bags = rng.random((n_series, 3, 256), np.float32) * (rng.random((3, 256)) < 0.03)
+    sizes, block = np.zeros((3, n_rows), np.float32), np.empty(32 * n_series, np.float32)
+    evidence._add_squared_products(projections, bags, block, sizes)
+    expected = (np.einsum("ps,svw->vpw", projections, bags) ** 2).sum(axis=2)
+    np.testing.assert_allclose(sizes, expected, atol=1e-4, rtol=1e-4)

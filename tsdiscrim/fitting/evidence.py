@@ -4,7 +4,9 @@ import numpy as np
 
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import ridge
-from tsdiscrim.support.arrays import one_hot
+from tsdiscrim.support import lanes
+from tsdiscrim.support.arrays import empty_aligned, one_hot
+from tsdiscrim.support.compiling import summing_kernel
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.sampler import FEW_CHANNELS
 from tsdiscrim.views.views import Views
@@ -49,11 +51,44 @@ def measure(
     """Return the squared size of each view's weights for the classes, and for each null draw."""
 
     def square(_: slice, own: np.ndarray) -> np.ndarray:
-        weights = projections @ own.swapaxes(0, 1)  # view by view: BLAS copies no matrix this small
-        return np.einsum("vpw,vpw->vp", weights, weights)
+        sizes = np.zeros((own.shape[1], len(projections)), np.float32)
+        _add_squared_products(projections, own, empty_aligned((len(own) * lanes.WIDTH,)), sizes)
+        return sizes
 
     sizes = np.concatenate(
         list(bags.map(square, views, "choosing", projections.shape[1])), dtype=float
     )
     signal, noise = np.hsplit(sizes, [-ridge.N_NULL_DRAWS])
     return signal.sum(axis=1), noise + _NOISE_FLOOR
+
+
+@summing_kernel
+def _add_squared_products(
+    projections: np.ndarray, bags: np.ndarray, block: np.ndarray, sizes: np.ndarray
+) -> None:
+    """Add ``‖projections[row] @ bags[:, view]‖²`` to ``sizes[view, row]``, three rows at a time.
+
+    BLAS would spend half of its time on columns that no series has a word in.
+    """
+    last = len(projections) - 1
+    for view in range(bags.shape[1]):
+        for column in range(0, bags.shape[2], lanes.WIDTH):
+            seen = lanes.repeat(0)
+            for series in range(len(bags)):
+                own = lanes.load(bags[series, view], column)
+                lanes.store(block, series * lanes.WIDTH, own)
+                seen = seen + own
+            if lanes.total(seen) == 0:
+                continue
+            for row in range(0, len(projections), 3):
+                first = projections[row]
+                second, third = projections[min(row + 1, last)], projections[min(row + 2, last)]
+                one = two = three = lanes.repeat(0)
+                for series in range(len(first)):
+                    own = lanes.load(block, series * lanes.WIDTH)
+                    one = one + own * first[series]
+                    two = two + own * second[series]
+                    three = three + own * third[series]
+                totals = lanes.total(one * one), lanes.total(two * two), lanes.total(three * three)
+                for turn in range(min(3, len(projections) - row)):
+                    sizes[view, row + turn] += totals[turn]
