@@ -154,17 +154,21 @@ def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
         centre = word = nothing = lanes.repeat(0)
         for letter in range(n_centred):
             centre = centre + lanes.load(means, reads[letter, 0] + start) * share
-        place = lanes.repeat(1)
+        place = np.float32(1)
         for letter in range(letters):
             against = reads[letter, 1]
-            less = centre if against == ALONE else lanes.load(means, against + start)
-            value = lanes.load(means, reads[letter, 0] + start) - less
-            word = word + lanes.where(value > cuts[0, letter], place, nothing)
+            value = lanes.load(means, reads[letter, 0] + start)
+            if against != ALONE:
+                value = value - lanes.load(means, against + start)
+            elif n_centred:
+                value = value - centre
+            digit = lanes.repeat(place)
+            word = word + lanes.where(value > cuts[0, letter], digit, nothing)
             if alphabet > 2:
-                word = word + lanes.where(value > cuts[1, letter], place, nothing)
+                word = word + lanes.where(value > cuts[1, letter], digit, nothing)
                 if alphabet > 3:
-                    word = word + lanes.where(value > cuts[2, letter], place, nothing)
-            place = place * np.float32(alphabet)
+                    word = word + lanes.where(value > cuts[2, letter], digit, nothing)
+            place *= np.float32(alphabet)
         lanes.store(scratch.words, start - first, word)
 
 
