@@ -1,4 +1,4 @@
-"""Time the kernels for each word, beside a bare histogram; and threads, and reading a file.
+"""Time the kernels beside their limits; and threads, and reading a file.
 
 Needs pandas 3.1, which reads with several threads.
 """
@@ -15,7 +15,11 @@ from common import archive_parser, best_time, best_times, save
 
 from tsdiscrim import DiscriminativeVSM, WordRidge, load_ucr, read_series
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.support.threads import Workers
+from tsdiscrim.fitting.evidence import _add_squared_products
+from tsdiscrim.support.lanes import WIDTH
+from tsdiscrim.support.threads import Workers, serial_blas
+from tsdiscrim.views.features import Features, make_buffer
+from tsdiscrim.views.kernels import GROUP
 from tsdiscrim.words.bags import count_words
 from tsdiscrim.words.sax import SAX
 from tsdiscrim.words.sfa import fit_sfa
@@ -55,6 +59,40 @@ def nanoseconds(name, X, y):
             "value": best_time(function, 15) / size * 1e9,
             "unit": "ns",
         }
+
+
+def over_limits(name, X, y):
+    """Yield the time of a small fit's other steps, over that of a plain job of the same size."""
+    panel, model = Panel.from_rows(X, range(len(X))), WordRidge(random_state=0).fit(X, y)
+    views, numbers = model.views_.in_groups()[0], np.arange(GROUP)
+    bags = views.bags(views.preparation.signals(panel))
+    buffer, weights = make_buffer(GROUP, len(X)), model.coef_.reshape(len(model.coef_), -1, 256)
+    rows = Features.of_bags(bags, 1.0, buffer).rows.copy()
+    projections, square = np.ones((len(weights) + 16, 100), np.float32), np.ones((512, 512), "f")
+    block, sizes = np.empty(100 * WIDTH, "f"), np.zeros((GROUP, len(projections)), "f")
+    with serial_blas():
+        product, copy, features, gram, evidence, one_class, all_classes = best_times(
+            [
+                lambda: square @ square.copy(),
+                lambda: np.copyto(buffer, bags.reshape(buffer.shape)),
+                lambda: Features.of_bags(bags, 1.0, buffer),
+                lambda: rows @ rows.T,
+                lambda: _add_squared_products(projections, bags[:100], block, sizes),
+                lambda: views.scores(panel, weights[:1], numbers),
+                lambda: views.scores(panel, weights, numbers),
+            ],
+            repeats=50,
+        )
+    multiply_add = product / 512**3
+    n_columns = (views.records["regions"] * views.records["n_words"]).sum()
+    scoring = (all_classes - one_class) / ((len(weights) - 1) * len(X) * n_columns)
+    for what, value, unit in (
+        ("bags to features", features / copy, "× a copy"),
+        ("Gram matrix", gram / (rows.size * len(X) / 2) / multiply_add, "× sgemm"),
+        ("evidence", evidence / (projections.size * n_columns) / multiply_add, "× sgemm"),
+        ("bags times weights", scoring / multiply_add, "× sgemm"),
+    ):
+        yield {"what": what, "on": name, "value": value, "unit": unit}
 
 
 def thread_gain(classifier, X_train, y_train, X_test, _):
@@ -126,6 +164,7 @@ def main():
     args = parser.parse_args()
     load = partial(load_ucr, data_dir=args.data_dir)
     rows = [row for name in ("ECG5000", "ACSF1") for row in nanoseconds(name, *load(name)[:2])]
+    rows += over_limits("Adiac", *load("Adiac")[:2])
     rows += [thread_gain(c, *load("ECG5000")) for c in (DiscriminativeVSM, WordRidge)]
     rows.append(machine_gain())
     if not args.no_files:

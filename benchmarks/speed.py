@@ -19,6 +19,8 @@ import numpy as np
 from common import archive_parser, best_time, save
 
 SMALL = ("GunPoint", "OSULeaf", "CricketX", "Adiac", "ECG5000", "ACSF1")
+UNTUNED = ("ItalyPowerDemand", "MedicalImages", "FiftyWords", "Lightning7", "Haptics", "PigCVP")
+"""Small datasets on which nothing was profiled."""
 LARGE = (
     "PhalangesOutlinesCorrect", "NonInvasiveFetalECGThorax1", "FordA", "Crop", "ElectricDevices",
     "PenDigits",
@@ -32,6 +34,7 @@ CURVE_DATASET, CURVE_SIZES, CURVE_TESTS = (
 FAST = ("DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "QUANTClassifier")
 LISTS = {
     "small": dict.fromkeys(FAST, SMALL),
+    "untuned": dict.fromkeys(FAST, UNTUNED),
     "weasel": dict.fromkeys((*FAST[:2], "WEASEL_V2"), SMALL[:1]),
     "large": dict.fromkeys(FAST, LARGE),
     "curve": dict.fromkeys(FAST, tuple(f"{CURVE_DATASET}:{size}" for size in CURVE_SIZES)),
@@ -42,6 +45,11 @@ LISTS = {
 }  # fmt: skip
 """Each list's models, and the datasets that each runs on. A number limits the training series."""
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+AVX2_ALONE = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+f16c,+lzcnt,+popcnt,+sse4.2,+movbe",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
 TIMES = ("fit_seconds", "predict_seconds", "one_series_seconds")
 LEAST_TURNS, MOST_TURNS = 2, 5
 
@@ -160,23 +168,33 @@ def load(dataset, data_dir):
 
 def main():
     parser = archive_parser(__doc__)
-    parser.add_argument(
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument(
         "--only", nargs="+", choices=LISTS, help="rerun lists, and keep the others' rows"
     )
-    args, rows = parser.parse_args(), []
+    choice.add_argument(
+        "--avx2", action="store_true", help="run the small lists without AVX-512, and without QUANT"
+    )
+    args, rows, lists = parser.parse_args(), [], LISTS
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    if args.avx2:
+        os.environ.update(AVX2_ALONE)
+        lists = {
+            "small AVX2": dict.fromkeys(FAST[:3], SMALL),
+            "untuned AVX2": dict.fromkeys(FAST[:3], UNTUNED),
+        }
     with ExitStack() as stack:
         caches, processes, cold = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}, {}
         first = load(SMALL[0], args.data_dir)
-        for part in args.only or LISTS:
-            for name in [name for name in LISTS[part] if name not in processes]:
+        for part in args.only or lists:
+            for name in [name for name in lists[part] if name not in processes]:
                 processes[name] = stack.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
                 cold[name] = (
                     processes[name].submit(cold_seconds, name, caches / name, first).result()
                 )
-            for dataset in dict.fromkeys(name for names in LISTS[part].values() for name in names):
+            for dataset in dict.fromkeys(name for names in lists[part].values() for name in names):
                 rivals = {
-                    name: processes[name] for name, own in LISTS[part].items() if dataset in own
+                    name: processes[name] for name, own in lists[part].items() if dataset in own
                 }
                 for row in compete(rivals, dataset, load(dataset, args.data_dir)):
                     rows.append({"list": part} | row | {"cold_seconds": cold[row["model"]]})
