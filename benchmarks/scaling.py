@@ -32,7 +32,13 @@ CASES = {
         ("discriminative-vsm", 200, 400_000, 100),
         *((model, 600, 64, n) for model in ("sax-vsm searched", "vlwea") for n in (30, 300)),
     ],
-    "long": [("explain", 4_000_000, 1), ("timeline", 10_000_000, 6)],
+    "channels": [(model, n) for model in VIEWS for n in (400, 4000)],
+    "long": [
+        ("explain", 4_000_000, 1),
+        ("timeline", 10_000_000, 6),
+        ("timeline", 50_000, 6),
+        ("explain windows", 50_000, 6),
+    ],
 }
 
 
@@ -84,15 +90,24 @@ def fit(name, n_series, length, n_classes=3):
     return {"model": name} | sizes | figures | {"accuracy": accuracy}
 
 
+def fit_channels(name, n_channels):
+    model, y = specify([name], {})[0].build(0), np.arange(40) % 2
+    X = np.random.default_rng(0).normal(size=(40, n_channels, 30))
+    model.fit(X[:, :20], y)  # loads the kernels
+    sizes = {"n_series": 40, "length": 30, "n_classes": 2}
+    return {"model": f"{name}, {n_channels:,} channels"} | sizes | watched(lambda: model.fit(X, y))
+
+
 def read_long(what, length, n_channels):
     """Explain, or label, one long recording that is in memory."""
     X, y = make_series(30 * n_channels, 2000, 0)
     X, y = X.reshape(n_channels, 30, -1).swapaxes(0, 1), y[:30]
     model = WordRidge(random_state=0)
-    model = (SlidingClassifier(model, 200, 100) if what == "timeline" else model).fit(X, y)
-    getattr(model, what)(X[0])
+    model = (SlidingClassifier(model, 200, 100) if what != "explain" else model).fit(X, y)
+    method = getattr(model, what.split()[0])
+    method(X[0])
     recording = make_series(n_channels, length, 1, n_classes=1)[0]
-    figures = watched(lambda: getattr(model, what)(recording))
+    figures = watched(lambda: method(recording))
     return {
         "model": f"word-ridge {what}, {n_channels} channel(s)",
         "n_series": 1,
@@ -109,7 +124,7 @@ def main():
     only = parser.parse_args().only
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for part in only or CASES:
-            measure, rows = read_long if part == "long" else fit, []
+            measure, rows = {"long": read_long, "channels": fit_channels}.get(part, fit), []
             for case in CASES[part]:
                 rows.append({"part": part} | pool.submit(measure, *case).result())
                 print(*rows[-1].values(), flush=True)

@@ -5,7 +5,9 @@ time and six channels: the data of Burns et al. (arXiv 1802.01489), which seglea
 """
 
 import warnings
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ from tsdiscrim import (
     load_ucr,
     read_series,
 )
+from tsdiscrim.fitting import screening
 
 WINDOW, STEP = 200, 100
 SEEDS = range(5)
@@ -39,15 +42,16 @@ def watch(classifier, args):
         for row in test:
             starts = range(0, X[row].shape[1] - WINDOW + 1, STEP)
             proba = model.estimator_.predict_proba([X[row][:, s : s + WINDOW] for s in starts])
-            windows += zip(
-                proba.max(axis=1), model.classes_[proba.argmax(axis=1)] == y[row], strict=True
-            )
+            is_right = model.classes_[proba.argmax(axis=1)] == y[row]
+            losses = -np.log(proba[:, np.searchsorted(model.classes_, y[row])])
+            windows += zip(proba.max(axis=1), is_right, losses, strict=True)
         order = rng.permutation(test)
         runs = model.timeline(np.hstack([X[row] for row in order]))
         truth = y[order].repeat([X[row].shape[1] for row in order])
         steps += list(runs.label.to_numpy().repeat(runs.stop - runs.start) == truth)
-    confidence, accuracy = np.mean(windows, axis=0)
+    confidence, accuracy, loss = np.mean(windows, axis=0)
     yield "watch, by subject: windows right", accuracy
+    yield "watch, by subject: log loss", loss
     yield "watch, by subject: mean confidence less accuracy", confidence - accuracy
     yield "watch, by subject: recordings right", np.mean(recordings)
     yield "watch, by subject: time steps right", np.mean(steps)
@@ -132,32 +136,70 @@ def correlated(n_series, rng):
     return X, y
 
 
-def two_among_many(n_series, rng):
-    X, y = rng.normal(size=(n_series, 502, 100)).astype(np.float32), np.arange(n_series) % 2
-    for channel in (100, 400):
-        X[:, channel] += np.sin(
-            np.outer(0.2 + 0.2 * y, np.arange(100)) + rng.uniform(0, 7, (n_series, 1))
-        )
+def some_among_many(n_telling, n_channels, height, n_series, rng):
+    X, y = rng.normal(size=(n_series, n_channels, 100)).astype(np.float32), np.arange(n_series) % 2
+    for channel in range(n_telling):
+        phases = np.outer(0.2 + 0.2 * y, np.arange(100)) + rng.uniform(0, 7, (n_series, 1))
+        X[:, channel] += height * np.sin(phases)
     return X, y
 
 
+def one_for_each_class(n_classes, n_series, rng):
+    """Return 8 series of each class for each 100 that are asked for."""
+    y = np.arange(8 * n_classes * n_series // 100) % n_classes
+    X = rng.normal(size=(len(y), n_classes, 60))
+    X[np.arange(len(y)), y] += 2 * np.sin(0.5 * np.arange(60))
+    return X, y
+
+
+CHANNEL_PROBLEMS = {
+    "2 of 5 correlate by class": correlated,
+    "2 strong alone": partial(some_among_many, 2, 2, 1.0),
+    "2 strong in 500": partial(some_among_many, 2, 500, 1.0),
+    "2 weak alone": partial(some_among_many, 2, 2, 0.5),
+    "2 weak in 500": partial(some_among_many, 2, 500, 0.5),
+    "10 weak in 100": partial(some_among_many, 10, 100, 0.4),
+    "50 faint in 100": partial(some_among_many, 50, 100, 0.3),
+    "100 faint in 100": partial(some_among_many, 100, 100, 0.25),
+    "100 strong in 100": partial(some_among_many, 100, 100, 1.0),
+    "24, one for each class": partial(one_for_each_class, 24),
+    "40, one for each class": partial(one_for_each_class, 40),
+}
+
+
 def channels(classifier, _):
-    figures = []
-    for seed in SEEDS:
-        rng, model = np.random.default_rng(seed), classifier(random_state=seed)
-        together = model.fit(*correlated(100, rng)).score(*correlated(200, rng))
-        (X, y), (X_test, y_test) = two_among_many(100, rng), two_among_many(200, rng)
-        alone = model.fit(X[:, [100, 400]], y).score(X_test[:, [100, 400]], y_test)
-        figures.append((together, alone, model.fit(X, y).score(X_test, y_test)))
-    names = (
-        "two of five channels correlate by class",
-        "2 telling channels alone",
-        "2 telling channels among 500 of noise",
+    for name, make in CHANNEL_PROBLEMS.items():
+        screened, unscreened = [], []
+        for seed in SEEDS:
+            rng, model = np.random.default_rng(seed), classifier(random_state=seed)
+            train, test = make(100, rng), make(200, rng)
+            screened.append(model.fit(*train).score(*test))
+            with patch.object(screening, "FEW_CHANNELS", np.inf):
+                unscreened.append(model.fit(*train).score(*test))
+        yield name, np.mean(screened)
+        yield f"{name}: without screening", np.mean(unscreened)
+
+
+def meaningless_groups(n_groups, n_each, deviation, rng):
+    groups = np.arange(n_groups).repeat(n_each)
+    X = rng.normal(size=(n_groups, 64))[groups] + deviation * rng.normal(size=(len(groups), 64))
+    return X, groups % 2, groups
+
+
+def few_groups(classifier, _):
+    """The seeds are not those by which the calibration's prior was chosen."""
+    confidences = []
+    for sizes in ((4, 20, 0.3), (6, 20, 0.3), (8, 10, 0.1), (10, 10, 0.2)):
+        for seed in range(1000, 1080):
+            rng = np.random.default_rng(seed)
+            model = classifier(random_state=seed).fit(*meaningless_groups(*sizes, rng))
+            X_new = meaningless_groups(40, 2, sizes[2], rng)[0]
+            confidences.append(model.predict_proba(X_new).max(axis=1).mean())
+    yield (
+        "4 to 10 meaningless groups: fits with confidence over 0.7",
+        np.mean(np.greater(confidences, 0.7)),
     )
-    yield from (
-        (f"{name}: accuracy", mean)
-        for name, mean in zip(names, np.mean(figures, axis=0), strict=True)
-    )
+    yield "4 to 10 meaningless groups: highest confidence of 320 fits", max(confidences)
 
 
 def view_bags(classifier, args):
@@ -175,7 +217,10 @@ def view_bags(classifier, args):
         yield "quick datasets: the same of ViewBags and RidgeClassifierCV", piped
 
 
-PARTS = {part.__name__: part for part in (watch, noise, rare_class, novelty, channels, view_bags)}
+PARTS = {
+    part.__name__: part
+    for part in (watch, noise, few_groups, rare_class, novelty, channels, view_bags)
+}
 
 
 def main():
