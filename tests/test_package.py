@@ -71,7 +71,7 @@ def test_wrong_integers_in_a_model_file_pass_with_the_compiler_off():
         "-q",
         test,
         "-k",
-        "version-2",
+        "version-3",
         NUMBA_DISABLE_JIT="1",
         HYPOTHESIS_EXAMPLES="8",
     )

@@ -1,18 +1,21 @@
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.problems import CLASSIFIERS, planted
-from tsdiscrim import SAXVSM, load_model, save_model
+from tsdiscrim import SAXVSM, SoundClassifier, load_model, save_model
+from tsdiscrim.cli import main
 from tsdiscrim.support import checks
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1"
@@ -63,11 +66,27 @@ def test_a_new_process_gives_the_same_scores(tmp_path):
 def test_released_files_keep_their_scores_also_when_saved_again(path, tmp_path):
     expected = json.loads((path.parent / "scores.json").read_text())
     save_model(load_model(path), tmp_path / "again.npz")
+    series = expected.get(f"{path.stem} series", expected["series"])
+    names = None if path.stem == "SoundClassifier" else expected.get("channel_names")
     for model in map(load_model, (path, tmp_path / "again.npz")):
-        assert_allclose(model.decision_function(expected["series"]), expected[path.stem], atol=1e-5)
+        assert_allclose(model.decision_function(series), expected[path.stem], atol=1e-5)
         if novelty := expected.get(f"{path.stem} novelty"):
-            assert_allclose(model.novelty(expected["series"]), novelty)
-        assert model.channel_names_ == expected.get("channel_names")
+            assert_allclose(model.novelty(series), novelty)
+        assert model.channel_names_ == names
+
+
+def test_a_version_3_file_keeps_its_timeline_and_its_rate(tmp_path, capsys):
+    folder = VERSION_1.with_name("version-3")
+    expected = json.loads((folder / "scores.json").read_text())
+    model, x = folder / "SlidingClassifier.npz", np.hstack(expected["series"])
+    runs = load_model(model).timeline(x)
+    pd.testing.assert_frame_equal(
+        runs, pd.DataFrame(expected["timeline"]), check_dtype=False, atol=1e-5
+    )
+    log = pd.DataFrame({"time": np.arange(x.shape[1]) / 100, "ax": x[0], "ay": x[1]})
+    log.to_csv(tmp_path / "log.csv", index=False)
+    main(["predict", str(model), str(tmp_path / "log.csv")])
+    assert re.search(r"100 .*\b50\b", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize("name", ["WordRidge", "DiscriminativeVSM"])
@@ -133,9 +152,11 @@ def assert_refused_or_usable(path):
     except ValueError as error:
         assert path.name in str(error)  # noqa: PT017
     else:
-        series = X[:2, None].repeat(model.n_channels_, axis=1)
+        is_sound = isinstance(model, SoundClassifier)
+        series = np.tile(X[:2, None], (1, model.n_channels_, 10 if is_sound else 1))
         assert model.predict_proba(series).shape == (2, model.n_classes_)
-        assert model.explain(series[0]).time.shape == series[0].shape
+        explanation = model.explain(series[0])
+        assert explanation.time.shape == (explanation.series if is_sound else series[0]).shape
 
 
 @every_fixture
