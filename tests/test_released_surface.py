@@ -1,6 +1,7 @@
 """A user's program that touches all that has been released. Add to it; never weaken it."""
 
 import inspect
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,11 @@ from tsdiscrim import (
     ClassWordTable,
     DiscriminativeVSM,
     Explanation,
+    SlidingClassifier,
+    SoundClassifier,
+    ViewBags,
     WordRidge,
+    export_c,
     load_model,
     load_ucr,
     read_series,
@@ -42,6 +47,15 @@ SIGNATURES = {
     WordRidge.plot_top_words: "self label X y k axes",
     WordRidge.fit_predict: "self X y cv change_state",
     Explanation.plot: "self ax",
+    SlidingClassifier: "estimator window step",
+    SlidingClassifier.fit: "self X y groups",
+    SlidingClassifier.timeline: "self x smooth min_probability min_duration novelty",
+    SlidingClassifier.stream: "self lag smooth novelty",
+    SlidingClassifier.score_events: "self X y background",
+    SlidingClassifier.explain: "self x label versus start stop",
+    SoundClassifier: "estimator rate n_bands",
+    ViewBags: "n_views random_state n_jobs",
+    export_c: "model folder name length max_flash",
 }
 MODELS = [
     (
@@ -154,3 +168,26 @@ def test_every_command_and_flag(tmp_path, monkeypatch):
     assert list(pd.read_csv("p.csv")) == ["id", "prediction", "proba_1", "proba_2"]
     assert len(pd.read_csv("r.csv")) == 4
     assert Path("tables/sax-vsm_accuracy.csv").exists()
+
+
+READING_FLAGS = """array captures decimal encoding group-column header id-column ignore-column
+    keep-column label-column label-file layout no-header no-labels pattern rate
+    sheet time-column"""
+FLAGS = {
+    "inspect": """plot window""",
+    "fit": """jobs model out seed set sound step window""",
+    "predict": """jobs lag min-duration min-probability no-smooth novelty out plot proba row
+        timeline""",
+    "explain": """label out row start stop versus words""",
+    "evaluate": """all background data-dir export jobs list mistakes model out resamples
+        scheduler seed set sound step test test-label-file train window""",
+    "export": """check length max-flash name out""",
+}
+
+
+@pytest.mark.parametrize("command", FLAGS)
+def test_each_command_keeps_its_flags(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    offered = set(re.findall(r"--([a-z-]+)", capsys.readouterr().out))
+    assert {*READING_FLAGS.split(), *FLAGS[command].split()} <= offered
