@@ -11,9 +11,14 @@ from common import save
 from recordings import digit_splits, recordings_parser
 
 from tsdiscrim import DiscriminativeVSM, SoundClassifier, WordRidge
-from tsdiscrim.sound.mel import FLOOR, MelBands, log_shares
+from tsdiscrim.sound.mel import FLOOR, MelBands, find_sound, log_shares
 
 RATE = 8000
+
+
+def bands_of(X):
+    powers = map(MelBands.checked(RATE, 16).powers, (wave for (wave,) in X))
+    return [log_shares(own[:, find_sound(own)]) for own in powers]
 
 
 class MiniRocketOnBands:
@@ -23,17 +28,14 @@ class MiniRocketOnBands:
         self._model, self._stretches = MiniRocketClassifier(random_state=seed), stretches
 
     def fit(self, X, y, groups):
-        lengths = MelBands(RATE, 16).count_frames(np.array([x.shape[1] for x in X]))
+        bands = bands_of(X)
+        lengths = [own.shape[1] for own in bands]
         self._length = int(np.median(lengths) if self._stretches else np.quantile(lengths, 0.99))
-        self._model.fit(self._bands(X), y)
+        self._model.fit(np.array(list(map(self._to_length, bands))), y)
         return self
 
     def score(self, X, y):
-        return self._model.score(self._bands(X), y)
-
-    def _bands(self, X):
-        mel = MelBands(RATE, 16)
-        return np.array([self._to_length(log_shares(mel.powers(wave))) for (wave,) in X])
+        return self._model.score(np.array(list(map(self._to_length, bands_of(X)))), y)
 
     def _to_length(self, bands):
         if self._stretches:

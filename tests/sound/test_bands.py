@@ -31,7 +31,7 @@ def test_a_tone_is_loudest_in_its_own_band(rate, n_bands):
 
 
 @given(st.integers(1, 400), st.integers(1, 130), st.booleans())
-def test_a_window_has_the_bands_that_it_would_have_as_a_clip(window, step, is_kept):
+def test_a_window_has_the_bands_of_its_own_samples(window, step, is_kept):
     mel, rng = MelBands(1000, 3), np.random.default_rng(0)
     source = open_for_fit([rng.normal(size=length) for length in (700, 40, 333)], Workers())
     windows = WindowSource.over(source, window, step, Workers(), slice(0, None))

@@ -158,3 +158,13 @@ def test_frames_that_windows_share_are_computed_once(sliding, monkeypatch):
     for part in np.split(wave, 400):
         stream.push(part)
     assert sum(counts) == 2 * 498
+
+
+def test_silence_around_a_clip_changes_nothing_and_gets_no_evidence(model):
+    short, long = (np.pad(whistles(seed=1)[0][0], n_samples) for n_samples in (800, 8000))
+    assert_allclose(model.decision_function([long]), model.decision_function([short]))
+    why = model.explain(long)
+    assert why.time.sum() + why.bias == pytest.approx(model.decision_function([long]).max(), 1e-4)
+    assert not why.time[:, why.seconds < 0.9].any()
+    assert why.time[:, why.seconds > 1].any()
+    assert np.isfinite(why.series).all()

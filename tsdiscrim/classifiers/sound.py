@@ -12,11 +12,12 @@ from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.word_ridge import WordRidge
 from tsdiscrim.data.names import Names
+from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.explanation.sound import SoundExplanation
 from tsdiscrim.sound.bands import BandSource, BandWindows
-from tsdiscrim.sound.mel import MelBands
+from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
 from tsdiscrim.sound.mono import as_mono
 from tsdiscrim.support.threads import Workers
 
@@ -26,8 +27,9 @@ class SoundClassifier(Adapter):
 
     A wave is cut into Hann frames of 25 ms, every 10 ms. Each band is a channel, with the values
     ln(power / the wave's peak power + 1e-6), so loudness plays no part. Waves may be integers or
-    floats of any lengths, and several channels are averaged. Silence, and a wave shorter than a
-    frame, get the class priors. Inside a `SlidingClassifier`, window and step are in samples.
+    floats of any lengths, and several channels are averaged. A clip's quiet ends are left out.
+    Silence, and a wave shorter than a frame, get the class priors. Inside a `SlidingClassifier`,
+    window and step are in samples.
 
     Parameters
     ----------
@@ -127,7 +129,17 @@ class SoundClassifier(Adapter):
 
         `label` and `versus` are as for the other classifiers.
         """
-        return self.explain_windows(WindowSource.whole(self._open_one(x)), label, versus)
+        whole, mel = WindowSource.whole(self._open_one(x)), self._mel
+        check_values(whole.recordings[0], 0)
+        powers = mel.powers(whole.recordings[0][0])
+        sound = find_sound(powers)
+        start = sound.start * mel.hop
+        stop = min((sound.stop - 1) * mel.hop + mel.frame, whole.lengths[0])
+        window = WindowSource(
+            whole.recordings, whole.owners, np.array([start]), np.array([stop - start]), Workers()
+        )
+        found = self.explain_windows(window, label, versus)
+        return replace(found, series=log_shares(powers), stretch=(0, powers.shape[1]))
 
     def explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> SoundExplanation:
         """Explain the mean score of some windows of one wave, on that wave's own spectrogram.

@@ -9,7 +9,7 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.data.windows import WindowSource
-from tsdiscrim.sound.mel import MelBands, log_shares
+from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
 from tsdiscrim.support.threads import Workers
 
 _KEPT_POWERS = 2**24
@@ -18,8 +18,9 @@ _KEPT_POWERS = 2**24
 class BandSource(ChunkedSource):
     """The log powers of each wave, with a channel for each band, relative to that wave's peak.
 
-    A window has the very frames that it would have as a clip. Windows share them if they start a
-    whole number of hops apart. If they share too few to keep all, they are computed when read.
+    A clip loses its quiet ends. A window keeps all its frames, as its label goes with its middle.
+    Windows share frames if they start a whole number of hops apart. If they share too few to keep
+    all, they are computed when read.
     """
 
     def __init__(self, waves: Source, mel: MelBands, workers: Workers) -> None:
@@ -28,7 +29,8 @@ class BandSource(ChunkedSource):
         self.names, self._numbers = Names(channels=mel.names), waves.numbers
         self._kept: list[np.ndarray] | None = None
         if not isinstance(waves, WindowSource):
-            self._kept = _clip_powers(waves, mel, workers)
+            self._kept = [own[:, find_sound(own)] for own in _clip_powers(waves, mel, workers)]
+            self.lengths = np.array([own.shape[1] for own in self._kept])
         else:
             spans = _find_spans(waves, mel.hop)
             if sum(_extent(waves, own) for own in spans) * mel.n_bands <= _KEPT_POWERS * mel.hop:

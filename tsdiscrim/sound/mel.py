@@ -19,6 +19,8 @@ MAX_BANDS = 256
 FLOOR = 1e-6
 """What is added to a power, as a share of the peak, before its logarithm is taken."""
 
+_QUIET = 1e-3  # of the loudest frame's power. A tenth of that, or ten times, does about as well
+_MARGIN_FRAMES = 3
 _BLOCK_VALUES = 2**17  # of the frames that are transformed at one time
 
 
@@ -108,3 +110,12 @@ def log_shares(powers: np.ndarray) -> np.ndarray:
     """Return ln(power / peak + FLOOR), which no gain changes. Silence has no peak, and is NaN."""
     peak = np.fmax.reduce(powers, axis=None, initial=0)
     return np.log(powers / (peak or np.nan) + FLOOR)
+
+
+def find_sound(powers: np.ndarray) -> slice:
+    """Return the frames of a clip without its quiet ends, which only tell how it was cut."""
+    totals = powers.sum(axis=0)
+    loud = np.flatnonzero(totals > _QUIET * np.fmax.reduce(totals, initial=0))
+    if not len(loud):
+        return slice(0, len(totals))
+    return slice(max(loud[0] - _MARGIN_FRAMES, 0), min(loud[-1] + 1 + _MARGIN_FRAMES, len(totals)))
