@@ -145,7 +145,7 @@ def speed_report(frame):
     order = [*MEASURES.values()]
     order.insert(1, "on the worst dataset")
     yield "ratios", pd.DataFrame(ratios).T[order].rename_axis("times faster (datasets)")
-    fast = frame[frame.list.isin(["small", "large"]) & (frame.model != "WEASEL_V2")]
+    fast = frame[frame.list.isin(["small", "untuned", "large"]) & (frame.model != "WEASEL_V2")]
     cells = fast.seconds.map(three_digits) + " (" + fast.accuracy.map("{:.3f}".format) + ")"
     times = fast.assign(cells=cells).pivot_table(
         "cells", ["dataset", "n_train"], "model", "first", sort=False
@@ -178,8 +178,27 @@ def headline_table(accuracies, speed):
 
 
 def trust_report(frame):
-    table = frame.pivot_table("value", "what", "model", sort=False)
-    yield "trust", table.map("{:.3f}".format, na_action="ignore").rename_axis("")
+    table = frame.pivot_table("value", ["part", "what"], "model", sort=False)
+    table = table.map("{:.3f}".format, na_action="ignore")
+    yield "trust", table.drop("channels").droplevel("part").rename_axis("")
+    screened, unscreened = table.loc["channels"][::2], table.loc["channels"][1::2].to_numpy()
+    yield "channels", (screened + " (" + unscreened + ")").rename_axis("telling channels")
+
+
+def timelines_report(frame):
+    columns = {"true": "true events", "f1": "event F1", "steps": "steps right"}
+    yield "timelines", frame.round(3).rename(columns=columns).set_index("data")
+
+
+def stream_report(frame):
+    table = frame.iloc[[0, len(frame) // 2 - 1, -1]].map(three_digits).set_index("samples")
+    table.columns = ["times real time", "memory, MB"]
+    yield "stream", table.rename_axis("after samples")
+
+
+def sound_report(frame):
+    means = frame.groupby("model", sort=False)[["accuracy", "seconds"]].mean()
+    yield "sound", means.assign(accuracy=means.accuracy.round(3), seconds=means.seconds.round(1))
 
 
 def solver_report(frame):
@@ -218,6 +237,24 @@ def explanations_report(frame):
     yield "explanations", frame.set_index("model").T.map(three_digits)
 
 
+def firmware_report(frame):
+    budgets = frame.max_flash.map(", in {:.0f} kB".format, na_action="ignore").fillna("")
+    table = pd.DataFrame(
+        {
+            "model": frame.model + ", " + frame.n_views.astype(str) + " views" + budgets,
+            "views kept": frame.kept_views,
+            "flash, kB": frame.flash.round(1),
+            "RAM, kB": frame.ram.round(1),
+            "million instructions": frame.instructions.round(2),
+            "accuracy in C": frame.accuracy.round(4),
+            "in Python": frame.python_accuracy.round(4),
+            "same label": frame.agreement.round(4),
+            "largest difference": frame.largest_difference.round(3),
+        }
+    )
+    yield "firmware", table.set_index(frame.data)
+
+
 def three_digits(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
@@ -231,6 +268,10 @@ OTHER_REPORTS = {
     "scaling": scaling_report,
     "vlwea": vlwea_report,
     "explanations": explanations_report,
+    "firmware": firmware_report,
+    "timelines": timelines_report,
+    "stream": stream_report,
+    "sound": sound_report,
 }
 
 

@@ -51,7 +51,7 @@ AVX2_ALONE = {
     "OPENBLAS_CORETYPE": "Haswell",
 }
 TIMES = ("fit_seconds", "predict_seconds", "one_series_seconds")
-LEAST_TURNS, MOST_TURNS = 2, 5
+LEAST_TURNS, MOST_TURNS = 2, 10
 
 
 class Saxpy:
