@@ -58,10 +58,11 @@ def _assemble_wide(
         and is_wanted
         and (needs_labels or all(table.text(label_at).categories))
     ):
-        spellings = list(map(with_point, table.filled_text(label_at, "label")))
+        labels = table.filled_text(label_at, "label")
+        spellings = np.asarray(labels.map(with_point, na_action=None)).tolist()
     if group_at is not None and needs_labels:
-        groups = list(table.filled_text(group_at, "group"))
-    ids = None if id_at is None else list(table.text(id_at))
+        groups = np.asarray(table.filled_text(group_at, "group")).tolist()
+    ids = None if id_at is None else np.asarray(table.text(id_at)).tolist()
     is_index = id_at == 0 and bool(table.headings) and table.keys[0] in ("", "unnamed: 0")
     return Recordings(
         stack(samples.reshape(len(samples), layout.n_interleaved, -1)),

@@ -56,7 +56,7 @@ def read_delimited(text: str, path: Path | None, options: FileOptions, expected:
         table = _of_few_rows(found, head)
     else:
         body = _Body.of(text, path, lines[0])
-        table = _of_many_rows(text, body, separator, decimal, head, width)
+        table = _of_many_rows(body, separator, decimal, head, width)
     table.headings, table.decimal = headings, decimal
     table.units = [] if header.units_row is None else first_rows[header.units_row][1]
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
@@ -124,7 +124,9 @@ def _of_few_rows(rows: list[tuple[int, list[str]]], head: list[list[str]]) -> Ta
 class _Body(NamedTuple):
     """The lines of a table below its header."""
 
-    content: bytes
+    text: str
+    """The whole file's, as a copy of most of it would take time and memory."""
+    start: int
     first_line: int
     path: Path | None
     """The file, if it holds just that text: pandas reads a path on several threads."""
@@ -138,13 +140,20 @@ class _Body(NamedTuple):
             and '"' not in text
             and (path.stat().st_size, first_bytes(path)) == (len(text), text[:16].encode())
         )
-        return cls(text[start:].encode(), first_line, path if is_plain else None)
+        return cls(text, start, first_line, path if is_plain else None)
+
+    def holds(self, character: str) -> bool:
+        return self.text.find(character, self.start) >= 0
+
+    @property
+    def content(self) -> str:
+        return self.text[self.start :]
 
 
 def _of_many_rows(
-    text: str, body: _Body, separator: str, decimal: str, head: list[list[str]], width: int
+    body: _Body, separator: str, decimal: str, head: list[list[str]], width: int
 ) -> Table:
-    content, first_line = body.content, body.first_line
+    text, first_line = body.text, body.first_line
     text_columns = _likely_text_columns(head)
     try:
         frame = _read_csv(body, separator, decimal, width, text_columns)
@@ -153,11 +162,11 @@ def _of_many_rows(
         frame = _read_csv(body, separator, decimal, width, text_columns)
 
     lines = first_line + np.arange(len(frame))
-    if b'"' in content and content.rstrip().count(b"\n") >= len(frame):  # a cell spans lines
+    if body.holds('"') and body.content.rstrip().count("\n") >= len(frame):  # a cell spans lines
         filled = [line for line, _ in _records(text, separator) if line >= first_line]
         is_blank = (frame.isna() | (frame == "")).all(axis=1).to_numpy()
         lines[~is_blank] = filled[: np.count_nonzero(~is_blank)]
-    is_filled = _filled_rows(frame, lines - first_line, content, separator)
+    is_filled = _filled_rows(frame, lines - first_line, body, separator)
 
     def read_as_text(columns: Sequence[int]) -> pd.DataFrame:
         again = _read_csv(body, separator, decimal, width, columns)
@@ -178,15 +187,15 @@ def _read_csv(
     body: _Body, separator: str, decimal: str, width: int, text_columns: Sequence[int]
 ) -> pd.DataFrame:
     check_size("the number of cells in a row", width, MAX_LENGTH)
-    n_cells = body.content.count(b"\n") * width
+    n_cells = body.text.count("\n", body.start) * width
     check_size("the number of rows times the longest row", n_cells, MAX_FILE_CELLS)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         return pd.read_csv(
-            body.path or io.BytesIO(body.content),
+            body.path or io.BytesIO(body.content.encode()),
             skiprows=body.first_line - 1 if body.path else 0,
             compression=None,
             sep=r"\s+" if separator == " " else separator,
-            skipinitialspace=b" " in body.content,
+            skipinitialspace=body.holds(" "),
             decimal=decimal,
             names=range(width),
             dtype=dict.fromkeys(text_columns, object),
@@ -213,16 +222,14 @@ def _likely_text_columns(head: list[list[str]]) -> list[int]:
     return columns
 
 
-def _filled_rows(
-    frame: pd.DataFrame, lines: np.ndarray, content: bytes, separator: str
-) -> np.ndarray:
+def _filled_rows(frame: pd.DataFrame, lines: np.ndarray, body: _Body, separator: str) -> np.ndarray:
     """Tell the rows that hold something, if only "NaN", from those of nothing but separators."""
     is_filled = np.ones(len(frame), bool)
-    first = frame[0].to_numpy()
-    suspects = np.flatnonzero(pd.isna(first) | (first == "" if first.dtype == object else False))
+    first = frame[0]
+    suspects = np.flatnonzero(first.isin(["", np.nan]) if first.dtype == object else first.isna())
     if suspects.size:
-        texts, blanks = content.split(b"\n"), f'{separator} \t\xa0"'
-        is_filled[suspects] = [bool(texts[line].decode().strip(blanks)) for line in lines[suspects]]
+        texts, blanks = body.content.split("\n"), f'{separator} \t\xa0"'
+        is_filled[suspects] = [bool(texts[line].strip(blanks)) for line in lines[suspects]]
     return is_filled
 
 

@@ -22,7 +22,7 @@ def find_label_column(
     first = columns[0]
     last = columns[-1] if table.width > HEAD_COLUMNS else max(used & set(columns), default=first)
     name, cells = table.call(first), table.text(first)
-    if holds_text(cells):
+    if holds_text(cells.value_counts().to_dict()):
         if len(cells.categories) == len(table) > 20:
             raise ValueError(
                 f"{name} differs in every row, like ids and unlike labels; name it as id_column "
@@ -63,7 +63,8 @@ def same_family(headings: Sequence[str]) -> bool:
 
 def _query_last_column(table: Table, distinct: list[str], first: int, last: int) -> None:
     """Speak up if the last column has a few whole numbers where the samples have fractions."""
-    inner = as_numbers(cell for row in table.head for cell in row[first + 1 : last])
+    stride = 1 + (last - first) // 100  # a hundred columns are enough to tell
+    inner = as_numbers(cell for row in table.head for cell in row[first + 1 : last : stride])
     if 2 * np.count_nonzero(inner % 1) <= np.count_nonzero(inner):
         return
     if (as_numbers(table.first_cells(last)) % 1).any():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -188,8 +188,8 @@ def spell(cell: Any) -> str:
     return "" if pd.isna(cell) is True else str(cell)
 
 
-def holds_text(cells: Iterable[str]) -> bool:
-    """Tell labels from samples, among which a few cells of text are slips to be reported."""
+def holds_text(cells: Iterable[str] | Mapping[str, int]) -> bool:
+    """Tell labels from samples, by cells or their counts. A few words among samples are slips."""
     filled = {cell: n for cell, n in Counter(cells).items() if cell.lower() not in MISSING}
     n_words = sum(n for cell, n in filled.items() if not is_number(cell) or cell[:2] == "00")
     all_whole = all(whole_number(cell) is not None for cell in filled if is_number(cell))
