@@ -127,9 +127,10 @@ class SlidingClassifier(Adapter):
         windows, classes = windows.only(is_labelled), classes[is_labelled]
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
-        fitted = self.estimator.clone().fit(windows, labels[classes], groups)
-        moves = learn_moves(steps.among(fitted.classes_), fitted.n_classes_, self.get_sizes()[1])
-        self.set_estimator(fitted, moves)
+        learnt = labels[np.unique(classes)]
+        moves = learn_moves(steps.among(learnt), len(learnt), self.get_sizes()[1])
+        del steps  # a byte for each time step, which the fit can use
+        self.set_estimator(self.estimator.clone().fit(windows, labels[classes], groups), moves)
 
     def set_estimator(
         self, fitted: WordClassifier | SoundClassifier, moves: np.ndarray | None

@@ -70,9 +70,23 @@ class StepLabels:
 
 
 def recode(codes: np.ndarray, numbers: np.ndarray | list[int]) -> np.ndarray:
-    """Return ``numbers[codes]`` in the smallest type, with `UNLABELLED` steps left as they are."""
+    """Return ``numbers[codes]`` in the smallest type, with `UNLABELLED` steps left as they are.
+
+    If that changes nothing, it is `codes` itself: an hour of sound has 60 million steps.
+    """
     table = np.append(np.asarray(numbers, np.int64), UNLABELLED)
-    return table.astype(np.min_scalar_type(-int(table.max()) - 2))[codes]
+    table = table.astype(np.min_scalar_type(-int(table.max()) - 2))
+    if table.dtype == codes.dtype and np.array_equal(numbers, np.arange(len(numbers))):
+        return codes
+    return table[codes]
+
+
+def count_steps(codes: np.ndarray) -> np.ndarray:
+    """Return the number of time steps with each code from 0 on."""
+    starts = run_starts(codes)
+    sizes = np.diff(starts, append=len(codes))
+    is_labelled = codes[starts] != UNLABELLED
+    return np.bincount(codes[starts[is_labelled]], sizes[is_labelled], minlength=1).astype(np.int64)
 
 
 def as_categorical(codes: np.ndarray, labels: np.ndarray) -> pd.Categorical:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.labels import in_one_group
 from tsdiscrim.data.sampling import N_FOLDS
-from tsdiscrim.data.steps import recode
+from tsdiscrim.data.steps import count_steps, recode
 from tsdiscrim.evaluation.datasets import Dataset, join
 from tsdiscrim.reading.recordings import Recordings
 from tsdiscrim.reading.spellings import as_values, match_classes, warn_of_case_twins
@@ -24,7 +24,7 @@ def make_dataset(
     both = [train] if test is None else [train, test]
     labels, codes = _encode(both)
     steps = [own for part in codes for own in part]
-    commonest = [np.bincount(own[own >= 0], minlength=1).argmax() for own in steps]
+    commonest = [count_steps(own).argmax() for own in steps]
     lengths = [length for part in both for length in part.lengths]
     steps = [np.broadcast_to(own, n) for own, n in zip(steps, lengths, strict=True)]
     ids = [own for part in both for own in part.ids or map(str, range(len(part.rows)))]
@@ -60,7 +60,7 @@ def make_dataset(
 
 
 def _has_too_few_recordings(dataset: Dataset, steps: list[np.ndarray]) -> bool:
-    present = np.concatenate([np.unique(own[own >= 0]) for own in steps])
+    present = np.concatenate([np.flatnonzero(count_steps(own)) for own in steps])
     is_lone = np.bincount(present) == 1
     return 2 * is_lone.sum() >= len(is_lone) or len(steps) < (
         4 if dataset.steps is None else N_FOLDS
