@@ -17,6 +17,7 @@ from tsdiscrim import (
     load_model,
     save_model,
 )
+from tsdiscrim.fitting.batches import Batches
 from tsdiscrim.sound.mel import MelBands
 
 X, y = whistles()
@@ -168,3 +169,16 @@ def test_silence_around_a_clip_changes_nothing_and_gets_no_evidence(model):
     assert not why.time[:, why.seconds < 0.9].any()
     assert why.time[:, why.seconds > 1].any()
     assert np.isfinite(why.series).all()
+
+
+def test_long_sound_keeps_no_bags_and_gives_the_same_model(sliding, monkeypatch):
+    monkeypatch.setattr("tsdiscrim.sound.bands._BULKY_SAMPLES", 1000)
+    counted, count = [], Batches._count
+    monkeypatch.setattr(Batches, "_count", lambda *given: counted.append(1) or count(*given))
+    wave, labels = record(X, y)
+    dense = sliding.clone().set_params(step=160)
+    spared = dense.clone().fit([wave], [labels])
+    n_spared = len(counted)
+    monkeypatch.setattr("tsdiscrim.sound.bands._BULKY_SAMPLES", len(wave))
+    assert_array_equal(dense.fit([wave], [labels]).predict_proba(X), spared.predict_proba(X))
+    assert n_spared > 2 * (len(counted) - n_spared) > 0

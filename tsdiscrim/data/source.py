@@ -39,6 +39,8 @@ class Source(ABC):
     names = Names()
     ids: pd.Index | None = None
     orders: list[TimeOrder] | None = None
+    is_bulky = False
+    """Whether the series are computed from something so large that a fit should spare memory."""
     _numbers: Sequence[int] | None = None
 
     @property

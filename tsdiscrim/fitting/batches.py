@@ -30,7 +30,7 @@ class Batches:
         self._scales = scales
         self._workers = workers
         self._kept: dict[int, SparseRows] = {}  # by a batch's first row
-        self._free_bytes = KEPT_BYTES * min(reuse, 1)
+        self._free_bytes = 0 if source.is_bulky else KEPT_BYTES * min(reuse, 1)
 
     def read(self, batches: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, SparseRows]]:
         """Yield each batch of rows with its scaled bags."""

@@ -13,6 +13,7 @@ from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
 from tsdiscrim.support.threads import Workers
 
 _KEPT_POWERS = 2**24
+_BULKY_SAMPLES = 2**24  # 17 minutes at 16 kHz
 
 
 class BandSource(ChunkedSource):
@@ -35,6 +36,7 @@ class BandSource(ChunkedSource):
             spans = _find_spans(waves, mel.hop)
             if sum(_extent(waves, own) for own in spans) * mel.n_bands <= _KEPT_POWERS * mel.hop:
                 self._kept = _window_powers(waves, spans, mel)
+            self.is_bulky = sum(wave.size for wave in waves.recordings) > _BULKY_SAMPLES
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
         """Return the given waves' (band, frame) arrays."""
