@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, sparse
 
 from tsdiscrim.support.checks import check_integer
+from tsdiscrim.support.compiling import bare_kernel
 
 FRAME_SECONDS, HOP_SECONDS = 0.025, 0.010
 LOWEST_HERTZ = 50
@@ -72,17 +73,16 @@ class MelBands:
         powers = np.empty((self.n_bands, self.count_frames(len(wave))))
         if not powers.size:
             return powers
-        frames = sliding_window_view(wave, self.frame)[:: self.hop]
         n_at_once = max(_BLOCK_VALUES // self._n_points, 1)
-        for first in range(0, len(frames), n_at_once):
-            block = frames[first : first + n_at_once].astype(np.float64)
-            # An offset is no sound. Without the first sample, a constant leaves exactly 0.
-            block -= block[:, :1].copy()
-            block -= block.mean(axis=1, keepdims=True)
-            block *= self._hann
-            spectra = fft.rfft(block, self._n_points)
+        for first in range(0, powers.shape[1], n_at_once):
+            block = powers[:, first : first + n_at_once]
+            n_frames = block.shape[1]
+            samples = wave[first * self.hop :][: (n_frames - 1) * self.hop + self.frame]
+            frames = np.zeros((n_frames, self._n_points))
+            _cut_frames(np.array(samples, np.float64), self.hop, self._hann, frames)
+            spectra = fft.rfft(frames)
             squares = spectra.real**2 + spectra.imag**2
-            powers[:, first : first + n_at_once] = self._triangles @ squares.T
+            block[:] = self._triangles @ squares.T
         return powers
 
     @cached_property
@@ -104,6 +104,21 @@ class MelBands:
 
 
 _shared = lru_cache(maxsize=16)(MelBands)  # so that the weights are not made for every call
+
+
+@bare_kernel
+def _cut_frames(wave: np.ndarray, hop: int, taper: np.ndarray, frames: np.ndarray) -> None:
+    """Begin each row of `frames` with a frame of the wave, less its mean, times the taper."""
+    for row in range(len(frames)):
+        samples, frame = wave[row * hop :], frames[row]
+        # An offset is no sound. Without the first sample, a constant leaves exactly 0.
+        total = 0.0
+        for index in range(len(taper)):
+            frame[index] = samples[index] - samples[0]
+            total += frame[index]
+        mean = total / len(taper)
+        for index in range(len(taper)):
+            frame[index] = (frame[index] - mean) * taper[index]
 
 
 def log_shares(powers: np.ndarray) -> np.ndarray:
