@@ -12,12 +12,14 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 from common import save
 
-from tsdiscrim import SlidingClassifier, WordRidge
+from tsdiscrim import SlidingClassifier, SoundClassifier, WordRidge
 from tsdiscrim.evaluation.models import specify
 
+SOUND_RATE = 16_000
 SETTINGS = {"sax-vsm": {"window": 32, "word_length": 8, "alphabet_size": 4}}
 VIEWS = ("discriminative-vsm", "word-ridge")
 CHUNKED = (*VIEWS, "sax-vsm")
@@ -39,6 +41,7 @@ CASES = {
         ("timeline", 50_000, 6),
         ("explain windows", 50_000, 6),
     ],
+    "sound": [("fit",), ("timeline",)],
 }
 
 
@@ -116,6 +119,26 @@ def read_long(what, length, n_channels):
     } | figures
 
 
+def make_sound(seconds):
+    """Return noise at 16 kHz with another of three tones in each second, and each sample's tone."""
+    rng, tones = np.random.default_rng(0), (np.arange(seconds) % 3).astype(np.int8)
+    wave = rng.standard_normal((seconds, SOUND_RATE), np.float32)
+    for second, tone in zip(wave, tones, strict=True):
+        second += np.sin(0.2 * (tone + 1) * np.arange(SOUND_RATE))
+    return wave.ravel(), pd.Categorical.from_codes(tones.repeat(SOUND_RATE), range(3))
+
+
+def hear_long(what):
+    """Fit to, or label, an hour of sound that is in memory, in windows of 0.3 s every 0.1 s."""
+    model = SlidingClassifier(SoundClassifier(WordRidge(random_state=0), SOUND_RATE), 4800, 1600)
+    wave, tones = make_sound(120)
+    model.fit([wave], [tones]).timeline(wave)  # loads the kernels
+    wave, tones = make_sound(3600)
+    figures = watched(lambda: model.fit([wave], [tones]) if what == "fit" else model.timeline(wave))
+    sizes = {"n_series": 1, "length": len(wave), "n_classes": 3}
+    return {"model": f"word-ridge {what}, an hour of sound"} | sizes | figures
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -124,7 +147,8 @@ def main():
     only = parser.parse_args().only
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for part in only or CASES:
-            measure, rows = {"long": read_long, "channels": fit_channels}.get(part, fit), []
+            measures = {"long": read_long, "channels": fit_channels, "sound": hear_long}
+            measure, rows = measures.get(part, fit), []
             for case in CASES[part]:
                 rows.append({"part": part} | pool.submit(measure, *case).result())
                 print(*rows[-1].values(), flush=True)
