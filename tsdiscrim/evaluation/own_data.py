@@ -24,7 +24,8 @@ def make_dataset(
     both = [train] if test is None else [train, test]
     labels, codes = _encode(both)
     steps = [own for part in codes for own in part]
-    commonest = [count_steps(own).argmax() for own in steps]
+    counts = [count_steps(own) for own in steps]
+    commonest = [own.argmax() for own in counts]
     lengths = [length for part in both for length in part.lengths]
     steps = [np.broadcast_to(own, n) for own, n in zip(steps, lengths, strict=True)]
     ids = [own for part in both for own in part.ids or map(str, range(len(part.rows)))]
@@ -41,7 +42,7 @@ def make_dataset(
             breaks=train.breaks | {n_train + row: own for row, own in test.breaks.items()},
         )
         how = "the test file"
-    elif train.groups_or_ids is None and slides and _has_too_few_recordings(dataset, steps):
+    elif train.groups_or_ids is None and slides and _has_too_few_recordings(dataset, counts):
         warn(
             "There are too few recordings of each class to hold whole ones out. Stretches of the "
             "same recordings share their sensor, place and person, so this says how well those "
@@ -59,10 +60,10 @@ def make_dataset(
     return dataset, how
 
 
-def _has_too_few_recordings(dataset: Dataset, steps: list[np.ndarray]) -> bool:
-    present = np.concatenate([np.flatnonzero(count_steps(own)) for own in steps])
+def _has_too_few_recordings(dataset: Dataset, counts: list[np.ndarray]) -> bool:
+    present = np.concatenate([np.flatnonzero(own) for own in counts])
     is_lone = np.bincount(present) == 1
-    return 2 * is_lone.sum() >= len(is_lone) or len(steps) < (
+    return 2 * is_lone.sum() >= len(is_lone) or len(counts) < (
         4 if dataset.steps is None else N_FOLDS
     )
 
