@@ -15,6 +15,8 @@ from tsdiscrim.views.view import VIEW_FIELDS, make_records
 from tsdiscrim.views.views import Views
 
 DOCS = Path(__file__).parents[1] / "docs"
+RELEASED = Path(__file__).parent / "released" / "manual"
+"""Pages as they were released. Their examples must go on running, so they are never edited."""
 
 
 def write_digits():
@@ -24,6 +26,9 @@ def write_digits():
         wavfile.write(f"digits/{7 + number % 3}_{speaker}_{number}.wav", 8000, wave)
 
 
+@pytest.mark.parametrize(
+    "manual", [DOCS, pytest.param(RELEASED, marks=pytest.mark.slow)], ids=["today", "3ac2fa9"]
+)
 @pytest.mark.parametrize(
     "page",
     [
@@ -37,11 +42,11 @@ def write_digits():
         pytest.param("recordings", marks=pytest.mark.slow),
     ],
 )
-def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
+def test_a_page_runs_from_top_to_bottom(manual, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page == "sound":
         write_digits()
-    text, names = (DOCS / f"{page}.md").read_text("utf-8"), {}
+    text, names = (manual / f"{page}.md").read_text("utf-8"), {}
     blocks = re.findall(r"([^\n]*)\n\n```(python|sh|csv)\n(.*?)```", text, re.DOTALL)
     assert blocks
     for lead, language, code in blocks:
