@@ -1,0 +1,131 @@
+"""What a recording's times say: its sampling rate, and the gaps that no window may span."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+GAP_STEPS = 4.5
+"""A step of more than this many usual ones is a gap. A few lost samples, or a weekend, are not."""
+_TOLERANCE = 1.1  # sensors drift, and phones deliver 48 to 52 Hz when asked for 50
+_STEADY = 1.3  # steps, or stretches, whose periods differ by less have one rate
+_LARGEST_PACKET, _LONGEST_PACKET_SECONDS = 64, 1.0
+_MOST_PARTS, _LEAST_PART, _LEAST_TICKS = 20, 32, 8
+
+
+class Rate(NamedTuple):
+    """The time from one sample to the next: in seconds, or else in its clock's unknown unit."""
+
+    period: float
+    in_seconds: bool = True
+    is_measured: bool = False
+
+    @property
+    def hertz(self) -> float | None:
+        """The sampling rate, if its unit is known."""
+        digits = 7 if self.is_measured else 12
+        return float(f"{1 / self.period:.{digits}g}") if self.in_seconds else None
+
+    def differs_from(self, other: "Rate") -> bool:
+        """Tell whether two rates are known to differ."""
+        if self.in_seconds != other.in_seconds:
+            # The unknown unit may be seconds, milliseconds or smaller; a step of 1 may number rows.
+            known, unknown = sorted((self, other), key=lambda rate: not rate.in_seconds)
+            guesses = (Rate(unknown.period / 1000**power, True, True) for power in range(4))
+            return unknown.period != 1 and all(map(known.differs_from, guesses))
+        tolerance = _TOLERANCE if self.is_measured or other.is_measured else 1 + 1e-9
+        return abs(math.log(self.period / other.period)) > math.log(tolerance)
+
+    def __str__(self) -> str:
+        if not self.in_seconds:
+            return f"a sample every {self.period:.6g} of its clock's units"
+        digits = 4 if self.is_measured and self.period > 1e-3 else 8
+        return f"{1 / self.period:.{digits}g} samples a second"
+
+
+class Timing(NamedTuple):
+    """What `measure` finds."""
+
+    breaks: np.ndarray
+    """The rows that follow a gap or a restart."""
+    rate: Rate | None
+    """None if the times are too few, or irregular."""
+    other_rate: Rate | None = None
+    """That of another stretch, if the rate changes."""
+    n_lost: int = 0
+    """Single samples that are missing between the rows."""
+
+
+def measure(times: np.ndarray, unit: float | None) -> Timing:
+    """Find the gaps and the rate of some times. `unit` is the seconds in one, if that is known."""
+    steps = np.diff(times)
+    if len(steps) >= 3 and 0 < steps.max() <= _STEADY * steps.min():
+        return Timing(np.empty(0, np.int64), _as_rate(steps.mean(), unit))
+    usual = usual_step(steps, unit)
+    breaks = np.flatnonzero(find_gaps(steps, usual)) + 1
+    n_ticks = int(np.count_nonzero(steps > usual / 4))
+    n_parts = min(_MOST_PARTS, len(steps) // _LEAST_PART, n_ticks // _LEAST_TICKS)
+    parts = np.array_split(steps, n_parts) if n_parts > 1 else []
+    periods = sorted(filter(None, (_find_period(part, unit)[0] for part in parts)))
+    if 3 * len(periods) > 2 * n_parts > 2 and periods[-1] > _STEADY * periods[0]:
+        return Timing(breaks, _as_rate(periods[0], unit), _as_rate(periods[-1], unit))
+    period, n_lost = _find_period(steps, unit)
+    return Timing(breaks, _as_rate(period, unit) if period else None, n_lost=n_lost)
+
+
+def find_gaps(steps: np.ndarray, usual: float) -> np.ndarray:
+    """Tell which steps in time are gaps or restarts."""
+    return (steps < 0) | (steps > GAP_STEPS * usual)
+
+
+def usual_step(steps: np.ndarray, unit: float | None = None) -> float:
+    """Return the step that nine in ten do not exceed, or that from one packet to the next."""
+    forward = steps[steps > 0]
+    if not forward.size:
+        return np.inf
+    usual = _quantile(forward, 0.9)
+    size = min(max(len(forward) // 4, 1), _LARGEST_PACKET)
+    longest = forward[: len(forward) // size * size].reshape(-1, size).max(axis=1)
+    packet = _quantile(longest, 0.25)
+    is_packet = packet > 2 * usual and packet * (unit or 0) <= _LONGEST_PACKET_SECONDS
+    return packet if is_packet else usual
+
+
+def count_uneven(steps: np.ndarray) -> int:
+    """Return how many steps are far from the median one."""
+    usual = np.median(steps) if len(steps) else 0
+    return int(np.count_nonzero(np.abs(steps - usual) > usual / 2)) if usual > 0 else len(steps)
+
+
+def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, int]:
+    """Return the time from sample to sample if it is steady, and the number of lost samples."""
+    usual = usual_step(steps, unit)
+    steps = steps[~find_gaps(steps, usual)]
+    if np.count_nonzero(steps) < 3:
+        return None, 0
+    multiples = steps / (_quantile(steps, 0.5) or np.inf)
+    counts = multiples.round()
+    is_whole = (counts >= 1) & (counts < GAP_STEPS) & (np.abs(multiples - counts) < 0.25)
+    if is_whole.all() and np.mean(counts == 1) >= 2 / 3:
+        return float(steps.sum() / counts.sum()), int(counts.sum()) - len(steps)
+
+    # A coarse clock, or one that stamps packets, is measured from one tick to another.
+    ticks = np.flatnonzero(steps > usual / 4)
+    if len(ticks) < 3 or len(steps) < 2 * _LEAST_TICKS:
+        return None, 0
+    edges = ticks[np.linspace(0, len(ticks) - 1, min(len(ticks), _MOST_PARTS + 1)).astype(int)]
+    elapsed = steps.cumsum()[edges]
+    means = np.diff(elapsed) / np.diff(edges)
+    is_steady = 5 * count_uneven(means) <= len(means) and means.std() < means.mean() / 4
+    return (float(np.ptp(elapsed) / np.ptp(edges)) if is_steady else None), 0
+
+
+def _as_rate(period: float, unit: float | None) -> Rate:
+    unit = unit or (1.0 if period < 1 else None)  # nobody counts fractions of a millisecond
+    return Rate(float(period) * (unit or 1), unit is not None, is_measured=True)
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """Return the value below a quantile, far quicker than `np.quantile` for a few."""
+    rank = int(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])
