@@ -18,6 +18,10 @@ MAX_TABLE_CELLS = 100_000_000
 MAX_SERIES_LETTERS = 500_000_000
 MAX_FILE_BYTES = 4 * 2**30
 MAX_FILE_CELLS = 500_000_000
+MAX_RESAMPLING = 1000  # times up or down
+
+TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
+"""The seconds in each."""
 
 
 def check_size(what: str, size: int, limit: int, advice: str = "") -> None:
@@ -65,7 +69,7 @@ def check_rate(rate: object) -> None:
     """Refuse a sampling rate that is given and is no number above 0."""
     is_number = isinstance(rate, Real) and not isinstance(rate, bool)
     if rate is not None and not (is_number and 0 < rate < float("inf")):  # type: ignore[operator]
-        raise ValueError(f"rate must be the samples in a second, above 0, not {rate!r}.")
+        raise ValueError(f"rate must be a sampling rate in Hz, above 0, not {rate!r}.")
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

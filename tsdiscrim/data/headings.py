@@ -1,0 +1,102 @@
+"""What conventional headings say of a column, in a file and in a frame alike."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsdiscrim.support.checks import TIME_UNITS
+from tsdiscrim.support.text import fold
+
+LABEL_NAMES = ("label", "class", "target")
+"""Headings that mark the labels."""
+TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
+"""Headings that mark the clock, whatever its column holds."""
+
+_UNIT_NAMES = {
+    "s": "s sec secs second seconds",
+    "ms": "ms msec millis millisecond milliseconds",
+    "us": "us μs usec micros microsecond microseconds",
+    "ns": "ns nanos nanosecond nanoseconds",
+    "min": "min mins minute minutes",
+    "h": "h hr hrs hour hours",
+    "d": "day days",
+}
+_UNITS = {name: TIME_UNITS[unit] for unit, names in _UNIT_NAMES.items() for name in names.split()}
+_TIME = re.compile(
+    r"t|ts|[mμun]s|sec(ond)?s?|millis|micros|date\b.*|.*(time|stamp|elapsed|clock|\bepoch).*"
+)
+_COUNTER = re.compile(
+    r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"
+    r"|(sample|packet|frame|scan|record|seq(uence)?|row)( ?(no|nr|num(ber)?|count(er)?|index|id))?"
+)
+_ANNOTATION = re.compile(
+    r"(is )?(labels?|class|target|activity|gesture|exercise|category|anomaly|fault|change ?point)"
+    r"( ?(id|label|code|name|type))?"
+)
+_GROUP = re.compile(
+    r"id|(subj(ect)?|participant|user|person|patient|speaker|group|trial|session|run|recording"
+    r"|experiment|series|unit|engine|machine|device|entity)( ?(id|no|nr|num(ber)?|name))?"
+)
+_NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")
+
+
+def plain_heading(heading: str) -> str:
+    """Return a heading's words in lower case, without its unit."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
+    bare = re.split(r"[(\[,/]|[_ ](?=[mμun]?s$|sec$)", fold(spaced))[0]
+    return " ".join(re.split(r"[\s_.-]+", bare)).strip()
+
+
+def unit_in(heading: str) -> float | None:
+    """Return the seconds in the unit of time that a heading names, if it names one."""
+    words = re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", heading)))
+    if re.search(r"h:mm|m:ss|of.day", fold(heading)):  # a format, or a time of day
+        return None
+    return next((_UNITS[word] for word in reversed(words) if word in _UNITS), None)
+
+
+def is_clock(heading: str, numbers: np.ndarray) -> bool:
+    """Tell a column of times. One such as T or reaction_time must also rise, as no channel does."""
+    name = plain_heading(heading)
+    if name in TIME_NAMES:
+        return True
+    if not _TIME.fullmatch(name) or np.isnan(numbers).any():
+        return False
+    if name == "t":  # a temperature may rise too, but not in even steps
+        steps = np.diff(np.unique(numbers))
+        return len(steps) < 4 or bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.25) > 0.7)
+    steps = np.diff(numbers)
+    return bool(steps.any() and np.mean(steps >= 0) >= 0.8)
+
+
+def is_counter(heading: str, numbers: np.ndarray) -> bool:
+    """Tell a column that numbers the rows or the packets."""
+    is_named = bool(_COUNTER.fullmatch(plain_heading(heading)))
+    if not is_named or not are_whole(numbers):
+        return False
+    return bool(np.mean(np.diff(numbers, prepend=-np.inf) > 0) >= 0.7)
+
+
+def find_key(heading: str) -> str | None:
+    """Return "label" or "group" for a heading that is usual for such a column."""
+    name = plain_heading(heading)
+    return "label" if _ANNOTATION.fullmatch(name) else "group" if _GROUP.fullmatch(name) else None
+
+
+def are_whole(numbers: np.ndarray) -> bool:
+    """Tell whether no number has a fraction, as codes and counts have none."""
+    with np.errstate(invalid="ignore"):
+        return not (numbers % 1 > 0).any()
+
+
+def split_numbered(heading: str) -> tuple[str, int] | None:
+    """Return the stem and the number of a heading such as ax_12."""
+    match = _NUMBERED.fullmatch(heading)
+    return ((match[1] + match[3]).strip(" _-.:[]()"), int(match[2])) if match else None
+
+
+def are_numbered(headings: Sequence[str]) -> bool:
+    """Tell whether several headings differ only in their numbers, as t1 and t2 do."""
+    stems = {re.sub(r"[\d.:-]+", "#", heading) for heading in headings}
+    return len(headings) > 1 and len(stems) == 1 and "#" in stems.pop()
