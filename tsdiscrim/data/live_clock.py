@@ -1,0 +1,60 @@
+"""The clock of samples that are still arriving, judged by its latest times as a file's is."""
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.clock import unwrap
+from tsdiscrim.data.rates import Timing, find_gaps, measure, usual_step
+from tsdiscrim.data.stamps import Stamps
+
+_HISTORY = 1024
+_LEAST_ROWS, _LEAST_SECONDS, _ENOUGH_ROWS = 20, 4, 256
+
+
+class LiveClock:
+    """Keeps the latest times to measure by, and the stamps that a table may still need."""
+
+    def __init__(self) -> None:
+        self._recent: Stamps | None = None  # only its times are all there
+        self._shown: list[pd.Index] = []
+        self._first_shown = 0
+
+    def look(self, stamps: Stamps) -> Stamps:
+        """Return the recent times with some new ones after them, and change nothing."""
+        times = Stamps.of(stamps.values).times
+        if self._recent is not None:
+            times = np.concatenate([self._recent.times[-_HISTORY:], times])
+        return Stamps(stamps.values, times, stamps.unit or Stamps.of(pd.Index(times[:50])).unit)
+
+    def add(self, stamps: Stamps) -> None:
+        """Take the stamps of the next samples."""
+        self._recent = self.look(stamps)
+        self._shown.append(stamps.shown(slice(None)))
+
+    def find_breaks(self, n_latest: int) -> np.ndarray:
+        """Return those of the latest samples that follow a gap."""
+        assert self._recent is not None
+        steps = np.diff(unwrap(self._recent).times)
+        is_gap = find_gaps(steps, usual_step(steps, self._recent.unit))
+        return np.flatnonzero(np.append(False, is_gap)[-n_latest:])
+
+    def times_at(self, steps: np.ndarray) -> pd.Index:
+        """Return the stamps of some time steps that are not yet forgotten."""
+        self._shown = [self._shown[0].append(self._shown[1:])]
+        return self._shown[0][steps - self._first_shown]
+
+    def forget_before(self, step: int) -> None:
+        """Give up the stamps of earlier steps."""
+        self._shown = [self._shown[0].append(self._shown[1:])[step - self._first_shown :]]
+        self._first_shown = step
+
+
+def is_settled(recent: Stamps) -> bool:
+    """Tell whether there are enough times to know packets from gaps."""
+    seconds = (np.diff(recent.times) * (recent.unit or 0)).clip(0, 1).sum()
+    return len(recent) >= _ENOUGH_ROWS or (len(recent) >= _LEAST_ROWS and seconds >= _LEAST_SECONDS)
+
+
+def measure_recent(recent: Stamps) -> Timing:
+    """Measure what `LiveClock.look` returns."""
+    return measure(unwrap(recent).times, recent.unit)
