@@ -66,7 +66,7 @@ def test_the_steps_match_the_naive_ones(monkeypatch, seed, n_classes):
     monkeypatch.setattr(dual_ascent, "_MEMORY", 1e-9)
     features, classes = sparse_problem(seed, n_classes)
     means, order = features[:9].mean(axis=0), np.random.default_rng(seed).permutation(48) % 24
-    solver = dual_ascent.DualAscent(classes, means, penalty=0.3)
+    solver = dual_ascent.DualAscent(one_hot(classes, classes.max() + 1), means, penalty=0.3)
     for row in order[:, None]:
         solver.learn(row, as_rows(features[row]), averaging=True)
     coef, intercept = naive.dual_ascent(features, one_hot(classes, n_classes), means, 0.3, order)
@@ -78,7 +78,9 @@ def test_the_steps_match_the_naive_ones(monkeypatch, seed, n_classes):
 
 def test_the_passes_converge_to_the_exact_solution():
     (features, classes), rng = sparse_problem(0, 3, n_series=100), np.random.default_rng(0)
-    solver = dual_ascent.DualAscent(classes, features.mean(axis=0), penalty=1.0)
+    solver = dual_ascent.DualAscent(
+        one_hot(classes, classes.max() + 1), features.mean(axis=0), penalty=1.0
+    )
     for _ in range(15):
         solver.learn(order := rng.permutation(100), as_rows(features[order]), averaging=True)
     expected = Ridge(1.0).fit(features, one_hot(classes, 3))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import FitWarning, warn
@@ -28,6 +29,11 @@ class Targets:
     def of(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Return the classes and the groups of some series."""
         return self.classes[rows], None if self.groups is None else self.groups[rows]
+
+    def matrix(self) -> Any:
+        """Return the (series, target) matrix that solvers fit: sparse, with a 1 for each class."""
+        rows = np.arange(len(self))
+        return csr_array((np.ones(len(self)), (rows, self.classes)))
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -124,15 +130,13 @@ def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Target
     return Targets(classes, pd.factorize(singly)[0])
 
 
-def usable_groups(y: np.ndarray, groups: Any) -> Any:
-    """Return `groups` if some class of `y` is in two or more of them, and otherwise None.
-
-    It is for groups that were inferred, where too few of them should not stop a fit.
-    """
-    if groups is None:
-        return None
-    numbers = encode_groups(groups, len(y))
-    return None if in_one_group(pd.factorize(y)[0], numbers).all() else groups
+def usable_groups(classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
+    """Return groups that came with the series, unless they are too few to hold any out."""
+    if groups is None or not in_one_group(classes, groups).all():
+        return groups
+    if len(set(groups)) < len(groups):
+        warn("Too few groups: no class is in two, so they are not used.", FitWarning)
+    return None
 
 
 def class_weights(class_weight: Any, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ def regress_by_passes(
     selection.free_features()  # the sample's dense features make way for everyone's sparse ones
     scales = view_scales.repeat(N_COLUMNS)
     n_series = len(targets)
-    solver = DualAscent(targets.classes, means * scales, selection.penalty)
+    solver = DualAscent(targets.matrix(), means * scales, selection.penalty)
     least, most = (LEAST_PASSES - 1) * n_series, (MOST_PASSES - 1) * n_series
     revisits = min(max(WANTED_REVISITS, least), most, MAX_REVISITS)
     reader = Batches(source, selection.views, view_scales, revisits / n_series, workers)

@@ -8,13 +8,13 @@ The features are z = x − μ, and a small constant for the intercept. Only x is
 weights are kept as W = V − α·μᵀ, with V = Σ δ·xᵀ, α = Σ δ, and beside them β = V·μ.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from tsdiscrim.support import lanes
-from tsdiscrim.support.arrays import empty_aligned, one_hot
+from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 from tsdiscrim.support.lanes import SHORT_WIDTH
 
@@ -32,20 +32,21 @@ class SparseRows(NamedTuple):
 
 
 class DualAscent:
-    """One-against-rest ridge regression that learns from a batch of series at a time.
+    """Ridge regression on a (series, target) matrix, that learns from a batch of series at a time.
 
     Single steps are noisy, so the result is a moving average of the weights, which forgets
     over a third of a pass.
     """
 
-    def __init__(self, classes: np.ndarray, means: np.ndarray, penalty: float) -> None:
-        self._classes, self._penalty = classes, penalty
-        self._priors = np.bincount(classes) / len(classes)
+    def __init__(self, targets: Any, means: np.ndarray, penalty: float) -> None:
+        self._targets, self._penalty = csr_array(targets), penalty
+        self._n_series = targets.shape[0]
+        self._priors = self._targets.sum(axis=0) / self._n_series
         self._means = means.astype(np.float32)
         self._reach = float(means @ means) + _CONSTANT_SQUARED  # ‖μ‖², and the intercept's part
         # Classes are solved eight at a time, whose weights for one feature lie side by side.
         n_blocks = -(-len(self._priors) // SHORT_WIDTH)
-        self._duals = np.zeros((n_blocks, len(classes), SHORT_WIDTH), np.float32)
+        self._duals = np.zeros((n_blocks, self._n_series, SHORT_WIDTH), np.float32)
         self._state = empty_aligned((n_blocks, len(means) + 2, SHORT_WIDTH))  # V, α and β
         self._state.fill(0)
         self._average, self._averaged = np.zeros_like(self._state), 0.0
@@ -55,9 +56,10 @@ class DualAscent:
 
         Averaging costs time, and may be off until a pass before the weights are wanted.
         """
-        n_blocks, n_classes = len(self._state), len(self._priors)
-        priors = np.pad(self._priors, (0, -n_classes % SHORT_WIDTH))
-        targets = (one_hot(self._classes[rows], n_blocks * SHORT_WIDTH) - priors).astype(np.float32)
+        centred = self._targets[rows].toarray() - self._priors
+        targets = np.pad(centred, ((0, 0), (0, -len(self._priors) % SHORT_WIDTH))).astype(
+            np.float32
+        )
         overlaps, squares = np.empty((2, len(rows)), np.float32)
         _measure(*features, self._means, overlaps, squares)
         rates = 1 / (squares - 2 * overlaps + np.float32(self._reach + self._penalty))
@@ -77,7 +79,7 @@ class DualAscent:
 
     def _runs(self, n_steps: int) -> list[tuple[slice, float]]:
         """Cut some steps into runs; each gets the share in the average of the weights after it."""
-        n_series, runs = len(self._classes), []
+        n_series, runs = self._n_series, []
         for first in range(0, n_steps, length := -(-n_series // _SNAPSHOTS)):
             size = min(length, n_steps - first)
             self._averaged = self._averaged * np.exp(-size / (_MEMORY * n_series)) + size
