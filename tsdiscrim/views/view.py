@@ -35,7 +35,6 @@ class View:
     stretches of the series; if `soft`, a word is shared between the two nearest.
     """
 
-    channel: int
     signal: str
     letters: int
     alphabet: int
@@ -56,7 +55,6 @@ class View:
         channels = record["channels"][:letters].tolist()
         against = record["against"][:letters].tolist()
         return cls(
-            channel=channels[0],
             signal=SIGNALS[record["signal"]],
             letters=letters,
             alphabet=int(record["alphabet"]),

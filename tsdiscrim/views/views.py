@@ -141,7 +141,7 @@ class Views:
         number, word = divmod(int(column), N_COLUMNS)
         view = self[number]
         band = self._band(number, word) if view.signal == SIGNALS[SPECTRUM] else None
-        return WordName(view.spell(word), f"view {number}: {view}", view.channel, band)
+        return WordName(view.spell(word), f"view {number}: {view}", view.channels[0], band)
 
     def _band(self, number: int, word: int) -> tuple[float, float]:
         """Return the lowest and highest frequency that the words of a column's region read."""
