@@ -12,7 +12,6 @@ from common import HERE, save
 from recordings import recordings_parser, watch_split
 
 from tsdiscrim import DiscriminativeVSM, SlidingClassifier, WordRidge, export_c, load_ucr
-from tsdiscrim.classifiers.nesting import take_apart
 from tsdiscrim.exporting.host import find_compiler, run_on_host
 
 COMPILE = [
@@ -66,7 +65,7 @@ def emulate(folder, rows):
 
 def measure(model, rows, labels, max_flash):
     """Export a model, and run all rows on the host and a few on the emulator."""
-    in_python = take_apart(model).classifier.predict_proba(rows)
+    in_python = model.core.predict_proba(rows)
     with tempfile.TemporaryDirectory() as folder:
         export = export_c(model, folder, max_flash=max_flash)
         in_c = run_on_host(export.source, rows, model.n_classes_, find_compiler())

@@ -17,7 +17,7 @@ import psutil
 from common import save
 
 from tsdiscrim import SlidingClassifier, SoundClassifier, WordRidge
-from tsdiscrim.evaluation.models import specify
+from tsdiscrim.evaluation.specs import specify
 
 SOUND_RATE = 16_000
 SETTINGS = {"sax-vsm": {"window": 32, "word_length": 8, "alphabet_size": 4}}

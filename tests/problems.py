@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from tsdiscrim import SAXVSM, VLWEA, DiscriminativeVSM, WordRidge
-from tsdiscrim.data.containers import collect
 from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.recordings import collect
 from tsdiscrim.words.symbolizer import flat_deviations
 
 CLASSIFIERS = {
@@ -30,7 +30,7 @@ def planted(n_series=30, length=64, n_classes=2, seed=0):
 
 
 def as_panel(X):
-    rows = collect(X).rows
+    rows = collect(X).values
     return Panel.from_rows(rows, range(len(rows)))
 
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
         SoundClassifier,
         WordRidge,
     )
+    from tsdiscrim.data.recording import Recording
+    from tsdiscrim.data.recordings import Recordings
+    from tsdiscrim.evaluation.classification import Evaluation
+    from tsdiscrim.evaluation.evaluating import evaluate
     from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.explanation.sound import SoundExplanation
@@ -48,6 +52,10 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "SoundClassifier",
             "WordRidge",
         ],
+        "data.recording": ["Recording"],
+        "data.recordings": ["Recordings"],
+        "evaluation.classification": ["Evaluation"],
+        "evaluation.evaluating": ["evaluate"],
         "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
         "explanation.sound": ["SoundExplanation"],

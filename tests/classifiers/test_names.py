@@ -121,7 +121,7 @@ def test_a_frame_is_put_in_order_of_time_if_its_index_is_time(named):
     assert named.decision_function([shuffled.rename_axis("t")]) == named.decision_function(
         PAIRS[:1]
     )
-    with pytest.warns(UserWarning, match="sort_index"):
+    with pytest.raises(ValueError, match="sort_index"):
         named.predict([shuffled])
 
 
@@ -130,13 +130,13 @@ def test_a_repeated_id_and_time_is_named(named):
         named.predict(pd.concat([PANEL, PANEL]))
 
 
-def test_labels_over_the_ids_are_aligned_and_plain_ones_are_not(make, named):
+def test_labels_over_the_ids_are_aligned_or_refused(make, named):
     shuffled = pd.Series(y).sample(frac=1, random_state=0)
     assert_array_equal(make().fit(PANEL, shuffled).coef_, named.coef_)
     assert named.score(PANEL, shuffled) == named.score(PAIRS, y)
     backwards = pd.concat(FRAMES, keys=range(29, -1, -1))
-    with pytest.warns(UserWarning, match="matched by position"):
-        assert_array_equal(make().fit(backwards, pd.Series(y)).coef_, named.coef_)
+    with pytest.raises(ValueError, match="same index in different orders"):
+        make().fit(backwards, pd.Series(y))
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,6 @@ def test_labels_over_the_ids_are_aligned_and_plain_ones_are_not(make, named):
         (PAIRS.transpose(0, 2, 1), r"\(30, 64, 2\).*transpose"),
         ([frame.T for frame in FRAMES], r"\(30, 64, 2\).*transpose"),
         (X[:, :1], r"\(30, 1, 1\).*transpose"),
-        (WIDE.assign(label=y), "'label' of X is read as a sample"),
         (WIDE.sort_index(axis=1), "not in order"),
     ],
 )
@@ -184,9 +183,10 @@ def swapped(tmp_path):
     return read_series(tmp_path / "a.csv", time_column="time")[0]
 
 
-def test_arrays_from_files_are_ordinary_to_sktime(swapped):
-    assert type(swapped) is np.ndarray
-    assert len(DummyClassifier().fit(swapped, y).predict(swapped)) == 30
+def test_sktimes_own_estimators_take_both_conversions(swapped):
+    assert type(swapped.to_numpy()) is np.ndarray
+    for X in (swapped.to_numpy(), swapped.to_frame()):
+        assert len(DummyClassifier().fit(X, y).predict(X)) == 30
 
 
 @pytest.mark.filterwarnings("error")
@@ -195,17 +195,19 @@ def test_arrays_from_files_are_ordinary_to_sktime(swapped):
     [
         lambda X: X,
         np.copy,
+        lambda X: 1.01 * X[:, ::-1].astype(np.float32),
+        lambda X: [x[[1, 0]] + 0.0 for x in X],
         list,
         lambda X: pickle.loads(pickle.dumps(X)),
         lambda X: X[np.arange(30)],
         lambda X: np.concatenate(train_test_split(X, shuffle=False)),
     ],
 )
-def test_names_from_a_file_last_while_the_values_do(named, swapped, change):
+def test_names_from_a_file_last(named, swapped, change):
     assert named.score(change(swapped), y) == 1
 
 
-@pytest.mark.parametrize("change", [lambda X: 1.01 * X, lambda X: X[:, ::-1], lambda X: list(-X)])
+@pytest.mark.parametrize("change", [np.asarray, lambda X: X[:, :, ::-1]])
 def test_names_are_never_lost_in_silence(named, swapped, change):
     with pytest.warns(NamesWarning, match="order of training: 'ax', 'ay'"):
         named.predict(change(swapped))
@@ -215,5 +217,5 @@ def test_equal_values_under_other_names_are_not_confused(tmp_path):
     for name in ("a", "b"):
         (tmp_path / name).write_text(f"time,{name}x,{name}y\n0,1.5,7\n1,3,2.5\n2,1,9\n")
     first, second = (read_series(tmp_path / name)[0] for name in "ab")
-    found = [ViewBags(2).fit(X).channel_names_ for X in (first, second, first.copy())]
+    found = [ViewBags(2).fit(X).channel_names_ for X in (first, second, first.to_numpy())]
     assert found == [["ax", "ay"], ["bx", "by"], None]

@@ -7,7 +7,7 @@ from tests.problems import planted
 from tsdiscrim import SAXVSM, BagOfWords, weighting
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import read_sample
-from tsdiscrim.data.source import open_for_fit
+from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import held_out_cosines
 from tsdiscrim.tables.counting import tabulate

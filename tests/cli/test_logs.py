@@ -11,7 +11,6 @@ import pytest
 from tests.problems import waves
 from tests.reading.test_logs import LOGS
 from tsdiscrim import SlidingClassifier, WordRidge, load_model, read_series, save_model
-from tsdiscrim.evaluation.intervals import Tally, wilson_interval
 
 SMALL = "--model word-ridge --set n_views=16"
 
@@ -63,7 +62,7 @@ def test_the_layout_and_the_rate_are_kept_and_checked(run):
 
 @pytest.mark.parametrize("header", [True, False])
 def test_a_stored_model_keeps_a_counter_that_it_has_as_a_channel(run, header):
-    frames = [pd.DataFrame({"x": x, "n": np.arange(100)}) for x in waves([0, 1] * 3)]
+    frames = [pd.DataFrame({"x": x, "turns": np.arange(100)}) for x in waves([0, 1] * 3)]
     save_model(
         WordRidge(8).fit(frames if header else [f.to_numpy().T for f in frames], [0, 1] * 3),
         "m.npz",
@@ -102,16 +101,6 @@ def test_an_accuracy_has_its_count_its_interval_and_its_caveats(run):
     out, err = run(f"evaluate --train data {SMALL}")
     assert "(6 series; 95% interval 0.610 to 1.000)" in out
     assert re.search("folds share.*--pattern.*--group-column", err)
-    assert "6 tested series have a copy" in run(f"evaluate --train data --test data {SMALL}").err
-
-
-def test_an_interval_counts_groups_that_err_together_as_few():
-    assert wilson_interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
-    together, apart = (
-        Tally(np.full(10, 100), "series", "groups", np.array(r * 5)) for r in ([0, 100], [50, 50])
-    )
-    assert together.describe(0.5).endswith("in 10 groups; 95% interval 0.237 to 0.763)")
-    assert apart.describe(0.5).endswith("0.464 to 0.536)")
 
 
 def test_measurements_are_no_labels(run):

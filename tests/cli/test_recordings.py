@@ -88,7 +88,7 @@ def test_groups_reach_the_folds_and_the_fit(run):
     )
     assert float(honest.out.split()[12]) < 0.8 < 0.95 < float(leaky.out.split()[12])
     assert "stratified folds of whole series, without groups" in leaky.out
-    assert "5 folds that hold out whole groups, of 20 in column 'who'" in honest.out
+    assert "5 folds that hold out whole groups, of 20" in honest.out
     run(f"fit a.csv --out m.npz {SMALL} --group-column who")
     assert np.array_equal(load_model("m.npz").coef_, WordRidge(24, 0).fit(X, labels, groups).coef_)
     assert (
@@ -99,14 +99,14 @@ def test_groups_reach_the_folds_and_the_fit(run):
         ).err
     )
     assert (
-        "are in both files"
+        "are on both sides"
         in run(f"evaluate --train a.csv --test a.csv {SMALL} --group-column who").err
     )
 
 
 def test_repeated_ids_group_by_themselves(run):
     out, err = run(f"evaluate --train {AWKWARD}/windows_share_an_id.csv {SMALL}")
-    assert ("The ids repeat" in err, "whole groups" in out) == (True, True)
+    assert ("whose ids repeat" in err, "whole groups" in out) == (True, True)
     write_wide("a.csv", waves(y), label=y, id=y)
     assert "Too few groups" in run(f"fit a.csv --out m.npz {SMALL}").err
 

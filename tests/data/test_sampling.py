@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, hold_out, read_sample
-from tsdiscrim.data.source import open_for_fit
+from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.support.threads import Workers
 
 class_sizes = st.lists(st.integers(1, 200), min_size=1, max_size=5)

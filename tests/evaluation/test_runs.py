@@ -8,15 +8,15 @@ import pytest
 from sklearn import metrics
 
 from tests.problems import planted
-from tsdiscrim import WordRidge
-from tsdiscrim.evaluation.datasets import Dataset, load_archive_dataset
-from tsdiscrim.evaluation.models import specify
+from tsdiscrim import Recordings, WordRidge
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies, read_results
-from tsdiscrim.evaluation.runs import Run, evaluate, execute
+from tsdiscrim.evaluation.runs import Run, execute, load_archive_trial, run_all
+from tsdiscrim.evaluation.specs import specify
+from tsdiscrim.evaluation.trials import Trial
 
 X, y = planted(50, n_classes=3)
 X = (X + np.random.default_rng(0).normal(scale=2, size=X.shape))[:, None]
-DATASET = Dataset("=planted", X, y, n_train=19)
+DATASET = Trial(Recordings(X), y, n_train=19)
 
 
 def runs(n_resamples, n_views=8):
@@ -24,13 +24,13 @@ def runs(n_resamples, n_views=8):
     return [Run(spec, resample, seed=resample) for resample in range(n_resamples)]
 
 
-def n_computed(path, runs, dataset=DATASET):
-    outcomes = evaluate({dataset.name: lambda: dataset}, runs, ResultsFile(path))
-    return sum(outcome.confusion is not None for outcome in outcomes)
+def n_computed(path, runs, dataset=DATASET, name="=planted"):
+    outcomes = run_all({name: lambda: dataset}, runs, ResultsFile(path))
+    return sum(outcome.evaluation is not None for outcome in outcomes)
 
 
 def test_figures_match_scikit_learns():
-    result = execute(DATASET, runs(1)[0]).result
+    result = execute("a", DATASET, runs(1)[0]).result
     model = WordRidge(8, random_state=0).fit(X[:19], y[:19])
     predicted = model.predict(X[19:])
     assert result.accuracy == metrics.accuracy_score(y[19:], predicted) < 1
@@ -69,7 +69,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_repeated(tmp_path, lost_bytes
 def test_other_data_or_parameters_are_other_runs(tmp_path):
     path = tmp_path / "results.csv"
     assert n_computed(path, runs(1)) == n_computed(path, runs(1, n_views=9)) == 1
-    assert n_computed(path, runs(1), replace(DATASET, X=X + 1)) == 1
+    assert n_computed(path, runs(1), replace(DATASET, X=DATASET.X + 1)) == 1
     assert len(read_results(path)) == 3
 
 
@@ -79,8 +79,8 @@ def test_a_failure_is_recorded_and_later_replaced(tmp_path):
 
     path = tmp_path / "results.csv"
     list(
-        evaluate(
-            {"=planted": fail, "other": lambda: replace(DATASET, name="other")},
+        run_all(
+            {"=planted": fail, "other": lambda: DATASET},
             runs(1),
             ResultsFile(path),
         )
@@ -111,7 +111,7 @@ def test_version_1_results_are_still_recognised(tmp_path):
     path = tmp_path / "results.csv"
     path.write_bytes((Path(__file__).parent / "results-version-1.csv").read_bytes())
     run = Run(specify(["sax-vsm"], {})[0], resample=0, seed=0)
-    assert n_computed(path, [run], load_archive_dataset("UnitTest", None)) == 0
+    assert n_computed(path, [run], load_archive_trial("UnitTest", None), "UnitTest") == 0
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from scipy.io import wavfile
 
 from tsdiscrim import ReadingWarning, read_series
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.reading.series_file import read_file
 
 LOGS = Path(__file__).parent / "inputs" / "logs"
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -33,7 +33,7 @@ def xyz(path, **options):
 
 def quietly(path, **options):
     with warnings.catch_warnings(action="ignore"):
-        return read_recordings(path, FileOptions(**options))
+        return read_file(path, FileOptions(**options))
 
 
 def log(times, heading="time", seed=0):
@@ -72,9 +72,9 @@ def test_a_log_keeps_its_rows_and_channels(name, skipped):
 )
 def test_time_breaks_off_at_a_restart_or_a_gap(name, message):
     with pytest.warns(ReadingWarning, match=message):
-        found = read_recordings(LOGS / f"{name}.csv", FileOptions())
-    assert_array_equal(found.rows, [xyz(LOGS / f"{name}.csv")])
-    assert found.breaks[0].tolist() == [3]
+        found = read_file(LOGS / f"{name}.csv", FileOptions())
+    assert_array_equal(found.X, [xyz(LOGS / f"{name}.csv")])
+    assert found.X[0].gaps.tolist() == [3]
 
 
 @pytest.mark.parametrize(
@@ -88,11 +88,11 @@ def test_rows_out_of_order_are_sorted(order):
 def test_a_counter_that_overflows_makes_no_break():
     log((60_000 + 20 * np.arange(500)) % 2**16, "millis").to_csv("a.csv", index=False)
     found = quietly("a.csv")
-    assert (found.rows.shape, found.breaks, found.rate) == ((1, 3, 500), {}, 50)
+    assert (found.X.shape, found.X[0].gaps.size, found.X.rate) == ((1, 3, 500), 0, 50)
 
 
 def test_empty_lines_part_captures_and_a_torn_line_is_left_out():
-    assert quietly(LOGS / "serial.txt").breaks[0].tolist() == [6]
+    assert quietly(LOGS / "serial.txt").X[0].gaps.tolist() == [6]
     with pytest.warns(ReadingWarning, match="Line 17 is cut short"):
         assert read_series(LOGS / "serial.txt", captures=True)[0].shape == (2, 3, 6)
 
@@ -189,8 +189,7 @@ def test_intervals_label_their_steps_and_no_others(times, labels, options):
     frame = log(range(10)).drop(columns="time") if times is None else log(times)
     frame.to_csv("a.csv", index=False)
     Path("labels").write_text(labels)
-    with pytest.warns(ReadingWarning, match="a label for each time step"):
-        _, (y,) = read_series("a.csv", label_file="labels", **options)
+    _, (y,) = read_series("a.csv", label_file="labels", **options)
     assert y.tolist() == [None, *["lift"] * 3, None, None, *["drop"] * 3, None]
 
 
@@ -220,7 +219,7 @@ def test_sounds_that_are_unfinished_or_unscaled():
 def test_matlabs_trials_and_steps():
     assert [x.shape for x in read_series(LOGS / "cells.mat")[0]] == [(3, 5), (3, 7), (3, 6)]
     found = quietly(LOGS / "steps.mat", layout="recording")
-    assert (found.rows.shape, found.labels()[0].tolist()) == ((1, 3, 12), [1] * 6 + [2] * 6)
+    assert (found.X.shape, found.targets().to_list()[0].tolist()) == ((1, 3, 12), [1] * 6 + [2] * 6)
 
 
 def test_an_arff_attribute_called_class_is_the_label():
@@ -258,8 +257,8 @@ def workbook(**cells):
 
 
 def test_a_workbooks_durations_are_a_clock_and_its_faults_are_named():
-    found = read_recordings(workbook(), FileOptions())
-    assert (found.rows.shape, found.rate) == ((1, 2, 70), pytest.approx(50))
+    found = read_file(workbook(), FileOptions())
+    assert (found.X.shape, found.X.rate) == ((1, 2, 70), pytest.approx(50))
     for cells, message in (
         ({"B3": "=B2*2"}, "cell B3 holds a formula without a value"),
         ({"C4": "#DIV/0!"}, "cell C4 holds the error #DIV/0!"),
@@ -320,5 +319,5 @@ def test_recordings_read_the_same_in_any_form(
             content = text.replace("\n", "\r\n" if "CRLF" in quirks else "\n").encode()
             path.write_bytes(gzip.compress(content) if suffix.endswith("gz") else content)
     found = quietly(folder)
-    assert_array_equal(found.rows, expected)
-    assert found.spellings == ["sit", "walk"]
+    assert_array_equal(found.X, expected)
+    assert found.spellings.tolist() == ["sit", "walk"]

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from tsdiscrim import read_series
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.series_file import read_file
 
 INPUTS = Path(__file__).parent / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text("utf-8"))
@@ -29,7 +31,9 @@ def read(tmp_path):
 
 def assert_series_equal(found, expected):
     for series, values in zip(found, expected, strict=True):
-        assert_array_equal(series, np.atleast_2d(np.array(values, dtype=float)), strict=True)
+        assert_array_equal(
+            series.to_numpy(), np.atleast_2d(np.array(values, dtype=float)), strict=True
+        )
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -42,7 +46,9 @@ def test_the_sample_files(name):
     else:
         X, y = read_series(INPUTS / name, **expected.get("options", {}))
         assert_series_equal(X, expected["X"])
-        assert isinstance(X, np.ndarray) == (len({len(x[0]) for x in expected["X"]}) == 1)
+        assert isinstance(X.to_numpy(), np.ndarray) == (
+            len({len(x[0]) for x in expected["X"]}) == 1
+        )
         assert (None if y is None else y.tolist()) == expected["y"]
 
 
@@ -192,9 +198,9 @@ def test_a_bad_row_of_a_long_table_is_named(read, row, message):
         (" r ,2,5,a", "line 6: series 'r' is labelled both 'b' and 'a'", "a"),
     ],
 )
-def test_a_label_that_changes_is_named_and_kept_for_each_step(read, row, message, last):
-    with pytest.warns(UserWarning, match=f"{message}.*--window"):
-        _, y = read(f"id,t,x,label\ns,0,1,a\ns,1,2,a\nr,0,3,b\nr,1,4,b\n{row}\n", **LONG)
+def test_a_label_that_changes_is_named_and_kept_for_each_step(read, tmp_path, row, message, last):
+    _, y = read(f"id,t,x,label\ns,0,1,a\ns,1,2,a\nr,0,3,b\nr,1,4,b\n{row}\n", **LONG)
+    assert read_file(tmp_path / "data.csv", FileOptions(**LONG)).first_change == message
     assert [steps.tolist() for steps in y] == [["a", "a"], ["b", "b", last]]
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests import naive
-from tsdiscrim.data.source import open_for_fit
+from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.sound import bands
 from tsdiscrim.sound.mel import MelBands, log_shares

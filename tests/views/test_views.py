@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests import naive
 from tests.problems import as_panel, awkward_series
-from tsdiscrim.data.source import open_for_fit
+from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views import features, kernels, sampler
 from tsdiscrim.views.sampler import CONTRAST, PLAIN, POSITIONAL, SPECTRAL, Recipe, ViewSampler

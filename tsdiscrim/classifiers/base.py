@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from tsdiscrim.classifiers.adapter import Adapter, Schema
+from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets
+from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets, usable_groups
+from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.explanation.attribution import Scorer, attribute, mean_spectra, strongest_words
@@ -19,7 +20,7 @@ from tsdiscrim.explanation.patterns import find_patterns, top_columns
 from tsdiscrim.fitting.false_alarms import HeldOut, warn_of_false_alarms
 from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.support.warning import PredictionWarning, warn
+from tsdiscrim.support.warning import FitWarning, PredictionWarning, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +41,7 @@ class Fit(NamedTuple):
     """Only straight from training."""
 
 
-class WordClassifier(Adapter):
+class WordClassifier(Classifier):
     """A classifier whose scores are ``features @ coef_.T + intercept_``, with a feature a word."""
 
     _tags: ClassVar[dict[str, Any]] = {"capability:class_weight": True}
@@ -56,22 +57,24 @@ class WordClassifier(Adapter):
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
         labels, classes = encode_labels(y, source.n_series)
+        groups = usable_groups(classes, source.groups) if groups is None else groups
         targets = make_targets(labels, classes, groups)
         weights = class_weights(self.class_weight, labels, targets.sizes)  # before the long work
-        longest = int(source.lengths.max())
-        schema = Schema(labels, targets.sizes, source.n_channels, source.names, longest=longest)
         fit = self._learn(source, targets, self._workers())
         if fit.held_out is not None:
             warn_of_false_alarms(fit.held_out, weights, labels, targets.sizes)
-        self.set_fit(schema, fit._replace(held_out=None))
+        if len(labels) == 1:
+            message = f"Only a single label is in y, so {type(self).__name__} always predicts it."
+            warn(message, FitWarning)
+        self.set_fit(Schema.of(source), labels, targets.sizes, fit._replace(held_out=None))
 
-    def set_fit(self, schema: Schema, fit: Fit) -> None:
+    def set_fit(self, schema: Schema, labels: np.ndarray, sizes: np.ndarray, fit: Fit) -> None:
         """Become the fitted classifier, be it from training or from a file.
 
         :meta private:
         """
-        weights = class_weights(self.class_weight, schema.labels, schema.class_sizes)
-        priors = schema.class_sizes * weights
+        weights = class_weights(self.class_weight, labels, sizes)
+        priors = sizes * weights
         self._learnt = fit
         self._fitted_class_weight = copy(self.class_weight)  # the caller may change a dict
         self._log_priors = np.log(priors) - np.log(priors.sum())
@@ -79,6 +82,7 @@ class WordClassifier(Adapter):
         self.intercept_ = fit.intercept + np.log(weights)
         for name, value in fit.attributes.items():
             setattr(self, name, value)
+        self._set_classes(labels, sizes)
         self.set_schema(schema)
 
     def get_fitted_arguments(self) -> dict[str, Any]:
@@ -169,6 +173,8 @@ class WordClassifier(Adapter):
             channel_names=self.channel_names_,
             spectrum=mean_spectra(scorer, windows),
             stretch=(int(windows.starts[0]), int(windows.starts[-1] + windows.lengths[-1])),
+            times=windows.first_clock.own_times,
+            rate=windows.first_clock.hertz or self.rate_,
         )
 
     def channel_importance(self, X: Any) -> pd.Series:
@@ -223,8 +229,8 @@ class WordClassifier(Adapter):
     ) -> "list[Axes]":
         """Draw a class's top k words, each on a series of that class from (X, y) or its spectrum.
 
-        Needs the `plot` extra. `axes`, if given, are k axes to draw on. With `rate`, the samples
-        in a second, the axes are in seconds and hertz.
+        Needs the `plot` extra. `axes`, if given, are k axes to draw on. With `rate`, or the
+        model's own, the axes are in seconds and hertz.
         """
         from tsdiscrim.explanation.plots import plot_patterns
 
@@ -238,4 +244,4 @@ class WordClassifier(Adapter):
         patterns = find_patterns(self._learnt.scorer, columns, examples, k)
         if not patterns:
             raise ValueError(f"No series of class {label!r} in X holds one of its top words.")
-        return plot_patterns(patterns, label, self.channel_names_, axes, rate)
+        return plot_patterns(patterns, label, self.channel_names_, axes, rate or self.rate_)

@@ -7,30 +7,30 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from tsdiscrim.classifiers.adapter import Adapter
 from tsdiscrim.classifiers.base import WordClassifier
+from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.sound import SoundClassifier
 from tsdiscrim.classifiers.word_ridge import WordRidge
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_groups
+from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.source import Source
-from tsdiscrim.data.steps import UNLABELLED, StepLabels
+from tsdiscrim.data.steps import UNLABELLED, StepLabels, has_steps
 from tsdiscrim.data.windows import (
+    Windowing,
     WindowSource,
-    cut_at_breaks,
     group_windows,
     label_windows,
 )
+from tsdiscrim.events.intake import Intake
 from tsdiscrim.events.paths import learn_moves
-from tsdiscrim.events.samples import SampleReader
 from tsdiscrim.events.scores import Comparison, tabulate_events
 from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.support.checks import (
-    MAX_LENGTH,
     MAX_STEPS,
     check_choice,
     check_integer,
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SlidingClassifier(Adapter):
+class SlidingClassifier(Classifier):
     """Fits a classifier on windows of long recordings, and labels recordings or their stretches.
 
     `fit` takes recordings in any form that the classifiers take series in. `y` has for each
@@ -107,7 +107,8 @@ class SlidingClassifier(Adapter):
         super().__init__()
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
-        windows = self._windows(source, check_sliding(self.window, self.step)[1])
+        windows = Windowing.checked(self.window, self.step).cut(source, self._workers())
+        groups = source.groups if groups is None else groups
         steps = StepLabels.of(y, source)
         labels, classes = steps.labels, label_windows(windows, steps)
         if not (is_labelled := classes != UNLABELLED).any():
@@ -128,7 +129,7 @@ class SlidingClassifier(Adapter):
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
         learnt = labels[np.unique(classes)]
-        moves = learn_moves(steps.among(learnt), len(learnt), self.get_sizes()[1])
+        moves = learn_moves(steps.among(learnt), len(learnt), self.windowing.step)
         del steps  # a byte for each time step, which the fit can use
         self.set_estimator(self.estimator.clone().fit(windows, labels[classes], groups), moves)
 
@@ -141,6 +142,7 @@ class SlidingClassifier(Adapter):
         """
         self.estimator_ = fitted
         self.moves_ = moves
+        self._set_classes(fitted.classes_, fitted.class_sizes_)
         self.set_schema(fitted.get_schema())
 
     def windows(self, X: Any) -> WindowSource:
@@ -159,7 +161,7 @@ class SlidingClassifier(Adapter):
         windows = self._windows(source)
         values = self._measurer(novelty)(windows)
         scored = ScoredWindows(windows.starts, windows.starts + windows.lengths, values)
-        cuts = cut_at_breaks(source.breaks(0), 0, int(source.lengths[0]))
+        cuts = source.clock(0).edges(0, int(source.lengths[0]))
         return Timeline.decode(scored, cuts, self._decoder(smooth))
 
     def _measurer(self, novelty: bool) -> Callable[[WindowSource], np.ndarray]:
@@ -175,7 +177,7 @@ class SlidingClassifier(Adapter):
         check_choice("smooth", smooth, (False, True))
         log_moves = np.log(self.moves_) if smooth and self.moves_ is not None else None
         priors = self.class_sizes_ / self.class_sizes_.sum()
-        return Decoder(self.classes_, priors, *self.get_sizes(), log_moves)
+        return Decoder(self.classes_, priors, *self.windowing, log_moves)
 
     def _scores(self, source: Source) -> np.ndarray:
         windows = self._windows(source)
@@ -210,15 +212,17 @@ class SlidingClassifier(Adapter):
         -------
         DataFrame
             A row for each run of one label: `start` and `stop`, as in a slice; `label`; and
-            `probability`, that label's mean over the run.
+            `probability`, that label's mean over the run. If the recording has a clock or a rate,
+            `start_time` and `end_time` are those of the run's first and last step.
         """
         check_probability("min_probability", min_probability)
         if min_duration is not None:
             check_integer("min_duration, in time steps,", min_duration, 0, MAX_STEPS)
-        timeline = self.decode(x, smooth, novelty)
+        source = self._open_one(x)
+        timeline = self.decode(source, smooth, novelty)
         if min_duration:
             timeline = timeline.without_short_runs(min_duration)
-        return timeline.runs(min_probability).to_frame(self.classes_)
+        return source.clock(0).with_times(timeline.runs(min_probability).to_frame(self.classes_))
 
     def stream(self, lag: int | None = None, smooth: bool = True, novelty: bool = False) -> Stream:
         """Start labelling a recording while it arrives.
@@ -237,7 +241,7 @@ class SlidingClassifier(Adapter):
         return Stream(
             self._measurer(novelty),
             decoder,
-            SampleReader(schema.n_channels, schema.names, self._prepare),
+            Intake(schema, self._prepare),
             check_integer("lag, in time steps,", lag, 0, MAX_STEPS),
             novelty,
             self._workers(),
@@ -248,32 +252,29 @@ class SlidingClassifier(Adapter):
     ) -> "Axes":
         """Draw a recording under the labels of its `timeline`. Needs the `plot` extra.
 
-        For sound, or with `rate`, the samples in a second, time is in seconds. `y` is the true
-        label, or one for each time step. The `options` go to `timeline`. The first channel's axes
-        are returned.
+        Time is that of the recording's clock, or else in seconds by `rate` or the model's own. `y`
+        is the true label, or one for each time step. The `options` go to `timeline`. The first
+        channel's axes are returned.
         """
         from tsdiscrim.explanation.timeline_plot import plot_timeline
 
         source = self._open_one(x)
         runs = self.timeline(source, **options)
         truth = None if y is None else StepLabels.of([y], source).runs(0)
-        (series,) = source.in_memory()
-        rate = getattr(self.estimator, "rate", None) if rate is None else rate
-        return plot_timeline(series, runs, truth, self.classes_.tolist(), self.channel_names_, rate)
+        shown = Recording.of(source.in_memory()[0], self.get_schema().names, source.clock(0))
+        return plot_timeline(shown, runs, truth, self.classes_.tolist(), rate or self.rate_)
 
     def explain(
-        self, x: Any, label: Any = None, versus: Any = None, start: int = 0, stop: int | None = None
+        self, x: Any, label: Any = None, versus: Any = None, start: Any = 0, stop: Any = None
     ) -> Explanation:
         """Trace the mean score of the windows in ``x[..., start:stop]`` back to its points.
 
         The evidence, the spans and the plot count time steps from the start of the recording.
-        `label` and `versus` are as for the other classifiers.
+        `start` and `stop` are such steps if they are whole numbers, and else times on its clock:
+        floats, dates or their text. `label` and `versus` are as for the other classifiers.
         """
         source = self._open_one(x)
-        length = int(source.lengths[0])
-        stop = length if stop is None else check_integer("stop", stop, 1, length)
-        start = check_integer("start", start, 0, max(stop - 1, 0))
-        windows = self._windows(source, stretch=slice(start, stop))
+        windows = self.windowing.cut_between(source, self._workers(), start, stop)
         return self.estimator_.explain_windows(windows, label, versus)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -282,9 +283,11 @@ class SlidingClassifier(Adapter):
         That is 0 or 1 for a recording with one label, and else the share of its labelled steps.
         A recording without any label does not count.
         """
-        if self._is_vectorized or all(np.size(own) == 1 for own in y):
+        if self._is_vectorized:
             return super().score(X, y, sample_weight)
         source = self._open(X)
+        if not has_steps(y, source.n_series):
+            return super().score(source, y, sample_weight)
         comparisons, _ = self._compare(source, y)
         shares = [own.n_right / own.sizes.sum() for own in comparisons.values()]
         weights = align(sample_weight, source.ids, "sample_weight")
@@ -335,31 +338,23 @@ class SlidingClassifier(Adapter):
         windows = self.windows(X)
         return self.estimator_.channel_importance(windows)
 
-    def _windows(
-        self, source: Source, step: int | None = None, stretch: slice | None = None
-    ) -> WindowSource:
-        """Cut recordings into windows, which leave no gaps unless a step is given."""
-        window, own_step = self.get_sizes()
-        stretch = stretch or slice(0, None)
-        return WindowSource.over(source, window, step or own_step, self._workers(), stretch)
+    def _windows(self, source: Source) -> WindowSource:
+        return self.windowing.cut(source, self._workers())
 
-    def get_sizes(self) -> tuple[int, int]:
-        """Return the window, and the step by which windows are predicted: one that skips none.
+    @property
+    def windowing(self) -> Windowing:
+        """The windows by which recordings are predicted, which skip no step.
 
         :meta private:
         """
-        window, step = check_sliding(self.window, self.step)
-        return window, min(step, window)
-
-    def _prepare(self, X: Any) -> Any:
-        return self.estimator._prepare(X) if isinstance(self.estimator, Adapter) else X
+        return Windowing.checked(self.window, self.step).without_skips()
 
     def _workers(self) -> Workers:
         if not isinstance(self.estimator, WordClassifier | SoundClassifier):
             raise ValueError(
                 f"estimator must be a classifier of tsdiscrim, not {self.estimator!r}."
             )
-        return (self.estimator_ if self.is_fitted else self.estimator)._workers()
+        return self.inner._workers()
 
     def _has_several_targets(self, y: Any) -> bool:
         # Otherwise, a row of labels is those of a recording's time steps.
@@ -372,10 +367,3 @@ class SlidingClassifier(Adapter):
             {"estimator": WordRidge(8, random_state=0), "window": 10},
             {"estimator": SAXVSM(4, 2, 3), "window": 8, "step": 3},
         ]
-
-
-def check_sliding(window: Any, step: Any) -> tuple[int, int]:
-    """Return the window and the step in use."""
-    window = check_integer("window", window, 1, MAX_LENGTH)
-    step = max(window // 2, 1) if step is None else check_integer("step", step, 1, MAX_LENGTH)
-    return window, step

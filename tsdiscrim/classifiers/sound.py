@@ -7,22 +7,23 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.metaestimators import available_if
 
-from tsdiscrim.classifiers.adapter import Adapter
 from tsdiscrim.classifiers.base import WordClassifier
+from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.word_ridge import WordRidge
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
+from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.explanation.sound import SoundExplanation
 from tsdiscrim.sound.bands import BandSource, BandWindows
 from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
-from tsdiscrim.sound.mono import as_mono
+from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.threads import Workers
 
 
-class SoundClassifier(Adapter):
+class SoundClassifier(Classifier):
     """Classifies waves by how their power moves through mel bands, as speech needs.
 
     A wave is cut into Hann frames of 25 ms, every 10 ms. Each band is a channel, with the values
@@ -35,8 +36,9 @@ class SoundClassifier(Adapter):
     ----------
     estimator : WordRidge, DiscriminativeVSM, SAXVSM or VLWEA
         What classifies the bands. It holds the seed, the threads and the class weights.
-    rate : float
-        The samples in a second, of every wave.
+    rate : float, optional
+        The sampling rate in Hz; by default the commonest of X. Waves that know another rate are
+        resampled to it, and plain arrays are taken to have it.
     n_bands : int, default 16
         The number of bands, from 50 Hz to half the rate.
 
@@ -73,35 +75,42 @@ class SoundClassifier(Adapter):
         "property:randomness": "stochastic",
     }
 
-    def __init__(self, estimator: WordClassifier, rate: float, n_bands: int = 16) -> None:
+    def __init__(
+        self, estimator: WordClassifier, rate: float | None = None, n_bands: int = 16
+    ) -> None:
         self.estimator = estimator
         self.rate = rate
         self.n_bands = n_bands
         super().__init__()
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
-        mel = MelBands.checked(self.rate, self.n_bands)
+        rate = self.rate or (source.rate and source.rate.hertz)
+        if rate is None:
+            raise ValueError("These waves do not know their rate, so rate must be given (--rate).")
+        mel = MelBands.checked(rate, self.n_bands)
         if (longest := int(source.lengths.max())) < mel.frame:
             raise ValueError(
                 f"The longest wave or window has {longest} samples, but a frame of sound takes "
-                f"{mel.frame} at a rate of {self.rate:g}."
+                f"{mel.frame} at a rate of {rate:g}."
             )
         bands = BandSource(source, mel, self._workers())
-        self.set_estimator(self.estimator.clone().fit(bands, y, groups))
+        self.set_estimator(self.estimator.clone().fit(bands, y, groups), rate)
 
-    def set_estimator(self, fitted: WordClassifier) -> None:
+    def set_estimator(self, fitted: WordClassifier, rate: float) -> None:
         """Become the fitted classifier, be it from training or from a file.
 
         :meta private:
         """
-        self._mel = MelBands.checked(self.rate, self.n_bands)
+        self._mel = MelBands.checked(rate, self.n_bands)
         if fitted.n_channels_ != self._mel.n_bands:
             raise ValueError(f"it has {fitted.n_channels_} channels for {self.n_bands} bands")
         self.estimator_ = fitted
-        self.set_schema(replace(fitted.get_schema(), n_channels=1, names=Names()))
+        self._set_classes(fitted.classes_, fitted.class_sizes_)
+        schema = fitted.get_schema()
+        self.set_schema(replace(schema, n_channels=1, names=Names(), rate=Rate(1 / rate)))
 
     def _prepare(self, X: Any) -> Any:
-        return as_mono(X)
+        return as_waves(X, self.rate_ if self.is_fitted else self.rate)
 
     def _scores(self, source: Source) -> np.ndarray:
         return self.estimator_._scores(self.bands(source))
@@ -155,7 +164,7 @@ class SoundClassifier(Adapter):
                 "estimator must be WordRidge, DiscriminativeVSM, SAXVSM or VLWEA, not "
                 f"{self.estimator!r}. To slide, put the SoundClassifier in the SlidingClassifier."
             )
-        return (self.estimator_ if self.is_fitted else self.estimator)._workers()
+        return super()._workers()
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -130,8 +130,13 @@ def _explain(command: argparse.ArgumentParser) -> None:
     add("--row", type=_at_least(0), default=0, metavar="N", help="which series, counted from 0")
     add("--label", help="the class to explain (default: the predicted one)")
     add("--versus", metavar="LABEL", help="explain the margin over this class")
-    add("--start", type=_at_least(0), metavar="N", help="for a model with --window: the first step")
-    add("--stop", type=_at_least(1), metavar="N", help="and the step after the last")
+    add("--start", type=_moment, metavar="AT", help="with a window: the first step, or its time")
+    add(
+        "--stop",
+        type=_moment,
+        metavar="AT",
+        help="the step after the last; 40.0 or a date is a time",
+    )
     add("--words", action="store_true", help="list the strongest words too")
     add("--out", type=Path, metavar="PNG", help="draw a picture (needs the plot extra)")
 
@@ -223,8 +228,9 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
         "--rate",
         type=_positive,
         metavar="HZ",
-        help="the samples in a second, if no clock says; with --sound, to resample WAV files to",
+        help="the sampling rate, if no clock says; with --sound, to resample WAV files to",
     )
+    add("--resample", type=_positive, metavar="HZ", help="bring all series to this rate")
     add(
         "--label-file",
         metavar="FILE",
@@ -244,6 +250,10 @@ def _at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def _moment(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
 
 
 def _positive(text: str) -> float:

@@ -3,11 +3,13 @@
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
+
 from tsdiscrim.classifiers import SlidingClassifier
-from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.sound import SoundExplanation
 from tsdiscrim.reading.spellings import match_classes
@@ -23,19 +25,19 @@ def run(args: Namespace) -> int:
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
     if stretch and not isinstance(model, SlidingClassifier):
         raise ValueError("--start and --stop need a model that was fitted with --window.")
-    found = read_for(model, args.data, file_options(args))
+    X = read_for(model, args.data, args, is_told=False).X
     label, versus = (_as_class(text, model.classes_.tolist()) for text in (args.label, args.versus))
-    series = found.series(check_row(args.row, found.rows, args.data))
-    explanation, rate = model.explain(series, label, versus, **stretch), args.rate or found.rate
+    x = X[check_row(args.row, X, args.data)]
+    explanation = model.explain(x, label, versus, **stretch)
     if args.out is not None:
-        write_picture(explanation.plot(rate=rate), args.out)
+        write_picture(explanation.plot(), args.out)
     rival = "" if explanation.versus is None else f" against {explanation.versus}"
     headline = f"Row {args.row}, class {explanation.label}{rival}: {explanation.summary()}"
     print(printable(headline), end="\n\n")
     if isinstance(explanation, SoundExplanation):
         _print_regions(explanation)
     else:
-        _print_spans(explanation, rate)
+        _print_spans(explanation, x.clock)
     if args.words:
         _print_words(explanation)
     return 0
@@ -55,18 +57,18 @@ def _print_regions(explanation: SoundExplanation) -> None:
     print_table(("hertz", "seconds", "evidence"), rows, n_left=2)
 
 
-def _print_spans(explanation: Explanation, rate: float | None) -> None:
-    channels = explanation.channel_names or range(len(explanation.series))
-    spans = [
-        (
-            channels[span.channel],
-            f"{span.start} to {span.stop - 1}",
-            *([f"{span.start / rate:.6g} to {(span.stop - 1) / rate:.6g}"] if rate else []),
-            f"{span.evidence:+.3f}",
-        )
-        for span in explanation.top_spans()
-    ]
-    print_table(("channel", "time steps", *["seconds"] * bool(rate), "evidence"), spans, n_left=2)
+def _print_spans(explanation: Explanation, clock: Clock) -> None:
+    channels, rate = explanation.channel_names or range(len(explanation.series)), explanation.rate
+    header, spans = ["channel", "time steps"], []
+    if clock.stamps is not None or clock.hertz:
+        is_in_seconds = clock.stamps is None or clock.stamps.values.dtype.kind == "f"
+        header.append("seconds" if is_in_seconds and clock.hertz else "time")
+    for span in explanation.top_spans():
+        ends = np.array([span.start, span.stop - 1])
+        cells: list[Any] = [ends] if len(header) == 2 else [ends, clock.times_at(ends)]
+        spelt = [" to ".join(map(_spell, pair)) for pair in cells]
+        spans.append((channels[span.channel], *spelt, f"{span.evidence:+.3f}"))
+    print_table((*header, "evidence"), spans, n_left=2)
     if len(channels) > 1:
         totals = explanation.time.sum(axis=1) + explanation.frequency.sum(axis=1)
         print()
@@ -86,6 +88,10 @@ def _print_spans(explanation: Explanation, rate: float | None) -> None:
         ]
         print()
         print_table(("channel", "hertz" if rate else "cycles per step", "evidence"), rows, n_left=2)
+
+
+def _spell(time: Any) -> str:
+    return f"{time:.13g}" if isinstance(time, float) else str(time)
 
 
 def _print_words(explanation: Explanation) -> None:

@@ -15,13 +15,13 @@ import numpy as np
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.outputs import check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
+from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import ROW_MEANINGS, Expected, Layout
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.patterns import list_files
-from tsdiscrim.reading.recordings import Recordings
-from tsdiscrim.reading.series_file import read_recordings
-from tsdiscrim.reading.spellings import LABEL_NAMES
+from tsdiscrim.reading.reading import Reading
+from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.reading.table import Table, holds_text
 from tsdiscrim.reading.text_file import read_text
 from tsdiscrim.support.text import describe_error, listed, printable
@@ -35,23 +35,23 @@ def run(args: Namespace) -> int:
     check_outputs([args.plot], [args.data, args.label_file], args.pattern)
     options, expected = file_options(args), Expected(window=args.window)
     try:
-        found = read_recordings(args.data, options, expected)
+        reading = read_file(args.data, options, expected)
     except ValueError as error:
         _say(f"It cannot be read as it is: {describe_error(error)}")
         _print_remedies(args.data, options, expected)
         return 0
-    _say(f"{args.data}: {found.describe()}")
-    _print_layout(found.layout)
-    _print_contents(found)
-    _print_classes(found)
-    if not found.is_labelled:
+    _say(f"{args.data}: {reading.describe()}")
+    _print_layout(reading.layout)
+    _print_contents(reading)
+    _print_classes(reading)
+    if reading.labels is None:
         _say("\nTo fit, it needs labels: --label-column, --label-file or --pattern.")
-    elif found.steps is not None and args.window is None:
+    elif reading.first_change and args.window is None:
         _say("\nIts labels change within recordings or leave gaps, so fit needs --window.")
     if args.plot is not None:
         from tsdiscrim.cli.overview_plot import plot_overview
 
-        write_picture(plot_overview(found), args.plot)
+        write_picture(plot_overview(reading), args.plot)
     return 0
 
 
@@ -79,18 +79,19 @@ def _print_layout(layout: Layout) -> None:
     print_table(("column", "heading", "role", "reason"), sorted(rows), n_left=4)
 
 
-def _print_contents(found: Recordings) -> None:
-    lengths, n_channels = np.array(found.lengths), len(found.rows[0])
-    seconds = f", {lengths.sum() / found.rate:,.1f} s in all" if found.rate else ""
-    names = found.ids or range(len(lengths))
-    gaps = [f"{names[number]}: step {at}" for number, own in found.breaks.items() for at in own]
-    missing = np.sum([np.isnan(series).sum(axis=1) for series in found.rows], axis=0)
-    channels = found.names.channels or range(n_channels)
+def _print_contents(reading: Reading) -> None:
+    X = reading.X
+    lengths, n_channels = X.lengths, X.n_channels
+    seconds = f", {lengths.sum() / X.rate:,.1f} s in all" if X.rate else ""
+    names = range(len(X)) if X.ids is None else X.ids
+    gaps = [f"{name}: step {at}" for n, name in enumerate(names) for at in X.clock(n).breaks]
+    missing = np.sum([np.isnan(series).sum(axis=1) for series in X.values], axis=0)
+    channels = X.channels or range(n_channels)
     by_channel = [f"{name}: {n:,}" for name, n in zip(channels, missing, strict=True) if n]
     print()
     _say(f"Recordings: {len(lengths):,}")
     _say(f"Channels: {n_channels}")
-    _say(f"Rate: {found.layout.rate or 'unknown; --rate states it'}")
+    _say(f"Rate: {reading.layout.rate or 'unknown; --rate states it'}")
     median = f"median {np.median(lengths):,.0f}"
     _say(f"Lengths: {lengths.min():,} to {lengths.max():,}, {median}{seconds}")
     _say(f"Gaps and restarts: {len(gaps)}" + (f", before {listed(gaps, 5)}" if gaps else ""))
@@ -100,15 +101,14 @@ def _print_contents(found: Recordings) -> None:
     )
 
 
-def _print_classes(found: Recordings) -> None:
+def _print_classes(reading: Reading) -> None:
     """Print the series, time steps and groups of each class, and the series of each group."""
-    groups = found.groups_or_ids
+    groups, labels = [] if reading.X.groups is None else reading.X.groups.tolist(), reading.steps
     series, steps = Counter[str](), Counter[str]()
     class_groups, group_classes = defaultdict(set), defaultdict(set)
-    for number in range(len(found.rows)) if found.is_labelled else ():
-        spellings, codes = found.step_labels(number)
+    for number, codes in enumerate(() if reading.labels is None else labels.codes):
         for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
-            label = "(no label)" if code < 0 else spellings[code]
+            label = "(no label)" if code < 0 else labels.labels[code]
             series[label] += 1
             steps[label] += count
             if groups and code >= 0:
@@ -143,8 +143,8 @@ def _print_remedies(path: Path, options: FileOptions, expected: Expected) -> Non
     remedies = []
     for changes in _changes(table, paths):
         with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-            found = read_recordings(path, replace(options, **changes), expected)
-            remedies.append(f"  {_as_flags(changes)}: {found.describe()}")
+            reading = read_file(path, replace(options, **changes), expected)
+            remedies.append(f"  {_as_flags(changes)}: {reading.describe()}")
         if len(remedies) == _MOST_REMEDIES:
             break
     _say("\nThese options would read it:" if remedies else "\nNo usual option reads it; see above.")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.arguments import file_options
-from tsdiscrim.cli.inputs import check_same_rate, expected_by
+from tsdiscrim.cli.inputs import expected_by
 from tsdiscrim.cli.printing import note, write_rows
 from tsdiscrim.cli.signals import InterruptibleLines
 from tsdiscrim.reading.live_clock import LiveClock
@@ -39,7 +39,7 @@ def run_live(args: Namespace, model: SlidingClassifier) -> None:
         steps: Iterable[tuple[Row, bool]] = ((row, False) for row in rows)
         if rows.time_heading is not None:
             steps = clock = LiveClock(rows, rows.time_heading, rows.skip)
-            check_same_rate(_NAME, clock.rate, expected.layout.rate)
+            model.get_schema().check_rate(clock.rate)
 
         file = None if args.out is None else stack.enter_context(args.out.open("wb"))
         writer = _RunWriter(args, rows.time_heading is not None, file)

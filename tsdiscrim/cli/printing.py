@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from tsdiscrim.storing.atomic import atomic_write
-from tsdiscrim.support.text import as_csv, printable
+from tsdiscrim.support.text import as_csv, format_table, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,14 +17,7 @@ def print_table(
     header: Sequence[object], rows: Iterable[Sequence[object]], n_left: int = 1
 ) -> None:
     """Print aligned columns: the first `n_left` to the left, the others to the right."""
-    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = [
-            cell.ljust(width) if number < n_left else cell.rjust(width)
-            for number, (cell, width) in enumerate(zip(line, widths, strict=True))
-        ]
-        print("  ".join(cells).rstrip())
+    print(format_table(header, rows, n_left))
 
 
 def note(message: str) -> None:

@@ -1,162 +1,203 @@
-"""pandas' ways of holding series, with time in order and the names kept."""
+"""pandas' ways of holding series, with time in order, and the names and the clock kept."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.gaps import find_gaps
+from tsdiscrim.data import headings
+from tsdiscrim.data.clock import NO_CLOCK, Clock, arrange, split_clocks
 from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.data.shapes import as_numbers, as_series, pad
+from tsdiscrim.data.stamps import Stamps, are_stamps, read_stamps
 from tsdiscrim.support.text import fold
-from tsdiscrim.support.warning import InputWarning, warn
-
-_NO_SAMPLES = {"label", "labels", "class", "target", "y", "id", "subject", "group"}
 
 
-TimeOrder = np.ndarray | slice | None
-"""The index that sorts a series' rows by time; None if they have no times."""
+class Unpacked(NamedTuple):
+    """One series as a (channel, time) array, with what its container said of it."""
+
+    values: np.ndarray
+    channels: tuple[str, ...] | None
+    clock: Clock
 
 
-def unpack_frame(frame: pd.DataFrame) -> tuple[Any, Names, pd.Index, list[TimeOrder] | None]:
-    """Return the series of a multi-index, nested or wide frame, their names, ids and orders."""
+def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] = ()) -> Unpacked:
+    """Read one series with time down its rows. Columns that are `kept` are channels."""
+    if isinstance(x, pd.DataFrame):
+        x = _with_time_as_index(x, kept)
+        refuse_keys(x, name, kept)
+    index, clock, values = x.index, NO_CLOCK, x.to_numpy()
+    # A row of a wide frame may be headed by falling wavenumbers.
+    is_row = x.ndim == 1 and index.dtype.kind in "iuf" and index.is_monotonic_decreasing
+    if _may_number_rows(index):
+        if index.is_unique and not (index.is_monotonic_increasing or is_row):
+            raise ValueError(
+                f"The index of {name} is not in order. If it is the time, call sort_index(); if "
+                "the rows are in order as they stand, reset_index(drop=True)."
+            )
+    elif len(index) and not is_row and (_is_orderable(index) or _is_spelt_time(index)):
+        place = f"Row {{}} of {name}".format
+        stamps = read_stamps(index, place, str(index.name or ""))
+        order, stamps = arrange(stamps, np.zeros(len(x), int), place)
+        clock = Clock.of(stamps).with_order(order)
+        values = values if clock.order is None else values[order]
+    channels = as_names(x.columns) if isinstance(x, pd.DataFrame) else None
+    return Unpacked(as_series(values.T, name), channels, clock)
+
+
+def unpack_panel(
+    frame: pd.DataFrame, fitted: Names
+) -> tuple[list[Unpacked], pd.Index | None] | None:
+    """Return the series of a frame and their ids; or None if it is wide, with a series a row."""
+    kept = (*(fitted.channels or ()), *(fitted.columns or ()))
     if isinstance(frame.index, pd.MultiIndex):
-        return _unpack_multi_index(frame)
+        return _unpack_multi_index(frame, kept)
     if frame.size and any(np.ndim(cell) == 1 for cell in frame.iloc[0]):
-        rows = [_unpack_nested_row(frame.columns, row) for row in frame.to_numpy()]
-        orders = [_cell_order(cell, "a series") for cell in frame.iloc[:, 0]]
-        return rows, Names(channels=as_names(frame.columns)), frame.index, orders
+        return [_unpack_nested_row(frame.columns, row) for row in frame.to_numpy()], frame.index
     if {"case_id", "reading_id", "dim_id"} <= set(frame.columns):
         raise ValueError("X is a long table; index it by (series, time), with a column a channel.")
-    for name in frame.columns:
-        if fold(str(name)) in _NO_SAMPLES:
-            warn(
-                f"The column {name!r} of X is read as a sample, as every column of a wide frame "
-                f"is. If it is none, pass X.drop(columns={name!r}).",
-                InputWarning,
-            )
-    return frame, Names(columns=as_names(frame.columns)), frame.index, None
+    if _is_one_recording(frame, fitted):
+        return [unpack_series(frame, "X", kept)], None
+    refuse_keys(frame, "X", kept, is_wide=True)
+    return None
 
 
-def time_order(series: pd.DataFrame | pd.Series, name: str) -> TimeOrder:
-    """Return what sorts one series by its index, if that holds times."""
-    index = series.index
-    if not _is_orderable(index):
-        return None
-    # Unnamed whole numbers may as well be row numbers, left over from sorting or joining.
-    may_number_rows = index.dtype.kind in "iu" and index.name is None
-    if index.is_monotonic_increasing:
-        return None if may_number_rows else slice(None)
-    if series.ndim == 1 and index.dtype.kind in "iuf" and index.is_monotonic_decreasing:
-        return None  # a row of a wide frame, headed by falling wavenumbers, say
-    if may_number_rows:
-        if index.is_unique:
-            warn(
-                "A series' index is not in order, and its rows are read as they stand. If the "
-                "index is the time, call sort_index(); if not, reset_index(drop=True).",
-                InputWarning,
-            )
-        return None
-    if not index.is_unique:
-        raise ValueError(f"The time {index[index.duplicated()][0]} occurs twice in {name}.")
-    return index.argsort()
+def refuse_keys(
+    frame: pd.DataFrame, name: str, kept: Collection[str], is_wide: bool = False
+) -> None:
+    """Refuse a column of labels, subjects or times among the samples, which would leak."""
+    for heading in _named_columns(frame, kept):
+        key = headings.find_key(heading)
+        if is_wide and fold(heading) == "y" and "x" not in frame:
+            key = "label"
+        if key is not None and headings.are_whole(_numbers_in(frame[heading])):
+            what = f"{key}s"
+        elif _holds_times(frame[heading]) or _counts_rows(frame[heading]):
+            what = "times or row numbers"
+        else:
+            continue
+        raise ValueError(
+            f"The column {heading!r} of {name} looks like {what}, not like samples. Leave it out, "
+            f"as by X.drop(columns={heading!r}), or rename it if it is a channel."
+        )
 
 
-def steps_in_time_order(labels: Any, order: TimeOrder) -> Any:
-    """Sort a recording's labels for each step as its samples were sorted.
-
-    A Series that has times of its own goes by those.
-    """
-    if order is None or np.ndim(labels) != 1 or len(labels) == 1:
-        return labels
-    if isinstance(labels, pd.Series):
-        times = labels.index.get_level_values(-1)
-        may_number_rows = times.dtype.kind in "iu" and times.name is None
-        if _is_orderable(times) and not may_number_rows:
-            return labels.iloc[np.argsort(times, kind="stable")]
-    if isinstance(order, slice) or len(order) != len(labels):
-        return labels
-    return labels[order] if isinstance(labels, np.ndarray) else np.array(labels, object)[order]
-
-
-def index_breaks(index: pd.Index) -> np.ndarray | None:
-    """Return the rows, in order of time, that follow a gap in an index of times."""
-    if index.dtype.kind not in "iufmM" or (index.dtype.kind in "iu" and index.name is None):
-        return None
-    times = index.to_numpy() if index.dtype.kind in "iuf" else index.asi8
-    return find_gaps(np.sort(times))
-
-
-def panel_breaks(frame: pd.DataFrame, ids: pd.Index, number: int) -> np.ndarray | None:
-    """Return `index_breaks` of one series in a multi-index or nested frame."""
-    if isinstance(frame.index, pd.MultiIndex):
-        return index_breaks(frame.loc[ids[number]].index)
-    cell = frame.iloc[number, 0]
-    return index_breaks(cell.index) if isinstance(cell, pd.Series) else None
-
-
-def align(values: Any, ids: pd.Index | None, name: str) -> Any:
+def align(values: Any, ids: Any, name: str) -> Any:
     """Put labels or groups that are indexed by the series' ids in the order of the series."""
     if ids is None or not isinstance(values, pd.Series | pd.DataFrame):
         return values
-    index = values.index
+    index, is_from_file = values.index, not isinstance(ids, pd.Index)
+    if is_from_file and _may_number_rows(index):
+        return values
+    ids = pd.Index(ids) if is_from_file else ids
     if len(index) != len(ids) or index.equals(ids) or not (ids.is_unique and index.is_unique):
         return values
     if index.nlevels != ids.nlevels or (places := index.get_indexer(ids)).min() < 0:
         return values
     if _only_counts(index) or _only_counts(ids):
-        warn(
-            f"X and {name} have the same index in different orders, and are matched by position. "
-            f"To match them by id, reindex {name} first; to confirm, pass {name}.to_numpy().",
-            InputWarning,
+        raise ValueError(
+            f"X and {name} have the same index in different orders. To match them by it, reindex "
+            f"{name} first, as by {name}.loc[X.index]; to go by position, pass {name}.to_numpy()."
         )
-        return values
     return values.iloc[places]
 
 
-def pad(channels: list[np.ndarray]) -> np.ndarray:
-    """Stack the channels of one series, filling the shorter ones with NaN."""
-    series = np.full((len(channels), max(map(len, channels))), np.nan)
-    for row, channel in zip(series, channels, strict=True):
-        row[: len(channel)] = channel
-    return series
+def sort_by_time(values: pd.Series) -> pd.Series | None:
+    """Return the labels of a recording's steps in order of their own times, if they have any."""
+    times = values.index.get_level_values(-1)
+    if not _is_orderable(times) or _may_number_rows(times):
+        return None
+    return values.iloc[arrange(Stamps.of(times), np.zeros(len(times), int), "Row {}".format)[0]]
+
+
+def _is_one_recording(frame: pd.DataFrame, fitted: Names) -> bool:
+    names = [fold(str(column)) for column in frame.columns]
+    if fitted.columns is not None or (len(names) > 3 and headings.are_numbered(names[1:])):
+        return False
+    if fitted.channels is not None and set(map(fold, fitted.channels)) <= set(names):
+        return True
+    index = _with_time_as_index(frame, ()).index
+    return (
+        index.dtype.kind in "mM" or headings.plain_heading(str(index.name)) in headings.TIME_NAMES
+    )
+
+
+def _with_time_as_index(frame: pd.DataFrame, kept: Collection[str]) -> pd.DataFrame:
+    """Make a column of times the index, and leave out any others, as in a file."""
+    named = _named_columns(frame, kept)
+    clocks = [name for name in named if _holds_times(frame[name])]
+    counters = [name for name in named if _counts_rows(frame[name])]
+    if not clocks + counters:
+        return frame
+    rest = frame.drop(columns=clocks + counters)
+    if not clocks or frame.index.dtype.kind in "mM":
+        return rest
+    return rest.set_index(frame[max(clocks, key=lambda column: frame[column].nunique())])
+
+
+def _named_columns(frame: pd.DataFrame, kept: Collection[str]) -> list[str]:
+    """List the columns whose headings could say that they are no samples."""
+    named = [column for column in frame.columns.tolist() if isinstance(column, str)]
+    known = set(map(fold, kept))
+    suspects = [name for name in named if not name[-1:].isdecimal() and fold(name) not in known]
+    return [name for name in suspects if frame[name].ndim == 1]
+
+
+def _holds_times(values: pd.Series) -> bool:
+    if values.dtype.kind not in "biuf":
+        return values.dtype.kind in "mM" or are_stamps(values.iloc[:5].tolist())
+    return headings.is_clock(str(values.name), _numbers_in(values))
+
+
+def _counts_rows(values: pd.Series) -> bool:
+    return values.dtype.kind in "iuf" and headings.is_counter(str(values.name), _numbers_in(values))
+
+
+def _numbers_in(values: pd.Series) -> np.ndarray:
+    return values.to_numpy(float, na_value=np.nan) if values.dtype.kind in "biuf" else np.zeros(1)
 
 
 def _unpack_multi_index(
-    frame: pd.DataFrame,
-) -> tuple[list[np.ndarray], Names, pd.Index, list[TimeOrder]]:
+    frame: pd.DataFrame, kept: Collection[str]
+) -> tuple[list[Unpacked], pd.Index]:
     if not frame.index.is_unique:
         raise ValueError(
             f"The (id, time) {frame.index[frame.index.duplicated()].tolist()[0]} occurs twice in "
             "X. If panels were concatenated, give their series different ids."
         )
+    refuse_keys(frame, "X", kept)
     series, ids = frame.index.droplevel(-1).factorize()
     if (series < 0).any():
         raise ValueError(f"Row {series.argmin()} of X has no id in its index.")
     times = frame.index.get_level_values(-1)
     ranks = times.factorize(sort=True)[0] if _is_orderable(times) else _rank_text(times)
     order = np.lexsort((ranks, series))
-    edges = np.bincount(series).cumsum()[:-1]
-    parts = np.split(frame.to_numpy()[order], edges)
-    orders: list[TimeOrder] = [np.sort(rows).searchsorted(rows) for rows in np.split(order, edges)]
-    # With a name, ids that happen to count from 0 are still ids.
-    ids = ids.set_names(["id"] * ids.nlevels)
-    return [part.T for part in parts], Names(channels=as_names(frame.columns)), ids, orders
+    edges = np.append(0, np.bincount(series).cumsum())
+    clocks = [NO_CLOCK] * len(ids)
+    is_count = times.dtype.kind in "iu" and np.array_equal(times, ranks)
+    if _is_orderable(times) and not is_count and not _may_number_rows(times):
+        stamps = Stamps.of(times[order], headings.unit_in(str(times.name or "")))
+        clocks = split_clocks(stamps, edges.tolist())
+    if (np.diff(order) < 0).any():
+        places = [np.sort(rows).searchsorted(rows) for rows in np.split(order, edges[1:-1])]
+        clocks = list(map(Clock.with_order, clocks, places))
+    parts = np.split(as_numbers(frame.to_numpy(), "X")[order], edges[1:-1])
+    channels = as_names(frame.columns)
+    unpacked = [Unpacked(part.T, channels, own) for part, own in zip(parts, clocks, strict=True)]
+    return unpacked, ids.set_names(["id"] * ids.nlevels)  # named, though they may count from 0
 
 
-def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> np.ndarray:
+def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> Unpacked:
     channels = []
     for column, cell in zip(columns, cells, strict=True):
         if np.ndim(cell) != 1:
             raise ValueError(
                 f"The column {column!r} of X holds {cell!r}, where others hold series. Drop it."
             )
-        order = _cell_order(cell, repr(column))
-        channels.append(np.asarray(cell)[slice(None) if order is None else order])
-    return pad(channels)
-
-
-def _cell_order(cell: Any, name: str) -> TimeOrder:
-    return time_order(cell, name) if isinstance(cell, pd.Series) else None
+        channels.append(unpack_series(pd.Series(cell), repr(column)))
+    longest = max(channels, key=lambda channel: channel.values.size)
+    return Unpacked(pad([own.values[0] for own in channels]), as_names(columns), longest.clock)
 
 
 def _rank_text(times: pd.Index) -> np.ndarray:
@@ -173,6 +214,15 @@ def _rank_text(times: pd.Index) -> np.ndarray:
 
 def _is_orderable(index: pd.Index) -> bool:
     return index.dtype.kind in "iufmM" or isinstance(index, pd.PeriodIndex)
+
+
+def _is_spelt_time(index: pd.Index) -> bool:
+    return index.nlevels == 1 and are_stamps(index[:5].tolist())
+
+
+def _may_number_rows(index: pd.Index) -> bool:
+    """Tell unnamed whole numbers, which may be left over from sorting or joining."""
+    return index.dtype.kind in "iu" and index.name is None
 
 
 def _only_counts(index: pd.Index) -> bool:

@@ -37,6 +37,18 @@ def as_names(labels: Iterable[Any]) -> tuple[str, ...] | None:
     return names
 
 
+def check_names(
+    given: Sequence[str], n_channels: int, found: tuple[str, ...] | None
+) -> tuple[str, ...]:
+    """Return the names that are stated for some channels, which may have had others."""
+    names = None if isinstance(given, str) else as_names(map(str, given))
+    if names is None or len(names) != n_channels:
+        raise ValueError(f"channels must be {n_channels} different names, not {given!r}.")
+    if found is not None and found != names and set(found) & set(names):
+        raise ValueError(f"The channels are {listed(found)} already; pick or rename them first.")
+    return names
+
+
 def channel_order(
     fitted: Sequence[str] | None, found: Sequence[str] | None, owner: str = "X"
 ) -> list[int] | None:
@@ -137,6 +149,6 @@ def warn_if_unnamed(fitted: Names, found: Names) -> None:
     if not _are_invented(names):
         warn(
             f"X has no names, but the model knows its {kind} by name. They are taken to be in "
-            f"the order of training: {listed(names)}. Pass DataFrames to have them matched.",
+            f"the order of training: {listed(names)}. Recordings and frames are matched.",
             NamesWarning,
         )

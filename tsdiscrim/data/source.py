@@ -1,22 +1,21 @@
 """Reading a collection of series a chunk at a time, in this process or on Dask's workers."""
 
 import operator
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
-from tsdiscrim.data.containers import Collection, Rows, check_shape, collect
-from tsdiscrim.data.frames import TimeOrder
-from tsdiscrim.data.names import Names, warn_if_unnamed
+from tsdiscrim.data.clock import NO_CLOCK, Clock
+from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import Panel, used_length
+from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.shapes import Rows, as_stack, check_shape
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.support.warning import InputWarning, warn
 
 Total = TypeVar("Total")
 
@@ -25,7 +24,6 @@ Total = TypeVar("Total")
 _MAPPED_VALUES = 2**15
 _SUMMED_VALUES = 2**18
 _LEAST_SERIES_SIZE = 32  # what a very short series costs, counted in values
-_MOST_LIKELY_CHANNELS = 20
 BATCH_VALUES = 2**22
 """How many values to read at a time from scattered rows."""
 
@@ -37,8 +35,10 @@ class Source(ABC):
     lengths: np.ndarray
     """The length of each series as stored, padding included."""
     names = Names()
-    ids: pd.Index | None = None
-    orders: list[TimeOrder] | None = None
+    rate: Rate | None = None
+    ids: Any = None
+    groups: np.ndarray | None = None
+    reading: dict[str, Any] | None = None
     is_bulky = False
     """Whether the series are computed from something so large that a fit should spare memory."""
     _numbers: Sequence[int] | None = None
@@ -67,9 +67,9 @@ class Source(ABC):
     ) -> Total:
         """Add up ``function(chunk, classes of the chunk)`` over the chunks."""
 
-    def breaks(self, number: int) -> np.ndarray | None:
-        """Return the time steps of a series that follow a gap, if any are known."""
-        return None
+    def clock(self, number: int) -> Clock:
+        """Return the clock of a series."""
+        return NO_CLOCK
 
     def take(self, numbers: np.ndarray) -> Panel:
         """Return the given series as one panel."""
@@ -81,9 +81,7 @@ class Source(ABC):
 
     def subset(self, numbers: np.ndarray, workers: Workers) -> "LocalSource":
         """Read the given series into memory. Messages go on calling them by their numbers here."""
-        series = Collection(
-            self.rows(numbers), self.names, breaks=lambda at: self.breaks(numbers[at])
-        )
+        series = Recordings.of(self.rows(numbers), names=self.names, clocks=Clock(self.rate))
         return LocalSource(series, workers, numbers.tolist())
 
     def batches(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
@@ -96,43 +94,6 @@ class Source(ABC):
         return np.array(
             [used_length(x) for batch in self.batches(numbers) for x in self.rows(batch)]
         )
-
-
-def open_for_fit(X: Any, workers: Workers) -> Source:
-    """Wrap training series, reading none of their values."""
-    source = _open(X, workers, Names())
-    n_channels, longest = source.n_channels, int(source.lengths.max())
-    if longest == 1 or longest < min(n_channels, _MOST_LIKELY_CHANNELS + 1):
-        warn(
-            f"X is read as (series, channel, time) = ({source.n_series}, {n_channels}, {longest}). "
-            "If it is (series, time, channel), pass X.transpose(0, 2, 1); if it is a list, "
-            "pass the transpose of each series, [x.T for x in X].",
-            InputWarning,
-        )
-    return source
-
-
-def open_as_fitted(X: Any, workers: Workers, n_channels: int, names: Names) -> Source:
-    """Wrap series for a fitted model, which knows its number of channels and perhaps names."""
-    source = _open(X, workers, names)
-    if source.n_channels != n_channels:
-        advice = " Is X transposed? A series is (channel, time)."
-        raise ValueError(
-            f"X has {source.n_channels} channels, but the model was fitted on {n_channels}."
-            + (advice if source.lengths[0] == n_channels else "")
-        )
-    if not isinstance(X, Source):
-        warn_if_unnamed(names, source.names)
-    return source
-
-
-def _open(X: Any, workers: Workers, names: Names) -> Source:
-    if isinstance(X, Source):
-        return X
-    dask_array = sys.modules.get("dask.array")
-    if dask_array is not None and isinstance(X, dask_array.Array):
-        return DaskSource(X)
-    return LocalSource((X if isinstance(X, Collection) else collect(X)).matched_to(names), workers)
 
 
 class ChunkedSource(Source):
@@ -171,28 +132,31 @@ class LocalSource(ChunkedSource):
     """An array, a memory map or a list."""
 
     def __init__(
-        self, series: Collection, workers: Workers, numbers: Sequence[int] | None = None
+        self, X: Recordings, workers: Workers, numbers: Sequence[int] | None = None
     ) -> None:
-        self._rows, self.names, self.ids, self.orders, self._breaks = series
-        self._workers, self._numbers, self.n_channels = workers, numbers, len(self._rows[0])
-        if isinstance(self._rows, np.ndarray):
-            self.lengths = np.full(len(self._rows), self._rows.shape[2])
-        else:
-            self.lengths = np.array([row.shape[1] for row in self._rows])
+        self.X, self._workers, self._numbers = X, workers, numbers
+        self.n_channels, self.lengths, self.names = X.n_channels, X.lengths, X.names
+        self.ids, self.groups, self.reading = X.ids, X.groups, X.reading
+        usual, _ = X.compare_rates()
+        self.rate = None if usual is None else usual[1]
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
         """Return the given series as they are stored."""
-        if isinstance(self._rows, np.ndarray) or isinstance(numbers, slice):
-            return self._rows[numbers]
-        return [self._rows[number] for number in numbers]
+        if isinstance(self.X.values, np.ndarray) or isinstance(numbers, slice):
+            return self.X.values[numbers]
+        return [self.X.values[number] for number in numbers]
 
-    def breaks(self, number: int) -> np.ndarray | None:
-        """Return the time steps of a series that follow a gap, if any are known."""
-        return self._breaks(number)
+    def clock(self, number: int) -> Clock:
+        """Return the clock of a series."""
+        return self.X.clock(number)
+
+    def subset(self, numbers: np.ndarray, workers: Workers) -> "LocalSource":
+        """Return the given series. Messages go on calling them by their numbers here."""
+        return LocalSource(self.X[numbers], workers, numbers.tolist())
 
     def in_memory(self) -> Rows:
         """Return all series, without a copy."""
-        return self._rows
+        return self.X.values
 
 
 class DaskSource(Source):
@@ -217,7 +181,7 @@ class DaskSource(Source):
             wanted = ordered[slice(*np.searchsorted(ordered, [rows.start, rows.stop]))]
             if wanted.size:
                 picks.append(dask.delayed(operator.getitem)(block, wanted - rows.start))
-        return np.concatenate([collect(pick).rows for pick in dask.compute(*picks)])[order]
+        return np.concatenate([as_stack(pick) for pick in dask.compute(*picks)])[order]
 
     def map(self, function: Callable[[Panel], Any], task: str) -> Iterable[Any]:
         """Yield ``function(chunk)`` for each chunk, in order."""
@@ -257,7 +221,7 @@ def _share(function: Callable[..., Any]) -> Any:
 
 
 def _open_block(block: np.ndarray, rows: slice) -> LocalSource:
-    return LocalSource(collect(block), Workers(), range(rows.start, rows.stop))
+    return LocalSource(Recordings.of(as_stack(block)), Workers(), range(rows.start, rows.stop))
 
 
 def _map_block(function: Callable[[Panel], Any], block: np.ndarray, rows: slice) -> list[Any]:

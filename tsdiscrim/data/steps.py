@@ -1,12 +1,14 @@
 """The labels of recordings: one for each, or one for each time step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.frames import align, steps_in_time_order
+from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.frames import align, sort_by_time
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.source import Source
@@ -27,20 +29,10 @@ class StepLabels:
     @classmethod
     def of(cls, y: Any, source: Source) -> "StepLabels":
         """Read labels as `fit` takes them. None, NaN, "" and masked entries are no label."""
-        if y is None:
-            raise ValueError("y is None, but each recording needs labels.")
-        y = align(y, source.ids, "y")
-        given = list(y.to_numpy() if isinstance(y, pd.DataFrame) else y)
-        if len(given) != source.n_series:
-            raise ValueError(
-                f"X and y differ in length: {source.n_series} recordings, {len(given)} labels. "
-                "Pass a single recording and the labels of its time steps as ([x], [labels])."
-            )
-        orders = source.orders or [None] * source.n_series
-        found = [
-            _factorize(steps_in_time_order(given[number], orders[number]), recording, number)
-            for number, recording in enumerate(source.in_memory())
-        ]
+        if isinstance(y, StepLabels):
+            encode_labels(y.labels, len(y.labels))
+            return cls(y.labels, split_steps(y.codes, source))
+        found = list(map(_factorize, split_steps(y, source)))
         spelt = [label for _, distinct in found for label in distinct]
         if not spelt:
             raise ValueError("y labels no time step: there is no label in any recording.")
@@ -53,11 +45,46 @@ class StepLabels:
             first += len(distinct)
         return cls(labels, codes)
 
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: np.ndarray) -> "StepLabels":
+        return StepLabels(self.labels, [self.codes[row] for row in rows])
+
+    @classmethod
+    def merged(cls, labels: np.ndarray, codes: list[np.ndarray]) -> "StepLabels":
+        """Sort labels of which some may be equal, and recode the steps to match."""
+        distinct, places = np.unique(labels, return_inverse=True)
+        return cls(distinct, [recode(own, places) for own in codes])
+
+    @classmethod
+    def of_series(cls, labels: np.ndarray | None, lengths: np.ndarray) -> "StepLabels":
+        """Give each step the label of its series, if there are any, in no memory."""
+        if labels is None:
+            return cls(np.empty(0, object), [np.broadcast_to(np.int8(-1), n) for n in lengths])
+        distinct, classes = np.unique(labels, return_inverse=True)
+        return cls(
+            distinct, list(map(np.broadcast_to, recode(classes, range(len(distinct))), lengths))
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["StepLabels"]) -> "StepLabels":
+        """Put the recordings of several after each other."""
+        labels = np.unique(np.concatenate([part.labels for part in parts]))
+        return cls(labels, [own for part in parts for own in part.among(labels)])
+
+    def to_list(self) -> list[np.ndarray]:
+        """Return each recording's labels, with None for none."""
+        labels = self.labels
+        if any(codes.min(initial=0) < 0 for codes in self.codes):
+            labels = np.array([*labels.tolist(), None], object)
+        return [labels[codes] for codes in self.codes]
+
     def among(self, labels: np.ndarray) -> list[np.ndarray]:
         """Return the codes as indices into some of the labels. The others become `UNLABELLED`."""
-        if len(labels) == len(self.labels):
+        if np.array_equal(labels, self.labels):
             return self.codes
-        places = np.where(np.isin(self.labels, labels), np.searchsorted(labels, self.labels), -1)
+        places = pd.Index(labels).get_indexer(self.labels)
         return [recode(own, places) for own in self.codes]
 
     def runs(self, number: int) -> pd.DataFrame:
@@ -65,11 +92,12 @@ class StepLabels:
         codes = self.codes[number]
         starts = run_starts(codes)
         stops = np.append(starts[1:], len(codes))
-        runs = pd.DataFrame({"start": starts, "stop": stops, "label": self.labels[codes[starts]]})
-        return runs[codes[starts] != UNLABELLED]
+        is_labelled = codes[starts] != UNLABELLED
+        starts, stops = starts[is_labelled], stops[is_labelled]
+        return pd.DataFrame({"start": starts, "stop": stops, "label": self.labels[codes[starts]]})
 
 
-def recode(codes: np.ndarray, numbers: np.ndarray | list[int]) -> np.ndarray:
+def recode(codes: np.ndarray, numbers: np.ndarray | Sequence[int]) -> np.ndarray:
     """Return ``numbers[codes]`` in the smallest type, with `UNLABELLED` steps left as they are.
 
     If that changes nothing, it is `codes` itself: an hour of sound has 60 million steps.
@@ -89,26 +117,65 @@ def count_steps(codes: np.ndarray) -> np.ndarray:
     return np.bincount(codes[starts[is_labelled]], sizes[is_labelled], minlength=1).astype(np.int64)
 
 
-def as_categorical(codes: np.ndarray, labels: np.ndarray) -> pd.Categorical:
-    """Return the labels of time steps as `fit` takes them, in about a byte for each."""
-    numbers, distinct = pd.factorize(labels)  # two spellings may mean one label
-    return pd.Categorical.from_codes(recode(codes, numbers), distinct)
+def has_steps(y: Any, n_series: int) -> bool:
+    """Tell labels of time steps from one for each series."""
+    if isinstance(y, StepLabels) or len(y) != n_series:
+        return True
+    is_flat = getattr(y, "ndim", 0) == 1 and y.dtype != object
+    return not is_flat and any(np.size(own) > 1 for own in _rows(y))
 
 
-def _factorize(given: Any, recording: np.ndarray, number: int) -> tuple[np.ndarray, list[Any]]:
-    """Return one recording's label or labels as indices into a list, and that list."""
-    steps = given
-    if not isinstance(given, pd.Categorical):
-        steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+def split_steps(y: Any, source: Source) -> list[np.ndarray]:
+    """Return for each recording its one target, or those of its steps in order of time."""
+    if y is None:
+        raise ValueError("y is None, but each recording needs labels.")
+    given = _by_recording(y, source)
+    if len(given) != source.n_series:
+        raise ValueError(
+            f"X and y differ in length: {source.n_series} recordings, {len(given)} labels. "
+            "Pass a single recording and the labels of its time steps as ([x], [labels])."
+        )
+    return [
+        _in_order_of_time(given[number], source.clock(number), recording, number)
+        for number, recording in enumerate(source.in_memory())
+    ]
+
+
+def _rows(y: Any) -> list[Any]:
+    return list(y.to_numpy() if isinstance(y, pd.DataFrame) else y)
+
+
+def _by_recording(y: Any, source: Source) -> list[Any]:
+    is_panel = isinstance(y, pd.Series) and y.index.nlevels > 1 and len(y) != source.n_series
+    if is_panel:  # a column of the frame that holds the samples
+        parts = dict(list(y.groupby(y.index.droplevel(-1), sort=False)))
+        ids = list(parts) if source.ids is None or set(source.ids) != set(parts) else source.ids
+        return [parts[own] for own in ids]
+    if source.n_series == 1 and len(y) > 1 and np.ndim(next(iter(y))) == 0:
+        return [y]
+    return _rows(align(y, source.ids, "y"))
+
+
+def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: int) -> np.ndarray:
+    order = clock.order if np.size(given) == clock.n_given else None
+    if isinstance(given, pd.Series) and (by_own_times := sort_by_time(given)) is not None:
+        given = by_own_times
+        order = None if order is None else np.sort(order)
+    steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+    if np.ma.is_masked(given):
+        steps = np.where(np.ma.getmaskarray(given), np.array(None), steps)
+    steps = steps if order is None else steps[order]
     fits = steps.ndim == 1 and used_length(recording) <= len(steps) <= recording.shape[1]
     if steps.size != 1 and not fits:
         raise ValueError(
             f"Recording {number} has {recording.shape[1]} time steps, but its labels have shape "
             f"{steps.shape}. Give it one label, or one for each time step."
         )
-    if np.ma.is_masked(given):
-        steps = np.where(np.ma.getmaskarray(given), np.array(None), steps)
-    steps = steps.ravel()
+    return steps.reshape(-1)
+
+
+def _factorize(steps: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+    """Return one recording's label or labels as indices into a list, and that list."""
     numbers: dict[Any, int] = {}
     blocks = []
     for first in range(0, max(len(steps), 1), _BLOCK):

@@ -1,17 +1,19 @@
 """Windows of long recordings: a `Source` that copies only those that are being read."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.containers import Rows
+from tsdiscrim.data.clock import NO_CLOCK
 from tsdiscrim.data.labels import in_one_group
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
+from tsdiscrim.data.shapes import Rows
 from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.support.arrays import offsets_of, run_starts
+from tsdiscrim.support.checks import MAX_LENGTH, check_integer
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
 
@@ -29,6 +31,8 @@ class WindowSource(ChunkedSource):
     ) -> None:
         self.recordings, self.owners, self.starts = recordings, owners, starts
         self.lengths, self.n_channels, self._workers = lengths, len(recordings[0]), workers
+        self.first_clock = NO_CLOCK
+        """That of the first recording, for explaining one."""
         self.memo: dict[Any, Any] = {}
         """What a reader has computed from the recordings, for later windows of the same ones."""
 
@@ -36,7 +40,9 @@ class WindowSource(ChunkedSource):
     def whole(cls, source: Source, row: int = 0) -> "WindowSource":
         """Return one series of a source as a single window."""
         zero = np.zeros(1, np.int64)
-        return cls(source.rows(zero + row), zero, zero, source.lengths[zero + row], Workers())
+        whole = cls(source.rows(zero + row), zero, zero, source.lengths[zero + row], Workers())
+        whole.first_clock = source.clock(row)
+        return whole
 
     @classmethod
     def over(
@@ -49,7 +55,7 @@ class WindowSource(ChunkedSource):
         owners, starts, lengths = [], [], []
         for number, recording in enumerate(recordings):
             stop = stretch.start + used_length(recording[:, stretch])
-            for first, last in pairwise(cut_at_breaks(source.breaks(number), stretch.start, stop)):
+            for first, last in pairwise(source.clock(number).edges(stretch.start, stop)):
                 starts.append(first + window_starts(last - first, window, step))
                 lengths.append(np.full(len(starts[-1]), min(last - first, window)))
                 owners.append(np.full(len(starts[-1]), number))
@@ -60,15 +66,19 @@ class WindowSource(ChunkedSource):
             np.concatenate(lengths),
             workers,
         )
-        windows.names = source.names
-        return windows
+        windows.first_clock = source.clock(0)
+        return windows._like(source)
+
+    def _like(self, source: Source) -> "WindowSource":
+        self.names, self.rate, self.reading = source.names, source.rate, source.reading
+        return self
 
     def only(self, kept: np.ndarray | slice) -> "WindowSource":
         """Return some of the windows."""
         places = self.owners[kept], self.starts[kept], self.lengths[kept]
         windows = WindowSource(self.recordings, *places, self._workers)
-        windows.names, windows.memo = self.names, self.memo
-        return windows
+        windows.memo = self.memo
+        return windows._like(self)
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
         """Return the given windows, as views of the recordings."""
@@ -84,10 +94,34 @@ class WindowSource(ChunkedSource):
         return (np.add.reduceat(values, offsets_of(counts)[:-1]).T / counts).T
 
 
-def cut_at_breaks(breaks: np.ndarray | None, start: int, stop: int) -> list[int]:
-    """Return the edges of the unbroken segments from `start` to `stop`."""
-    inner = [] if breaks is None else breaks[(start < breaks) & (breaks < stop)].tolist()
-    return [start, *inner, stop]
+class Windowing(NamedTuple):
+    """The points in a window, and those from one window to the next."""
+
+    window: int
+    step: int
+
+    @classmethod
+    def checked(cls, window: Any, step: Any) -> "Windowing":
+        """Read a user's parameters. The step is half a window by default."""
+        window = check_integer("window", window, 1, MAX_LENGTH)
+        step = max(window // 2, 1) if step is None else check_integer("step", step, 1, MAX_LENGTH)
+        return cls(window, step)
+
+    def without_skips(self) -> "Windowing":
+        """Return windows that leave out no step."""
+        return Windowing(self.window, min(self.step, self.window))
+
+    def cut(self, source: Source, workers: Workers) -> WindowSource:
+        """Cover each series of a source."""
+        return WindowSource.over(source, *self, workers, slice(0, None))
+
+    def cut_between(self, source: Source, workers: Workers, start: Any, stop: Any) -> WindowSource:
+        """Cover a stretch of one series, whose ends are steps or times."""
+        clock, length = source.clock(0), int(source.lengths[0])
+        stop = length if stop is None else clock.find_step(stop, "stop")
+        stop = check_integer("stop", stop, 1, length)
+        start = check_integer("start", clock.find_step(start, "start"), 0, max(stop - 1, 0))
+        return WindowSource.over(source, *self, workers, slice(start, stop))
 
 
 def window_starts(length: int, window: int, step: int) -> np.ndarray:

@@ -2,27 +2,25 @@
 
 import hashlib
 import json
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from sklearn.metrics import accuracy_score, balanced_accuracy_score, confusion_matrix, log_loss
 
 from tsdiscrim._version import __version__
-from tsdiscrim.data.labels import usable_groups
-from tsdiscrim.evaluation.datasets import Dataset
+from tsdiscrim.data.recordings import Recordings, join
+from tsdiscrim.evaluation.classification import FIGURES, Evaluation
+from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.intervals import Tally
-from tsdiscrim.evaluation.models import ModelSpec, specify
-from tsdiscrim.evaluation.predictions import Predictions, list_mistakes, predict
 from tsdiscrim.evaluation.results import Result, ResultsFile
+from tsdiscrim.evaluation.specs import ModelSpec, specify
+from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.reading.ucr import load_ucr
 from tsdiscrim.support.text import describe_error, printable
-
-_LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -54,22 +52,25 @@ class Run:
 
 
 class Outcome(NamedTuple):
-    """A result and, if it has just been computed, its labels and (true, predicted) counts."""
+    """A result, what it counts, and its whole evaluation if that has just been computed."""
 
     result: Result
-    labels: np.ndarray | None = None
-    confusion: np.ndarray | None = None
     tally: Tally | None = None
-    events: np.ndarray | None = None
-    """For each label: the true events, the predicted ones, and the hits."""
-    mistakes: pd.DataFrame | None = None
+    evaluation: Evaluation | None = None
 
 
-Job = tuple[Dataset, Run]
+Job = tuple[str, Trial, Run]
 
 
-def evaluate(
-    datasets: Mapping[str, Callable[[], Dataset]],
+def load_archive_trial(name: str, data_dir: Path | None) -> Trial:
+    """Load a dataset of the archive, with its own split."""
+    X_train, y_train, X_test, y_test = load_ucr(name, data_dir)
+    X = join([Recordings(X_train), Recordings(X_test)])
+    return Trial(X, np.concatenate([y_train, y_test]), len(y_train))
+
+
+def run_all(
+    datasets: Mapping[str, Callable[[], Trial]],
     runs: Sequence[Run],
     results: ResultsFile,
     client: Any = None,
@@ -80,7 +81,7 @@ def evaluate(
     def jobs() -> Iterator[Job]:
         for name, load in datasets.items():
             try:
-                dataset = load()
+                trial = load()
             except (ValueError, OSError) as error:
                 for run in runs:
                     failure = replace(run.blank(name, ""), error=describe_error(error))
@@ -88,12 +89,12 @@ def evaluate(
                     known.append(Outcome(failure))
                 continue
             for run in runs:
-                saved = results.finished(run.blank(name, dataset.digest).key)
+                saved = results.finished(run.blank(name, trial.digest).key)
                 if saved and not run.lists_mistakes:
-                    tested = np.concatenate([test for _, test in dataset.splits(run.resample)])
-                    known.append(Outcome(saved, tally=dataset.tally(tested)))
+                    tested = np.concatenate([test for _, test in trial.splits(run.resample)])
+                    known.append(Outcome(saved, trial.tally(tested)))
                 else:
-                    yield dataset, run
+                    yield name, trial, run
 
     outcomes = (execute(*job) for job in jobs()) if client is None else _on_cluster(client, jobs())
     for outcome in outcomes:
@@ -104,63 +105,17 @@ def evaluate(
     yield from known
 
 
-def execute(dataset: Dataset, run: Run) -> Outcome:
+def execute(name: str, trial: Trial, run: Run) -> Outcome:
     """Fit and test one model. An error becomes part of the result."""
-    blank = run.blank(dataset.name, dataset.digest)
+    blank = run.blank(name, trial.digest)
     try:
         _compile(run.spec.name)
-        return _measure(dataset, run, blank)
+        model = run.spec.build(run.seed, run.n_jobs)
+        evaluation = judge(model, trial, run.spec.name, run.resample)
     except Exception as error:  # whatever goes wrong with one run, the rest must go on
         return Outcome(replace(blank, error=describe_error(error)))
-
-
-def _measure(dataset: Dataset, run: Run, blank: Result) -> Outcome:
-    fit_seconds = predict_seconds = 0.0
-    parts, events = [], np.zeros((len(dataset.labels), 3), np.int64)
-    for train, test in dataset.splits(run.resample):
-        model = run.spec.build(run.seed, run.n_jobs)
-        X, y = dataset.series(train), dataset.targets(train)
-        groups = None if dataset.groups is None else dataset.groups[train]
-        groups = groups if run.spec.sliding else usable_groups(y, groups)
-        started = time.perf_counter()
-        model.fit(X, y, groups)
-        fitted = time.perf_counter()
-        part, own_events = predict(model, dataset, test)
-        parts.append(part)
-        events += own_events
-        predict_seconds += time.perf_counter() - fitted
-        fit_seconds += fitted - started
-
-    found = Predictions.join(parts)
-    truth, predicted, options = found.truth, found.predicted, {"sample_weight": found.sizes}
-    classes, proba = np.arange(len(dataset.labels)), found.proba.clip(min=_LEAST_PROBABILITY)
-    with warnings.catch_warnings(action="ignore"):  # of classes that the test series lack
-        result = replace(
-            blank,
-            accuracy=float(accuracy_score(truth, predicted, **options)),
-            balanced_accuracy=float(balanced_accuracy_score(truth, predicted, **options)),
-            log_loss=float(
-                log_loss(truth, proba, labels=classes, **options) if classes.any() else 0
-            ),
-            fit_seconds=round(fit_seconds, 5),
-            predict_seconds=round(predict_seconds, 5),
-        )
-        confusion = confusion_matrix(truth, predicted, labels=classes, **options)
-    rows, owners = np.unique(found.rows, return_inverse=True)
-    return Outcome(
-        result,
-        dataset.labels,
-        confusion,
-        dataset.tally(rows, np.bincount(owners, found.sizes * (truth == predicted))),
-        events=None if dataset.steps is None else events,
-        mistakes=list_mistakes(dataset, found) if run.lists_mistakes else None,
-    )
-
-
-def recalls(confusion: np.ndarray) -> np.ndarray:
-    """Return the share of each class that was predicted right; NaN for one with no test series."""
-    sizes = confusion.sum(axis=1)
-    return confusion.diagonal() / np.where(sizes > 0, sizes, np.nan)
+    figures = {figure: getattr(evaluation, figure) for figure in FIGURES}
+    return Outcome(replace(blank, **figures), evaluation.tally, evaluation)
 
 
 @cache
@@ -188,10 +143,10 @@ def _on_cluster(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:
                 raise OSError("The connection to the Dask scheduler was lost.") from error
             return Outcome(replace(blank, error=describe_error(error)))
 
-    for dataset, run in jobs:
+    for name, trial, run in jobs:
         with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
-            future = client.submit(execute, dataset, run, pure=False)
-        submitted[future.key] = run.blank(dataset.name, dataset.digest)
+            future = client.submit(execute, name, trial, run, pure=False)
+        submitted[future.key] = run.blank(name, trial.digest)
         pending.add(future)
         while pending.has_ready() or len(submitted) > 2 * max(sum(client.nthreads().values()), 1):
             yield collect()

@@ -84,3 +84,16 @@ def with_ratios(counts: pd.DataFrame) -> pd.DataFrame:
         recall=hits / true.clip(lower=1),
         f1=2 * hits / (true + predicted).clip(lower=1),
     )
+
+
+def count_right(runs: pd.DataFrame, truth: pd.DataFrame) -> int:
+    """Count the steps on which two tables of `start`, `stop` and `label` agree."""
+    ends = runs[["start", "stop"]].to_numpy().ravel()
+    total = 0.0
+    for label, own in truth.groupby("label"):
+        sizes = (runs["stop"] - runs["start"]) * (runs["label"].map(str) == str(label))
+        so_far = np.append(0, sizes.cumsum().to_numpy().repeat(2)[:-1])
+        total += np.sum(
+            np.interp(own["stop"], ends, so_far) - np.interp(own["start"], ends, so_far)
+        )
+    return round(total)

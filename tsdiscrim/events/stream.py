@@ -10,7 +10,7 @@ from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.events.buffer import WindowBuffer
 from tsdiscrim.events.fixed_lag import FixedLagDecoder
-from tsdiscrim.events.samples import SampleReader
+from tsdiscrim.events.intake import Block, Intake, Tables
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Runs
 from tsdiscrim.support.threads import Workers
@@ -36,23 +36,21 @@ class Stream:
         self,
         measure: Callable[[WindowSource], np.ndarray],
         decoder: Decoder,
-        reader: SampleReader,
+        intake: Intake,
         lag: int,
         has_novelty: bool,
         workers: Workers,
     ) -> None:
         self.lag = lag
-        self._measure, self._decoder, self._reader = measure, decoder, reader
-        self._buffer = WindowBuffer(reader.n_channels, decoder.window, decoder.step, workers)
+        self._measure, self._decoder, self._intake = measure, decoder, intake
+        self._buffer = WindowBuffer(intake.n_channels, decoder.window, decoder.step, workers)
         self._segment: FixedLagDecoder | None = None
         self._latest: int | None = None
         # Missing steps at the end would be padding. They are held until a value or the lag ends.
         self._n_missing = self._n_held = 0
-        self._is_closed = False
         whole, real = np.empty(0, np.int64), np.empty(0)
-        self._no_runs = Runs(whole, whole, whole, real, real if has_novelty else None)
-        self._empty = self._no_runs.to_frame(decoder.labels)
-        self._columns = self._empty.columns
+        no_runs = Runs(whole, whole, whole, real, real if has_novelty else None)
+        self._tables = Tables(intake, no_runs.to_frame(decoder.labels))
 
     @property
     def current(self) -> Any:
@@ -64,22 +62,30 @@ class Stream:
 
         Parameters
         ----------
-        samples : (time,) or (channel, time) array, or a DataFrame with time down its rows
+        samples : Recording, (time,) or (channel, time) array, or a DataFrame with time down its rows
             Any number of time steps. A single one may also be a value for each channel. NaN is a
-            missing value. Times in an index are not looked at; see `mark_gap`.
+            missing value. A clock is checked for its rate and gaps, as in a file.
+            Its first 20 to 256 samples wait for that: as many as make four seconds.
         """
-        self._check_open()
-        return self._to_frame(self._add(self._reader.read(samples)))
+        return self._to_frame(self._add_blocks(self._intake.read(samples)))
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost. All before becomes final, and no window spans the gap."""
-        self._check_open()
-        return self._to_frame(self._release_held() + self._end_segment())
+        self._intake.check_open()
+        final = self._add_blocks(self._intake.flush())
+        return self._to_frame(final + self._release_held() + self._end_segment())
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return all that was not yet final."""
-        self._is_closed = True
-        return self._to_frame(self._end_segment())
+        return self._to_frame(self._add_blocks(self._intake.close()) + self._end_segment())
+
+    def _add_blocks(self, blocks: list[Block]) -> list[Runs]:
+        final = []
+        for samples, follows_gap in blocks:
+            if follows_gap:
+                final += self._release_held() + self._end_segment()
+            final += self._add(samples)
+        return final
 
     def _add(self, samples: np.ndarray) -> list[Runs]:
         if self._segment is None and samples.size:
@@ -96,7 +102,7 @@ class Stream:
     def _release_held(self) -> list[Runs]:
         if not self._n_held:
             return []
-        missing = np.broadcast_to(np.nan, (self._reader.n_channels, self._n_held))
+        missing = np.broadcast_to(np.nan, (self._intake.n_channels, self._n_held))
         self._n_held = 0
         return self._decode(self._buffer.add(missing))
 
@@ -121,15 +127,6 @@ class Stream:
         return final
 
     def _to_frame(self, final: list[Runs]) -> pd.DataFrame:
-        if final:
-            return Runs.join(final).to_frame(self._decoder.labels)
-        # Most pushes finish nothing, and a new frame would cost more than all their other work.
-        # So the empty one is handed out again, until a caller changes it.
-        if self._empty.columns is not self._columns or len(self._empty):
-            self._empty = self._no_runs.to_frame(self._decoder.labels)
-            self._columns = self._empty.columns
-        return self._empty
-
-    def _check_open(self) -> None:
-        if self._is_closed:
-            raise ValueError("This stream is closed; make a new one with model.stream().")
+        if not final:
+            return self._tables.empty()
+        return self._tables.with_times(Runs.join(final).to_frame(self._decoder.labels))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 
 class WordEvidence(NamedTuple):
@@ -45,6 +46,8 @@ class Evidence:
     channel_names: list[str] | None = field(default=None, repr=False)
     spectrum: np.ndarray | None = field(default=None, repr=False)
     stretch: tuple[int, int] | None = field(default=None, repr=False)
+    times: pd.Index | None = field(default=None, repr=False)
+    rate: float | None = field(default=None, repr=False)
 
     def top_spans(self, k: int = 5) -> list[Span]:
         """Return the strongest runs among the fifth of the points that speak most for the label."""

@@ -38,14 +38,18 @@ class Explanation(Evidence):
         The log amplitudes that spectrum views read.
     stretch : (start, stop)
         The time steps that are explained: all, unless a `SlidingClassifier` was asked for fewer.
+    times : Index or None
+        The time of each step, if the series has a clock.
+    rate : float or None
+        The sampling rate, if the series or the model knows it.
     """
 
     def plot(self, ax: "Axes | None" = None, rate: float | None = None) -> "Axes":
         """Draw the series, coloured by the evidence for and against. Needs the `plot` extra.
 
         Each channel gets axes of its own, and its spectrum beside them where that matters; the
-        first axes are returned. On a given `ax`, the channels are stacked. With `rate`, the
-        samples in a second, the axes are in seconds and hertz.
+        first axes are returned. On a given `ax`, the channels are stacked. Time is that of the
+        series' clock. `rate`, in Hz, gives seconds and hertz where no rate is known.
         """
         from tsdiscrim.explanation.plots import plot_evidence
 

@@ -26,7 +26,10 @@ _CONTEXT = 150  # the least points to show on each side of a word
 
 def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) -> Axes:
     """Draw the channels with most evidence, coloured by it, and their spectra if those matter."""
-    scale, stretch = Scale.of_rate(rate), slice(*explanation.stretch or (0, None))
+    scale, stretch = (
+        Scale.of(rate or explanation.rate, explanation.times),
+        slice(*explanation.stretch or (0, None)),
+    )
     series, time = explanation.series[:, stretch], explanation.time[:, stretch]
     sizes = np.abs([time.sum(axis=1), explanation.frequency.sum(axis=1)])
     shown = np.sort(np.argsort(-sizes.sum(axis=0), kind="stable")[:MAX_PANELS]).tolist()
@@ -43,7 +46,8 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
             set_text(ax.set_yticklabels, names)
         else:
             set_text(ax.set_ylabel, names[0])
-        _colour_lines([ax] * len(shown), steps, values, time[shown], scale.time_label)
+        _colour_lines([ax] * len(shown), steps, values, time[shown])
+        scale.label_time(ax)
         set_text(ax.set_title, title, size=11)
         return ax
 
@@ -55,14 +59,16 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
         len(shown), 1 + has_spectrum, figsize=size, layout="constrained", sharex="col",
         squeeze=False, width_ratios=[3, 2][: 1 + has_spectrum],
     )  # fmt: skip
-    _colour_lines(list(axes[:, 0]), steps, series[shown], time[shown], scale.time_label)
+    _colour_lines(list(axes[:, 0]), steps, series[shown], time[shown])
+    scale.label_time(axes[-1, 0])
     for own, name in zip(axes[:, 0], names, strict=True):
         set_text(own.set_ylabel, name)
     if has_spectrum and explanation.spectrum is not None:
         # The first bin is the mean, which is always taken out.
         lines = explanation.spectrum[shown, 1:], explanation.frequency[shown, 1:]
         frequencies = scale.frequency(explanation.frequencies[1:])
-        _colour_lines(list(axes[:, 1]), frequencies, *lines, scale.frequency_label)
+        _colour_lines(list(axes[:, 1]), frequencies, *lines)
+        axes[-1, 1].set_xlabel(scale.frequency_label)
         for own in axes[:, 1]:
             own.set_ylabel("log amplitude")
     set_text(figure.suptitle if axes.size > 1 else axes[0, 0].set_title, title, size=11)
@@ -83,7 +89,7 @@ def plot_patterns(
     rate: float | None,
 ) -> list[Axes]:
     """Draw each pattern on the series or the spectrum that holds it, one to an axes."""
-    scale = Scale.of_rate(rate)
+    scale = Scale.of(rate)
     if axes is None:
         size = (8, 0.4 + 2.1 * len(patterns))
         axes = pyplot.subplots(len(patterns), figsize=size, layout="constrained")[1]
@@ -116,12 +122,14 @@ def plot_patterns(
                 )
         title = f"Class {label}, series {pattern.row}: “{name.word}” ({name.view})"
         set_text(ax.set_title, title, size=9, loc="left")
-        ax.set_xlabel(scale.frequency_label if name.spectral else scale.time_label)
+        scale.label_time(ax)
+        if name.spectral:
+            ax.set_xlabel(scale.frequency_label)
     return used
 
 
 def _colour_lines(
-    axes: list[Axes], steps: np.ndarray, values: np.ndarray, evidence: np.ndarray, unit: str
+    axes: list[Axes], steps: np.ndarray, values: np.ndarray, evidence: np.ndarray
 ) -> None:
     """Draw each row of values on its axes, with one scale of colours for all."""
     pieces, colours = zip(
@@ -136,7 +144,6 @@ def _colour_lines(
         lines.set(array=colour, linewidth=2.5 if len(steps) < 400 else 1.2)
         ax.add_collection(lines)
         ax.autoscale_view()
-    axes[-1].set_xlabel(unit)
     beside = list(dict.fromkeys(axes))
     axes[0].figure.colorbar(lines, ax=beside, label=EVIDENCE_LABEL, aspect=15 + 5 * len(beside))
 

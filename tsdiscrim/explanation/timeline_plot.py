@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.recording import Recording
 from tsdiscrim.support.figures import (
     MAX_PANELS,
     Axes,
@@ -23,15 +24,16 @@ _MOST_BANDS = 100  # behind the channels; more would hide them
 
 
 def plot_timeline(
-    series: np.ndarray,
+    x: Recording,
     runs: pd.DataFrame,
     truth: pd.DataFrame | None,
     classes: Sequence[Any],
-    channel_names: Sequence[str] | None,
     rate: float | None,
 ) -> Axes:
     """Draw a strip of true runs, one of predicted runs, their probabilities, and the channels."""
-    scale, n_shown = Scale.of_rate(rate), min(len(series), MAX_PANELS)
+    series, channel_names = x.values, x.channels
+    scale = Scale.of(rate or x.rate, x.clock.own_times)
+    n_shown = min(len(series), MAX_PANELS)
     strips = {"predicted": runs} if truth is None else {"true": truth, "predicted": runs}
     heights = [0.35] * len(strips) + [0.6] + [1] * n_shown
     figure, axes = pyplot.subplots(
@@ -60,6 +62,6 @@ def plot_timeline(
         if len(runs) <= _MOST_BANDS:
             draw(ax, runs, 0.2)
         set_text(ax.set_ylabel, channel_name(channel_names, channel, len(series)))
-    panels[-1].set_xlabel(scale.time_label)
+    scale.label_time(panels[-1])
     set_legend(figure, {label: style for label, style in colours.items() if label in shown})
     return panels[0]

@@ -5,13 +5,12 @@ import re
 from contextlib import ExitStack
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.classifiers import DiscriminativeVSM, WordRidge
-from tsdiscrim.classifiers.adapter import Adapter
-from tsdiscrim.classifiers.nesting import Model, take_apart
+from tsdiscrim.classifiers import DiscriminativeVSM, SlidingClassifier, SoundClassifier, WordRidge
+from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.exporting.budget import fit_to_flash
 from tsdiscrim.exporting.footprint import KILOBYTE, flash_bytes, ram_bytes
 from tsdiscrim.exporting.program import Interface, Program, make_program
@@ -42,7 +41,7 @@ class Export(NamedTuple):
 
 
 def export_c(
-    model: Model,
+    model: Any,
     folder: str | os.PathLike[str],
     name: str = "model",
     length: int | None = None,
@@ -93,10 +92,12 @@ def export_c(
     return Export(header, source, flash, ram, len(program.views), program.interface.max_length)
 
 
-def _program_of(model: Model, length: int | None) -> Program:
-    if isinstance(model, Adapter):
+def _program_of(model: Any, length: int | None) -> Program:
+    classifier, sliding, sound = model, None, None
+    if isinstance(model, Estimator):
         model.get_schema()  # refuses one that is not fitted
-    sliding, sound, classifier = take_apart(model)
+        sliding, sound = model.layer(SlidingClassifier), model.layer(SoundClassifier)
+        classifier = model.core
     if sound is not None or not isinstance(classifier, WordRidge | DiscriminativeVSM):
         raise ValueError(
             "Only WordRidge and DiscriminativeVSM (word-ridge and discriminative-vsm) can be "
@@ -105,12 +106,12 @@ def _program_of(model: Model, length: int | None) -> Program:
         )
     views, schema = classifier.views_, classifier.get_schema()
     _check_range(views.preparation)
-    window, step = (0, 0) if sliding is None else sliding.get_sizes()
+    window, step = (0, 0) if sliding is None else sliding.windowing
     if length is None:
         length = window or schema.longest or views.preparation.frame
     channels = model.channel_names_ or range(schema.n_channels)
     interface = Interface(
-        labels=[_as_text(label) for label in schema.labels.tolist()],
+        labels=[_as_text(label) for label in classifier.classes_.tolist()],
         channels=[_as_text(channel) for channel in channels],
         max_length=check_integer("length", length, window or 1, MAX_EXPORTED_LENGTH),
         window=window,

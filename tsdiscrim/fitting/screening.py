@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.containers import collect
 from tsdiscrim.data.panel import check_values
+from tsdiscrim.data.recordings import collect
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.data.source import BATCH_VALUES, LocalSource, Source
 from tsdiscrim.fitting.evidence import count_evidence_series, measure, one_hot_targets

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 from scipy.io import arff
 
-from tsdiscrim.reading.recordings import Recordings, stack
+from tsdiscrim.reading.reading import Reading
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -15,7 +15,7 @@ _DATA = re.compile(r"\s*@data\b", re.IGNORECASE)
 _QUOTED = re.compile(r"""(?:^|(?<=[,\t])) *(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)") *|\s*%.*""")
 
 
-def read_arff(text: str, labelled: bool | None) -> Recordings:
+def read_arff(text: str, labelled: bool | None) -> Reading:
     """Read an `.arff` file. The label is the attribute called class, or else the nominal one."""
     lines = text.split("\n")
     first = next((n + 1 for n, line in enumerate(lines) if _DATA.match(line)), len(lines))
@@ -59,7 +59,7 @@ def read_arff(text: str, labelled: bool | None) -> Recordings:
     else:
         series = structured_to_unstructured(records[samples])[:, None, :]
     if not nominal:
-        return Recordings(stack(series))
+        return Reading.of(series, None, "")
     labels = records[nominal[0]]
     if types[nominal[0]] == "nominal":
         spellings = [label.decode().strip() for label in labels]
@@ -69,9 +69,9 @@ def read_arff(text: str, labelled: bool | None) -> Recordings:
         raise ValueError(f"{nominal[0]!r} holds fractions: a regression target, not a class")
     if "?" in spellings and labelled is not False:
         if set(spellings) == {"?"}:  # how Weka writes series that are to be predicted
-            return Recordings(stack(series))
+            return Reading.of(series, None, "")
         raise ValueError(f"series {spellings.index('?') + 1} has a missing label")
-    return Recordings(stack(series), spellings, origins={"labels": f"attribute {nominal[0]!r}"})
+    return Reading.of(series, spellings, f"attribute {nominal[0]!r}")
 
 
 def _plain_row(row: str, number: int) -> str:

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.containers import check_shape
-from tsdiscrim.data.frames import pad
 from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.shapes import check_shape, pad
 from tsdiscrim.reading.assembling import read_table
 from tsdiscrim.reading.formats import Arrays, pick
 from tsdiscrim.reading.label_file import spell_values, with_labels
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
-from tsdiscrim.reading.recordings import Recordings, stack
+from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.roles import NARROW
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
@@ -22,7 +22,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 _TOO_SHORT = 4  # points, for a series to be meant
 
 
-def read_arrays(arrays: Arrays, options: FileOptions, expected: Expected) -> Recordings:
+def read_arrays(arrays: Arrays, options: FileOptions, expected: Expected) -> Reading:
     """Read the arrays X and y, or those that the options name in place of columns."""
     by_fold, roles = {fold(name): name for name in arrays}, {}
     for role in ("label", "id", "group") if len(arrays) > 1 else ():
@@ -36,27 +36,22 @@ def read_arrays(arrays: Arrays, options: FileOptions, expected: Expected) -> Rec
     rest = [name for name in arrays if name not in roles.values()]
     name = pick(rest, options.array or ("X" if "X" in rest else None), "arrays", "array, --array")
     without_roles = replace(options, label_column=None, id_column=None, group_column=None)
-    found = read_array(arrays[name](), without_roles if roles else options, expected)
+    reading = read_array(arrays[name](), without_roles if roles else options, expected)
 
-    keys = {role: spell_values(arrays[roles[role]]().ravel()) for role in roles.keys() - {"label"}}
-    for role, values in keys.items():
-        if len(values) != len(found.rows):
-            raise ValueError(
-                f"{roles[role]!r} has {len(values)} {role}s for {len(found.rows)} series"
-            )
-    found = replace(
-        found,
-        ids=keys.get("id", found.ids),
-        groups=keys.get("group", found.groups),
-        origins=found.origins | {f"{role}s": f"array {roles[role]!r}" for role in keys},
-        layout=replace(found.layout, columns=found.layout.columns | roles),
+    for role in roles.keys() - {"label"}:
+        keys = spell_values(arrays[roles[role]]().ravel())
+        if len(keys) != len(reading.X):
+            raise ValueError(f"{roles[role]!r} has {len(keys)} {role}s for {len(reading.X)} series")
+        reading = reading.with_keys(f"{role}s", keys, f"array {roles[role]!r}")
+    reading = replace(
+        reading, layout=replace(reading.layout, columns=reading.layout.columns | roles)
     )
     if "label" not in roles or options.labelled is False:
-        return found
-    return with_labels(found, arrays[roles["label"]](), f"array {roles['label']!r}")
+        return reading
+    return with_labels(reading, arrays[roles["label"]](), f"array {roles['label']!r}")
 
 
-def read_array(array: np.ndarray, options: FileOptions, expected: Expected) -> Recordings:
+def read_array(array: np.ndarray, options: FileOptions, expected: Expected) -> Reading:
     """Read series, or a cell array of them. A matrix has one in each row, or is one recording."""
     is_cells = array.dtype == object and array.ndim == 1 and array.size > 0
     for part in array if is_cells else [array]:
@@ -67,7 +62,7 @@ def read_array(array: np.ndarray, options: FileOptions, expected: Expected) -> R
         ):
             raise ValueError("its series must be an array of real numbers")
     if is_cells:
-        return Recordings(stack(_channels_first(list(map(np.atleast_2d, array)))))
+        return Reading.of(_channels_first(list(map(np.atleast_2d, array))), None, "")
     if array.ndim == 2 and _is_recording(array.shape, options, expected):
         is_time_first = len(array) > array.shape[1] and len(array) != expected.n_channels
         table = Table.of_frame(pd.DataFrame(np.array(array if is_time_first else array.T)))
@@ -76,7 +71,7 @@ def read_array(array: np.ndarray, options: FileOptions, expected: Expected) -> R
     check_shape(array.shape)
     # A map keeps its file open, and a folder has more files than a process may.
     array = np.array(array) if expected.recording else array
-    return Recordings(array[:, None] if array.ndim == 2 else array, layout=Layout(WIDE))
+    return Reading(Recordings(array), layout=Layout(WIDE))
 
 
 def _is_recording(shape: tuple[int, ...], options: FileOptions, expected: Expected) -> bool:
@@ -107,7 +102,7 @@ def _channels_first(matrices: list[np.ndarray]) -> list[np.ndarray]:
     return [(matrix.T if is_time_first else matrix).astype(np.float64) for matrix in matrices]
 
 
-def read_frame(frame: pd.DataFrame, options: FileOptions, expected: Expected) -> Recordings:
+def read_frame(frame: pd.DataFrame, options: FileOptions, expected: Expected) -> Reading:
     """Read a typed table, in which a column of lists holds one channel of each row's series."""
     lists = [
         name for name in frame if frame[name].dtype == object and any(map(np.ndim, frame[name][:9]))
@@ -115,8 +110,8 @@ def read_frame(frame: pd.DataFrame, options: FileOptions, expected: Expected) ->
     if not lists:
         return read_table(Table.of_frame(frame, frame.columns), options, expected)
     table = Table.of_frame(frame.assign(**dict.fromkeys(lists, 0.5)), frame.columns)
-    found = read_table(table, replace(options, layout=WIDE, keep_columns=tuple(lists)), expected)
-    layout = found.layout
+    reading = read_table(table, replace(options, layout=WIDE, keep_columns=tuple(lists)), expected)
+    layout = reading.layout
     if others := [table.call(c) for c in layout.samples if frame.columns[c] not in lists]:
         raise ValueError(
             f"{others[0]} holds no lists, unlike the series; leave it out (--ignore-column)"
@@ -125,4 +120,5 @@ def read_frame(frame: pd.DataFrame, options: FileOptions, expected: Expected) ->
     series = [
         pad([np.array([] if c is None else c, float) for c in row]) for row in channels.to_numpy()
     ]
-    return replace(found, rows=stack(series), names=Names(channels=as_names(channels.columns)))
+    names = Names(channels=as_names(channels.columns))
+    return replace(reading, X=reading.X.replace(values=without_padding(series), names=names))

@@ -7,14 +7,18 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.names import Names, as_names
-from tsdiscrim.reading.clocks import Clock, Timing, read_stamps, time_rows
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.steps import StepLabels
+from tsdiscrim.reading.clocks import measure_clocks, order_rows
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
-from tsdiscrim.reading.recordings import Recordings, Steps, stack
+from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.roles import decide_layout, split_heading
 from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table, holds_text
+from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 LOOKS_LIKE_LABELS = "keeps to a few whole numbers for long runs, like labels or ids"
@@ -22,22 +26,22 @@ _LEAST_CAPTURE = 3  # rows, on average
 _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
-def read_table(table: Table, options: FileOptions, expected: Expected) -> Recordings:
+def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
     layout = decide_layout(table, options, expected)
     if layout.kind == WIDE:
-        found = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
+        reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
     else:
-        found = _assemble_long(table, layout, options)
+        reading = _assemble_long(table, layout, options)
     origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
-    if found.groups is None:
+    if reading.X.groups is None:
         origins.pop("groups", None)
-    return replace(found, origins=origins)
+    return replace(reading, origins=reading.origins | origins)
 
 
 def _assemble_wide(
     table: Table, layout: Layout, options: FileOptions, needs_labels: bool
-) -> Recordings:
+) -> Reading:
     id_at, label_at, group_at = map(layout.position, ("id", "label", "group"))
     samples = table.numbers(layout.samples)
     _refuse_footers(table, samples, has_ids=id_at is not None)
@@ -49,30 +53,26 @@ def _assemble_wide(
         firsts = map(split_heading, headings[:: len(headings) // layout.n_interleaved])
         names = Names(channels=as_names(part[0] for part in firsts if part))
 
-    spellings = groups = None
+    rows = without_padding(samples.reshape(len(samples), layout.n_interleaved, -1))
+    reading = Reading(Recordings.of(rows, names=names), layout=layout)
     needs_labels = needs_labels or bool(options.labelled)
     # A column of labels that is still to be filled in is no obstacle to predicting.
-    is_wanted = options.labelled is not False
+    is_wanted = label_at is not None and options.labelled is not False
     if (
         label_at is not None
         and is_wanted
         and (needs_labels or all(table.text(label_at).categories))
     ):
-        labels = table.filled_text(label_at, "label")
-        spellings = np.asarray(labels.map(with_point, na_action=None)).tolist()
+        labels = table.filled_text(label_at, "label").map(with_point, na_action=None)
+        reading = reading.with_labels(labels, "")
+    if id_at is not None:
+        reading = reading.with_keys("ids", ids := table.text(id_at), "")
+        is_index = id_at == 0 and bool(table.headings) and table.keys[0] in ("", "unnamed: 0")
+        if not is_index and all(ids.categories) and len(ids.categories) < len(ids):
+            reading = reading.with_keys("groups", ids, f"{table.call(id_at)}, whose ids repeat")
     if group_at is not None and needs_labels:
-        groups = np.asarray(table.filled_text(group_at, "group")).tolist()
-    ids = None if id_at is None else np.asarray(table.text(id_at)).tolist()
-    is_index = id_at == 0 and bool(table.headings) and table.keys[0] in ("", "unnamed: 0")
-    return Recordings(
-        stack(samples.reshape(len(samples), layout.n_interleaved, -1)),
-        spellings,
-        ids,
-        groups,
-        names=names,
-        layout=layout,
-        ids_are_groups=ids is not None and not is_index and all(ids) and len(set(ids)) < len(ids),
-    )
+        reading = reading.with_keys("groups", table.filled_text(group_at, "group"), "")
+    return reading
 
 
 def _refuse_footers(table: Table, samples: np.ndarray, has_ids: bool) -> None:
@@ -99,7 +99,7 @@ def _as_names(headings: list[str]) -> tuple[str, ...] | None:
     return as_names(headings if None in numbers else numbers) if headings else None
 
 
-def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Recordings:
+def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Reading:
     """Return the series in the order in which their ids appear, or with no ids just one."""
     id_at, time_at = layout.position("id"), layout.position("time")
     for row in table.torn_rows[::-1] if id_at is None else ():
@@ -115,46 +115,26 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Record
     elif options.captures:
         series[list(table.blank_rows)] = 1
         series = series.cumsum()
-    clock = None if time_at is None else _read_clock(table, time_at)
-    if clock is not None:
-        advice = "" if ids else "; if it holds several series, name their column (--id-column)"
-        timing = time_rows(clock, series, table.lines, advice)
+    if time_at is None:
+        order, stamps = np.argsort(series, kind="stable"), None
     else:
-        breaks = _capture_breaks(table) if ids is None and not options.captures else []
-        timing = Timing(np.argsort(series, kind="stable"), np.array(breaks, int), None)
-
-    order = timing.order
-    edges = np.concatenate([[0], np.flatnonzero(np.diff(series[order])) + 1, [len(order)]])
+        advice = "" if ids else "; if it holds several series, name their column (--id-column)"
+        order, stamps = order_rows(table, time_at, series, options, advice)
+    edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():
         samples = samples[:, order]
     _warn_of_keys_among_channels(table, layout, samples, edges)
-    if np.ptp(np.diff(edges)) == 0:
-        rows = stack(samples.reshape(len(samples), len(edges) - 1, -1).swapaxes(0, 1))
-    else:
-        rows = stack([samples[:, first:stop] for first, stop in pairwise(edges.tolist())])
-    owners = np.searchsorted(edges, timing.breaks, side="right") - 1
-    places = pd.Series(timing.breaks - edges[owners]).groupby(owners)
-    found = Recordings(
-        rows,
-        ids=ids,
-        names=Names(channels=_as_names(_headings(table, layout.samples))),
-        clock=lambda n: None if clock is None else clock.take(order[edges[n] : edges[n + 1]]),
-        breaks={int(number): own.to_numpy() for number, own in places},
-        layout=replace(layout, rate=timing.rate),
-    )
-    return _with_keys(found, table, order, edges, options)
 
-
-def _read_clock(table: Table, column: int) -> Clock:
-    values = table.frame[column]
-    if isinstance(values.dtype, pd.DatetimeTZDtype):
-        values = values.dt.tz_convert(None)
-    is_typed = (
-        values.dtype.kind in "iufmM" and not (values.isna() | values.isin([np.inf, -np.inf])).any()
-    )
-    stamps = values.to_numpy() if is_typed else np.asarray(table.filled_text(column, "time"))
-    unit = "".join(table.units[column : column + 1]).lower()
-    return read_stamps(stamps, table.lines, f"{table.keys[column]} {unit}")
+    parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
+    names = Names(channels=_as_names(_headings(table, layout.samples)))
+    X = Recordings.of(without_padding(parts), names=names)
+    if stamps is not None:
+        X.clocks = measure_clocks(stamps, edges, table.lines[order])
+    elif ids is None and not options.captures:
+        X.clocks = Clock(breaks=np.array(_capture_breaks(table), np.int64))
+    reading = Reading(X, layout=layout)
+    reading = reading if ids is None else reading.with_keys("ids", ids, "")
+    return _with_keys(reading, table, order, edges, options)
 
 
 def _capture_breaks(table: Table) -> Sequence[int]:
@@ -171,8 +151,8 @@ def _capture_breaks(table: Table) -> Sequence[int]:
 
 
 def _with_keys(
-    found: Recordings, table: Table, order: np.ndarray, edges: np.ndarray, options: FileOptions
-) -> Recordings:
+    reading: Reading, table: Table, order: np.ndarray, edges: np.ndarray, options: FileOptions
+) -> Reading:
     """Add each series' group, and its label or those of its steps."""
 
     def by_series(cells: pd.Categorical, verb: str) -> tuple[list[str], str]:
@@ -182,20 +162,20 @@ def _with_keys(
         if not (differs := codes != codes[edges[:-1]].repeat(np.diff(edges))).any():
             return firsts, ""
         row, number = order[differs.argmax()], np.searchsorted(edges, differs.argmax(), "right") - 1
-        name = f"series {found.ids[number]!r}" if found.ids else "the recording"
+        name = "the recording" if reading.X.ids is None else f"series {reading.X.ids[number]!r}"
         return (
             firsts,
             f"line {table.lines[row]}: {name} is {verb} {firsts[number]!r} and {cells[row]!r}",
         )
 
-    label_at, group_at = found.layout.position("label"), found.layout.position("group")
+    label_at, group_at = reading.layout.position("label"), reading.layout.position("group")
     if group_at is not None:
         groups, change = by_series(table.filled_text(group_at, "group"), "in the groups")
         if change:
             raise ValueError(f"{change}; name the column that tells series apart (--id-column)")
-        found = replace(found, groups=groups)
+        reading = reading.with_keys("groups", groups, "")
     if label_at is None or options.labelled is False or not any(table.text(label_at).categories):
-        return found
+        return reading
     labels = table.text(label_at)
     spellings, change = by_series(labels, "labelled both")
     if "" in labels.categories:
@@ -204,11 +184,12 @@ def _with_keys(
         )
         labels = labels.remove_categories("")
     if not change:
-        return replace(found, spellings=list(map(with_point, spellings)))
+        return reading.with_labels(list(map(with_point, spellings)), "")
     codes = [
-        labels.codes[order[first:][:n]] for first, n in zip(edges, found.lengths, strict=False)
+        labels.codes[order[first:][:n]] for first, n in zip(edges, reading.X.lengths, strict=False)
     ]
-    return replace(found, steps=Steps(list(map(with_point, labels.categories)), codes, change))
+    spelt = np.array(list(map(with_point, labels.categories)), object)
+    return reading.with_labels(StepLabels(spelt, codes), "", change)
 
 
 def _refuse_stacked(table: Table, layout: Layout) -> None:

@@ -10,68 +10,62 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from tsdiscrim.data.names import Names, channel_order
-from tsdiscrim.data.steps import recode
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.shapes import stack
+from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.assembling import LOOKS_LIKE_LABELS
-from tsdiscrim.reading.layout import STATED, Expected, Rate
+from tsdiscrim.reading.layout import STATED, Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
-from tsdiscrim.reading.recordings import Recordings, Steps
-from tsdiscrim.reading.resampling import at_one_rate, is_wav
+from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.roles import AS_IN_TRAINING, COUNTS_UP
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-ReadFile = Callable[[Path, FileOptions], Recordings]
+ReadFile = Callable[[Path, FileOptions], Reading]
 _SUBJECT = r"(s|sub|subj|subject|p|participant|person|patient|u|user|session)[-_ ]?\d+"
 
 
 def read_folder(
     folder: Path, options: FileOptions, expected: Expected, read_file: ReadFile
-) -> Recordings:
+) -> Reading:
     """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
     paths = _find_files(folder, options)
     found, notes = _read_files(folder, paths, options, read_file)
     files = [folder / path for path in paths]
-    found = at_one_rate(files, found, options, expected)
     whole = _join(files, found)
     names = [PurePosixPath(path).name for path in paths]
-    whole = replace(
-        whole,
-        paths=paths,
-        ids=names if len(set(names)) == len(names) else paths,
-        origins=whole.origins | {"ids": "the files' names"},
-    )
+    ids = names if len(set(names)) == len(names) else paths
+    whole = replace(whole, paths=paths).with_keys("ids", ids, "the files' names")
     own = _with_own_labels(whole, found, paths)
     if options.pattern is not None:
         return with_fields(own, paths, options)
     is_stated = whole.layout.reasons.get("label") in (STATED, AS_IN_TRAINING)
-    if "/" not in paths[0] or is_stated or own.steps or options.labelled is False:
+    if "/" not in paths[0] or is_stated or own.first_change or options.labelled is False:
         return own
     labels = [path.partition("/")[0] for path in paths]
     if expected.classes is None:
         has_hidden_labels = any(LOOKS_LIKE_LABELS in note for note in notes)
-        _query_subfolders(folder, paths, own.spellings, has_hidden_labels)
-    elif own.is_labelled and (match_classes(labels, expected.classes) < 0).any():
+        _query_subfolders(folder, paths, own.spellings.tolist(), has_hidden_labels)
+    elif own.labels is not None and (match_classes(labels, expected.classes) < 0).any():
         return own
-    return replace(whole, spellings=labels, origins=whole.origins | {"labels": "the subfolders"})
+    return whole.with_labels(labels, "the subfolders")
 
 
-def with_fields(found: Recordings, paths: list[str], options: FileOptions) -> Recordings:
+def with_fields(found: Reading, paths: list[str], options: FileOptions) -> Reading:
     """Add the labels, groups and ids that the pattern reads from a path for each series."""
     fields = read_fields(paths, str(options.pattern))
     if clashes := [name for name in fields if options.column(name) is not None]:
         raise ValueError(
             f"both the pattern and --{clashes[0]}-column give the {clashes[0]}s; use one"
         )
-    return replace(
-        found,
-        spellings=fields.get("label", found.spellings),
-        steps=None if "label" in fields else found.steps,
-        groups=fields.get("group", found.groups),
-        ids=fields.get("id", found.ids),
-        origins=found.origins | {f"{name}s": "the pattern" for name in fields},
-    )
+    for name, values in fields.items():
+        if name == "label":
+            found = found.with_labels(values, "the pattern")
+        else:
+            found = found.with_keys(f"{name}s", values, "the pattern")
+    return found
 
 
 def _find_files(folder: Path, options: FileOptions) -> list[str]:
@@ -91,18 +85,16 @@ def _find_files(folder: Path, options: FileOptions) -> list[str]:
 
 def _read_files(
     folder: Path, paths: list[str], options: FileOptions, read_file: ReadFile
-) -> tuple[list[Recordings], list[str]]:
+) -> tuple[list[Reading], list[str]]:
     """Read all files alike, and give each kind of warning once. Also return those warnings."""
     notes: dict[str, list[warnings.WarningMessage]] = {}
 
-    def read(path: str, own_options: FileOptions) -> Recordings:
+    def read(path: str, own_options: FileOptions) -> Reading:
         with warnings.catch_warnings(record=True, action="always") as caught:
             found = read_file(folder / path, own_options)
         notes[path] = caught or []
-        if len(found.rows) != 1:
-            raise ValueError(
-                f"{folder / path} holds {len(found.rows)} series, where one is expected"
-            )
+        if len(found.X) != 1:
+            raise ValueError(f"{folder / path} holds {len(found.X)} series, where one is expected")
         return found
 
     found = [read(path, options) for path in paths]
@@ -128,7 +120,7 @@ def _read_files(
     return found, list(alike)
 
 
-def _counters(found: Recordings) -> set[str | int]:
+def _counters(found: Reading) -> set[str | int]:
     """Return the columns that were taken for clocks by their contents alone."""
     layout = found.layout
     keys = [key for key, reason in layout.reasons.items() if reason == COUNTS_UP]
@@ -136,72 +128,52 @@ def _counters(found: Recordings) -> set[str | int]:
     return {"".join(layout.headings[column:][:1]) or column for column in columns}
 
 
-def _has_column(found: Recordings, column: str | int) -> bool:
+def _has_column(found: Reading, column: str | int) -> bool:
     return column in (
         found.layout.headings if isinstance(column, str) else range(found.layout.width or 0)
     )
 
 
-def _join(paths: list[Path], found: list[Recordings]) -> Recordings:
-    """Put the files' series together, with their channels in one order. All must have one rate."""
+def _join(paths: list[Path], found: list[Reading]) -> Reading:
+    """Put the files' series together, with their channels in one order."""
     first, rows = found[0], []
-    named = next((path for path, own in zip(paths, found, strict=True) if own.names.channels), None)
+    named = next(
+        (path for path, own in zip(paths, found, strict=True) if own.X.names.channels), None
+    )
     for path, own in zip(paths, found, strict=True):
-        (series,) = own.rows
-        order = channel_order(first.names.channels, own.names.channels, str(path))
-        if len(series) != len(first.rows[0]):
+        (series,) = own.X.values
+        order = channel_order(first.X.names.channels, own.X.names.channels, str(path))
+        if len(series) != first.X.n_channels:
             raise ValueError(
-                f"{path} has {len(series)} channels, but {paths[0]} has {len(first.rows[0])}"
-                + "; --sound mixes each file down to one" * is_wav(path)
+                f"{path} has {len(series)} channels, but {paths[0]} has {first.X.n_channels}"
+                + "; --sound mixes each file down to one" * (path.suffix.lower() == ".wav")
             )
-        if named and own.names.channels is None and len(series) > 1:
+        if named and own.X.names.channels is None and len(series) > 1:
             raise ValueError(
                 f"{path} has no header, unlike {named}, so its channels cannot be matched; add one"
             )
         rows.append(series if order is None else series[order])
-    rates = {
-        path: own.layout.rate for path, own in zip(paths, found, strict=True) if own.layout.rate
-    }
-    return Recordings(
-        np.stack(rows) if len({series.shape for series in rows}) == 1 else rows,
-        groups=[group for own in found for group in own.groups or ()] or None,
-        names=Names(channels=first.names.channels),
-        clock=[own.clock(0) for own in found].__getitem__,
-        breaks={number: own.breaks[0] for number, own in enumerate(found) if own.breaks},
-        layout=replace(first.layout, rate=_common_rate(rates)),
-        origins=first.origins,
-    )
+    clocks = [own.X.clock(0) for own in found]
+    X = Recordings.of(stack(rows), names=Names(first.X.names.channels), clocks=clocks)
+    if all(own.X.groups is not None for own in found):
+        X.groups = np.concatenate([own.X.groups for own in found])
+    return Reading(X, layout=first.layout, origins=first.origins)
 
 
-def _common_rate(rates: dict[Path, Rate]) -> Rate | None:
-    if not rates:
-        return None
-    in_order = sorted(rates, key=lambda path: (rates[path].in_seconds, rates[path].period, path))
-    usual_path = in_order[len(rates) // 2]
-    usual = rates[usual_path]
-    for path, rate in rates.items():
-        if rate.differs_from(usual):
-            raise ValueError(
-                f"{path} has {rate}, but {usual_path} has {usual}; resample them to one rate"
-                + ", as --sound does" * is_wav(path)
-            )
-    return usual
-
-
-def _with_own_labels(whole: Recordings, found: list[Recordings], paths: list[str]) -> Recordings:
-    if not any(own.is_labelled for own in found):
+def _with_own_labels(whole: Reading, found: list[Reading], paths: list[str]) -> Reading:
+    labelled = [own for own in found if own.labels is not None]
+    if not labelled:
         return whole
-    if all(own.spellings for own in found):
-        return replace(whole, spellings=[label for own in found for label in own.spellings or ()])
-    numbers: dict[str, int] = {}
-    codes, changes = [], []
-    for path, own in zip(paths, found, strict=True):
-        spellings, steps = own.step_labels(0)
-        known = [numbers.setdefault(spelling, len(numbers)) for spelling in spellings]
-        codes.append(recode(steps, known))
-        if own.spellings is None:
-            changes.append(f"{path}: {own.steps.first_change if own.steps else 'it has no labels'}")
-    return replace(whole, steps=Steps(list(numbers), codes, changes[0]))
+    whole = replace(whole, layout=labelled[0].layout)
+    origin = labelled[0].origins["labels"]
+    changes = [
+        f"{path}: {own.first_change or 'it has no labels'}"
+        for path, own in zip(paths, found, strict=True)
+        if own.first_change or own.labels is None
+    ]
+    if changes:
+        return whole.with_labels(StepLabels.join([own.steps for own in found]), origin, changes[0])
+    return whole.with_labels([own.spellings[0] for own in found], origin)
 
 
 def _query_subfolders(

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import ROLES, FileOptions
-from tsdiscrim.reading.spellings import LABEL_NAMES, MISSING
+from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import as_numbers, spell
 from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn

@@ -1,16 +1,17 @@
 """From labelled intervals to a label for each time step."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.steps import UNLABELLED, recode
-from tsdiscrim.reading.clocks import Clock, read_stamps, unit_in
+from tsdiscrim.data.headings import unit_in
+from tsdiscrim.data.stamps import Stamps, read_stamps
+from tsdiscrim.data.steps import UNLABELLED, StepLabels, recode
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.recordings import Recordings, Steps
+from tsdiscrim.reading.reading import Reading
 from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -26,6 +27,10 @@ class Intervals(NamedTuple):
     lines: np.ndarray
     heading: str
     """That of the starts, which may name their unit."""
+
+    def place(self, row: int) -> str:
+        """Name a row for a message."""
+        return f"line {self.lines[row]}"
 
 
 @dataclass(frozen=True)
@@ -43,17 +48,16 @@ class _EvenTimes:
 
 
 def label_steps(
-    found: Recordings, intervals: Intervals, rows: list[list[int]], options: FileOptions
-) -> Recordings:
+    reading: Reading, intervals: Intervals, rows: list[list[int]], options: FileOptions
+) -> Reading:
     """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
-    starts, stops = (read_stamps(own, intervals.lines).times for own in intervals[:2])
+    starts, stops = (read_stamps(own, intervals.place).times for own in intervals[:2])
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""
-    for number, (own, length) in enumerate(zip(rows, found.lengths, strict=True)):
-        name = repr(found.ids[number]) if found.ids else "the recording"
-        times, unit = _times(
-            found.clock(number), length, intervals, options.rate or found.rate, options
-        )
+    for number, (own, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
+        name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
+        clock = reading.X.clock(number)
+        times, unit = _times(clock.stamps, length, intervals, clock.hertz, options)
         if isinstance(times, _EvenTimes):
             step = times.step
         elif (np.diff(times) < 0).any():
@@ -84,12 +88,16 @@ def label_steps(
             owners[steps] = row
         codes.append(recode(owners, classes))
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
-    labels = Steps(list(spellings), codes, f"{options.label_file} labels intervals")
-    return replace(found, steps=labels, origins=found.origins | {"labels": origin})
+    labels = StepLabels(np.array(spellings, object), codes)
+    return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")
 
 
 def _times(
-    clock: Clock | None, length: int, intervals: Intervals, rate: float | None, options: FileOptions
+    clock: Stamps | None,
+    length: int,
+    intervals: Intervals,
+    rate: float | None,
+    options: FileOptions,
 ) -> tuple[np.ndarray | _EvenTimes, str]:
     """Return the time of each step in the intervals' unit, and that unit in words."""
     unit, are_numbers = unit_in(intervals.heading), is_number(intervals.starts[0])
@@ -102,7 +110,7 @@ def _times(
         if rate is None:
             return _EvenTimes(length, 1), "in rows"
         return _EvenTimes(length, 1 / rate / (unit or 1)), from_start
-    is_dated = not is_number(str(clock.stamps[0]))
+    is_dated = clock.values.dtype.kind in "mM"
     is_in_other_unit = (
         unit is not None and clock.unit is not None and (clock.unit != unit or clock.times[0] > 1e9)
     )

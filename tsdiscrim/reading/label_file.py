@@ -9,13 +9,15 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.delimited import split_line
 from tsdiscrim.reading.formats import read_npy, read_xlsx
 from tsdiscrim.reading.intervals import Intervals, label_steps
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.recordings import Recordings, Steps
-from tsdiscrim.reading.spellings import LABEL_NAMES, with_point
+from tsdiscrim.reading.reading import Reading
+from tsdiscrim.reading.spellings import with_point
 from tsdiscrim.reading.table import Table, spell
 from tsdiscrim.reading.text_file import read_text
 from tsdiscrim.support.text import fold, is_number, listed
@@ -92,20 +94,20 @@ def claims(labels: np.ndarray | Table, options: FileOptions, role: str) -> bool:
 
 
 def apply_label_file(
-    found: Recordings, labels: np.ndarray | Table, options: FileOptions, keeps_all: bool
-) -> Recordings:
-    """Give series the labels, and perhaps the groups, that `read_label_file` found.
+    reading: Reading, labels: np.ndarray | Table, options: FileOptions, keeps_all: bool
+) -> Reading:
+    """Give series the labels, and perhaps the groups, that `read_label_file` returned.
 
     Series that it does not name are left out. With `keeps_all`, then none gets a label.
     """
     origin = str(options.label_file)
     if not isinstance(labels, Table):
-        if found.paths and found.paths != sorted(found.paths, key=_as_people_sort):
+        if reading.paths and reading.paths != sorted(reading.paths, key=_as_people_sort):
             raise ValueError(
                 "it lists labels without file names, and the files' order is open (rec2 before "
                 "rec10, or after?); give it two columns, headed file and label"
             )
-        return with_labels(found, labels, origin)
+        return with_labels(reading, labels, origin)
 
     table, keys = labels, list(map(_key, labels.headings))
     file_at, start_at, stop_at, label_at = (
@@ -127,28 +129,32 @@ def apply_label_file(
     )
     if (start_at is None) != (stop_at is None):
         raise ValueError(f"intervals need both start and stop, but it has {listed(table.headings)}")
-    if file_at is None and len(found.rows) > 1:
-        raise ValueError(
-            f"there are {len(found.rows)} recordings, so it needs a column headed file"
-        )
+    if file_at is None and len(reading.X) > 1:
+        raise ValueError(f"there are {len(reading.X)} recordings, so it needs a column headed file")
 
-    rows = {0: list(range(len(table)))} if file_at is None else _match_files(found, table, file_at)
-    if len(rows) < len(found.rows):
-        lacking = [name for n, name in enumerate(found.paths or found.ids or ()) if n not in rows]
+    rows = (
+        {0: list(range(len(table)))} if file_at is None else _match_files(reading, table, file_at)
+    )
+    if len(rows) < len(reading.X):
+        lacking = [name for n, name in enumerate(_names_of(reading)) if n not in rows]
         fate = "Its labels are not used" if keeps_all else "They are left out"
         warn(f"{origin} has no label for {listed(lacking)}. {fate}.", ReadingWarning)
         if keeps_all:
-            return found
-        found = found.only(list(rows))
-    found = replace(found, origins=found.origins | {"labels": origin}, spellings=None, steps=None)
+            return reading
+        paths = reading.paths and [reading.paths[row] for row in rows]
+        reading = replace(reading, X=reading.X[list(rows)], labels=None, paths=paths)
     if group_at is not None:
         groups = _one_for_each(table, list(table.filled_text(group_at, "group")), rows)
-        found = replace(found, groups=groups, origins=found.origins | {"groups": origin})
+        reading = reading.with_keys("groups", groups, origin)
     if start_at is None or stop_at is None:
-        return replace(found, spellings=_one_for_each(table, spellings, rows))
+        return reading.with_labels(_one_for_each(table, spellings, rows), origin)
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
     intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
-    return label_steps(found, intervals, list(rows.values()), options)
+    return label_steps(reading, intervals, list(rows.values()), options)
+
+
+def _names_of(reading: Reading) -> list[str]:
+    return reading.paths or ([] if reading.X.ids is None else reading.X.ids.tolist())
 
 
 def _as_people_sort(path: str) -> list[str]:
@@ -159,9 +165,9 @@ def _as_people_sort(path: str) -> list[str]:
     ]
 
 
-def _match_files(found: Recordings, table: Table, column: int) -> dict[int, list[int]]:
+def _match_files(reading: Reading, table: Table, column: int) -> dict[int, list[int]]:
     """Return by series the rows that name it by any end of its path, with or without a suffix."""
-    if not (names := found.paths or found.ids):
+    if not (names := _names_of(reading)):
         raise ValueError(
             f"its {table.call(column)} names series, but they have no ids (--id-column)"
         )
@@ -214,15 +220,14 @@ def spell_values(values: np.ndarray) -> list[str]:
     return [cell.strip() for cell in np.where(pd.isna(values), "", values.astype(str)).tolist()]
 
 
-def with_labels(found: Recordings, labels: np.ndarray, origin: str) -> Recordings:
+def with_labels(reading: Reading, labels: np.ndarray, origin: str) -> Reading:
     """Add labels from elsewhere: one for each series, or for each time step of each."""
-    n_series = len(found.rows)
-    found = replace(found, origins=found.origins | {"labels": origin}, spellings=None, steps=None)
+    n_series = len(reading.X)
     if labels.size == n_series:
         if "" in (spellings := spell_values(labels.ravel())):
             raise ValueError(f"{origin} has no label for series {spellings.index('') + 1}")
-        return replace(found, spellings=spellings)
-    lengths = found.lengths
+        return reading.with_labels(spellings, origin)
+    lengths = reading.X.lengths
     if labels.size != sum(lengths) or (n_series > 1 and len(labels) != n_series):
         raise ValueError(f"{origin} has {labels.size} labels, but there are {n_series} series")
     codes, distinct = pd.factorize(labels.ravel())
@@ -231,4 +236,6 @@ def with_labels(found: Recordings, labels: np.ndarray, origin: str) -> Recording
     ).remove_categories("")
     by_series = np.split(steps.codes[codes], np.cumsum(lengths)[:-1])
     change = f"{origin} has a label for each time step"
-    return replace(found, steps=Steps(steps.categories.tolist(), by_series, change))
+    return reading.with_labels(
+        StepLabels(np.array(steps.categories, object), by_series), origin, change
+    )

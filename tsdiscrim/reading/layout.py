@@ -1,10 +1,10 @@
 """How a file is read, as plain data: printed by the commands, and kept in a model file."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
+from tsdiscrim.data.rates import Rate
 from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.text import fold
@@ -17,35 +17,6 @@ ROW_MEANINGS = {
 }
 FORM = ("header", "decimal", "encoding", "array", "sheet")
 """The options that say how a file was saved, rather than what is in it."""
-_RATE_TOLERANCE = 1.1  # sensors drift, and phones deliver 48 to 52 Hz when asked for 50
-
-
-class Rate(NamedTuple):
-    """The time from one sample to the next: in seconds, or else in its clock's unknown unit."""
-
-    period: float
-    in_seconds: bool = True
-    is_measured: bool = False
-
-    @property
-    def hertz(self) -> float | None:
-        """The samples in a second, if that is known."""
-        return float(f"{1 / self.period:.12g}") if self.in_seconds else None
-
-    def differs_from(self, other: "Rate") -> bool:
-        """Tell whether two rates are known to differ."""
-        if self.in_seconds != other.in_seconds:
-            # The unknown unit may be seconds, milliseconds or smaller; a step of 1 may number rows.
-            known, unknown = sorted((self, other), key=lambda rate: not rate.in_seconds)
-            guesses = (Rate(unknown.period / 1000**power, True, True) for power in range(4))
-            return unknown.period != 1 and all(map(known.differs_from, guesses))
-        tolerance = _RATE_TOLERANCE if self.is_measured or other.is_measured else 1 + 1e-9
-        return abs(math.log(self.period / other.period)) > math.log(tolerance)
-
-    def __str__(self) -> str:
-        if not self.in_seconds:
-            return f"a sample every {self.period:.4g} of its clock's units"
-        return f"{1 / self.period:.{4 if self.is_measured else 8}g} samples a second"
 
 
 @dataclass(frozen=True)

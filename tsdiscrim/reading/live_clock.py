@@ -1,6 +1,5 @@
 """The clock of rows that are still arriving: its gaps, its rate, and its slips."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,9 +7,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from tsdiscrim.data.gaps import GAP_STEPS, usual_step
-from tsdiscrim.reading.clocks import read_stamps, time_rows
-from tsdiscrim.reading.layout import Rate
+from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.rates import GAP_STEPS, Rate, usual_step
+from tsdiscrim.data.stamps import parse_stamps
 from tsdiscrim.reading.live_rows import Row
 from tsdiscrim.support.text import is_number
 
@@ -30,11 +29,9 @@ class LiveClock:
         steps = np.diff([_read_time(row.stamp) for row in timed])
         self._longest_step = GAP_STEPS * usual_step(steps[steps <= _high(steps)])
         self.rate: Rate | None = None
-        stamps, lines = np.array([row.stamp for row in timed], object), [row.line for row in timed]
-        if self._is_readable and (steps > 0).all() and (steps <= self._longest_step).all():
-            with suppress(ValueError), warnings.catch_warnings(action="ignore"):
-                clock = read_stamps(stamps, lines, heading.lower())
-                self.rate = time_rows(clock, np.zeros(len(timed), int), lines).rate
+        if self._is_readable:
+            stamps = np.array([row.stamp for row in timed], object)
+            self.rate = Clock.of(parse_stamps(stamps, heading)).rate
 
     def __iter__(self) -> Iterator[tuple[Row, bool]]:
         """Yield each row, and whether it follows a gap."""
@@ -81,5 +78,5 @@ def _read_time(stamp: str | None) -> float:
     with suppress(ValueError):
         return datetime.fromisoformat(stamp).replace(tzinfo=UTC).timestamp()
     with suppress(ValueError):
-        return float(read_stamps(np.array([stamp], object), [0]).times[0])
+        return float(parse_stamps(np.array([stamp], object)).times[0])
     return np.nan

@@ -34,6 +34,7 @@ class FileOptions:
     sheet: str | None = None
     captures: bool = False
     rate: float | None = None
+    resample: float | None = None
 
     def column(self, role: str) -> Column | None:
         """Return the column that is stated for one of the `ROLES`."""

@@ -9,11 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from tsdiscrim.reading.clocks import are_stamps, counts_up
+from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.data.stamps import are_stamps
+from tsdiscrim.reading.clocks import counts_up
 from tsdiscrim.reading.label_column import find_label_column, same_family
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
-from tsdiscrim.reading.spellings import LABEL_NAMES
 from tsdiscrim.reading.table import Table, as_numbers, holds_text
 from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn

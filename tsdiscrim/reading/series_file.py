@@ -9,8 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tsdiscrim.data.containers import check_shape
-from tsdiscrim.data.provenance import remember
+from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.schema import check_one_rate
+from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading import formats
 from tsdiscrim.reading.arff import read_arff
 from tsdiscrim.reading.arrays import read_array, read_arrays, read_frame
@@ -18,16 +20,15 @@ from tsdiscrim.reading.assembling import read_table
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.folder import read_folder, with_fields
 from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
-from tsdiscrim.reading.layout import FORM, Expected, Layout, Rate
+from tsdiscrim.reading.layout import FORM, Expected
 from tsdiscrim.reading.options import KINDS, RECORDING, Column, FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files
-from tsdiscrim.reading.recordings import Recordings
-from tsdiscrim.reading.resampling import at_one_rate
-from tsdiscrim.reading.spellings import as_values
+from tsdiscrim.reading.reading import Reading
+from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
+from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import check_choice, check_rate
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 _TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
@@ -54,6 +55,7 @@ def read_series(
     keep_columns: Column | Sequence[Column] | None = None,
     captures: bool = False,
     rate: float | None = None,
+    resample: float | None = None,
 ) -> tuple[Any, ...]:
     """Read series from a file, or from a folder with a file for each recording.
 
@@ -98,12 +100,14 @@ def read_series(
     captures : bool, default False
         Whether empty lines part a log into series.
     rate : float, optional
-        The samples in a second. With it, intervals in `label_file` are in seconds.
+        The sampling rate in Hz, if no clock says. With it, intervals are in seconds.
+    resample : float, optional
+        A rate in Hz to bring all series to, with the labels of their steps.
 
     Returns
     -------
-    X : (series, channel, time) array, or a list of (channel, time) arrays if lengths differ
-        Plain arrays. While series keep their values, a model matches them by the file's names.
+    X : Recordings
+        The series, with their names, clocks, ids and groups.
     y : array of integers or of text, or None if the file has no labels
         If labels change within a series, a list of each series' labels at its time steps.
     ids : array of integers or of text, or None if the file has none; only with `return_ids`
@@ -127,54 +131,86 @@ def read_series(
         pattern=pattern,
         captures=captures,
         rate=rate,
+        resample=resample,
     )
-    found = read_recordings(path, options)
-    if found.steps is not None:
-        warn(
-            f"{path}: {found.steps.first_change}, so y holds a label for each time step, as a "
-            "SlidingClassifier (--window) takes them.",
-            ReadingWarning,
-        )
-    remember(found.rows, found.names, found.breaks)
-    result = [found.rows, found.labels()]
-    if return_ids:
-        result.append(None if found.ids is None else as_values(found.ids))
-    if return_groups:
-        result.append(None if found.groups_or_ids is None else as_values(found.groups_or_ids))
-    return tuple(result)
+    reading = read_file(path, options)
+    X, y = reading.X, reading.targets()
+    keys = [X.ids] * return_ids + [X.groups] * return_groups
+    return X, y.to_list() if reading.first_change else y, *keys
 
 
 def _as_columns(given: Column | Sequence[Column] | None) -> tuple[Column, ...]:
     return (given,) if isinstance(given, str | int) else tuple(() if given is None else given)
 
 
-def read_recordings(
+def read_file(
     path: str | os.PathLike[str], options: FileOptions, expected: Expected | None = None
-) -> Recordings:
-    """Read as `read_series` does, keeping the spellings, the layout and the clocks."""
+) -> Reading:
+    """Read as `read_series` does, keeping the spellings and the layout."""
     check_choice("decimal", options.decimal, (None, ".", ","))
     check_choice("layout", options.layout, (None, *KINDS))
     check_rate(options.rate)
+    check_rate(options.resample)
     path, expected = Path(path), expected or Expected()
     if options.label_file is None:
-        found = _read_path(path, options, expected)
+        reading = _read_path(path, options, expected)
     else:
-        found = _read_with_label_file(path, Path(options.label_file), options, expected)
+        reading = _read_with_label_file(path, Path(options.label_file), options, expected)
     with _naming(path):
-        if options.labelled and not found.is_labelled:
+        if options.labelled and reading.labels is None:
             raise ValueError(
                 "it has no labels; name their column (label_column, --label-column), a file of "
                 "them (label_file, --label-file), or their place in the files' names (pattern, "
                 '--pattern "{label}_*")'
             )
-        if options.group_column is not None and found.groups is None and not expected.classes:
+        if options.group_column is not None and reading.X.groups is None and not expected.classes:
             raise ValueError("it has no columns, so none can hold the groups (--group-column)")
-    return replace(found, spellings=None, steps=None) if options.labelled is False else found
+        reading = _at_one_rate(reading, path, options, expected)
+    if options.labelled is False:
+        reading = replace(reading, labels=None, first_change="")
+    warn_of_case_twins(reading.spellings)
+
+    usual, _ = reading.X.compare_rates()
+    form = {name: value for name in FORM if (value := getattr(options, name)) is not None}
+    layout = replace(reading.layout, rate=usual and usual[1], form=form)
+    keys = {name: getattr(reading.X, name) for name in ("ids", "groups")}
+    typed = {name: as_values(own) for name, own in keys.items() if own is not None}
+    return replace(reading, X=reading.X.replace(**typed, reading=layout.to_json()), layout=layout)
+
+
+def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Expected) -> Reading:
+    """Resample what is to be, with the labels of its steps, and refuse several rates."""
+    X = given = reading.X
+    if expected.sound:
+        in_training = expected.layout.rate and expected.layout.rate.hertz
+        X = as_waves(X, in_training or options.resample or options.rate)
+    elif options.resample is not None:
+        X = X.resample(options.resample)
+    check_one_rate(X, reading.paths or [f"series {number}" for number in range(len(X))])
+    if not (changed := [n for n in range(len(X)) if X.clock(n).order is not None]):
+        return replace(reading, X=X)
+
+    labels = reading.labels
+    if reading.first_change:
+        orders = (X.clock(number).order for number in range(len(X)))
+        pairs = zip(reading.steps.codes, orders, strict=True)
+        codes = [own if order is None else own.take(order, mode="clip") for own, order in pairs]
+        labels = StepLabels(reading.spellings, codes)
+    rates = ", ".join(sorted({f"{given.clock(number).hertz or 0:g}" for number in changed}))
+    names = [Path(name).name for name in reading.paths or [str(path)]]
+    what = (
+        names[changed[0] % len(names)]
+        if 1 in (len(changed), len(names))
+        else f"{len(changed)} files"
+    )
+    origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
+    X = X.map_clocks(lambda clock: replace(clock, order=None, n_given=0))
+    return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
 
 
 def _read_with_label_file(
     path: Path, label_path: Path, options: FileOptions, expected: Expected
-) -> Recordings:
+) -> Reading:
     with _naming(f"the label file {label_path}"):
         labels = read_label_file(label_path, options)
     own = replace(
@@ -186,28 +222,32 @@ def _read_with_label_file(
     is_by_intervals = {"start", "onset", "begin"} & {key[:5] for key in getattr(labels, "keys", ())}
     if is_by_intervals and not options.layout and not path.is_dir():
         own = replace(own, layout=RECORDING)
-    found = _read_path(path, own, expected)
-    if not found.paths and not found.ids and len(found.rows) == 1:
-        found = replace(found, paths=[path.name])
+    reading = _read_path(path, own, expected)
+    if not reading.paths and reading.X.ids is None and len(reading.X) == 1:
+        reading = replace(reading, paths=[path.name])
     with _naming(f"the label file {label_path}"):
-        return apply_label_file(found, labels, options, keeps_all=expected.classes is not None)
+        return apply_label_file(reading, labels, options, keeps_all=expected.classes is not None)
 
 
-def _read_path(path: Path, options: FileOptions, expected: Expected) -> Recordings:
+def _read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
     if path.is_dir() and (options.pattern or not _is_partitioned(path)):
-        read_one = partial(_read_file, expected=replace(expected, recording=True))
+        read_one = partial(_read_one, expected=replace(expected, recording=True))
         each = replace(options, labelled=options.labelled and None)
-        found = read_folder(path, each, expected, read_one)
+        reading = read_folder(path, each, expected, read_one)
     else:
-        (found,) = at_one_rate([path], [_read_file(path, options, expected)], options, expected)
+        reading = _read_one(path, options, expected)
         depth = 1 + (options.pattern or "").count("/")
         if options.pattern and (
             own := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
         ):
-            found = with_fields(found, own * len(found.rows), options)
-    rate = found.layout.rate if options.rate is None else Rate(1 / options.rate)
-    form = {name: value for name in FORM if (value := getattr(options, name)) is not None}
-    return replace(found, layout=replace(found.layout, rate=rate, form=form))
+            reading = with_fields(reading, own * len(reading.X), options)
+    if (rate := options.rate) is None:
+        return reading
+
+    def state(clock: Clock) -> Clock:
+        return clock if expected.sound and clock.hertz else clock.at_rate(rate, str(path))
+
+    return replace(reading, X=reading.X.map_clocks(state))
 
 
 def _is_partitioned(folder: Path) -> bool:
@@ -218,7 +258,7 @@ def _is_partitioned(folder: Path) -> bool:
     return is_parquet and (folder.suffix == ".parquet" or all(in_parts))
 
 
-def _read_file(path: Path, options: FileOptions, expected: Expected) -> Recordings:
+def _read_one(path: Path, options: FileOptions, expected: Expected) -> Reading:
     """Read a file by the user's options; if they do not do, add how the training file was saved."""
     form = {
         name: value
@@ -235,7 +275,7 @@ def _read_file(path: Path, options: FileOptions, expected: Expected) -> Recordin
         return _read_format(path, replace(options, **form), expected)
 
 
-def _read_format(path: Path, options: FileOptions, expected: Expected) -> Recordings:
+def _read_format(path: Path, options: FileOptions, expected: Expected) -> Reading:
     suffix = path.suffix.lower()
     is_binary = first_bytes(path).startswith(formats.BEGINNINGS.get(suffix, ()))
     match ".parquet" if path.is_dir() else suffix if is_binary else None:
@@ -251,8 +291,7 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Record
             return read_table(formats.read_xlsx(path, options, expected), options, expected)
         case ".wav":
             samples, rate = formats.read_wav(path, as_mono=expected.sound)
-            check_shape(samples[None].shape)
-            return Recordings(samples[None], layout=Layout(rate=Rate(1 / rate)))
+            return Reading(Recordings(samples[None], rate=rate))
 
     text = read_text(path, options.encoding)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix

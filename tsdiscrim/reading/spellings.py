@@ -6,27 +6,43 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tsdiscrim.support.text import NUMBER, fold
+from tsdiscrim.support.text import NUMBER, fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
 """How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
 
-LABEL_NAMES = ("label", "class", "target")
-"""The headings that mark labels."""
-
+_MOST_NUMBERED_CLASSES = 20
 _LEADING_ZERO = re.compile(r"[+-]?0\d")
 
 
-def as_values(spellings: Sequence[str]) -> np.ndarray:
-    """Return labels or ids as integers if all are whole numbers, else as text."""
-    numbers = {spelling: whole_number(spelling) for spelling in set(spellings)}
-    if None in numbers.values():
-        return np.array(spellings)
-    return np.fromiter(map(numbers.__getitem__, spellings), np.int64, len(spellings))
+def as_values(
+    spellings: Sequence[str] | np.ndarray, classes: Any = (), may_be_measured: bool = False
+) -> np.ndarray:
+    """Return labels or ids as the `classes` that they spell; else as integers, or as text.
+
+    If they `may_be_measured`, fractions that seldom repeat are floats.
+    """
+    codes, distinct = pd.factorize(np.asarray(spellings, object))
+    places = match_classes(distinct, classes)
+    if places.min(initial=0) >= 0:
+        return np.asarray(classes)[places[codes]]
+    spelt = [own if at < 0 else str(classes[at]) for own, at in zip(distinct, places, strict=True)]
+    numbers: list[Any] = list(map(whole_number, spelt))
+    is_varied = len(spelt) > _MOST_NUMBERED_CLASSES or 2 * len(spelt) > len(codes)
+    if may_be_measured and is_varied and None in numbers and all(map(_is_measurement, spelt)):
+        numbers = [float(spelling.replace(",", ".")) for spelling in spelt]
+    is_text = None in numbers or any(isinstance(label, str) for label in classes)
+    return np.array(spelt if is_text else numbers)[codes]
+
+
+def _is_measurement(spelling: str) -> bool:
+    return is_number(spelling) and not _LEADING_ZERO.match(spelling)
 
 
 def whole_number(spelling: str) -> int | None:
@@ -46,7 +62,7 @@ def with_point(label: str) -> str:
     return pointed if whole_number(pointed) is not None and not label.endswith(",000") else label
 
 
-def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.ndarray:
+def match_classes(spellings: Sequence[str] | np.ndarray, classes: Iterable[object]) -> np.ndarray:
     """Return the index of the class that each label spells, or -1."""
     by_spelling = {str(label): index for index, label in enumerate(classes)}
     by_number = {whole_number(spelling): index for spelling, index in by_spelling.items()}
@@ -55,10 +71,10 @@ def match_classes(spellings: Sequence[str], classes: Iterable[object]) -> np.nda
         spelling: by_spelling.get(spelling, by_number.get(whole_number(spelling), -1))
         for spelling in set(spellings)
     }
-    return np.array([found[spelling] for spelling in spellings])
+    return np.array([found[spelling] for spelling in spellings], np.int64)
 
 
-def warn_of_case_twins(spellings: Sequence[str]) -> None:
+def warn_of_case_twins(spellings: Iterable[str]) -> None:
     """Point out labels that look like two spellings of one."""
     groups = defaultdict(list)
     for spelling in sorted(set(spellings)):

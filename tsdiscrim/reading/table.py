@@ -82,6 +82,10 @@ class Table:
         """A heading in lower case for each column; empty where there is none."""
         return [*map(fold, self.headings), *[""] * self.width][: self.width]
 
+    def place(self, row: int) -> str:
+        """Name a row for a message."""
+        return f"line {self.lines[row]}"
+
     def call(self, column: int) -> str:
         """Name a column for a message: by its heading, or by its position from 0."""
         return f"column {self.headings[column]!r}" if self.keys[column] else f"column {column}"

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.reading.clocks import read_stamps
-from tsdiscrim.reading.recordings import Recordings, join_channels, stack
+from tsdiscrim.data.shapes import pad
+from tsdiscrim.data.stamps import read_stamps
+from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.spellings import BadSample, match_classes, parse_samples
 from tsdiscrim.support.text import NUMBER
 
@@ -15,7 +16,7 @@ _STAMPED_CHANNEL = re.compile(r"\s*(\([^(),]*,[^(),]*\)\s*(,\s*|$))*")
 _COLON_OUTSIDE_BRACKETS = re.compile(r":(?![^()]{0,80}\))")
 
 
-def read_ts(text: str, labelled: bool | None) -> Recordings:
+def read_ts(text: str, labelled: bool | None) -> Reading:
     """Read a `.ts` file. `labelled` decides only where the header does not."""
     header, rows = _split(text)
     if _flag(header, "targetlabel"):
@@ -46,12 +47,14 @@ def read_ts(text: str, labelled: bool | None) -> Recordings:
         except BadSample as error:
             raise ValueError(f"line {number}, {error}") from None
         n_channels = n_channels or len(channels)
-        series.append(join_channels(channels, n_channels, f"line {number}"))
+        if len(channels) != n_channels:
+            raise ValueError(f"line {number} has {len(channels)} channels, not {n_channels}")
+        series.append(pad(channels))
 
     classes = header.get("classlabel", [])[1:]
     if has_labels and classes:
         _check_declared(spellings, classes, [number for number, _ in rows])
-    return Recordings(stack(series), spellings or None, origins={"labels": "the lines' ends"})
+    return Reading.of(series, spellings, "the lines' ends")
 
 
 def _split(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
@@ -92,17 +95,13 @@ def _stamped_channels(parts: list[str], line: int) -> list[np.ndarray]:
     stamps = [stamp.strip() for own in pairs for stamp, _ in own]
     if not stamps:
         return [samples] * len(parts)
-    sizes, lines = np.array([len(own) for own in pairs]), [line] * len(stamps)
+    sizes = np.array([len(own) for own in pairs])
     channels = np.repeat(np.arange(len(parts)), sizes)
-    clock = read_stamps(np.array(stamps, object), lines)
+    clock = read_stamps(np.array(stamps, object), lambda _: f"line {line}")
     times, places = np.unique(clock.times, return_inverse=True)
     if (is_repeat := pd.Index(channels * len(times) + places).duplicated()).any():
         raise ValueError(
             f"line {line}: the time {stamps[is_repeat.argmax()]!r} occurs twice in one series"
-        )
-    if any((np.unique(rival, return_inverse=True)[1] != places).any() for rival in clock.rivals):
-        raise ValueError(
-            f"line {line}: dates may have the day or the month first; write 2021-03-01"
         )
     runs = [own for own in np.split(places, sizes.cumsum()[:-1]) if own.size]
     if sizes.max() < len(times) and any(np.ptp(own) >= len(own) for own in runs):

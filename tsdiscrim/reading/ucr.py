@@ -16,8 +16,8 @@ import platformdirs
 import sktime
 
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.recordings import Recordings
-from tsdiscrim.reading.series_file import read_recordings
+from tsdiscrim.reading.series_file import read_file
+from tsdiscrim.reading.spellings import as_values
 from tsdiscrim.support.checks import check_unpacked_size
 
 _BUNDLED = Path(sktime.__file__).parent / "datasets" / "data"
@@ -43,14 +43,14 @@ def load_ucr(
     Returns
     -------
     X_train, y_train, X_test, y_test
-        As `read_series` returns them.
+        Plain arrays, as the archives have no names and no rates. X is (series, channel, time), or
+        a list of (channel, time) arrays if lengths differ.
     """
     files = _locate(name) if data_dir is None else _locate_in_archive(name, Path(data_dir))
-    train, test = (read_recordings(file, _ARCHIVE_LAYOUT) for file in files)
+    train, test = (read_file(file, _ARCHIVE_LAYOUT) for file in files)
     # Both splits are typed together, so that their labels are comparable.
-    labels = Recordings([], [*(train.spellings or []), *(test.spellings or [])]).labels()
-    assert labels is not None
-    return train.rows, labels[: len(train.rows)], test.rows, labels[len(train.rows) :]
+    labels = as_values([*train.spellings, *test.spellings])
+    return train.X.values, labels[: len(train.X)], test.X.values, labels[len(train.X) :]
 
 
 def list_datasets(data_dir: str | os.PathLike[str] | None = None) -> list[str]:
@@ -139,7 +139,7 @@ def _whole_download(scratch: Path, name: str) -> Path:
     for folder in (path for path in scratch.rglob("*") if path.is_dir()):
         if files := _files(folder, name):
             for file in files:
-                read_recordings(file, _ARCHIVE_LAYOUT)
+                read_file(file, _ARCHIVE_LAYOUT)
             return folder
     raise ValueError("no train and test files arrived")
 

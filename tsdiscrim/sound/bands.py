@@ -4,9 +4,9 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from tsdiscrim.data.containers import Rows
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
+from tsdiscrim.data.shapes import Rows
 from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
@@ -28,6 +28,7 @@ class BandSource(ChunkedSource):
         self._waves, self._mel, self._workers = waves, mel, workers
         self.n_channels, self.lengths = mel.n_bands, mel.count_frames(waves.lengths)
         self.names, self._numbers = Names(channels=mel.names), waves.numbers
+        self.reading, self.groups = waves.reading, waves.groups
         self._kept: list[np.ndarray] | None = None
         if not isinstance(waves, WindowSource):
             self._kept = [own[:, find_sound(own)] for own in _clip_powers(waves, mel, workers)]

@@ -12,18 +12,19 @@ import numpy as np
 
 from tsdiscrim._version import __version__
 from tsdiscrim.classifiers import SlidingClassifier, SoundClassifier
-from tsdiscrim.classifiers.adapter import Schema
-from tsdiscrim.classifiers.nesting import Model, take_apart
-from tsdiscrim.classifiers.sliding import check_sliding
 from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.schema import Schema
+from tsdiscrim.data.windows import Windowing
+from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
-from tsdiscrim.storing.layouts import LAYOUTS, Stored
-from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer
+from tsdiscrim.storing.codecs import CODECS, Stored
+from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
 
 FORMAT = "tsdiscrim-model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
 
@@ -31,16 +32,19 @@ class _NewerFormatError(ValueError):
     """The file is whole, but from a later release."""
 
 
-def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted classifier to `path`. If that fails, a file already there stays whole.
 
     Unlike a pickle, the file opens in every later release.
     """
-    sliding, sound, classifier = take_apart(model)
+    if not isinstance(model, Estimator):
+        raise ValueError(f"Only a model of tsdiscrim can be saved, not {type(model).__name__}.")
+    sliding, sound = model.layer(SlidingClassifier), model.layer(SoundClassifier)
+    classifier = model.core
     name = type(classifier).__name__
-    if name not in LAYOUTS or type(classifier) is not LAYOUTS[name].classifier:
+    if name not in CODECS or type(classifier) is not CODECS[name].classifier:
         raise ValueError(
-            f"Only {', '.join(LAYOUTS)} can be saved, also for sound or sliding, not {name}."
+            f"Only {', '.join(CODECS)} can be saved, also for sound or sliding, not {name}."
         )
     for layer in (sliding, sound):
         if layer is not None and type(layer) not in (SlidingClassifier, SoundClassifier):
@@ -56,19 +60,20 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "model": name,
         "parameters": {k: _as_pairs(v) for k, v in classifier.get_fitted_arguments().items()},
         "sliding": sliding and {"window": sliding.window, "step": sliding.step},
-        "sound": sound and {"rate": sound.rate, "n_bands": sound.n_bands},
+        "sound": sound and {"rate": sound.rate or sound.rate_, "n_bands": sound.n_bands},
         "classes": model.classes_.tolist(),
         "label_type": label_type,
         "n_channels": schema.n_channels,
         "channel_names": schema.names.channels,
         "column_names": schema.names.columns,
+        "rate": schema.rate,
         "reading": reading,
         "longest": schema.longest,
     }
     arrays = {
         "header": np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8),
         "class_sizes": model.class_sizes_,
-        **LAYOUTS[name].pack(classifier),
+        **CODECS[name].pack(classifier),
     }
     if sliding is not None and sliding.moves_ is not None:
         arrays["moves"] = sliding.moves_
@@ -76,7 +81,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         np.savez_compressed(file, **arrays)
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load_model(path: str | os.PathLike[str]) -> Any:
     """Read a classifier that `save_model` wrote. Nothing in the file is run as code."""
     with Path(path).open("rb") as file:
         try:
@@ -91,7 +96,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             ) from error
 
 
-def _load(archive: ArrayArchive) -> Model:
+def _load(archive: ArrayArchive) -> Any:
     header = json.loads(archive.read("header", np.uint8, None).tobytes())
     if header["format"] != FORMAT:
         raise ValueError(f"its format is {header['format']!r}")
@@ -100,21 +105,23 @@ def _load(archive: ArrayArchive) -> Model:
             f"its format version is {header['version']}, newer than the {FORMAT_VERSION} that "
             f"tsdiscrim {__version__} reads. Upgrade tsdiscrim."
         )
-    if header["model"] not in LAYOUTS:
+    if header["model"] not in CODECS:
         raise ValueError(f"it holds an unknown model, {header['model']!r}")
     if header["version"] == 1:
         header |= dict.fromkeys(("sliding", "channel_names", "column_names", "reading"))
-    layout, schema = LAYOUTS[header["model"]], _read_schema(archive, header)
+    codec, schema = CODECS[header["model"]], _read_schema(header)
+    labels, sizes = _read_classes(archive, header)
     parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
-    model: Any = layout.classifier(**parameters)
-    model.set_fit(schema, layout.unpack(Stored(archive, header["version"], schema), model))
+    model: Any = codec.classifier(**parameters)
+    fit = codec.unpack(Stored(archive, header["version"], schema, sizes), model)
+    model.set_fit(schema, labels, sizes, fit)
     if header.get("sound") is not None:
         sound = SoundClassifier(model.clone(), **header["sound"])
-        sound.set_estimator(model)
+        sound.set_estimator(model, header["sound"]["rate"])
         model = sound
     if header["sliding"] is None:
         return model
-    check_sliding(**header["sliding"])
+    Windowing.checked(**header["sliding"])
     sliding = SlidingClassifier(model.clone(), **header["sliding"])
     moves = archive.read_optional("moves", float, model.n_classes_, model.n_classes_)
     if moves is not None and moves.min() <= 0:
@@ -123,7 +130,7 @@ def _load(archive: ArrayArchive) -> Model:
     return sliding
 
 
-def _read_schema(archive: ArrayArchive, header: dict[str, Any]) -> Schema:
+def _read_classes(archive: ArrayArchive, header: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
     if not _LABEL_TYPE.fullmatch(header["label_type"]):
         raise ValueError(f"its labels have an unknown type, {header['label_type']!r}")
     labels = np.array(header["classes"], dtype=header["label_type"])
@@ -132,15 +139,20 @@ def _read_schema(archive: ArrayArchive, header: dict[str, Any]) -> Schema:
     sizes = archive.read("class_sizes", np.int64, len(labels))
     if sizes.min() < 1:
         raise ValueError("a class has no series")
+    return labels, sizes
+
+
+def _read_schema(header: dict[str, Any]) -> Schema:
     n_channels = check_integer("the number of channels", header["n_channels"], 1, MAX_CHANNELS)
     channels, columns = (_read_names(header[key]) for key in ("channel_names", "column_names"))
     if channels is not None and len(channels) != n_channels:
         raise ValueError(f"it has {len(channels)} names for {n_channels} channels")
-    if header["reading"] is not None:
-        Layout.from_json(header["reading"])
+    layout = Layout() if header["reading"] is None else Layout.from_json(header["reading"])
+    rate = layout.rate if header["version"] < 4 else header["rate"] and Rate(*header["rate"])
+    check_rate(rate and rate.period)
     if (longest := header.get("longest")) is not None:
         check_integer("the length of the longest series", longest, 1, MAX_STEPS)
-    return Schema(labels, sizes, n_channels, Names(channels, columns), header["reading"], longest)
+    return Schema(n_channels, Names(channels, columns), rate, header["reading"], longest)
 
 
 def _read_names(names: Any) -> tuple[str, ...] | None:

@@ -13,6 +13,7 @@ from tsdiscrim.support.text import printable
 try:
     import matplotlib.collections
     import matplotlib.colors
+    import matplotlib.dates
     import matplotlib.patches
     from matplotlib import pyplot
     from matplotlib.axes import Axes
@@ -33,27 +34,50 @@ _MAX_COLUMNS = 4000  # more than a picture has pixels
 
 
 class Scale(NamedTuple):
-    """The units of time and frequency: steps, or with a sampling rate, seconds and hertz."""
+    """The units of time and frequency: steps; or seconds, or a clock's own times, and hertz."""
 
-    rate: float
-    time_label: str
-    frequency_label: str
+    rate: float | None
+    times: Any = None
+    """An index with the time of each step, if a clock gives them."""
 
     @classmethod
-    def of_rate(cls, rate: float | None) -> "Scale":
-        """Check the samples in a second, if they are given."""
-        if rate is None:
-            return cls(1.0, "time step", "frequency (cycles per step)")
+    def of(cls, rate: float | None, times: Any = None) -> "Scale":
+        """Check the sampling rate, if it is given. Times that restart cannot be an axis."""
         check_rate(rate)
-        return cls(float(rate), "time (s)", "frequency (Hz)")
+        is_axis = times is not None and len(times) > 1 and times.is_monotonic_increasing
+        return cls(rate, times if is_axis and times.dtype.kind in "iufmM" else None)
+
+    @property
+    def frequency_label(self) -> str:
+        """What to write beside frequencies."""
+        return "frequency (cycles per step)" if self.rate is None else "frequency (Hz)"
 
     def time(self, steps: np.ndarray) -> np.ndarray:
-        """Convert time steps."""
-        return steps / self.rate
+        """Convert time steps. The one after the last is a usual step later."""
+        if self.times is None:
+            return steps / (self.rate or 1)
+        inside = np.clip(steps, 0, len(self.times) - 1)
+        first, last = self._as_numbers(self.times[[0, -1]])
+        usual = (last - first) / (len(self.times) - 1)
+        return self._as_numbers(self.times[inside]) + (steps - inside) * usual
 
     def frequency(self, cycles_per_step: np.ndarray) -> np.ndarray:
         """Convert frequencies."""
-        return cycles_per_step * self.rate
+        return cycles_per_step * (self.rate or 1)
+
+    def label_time(self, ax: Axes) -> None:
+        """Say what the horizontal axis shows."""
+        kind = None if self.times is None else self.times.dtype.kind
+        if kind == "M":
+            ax.xaxis.set_major_locator(locator := matplotlib.dates.AutoDateLocator())
+            ax.xaxis.set_major_formatter(matplotlib.dates.ConciseDateFormatter(locator))
+        in_seconds = kind == "m" or (kind is None and self.rate is not None)
+        ax.set_xlabel("time (s)" if in_seconds else "time" if kind else "time step")
+
+    def _as_numbers(self, times: Any) -> np.ndarray:
+        if times.dtype.kind == "M":
+            return matplotlib.dates.date2num(times.tz_localize(None).to_numpy())
+        return np.asarray(times.total_seconds() if times.dtype.kind == "m" else times, float)
 
 
 def channel_name(names: Sequence[str] | None, channel: int, n_channels: int) -> str:
@@ -82,7 +106,7 @@ def draw_line(ax: Axes, values: np.ndarray, scale: Scale) -> None:
         ax.plot(scale.time(firsts), values, color="0.15", linewidth=0.7)
     else:
         ax.fill_between(scale.time(firsts), low, high, color="0.2", linewidth=0.4, zorder=2)
-    ax.set_xlim(0, max(len(values), 1) / scale.rate)
+    ax.set_xlim(*scale.time(np.array([0, max(len(values), 1)])))
 
 
 def class_colours(classes: Sequence[Any]) -> dict[Any, dict[str, Any]]:

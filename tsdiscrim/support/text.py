@@ -32,6 +32,22 @@ def printable(text: object) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
+def format_table(
+    header: Sequence[object], rows: Iterable[Sequence[object]], n_left: int = 1, title: str = ""
+) -> str:
+    """Align columns: the first `n_left` to the left, the others to the right."""
+    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    texts = [printable(title)] if title else []
+    for line in lines:
+        cells = [
+            cell.ljust(width) if number < n_left else cell.rjust(width)
+            for number, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ]
+        texts.append("  ".join(cells).rstrip())
+    return "\n".join(texts)
+
+
 def escape_cell(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. Numbers stay numbers."""
     return f"'{text}" if _looks_like_formula(text) else text

@@ -12,7 +12,8 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import Targets, encode_labels
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.sampling import read_sample
-from tsdiscrim.data.source import Source, open_as_fitted, open_for_fit
+from tsdiscrim.data.schema import Schema, open_for_fit
+from tsdiscrim.data.source import Source
 from tsdiscrim.support.arrays import distinct
 from tsdiscrim.support.checks import check_choice, check_table_size
 from tsdiscrim.support.threads import Workers, serial_blas
@@ -95,14 +96,13 @@ class BagOfWords(TransformerMixin, BaseEstimator):
                 f"No training series holds a whole window of {symbolizer.window} points."
             )
         self.dictionary_, self.window_ = Dictionary(symbolizer, words), symbolizer.window
-        self._names, self.channel_names_ = source.names, source.names.channel_list
+        self._schema, self.channel_names_ = Schema.of(source), source.names.channel_list
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """Return a (series, word) matrix of counts, as floats. Unseen words are left out."""
         check_is_fitted(self)
-        n_channels = self.dictionary_.symbolizer.n_channels
-        source = open_as_fitted(X, Workers.from_n_jobs(self.n_jobs), n_channels, self._names)
+        source = self._schema.open(X, Workers.from_n_jobs(self.n_jobs))
         bags = sparse.vstack(list(source.map(self.dictionary_.bags, "")), format="csr")
         # Built anew from its parts, the matrix gets the 32-bit indices that liblinear insists on.
         parts = (bags.data.astype(np.float64), bags.indices, bags.indptr)

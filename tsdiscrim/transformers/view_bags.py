@@ -11,7 +11,7 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import Targets, encode_labels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import draw_sample, make_generator
-from tsdiscrim.data.source import open_as_fitted, open_for_fit
+from tsdiscrim.data.schema import Schema, open_for_fit
 from tsdiscrim.fitting.selection import count_candidates, sample_size, select_views
 from tsdiscrim.support.checks import check_size, check_views
 from tsdiscrim.support.threads import Workers, serial_blas
@@ -95,15 +95,14 @@ class ViewBags(TransformerMixin, BaseEstimator):
         with serial_blas():
             selection = select_views(source, sample, n_views, n_candidates, rng, workers)
         self.views_, self.scales_ = selection.views, join(selection.features)[1] * np.sqrt(VARIANCE)
-        self._names, self.channel_names_ = source.names, source.names.channel_list
+        self._schema, self.channel_names_ = Schema.of(source), source.names.channel_list
         self.n_features_in_ = int(source.lengths.max())
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a dense (series, 256 · n_views) array of float32."""
         check_is_fitted(self)
-        n_channels = len(self.views_.preparation.levels)
-        source = open_as_fitted(X, Workers.from_n_jobs(self.n_jobs), n_channels, self._names)
+        source = self._schema.open(X, Workers.from_n_jobs(self.n_jobs))
         shape = source.n_series, self.views_.n_columns
         advice = "Transform fewer series at a time, or use fewer views."
         check_size(

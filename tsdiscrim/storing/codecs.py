@@ -19,9 +19,9 @@ from tsdiscrim.classifiers import (
     vlwea,
     word_ridge,
 )
-from tsdiscrim.classifiers.adapter import Schema
 from tsdiscrim.classifiers.base import Fit
 from tsdiscrim.classifiers.vlwea import ALPHABET_SIZE, MAX_SFA_LETTERS
+from tsdiscrim.data.schema import Schema
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.view_arrays import pack_views, unpack_novelty, unpack_views
 from tsdiscrim.support.checks import (
@@ -46,11 +46,12 @@ class Stored(NamedTuple):
     archive: ArrayArchive
     version: int
     schema: Schema
+    class_sizes: np.ndarray
 
     @property
     def n_classes(self) -> int:
         """The number of classes."""
-        return len(self.schema.labels)
+        return len(self.class_sizes)
 
     def intercept(self) -> np.ndarray:
         """Read the intercept."""
@@ -63,7 +64,7 @@ def _pack_table(table: ClassWordTable) -> Arrays:
 
 def _unpack_table(stored: Stored, n_words: int, words: np.ndarray | None = None) -> ClassWordTable:
     counts, series_counts = (_read_counts(stored, n, n_words) for n in ("counts", "series_counts"))
-    return ClassWordTable(counts, series_counts, stored.schema.class_sizes, words)
+    return ClassWordTable(counts, series_counts, stored.class_sizes, words)
 
 
 def _read_counts(stored: Stored, name: str, n_words: int) -> np.ndarray:
@@ -114,7 +115,7 @@ def _unpack_discriminative_vsm(stored: Stored, model: DiscriminativeVSM) -> Fit:
     presence = _read_counts(stored, "counts", views.n_columns)
     return discriminative_vsm.assemble(
         views,
-        ClassWordTable(presence, presence, stored.schema.class_sizes),
+        ClassWordTable(presence, presence, stored.class_sizes),
         model.weighting,
         archive.read_finite("view_weights", float, len(views)),
         archive.read_optional("mixing", float, n_classes, n_classes),
@@ -189,7 +190,7 @@ def _unpack_vlwea(stored: Stored, model: VLWEA) -> Fit:
     return vlwea.assemble(dictionaries, table, summary, coef, stored.intercept())
 
 
-class Layout(NamedTuple):
+class Codec(NamedTuple):
     """How one classifier's fit becomes arrays, and how they become a fit for its parameters."""
 
     classifier: type[WordClassifier]
@@ -197,11 +198,11 @@ class Layout(NamedTuple):
     unpack: Callable[[Stored, Any], Fit]
 
 
-LAYOUTS = {
-    "SAXVSM": Layout(SAXVSM, _pack_sax_vsm, _unpack_sax_vsm),
-    "DiscriminativeVSM": Layout(
+CODECS = {
+    "SAXVSM": Codec(SAXVSM, _pack_sax_vsm, _unpack_sax_vsm),
+    "DiscriminativeVSM": Codec(
         DiscriminativeVSM, _pack_discriminative_vsm, _unpack_discriminative_vsm
     ),
-    "WordRidge": Layout(WordRidge, _pack_word_ridge, _unpack_word_ridge),
-    "VLWEA": Layout(VLWEA, _pack_vlwea, _unpack_vlwea),
+    "WordRidge": Codec(WordRidge, _pack_word_ridge, _unpack_word_ridge),
+    "VLWEA": Codec(VLWEA, _pack_vlwea, _unpack_vlwea),
 }

@@ -1,0 +1,152 @@
+"""What all classifiers share, from their scores on."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import GroupKFold, KFold
+from sklearn.utils import ClassifierTags, Tags
+from sktime.classification.base import BaseClassifier
+
+from tsdiscrim.data.frames import align
+from tsdiscrim.data.labels import encode_labels
+from tsdiscrim.data.source import Source
+from tsdiscrim.estimators.base import Estimator
+
+_NEVER_HELD_OUT = -1  # as in sktime
+
+
+class Classifier(Estimator, BaseClassifier):
+    """An estimator with a score for each class."""
+
+    _tags: ClassVar[dict[str, Any]] = {"capability:predict_proba": True}
+
+    def _scores(self, source: Source) -> np.ndarray:
+        """Return the (series, class) scores whose softmax are the probabilities."""
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return (series, class) scores whose softmax is `predict_proba`.
+
+        With two classes, return the second class's score minus the first's.
+        """
+        scores = self._scores(self._open(X))
+        return scores[:, 1] - scores[:, 0] if self.n_classes_ == 2 else scores
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return (series, class) probabilities, with columns in the order of `classes_`."""
+        if self._is_vectorized:
+            return super().predict_proba(X)
+        return softmax(self._scores(self._open(X)), axis=1)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest label of each series."""
+        if self._is_vectorized:
+            return super().predict(X)
+        likeliest = self._scores(self._open(X)).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the series, or of their `sample_weight`, that is predicted right."""
+        if not self._is_vectorized:
+            X = self._open(X)
+            y, sample_weight = align(y, X.ids, "y"), align(sample_weight, X.ids, "sample_weight")
+        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
+    def fit_predict(
+        self, X: Any, y: Any, cv: Any = None, change_state: bool = True, groups: Any = None
+    ) -> np.ndarray:
+        """Fit, and predict the same series: out of fold if `cv` is a splitter or a number.
+
+        A series that `cv` never holds out gets -1.
+        """
+        if self._has_several_targets(y):
+            return self._by_column("fit_predict", X, y, cv, change_state, groups)
+        labels, proba = self._cross_validate(X, y, cv, change_state, groups)
+        predicted = labels[proba.argmax(axis=1)]
+        is_held = ~np.isnan(proba[:, 0])
+        if not is_held.all():
+            predicted = predicted if labels.dtype.kind in "if" else predicted.astype(object)
+            predicted[~is_held] = _NEVER_HELD_OUT
+        return predicted
+
+    def fit_predict_proba(
+        self, X: Any, y: Any, cv: Any = None, change_state: bool = True, groups: Any = None
+    ) -> np.ndarray:
+        """Like `fit_predict`, for probabilities. A series that `cv` never holds out gets NaN."""
+        if self._has_several_targets(y):
+            return self._by_column("fit_predict_proba", X, y, cv, change_state, groups)
+        return self._cross_validate(X, y, cv, change_state, groups)[1]
+
+    def _by_column(
+        self, method: str, X: Any, y: Any, cv: Any, change_state: bool, groups: Any
+    ) -> Any:
+        """Treat each of several columns of y alone, as sktime does."""
+        if cv is None:
+            model = (self if change_state else self.clone()).fit(X, y, groups)
+            return getattr(model, method.removeprefix("fit_"))(X)
+        columns = pd.DataFrame(y)
+        parts = {
+            name: pd.DataFrame(
+                getattr(self, method)(X, own.to_numpy(), cv, False, groups), columns.index
+            )
+            for name, own in columns.items()
+        }
+        joined = pd.concat(parts, axis=1)
+        joined = joined.droplevel(1, axis=1) if method == "fit_predict" else joined
+        if change_state:
+            self.fit(X, y, groups)
+        return joined if isinstance(y, pd.DataFrame) else joined.to_numpy()
+
+    def _cross_validate(
+        self, X: Any, y: Any, cv: Any, change_state: bool, groups: Any
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the labels, and the series' probabilities."""
+        if cv is None:
+            model = (self if change_state else self.clone()).fit(X, y, groups)
+            return model.classes_, model.predict_proba(X)
+        workers = self._workers()
+        source = self._open_for_fit(X)
+        groups = source.groups if groups is None else groups
+        labels, classes = encode_labels(align(y, source.ids, "y"), source.n_series)
+        known = None if groups is None else np.asarray(align(groups, source.ids, "groups"))
+        proba = np.full((len(classes), len(labels)), np.nan)
+        for train, test in _as_splitter(cv, self, groups).split(classes, classes, known):
+            train_groups = None if known is None else known[train]
+            fitted = self.clone()
+            fitted.fit(source.subset(train, workers), labels[classes[train]], train_groups)
+            proba[test] = 0
+            columns = np.searchsorted(labels, fitted.classes_)
+            proba[np.ix_(test, columns)] = fitted.predict_proba(source.subset(test, workers))
+        if change_state:
+            self.fit(X, y, groups)
+        return labels, proba
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
+
+    def _set_classes(self, labels: np.ndarray, sizes: np.ndarray) -> None:
+        self.classes_ = labels
+        self.class_sizes_ = sizes
+        self.n_classes_ = len(labels)
+        self._class_dictionary = {label: index for index, label in enumerate(labels)}
+
+    def _class_index(self, label: Any) -> int:
+        """Return the place of a label in `classes_`."""
+        self.get_schema()
+        labels = self.classes_.tolist()
+        if label not in labels:
+            raise ValueError(f"The label {label!r} is none of {labels}.")
+        return labels.index(label)
+
+
+def _as_splitter(cv: Any, model: Classifier, groups: Any) -> Any:
+    if not isinstance(cv, Integral):
+        return cv
+    folds = KFold if groups is None else GroupKFold
+    return folds(int(cv), shuffle=True, random_state=getattr(model, "random_state", 0))

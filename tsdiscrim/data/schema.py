@@ -1,0 +1,130 @@
+"""What a model knows of its training data, and the one check of new data against it."""
+
+import sys
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.data.names import (
+    Names,
+    channel_order,
+    column_order,
+    warn_if_unnamed,
+    warn_of_disorder,
+)
+from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.recordings import Recordings, collect
+from tsdiscrim.data.shapes import pad
+from tsdiscrim.data.source import DaskSource, LocalSource, Source
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import InputWarning, warn
+
+_MOST_LIKELY_CHANNELS = 20
+_RESAMPLE = "Bring it to one rate by X.resample({}), or by --resample in a command."
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The form of the training data, whatever was learnt from them."""
+
+    n_channels: int
+    names: Names = field(default_factory=Names)
+    rate: Rate | None = None
+    reading: dict[str, Any] | None = None
+    """How their file was read, if they came from one."""
+    longest: int | None = None
+    """The points in the longest series; None for a model from a file of version 1 or 2."""
+
+    @classmethod
+    def of(cls, source: Source) -> "Schema":
+        """Describe training series."""
+        longest = int(source.lengths.max())
+        return cls(source.n_channels, source.names, source.rate, source.reading, longest)
+
+    def open(self, X: Any, workers: Workers) -> Source:
+        """Wrap new series, in the order of the training data, or refuse them."""
+        if isinstance(X, Source):
+            return X
+        if is_dask(X):
+            source: Source = DaskSource(X)
+            self._check_channels(source.n_channels, source.lengths[0])
+        else:
+            source = LocalSource(self.conform(collect(X, self.names)), workers)
+        warn_if_unnamed(self.names, source.names)
+        return source
+
+    def conform(self, X: Recordings) -> Recordings:
+        """Put named channels and columns in the order of training, and check the rate."""
+        rows, names = X.values, X.names
+        if (channels := channel_order(self.names.channels, names.channels)) is not None:
+            rows = X[:, channels].values
+            names = replace(names, channels=self.names.channels)
+        if (columns := column_order(self.names.columns, names.columns)) is not None:
+            if isinstance(rows, np.ndarray) and rows.shape[2] == len(columns):
+                rows = rows[:, :, columns]
+            else:  # a file's series have lost their padding
+                rows = [pad([*x, np.empty(len(columns))])[:-1, columns] for x in rows]
+            names = replace(names, columns=self.names.columns)
+        elif self.names.columns != names.columns:
+            warn_of_disorder(names.columns)
+        self._check_channels(*rows[0].shape)
+        for _, rate in filter(None, X.compare_rates()):
+            self.check_rate(rate)
+        check_one_rate(X)
+        return X.replace(values=rows, names=names)
+
+    def check_rate(self, rate: Rate | None) -> None:
+        """Refuse another rate than the model learnt from."""
+        if rate and self.rate and rate.differs_from(self.rate):
+            advice = _RESAMPLE.format(f"{self.rate.hertz:g}" if self.rate.hertz else "rate")
+            raise ValueError(f"X has {rate}, but the training data had {self.rate}. {advice}")
+
+    def _check_channels(self, n_channels: int, length: int) -> None:
+        if n_channels != self.n_channels:
+            advice = " Is X transposed? A series is (channel, time)."
+            raise ValueError(
+                f"X has {n_channels} channels, but the model was fitted on {self.n_channels}."
+                + (advice if length == self.n_channels else "")
+            )
+
+
+def open_for_fit(X: Any, workers: Workers) -> Source:
+    """Wrap training series, reading none of their values."""
+    if isinstance(X, Source):
+        return X
+    if is_dask(X):
+        source: Source = DaskSource(X)
+    else:
+        check_one_rate(recordings := collect(X))
+        warn_of_disorder(recordings.names.columns)
+        source = LocalSource(recordings, workers)
+    n_channels, longest = source.n_channels, int(source.lengths.max())
+    if longest == 1 or longest < min(n_channels, _MOST_LIKELY_CHANNELS + 1):
+        warn(
+            f"X is read as (series, channel, time) = ({source.n_series}, {n_channels}, {longest}). "
+            "If it is (series, time, channel), pass X.transpose(0, 2, 1); if it is a list, "
+            "pass the transpose of each series, [x.T for x in X].",
+            InputWarning,
+        )
+    return source
+
+
+def check_one_rate(X: Recordings, names: Any = None) -> None:
+    """Refuse series at several rates. `names` say what to call each."""
+    usual, odd = X.compare_rates()
+    if usual is None or odd is None:
+        return
+    first, second = (f"series {n}" if names is None else names[n] for n, _ in (odd, usual))
+    advice = _RESAMPLE.format("rate") if names is None else "Read them with resample (--resample)."
+    if odd[0] == usual[0]:
+        raise ValueError(f"The rate of {first} changes between {usual[1]} and {odd[1]}. {advice}")
+    raise ValueError(
+        f"The rates differ: {first} has {odd[1]}, but {second} has {usual[1]}. {advice}"
+    )
+
+
+def is_dask(X: Any) -> bool:
+    """Tell a Dask array, without importing Dask."""
+    dask_array = sys.modules.get("dask.array")
+    return dask_array is not None and isinstance(X, dask_array.Array)

@@ -1,0 +1,1 @@
+"""What classifiers, regressors and detectors share."""

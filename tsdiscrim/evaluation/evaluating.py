@@ -1,0 +1,49 @@
+"""The public `evaluate`."""
+
+from typing import Any
+
+from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.evaluation.classification import judge_classifier
+from tsdiscrim.evaluation.planning import plan_trial
+from tsdiscrim.evaluation.trials import Trial
+
+
+def evaluate(
+    model: Any, X: Any, y: Any, *, groups: Any = None, test: Any = None, cv: Any = None
+) -> Any:
+    """Measure a model on series that it has not seen, as `tsdiscrim evaluate --train` does.
+
+    Parameters
+    ----------
+    model : estimator of tsdiscrim
+        Its clones are fitted; it stays as it is.
+    X, y
+        Series and their targets, as `fit` takes them.
+    groups : sequence, optional
+        The subject or machine of each series; by default those of X. Folds hold out whole groups.
+    test : (X_test, y_test), optional
+        Series to test on, in place of folds.
+    cv : int or splitter, optional
+        The number of folds, or a splitter of scikit-learn. By default five folds.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from tsdiscrim import WordRidge, evaluate, load_ucr
+    >>> X_train, y_train, X_test, y_test = load_ucr("GunPoint")
+    >>> result = evaluate(WordRidge(random_state=0), X_train, y_train, test=(X_test, y_test))
+    >>> result.interval[0] > 0.95
+    True
+    """
+    if not isinstance(model, Estimator):
+        raise ValueError(f"model must be an estimator of tsdiscrim, not {model!r}.")
+    model = model.clone()
+    return judge(model, plan_trial(model, X, y, groups, test, cv), type(model.core).__name__)
+
+
+def judge(model: Any, trial: Trial, name: str, resample: int = 0) -> Any:
+    """Fit and test a model on each split of a trial."""
+    return judge_classifier(model, trial, name, resample)

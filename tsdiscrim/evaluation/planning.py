@@ -1,0 +1,157 @@
+"""Choosing the fairest trial that some data allow."""
+
+from dataclasses import replace
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.data.frames import align
+from tsdiscrim.data.labels import encode_groups, encode_labels, in_one_group
+from tsdiscrim.data.recordings import Recordings, collect, join
+from tsdiscrim.data.sampling import N_FOLDS, assign_folds
+from tsdiscrim.data.schema import Schema, check_one_rate
+from tsdiscrim.data.source import LocalSource
+from tsdiscrim.data.steps import StepLabels, count_steps, has_steps
+from tsdiscrim.evaluation.trials import Trial, by_fold
+from tsdiscrim.support.checks import check_integer
+from tsdiscrim.support.text import listed
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.support.warning import FitWarning, warn
+
+
+def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> Trial:
+    """Return the trial of `evaluate`, whose arguments these are."""
+    check_one_rate(X := collect(model._prepare(X)))
+    if groups is not None:
+        groups = align(groups, X.ids, "groups")
+        encode_groups(groups, len(X))
+        X = X.replace(groups=np.asarray(groups).ravel())
+    trial = Trial(X, _read_targets(model, X, y))
+    if test is not None:
+        if cv is not None or not isinstance(test, tuple | list) or len(test) != 2:
+            raise ValueError("test must be the pair (X_test, y_test), and does not go with cv.")
+        schema = Schema.of(LocalSource(X, Workers()))
+        X_test = schema.conform(collect(model._prepare(test[0]), X.names))
+        trial = with_test(trial, Trial(X_test, _read_targets(model, X_test, test[1])))
+    elif cv is not None:
+        trial = _with_own_folds(trial, cv)
+    elif X.groups is None and hasattr(model, "timeline") and _has_too_few_recordings(trial):
+        trial = _in_stretches(trial)
+    else:
+        trial = _with_folds(trial)
+    _warn_of_unlearnt_classes(trial)
+    by_steps = ", by time steps" if isinstance(trial.y, StepLabels) else ""
+    return replace(trial, how=trial.how + by_steps)
+
+
+def _read_targets(model: Any, X: Recordings, y: Any) -> np.ndarray | StepLabels:
+    if hasattr(model, "timeline") and y is not None and has_steps(y, len(X)):
+        return StepLabels.of(y, LocalSource(X, Workers()))
+    labels, classes = encode_labels(align(y, X.ids, "y"), len(X))
+    return labels[classes]
+
+
+def with_test(train: Trial, test: Trial) -> Trial:
+    """Put the test series after the training series."""
+    parts = [train, test]
+    if len({own.labels.dtype.kind in "biuf" for own in parts}) > 1:  # "7" beside "x", and 7 alone
+        labels = [own.labels.astype(str) for own in parts]
+    else:
+        labels = [own.labels for own in parts]
+    if unknown := np.setdiff1d(labels[1], labels[0]).tolist():
+        warn(f"The test data have labels that training lacks: {listed(unknown)}.", FitWarning)
+    if any(isinstance(own.y, StepLabels) for own in parts):
+        steps = [
+            StepLabels(names, _as_steps(own).codes)
+            for names, own in zip(labels, parts, strict=True)
+        ]
+        y: Any = StepLabels.join(steps)
+    else:
+        y = np.concatenate([names[own.strata] for names, own in zip(labels, parts, strict=True)])
+
+    ids = [range(len(own.X)) if own.X.ids is None else own.X.ids for own in parts]
+    X = join([train.X, test.X]).replace(ids=np.array([*ids[0], *ids[1]], object), groups=None)
+    if train.X.groups is not None:
+        singly = [f"test series {row}" for row in range(len(test.X))]
+        tested = singly if test.X.groups is None else test.X.groups.tolist()
+        if shared := sorted(set(train.X.groups.tolist()) & set(tested)):
+            warn(f"The groups {listed(shared)} are on both sides, which is optimistic.", FitWarning)
+        X.groups = np.array([*train.X.groups.tolist(), *tested], object)
+    return Trial(X, y, len(train.X))
+
+
+def _with_folds(trial: Trial) -> Trial:
+    if trial.groups is None:
+        folds = f"{min(N_FOLDS, len(trial.X))} stratified folds of whole series, without groups"
+        return replace(trial, how=f"cross-validation in {folds}")
+    n_groups = trial.groups.max() + 1
+    are_lone = (
+        not isinstance(trial.y, StepLabels) and in_one_group(trial.strata, trial.groups).all()
+    )
+    if n_groups == 1 or are_lone:
+        raise ValueError(
+            f"Too few groups: there are {n_groups}, and no class is in more than one, so none can "
+            "be held out."
+        )
+    folds = f"{min(N_FOLDS, n_groups)} folds that hold out whole groups, of {n_groups}"
+    return replace(trial, how=f"cross-validation in {folds}")
+
+
+def _with_own_folds(trial: Trial, cv: Any) -> Trial:
+    if isinstance(cv, Integral):
+        n_units = len(trial.X) if trial.groups is None else int(trial.groups.max()) + 1
+        n_folds = check_integer("cv", cv, 2, n_units)
+        folds = by_fold(assign_folds(trial.strata, trial.groups, n_folds))
+    else:
+        splits = cv.split(trial.strata, trial.strata, trial.groups) if hasattr(cv, "split") else cv
+        folds = [(np.asarray(train), np.asarray(test)) for train, test in splits]
+    return replace(trial, folds=folds, how=f"cross-validation in {len(folds)} folds")
+
+
+def _as_steps(trial: Trial) -> StepLabels:
+    if isinstance(trial.y, StepLabels):
+        return trial.y
+    return StepLabels.of_series(trial.y, trial.X.lengths)
+
+
+def _has_too_few_recordings(trial: Trial) -> bool:
+    present = [np.flatnonzero(count_steps(codes)) for codes in _as_steps(trial).codes]
+    is_lone = np.bincount(np.concatenate(present)) == 1
+    least = N_FOLDS if isinstance(trial.y, StepLabels) else 4
+    return 2 * is_lone.sum() >= len(is_lone) or len(trial.X) < least
+
+
+def _in_stretches(trial: Trial) -> Trial:
+    """Cut each of a few long recordings into five, as folds need something to hold out."""
+    warn(
+        "There are too few recordings of each class to hold whole ones out. Stretches of the same "
+        "recordings share their sensor, place and person, so this says how well those recordings "
+        "are told apart, and new ones may do far worse.",
+        FitWarning,
+    )
+    steps, stretches, codes, offsets = _as_steps(trial), [], [], []
+    for recording, own in zip(trial.X, steps.codes, strict=True):
+        if len(own) < N_FOLDS:
+            raise ValueError(f"A recording of {len(own)} labelled steps is too short for folds.")
+        for start, stop in pairwise(np.linspace(0, len(own), N_FOLDS + 1).astype(int).tolist()):
+            stretches.append(recording[:, start:stop])
+            codes.append(own[start:stop])
+            offsets.append(start)
+    ids = None if trial.X.ids is None else np.repeat(trial.X.ids, N_FOLDS)
+    X = collect(stretches).replace(ids=ids, groups=np.arange(len(stretches)) % N_FOLDS)
+    how = f"cross-validation in {N_FOLDS} folds that each hold out one stretch of every recording"
+    return Trial(X, StepLabels(steps.labels, codes), how=how, offsets=np.array(offsets))
+
+
+def _warn_of_unlearnt_classes(trial: Trial) -> None:
+    if trial.n_train is not None or isinstance(trial.y, StepLabels):
+        return
+    lacking = [np.setdiff1d(trial.y[test], trial.y[train]) for train, test in trial.splits()]
+    if unlearnt := np.concatenate(lacking).tolist():
+        warn(
+            f"A fold holds all of {listed(sorted(unlearnt))}, which its training then lacks and "
+            "cannot predict. Add series of those classes, or cut recordings up with --window.",
+            FitWarning,
+        )

@@ -1,0 +1,118 @@
+"""A trial: some series with their targets, and how they are split to test a model."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.sampling import N_FOLDS, assign_folds
+from tsdiscrim.data.steps import StepLabels, count_steps
+from tsdiscrim.evaluation.intervals import Tally
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The first `n_train` series are for training; with None, there are folds."""
+
+    X: Recordings
+    y: np.ndarray | StepLabels
+    n_train: int | None = None
+    how: str = "the test data"
+    """In words, what the model is tested on."""
+    folds: list[Split] | None = None
+    """Splits that are fixed."""
+    offsets: np.ndarray | None = None
+    """If the series are stretches of recordings, where each starts in its own."""
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The distinct labels, in order."""
+        return self.y.labels if isinstance(self.y, StepLabels) else np.unique(self.y)
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """What folds share out evenly: each series' class, or that of most of its steps."""
+        if isinstance(self.y, StepLabels):
+            return np.array([count_steps(codes).argmax() for codes in self.y.codes])
+        return np.searchsorted(self.labels, self.y)
+
+    @cached_property
+    def groups(self) -> np.ndarray | None:
+        """Each series' group, numbered from 0."""
+        return None if self.X.groups is None else pd.factorize(self.X.groups)[0]
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the values, labels, split and groups, whatever file format they came in."""
+        commonest = self.labels[self.strata].tolist()
+        digest = hashlib.sha256(json.dumps([self.n_train, commonest]).encode())
+        for series in self.X.values:
+            digest.update(str(series.shape).encode())
+            digest.update(np.where(np.isnan(series), np.inf, series + 0.0).astype("<f8").tobytes())
+        groups = [] if self.groups is None else [self.groups]
+        steps = self.y.codes if isinstance(self.y, StepLabels) else []
+        breaks = [self.X.clock(row).breaks for row in range(len(self.X))]
+        for numbers in [*groups, *steps, *breaks]:
+            digest.update(numbers.astype("<i8").tobytes())
+        return "h" + digest.hexdigest()[:16]
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Return the rows in their own file of some tested series, or of their recordings."""
+        return rows - (self.n_train or 0) if self.offsets is None else rows // N_FOLDS
+
+    def group_names(self, rows: np.ndarray) -> Any:
+        """Return the groups of some series as the user named them, or None."""
+        return None if self.X.groups is None or self.offsets is not None else self.X.groups[rows]
+
+    def tally(self, rows: np.ndarray) -> Tally:
+        """Count some tested series, or their labelled steps."""
+        sizes: np.ndarray = np.ones(len(rows))
+        unit = cluster = "series"
+        if isinstance(self.y, StepLabels):
+            sizes = np.array([np.sum(self.y.codes[row] >= 0) for row in rows])
+            unit, cluster = "time steps", "recordings" if self.offsets is None else "stretches"
+        if (names := self.group_names(rows)) is not None and len(set(names)) < len(rows):
+            sizes, cluster = np.bincount(pd.factorize(names)[0], sizes), "groups"
+        return Tally(sizes[sizes > 0].astype(np.int64), unit, cluster)
+
+    def splits(self, resample: int = 0) -> list[Split]:
+        """Return one (train, test) pair of rows, or one for each fold.
+
+        Resample 0 is the given split. The others shuffle each class between the two sides, which
+        keep their numbers of that class; or, with groups, whole groups.
+        """
+        if self.folds is not None:
+            return self.folds
+        rows = np.arange(len(self.X))
+        rng = np.random.RandomState(resample)  # its stream is the same in every NumPy
+        if self.groups is not None and (resample > 0 or self.n_train is None):
+            return self._group_splits(rng.permutation(self.groups.max() + 1)[self.groups])
+        if resample > 0 or self.n_train is None:
+            for stratum in np.unique(self.strata):
+                own = self.strata == stratum
+                rows[own] = rng.permutation(np.flatnonzero(own))
+        if self.n_train is not None:
+            return [(rows[: self.n_train], rows[self.n_train :])]
+        if len(rows) < 4:
+            raise ValueError(f"Cross-validation needs at least 4 series, not {len(rows)}.")
+        folds = np.empty_like(rows)
+        folds[rows] = assign_folds(self.strata, None, N_FOLDS)
+        return by_fold(folds)
+
+    def _group_splits(self, groups: np.ndarray) -> list[Split]:
+        if self.n_train is None:
+            return by_fold(assign_folds(self.strata, groups, N_FOLDS))
+        is_train = groups < min(len(np.unique(groups[: self.n_train])), groups.max())
+        return [(np.flatnonzero(is_train), np.flatnonzero(~is_train))]
+
+
+def by_fold(folds: np.ndarray) -> list[Split]:
+    """Return the splits that each test one fold."""
+    return [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)]

@@ -1,0 +1,155 @@
+"""What may be pushed into a stream, checked as whole recordings are."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.clock import NO_CLOCK, Clock
+from tsdiscrim.data.live_clock import LiveClock, is_settled, measure_recent
+from tsdiscrim.data.names import Names, warn_if_unnamed
+from tsdiscrim.data.panel import check_values
+from tsdiscrim.data.recording import Recording
+from tsdiscrim.data.recordings import Recordings, collect_one
+from tsdiscrim.data.schema import Schema
+from tsdiscrim.data.stamps import Stamps
+from tsdiscrim.support.checks import MAX_MAGNITUDE
+
+
+class Block(NamedTuple):
+    """Some (channel, time) samples in the order of the model, with no gap among them."""
+
+    samples: np.ndarray
+    follows_gap: bool = False
+
+
+class Intake:
+    """Turns pushes into blocks. Stamped samples wait until their clock can be judged."""
+
+    def __init__(self, schema: Schema, prepare: Callable[[Any], Recordings]) -> None:
+        self.n_channels, self._schema, self._prepare = schema.n_channels, schema, prepare
+        self._is_first, self._is_closed = True, False
+        self._clock: LiveClock | None = None
+        self._bare_clock = NO_CLOCK  # of samples that have a rate, and no stamps
+        self._waiting: list[np.ndarray] = []
+        self._unjudged: Stamps | None = None
+
+    def read(self, samples: Any) -> list[Block]:
+        """Return the blocks that are ready, or refuse the samples and stay as before."""
+        self.check_open()
+        if not self._is_first and self._clock is None and self._is_plain_step(samples):
+            return [Block(samples.reshape(-1, 1))]
+        X = self._prepare(collect_one(self._as_series(samples), Names(self._schema.names.channels)))
+        clock = X.clock(0)
+        # A few stamps may be those of one packet, so the rate is judged by all recent ones.
+        X = self._schema.conform(X if clock.stamps is None else X.replace(clocks=NO_CLOCK))
+        (values,) = X.values
+        check_values(values, 0)
+        if not values.size:
+            return []
+        if self._is_first:
+            warn_if_unnamed(self._schema.names, X.names)
+            self._clock = None if clock.stamps is None else LiveClock()
+            self._bare_clock, self._is_first = Clock(clock.rate), False
+        if self._clock is not None and clock.stamps is not None:
+            return self._add_stamped(values, clock.stamps, self._clock)
+        waiting, self._clock = self.flush(), None
+        return [*waiting, Block(values)]
+
+    def flush(self) -> list[Block]:
+        """Return the samples that wait for their clock."""
+        if self._clock is None or not self._waiting:
+            return []
+        if self._unjudged is not None:
+            self._check_rate(self._unjudged)
+        values, self._waiting, self._unjudged = np.hstack(self._waiting), [], None
+        breaks = self._clock.find_breaks(values.shape[1]).tolist()
+        edges = sorted({0, *breaks, values.shape[1]})
+        return [Block(values[:, first:stop], first in breaks) for first, stop in pairwise(edges)]
+
+    def close(self) -> list[Block]:
+        """Return what is left, and take no more."""
+        self._is_closed = True
+        return self.flush()
+
+    def check_open(self) -> None:
+        """Refuse to go on after `close`."""
+        if self._is_closed:
+            raise ValueError("This stream is closed; make a new one with model.stream().")
+
+    def times_at(self, steps: np.ndarray) -> pd.Index | None:
+        """Return the times of some recent steps, if the samples have a clock."""
+        return (self._clock or self._bare_clock).times_at(steps)
+
+    def forget_before(self, step: int) -> None:
+        """Say that the times of earlier steps will not be asked for."""
+        if self._clock is not None:
+            self._clock.forget_before(step)
+
+    def _add_stamped(self, values: np.ndarray, stamps: Stamps, clock: LiveClock) -> list[Block]:
+        recent = clock.look(stamps)
+        if is_ready := is_settled(recent):
+            self._check_rate(recent)
+        clock.add(stamps)
+        self._waiting.append(np.array(values))
+        self._unjudged = None if is_ready else recent
+        return self.flush() if is_ready else []
+
+    def _check_rate(self, recent: Stamps) -> None:
+        timing = measure_recent(recent)
+        self._schema.check_rate(timing.rate)
+        self._schema.check_rate(timing.other_rate)
+
+    def _is_plain_step(self, samples: Any) -> bool:
+        """Tell the usual push of one good time step, which should not wait for all the checks."""
+        return (
+            type(samples) is np.ndarray
+            and samples.shape in ((self.n_channels,), (self.n_channels, 1))
+            and samples.dtype.kind in "iuf"
+            and sum(map(abs, samples.ravel().tolist())) <= MAX_MAGNITUDE
+        )
+
+    def _as_series(self, samples: Any) -> Any:
+        if isinstance(samples, pd.Series) and (
+            self.n_channels > 1 or samples.index.dtype.kind == "O"
+        ):
+            return samples.to_frame().T.infer_objects()  # a row of a frame
+        if isinstance(samples, pd.DataFrame | pd.Series | Recording):
+            return samples
+        array = np.asanyarray(samples)
+        if array.ndim > 1:
+            return array
+        if not array.size:
+            return np.empty((self.n_channels, 0))
+        return array.reshape(1, -1) if self.n_channels == 1 else array.reshape(-1, 1)
+
+
+class Tables:
+    """Makes what a stream returns: tables of `start` and `stop`, with their times."""
+
+    def __init__(self, intake: Intake, blank: pd.DataFrame) -> None:
+        self._intake, self._blank = intake, blank
+        self._empty: pd.DataFrame | None = None
+        self._columns = blank.columns
+
+    def with_times(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Add the times of each row's first and last step. Earlier steps are then forgotten."""
+        starts, stops = table["start"].to_numpy(), table["stop"].to_numpy()
+        if (times := self._intake.times_at(starts)) is not None:
+            table = table.assign(start_time=times, end_time=self._intake.times_at(stops - 1))
+        if len(table):
+            self._intake.forget_before(int(stops[-1]) - 1)
+        return table
+
+    def empty(self) -> pd.DataFrame:
+        """Return a table without rows.
+
+        Most pushes finish nothing, and a new frame would cost more than all their other work. So
+        the same one is handed out again, until a caller changes it.
+        """
+        if self._empty is None or self._empty.columns is not self._columns or len(self._empty):
+            self._empty = self.with_times(self._blank.copy())
+            self._columns = self._empty.columns
+        return self._empty
