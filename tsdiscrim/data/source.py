@@ -41,6 +41,10 @@ class Source(ABC):
     reading: dict[str, Any] | None = None
     is_bulky = False
     """Whether the series are computed from something so large that a fit should spare memory."""
+    faulty_share = 1 / 16
+    """The share of the channels whose faults leave a series without an answer."""
+    unit = "series"
+    """What messages call the series."""
     _numbers: Sequence[int] | None = None
 
     @property
@@ -70,6 +74,12 @@ class Source(ABC):
     def clock(self, number: int) -> Clock:
         """Return the clock of a series."""
         return NO_CLOCK
+
+    def call(self, number: int) -> str:
+        """Return what a message calls a series."""
+        if self.ids is not None and isinstance(own := np.asarray(self.ids)[number], str):
+            return f"series {str(own)!r}"
+        return f"series {self.numbers[number]}"
 
     def take(self, numbers: np.ndarray) -> Panel:
         """Return the given series as one panel."""

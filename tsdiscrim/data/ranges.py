@@ -1,0 +1,154 @@
+"""The range of the training data, and the series that lie far outside it.
+
+Words saturate: above the highest cut, 100 degrees and 269 are the same letter. So no score can
+tell a broken sensor, and the signs of each channel are checked apart from the words.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from tsdiscrim.data.levels import fit_levels
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.sampling import within_budget
+from tsdiscrim.data.signs import FLOOR, LEVEL, ROUGHNESS, SIGNS, SPREAD, measure_signs
+from tsdiscrim.data.source import BATCH_VALUES, Source
+
+_LEAST_MARGINS = np.array([1.0, math.log(3), math.log(2)])
+_MOST_MARGINS = np.array([np.inf, math.log(10), math.log(4)])
+FEW_CHANNELS = 16
+_RELIED_ON = 1 / 3
+_SCALING_SERIES, _SCALING_POINTS = 128, 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Extremes:
+    """The least and the greatest (channel, sign) of some series. Their sum covers both sets."""
+
+    least: np.ndarray
+    greatest: np.ndarray
+    may_miss: np.ndarray
+    """For each channel, whether some series lacked it altogether."""
+    n_series: int
+
+    @classmethod
+    def of(cls, signs: np.ndarray) -> "Extremes":
+        """Sum up (series, channel, sign) signs."""
+        least = np.fmin.reduce(signs, axis=0, initial=np.inf)
+        greatest = np.fmax.reduce(signs, axis=0, initial=-np.inf)
+        is_missing = np.isnan(signs[..., LEVEL])
+        may_miss = is_missing[~is_missing.all(axis=1)].any(axis=0)
+        return cls(least, greatest, may_miss, len(signs))
+
+    def __add__(self, other: "Extremes") -> "Extremes":
+        return Extremes(
+            np.minimum(self.least, other.least),
+            np.maximum(self.greatest, other.greatest),
+            self.may_miss | other.may_miss,
+            self.n_series + other.n_series,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """Each channel's level and deviation in training, and the extremes of its signs."""
+
+    levels: np.ndarray
+    scales: np.ndarray
+    extremes: Extremes
+    says: np.ndarray
+    """What a fault in each channel counts. A series goes unanswered if its faults add up to 1."""
+
+    @classmethod
+    def fit(cls, source: Source, reliance: np.ndarray | None = None) -> "Ranges":
+        """Measure training series. `reliance` is each channel's share in a model's weights.
+
+        Of a few channels, each can silence the model. Of dozens, it takes one in sixteen, or
+        those that the model rests on for a third.
+        """
+        rows = np.linspace(0, source.n_series - 1, min(source.n_series, _SCALING_SERIES))
+        panel = source.take(within_budget(source, rows.astype(int), BATCH_VALUES, least=1))
+        levels, scales = fit_levels(panel, int(panel.lengths.sum()) // _SCALING_POINTS | 1)
+        extremes = _measure_extremes(source, levels, scales)
+        says = np.full(source.n_channels, 1 / source.faulty_share / source.n_channels)
+        if source.n_channels > FEW_CHANNELS:
+            says[extremes.greatest[:, SPREAD] < math.log(2 * FLOOR)] = 0  # it taught nothing
+            says = says if reliance is None else np.maximum(says, reliance / _RELIED_ON)
+        return cls(levels, scales, extremes, says)
+
+    def admitting(self, source: Source) -> "Ranges":
+        """Return the ranges that some more series lie in too."""
+        more = _measure_extremes(source, self.levels, self.scales)
+        return replace(self, extremes=self.extremes + more)
+
+    @cached_property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The lowest and highest (channel, sign) that pass. The fewer series, the wider."""
+        least, greatest = self.extremes.least, self.extremes.greatest
+        is_known = least <= greatest
+        widths = np.where(is_known, greatest, 0) - np.where(is_known, least, 0)
+        margins = widths / 2 * (1 + 8 / math.sqrt(self.extremes.n_series))
+        margins = margins.clip(_LEAST_MARGINS, _MOST_MARGINS)
+        low = np.where(is_known, least - margins, -np.inf)
+        return low, np.where(is_known, greatest + margins, np.inf)
+
+    def are_outside(self, panel: Panel) -> np.ndarray:
+        """Tell for each series whether it must go unanswered."""
+        is_faulty = self._find_faults(measure_signs(panel, self.levels, self.scales))
+        if not np.count_nonzero(is_faulty):
+            return np.zeros(panel.n_series, bool)
+        return is_faulty.any(axis=2) @ self.says >= 1 - 1e-6
+
+    def describe(self, panel: Panel, names: Sequence[str] | None) -> str:
+        """Say what is wrong with a series that is outside, in the units of its values."""
+        (signs,) = measure_signs(panel, self.levels, self.scales)
+        (is_faulty,) = self._find_faults(signs[None])
+        first, *others = np.flatnonzero(is_faulty.any(axis=1)).tolist()
+        fault = self._describe_sign(first, int(is_faulty[first].argmax()), signs[first])
+        called = [str(n) if names is None else repr(names[n]) for n in [first, *others[:5]]]
+        rest = f" and {len(others) - 5} more" if len(others) > 5 else ""
+        also = f"; also faulty: channel {', '.join(called[1:])}{rest}" if others else ""
+        return f"channel {called[0]} {fault}{also}"
+
+    def _find_faults(self, signs: np.ndarray) -> np.ndarray:
+        low, high = self.bounds
+        is_faulty = (signs < low) | (signs > high)
+        is_faulty[..., LEVEL] |= np.isnan(signs[..., LEVEL]) > self.extremes.may_miss
+        return is_faulty
+
+    def _describe_sign(self, channel: int, sign: int, signs: np.ndarray) -> str:
+        if np.isnan(signs[LEVEL]):
+            return "has no values"
+        level, scale = self.levels[channel], self.scales[channel]
+        extremes = self.extremes.least[channel], self.extremes.greatest[channel]
+        found = np.array([signs, *extremes])
+        in_units = {
+            LEVEL: level + scale * found[:, LEVEL],
+            SPREAD: scale * (np.exp(found[:, SPREAD]) - FLOOR).round(6),
+            ROUGHNESS: np.exp(found[:, ROUGHNESS]),
+        }
+        value, least, greatest = format_alike(in_units[sign])
+        what = f"has the {SIGNS[sign]} {value}, usually {least} to {greatest}"
+        if in_units[SPREAD][0] == 0 and sign != LEVEL:
+            return f"is flat at {format_alike(in_units[LEVEL])[0]}: it {what}"
+        return what
+
+
+def format_alike(values: np.ndarray) -> list[str]:
+    """Spell numbers to three digits, or to as many as tell them apart."""
+    size, span = np.abs(values).max(), np.ptp(values)
+    n_digits = 3 + int(np.log10(size / span).clip(0, 12)) if span > 0 else 6
+    tidy = np.where(np.abs(values) < 1e-9 * size, 0, values)  # rounding errors about 0
+    return [f"{float(f'{value:.{n_digits}g}'):.15g}" for value in tidy]
+
+
+def _measure_extremes(source: Source, levels: np.ndarray, scales: np.ndarray) -> Extremes:
+    unlabelled = np.broadcast_to(0, source.n_series)
+    return source.sum(partial(_extremes_of, levels, scales), unlabelled, "measuring ranges")
+
+
+def _extremes_of(levels: np.ndarray, scales: np.ndarray, panel: Panel, _: np.ndarray) -> Extremes:
+    return Extremes.of(measure_signs(panel, levels, scales))

@@ -1,0 +1,99 @@
+"""Three signs of a sensor's health in each trace: its level, spread and roughness."""
+
+import math
+
+import numpy as np
+
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.support.compiling import bare_kernel, summing_kernel
+
+SIGNS = ("level", "spread", "roughness")
+LEVEL, SPREAD, ROUGHNESS = range(len(SIGNS))
+FLOOR = 1e-4
+"""Added to a deviation before its logarithm is taken, so that a flat trace has one."""
+_WILD = 50.0  # deviations from the training mean
+_POINTS_PER_SPIKE = 50
+_LARGEST = 1e100  # its square still fits a float
+
+
+def measure_signs(panel: Panel, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Return the (series, channel, sign) array. A sign is NaN where too few points give it.
+
+    Points are first scaled by their channel's level and deviation in training. A few wild ones
+    are spikes, which words shrug off, and are left out.
+    """
+    signs = np.empty((panel.n_series * panel.n_channels, len(SIGNS)))
+    _measure(panel.values, panel.offsets, levels, scales, signs)
+    return signs.reshape(panel.n_series, panel.n_channels, len(SIGNS))
+
+
+@summing_kernel
+def _measure(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    levels: np.ndarray,
+    scales: np.ndarray,
+    signs: np.ndarray,
+) -> None:
+    for trace in range(len(signs)):
+        points = values[offsets[trace] : offsets[trace + 1]]
+        level, gain = levels[trace % len(levels)], 1 / scales[trace % len(levels)]
+        total = squares = changes = 0.0
+        n_odd = 0
+        for index in range(len(points)):
+            point = (points[index] - level) * gain
+            total += point
+            squares += point * point
+            n_odd += 0 if abs(point) <= _WILD else 1
+        later = points[1:]
+        for index in range(len(later)):
+            changes += ((later[index] - points[index]) * gain) ** 2
+        if n_odd == 0:
+            _set_signs(len(points), total, squares, len(later), changes, 0.0, signs[trace])
+        else:
+            _measure_with_care(points, level, gain, signs[trace])
+
+
+@bare_kernel
+def _measure_with_care(points: np.ndarray, level: float, gain: float, signs: np.ndarray) -> None:
+    """Measure a trace that has missing or wild points."""
+    n_wild = 0
+    for index in range(len(points)):
+        n_wild += abs((points[index] - level) * gain) > _WILD
+    are_spikes = n_wild <= max(len(points) // _POINTS_PER_SPIKE, 1)
+    n_points = n_changes = 0
+    total = squares = changes = first = 0.0
+    before = math.nan
+    for index in range(len(points)):
+        point = (points[index] - level) * gain
+        if abs(point) > _WILD:
+            point = math.nan if are_spikes else math.copysign(min(abs(point), _LARGEST), point)
+        if not math.isnan(point):
+            first = point if n_points == 0 else first  # far from 0, plain squares would cancel
+            n_points += 1
+            total += point - first
+            squares += (point - first) ** 2
+            if not math.isnan(before):
+                n_changes += 1
+                changes += (point - before) ** 2
+        before = point
+    _set_signs(n_points, total, squares, n_changes, changes, first, signs)
+
+
+@bare_kernel
+def _set_signs(
+    n_points: int,
+    total: float,
+    squares: float,
+    n_changes: int,
+    changes: float,
+    origin: float,
+    signs: np.ndarray,
+) -> None:
+    signs[LEVEL] = signs[SPREAD] = signs[ROUGHNESS] = math.nan
+    if n_points > 0:
+        mean = total / n_points
+        signs[LEVEL] = origin + mean
+        signs[SPREAD] = math.log(math.sqrt(max(squares / n_points - mean**2, 0.0)) + FLOOR)
+    if n_changes > 0:
+        signs[ROUGHNESS] = math.log(math.sqrt(changes / n_changes) + FLOOR) - signs[SPREAD]
