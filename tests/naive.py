@@ -53,12 +53,12 @@ def fourier_values(points, flat, level):
 def view_values(signals, view):
     """Return, for each position, the values that a view cuts; NaN where it makes no word."""
     span = max(*view.places, *(place or 0 for place in view.against)) + view.width
-    if span > len(signals[view.channel]):
+    if span > len(signals[view.channels[0]]):
         return np.empty((0, view.letters))
     padding = span // 2 if view.padded else 0
     padded = {c: np.pad(signals[c].astype(float), padding, mode="edge") for c in view.channels}
     rows = []
-    for start in range(len(padded[view.channel]) - span + 1):
+    for start in range(len(padded[view.channels[0]]) - span + 1):
         letters = []
         for channel, place, against in zip(
             view.letter_channels, view.places, view.against, strict=True

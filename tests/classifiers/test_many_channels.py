@@ -33,7 +33,7 @@ def test_a_telling_channel_is_found_among_many_and_among_empty_ones(kind):
 
 def test_no_channel_is_starved_where_each_class_has_its_own():
     model = WordRidge(random_state=0).fit(*a_channel_for_each_class(0))
-    assert np.bincount([view.channel for view in model.views_], minlength=24).min() >= 4
+    assert np.bincount([view.channels[0] for view in model.views_], minlength=24).min() >= 4
     assert model.score(*a_channel_for_each_class(1)) >= 0.95
 
 
@@ -48,7 +48,7 @@ def test_weak_channels_keep_their_share_beside_one_that_stands_out():
 def test_series_that_are_read_in_parts_give_the_same_channel(monkeypatch):
     monkeypatch.setattr(screening, "BATCH_VALUES", 1000)
     model = DiscriminativeVSM(32, random_state=0).fit(*one_among_many(0))
-    assert np.mean([view.channel == 77 for view in model.views_]) > 0.8
+    assert np.mean([view.channels[0] == 77 for view in model.views_]) > 0.8
 
 
 def test_an_infinite_value_is_reported_at_its_own_channel():

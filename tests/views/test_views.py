@@ -56,7 +56,7 @@ def test_bags_match_on_a_series_of_several_tiles():
 def test_every_kind_of_view_is_drawn():
     views = list(draw(np.random.default_rng(0).normal(size=(3, 5, 60)), n_views=200)[0])
     assert {len(view.channels) for view in views} == {1, 2, 3, 4}
-    assert {view.channel for view in views} == set(range(5))
+    assert {view.channels[0] for view in views} == set(range(5))
     assert {(v.soft, any(v.against)) for v in views} == {
         (False, False),
         (True, False),
