@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -56,6 +56,7 @@ def test_it_is_its_estimator_on_windows_grouped_by_recording(model):
 @given(st.integers(1, 300), st.integers(1, 70), st.integers(0, 5))
 def test_a_timeline_matches_the_naive_one(model, length, step, padding):
     x = np.append(LOG[300 : 300 + length], [np.nan] * padding)
+    assume(not model.unanswered([x[:50]]).any())  # as a stump of a window may be
     sums, counts = np.zeros((length, 3)), np.zeros((length, 1))
     for start in {*range(0, max(length - 50, 0), min(step, 50)), max(length - 50, 0)}:
         sums[start : start + 50] += model.estimator_.predict_proba([x[start : start + 50]])
@@ -96,8 +97,9 @@ def test_a_recording_without_labels_does_not_count_in_the_score(model):
 
 def test_a_window_takes_its_commonest_label():
     labels = np.repeat([1, 2, 1, 3, 2], [30, 26, 24, 5, 115])
-    with pytest.warns(UserWarning, match="No window of 50 points is mostly 3"):
-        model = sliding(50, 50).fit([X[0, :200], X[1, :50]], [labels, 1])
+    with pytest.raises(ValueError, match=r"No window of 50 points is mostly 3.*--window 5\)"):
+        sliding(50, 50).fit([X[0, :200], X[1, :50]], [labels, 1])
+    model = sliding(50, 50).fit([X[0, :200], X[1, :50]], [np.where(labels == 3, 1, labels), 1])
     assert model.class_sizes_.tolist() == [3, 2]
 
 

@@ -7,20 +7,25 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
+from sklearn.utils.metaestimators import available_if
 
 from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets, usable_groups
+from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.attribution import Scorer, attribute, mean_spectra, strongest_words
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.patterns import find_patterns, top_columns
 from tsdiscrim.fitting.false_alarms import HeldOut, warn_of_false_alarms
-from tsdiscrim.support.checks import MAX_VOCABULARY, check_integer
+from tsdiscrim.fitting.guarding import fit_ranges
+from tsdiscrim.support.checks import MAX_VOCABULARY, check_choice, check_integer
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.support.warning import FitWarning, PredictionWarning, warn
+from tsdiscrim.support.warning import FitWarning, warn
+from tsdiscrim.views.novelty import Novelty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,6 +44,8 @@ class Fit(NamedTuple):
     """The fitted attributes that are its own."""
     held_out: HeldOut | None = None
     """Only straight from training."""
+    ranges: Ranges | None = None
+    """None if they are not checked."""
 
 
 class WordClassifier(Classifier):
@@ -47,7 +54,9 @@ class WordClassifier(Classifier):
     _tags: ClassVar[dict[str, Any]] = {"capability:class_weight": True}
 
     class_weight: Any
+    check_range: bool
     intercept_: np.ndarray
+    _measures_novelty: ClassVar[bool] = False
     _learnt: Fit
     _log_priors: np.ndarray
 
@@ -60,7 +69,10 @@ class WordClassifier(Classifier):
         groups = usable_groups(classes, source.groups) if groups is None else groups
         targets = make_targets(labels, classes, groups)
         weights = class_weights(self.class_weight, labels, targets.sizes)  # before the long work
+        check_choice("check_range", self.check_range, (False, True))
         fit = self._learn(source, targets, self._workers())
+        if self.check_range:
+            fit = fit._replace(ranges=fit_ranges(source, fit.scorer))
         if fit.held_out is not None:
             warn_of_false_alarms(fit.held_out, weights, labels, targets.sizes)
         if len(labels) == 1:
@@ -100,26 +112,57 @@ class WordClassifier(Classifier):
         return self._learnt
 
     def get_log_priors(self) -> np.ndarray:
-        """Return the scores of a series without a usable word.
+        """Return the scores of a series that gets no answer.
 
         :meta private:
         """
         return self._log_priors
 
-    def _scores(self, source: Source) -> np.ndarray:
-        scores = np.concatenate(list(source.map(self._learnt.scorer.scores, "scoring")))
-        return scores + self._biases(scores)
+    def _assess(self, source: Source) -> Assessment:
+        found, _ = self._assess_words(source)
+        if (novelty := self.get_novelty()) is None:
+            return found
+        weighting = self.intercept_ - self._learnt.intercept  # novelty is ranked without it
+        answered = np.flatnonzero(found.is_answered)
+        doubt = novelty.judge_batch(source, answered, lambda rows: found.scores[rows] - weighting)
+        return found._replace(doubt=doubt)
 
-    def _biases(self, word_scores: np.ndarray) -> np.ndarray:
-        """Return the rest of each score: the intercept, or the log priors if no word is usable."""
-        wordless = np.logical_and.reduce(word_scores == 0, axis=1)
-        if np.count_nonzero(wordless) and self.n_classes_ > 1:
-            warn(
-                f"{wordless.sum()} of {len(wordless)} series had no usable word (all missing, too "
-                "short, or only unseen words) and got the class priors.",
-                PredictionWarning,
+    def _assess_words(self, source: Source) -> tuple[Assessment, np.ndarray]:
+        """Also tell which series are scored by their words. The others score the log priors."""
+        ranges = self._learnt.ranges
+        scores, is_outside = score_within(source, self._learnt.scorer.scores, ranges)
+        is_wordless = np.logical_and.reduce(scores == 0, axis=1)
+        is_read = ~(is_outside | is_wordless)
+        scores = np.where(is_read[:, None], scores + self.intercept_, self._log_priors)
+        is_wordless &= self.n_classes_ > 1  # a single class needs no words
+        complaint = complain(source, ranges, is_outside, is_wordless, "the class priors")
+        is_answered = ~(is_outside | is_wordless) | (ranges is None)
+        return Assessment(scores, is_answered, complaint), is_read
+
+    def get_novelty(self) -> Novelty | None:
+        """Return what ranks a series among held-out ones, if the model has it.
+
+        :meta private:
+        """
+        return self._learnt.attributes.get("novelty_")
+
+    @available_if(lambda self: self._measures_novelty)
+    def novelty(self, X: Any) -> np.ndarray:
+        """Return for each series the share of held-out training series that look more usual.
+
+        Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction;
+        one outside the training range has 1. Only `WordRidge` and `DiscriminativeVSM` measure it.
+        """
+        source, fit = self._open(X), self._learnt
+        if (novelty := self.get_novelty()) is None:
+            raise ValueError(
+                "This model is from a version-1 file, which lacks what novelty needs; it needs "
+                "refitting for this."
             )
-        return np.where(wordless[:, None], self._log_priors, self.intercept_)
+        ranks, is_outside = score_within(
+            source, lambda p: novelty.rank(p, fit.scorer.scores(p) + fit.intercept), fit.ranges
+        )
+        return np.where(is_outside, 1.0, ranks)
 
     def explain(self, x: Any, label: Any = None, versus: Any = None) -> Explanation:
         """Trace one class's score for one series back to its points.
@@ -141,9 +184,9 @@ class WordClassifier(Classifier):
         :meta private:
         """
         scorer = self._learnt.scorer
-        word_scores = np.concatenate(list(windows.map(scorer.scores, "scoring")))
-        biases = self._biases(word_scores)
-        scores = word_scores + biases
+        found, is_read = self._assess_words(windows)
+        scores = found.told().scores
+        biases = np.where(is_read[:, None], self.intercept_, self._log_priors)
         likeliest = int(softmax(scores, axis=1).sum(axis=0).argmax())
         index = likeliest if label is None else self._class_index(label)
 
@@ -159,7 +202,9 @@ class WordClassifier(Classifier):
             versus = self.classes_.tolist()[rival]
         direction[index] = 1
 
-        attribution = attribute(scorer, windows, direction)
+        # The words of a window that is not answered add nothing.
+        read = windows.only(is_read) if is_read.any() else windows
+        attribution = attribute(scorer, read, direction * is_read.mean())
         return Explanation(
             label=self.classes_.tolist()[index],
             score=float(direction @ scores.mean(axis=0)),
@@ -167,7 +212,7 @@ class WordClassifier(Classifier):
             frequency=attribution.frequency,
             frequencies=scorer.frequencies,
             bias=float(direction @ biases.mean(axis=0) + attribution.usual),
-            words=strongest_words(scorer, windows, attribution.totals),
+            words=strongest_words(scorer, read, attribution.totals),
             series=windows.recordings[0].astype(np.float64),
             versus=versus,
             channel_names=self.channel_names_,
@@ -188,7 +233,9 @@ class WordClassifier(Classifier):
         rows = np.linspace(0, source.n_series - 1, min(source.n_series, _MAX_TRACED)).astype(int)
         for batch in source.batches(rows):
             series = source.subset(batch, Workers())
-            for row, index in enumerate(self._scores(series).argmax(axis=1)):
+            assessment, is_read = self._assess_words(series)
+            for row in np.flatnonzero(is_read).tolist():
+                index = assessment.scores[row].argmax()
                 direction = (np.arange(self.n_classes_) == index) - 1 / self.n_classes_
                 found = attribute(self._learnt.scorer, WindowSource.whole(series, row), direction)
                 totals += np.abs(found.time.sum(axis=1) + found.frequency.sum(axis=1))

@@ -18,7 +18,7 @@ from tsdiscrim.support.threads import Workers
 from tsdiscrim.tables.cosines import presence_vectors
 from tsdiscrim.tables.table import ClassWordTable
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
-from tsdiscrim.views.novelty import Novelty, measure_novelty
+from tsdiscrim.views.novelty import Novelty
 from tsdiscrim.views.sampler import PLAIN, SPECTRAL, Recipe, ViewSampler
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
@@ -53,6 +53,8 @@ class DiscriminativeVSM(WordClassifier):
         Whether to show progress bars.
     class_weight : "balanced" or dict, optional
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
+    check_range : bool, default True
+        Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 
     Attributes
     ----------
@@ -100,6 +102,8 @@ class DiscriminativeVSM(WordClassifier):
     (1, 150)
     """
 
+    _measures_novelty = True
+
     def __init__(
         self,
         n_views: int = 256,
@@ -108,6 +112,7 @@ class DiscriminativeVSM(WordClassifier):
         n_jobs: int | None = 1,
         verbose: bool = False,
         class_weight: Any = None,
+        check_range: bool = True,
     ) -> None:
         self.n_views = n_views
         self.weighting = weighting
@@ -115,6 +120,7 @@ class DiscriminativeVSM(WordClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.class_weight = class_weight
+        self.check_range = check_range
         super().__init__()
 
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
@@ -157,14 +163,6 @@ class DiscriminativeVSM(WordClassifier):
         presence = self.table_.counts.reshape(self.n_classes_, -1, N_COLUMNS)
         vectors = presence_vectors(presence, self.class_sizes_, self.weighting, np.float64)
         return vectors.swapaxes(0, 1)
-
-    def novelty(self, X: Any) -> np.ndarray:
-        """Return for each series the share of held-out training series that look more usual.
-
-        Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
-        """
-        source, fit = self._open(X), self._learnt
-        return measure_novelty(source, self.novelty_, fit.scorer.scores, fit.intercept)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -46,6 +46,8 @@ class SAXVSM(WordClassifier):
         Whether to show progress bars.
     class_weight : "balanced" or dict, optional
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
+    check_range : bool, default True
+        Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 
     Attributes
     ----------
@@ -92,6 +94,7 @@ class SAXVSM(WordClassifier):
         n_jobs: int | None = 1,
         verbose: bool = False,
         class_weight: Any = None,
+        check_range: bool = True,
     ) -> None:
         self.window = window
         self.word_length = word_length
@@ -101,6 +104,7 @@ class SAXVSM(WordClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.class_weight = class_weight
+        self.check_range = check_range
         super().__init__()
 
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:

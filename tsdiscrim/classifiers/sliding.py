@@ -1,6 +1,7 @@
 """Any of the classifiers, on windows that slide along whole recordings."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -20,15 +21,18 @@ from tsdiscrim.data.steps import UNLABELLED, StepLabels, has_steps
 from tsdiscrim.data.windows import (
     Windowing,
     WindowSource,
+    check_events_fit,
     group_windows,
     label_windows,
 )
+from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.events.intake import Intake
 from tsdiscrim.events.paths import learn_moves
 from tsdiscrim.events.scores import Comparison, tabulate_events
 from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
+from tsdiscrim.events.watch import Watch
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.support.checks import (
     MAX_STEPS,
@@ -36,7 +40,6 @@ from tsdiscrim.support.checks import (
     check_integer,
     check_probability,
 )
-from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
 
@@ -71,6 +74,8 @@ class SlidingClassifier(Classifier):
     moves_ : (class, class) array, or None
         The probability that a row's class is followed by a column's one step later. A model from
         a file of version 2 has none.
+    has_changes_ : bool
+        Whether labels changed within a training recording. Then use `timeline`, not `predict`.
 
     See Also
     --------
@@ -113,12 +118,8 @@ class SlidingClassifier(Classifier):
         labels, classes = steps.labels, label_windows(windows, steps)
         if not (is_labelled := classes != UNLABELLED).any():
             raise ValueError(f"No window of {self.window} points is mostly labelled; shorten it.")
-        if (lost := np.delete(labels, classes[is_labelled])).size:
-            warn(
-                f"No window of {self.window} points is mostly {listed(lost.tolist())}, which the "
-                "model can thus never predict; a shorter window would help.",
-                FitWarning,
-            )
+        if not steps.is_part:
+            check_events_fit(steps, classes, self.window)
         if source.lengths.max() < self.window:
             warn(
                 f"The window of {self.window} points is longer than every recording: they are read "
@@ -130,11 +131,13 @@ class SlidingClassifier(Classifier):
         groups = group_windows(windows.owners, classes, by_recording)
         learnt = labels[np.unique(classes)]
         moves = learn_moves(steps.among(learnt), len(learnt), self.windowing.step)
+        has_changes = steps.has_changes()
         del steps  # a byte for each time step, which the fit can use
-        self.set_estimator(self.estimator.clone().fit(windows, labels[classes], groups), moves)
+        fitted = self.estimator.clone().fit(windows, labels[classes], groups)
+        self.set_estimator(fitted, moves, has_changes)
 
     def set_estimator(
-        self, fitted: WordClassifier | SoundClassifier, moves: np.ndarray | None
+        self, fitted: WordClassifier | SoundClassifier, moves: np.ndarray | None, has_changes: bool
     ) -> None:
         """Become the fitted classifier, be it from training or from a file.
 
@@ -142,6 +145,7 @@ class SlidingClassifier(Classifier):
         """
         self.estimator_ = fitted
         self.moves_ = moves
+        self.has_changes_ = has_changes
         self._set_classes(fitted.classes_, fitted.class_sizes_)
         self.set_schema(fitted.get_schema())
 
@@ -159,30 +163,39 @@ class SlidingClassifier(Classifier):
         """
         source = self._open_one(x)
         windows = self._windows(source)
-        values = self._measurer(novelty)(windows)
+        values = self._measurer(lambda own: self.estimator_.assess(own).told(), novelty)(windows)
         scored = ScoredWindows(windows.starts, windows.starts + windows.lengths, values)
-        cuts = source.clock(0).edges(0, int(source.lengths[0]))
-        return Timeline.decode(scored, cuts, self._decoder(smooth))
+        length = int(source.lengths[0])
+        decoder = self.decoder(smooth)
+        if (tail := decoder.dead_tail(scored, length)) is not None:
+            scored = scored.followed_by(tail)
+        return Timeline.decode(scored, source.clock(0).edges(0, length), decoder)
 
-    def _measurer(self, novelty: bool) -> Callable[[WindowSource], np.ndarray]:
-        """Return what gives windows' probabilities, followed by their novelty if it is wanted."""
-        fitted = self.estimator_
-        if not novelty:
-            return fitted.predict_proba
-        if not hasattr(fitted, "novelty"):
+    def _measurer(
+        self, assess: Callable[[WindowSource], Assessment], novelty: bool
+    ) -> Callable[[WindowSource], np.ndarray]:
+        """Return what gives windows' probabilities, NaN for no answer, and perhaps novelty."""
+        if novelty and not hasattr(self.estimator_, "novelty"):
             raise ValueError("Only WordRidge and DiscriminativeVSM measure novelty.")
-        return lambda own: np.column_stack([fitted.predict_proba(own), fitted.novelty(own)])
+        return partial(_measure, assess, self.estimator_.novelty if novelty else None)
 
-    def _decoder(self, smooth: bool) -> Decoder:
+    def decoder(self, smooth: bool) -> Decoder:
+        """Return what turns the windows' probabilities into labels.
+
+        :meta private:
+        """
         check_choice("smooth", smooth, (False, True))
         log_moves = np.log(self.moves_) if smooth and self.moves_ is not None else None
+        may_abstain = self.core.get_fit().ranges is not None
         priors = self.class_sizes_ / self.class_sizes_.sum()
-        return Decoder(self.classes_, priors, *self.windowing, log_moves)
+        return Decoder(self.classes_, priors, *self.windowing, log_moves, may_abstain)
 
-    def _scores(self, source: Source) -> np.ndarray:
+    def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)
-        proba = windows.means_by_recording(softmax(self.estimator_._scores(windows), axis=1))
-        return np.log(proba.clip(min=np.finfo(float).tiny))
+        found = self.estimator_.assess(windows)
+        proba, is_answered = found.by_recording(windows, softmax(found.scores, axis=1))
+        scores = np.log(proba.clip(min=np.finfo(float).tiny))
+        return found._replace(scores=scores, is_answered=is_answered)
 
     def timeline(
         self,
@@ -213,7 +226,8 @@ class SlidingClassifier(Classifier):
         DataFrame
             A row for each run of one label: `start` and `stop`, as in a slice; `label`; and
             `probability`, that label's mean over the run. If the recording has a clock or a rate,
-            `start_time` and `end_time` are those of the run's first and last step.
+            `start_time` and `end_time` are those of the run's first and last step. Where the
+            windows are `unanswered`, the label is None and the probability NaN.
         """
         check_probability("min_probability", min_probability)
         if min_duration is not None:
@@ -235,11 +249,13 @@ class SlidingClassifier(Classifier):
         smooth, novelty : bool
             As for `timeline`.
         """
-        schema, decoder = self.get_schema(), self._decoder(smooth)
+        schema, decoder = self.get_schema(), self.decoder(smooth)
         if lag is None:
             lag = 0 if decoder.log_moves is None else LAG_WINDOWS * decoder.window
+        fitted = self.estimator_
+        watch = Watch(fitted.assess, self.core.get_novelty(), getattr(fitted, "novelty", None))
         return Stream(
-            self._measurer(novelty),
+            self._measurer(watch, novelty),
             decoder,
             Intake(schema, self._prepare),
             check_integer("lag, in time steps,", lag, 0, MAX_STEPS),
@@ -367,3 +383,12 @@ class SlidingClassifier(Classifier):
             {"estimator": WordRidge(8, random_state=0), "window": 10},
             {"estimator": SAXVSM(4, 2, 3), "window": 8, "step": 3},
         ]
+
+
+def _measure(
+    assess: Callable[[WindowSource], Assessment],
+    novelty: Callable[[WindowSource], np.ndarray] | None,
+    windows: WindowSource,
+) -> np.ndarray:
+    proba = assess(windows).probabilities()
+    return proba if novelty is None else np.column_stack([proba, novelty(windows)])

@@ -16,6 +16,7 @@ from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.sound import SoundExplanation
 from tsdiscrim.sound.bands import BandSource, BandWindows
 from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
@@ -112,8 +113,8 @@ class SoundClassifier(Classifier):
     def _prepare(self, X: Any) -> Any:
         return as_waves(X, self.rate_ if self.is_fitted else self.rate)
 
-    def _scores(self, source: Source) -> np.ndarray:
-        return self.estimator_._scores(self.bands(source))
+    def _assess(self, source: Source) -> Assessment:
+        return self.estimator_.assess(self.bands(source))
 
     def bands(self, X: Any) -> BandSource:
         """Return what `estimator_` reads of some waves.

@@ -68,6 +68,8 @@ class VLWEA(WordClassifier):
         Whether to show progress bars.
     class_weight : "balanced" or dict, optional
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
+    check_range : bool, default True
+        Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 
     Attributes
     ----------
@@ -110,6 +112,7 @@ class VLWEA(WordClassifier):
         n_jobs: int | None = 1,
         verbose: bool = False,
         class_weight: Any = None,
+        check_range: bool = True,
     ) -> None:
         self.theta = theta
         self.windows = windows
@@ -119,6 +122,7 @@ class VLWEA(WordClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.class_weight = class_weight
+        self.check_range = check_range
         super().__init__()
 
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:

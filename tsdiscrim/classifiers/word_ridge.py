@@ -16,7 +16,7 @@ from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.centres import fit_centres
 from tsdiscrim.views.kernels import N_COLUMNS
-from tsdiscrim.views.novelty import Novelty, measure_novelty
+from tsdiscrim.views.novelty import Novelty
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 
@@ -48,6 +48,8 @@ class WordRidge(WordClassifier):
     n_candidates : int, optional
         The views that are drawn, of which `n_views` are kept; by default three times as many.
         With `n_views` itself, nothing is selected.
+    check_range : bool, default True
+        Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 
     Attributes
     ----------
@@ -88,6 +90,8 @@ class WordRidge(WordClassifier):
     array([1, 2, 2])
     """
 
+    _measures_novelty = True
+
     def __init__(
         self,
         n_views: int = 256,
@@ -96,6 +100,7 @@ class WordRidge(WordClassifier):
         verbose: bool = False,
         class_weight: Any = None,
         n_candidates: int | None = None,
+        check_range: bool = True,
     ) -> None:
         self.n_views = n_views
         self.random_state = random_state
@@ -103,6 +108,7 @@ class WordRidge(WordClassifier):
         self.verbose = verbose
         self.class_weight = class_weight
         self.n_candidates = n_candidates
+        self.check_range = check_range
         super().__init__()
 
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
@@ -137,14 +143,6 @@ class WordRidge(WordClassifier):
         novelty = Novelty.of_held_out(centres, distances, calibration.apply(selection.held_out))
         fit = assemble(selection.views, coef, intercept, selection.penalty, ridge.mean_bag, novelty)
         return fit._replace(held_out=held_out)
-
-    def novelty(self, X: Any) -> np.ndarray:
-        """Return for each series the share of held-out training series that look more usual.
-
-        Series like those in training spread evenly from 0 to 1. Near 1, distrust the prediction.
-        """
-        source, fit = self._open(X), self._learnt
-        return measure_novelty(source, self.novelty_, fit.scorer.scores, fit.intercept)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -10,10 +10,12 @@ import pandas as pd
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import run_live
-from tsdiscrim.cli.outputs import check_outputs
+from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.data.steps import StepLabels, count_steps
 from tsdiscrim.events.scores import count_right
+from tsdiscrim.events.stretches import UNSURE
+from tsdiscrim.events.timeline import name_classes
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.storing.model_file import load_model
@@ -28,8 +30,12 @@ def run(args: Namespace) -> int:
     is_live = str(args.data) == "-"
     inputs = [args.model, "/dev/stdin" if is_live else args.data, args.label_file]
     check_outputs([args.out, args.plot], inputs, args.pattern)
+    check_kind(args.out, PREDICTIONS)
+    check_kind(args.plot, PICTURE)
     model = load_model(args.model)
     classifier = model.core
+    if args.timeline is None:  # the mean of a recording's windows would hide its events
+        args.timeline = args.now or (getattr(model, "has_changes_", False) and not args.proba)
     _check_options(args, model, classifier)
     _check_live_options(args, is_live)
     classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty() and not is_live
@@ -37,13 +43,10 @@ def run(args: Namespace) -> int:
         run_live(args, model)
         return 0
     reading = read_for(model, args.data, args)
-    novelty = None
-    if args.novelty or getattr(classifier, "novelty_", None) is not None:
-        novelty = _check_novelty(model, classifier, reading)
     if args.timeline and isinstance(model, SlidingClassifier):
         _write_timelines(args, model, reading)
     else:
-        _write_predictions(args, model, reading, novelty)
+        _write_predictions(args, model, reading)
     return 0
 
 
@@ -65,25 +68,26 @@ def _check_options(args: Namespace, model: Any, classifier: Any) -> None:
 
 
 def _check_live_options(args: Namespace, is_live: bool) -> None:
-    if not is_live and args.lag is not None:
-        raise ValueError("--lag is for rows on standard input: predict MODEL - --timeline.")
+    if not is_live and (args.lag is not None or args.now):
+        raise ValueError(
+            "--lag and --now are for rows on standard input: predict MODEL - --timeline."
+        )
     if is_live and not args.timeline:
         raise ValueError("Standard input is read live, which needs --timeline.")
     if is_live and (args.plot or args.min_duration or args.label_file):
         raise ValueError("--plot, --min-duration and --label-file need a whole recording, not -.")
 
 
-def _write_predictions(
-    args: Namespace, model: Any, reading: Reading, novelty: np.ndarray | None
-) -> None:
-    proba = model.predict_proba(reading.X)
-    likeliest = proba.argmax(axis=1)
+def _write_predictions(args: Namespace, model: Any, reading: Reading) -> None:
+    found = model.assess(reading.X).told()
+    proba = found.probabilities()
+    likeliest = np.where(found.is_answered, proba.argmax(axis=1), UNSURE)
     columns: dict[str, Any] = {} if reading.X.ids is None else {"id": reading.X.ids.tolist()}
-    columns["prediction"] = model.classes_[likeliest].tolist()
+    columns["prediction"] = name_classes(model.classes_, likeliest).tolist()
     if args.proba:
         columns |= {f"proba_{c}": p for c, p in zip(model.classes_, proba.T.tolist(), strict=True)}
-    if args.novelty and novelty is not None:
-        columns["novelty"] = novelty.tolist()
+    if args.novelty:
+        columns["novelty"] = model.novelty(reading.X).tolist()
     write_csv(columns, args.out)
     if reading.first_change:
         advice = (
@@ -95,9 +99,8 @@ def _write_predictions(
         )
     elif reading.labels is not None:
         truth = match_classes(reading.spellings, model.classes_)
-        message = (
-            f"{(truth == likeliest).sum()} of {len(truth)} predictions match the file's labels."
-        )
+        n_right = np.sum((truth == likeliest) & found.is_answered)
+        message = f"{n_right} of {len(truth)} predictions match the file's labels."
         if (truth < 0).any():
             example = reading.spellings[truth.argmin()]
             message += (
@@ -127,18 +130,3 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, reading: Reading
     write_csv(pd.concat(tables).to_dict("list"), args.out)
     if n_labelled := sum(count_steps(codes).sum() for codes in steps.codes):
         note(f"{n_right} of {n_labelled} labelled time steps match the file's labels.")
-
-
-def _check_novelty(model: Any, classifier: Any, reading: Reading) -> np.ndarray:
-    """Return each series' novelty, with a warning if many series or windows are unusual."""
-    windows = model.windows(reading.X) if isinstance(model, SlidingClassifier) else None
-    novelty = model.novelty(reading.X) if windows is None else model.estimator_.novelty(windows)
-    if n_unusual := classifier.novelty_.count_beyond_chance(novelty):
-        warn(
-            f"{n_unusual} of {len(novelty)} {'series' if windows is None else 'windows'} are "
-            "unusual, far more than chance gives, so their predictions may be wrong. Likely "
-            "causes: other units, a dead channel, another sampling rate, or a class that training "
-            "lacked.",
-            PredictionWarning,
-        )
-    return novelty if windows is None else windows.means_by_recording(novelty)

@@ -25,13 +25,15 @@ class StepLabels:
     labels: np.ndarray
     codes: list[np.ndarray]
     """`UNLABELLED` for a step without a label."""
+    is_part: bool = False
+    """Whether these are some recordings of many, and so may hold but a sliver of a label."""
 
     @classmethod
     def of(cls, y: Any, source: Source) -> "StepLabels":
         """Read labels as `fit` takes them. None, NaN, "" and masked entries are no label."""
         if isinstance(y, StepLabels):
             encode_labels(y.labels, len(y.labels))
-            return cls(y.labels, split_steps(y.codes, source))
+            return cls(y.labels, split_steps(y.codes, source), y.is_part)
         found = list(map(_factorize, split_steps(y, source)))
         spelt = [label for _, distinct in found for label in distinct]
         if not spelt:
@@ -49,7 +51,7 @@ class StepLabels:
         return len(self.codes)
 
     def __getitem__(self, rows: np.ndarray) -> "StepLabels":
-        return StepLabels(self.labels, [self.codes[row] for row in rows])
+        return StepLabels(self.labels, [self.codes[row] for row in rows], is_part=True)
 
     @classmethod
     def merged(cls, labels: np.ndarray, codes: list[np.ndarray]) -> "StepLabels":
@@ -72,6 +74,10 @@ class StepLabels:
         """Put the recordings of several after each other."""
         labels = np.unique(np.concatenate([part.labels for part in parts]))
         return cls(labels, [own for part in parts for own in part.among(labels)])
+
+    def has_changes(self) -> bool:
+        """Tell whether any recording has more than one label."""
+        return any(np.count_nonzero(count_steps(codes)) > 1 for codes in self.codes)
 
     def to_list(self) -> list[np.ndarray]:
         """Return each recording's labels, with None for none."""

@@ -14,12 +14,15 @@ from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.support.arrays import offsets_of, run_starts
 from tsdiscrim.support.checks import MAX_LENGTH, check_integer
+from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
 
 
 class WindowSource(ChunkedSource):
     """Window i is ``lengths[i]`` points of the recording ``owners[i]``, from ``starts[i]`` on."""
+
+    unit = "windows"
 
     def __init__(
         self,
@@ -33,6 +36,8 @@ class WindowSource(ChunkedSource):
         self.lengths, self.n_channels, self._workers = lengths, len(recordings[0]), workers
         self.first_clock = NO_CLOCK
         """That of the first recording, for explaining one."""
+        self.first_step = 0
+        """The time step of a recording's first column, if earlier ones have been let go."""
         self.memo: dict[Any, Any] = {}
         """What a reader has computed from the recordings, for later windows of the same ones."""
 
@@ -41,7 +46,7 @@ class WindowSource(ChunkedSource):
         """Return one series of a source as a single window."""
         zero = np.zeros(1, np.int64)
         whole = cls(source.rows(zero + row), zero, zero, source.lengths[zero + row], Workers())
-        whole.first_clock = source.clock(row)
+        whole.first_clock, whole.names, whole.unit = source.clock(row), source.names, source.unit
         return whole
 
     @classmethod
@@ -72,6 +77,11 @@ class WindowSource(ChunkedSource):
     def _like(self, source: Source) -> "WindowSource":
         self.names, self.rate, self.reading = source.names, source.rate, source.reading
         return self
+
+    def call(self, number: int) -> str:
+        """Return what a message calls a window."""
+        owner = f" of series {self.owners[number]}" if len(self.recordings) > 1 else ""
+        return f"the window from step {self.first_step + self.starts[number]}{owner}"
 
     def only(self, kept: np.ndarray | slice) -> "WindowSource":
         """Return some of the windows."""
@@ -138,6 +148,24 @@ def label_windows(windows: WindowSource, steps: StepLabels) -> np.ndarray:
         own = slice(edges[number], edges[number + 1])
         classes.append(_commonest(codes, windows.starts[own], windows.lengths[own]))
     return np.concatenate(classes)
+
+
+def check_events_fit(steps: StepLabels, classes: np.ndarray, window: int) -> None:
+    """Refuse a window that is never mostly of some label, which a model could then not learn."""
+    lost = np.setdiff1d(np.arange(len(steps.labels)), classes)
+    lengths: dict[int, list[int]] = {}
+    for codes in steps.codes if len(lost) else ():
+        starts = run_starts(codes)
+        sizes, is_lost = np.diff(starts, append=len(codes)), np.isin(codes[starts], lost)
+        for code, size in zip(codes[starts][is_lost], sizes[is_lost], strict=True):
+            lengths.setdefault(code, []).append(size)
+    if lengths:
+        usual = int(min(np.median(own) for own in lengths.values()))
+        raise ValueError(
+            f"No window of {window} points is mostly {listed(steps.labels[list(lengths)].tolist())}"
+            f", so the model could never predict it. Its events last about {usual} steps: try "
+            f"window={usual} (--window {usual}), a smaller step, or leave them unlabelled."
+        )
 
 
 def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray:

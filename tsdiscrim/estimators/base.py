@@ -3,6 +3,7 @@
 import time
 from typing import Any, ClassVar, Self, TypeVar
 
+import numpy as np
 import sklearn.exceptions
 import sktime.exceptions
 from sklearn.utils import Tags, TargetTags
@@ -13,6 +14,7 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.recordings import Recordings, collect_one
 from tsdiscrim.data.schema import Schema, open_for_fit
 from tsdiscrim.data.source import Source
+from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.support.threads import Workers, serial_blas
 
 Layer = TypeVar("Layer")
@@ -45,6 +47,10 @@ class Estimator(BaseEstimator):
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
         """Check the parameters, learn, and call `set_schema`."""
+        raise NotImplementedError
+
+    def _assess(self, source: Source) -> Assessment:
+        """Score series, and warn of nothing."""
         raise NotImplementedError
 
     def _prepare(self, X: Any) -> Any:
@@ -86,6 +92,20 @@ class Estimator(BaseEstimator):
             self._train(source, align(y, source.ids, "y"), align(groups, source.ids, "groups"))
         self.fit_time_ = round(1000 * (time.perf_counter() - started))
         return self
+
+    def assess(self, X: Any) -> Assessment:
+        """Score series, and say which get no answer, without a warning.
+
+        :meta private:
+        """
+        return self._assess(self._open(X))
+
+    def unanswered(self, X: Any) -> np.ndarray:
+        """Tell for each series whether it gets no answer: a sensor is dead, or far out of range.
+
+        Such a series gets the class priors, or a regressor's mean, which say nothing about it.
+        """
+        return ~self.assess(X).is_answered
 
     def pretrain(self, X: Any = None, y: Any = None) -> Self:
         """Refuse to erase a fit, as sktime's default would. There is nothing to pretrain.

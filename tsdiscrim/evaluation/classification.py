@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.evaluation.folds import run_folds
 from tsdiscrim.evaluation.intervals import Tally
 from tsdiscrim.evaluation.trials import Trial
 from tsdiscrim.events.scores import Comparison, tabulate_events, with_ratios
+from tsdiscrim.events.stretches import UNSURE
+from tsdiscrim.events.timeline import name_classes
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import format_table
 
@@ -22,6 +25,7 @@ FIGURES = {
     "fit_seconds": "fit (s)",
     "predict_seconds": "predict (s)",
 }
+NO_ANSWER = "no answer"
 _LEAST_PROBABILITY = 1e-15
 
 
@@ -36,7 +40,8 @@ class Evaluation:
     interval : (low, high)
         The 95% interval of the accuracy, for new groups if there are groups.
     confusion : DataFrame
-        Counts, with the true classes down and the predicted ones across.
+        Counts, with the true classes down and the predicted ones across. What got no answer
+        counts as wrong, and has a last column of its own.
     mistakes : DataFrame
         What was predicted wrong, the surest first.
     by_group : DataFrame
@@ -110,8 +115,9 @@ def judge_classifier(model: Any, trial: Trial, name: str, resample: int = 0) -> 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
         columns = np.searchsorted(trial.labels, fitted.classes_)
         if not isinstance(trial.y, StepLabels):
-            proba = fitted.predict_proba(trial.X[rows])
-            predicted = columns[proba.argmax(axis=1)]
+            found = fitted.assess(trial.X[rows]).told()
+            proba = softmax(found.scores, axis=1)
+            predicted = np.where(found.is_answered, columns[proba.argmax(axis=1)], UNSURE)
             return _tabulate(rows, 0, 1, trial.strata[rows], predicted, proba, columns)
         tables = []
         for row in rows:
@@ -119,12 +125,16 @@ def judge_classifier(model: Any, trial: Trial, name: str, resample: int = 0) -> 
             own = Comparison.of(timeline, trial.y.codes[row], columns)
             events[:] += own.count_events(n_labels)
             proba = timeline.proba[own.stretches]
+            proba = np.where(np.isnan(proba), np.exp(fitted.core.get_log_priors()), proba)
             tables.append(_tabulate(row, *own[:4], proba, columns))
         return pd.concat(tables)
 
     table, rows, fit_seconds, predict_seconds = run_folds(model, trial, resample, test)
-    counts = np.zeros((n_labels, n_labels), np.int64)
+    counts = np.zeros((n_labels, n_labels + 1), np.int64)  # UNSURE is the last
     np.add.at(counts, (table["true"], table["predicted"]), table["size"])
+    confusion = pd.DataFrame(counts[:, :-1], pd.Index(trial.labels, name="true"), trial.labels)
+    if counts[:, UNSURE].any():
+        confusion.insert(n_labels, NO_ANSWER, counts[:, UNSURE], allow_duplicates=True)
     losses = -np.log(table["of_true"].clip(lower=_LEAST_PROBABILITY))
     has_events = isinstance(trial.y, StepLabels)
     return Evaluation(
@@ -136,7 +146,7 @@ def judge_classifier(model: Any, trial: Trial, name: str, resample: int = 0) -> 
         fit_seconds=round(fit_seconds, 5),
         predict_seconds=round(predict_seconds, 5),
         tally=trial.tally(rows),
-        confusion=pd.DataFrame(counts, pd.Index(trial.labels, name="true"), trial.labels),
+        confusion=confusion,
         mistakes=_list_mistakes(trial, table),
         by_group=_by_group(table),
         events=tabulate_events(events, trial.labels.tolist(), None) if has_events else None,
@@ -190,7 +200,7 @@ def _list_mistakes(trial: Trial, table: pd.DataFrame) -> pd.DataFrame:
             "start": starts,
             "stop": starts + totals if isinstance(trial.y, StepLabels) else trial.X.lengths[rows],
             "true": trial.labels[truth[firsts]],
-            "predicted": trial.labels[predicted[firsts]],
+            "predicted": name_classes(trial.labels, predicted[firsts]),
             "probability": probability,
         }
     )

@@ -22,8 +22,7 @@ _KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
     "vlwea": (VLWEA, {}),
 }
 _INCIDENTAL = ("random_state", "n_jobs", "verbose")  # recorded apart, or without effect on results
-# Named only when they are set, so that runs from before they existed keep their keys.
-_OPTIONAL = ("class_weight", "n_candidates")
+_USUAL = {"class_weight": None, "n_candidates": None, "check_range": True}  # not spelt out
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class ModelSpec:
 
     def describe(self) -> str:
         """Return the parameters as JSON, the same for the same model."""
-        own = {k: v for k, v in self.parameters.items() if v is not None or k not in _OPTIONAL}
+        own = {k: v for k, v in self.parameters.items() if (k, v) not in _USUAL.items()}
         if isinstance(weights := own.get("class_weight"), dict):
             own["class_weight"] = {str(label): weight for label, weight in weights.items()}
         layers = {"sliding": self.sliding, "sound": self.sound}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.support.threads import Workers
 
@@ -14,10 +15,11 @@ _SPARE_VALUES = 2**17  # beyond a window, so that the windows of a large push ar
 class WindowBuffer:
     """Holds the latest samples, and gives the windows that `window_starts` would.
 
-    Windows come with the time step of their recording's first column, and last until more is added.
+    The windows last until more is added.
     """
 
-    def __init__(self, n_channels: int, window: int, step: int, workers: Workers) -> None:
+    def __init__(self, schema: Schema, window: int, step: int, workers: Workers) -> None:
+        n_channels, self._names = schema.n_channels, schema.names
         self._window, self._step, self._workers = window, step, workers
         self._samples = np.empty((n_channels, window + max(window, _SPARE_VALUES // n_channels)))
         self._first = 0  # the time step in the first column
@@ -26,7 +28,7 @@ class WindowBuffer:
         self._memo: dict[Any, Any] = {}
         self.n_steps = 0
 
-    def add(self, samples: np.ndarray) -> Iterator[tuple[WindowSource, int]]:
+    def add(self, samples: np.ndarray) -> Iterator[WindowSource]:
         """Take (channel, time) samples, and yield the windows that they complete."""
         capacity, done = self._samples.shape[1], 0
         while done < samples.shape[1]:
@@ -44,7 +46,7 @@ class WindowBuffer:
                 self._next_start = int(starts[-1]) + self._step
                 yield self._windows(starts, self._window)
 
-    def end_segment(self) -> Iterator[tuple[WindowSource, int]]:
+    def end_segment(self) -> Iterator[WindowSource]:
         """Yield the window that ends with the samples so far, unless one has. Then begin anew."""
         length = self.n_steps - self._segment_start
         self._segment_start = self._next_start = self.n_steps
@@ -52,9 +54,9 @@ class WindowBuffer:
             length = min(length, self._window)
             yield self._windows(np.array([self.n_steps - length]), length)
 
-    def _windows(self, starts: np.ndarray, length: int) -> tuple[WindowSource, int]:
+    def _windows(self, starts: np.ndarray, length: int) -> WindowSource:
         owners, lengths = np.zeros_like(starts), np.full_like(starts, length)
         places = starts - self._first
         windows = WindowSource([self._samples], owners, places, lengths, self._workers)
-        windows.memo = self._memo
-        return windows, self._first
+        windows.memo, windows.names, windows.first_step = self._memo, self._names, self._first
+        return windows

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tsdiscrim.events.stretches import Decoder, ScoredWindows, Stretches
+from tsdiscrim.events.stretches import UNSURE, Decoder, ScoredWindows, Stretches
 from tsdiscrim.events.timeline import Runs, Timeline
 
 
@@ -19,7 +19,7 @@ class FixedLagDecoder:
         self._windows: ScoredWindows | None = None  # those that reach beyond the settled stretches
         self._totals: np.ndarray | None = None
         self._waiting: list[tuple[Stretches, np.ndarray]] = []  # with their classes before
-        self.latest: int | None = None
+        self.latest = UNSURE
         """The class at the end of the best path."""
 
     def add(self, window: ScoredWindows) -> Runs | None:
@@ -47,6 +47,8 @@ class FixedLagDecoder:
     def end(self, stop: int) -> Runs:
         """Decide all that is left, up to `stop`. A window must have been added."""
         assert self._windows is not None
+        if (tail := self._decoder.dead_tail(self._windows, stop)) is not None:
+            self._windows = self._windows.followed_by(tail)
         self._settle(self._decoder.stretches(self._windows, self._settled_until, stop))
         waiting, before = self._join_waiting()
         return self._runs(waiting, self._decoder.choose(self._totals, before, waiting))

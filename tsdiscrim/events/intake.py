@@ -29,7 +29,7 @@ class Intake:
     """Turns pushes into blocks. Stamped samples wait until their clock can be judged."""
 
     def __init__(self, schema: Schema, prepare: Callable[[Any], Recordings]) -> None:
-        self.n_channels, self._schema, self._prepare = schema.n_channels, schema, prepare
+        self.n_channels, self.schema, self._prepare = schema.n_channels, schema, prepare
         self._is_first, self._is_closed = True, False
         self._clock: LiveClock | None = None
         self._bare_clock = NO_CLOCK  # of samples that have a rate, and no stamps
@@ -41,16 +41,16 @@ class Intake:
         self.check_open()
         if not self._is_first and self._clock is None and self._is_plain_step(samples):
             return [Block(samples.reshape(-1, 1))]
-        X = self._prepare(collect_one(self._as_series(samples), Names(self._schema.names.channels)))
+        X = self._prepare(collect_one(self._as_series(samples), Names(self.schema.names.channels)))
         clock = X.clock(0)
         # A few stamps may be those of one packet, so the rate is judged by all recent ones.
-        X = self._schema.conform(X if clock.stamps is None else X.replace(clocks=NO_CLOCK))
+        X = self.schema.conform(X if clock.stamps is None else X.replace(clocks=NO_CLOCK))
         (values,) = X.values
         check_values(values, 0)
         if not values.size:
             return []
         if self._is_first:
-            warn_if_unnamed(self._schema.names, X.names)
+            warn_if_unnamed(self.schema.names, X.names)
             self._clock = None if clock.stamps is None else LiveClock()
             self._bare_clock, self._is_first = Clock(clock.rate), False
         if self._clock is not None and clock.stamps is not None:
@@ -99,8 +99,8 @@ class Intake:
 
     def _check_rate(self, recent: Stamps) -> None:
         timing = measure_recent(recent)
-        self._schema.check_rate(timing.rate)
-        self._schema.check_rate(timing.other_rate)
+        self.schema.check_rate(timing.rate)
+        self.schema.check_rate(timing.other_rate)
 
     def _is_plain_step(self, samples: Any) -> bool:
         """Tell the usual push of one good time step, which should not wait for all the checks."""

@@ -5,7 +5,7 @@ import numpy as np
 from tsdiscrim.support.compiling import bare_kernel
 
 _PRIOR_COUNT = 0.5
-_PRIOR_DISCOUNT = 1 / 3
+PRIOR_DISCOUNT = 1 / 3
 _LEAST_PROBABILITY = np.finfo(float).tiny
 
 
@@ -37,7 +37,7 @@ def log_likelihoods(
     A stretch counts by its size in steps, and for less the more that windows overlap.
     """
     weights = sizes / step * np.sqrt(step / window)
-    scores = np.log(np.maximum(proba, _LEAST_PROBABILITY)) - _PRIOR_DISCOUNT * np.log(priors)
+    scores = np.log(np.maximum(proba, _LEAST_PROBABILITY)) - PRIOR_DISCOUNT * np.log(priors)
     return scores * weights[:, None]
 
 

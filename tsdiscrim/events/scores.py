@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.steps import UNLABELLED
+from tsdiscrim.events.stretches import UNSURE
 from tsdiscrim.events.timeline import Timeline
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import listed
@@ -36,7 +37,7 @@ class Comparison(NamedTuple):
         is_labelled = truth[starts] != UNLABELLED
         starts, sizes = starts[is_labelled], sizes[is_labelled]
         stretches = np.searchsorted(edges[:-1], starts, side="right") - 1
-        predicted = as_truth[timeline.classes[stretches]]
+        predicted = np.append(as_truth, UNSURE)[timeline.classes[stretches]]
         return cls(starts, sizes, truth[starts], predicted, timeline.segments[stretches], stretches)
 
     @property
@@ -57,7 +58,7 @@ class Comparison(NamedTuple):
 
         counts = np.zeros((n_classes, 3), np.int64)
         counts[:, 0] = np.bincount(self.truth[firsts[0]], minlength=n_classes)
-        counts[:, 1] = np.bincount(self.predicted[firsts[1]], minlength=n_classes)
+        counts[:, 1] = np.bincount(self.predicted[firsts[1]] - UNSURE, minlength=n_classes + 1)[1:]
         used = -1, -1  # in order of time, only the last hit's events can be met again
         for meeting in np.flatnonzero(agrees & (shared >= LEAST_OVERLAP * union)):
             if true[meeting] != used[0] and predicted[meeting] != used[1]:

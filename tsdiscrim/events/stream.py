@@ -11,8 +11,8 @@ from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.events.buffer import WindowBuffer
 from tsdiscrim.events.fixed_lag import FixedLagDecoder
 from tsdiscrim.events.intake import Block, Intake, Tables
-from tsdiscrim.events.stretches import Decoder, ScoredWindows
-from tsdiscrim.events.timeline import Runs
+from tsdiscrim.events.stretches import UNSURE, Decoder, ScoredWindows
+from tsdiscrim.events.timeline import Runs, name_classes
 from tsdiscrim.support.threads import Workers
 
 LAG_WINDOWS = 8
@@ -43,9 +43,10 @@ class Stream:
     ) -> None:
         self.lag = lag
         self._measure, self._decoder, self._intake = measure, decoder, intake
-        self._buffer = WindowBuffer(intake.n_channels, decoder.window, decoder.step, workers)
+        self._buffer = WindowBuffer(intake.schema, decoder.window, decoder.step, workers)
         self._segment: FixedLagDecoder | None = None
-        self._latest: int | None = None
+        self._latest, self._has_guessed = UNSURE, False
+        self._changes: list[tuple[int, int, float]] | None = None
         # Missing steps at the end would be padding. They are held until a value or the lag ends.
         self._n_missing = self._n_held = 0
         whole, real = np.empty(0, np.int64), np.empty(0)
@@ -54,15 +55,39 @@ class Stream:
 
     @property
     def current(self) -> Any:
-        """The latest guess of the label, which may still change; None before the first window."""
-        return None if self._latest is None else self._decoder.labels.tolist()[self._latest]
+        """The latest guess of the label, which may still change.
+
+        It is None before the first window, and while the sensor is dead or out of range.
+        """
+        return None if self._latest == UNSURE else self._decoder.labels.tolist()[self._latest]
+
+    def take_changes(self) -> pd.DataFrame:
+        """Return the changes of `current` since the last call: `start`, `label`, `probability`.
+
+        They are kept from the first call on.
+
+        :meta private:
+        """
+        changes, self._changes = self._changes or [], []
+        starts, classes, proba = np.array(changes, float).reshape(-1, 3).T
+        labels = name_classes(self._decoder.labels, classes.astype(np.int64))
+        table = pd.DataFrame(
+            {"start": starts.astype(np.int64), "label": labels, "probability": proba}
+        )
+        times = self._intake.times_at(table["start"].to_numpy())
+        return table if times is None else table.assign(start_time=times)
+
+    def _guess(self, start: int, latest: int, probability: float) -> None:
+        if self._changes is not None and (latest != self._latest or not self._has_guessed):
+            self._changes.append((start, latest, probability))
+        self._latest, self._has_guessed = latest, True
 
     def push(self, samples: Any) -> pd.DataFrame:
         """Take the next samples. If they are refused, the stream is as it was.
 
         Parameters
         ----------
-        samples : Recording, (time,) or (channel, time) array, or a DataFrame with time down its rows
+        samples : Recording, (time,) or (channel, time) array, or DataFrame with time down its rows
             Any number of time steps. A single one may also be a value for each channel. NaN is a
             missing value. A clock is checked for its rate and gaps, as in a file.
             Its first 20 to 256 samples wait for that: as many as make four seconds.
@@ -97,6 +122,8 @@ class Stream:
             self._n_missing = 0
         self._n_missing += samples.shape[1] - n_used
         self._n_held += samples.shape[1] - n_used
+        if self._decoder.may_abstain and self._n_missing >= self._decoder.window:
+            self._guess(self._buffer.n_steps + self._n_held - self._n_missing, UNSURE, np.nan)
         return final + (self._release_held() if self._n_missing > self.lag else [])
 
     def _release_held(self) -> list[Runs]:
@@ -114,16 +141,18 @@ class Stream:
         self._segment, self._n_missing = None, 0
         return final
 
-    def _decode(self, batches: Iterable[tuple[WindowSource, int]]) -> list[Runs]:
+    def _decode(self, batches: Iterable[WindowSource]) -> list[Runs]:
         final = []
-        for windows, offset in batches:
+        for windows in batches:
             assert self._segment is not None
-            starts = offset + windows.starts
+            starts = windows.first_step + windows.starts
             scored = ScoredWindows(starts, starts + windows.lengths, self._measure(windows))
             for row in range(len(starts)):
                 if (runs := self._segment.add(scored.take(slice(row, row + 1)))) is not None:
                     final.append(runs)
-            self._latest = self._segment.latest
+                latest = self._segment.latest
+                newest = max(scored.stops[row] - self._decoder.step, starts[row])
+                self._guess(newest, latest, scored.values[row, max(latest, 0)])
         return final
 
     def _to_frame(self, final: list[Runs]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Stretches: the parts of a recording between the places where a window starts or stops."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,9 @@ import numpy as np
 from tsdiscrim.events import paths
 from tsdiscrim.support.compiling import bare_kernel
 
+UNSURE = -1
+"""The class of what gets no label."""
+
 
 class ScoredWindows(NamedTuple):
     """Windows of one recording, whose starts and stops both ascend."""
@@ -16,7 +20,10 @@ class ScoredWindows(NamedTuple):
     starts: np.ndarray
     stops: np.ndarray
     values: np.ndarray
-    """A row for each: the classes' probabilities, and perhaps after them its novelty."""
+    """A row for each: the classes' probabilities, and perhaps after them its novelty.
+
+    The probabilities of a window that gets no answer are NaN.
+    """
 
     def take(self, part: slice | np.ndarray) -> "ScoredWindows":
         """Return some of the windows."""
@@ -79,6 +86,14 @@ class Decoder:
     window: int
     step: int
     log_moves: np.ndarray | None
+    may_abstain: bool = True
+
+    def dead_tail(self, windows: ScoredWindows, stop: int) -> ScoredWindows | None:
+        """Return a window without an answer, if missing steps of that length follow the last."""
+        start = windows.stops[-1:]
+        if not self.may_abstain or stop - start[0] < self.window:
+            return None
+        return ScoredWindows(start, np.array([stop]), np.full_like(windows.values[:1], np.nan))
 
     def stretches(self, windows: ScoredWindows, start: int, stop: int) -> Stretches:
         """Return the stretches of some steps.
@@ -95,15 +110,18 @@ class Decoder:
         if self.log_moves is None:
             return None, np.zeros(proba.shape, np.int32)
         scores = paths.log_likelihoods(proba, self.priors, stretches.sizes, self.window, self.step)
+        scores[np.isnan(scores)] = 0  # without an answer, a stretch favours no path
         return paths.advance(totals, scores, self.log_moves)
 
     def choose(
         self, totals: np.ndarray | None, before: np.ndarray, stretches: Stretches
     ) -> np.ndarray:
         """Return the classes of stretches over which the paths have been extended."""
+        proba = stretches.values[:, : len(self.labels)]
         if totals is None:
-            return stretches.values[:, : len(self.labels)].argmax(axis=1)
-        return paths.trace_back(totals, before)
+            return np.where(np.isnan(proba[:, 0]), UNSURE, proba.argmax(axis=1))
+        path = paths.trace_back(totals, before)[: len(proba)]
+        return np.where(np.isnan(proba[:, 0]), UNSURE, path)
 
     def decode(self, stretches: Stretches) -> np.ndarray:
         """Return the classes of all stretches of an unbroken segment."""
@@ -112,10 +130,16 @@ class Decoder:
 
 @bare_kernel
 def _average(values: np.ndarray, firsts: np.ndarray, stops: np.ndarray, means: np.ndarray) -> None:
-    """Average runs of rows. Running sums would make the rounding depend on where a stream began."""
+    """Average runs of rows: NaN unless most have a value.
+
+    Running sums would make the rounding depend on where a stream began.
+    """
     for stretch in range(len(means)):
-        for row in range(firsts[stretch], stops[stretch]):
-            for column in range(values.shape[1]):
-                means[stretch, column] += values[row, column]
         for column in range(values.shape[1]):
-            means[stretch, column] /= stops[stretch] - firsts[stretch]
+            total, count = 0.0, 0
+            for row in range(firsts[stretch], stops[stretch]):
+                if not math.isnan(values[row, column]):
+                    total += values[row, column]
+                    count += 1
+            is_known = 2 * count > stops[stretch] - firsts[stretch]
+            means[stretch, column] = total / count if is_known else math.nan

@@ -8,10 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.events.stretches import Decoder, ScoredWindows, Stretches
+from tsdiscrim.events.stretches import UNSURE, Decoder, ScoredWindows, Stretches
 from tsdiscrim.support.arrays import run_starts
 
-UNSURE = -1
+
+def name_classes(labels: np.ndarray, classes: np.ndarray) -> Any:
+    """Return a table's column of labels, with None for `UNSURE`."""
+    if (is_unsure := classes == UNSURE).any():
+        return pd.Series(np.where(is_unsure, np.array(None), labels[classes]), dtype=object)
+    return labels[classes]
 
 
 class Runs(NamedTuple):
@@ -32,13 +37,10 @@ class Runs(NamedTuple):
 
     def to_frame(self, labels: np.ndarray) -> pd.DataFrame:
         """Return the table that users get. An unsure run has the label None."""
-        named: Any = labels[self.classes]
-        if (is_unsure := self.classes == UNSURE).any():
-            named = pd.Series(np.where(is_unsure, np.array(None), named), dtype=object)
         columns = {
             "start": self.starts,
             "stop": self.stops,
-            "label": named,
+            "label": name_classes(labels, self.classes),
             "probability": self.probability,
         }
         return pd.DataFrame(columns | ({} if self.novelty is None else {"novelty": self.novelty}))
@@ -101,7 +103,8 @@ class Timeline:
                 continue
             beside = [at for at in (first - 1, stop) if 0 <= at < len(classes)]
             beside = [at for at in beside if self.segments[at] == self.segments[first]]
-            if not beside:
+            beside = [at for at in beside if classes[at] != UNSURE]
+            if not beside or classes[first] == UNSURE:  # a dead sensor is no neighbour's doing
                 continue
             choices = classes[beside]
             classes[first:stop] = chosen = choices[weighted[first:stop, choices].sum(0).argmax()]

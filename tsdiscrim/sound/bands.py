@@ -24,11 +24,13 @@ class BandSource(ChunkedSource):
     all, they are computed when read.
     """
 
+    faulty_share = 1 / 3  # a band is no sensor: another voice or a filter may move a few
+
     def __init__(self, waves: Source, mel: MelBands, workers: Workers) -> None:
         self._waves, self._mel, self._workers = waves, mel, workers
         self.n_channels, self.lengths = mel.n_bands, mel.count_frames(waves.lengths)
         self.names, self._numbers = Names(channels=mel.names), waves.numbers
-        self.reading, self.groups = waves.reading, waves.groups
+        self.reading, self.groups, self.unit = waves.reading, waves.groups, waves.unit
         self._kept: list[np.ndarray] | None = None
         if not isinstance(waves, WindowSource):
             self._kept = [own[:, find_sound(own)] for own in _clip_powers(waves, mel, workers)]
@@ -38,6 +40,10 @@ class BandSource(ChunkedSource):
             if sum(_extent(waves, own) for own in spans) * mel.n_bands <= _KEPT_POWERS * mel.hop:
                 self._kept = _window_powers(waves, spans, mel)
             self.is_bulky = sum(wave.size for wave in waves.recordings) > _BULKY_SAMPLES
+
+    def call(self, number: int) -> str:
+        """Return what a message calls a wave."""
+        return self._waves.call(number)
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
         """Return the given waves' (band, frame) arrays."""
@@ -56,7 +62,7 @@ class BandWindows(WindowSource):
     """The bands of windows of one wave, each at its place in that wave's spectrogram."""
 
     def __init__(self, waves: WindowSource, mel: MelBands) -> None:
-        self._bands = BandSource(waves, mel, Workers())
+        self._waves, self._mel, self._bands = waves, mel, BandSource(waves, mel, Workers())
         starts, lengths = waves.starts // mel.hop, self._bands.lengths
         (wave,) = waves.recordings[0]
         check_values(waves.recordings[0], 0)
@@ -65,6 +71,11 @@ class BandWindows(WindowSource):
         explained = log_shares(mel.powers(wave[first * mel.hop : stop]))
         spectrogram[:, first : first + explained.shape[1]] = explained
         super().__init__([spectrogram], waves.owners, starts, lengths, Workers())
+        self.names, self.unit = self._bands.names, waves.unit
+
+    def only(self, kept: np.ndarray | slice) -> "BandWindows":
+        """Return some of the windows."""
+        return BandWindows(self._waves.only(kept), self._mel)
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
         """Return the given windows, each relative to its own peak."""

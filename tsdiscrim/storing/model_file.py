@@ -21,6 +21,7 @@ from tsdiscrim.reading.layout import Layout
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.storing.codecs import CODECS, Stored
+from tsdiscrim.storing.range_arrays import pack_ranges, unpack_ranges
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
 
 FORMAT = "tsdiscrim-model"
@@ -60,6 +61,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         "model": name,
         "parameters": {k: _as_pairs(v) for k, v in classifier.get_fitted_arguments().items()},
         "sliding": sliding and {"window": sliding.window, "step": sliding.step},
+        "has_changes": sliding and sliding.has_changes_,
         "sound": sound and {"rate": sound.rate or sound.rate_, "n_bands": sound.n_bands},
         "classes": model.classes_.tolist(),
         "label_type": label_type,
@@ -74,6 +76,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         "header": np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8),
         "class_sizes": model.class_sizes_,
         **CODECS[name].pack(classifier),
+        **pack_ranges(classifier.get_fit().ranges),
     }
     if sliding is not None and sliding.moves_ is not None:
         arrays["moves"] = sliding.moves_
@@ -114,7 +117,9 @@ def _load(archive: ArrayArchive) -> Any:
     parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
     model: Any = codec.classifier(**parameters)
     fit = codec.unpack(Stored(archive, header["version"], schema, sizes), model)
-    model.set_fit(schema, labels, sizes, fit)
+    model.set_fit(
+        schema, labels, sizes, fit._replace(ranges=unpack_ranges(archive, schema.n_channels))
+    )
     if header.get("sound") is not None:
         sound = SoundClassifier(model.clone(), **header["sound"])
         sound.set_estimator(model, header["sound"]["rate"])
@@ -126,7 +131,7 @@ def _load(archive: ArrayArchive) -> Any:
     moves = archive.read_optional("moves", float, model.n_classes_, model.n_classes_)
     if moves is not None and moves.min() <= 0:
         raise ValueError("a move between classes has no probability above 0")
-    sliding.set_estimator(model, moves)
+    sliding.set_estimator(model, moves, bool(header.get("has_changes")))
     return sliding
 
 

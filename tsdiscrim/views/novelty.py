@@ -17,6 +17,10 @@ from tsdiscrim.views.centres import Centres
 
 _LEAST_DISTANCE = 0.01  # the sample's variance is 1
 _LEAST_SPREAD = 0.05  # of either sign, so that rounding errors between equal series count for none
+LEAST_BATCH = 8
+"""The fewest series that are judged together."""
+_MOST_JUDGED = 64
+_UNUSUAL = 0.95
 _RARELY = 0.02
 _FAR_MORE = 0.25
 
@@ -39,15 +43,37 @@ class Novelty:
         oddness = self._oddness(_signs(self.centres.distances(panel), scores))
         return np.searchsorted(self._usual_oddness, oddness - 0.01) / len(self.signs)
 
-    def count_beyond_chance(self, novelty: np.ndarray) -> int:
-        """Return how many series are unusual if they are far more than chance gives, or else 0."""
-        for level in (0.95, 1.0):
+    def judge_batch(
+        self, source: Source, rows: np.ndarray, scores: Callable[[np.ndarray], np.ndarray]
+    ) -> str:
+        """Say if many of some rows are unusual. Only if a few look so are more of them measured."""
+        if len(rows) < LEAST_BATCH:
+            return ""
+
+        def rank(count: int) -> np.ndarray:
+            own = rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+            return np.concatenate(
+                [self.rank(source.take(b), scores(b)) for b in source.batches(own)]
+            )
+
+        if np.mean(rank(np.clip(len(rows) // 8, 3, 8)) >= _UNUSUAL) < _FAR_MORE:
+            return ""
+        sampled = "sampled " if len(rows) > _MOST_JUDGED else ""
+        return self.describe(rank(_MOST_JUDGED), sampled + source.unit)
+
+    def describe(self, novelty: np.ndarray, unit: str) -> str:
+        """Say how many series are unusual, if they are far more than chance gives."""
+        for level in (_UNUSUAL, 1.0):
             count, chance = int((novelty >= level).sum()), 1 - level + 1 / (len(self.signs) + 1)
             # Doubled, because the held-out series are themselves but a sample.
             is_rare = binom.sf(count - 1, len(novelty), min(2 * chance, 1)) < _RARELY
             if is_rare and count >= _FAR_MORE * len(novelty):
-                return count
-        return 0
+                return (
+                    f"{count} of {len(novelty)} {unit} are unusual, far more than chance gives, so "
+                    "their predictions may be wrong. Likely causes: other units, another sampling "
+                    "rate, or a class that training lacked."
+                )
+        return ""
 
     def _oddness(self, signs: np.ndarray) -> np.ndarray:
         """Return a soft maximum of the standardised signs, so that neither can hide the other."""
@@ -57,22 +83,6 @@ class Novelty:
     @cached_property
     def _usual_oddness(self) -> np.ndarray:
         return np.sort(self._oddness(self.signs))
-
-
-def measure_novelty(
-    source: Source,
-    novelty: Novelty | None,
-    word_scores: Callable[[Panel], np.ndarray],
-    intercept: np.ndarray,
-) -> np.ndarray:
-    """Return the novelty of each series to a linear model."""
-    if novelty is None:
-        raise ValueError(
-            "This model is from a version-1 file, which lacks what novelty needs; it needs "
-            "refitting for this."
-        )
-    ranks = source.map(lambda p: novelty.rank(p, word_scores(p) + intercept), "measuring novelty")
-    return np.concatenate(list(ranks))
 
 
 def _signs(distances: np.ndarray, scores: np.ndarray) -> np.ndarray:
