@@ -59,7 +59,7 @@ def test_random_models_agree_with_python_under_the_sanitizers(seed, tmp_path):
     X = list(awkward_copies(random_series(rng, np.arange(60) % n_classes, n_channels, length), rng))
     export = export_c(model, tmp_path, length=2 * length)
     in_c = run_on_host(export.source, X, n_classes, [need("gcc"), *SANITIZERS])
-    np.testing.assert_allclose(in_c, model.predict_proba(X), atol=0.03)
+    np.testing.assert_allclose(in_c, model.assess(X).probabilities(), atol=0.03)
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/[WD]*.npz")), ids=lambda p: p.parent.name)
@@ -87,11 +87,12 @@ def test_pushed_samples_give_each_window_once_whatever_else_the_state_does(slidi
     x = np.stack([waves([0, 2], 100).ravel(), -waves([0, 2], 100).ravel()])
     x[:, 85:90] = np.nan
     library.c.model_reset(library.state)
-    found = {}
+    found, stream = {}, sliding.stream()
     for step, sample in enumerate(x.T):
         label, probabilities = library.push(sample)
+        stream.push(sample)
         if label != -1:
-            assert label == probabilities.argmax()
+            assert sliding.classes_[label] == stream.current
             found[step + 1] = probabilities
         if step == 77:
             assert library.push([np.inf, 0])[0] == -4

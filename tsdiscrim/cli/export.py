@@ -4,19 +4,24 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.inputs import read_for
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.windows import WindowSource, label_windows
-from tsdiscrim.exporting.export import Export, export_c
+from tsdiscrim.events.stretches import UNSURE
+from tsdiscrim.exporting.export import Export, write_c
 from tsdiscrim.exporting.host import find_compiler, run_on_host
+from tsdiscrim.exporting.program import Program
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.text import printable
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import InputWarning, warn
+
+_NOTABLE_DIFFERENCE, _RARELY = 0.1, 0.01
 
 
 def run(args: Namespace) -> int:
@@ -25,10 +30,10 @@ def run(args: Namespace) -> int:
     if args.check is not None:  # what can be refused is, before any file is written
         compiler = find_compiler()
         reading = read_for(model, args.check, args)
-    export = export_c(model, args.out, args.name, args.length, args.max_flash)
+    export, program = write_c(model, args.out, args.name, args.length, args.max_flash)
     _describe(model, export)
     if args.check is not None:
-        _compare(model, export, reading, compiler)
+        _compare(model, export, reading, compiler, program if args.max_flash else None)
     return 0
 
 
@@ -42,27 +47,47 @@ def _describe(model: Any, export: Export) -> None:
     print(f"RAM: {export.ram:.1f} kB, state and stack")
 
 
-def _compare(model: Any, export: Export, reading: Reading, compiler: list[str]) -> None:
+def _compare(
+    model: Any, export: Export, reading: Reading, compiler: list[str], budgeted: Program | None
+) -> None:
     """Print how the compiled model and Python do on the series, or else on their windows."""
     sliding, classifier = model.layer(SlidingClassifier), model.core
     if sliding is None:
         windows, unit = _whole_series(model, reading, export.length), "series"
     else:
         windows, unit = sliding.windows(reading.X), "windows"
-    in_python = classifier.predict_proba(windows)
+    in_python = classifier.assess(windows).told().probabilities()
     rows = windows.rows(slice(None))
     in_c = run_on_host(export.source, rows, model.n_classes_, compiler)
 
-    n_same = (in_c.argmax(axis=1) == in_python.argmax(axis=1)).sum()
+    labels_c, labels_python = _likeliest(in_c), _likeliest(in_python)
+    n_same, difference = (labels_c == labels_python).sum(), _differences(in_c, in_python).max()
     print(f"Self-test: passed, compiled by {printable(compiler[0])}")
     print(f"Agreement: {n_same / len(rows):.4f}, the same label for {n_same} of {len(rows)} {unit}")
-    print(f"Largest difference in a probability: {np.abs(in_c - in_python).max():.4f}")
-    if reading.labels is None:
-        return
-    truth = _true_classes(model, reading, windows)
-    if (is_labelled := truth != UNLABELLED).any():
-        c, python = ((own.argmax(axis=1) == truth)[is_labelled].mean() for own in (in_c, in_python))
+    print(f"Largest difference in a probability: {difference:.4f}")
+    truth = None if reading.labels is None else _true_classes(model, reading, windows)
+    if truth is not None and (is_labelled := truth != UNLABELLED).any():
+        c, python = ((own == truth)[is_labelled].mean() for own in (labels_c, labels_python))
         print(f"Accuracy: {c:.4f} in C, {python:.4f} in Python, on {is_labelled.sum()} {unit}")
+    if budgeted is not None:  # a budget changes the answers on purpose
+        scores = list(windows.map(budgeted.scores, "scoring"))
+        in_python = softmax(np.concatenate(scores), axis=1) + 0 * in_python
+    n_apart = int(np.sum(_differences(in_c, in_python) > _NOTABLE_DIFFERENCE))
+    if n_apart > _RARELY * len(rows):
+        raise ValueError(
+            f"C disagrees with Python: for {n_apart} of {len(rows)} {unit}, a probability differs "
+            f"by over {_NOTABLE_DIFFERENCE}. Do not ship it. A likely cause is values whose "
+            "differences 32-bit floats cannot hold; subtract an offset before fitting."
+        )
+
+
+def _likeliest(proba: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(proba[:, 0]), UNSURE, proba.argmax(axis=1))
+
+
+def _differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return each row's largest difference. No answer, NaN, counts as no probability at all."""
+    return np.abs(np.nan_to_num(first) - np.nan_to_num(second)).max(axis=1)
 
 
 def _whole_series(model: Any, reading: Reading, max_length: int) -> WindowSource:

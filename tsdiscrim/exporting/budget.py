@@ -13,6 +13,8 @@ from tsdiscrim.views.signals import SPECTRUM
 
 _COARSEST = 2.5  # typical weights to a unit; beyond that, dropping views costs less accuracy
 _N_UNITS = 12
+# How fast confidence falls with the views' lost share, and with the unit. See docs/firmware.md.
+_LOSS_POWER, _NOISE_COST = 0.6, 0.03
 _VIEW_BITS = 560  # about what a view's letters and cuts take
 
 
@@ -25,7 +27,7 @@ def fit_to_flash(program: Program, max_flash: float | None) -> Rounded:
     coarsest = max(_COARSEST * _typical_weight(program), finest)
     for unit in np.geomspace(finest, coarsest, _N_UNITS):
         if flash_bytes(rounded := round_weights(program, unit)) <= budget:
-            return rounded
+            return rounded if unit == finest else _less_sure(rounded, program, 1)
 
     sizes = np.linalg.norm(_centred_weights(program), axis=(1, 2))
     order = np.argsort(-(sizes**2) / (count_bits(rounded) + _VIEW_BITS), kind="stable")
@@ -45,7 +47,18 @@ def fit_to_flash(program: Program, max_flash: float | None) -> Rounded:
     factor = sizes.sum() / sizes[kept].sum()
     few = rounded.program.take(kept)
     few = replace(few, weights=few.weights * factor).with_mean_scores(program.mean_scores)
-    return Rounded(few, rounded.unit * factor)
+    return _less_sure(Rounded(few, rounded.unit * factor), program, factor)
+
+
+def _less_sure(rounded: Rounded, whole: Program, factor: float) -> Rounded:
+    """Scale all scores down, which changes no label, as rounding and lost views add noise."""
+    coarseness = rounded.unit / factor / _typical_weight(whole)
+    scale = factor**-_LOSS_POWER / (1 + _NOISE_COST * coarseness**2)
+    program = rounded.program
+    softer = replace(
+        program, weights=scale * program.weights, intercepts=scale * program.intercepts
+    )
+    return Rounded(softer, scale * rounded.unit)
 
 
 def _best_within(rounded: Rounded, ranking: np.ndarray, budget: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import ExitStack
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +14,12 @@ from tsdiscrim.classifiers import DiscriminativeVSM, SlidingClassifier, SoundCla
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.exporting.budget import fit_to_flash
 from tsdiscrim.exporting.footprint import KILOBYTE, flash_bytes, ram_bytes
+from tsdiscrim.exporting.precision import check_precision, lift_cuts
 from tsdiscrim.exporting.program import Interface, Program, make_program
 from tsdiscrim.exporting.sources import MARK, write_sources
 from tsdiscrim.exporting.weights import Rounded
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.checks import check_integer
-from tsdiscrim.views.signals import Preparation
 
 MAX_EXPORTED_LENGTH = 1_000_000
 _MAX_TEXT_BYTES = 4095  # the longest string that every C99 compiler must take
@@ -69,6 +70,17 @@ def export_c(
         The paths `header` and `source`; `flash` and `ram` on a Cortex-M4F, in kB, the stack
         included; the `n_views` that were kept; and `length`.
     """
+    return write_c(model, folder, name, length, max_flash)[0]
+
+
+def write_c(
+    model: Any,
+    folder: str | os.PathLike[str],
+    name: str,
+    length: int | None,
+    max_flash: float | None,
+) -> tuple[Export, Program]:
+    """Do as `export_c`, and also return what the C computes."""
     _check_name(name)
     is_number = isinstance(max_flash, Real) and not isinstance(max_flash, bool)
     if max_flash is not None and not (is_number and 0 < max_flash < np.inf):
@@ -89,7 +101,8 @@ def export_c(
         for path in (header, source):
             files.enter_context(atomic_write(path)).write(texts[path.name].encode("ascii"))
     flash, ram = flash_bytes(rounded) / KILOBYTE, ram_bytes(program) / KILOBYTE
-    return Export(header, source, flash, ram, len(program.views), program.interface.max_length)
+    sizes = flash, ram, len(program.views), program.interface.max_length
+    return Export(header, source, *sizes), program
 
 
 def _program_of(model: Any, length: int | None) -> Program:
@@ -105,7 +118,7 @@ def _program_of(model: Any, length: int | None) -> Program:
             f"{type(classifier if sound is None else sound).__name__}."
         )
     views, schema = classifier.views_, classifier.get_schema()
-    _check_range(views.preparation)
+    check_precision(views, model.channel_names_)
     window, step = (0, 0) if sliding is None else sliding.windowing
     if length is None:
         length = window or schema.longest or views.preparation.frame
@@ -118,7 +131,9 @@ def _program_of(model: Any, length: int | None) -> Program:
         step=step,
     )
     linear_model = classifier.coef_, classifier.mean_bag_, classifier.intercept_
-    program = make_program(interface, views, *linear_model, classifier.get_log_priors())
+    program = make_program(interface, lift_cuts(views), *linear_model, classifier.get_log_priors())
+    decoder = None if sliding is None else sliding.decoder(smooth=True)
+    program = replace(program, ranges=classifier.get_fit().ranges, decoder=decoder)
     if not len(program.views):
         raise ValueError(
             f"The model has no word with a weight for series of {interface.scored_length} points, "
@@ -141,15 +156,6 @@ def _check_replaceable(path: Path) -> None:
     if path.exists() and not path.read_bytes().startswith(MARK.encode()):
         raise ValueError(
             f"{path} exists and is no earlier export; move it, or choose another name or folder."
-        )
-
-
-def _check_range(preparation: Preparation) -> None:
-    sizes = np.maximum.reduce([abs(preparation.levels), preparation.scales, 1 / preparation.scales])
-    if sizes.max() > 1e30:
-        raise ValueError(
-            f"The values of channel {sizes.argmax()} are too large or too small for the 32-bit "
-            "floats of C. Fit the model on values in other units."
         )
 
 

@@ -12,8 +12,9 @@ from tsdiscrim.views.signals import SPECTRUM
 
 KILOBYTE = 1000
 # Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py. Code includes logf and expf.
-_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES = 3450, 1350, 480
-_STACK_BYTES, _SLIDING_STACK_BYTES = 410, 150
+_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES = 3450, 1350, 1460
+_RANGE_CODE_BYTES, _LOGARITHM_BYTES = 520, 580
+_STACK_BYTES, _SLIDING_STACK_BYTES = 410, 240
 _FLOAT = _POINTER = 4
 _MAX_SHORT = 2**15 - 1
 
@@ -33,11 +34,12 @@ class Buffers(NamedTuple):
         n_bins = frame // 2 + 1
         divisors = (number for number in range(1, math.isqrt(frame) + 1) if frame % number == 0)
         frame_columns = max(divisors, default=0)
-        lengths = np.where(records["signal"] == SPECTRUM, n_bins, program.interface.scored_length)
+        n_points = program.interface.scored_length
+        lengths = np.where(records["signal"] == SPECTRUM, n_bins, n_points)
         padded_lengths = lengths + 2 * records["padded"] * (records["span"] // 2)
         return cls(
             frame_columns,
-            n_buffer=int(max(padded_lengths.max(), program.n_columns.max(), frame)),
+            n_buffer=int(max(padded_lengths.max(), program.n_columns.max(), frame, n_points)),
             n_spectrum=n_bins + 2 * frame_columns,
             n_positions=int((padded_lengths - records["span"] + 1).max()),
         )
@@ -46,7 +48,8 @@ class Buffers(NamedTuple):
 def ram_bytes(program: Program) -> int:
     """Return the size of the state, plus the deepest stack."""
     interface, buffers = program.interface, Buffers.of(program)
-    n_ring = interface.window * len(interface.channels) + 2 * bool(interface.window)
+    n_ring = interface.window * len(interface.channels) + 3 * bool(interface.window)
+    n_ring += (interface.n_recent + 2) * len(interface.labels) * bool(interface.window)
     n_floats = buffers.n_buffer + buffers.n_spectrum + 2 + len(interface.labels) + n_ring
     stack = _STACK_BYTES + _SLIDING_STACK_BYTES * bool(interface.window)
     return _FLOAT * n_floats + 2 * buffers.n_positions + stack
@@ -61,8 +64,10 @@ def flash_bytes(rounded: Rounded) -> int:
     view_size, letter_size = (12, 8) if is_short else (16, 12)
     sizes = [
         _CODE_BYTES,
-        _SLIDING_CODE_BYTES * bool(interface.window),
+        (_SLIDING_CODE_BYTES + _FLOAT * n_classes * (n_classes + 1)) * bool(interface.window),
+        (_RANGE_CODE_BYTES + 11 * _FLOAT * len(interface.channels)) * bool(program.ranges),
         (_SPECTRUM_CODE_BYTES + 2 * _FLOAT * (program.frame // 2 + 1)) * bool(program.frame),
+        _LOGARITHM_BYTES * bool(interface.window and not program.frame),
         view_size * len(records),
         letter_size * n_letters.sum(),
         _FLOAT * (n_letters * (records["alphabet"] - 1)).sum(),

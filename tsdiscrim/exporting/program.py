@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
+from tsdiscrim.data.ranges import Ranges
+from tsdiscrim.events.stretches import Decoder
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.signals import EXTRA_POINTS, SPECTRUM
 from tsdiscrim.views.views import Views
@@ -27,6 +29,11 @@ class Interface:
         """The most points that are scored at one time."""
         return self.window or self.max_length
 
+    @property
+    def n_recent(self) -> int:
+        """The windows that reach into the latest one or the step before it, if the model slides."""
+        return self.window and -(-self.window // self.step) + 1
+
 
 @dataclass(frozen=True, eq=False)
 class Program:
@@ -42,7 +49,10 @@ class Program:
     """(view, column): the average in training, or 0 if that is not known."""
     intercepts: np.ndarray
     log_priors: np.ndarray
-    """The scores of a series without any seen word."""
+    """The scores of a series that gets no answer."""
+    ranges: Ranges | None = None
+    decoder: Decoder | None = None
+    """If the model slides."""
 
     def take(self, numbers: np.ndarray) -> "Program":
         """Return the program with some of its views, and the same intercepts."""

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
+from tsdiscrim.data.ranges import Ranges
+from tsdiscrim.data.signs import LEVEL
+from tsdiscrim.events.paths import PRIOR_DISCOUNT
+from tsdiscrim.events.stretches import Decoder
 from tsdiscrim.exporting.footprint import Buffers
 from tsdiscrim.exporting.program import Program
 from tsdiscrim.exporting.self_test import make_self_tests
@@ -11,6 +15,7 @@ from tsdiscrim.exporting.weights import Rounded, pack, size_bits
 from tsdiscrim.views.signals import SIGNALS
 
 _LINE = 100
+_LARGEST_LOGARITHM = 80  # of a 32-bit float, nearly
 _FLAGS = ("centred", "padded", "soft")
 
 
@@ -27,6 +32,7 @@ def write_sizes(program: Program, prefix: str) -> str:
         "N_BUFFER": buffers.n_buffer,
         "N_SPECTRUM": buffers.n_spectrum,
         "N_POSITIONS": buffers.n_positions,
+        "N_RECENT": interface.n_recent,
     }
     return "\n\n".join(
         [
@@ -42,12 +48,14 @@ def write_tables(rounded: Rounded, prefix: str) -> str:
     """Return all of a model's constants, in the types of ``c/types.c``."""
     program = rounded.program
     interface, buffers = program.interface, Buffers.of(program)
+    scaling = program.views.preparation
     tests = make_self_tests(program)
     sizes = {
         "N_VIEWS": len(program.views),
         "N_TESTS": len(tests),
         "FRAME": program.frame,
         "FRAME_COLUMNS": buffers.frame_columns,
+        "CHECKS_RANGE": int(program.ranges is not None),
         "WEIGHT_UNIT": _float(rounded.unit),
     }
     test_entries = (
@@ -59,9 +67,13 @@ def write_tables(rounded: Rounded, prefix: str) -> str:
         _defines(sizes),
         _array(f"const char *const {prefix}_LABELS", map(_string, interface.labels)),
         _array(f"const char *const {prefix}_CHANNELS", map(_string, interface.channels)),
-        _array("static const channel_entry channels", _channel_entries(program)),
+        _array(
+            "static const channel_entry channels", _channel_entries(scaling.levels, scaling.scales)
+        ),
         _array("static const float intercepts", map(_float, program.intercepts)),
         _array("static const float log_priors", map(_float, program.log_priors)),
+        *_range_tables(program.ranges),
+        *_path_tables(program.decoder),
         *_view_tables(rounded),
         *_root_table(program.frame),
         _array("static const test_entry tests", test_entries),
@@ -70,11 +82,43 @@ def write_tables(rounded: Rounded, prefix: str) -> str:
     return "\n\n".join(parts)
 
 
-def _channel_entries(program: Program) -> list[str]:
-    preparation = program.views.preparation
-    levels, gains = preparation.levels.astype(np.float32), 1 / preparation.scales
-    rests = (levels - preparation.levels) * gains
-    return list(map(_floats, zip(levels, gains, rests, strict=True)))
+def _channel_entries(levels: np.ndarray, scales: np.ndarray) -> list[str]:
+    rounded, gains = levels.astype(np.float32), 1 / scales
+    return list(map(_floats, zip(rounded, gains, (rounded - levels) * gains, strict=True)))
+
+
+def _range_tables(ranges: Ranges | None) -> list[str]:
+    if ranges is None:
+        return []
+    bounds = np.stack(ranges.bounds, axis=1)
+    bounds[..., LEVEL + 1 :] = np.exp(bounds[..., LEVEL + 1 :].clip(max=_LARGEST_LOGARITHM))
+    bounds = bounds.clip(-np.exp(_LARGEST_LOGARITHM), np.exp(_LARGEST_LOGARITHM))
+    says = zip(ranges.says, ranges.says * ~ranges.extremes.may_miss, strict=True)
+    entries = (
+        _braces([*map(_floats, own), *map(_float, say)])
+        for own, say in zip(bounds, says, strict=True)
+    )
+    scalings = _channel_entries(ranges.levels, ranges.scales)
+    return [
+        _array("static const channel_entry range_scalings", scalings),
+        _array("static const range_entry ranges", entries),
+    ]
+
+
+def _path_tables(decoder: Decoder | None) -> list[str]:
+    """Return the moves, and what the priors add. Without moves, each window stands alone."""
+    if decoder is None:
+        return []
+    n_classes = len(decoder.priors)
+    moves, discounts = np.zeros((n_classes, n_classes)), np.zeros(n_classes)
+    if decoder.log_moves is not None:
+        moves, discounts = decoder.log_moves, -PRIOR_DISCOUNT * np.log(decoder.priors)
+    weight = 1 / np.sqrt(decoder.step * decoder.window)
+    return [
+        _defines({"STEP_WEIGHT": _float(weight)}),
+        _array("static const float log_moves", map(_float, moves.ravel())),
+        _array("static const float prior_discounts", map(_float, discounts)),
+    ]
 
 
 def _view_tables(rounded: Rounded) -> list[str]:

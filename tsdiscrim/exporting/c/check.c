@@ -1,7 +1,8 @@
 /* Runs an exported model on the host, for `tsdiscrim export --check`.
  * It reads series from series.bin, each as an int32 length and its floats, and writes their
- * probabilities to probabilities.bin. */
+ * probabilities to probabilities.bin: NAN for one that is out of range. */
 
+#include <math.h>
 #include <stdio.h>
 
 #include "model.h"
@@ -32,7 +33,12 @@ int main(void)
         if (fread(samples, sizeof *samples, n_values, in) != n_values) {
             return CANNOT_READ_OR_WRITE;
         }
-        if (model_predict(&state, samples, length, probabilities) < 0) {
+        const int answer = model_predict(&state, samples, length, probabilities);
+        if (answer == MODEL_OUT_OF_RANGE) {
+            for (int label = 0; label < MODEL_N_CLASSES; label++) {
+                probabilities[label] = NAN;
+            }
+        } else if (answer < 0) {
             return SERIES_REFUSED;
         }
         fwrite(probabilities, sizeof probabilities, 1, out);

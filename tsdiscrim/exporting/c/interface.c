@@ -1,13 +1,15 @@
 /* ---- The public functions ---- */
 
 /* Average the probabilities of a series' windows, the last of which ends with it.
- * Unless a sliding model is given more than a window, there is only one. */
+ * Unless a sliding model is given more than a window, there is only one. Those out of range are
+ * left out, and most must be within it. */
 static int classify(model_state *state, series whole, float *probabilities)
 {
     const int32_t size = MODEL_WINDOW > 0 ? MODEL_WINDOW : MODEL_MAX_LENGTH;
     const int32_t step = MODEL_WINDOW > 0 ? MODEL_STEP : 1;
     int32_t last_start;
     int32_t n_windows;
+    int32_t n_answered = 0;
 
     trim_padding(&whole);
     last_start = whole.length > size ? whole.length - size : 0;
@@ -19,8 +21,19 @@ static int classify(model_state *state, series whole, float *probabilities)
         window.first += number * step < last_start ? number * step : last_start;
         window.length -= last_start;
         trim_padding(&window);
-        score_series(state, &window);
-        add_probabilities(state->scores, 1.0f / (float)n_windows, probabilities);
+        if (is_in_range(state, &window) && (score_series(state, &window) || !CHECKS_RANGE)) {
+            add_probabilities(state->scores, probabilities);
+            n_answered++;
+        }
+    }
+    if (2 * n_answered <= n_windows) {
+        memset(probabilities, 0, MODEL_N_CLASSES * sizeof *probabilities);
+        memcpy(state->scores, log_priors, sizeof log_priors);
+        add_probabilities(state->scores, probabilities);
+        return MODEL_OUT_OF_RANGE;
+    }
+    for (int label = 0; label < MODEL_N_CLASSES; label++) {
+        probabilities[label] /= (float)n_answered;
     }
     return likeliest(probabilities);
 }
@@ -50,7 +63,7 @@ int model_self_test(model_state *state)
         const test_entry *test = &tests[number];
         const series synthetic = {NULL, test->length, 0, test->length, test->seed};
 
-        score_series(state, &synthetic);
+        (void)score_series(state, &synthetic);
         for (int label = 0; label < MODEL_N_CLASSES; label++) {
             if (!(fabsf(state->scores[label] - test->scores[label]) <= test->tolerance)) {
                 return number + 1;
@@ -66,6 +79,7 @@ void model_reset(model_state *state)
     if (state != NULL) {
         state->oldest = 0;
         state->n_ready = 0;
+        state->n_windows = 0;
     }
 }
 
@@ -73,6 +87,7 @@ int model_push(model_state *state, const float *sample, float *probabilities)
 {
     series window = {NULL, MODEL_WINDOW, 0, MODEL_WINDOW, 0};
     uint32_t row;
+    int is_answered;
 
     if (state == NULL || sample == NULL || probabilities == NULL) {
         return MODEL_ERROR_NULL;
@@ -89,6 +104,9 @@ int model_push(model_state *state, const float *sample, float *probabilities)
     state->n_ready = MODEL_WINDOW - MODEL_STEP;
     window.samples = state->ring;
     window.first = (int32_t)state->oldest;
-    return classify(state, window, probabilities);
+    is_answered = classify(state, window, probabilities) >= 0;
+    remember_window(state, is_answered ? probabilities : NULL);
+    follow_paths(state);
+    return is_answered ? likeliest(state->ahead) : MODEL_OUT_OF_RANGE;
 }
 #endif

@@ -11,7 +11,7 @@ static int32_t read_signal(model_state *state, const series *source, int32_t sig
         return read_spectrum(state, source, channel, out);
     }
 #endif
-    read_points(source, channel, 0, source->length, out);
+    read_points(source, channels, channel, 0, source->length, out);
     if (signal_kind == SERIES) {
         return source->length;
     }

@@ -8,6 +8,10 @@
 #error "NAN marks a missing sample, so compile this file with -fno-finite-math-only."
 #endif
 
+#ifdef __AVR__
+#error "An AVR would copy these tables into its RAM. Use a 32-bit board, such as a Cortex-M."
+#endif
+
 #include "types.c"
 
 #include "tables.inc"
@@ -21,5 +25,9 @@
 #include "words.c"
 
 #include "scores.c"
+
+#include "ranges.c"
+
+#include "path.c"
 
 #include "interface.c"

@@ -28,10 +28,10 @@ static float synthetic_sample(const series *source, int32_t step, int32_t channe
 }
 
 /* Copy `size` scaled points of a channel, from time step `start` on. */
-static void read_points(const series *source, int32_t channel, int32_t start, int32_t size,
-                        float *points)
+static void read_points(const series *source, const channel_entry *scalings, int32_t channel,
+                        int32_t start, int32_t size, float *points)
 {
-    const channel_entry scaling = channels[channel];
+    const channel_entry scaling = scalings[channel];
     int32_t row = (source->first + start) % source->n_rows;
 
     for (int32_t index = 0; index < size; index++) {

@@ -43,8 +43,9 @@ static int add_weights(const view_entry *view, const float *counts, int32_t tota
     return has_word;
 }
 
-/* Fill `state->scores`. A series without a word that training saw scores the log priors. */
-static void score_series(model_state *state, const series *source)
+/* Fill `state->scores`, and return whether the series has a word that training saw.
+ * One that has none scores the log priors. */
+static int score_series(model_state *state, const series *source)
 {
     const letter_entry *own_letters = letters;
     const float *own_cuts = cuts;
@@ -69,6 +70,7 @@ static void score_series(model_state *state, const series *source)
     if (!has_word) {
         memcpy(state->scores, log_priors, sizeof log_priors);
     }
+    return has_word;
 }
 
 static int likeliest(const float *values)
@@ -83,8 +85,8 @@ static int likeliest(const float *values)
     return best;
 }
 
-/* Add the softmax of the scores, times `share`, to the probabilities. The scores are used up. */
-static void add_probabilities(float *scores, float share, float *probabilities)
+/* Add the softmax of the scores to the probabilities. The scores are used up. */
+static void add_probabilities(float *scores, float *probabilities)
 {
     const float highest = scores[likeliest(scores)];
     float total = 0.0f;
@@ -94,6 +96,6 @@ static void add_probabilities(float *scores, float share, float *probabilities)
         total += scores[label];
     }
     for (int label = 0; label < MODEL_N_CLASSES; label++) {
-        probabilities[label] += scores[label] * (share / total);
+        probabilities[label] += scores[label] / total;
     }
 }

@@ -87,7 +87,7 @@ static int32_t measure_spectrum(model_state *state, const series *source, int32_
     for (int32_t start = 0; start < source->length; start += FRAME) {
         const int32_t size = source->length - start < FRAME ? source->length - start : FRAME;
 
-        read_points(source, channel, start, size, frame);
+        read_points(source, channels, channel, start, size, frame);
         n_present += centre_frame(frame, size);
         add_powers(frame, powers + N_BINS, powers);
     }

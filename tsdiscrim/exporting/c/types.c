@@ -40,6 +40,16 @@ typedef struct {
     float rest;
 } channel_entry;
 
+enum { LEVEL, SPREAD, ROUGHNESS, N_SIGNS };
+
+/* The signs of a channel's points that pass. Their spread and roughness are not logarithms here. */
+typedef struct {
+    float low[N_SIGNS];
+    float high[N_SIGNS];
+    float say; /* what a fault in it counts; a series is out of range if that adds up to 1 */
+    float say_if_missing;
+} range_entry;
+
 typedef struct {
     float real;
     float imaginary;

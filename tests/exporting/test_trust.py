@@ -1,0 +1,75 @@
+"""Firmware answers as Python does, or is not made."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from tests.exporting.compiled import Library, need
+from tests.problems import planted, waves
+from tsdiscrim import SlidingClassifier, WordRidge, export_c
+from tsdiscrim.exporting.host import run_on_host
+
+OUT_OF_RANGE = -5
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.PredictionWarning")
+@pytest.mark.parametrize(("window", "step"), [(40, 10), (40, 15), (40, 40), (30, 4)])
+def test_push_gives_the_streams_current_label(window, step, tmp_path):
+    classes = np.random.default_rng(0).integers(3, size=30)
+    x, labels = waves(classes, 100, 0.8).ravel(), classes.repeat(100)
+    model = SlidingClassifier(WordRidge(16, 0), window, step).fit([x], [labels])
+    library, stream = Library(export_c(model, tmp_path), 3), model.stream()
+    library.c.model_reset(library.state)
+    new = waves(classes, 100, 0.8, seed=1).ravel()
+    new[1000:1200] = 0
+    in_c, in_python, alone = [], [], []
+    for sample in new:
+        answer, proba = library.push([sample])
+        stream.push(sample)
+        if answer != -1:
+            in_c.append(answer)
+            in_python.append(OUT_OF_RANGE if stream.current is None else stream.current)
+            alone.append(proba.argmax())
+    assert np.mean(np.equal(in_c, in_python)) > 0.98 > np.mean(np.equal(in_c, alone))
+    assert OUT_OF_RANGE in in_c
+
+
+def test_a_resting_device_makes_no_gesture(tmp_path):
+    y = np.arange(30) % 3
+    library = Library(export_c(WordRidge(16, 0).fit(waves(y), y), tmp_path), 3)
+    answer, proba = library.predict(np.random.default_rng(0).normal(0, 0.005, (1, 100)))
+    assert (answer, proba.tolist()) == (OUT_OF_RANGE, pytest.approx([1 / 3] * 3))
+
+
+def test_confidence_falls_with_accuracy_under_a_budget(tmp_path):
+    y = np.arange(400) % 8
+    rng, steps = np.random.default_rng(0), np.arange(60)
+    X = np.sin(np.outer(0.3 + y / 12, steps) + rng.uniform(0, 6, (400, 1)))[:, None]
+    X += rng.normal(0, 0.7, X.shape)
+    model = WordRidge(random_state=0).fit(X[:200], y[:200])
+    for budget in (7, 12, 30):
+        source = export_c(model, tmp_path, max_flash=budget).source
+        proba = run_on_host(source, X[200:], 8, [need("gcc")])
+        assert proba.max(axis=1).mean() < np.mean(proba.argmax(axis=1) == y[200:]) + 0.05
+
+
+def test_what_a_float_cannot_hold_is_refused(tmp_path):
+    X, y = planted()
+    with pytest.raises(ValueError, match=r"about 1000000\d.*cannot resolve\. Subtract"):
+        export_c(WordRidge(16, 0).fit(1e7 + 0.1 * X, y), tmp_path)
+
+
+def test_readings_on_a_grid_far_from_zero_agree(tmp_path):
+    X, y = planted(200)
+    X = (1013.25 + 0.03 * X[:, None]).round(2)
+    model = WordRidge(64, 0).fit(X[:40], y[:40])
+    in_c = run_on_host(export_c(model, tmp_path).source, X[40:], 2, [need("gcc")])
+    np.testing.assert_allclose(in_c, model.predict_proba(X[40:]), atol=0.05)
+
+
+def test_an_avr_build_stops_and_says_why(tmp_path):
+    source = export_c(WordRidge(8, 0).fit(*planted()), tmp_path).source
+    built = subprocess.run([need("gcc"), "-D__AVR__", "-E", source], capture_output=True, text=True)
+    assert built.returncode
+    assert "into its RAM" in built.stderr
