@@ -14,6 +14,8 @@ from tsdiscrim.data.sampling import N_FOLDS, assign_folds
 from tsdiscrim.data.schema import Schema, check_one_rate
 from tsdiscrim.data.source import LocalSource
 from tsdiscrim.data.steps import StepLabels, count_steps, has_steps
+from tsdiscrim.data.windows import Windowing, check_events_fit, label_windows
+from tsdiscrim.evaluation.overlaps import find_overlaps
 from tsdiscrim.evaluation.trials import Trial, by_fold
 from tsdiscrim.support.checks import check_integer
 from tsdiscrim.support.text import listed
@@ -29,6 +31,10 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
         encode_groups(groups, len(X))
         X = X.replace(groups=np.asarray(groups).ravel())
     trial = Trial(X, _read_targets(model, X, y))
+    if isinstance(trial.y, StepLabels):  # of all recordings, as a fold may hold but a sliver
+        windowing = Windowing.checked(model.window, model.step)
+        windows = windowing.cut(LocalSource(X, Workers()), Workers())
+        check_events_fit(trial.y, label_windows(windows, trial.y), model.window)
     if test is not None:
         if cv is not None or not isinstance(test, tuple | list) or len(test) != 2:
             raise ValueError("test must be the pair (X_test, y_test), and does not go with cv.")
@@ -41,6 +47,7 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
         trial = _in_stretches(trial)
     else:
         trial = _with_folds(trial)
+    trial = _without_leaks(trial)
     _warn_of_unlearnt_classes(trial)
     by_steps = ", by time steps" if isinstance(trial.y, StepLabels) else ""
     return replace(trial, how=trial.how + by_steps)
@@ -80,6 +87,34 @@ def with_test(train: Trial, test: Trial) -> Trial:
             warn(f"The groups {listed(shared)} are on both sides, which is optimistic.", FitWarning)
         X.groups = np.array([*train.X.groups.tolist(), *tested], object)
     return Trial(X, y, len(train.X))
+
+
+def _without_leaks(trial: Trial) -> Trial:
+    """Keep series that share a stretch of samples from meeting across a split."""
+    if (overlaps := find_overlaps(trial.X.values)) is None:
+        return trial
+    sealed = replace(trial, overlaps=overlaps)
+    shared = f"{overlaps.n_shared} series are copies or overlap"
+    # A fold may lose a class, which is warned of. A given split must stay what was meant.
+    least = 1 if trial.n_train is None else len(np.unique(trial.strata[: trial.n_train]))
+    if all(len(np.unique(trial.strata[train])) >= least for train, _ in sealed.splits()):
+        how = trial.how
+        if trial.n_train is None and trial.folds is None and trial.groups is None:
+            how = f"cross-validation in {len(sealed.splits())} folds of whole stretches"
+        return replace(sealed, how=f"{how} ({shared}; training leaves out those of a tested one)")
+    if trial.n_train is None:
+        raise ValueError(f"{shared}, so that nothing can be held out. Add other recordings.")
+    if overlaps.starts.any():
+        raise ValueError(
+            f"{shared}, so that the test data are not new. Evaluate all of them together, without "
+            "test data: folds then hold out whole stretches."
+        )
+    warn(
+        "Every training series of some class has a copy among the tested ones. The figures say "
+        "how well the model remembers, and nothing of new series.",
+        FitWarning,
+    )
+    return replace(trial, how="the training data")
 
 
 def _with_folds(trial: Trial) -> Trial:

@@ -13,6 +13,7 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
 from tsdiscrim.data.steps import StepLabels, count_steps
 from tsdiscrim.evaluation.intervals import Tally
+from tsdiscrim.evaluation.overlaps import Overlaps
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -30,6 +31,8 @@ class Trial:
     """Splits that are fixed."""
     offsets: np.ndarray | None = None
     """If the series are stretches of recordings, where each starts in its own."""
+    overlaps: Overlaps | None = None
+    """Which series share samples. Training leaves out those that do with a tested one."""
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -80,6 +83,13 @@ class Trial:
             unit, cluster = "time steps", "recordings" if self.offsets is None else "stretches"
         if (names := self.group_names(rows)) is not None and len(set(names)) < len(rows):
             sizes, cluster = np.bincount(pd.factorize(names)[0], sizes), "groups"
+        elif self.overlaps is not None and unit == "series":
+            # As many as would fit side by side count as one each.
+            lengths = self.overlaps.stops[rows] - self.overlaps.starts[rows]
+            cells = pd.MultiIndex.from_arrays(
+                [self.overlaps.chains[rows], self.overlaps.starts[rows] // lengths.max()]
+            )
+            sizes, cluster = np.bincount(cells.factorize()[0], sizes), "separate stretches"
         return Tally(sizes[sizes > 0].astype(np.int64), unit, cluster)
 
     def splits(self, resample: int = 0) -> list[Split]:
@@ -88,12 +98,20 @@ class Trial:
         Resample 0 is the given split. The others shuffle each class between the two sides, which
         keep their numbers of that class; or, with groups, whole groups.
         """
+        splits = self._split(resample)
+        if self.overlaps is None:
+            return splits
+        return [(self.overlaps.apart_from(train, test), test) for train, test in splits]
+
+    def _split(self, resample: int) -> list[Split]:
         if self.folds is not None:
             return self.folds
         rows = np.arange(len(self.X))
         rng = np.random.RandomState(resample)  # its stream is the same in every NumPy
         if self.groups is not None and (resample > 0 or self.n_train is None):
             return self._group_splits(rng.permutation(self.groups.max() + 1)[self.groups])
+        if self.overlaps is not None and self.n_train is None:
+            return by_fold(self.overlaps.folds(self.strata, rng))
         if resample > 0 or self.n_train is None:
             for stratum in np.unique(self.strata):
                 own = self.strata == stratum
