@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.reading.test_awkward import AWKWARD
-from tsdiscrim.evaluation.results import exclusive, read_results
+from tsdiscrim.evaluation.results import read_results
+from tsdiscrim.storing.locking import exclusive
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout and signals")
 
@@ -57,7 +58,7 @@ def test_a_results_file_has_one_writer_and_a_dead_one_holds_no_lock(run):
     with exclusive(Path("r.csv")):
         assert "Another command is writing r.csv" in run(command, 1).err
     script = (
-        "import pathlib, signal; from tsdiscrim.evaluation.results import exclusive\n"
+        "import pathlib, signal; from tsdiscrim.storing.locking import exclusive\n"
         "with exclusive(pathlib.Path('r.csv')): signal.raise_signal(9)"
     )
     assert python(script).returncode == -signal.SIGKILL

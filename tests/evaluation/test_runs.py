@@ -107,11 +107,15 @@ def test_version_1_results_open_and_export(tmp_path):
     ).read_text() == f"Resamples:,0,1\nUnitTest,{accuracies}\n"
 
 
-def test_version_1_results_are_still_recognised(tmp_path):
+def test_version_1_results_are_kept_and_run_again(tmp_path):
     path = tmp_path / "results.csv"
     path.write_bytes((Path(__file__).parent / "results-version-1.csv").read_bytes())
     run = Run(specify(["sax-vsm"], {})[0], resample=0, seed=0)
-    assert n_computed(path, [run], load_archive_trial("UnitTest", None), "UnitTest") == 0
+    old, trial = read_results(path), load_archive_trial("UnitTest", None)
+    assert [n_computed(path, [run], trial, "UnitTest") for _ in range(2)] == [1, 0]
+    *kept, new = read_results(path)
+    assert kept == old
+    assert new.key in {result.key for result in old}
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,16 @@
 
 import csv
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple, dataclass, fields
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
+from tsdiscrim._version import __version__
 from tsdiscrim.evaluation.models import MODELS
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, unescape_cell
@@ -85,9 +85,10 @@ class ResultsFile:
         return [line.result for line in self._lines if line.result is not None]
 
     def finished(self, key: str) -> Result | None:
-        """Return the result with this key, unless there is none or it has no figures."""
+        """Return the result with this key, unless it has no figures or is another release's."""
         result = self._by_key.get(key)
-        return result if result is not None and result.is_finished else None
+        is_current = result is not None and result.is_finished and result.version == __version__
+        return result if is_current else None
 
     def add(self, result: Result) -> None:
         """Save a result. It takes the place of an earlier failure of the same run."""
@@ -109,27 +110,6 @@ class ResultsFile:
             with atomic_write(self._path) as file:
                 text = "".join(f"{line.text}\n" for line in self._lines)
                 file.write(text.encode(errors="surrogateescape"))
-
-
-@contextmanager
-def exclusive(path: Path | None) -> Iterator[None]:
-    """Refuse a results file that another command is writing. The system frees a dead one's lock."""
-    if path is None or (path.exists() and not path.is_file()):
-        yield
-        return
-    beside = path.resolve().with_name(f".{path.resolve().name}.lock")
-    try:
-        lock = FileLock(beside).acquire(blocking=False)
-    except Timeout:
-        raise ValueError(
-            f"Another command is writing {path}; wait for it, or name another file."
-        ) from None
-    with lock:
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # Windows removes it on release instead
-                beside.unlink()
 
 
 def read_results(path: str | os.PathLike[str]) -> list[Result]:
@@ -192,17 +172,17 @@ def _parse(cells: list[str]) -> Result:
 def export_accuracies(results: Sequence[Result], folder: Path) -> None:
     """Write ``<model>_accuracy.csv`` in tsml-eval's layout: datasets down, resamples across.
 
-    A table never mixes settings: a model's last result decides its parameters and its seed.
+    A table never mixes settings: a model's last result decides parameters, seed and release.
     """
     folder.mkdir(parents=True, exist_ok=True)
     frame = pd.DataFrame([result for result in results if result.is_finished], columns=_COLUMNS)
     frame["seed"] -= frame["resample"]
     for model, runs in frame[frame["model"].isin(MODELS)].groupby("model"):
-        settings = runs[["parameters", "seed"]]
+        settings = runs[["parameters", "seed", "version"]]
         if not (is_alike := (settings == settings.iloc[-1]).all(axis=1)).all():
             warn(
                 f"The table of {model} leaves out {runs[~is_alike]['key'].nunique()} results "
-                "with other parameters or seeds than the last.",
+                "with other parameters, seeds or releases than the last.",
                 TsdiscrimWarning,
             )
         latest = runs[is_alike].drop_duplicates(["dataset", "resample"], keep="last")
