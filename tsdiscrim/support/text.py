@@ -1,7 +1,5 @@
 """Telling users' text from numbers, and keeping it text in a terminal and a spreadsheet."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,6 +7,7 @@ from collections.abc import Iterable, Sequence
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Apostrophes before a formula count too, so that escaping can always be undone.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_SPECIAL = re.compile(r'[,;\t"\r\n]')
 
 
 def is_number(cell: str) -> bool:
@@ -60,11 +59,16 @@ def unescape_cell(text: str) -> str:
 
 def as_csv(rows: Iterable[Iterable[object]], separator: str = ",") -> bytes:
     """Write rows as CSV in which no text can act as a formula."""
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
-        [escape_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    return text.getvalue().encode()
+    lines = (separator.join(map(_as_cell, row)) or '""' for row in rows)
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _as_cell(value: object) -> str:
+    """Quote whatever a spreadsheet might take for a separator, which `csv.writer` does not."""
+    if not isinstance(value, str):
+        return "" if value is None or value != value else str(value)  # NaN equals nothing
+    text = escape_cell(value)
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text
 
 
 def describe_error(error: BaseException) -> str:
