@@ -1,5 +1,6 @@
 """Events, mistakes and live timelines on the command line."""
 
+import errno
 import io
 import signal
 import subprocess
@@ -11,6 +12,8 @@ import pandas as pd
 import pytest
 
 from tests.problems import waves
+from tsdiscrim import load_model
+from tsdiscrim.storing.locking import exclusive
 
 SMALL = "--model word-ridge --set n_views=16 --window 40"
 CLASSES = np.array([0, 1, 0, 2] * 3)
@@ -134,3 +137,73 @@ def test_runs_come_while_the_input_is_open_and_the_end_is_clean(live, ending):
             process.stdin.close()
         assert process.wait(60) == (130 if ending == "interrupt" else 141)
         assert "Traceback" not in process.stderr.read()
+
+
+def test_the_defaults_are_word_ridge_and_a_timeline_where_labels_changed(live, run):
+    assert "Fitted word-ridge" in run("fit train.csv --out d.npz --window 50 --set n_views=8").out
+    assert run("predict m.npz new.csv").out == run("predict m.npz new.csv --timeline").out
+    assert run("predict m.npz new.csv --no-timeline").out.startswith("prediction\n")
+
+
+def test_now_tells_of_each_change_as_it_starts(live):
+    content = Path("new.csv").read_text()
+    runs, changes = table(live(content).out), table(live(content, "--now").out)
+    assert list(changes) == ["start", "label", "probability", "start_time"]
+    for run in runs.itertuples():
+        assert (changes.start[changes.label == run.label] - run.start).abs().min() <= 50
+
+
+def test_a_restart_goes_on_with_the_log_and_a_second_run_is_refused(live):
+    content = Path("new.csv").read_text()
+    header, rows = live(content).out.split("\n", 1)
+    live(content, "--out log.csv")
+    Path("log.csv").write_text(Path("log.csv").read_text() + "7,cut")
+    live(content, "--out log.csv")
+    with exclusive(Path("log.csv")):
+        assert "Another command" in live(content, "--out log.csv", 1).err
+    assert "other columns" in live(content, "--out log.csv --now", 1).err
+    assert Path("log.csv").read_text() == f"{header}\n{rows}7,cut\n{rows}"
+
+
+def test_open_runs_are_written_when_the_port_vanishes(live, run, monkeypatch):
+    class Port(io.RawIOBase):
+        content = io.BytesIO(Path("new.csv").read_bytes())
+
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            if not (size := self.content.readinto(buffer)):
+                raise OSError(errno.EIO, "Input/output error")
+            return size
+
+    whole = live(Path("new.csv").read_text()).out
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Port())))
+    out, err = run("predict m.npz - --timeline", 1)
+    assert (out, "was lost: Input/output error" in err) == (whole, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict m.npz new.csv --out",
+        "predict m.npz new.csv --plot",
+        "fit train.csv --window 50 --out",
+        "evaluate --train train.csv --window 50 --mistakes",
+        "explain m.npz new.csv --out",
+    ],
+)
+def test_an_output_never_replaces_a_recording(live, run, command):
+    log(9).to_csv("mine.csv", index=False)
+    assert "mine.csv exists and is no" in run(f"{command} mine.csv", 1).err
+    assert Path("mine.csv").read_text() == log(9).to_csv(index=False)
+
+
+def test_a_dead_recording_has_empty_cells_and_a_label_stays_one_cell(live, run):
+    train = log(0)
+    train.assign(label=train.label.replace("rest", "x;=1+1")).to_csv("train.csv", index=False)
+    run(f"fit train.csv --out m.npz {SMALL}")
+    assert ',"x;=1+1",' in run("predict m.npz train.csv").out
+    channels = load_model("m.npz").channel_names_
+    train.assign(**dict.fromkeys(channels, 0)).to_csv("dead.csv", index=False)
+    assert run("predict m.npz dead.csv").out.split("\n")[1].startswith(f"0,{len(train)},,,")

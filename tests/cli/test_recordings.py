@@ -125,10 +125,10 @@ def test_unusual_series_are_measured_and_warned_of(run):
     for scale in (1, 1000):
         write_wide("new.csv", scale * waves(y, seed=1))
         out, err = run("predict m.npz new.csv --novelty")
-        assert (table(out).novelty.mean() > 0.95) == (scale > 1) == ("unusual" in err)
-    assert re.search(
-        "units, a dead channel, another sampling rate", run("predict m.npz new.csv").err
-    )
+        assert (table(out).novelty.mean() > 0.95) == (scale > 1) == ("no answer" in err)
+    write_wide("new.csv", np.random.default_rng(0).permuted(waves(y, seed=1), axis=1))
+    run(f"fit train.csv --out m.npz {SMALL} --set check_range=False")
+    assert "40 of 40 series are unusual" in run("predict m.npz new.csv").err
     assert "refitting" in run(f"predict {VERSION_1}/WordRidge.npz new.csv --novelty", 1).err
     assert "word-ridge or" in run(f"predict {VERSION_1}/SAXVSM.npz new.csv --novelty", 1).err
 

@@ -114,7 +114,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     command.add_argument("--proba", action="store_true", help="add each class's probability")
     add = command.add_argument
     add("--novelty", action="store_true", help="add how unusual each series is, from 0 to 1")
-    add("--timeline", action="store_true", help="write runs of labels (for a model with --window)")
+    add(
+        "--timeline",
+        action=argparse.BooleanOptionalAction,
+        help="write runs of labels (default: if labels changed within training recordings)",
+    )
+    add("--now", action="store_true", help="for -: write each change as it starts")
     add("--lag", type=_at_least(0), metavar="N", help="for -: the steps until a label is final")
     add("--no-smooth", action="store_false", dest="smooth", help="label each stretch on its own")
     add("--min-probability", type=float, metavar="P", help="leave a less sure run without a label")

@@ -14,18 +14,19 @@ from tqdm import tqdm
 
 from tsdiscrim.cli.arguments import sliding_options
 from tsdiscrim.cli.inputs import read_training
-from tsdiscrim.cli.outputs import check_outputs
+from tsdiscrim.cli.outputs import MISTAKES, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.evaluation.classification import FIGURES, format_figures
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_trial
-from tsdiscrim.evaluation.results import ResultsFile, exclusive, export_accuracies
+from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_trial, run_all
 from tsdiscrim.evaluation.specs import ModelSpec, specify
 from tsdiscrim.evaluation.trials import Trial
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
+from tsdiscrim.storing.locking import exclusive
 from tsdiscrim.support.text import listed, printable
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import TsdiscrimWarning, warn
@@ -40,6 +41,7 @@ def run(args: Namespace) -> int:
     )
     tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
     check_outputs([args.out, args.mistakes, *tables], inputs, args.pattern)
+    check_kind(args.mistakes, MISTAKES)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     model_names = args.model or COMPARED_MODELS
     specs = specify(model_names, dict(args.settings), sliding_options(args), args.sound)

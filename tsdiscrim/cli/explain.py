@@ -7,7 +7,7 @@ import numpy as np
 
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.inputs import check_row, read_for
-from tsdiscrim.cli.outputs import check_outputs
+from tsdiscrim.cli.outputs import PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.explanation.explanation import Explanation
@@ -21,6 +21,7 @@ from tsdiscrim.support.text import printable
 def run(args: Namespace) -> int:
     """Print the spans, channels and frequencies that speak most for a label, or draw them too."""
     check_outputs([args.out], [args.model, args.data, args.label_file], args.pattern)
+    check_kind(args.out, PICTURE)
     model = load_model(args.model)
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
     if stretch and not isinstance(model, SlidingClassifier):

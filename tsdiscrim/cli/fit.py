@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from tsdiscrim.cli.arguments import sliding_options
 from tsdiscrim.cli.inputs import read_training
-from tsdiscrim.cli.outputs import check_outputs
+from tsdiscrim.cli.outputs import MODEL, check_kind, check_outputs
 from tsdiscrim.evaluation.specs import specify
 from tsdiscrim.storing.model_file import save_model
 from tsdiscrim.support.text import printable
@@ -14,6 +14,7 @@ from tsdiscrim.support.text import printable
 def run(args: Namespace) -> int:
     """Fit a model to a file, and save it."""
     check_outputs([args.out], [args.data, args.label_file], args.pattern)
+    check_kind(args.out, MODEL)
     (spec,) = specify([args.model], dict(args.settings), sliding_options(args), args.sound)
     reading = read_training(args.data, args)
     model = spec.at_rate(reading.X.rate).build(args.seed, args.jobs, verbose=sys.stderr.isatty())

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.cli.arguments import file_options
-from tsdiscrim.cli.outputs import check_outputs
+from tsdiscrim.cli.outputs import PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
 from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.reading.delimited import read_delimited
@@ -33,6 +33,7 @@ _MOST_REMEDIES = 3
 def run(args: Namespace) -> int:
     """Print how a file or a folder is read and what it holds; or else what would read it."""
     check_outputs([args.plot], [args.data, args.label_file], args.pattern)
+    check_kind(args.plot, PICTURE)
     options, expected = file_options(args), Expected(window=args.window)
     try:
         reading = read_file(args.data, options, expected)

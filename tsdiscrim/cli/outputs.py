@@ -1,9 +1,38 @@
-"""Refusing, before any work, an output that cannot be written or that would replace an input."""
+"""Refusing, before any work, an output that cannot be written or would replace a user's file."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from tsdiscrim.reading.patterns import list_files, pick_files
+from tsdiscrim.storing.atomic import is_stream
+
+
+class Kind(NamedTuple):
+    """A kind of output, and how its files begin."""
+
+    name: str
+    start: bytes
+
+
+MODEL = Kind("model file", rb"(?s)PK\x03\x04.{26}header\.npy")
+MISTAKES = Kind("list of mistakes", rb"dataset,model,id,")
+PREDICTIONS = Kind(
+    "table of predictions",
+    rb"(id,)?(prediction\b|start,(stop,)?(label,probability|prediction|channel))",
+)
+PICTURE = Kind("picture", rb"\x89PNG|%PDF|%!PS|\xff\xd8\xff|II\*|RIFF....WEBP|(?s:<\?xml.*<svg)")
+
+
+def check_kind(path: Path | None, kind: Kind) -> None:
+    """Refuse to replace a file of another kind, such as someone's recording."""
+    if path is None or not path.is_file() or is_stream(path):
+        return
+    with path.open("rb") as file:
+        start = file.read(1000).removeprefix(b"\xef\xbb\xbf")
+    if start and not re.match(kind.start, start):
+        raise ValueError(f"{path} exists and is no {kind.name}; move it, or name another file.")
 
 
 def check_outputs(

@@ -1,4 +1,4 @@
-"""Ending a command tidily, on Ctrl-C and on SIGTERM."""
+"""Ending a command tidily, on Ctrl-C, SIGTERM or SIGHUP."""
 
 import signal
 import threading
@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 _LONGEST_LINE = 100_000  # noise on a port may never end a line
+_ENDINGS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 
 
 class Terminated(BaseException):
@@ -35,20 +38,21 @@ def unwinding_on_sigterm() -> Iterator[None]:
 
 
 class InterruptibleLines:
-    """The lines of a file, which end at Ctrl-C or SIGTERM, but never in the work between two.
+    """The lines of a file. They end at a signal or a lost port, but never in the work between two.
 
-    As a context, it passes the signal on when that work is done.
+    As a context, it passes the signal or the error on when that work is done.
     """
 
     def __init__(self, file: TextIO) -> None:
         self._file = file
         self._is_waiting = False
         self._received: int | None = None
+        self._failure: OSError | None = None
         self._handlers: dict[int, Any] = {}
 
     def __enter__(self) -> Iterator[str]:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in _ENDINGS:
                 if signal.getsignal(number) != signal.SIG_IGN:
                     self._handlers[number] = signal.signal(number, self._receive)
         return self._lines()
@@ -58,6 +62,8 @@ class InterruptibleLines:
             signal.signal(number, handler)
         if self._received is not None:
             signal.raise_signal(self._received)
+        if self._failure is not None:
+            raise OSError(f"Standard input was lost: {self._failure.strerror}") from self._failure
 
     def _lines(self) -> Iterator[str]:
         while self._received is None:
@@ -66,6 +72,9 @@ class InterruptibleLines:
                 line = self._file.readline(_LONGEST_LINE)
                 self._is_waiting = False
             except KeyboardInterrupt:
+                return
+            except OSError as error:
+                self._is_waiting, self._failure = False, error
                 return
             if not line:
                 return

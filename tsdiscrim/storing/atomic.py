@@ -14,7 +14,7 @@ from typing import BinaryIO
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only if the block ends without an error."""
     target = Path(path)
-    if _is_stream(target):
+    if is_stream(target):
         yield (content := io.BytesIO())
         with target.open("ab") as file:
             file.write(content.getvalue())
@@ -35,7 +35,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Tell a device, a pipe, or a file that the shell has opened for us: none may be replaced."""
     if not path.exists():
         return False
