@@ -65,7 +65,7 @@ def emulate(folder, rows):
 
 def measure(model, rows, labels, max_flash):
     """Export a model, and run all rows on the host and a few on the emulator."""
-    in_python = model.core.predict_proba(rows)
+    in_python = model.core.assess(rows).probabilities()
     with tempfile.TemporaryDirectory() as folder:
         export = export_c(model, folder, max_flash=max_flash)
         in_c = run_on_host(export.source, rows, model.n_classes_, find_compiler())
@@ -81,7 +81,7 @@ def measure(model, rows, labels, max_flash):
         "accuracy": np.mean(model.classes_[in_c.argmax(axis=1)] == labels),
         "python_accuracy": np.mean(model.classes_[in_python.argmax(axis=1)] == labels),
         "agreement": np.mean(in_c.argmax(axis=1) == in_python.argmax(axis=1)),
-        "largest_difference": np.abs(in_c - in_python).max(),
+        "largest_difference": np.nanmax(np.abs(in_c - in_python)),
     }
 
 

@@ -259,7 +259,14 @@ def three_digits(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def plain_report(name, frame):
+    """Show a table as it was saved, by its first column."""
+    table = frame.set_index(frame.columns[0])
+    yield name, table.map(lambda v: v if isinstance(v, str) else f"{v:.4g}", na_action="ignore")
+
+
 OTHER_REPORTS = {
+    **{name: partial(plain_report, name) for name in ("ranges",)},
     "speed": speed_report,
     "trust": trust_report,
     "solver": solver_report,

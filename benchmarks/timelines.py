@@ -27,7 +27,7 @@ def streamed(model, x, lag):
 def compare(model, runs, x, y):
     """Return the steps that are right, those that are labelled, and the counts of events."""
     (truth,) = StepLabels.of([y], model._open([x])).among(model.classes_)
-    classes = np.searchsorted(model.classes_, runs["label"])
+    classes = pd.Index(model.classes_).get_indexer(runs["label"])  # UNSURE for no label
     stretches = Stretches(np.append(0, runs["stop"]), np.empty((len(runs), 0)))
     timeline = Timeline(stretches, classes, model.n_classes_, 0 * classes)
     comparison = Comparison.of(timeline, truth, np.arange(model.n_classes_))

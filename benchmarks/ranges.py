@@ -1,0 +1,150 @@
+"""The range check: who goes unanswered, what it costs, and whether C answers as Python does."""
+
+import ctypes
+import subprocess
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import best_times, dataset_list, save
+from recordings import digit_splits, phone_splits, recordings_parser, wrist_splits
+from scipy.stats import gmean
+
+from tsdiscrim import SlidingClassifier, SoundClassifier, WordRidge, export_c, load_ucr
+from tsdiscrim.exporting.host import find_compiler, run_on_host
+
+BUDGETS = (12, 16, 32, 64)
+ridge = partial(WordRidge, random_state=0)
+
+
+def faults(X, deviations):
+    """Yield the name of each fault, and series that have it. One channel of each is changed."""
+    X = X.reshape(len(X), -1, X.shape[-1])
+    is_hit = (np.arange(len(X))[:, None] % X.shape[1] == np.arange(X.shape[1]))[..., None]
+    is_hit |= X.shape[1] > 16  # of dozens, one must not silence the model
+    yield "dead", np.where(is_hit, 0, X)
+    yield "stuck at 32767", np.where(is_hit, 32767, X)
+    yield "20 deviations higher", X + is_hit * 20 * deviations.reshape(-1, 1)
+
+
+def measure_archive(folder):
+    clean, changes, caught = [], [], {}
+    for name in dataset_list("regular") + dataset_list("multichannel"):
+        X_train, y_train, X_test, y_test = load_ucr(name, folder)
+        model = ridge().fit(X_train, y_train)
+        is_unanswered = model.unanswered(X_test)
+        unchecked = ridge(check_range=False).fit(X_train, y_train)
+        changes.append(
+            np.mean((model.predict(X_test) == y_test) & ~is_unanswered)
+            - unchecked.score(X_test, y_test)
+        )
+        clean.append(is_unanswered)
+        deviations = X_train.reshape(len(X_train), -1, X_train.shape[-1]).std(axis=(0, 2))
+        for fault, series in faults(X_test[:100], deviations):
+            caught.setdefault(fault, []).append(model.unanswered(series).mean())
+    yield "unanswered: clean test series of 89 datasets", np.concatenate(clean).mean()
+    yield "the same, on the worst dataset", max(map(np.mean, clean))
+    for fault, shares in caught.items():
+        yield f"unanswered: {fault}", np.mean(shares)
+    yield "change in accuracy, with no answer as wrong", np.mean(changes)
+
+
+def fit_and_predict(check_range, X_train, y_train, X_test):
+    model = ridge(check_range=check_range).fit(X_train, y_train)
+    return model.predict(X_test)
+
+
+def measure_time(folder):
+    ratios = []
+    for name in dataset_list("quick"):
+        data = load_ucr(name, folder)[:3]
+        checked, bare = best_times([partial(fit_and_predict, c, *data) for c in (True, False)], 7)
+        ratios.append(checked / bare)
+    yield "time over that without the check, quick list", gmean(ratios)
+
+
+def event_f1(model, test, background):
+    true, predicted, hits = model.score_events(*test, background).iloc[:, :3].sum()
+    return 2 * hits / (true + predicted)
+
+
+def measure_recordings(folder):
+    ((train, test),) = phone_splits(folder)
+    checked, bare = (SlidingClassifier(ridge(check_range=c), 128, 32).fit(*train) for c in (1, 0))
+    yield (
+        "unanswered: windows of new users, phone",
+        checked.core.unanswered(checked.windows(test[0])).mean(),
+    )
+    yield "change in event F1, phone", event_f1(checked, test, None) - event_f1(bare, test, None)
+    yield "C's push as the stream's current, phone", agreement_of_push(checked, test[0])
+
+    subjects, found = [train for train, _ in wrist_splits(folder)], []
+    for new in subjects:
+        X, y = ([one for own in subjects if own is not new for one in own[side]] for side in (0, 1))
+        model = SlidingClassifier(ridge(32), 50, 25).fit(X, y)
+        found.append(model.core.unanswered(model.windows(new[0])))
+    yield "unanswered: windows of new subjects, wrist", np.concatenate(found).mean()
+    found = [
+        SoundClassifier(ridge(32)).fit(*train).unanswered(X)
+        for train, (X, _) in digit_splits(folder)
+    ]
+    yield "unanswered: new speakers, digits", np.concatenate(found).mean()
+
+
+def agreement_of_push(model, recordings):
+    with tempfile.TemporaryDirectory() as folder:
+        export = export_c(model, folder)
+        build = [*find_compiler(), "-O2", "-shared", "-fPIC", "model.c", "-lm", "-o", "model.so"]
+        subprocess.run(build, cwd=folder, check=True)
+        c = ctypes.CDLL(f"{folder}/model.so")
+    state = ctypes.create_string_buffer(round(1000 * export.ram))
+    proba, same = np.zeros(model.n_classes_, np.float32), []
+    for x in recordings:
+        stream = model.stream()
+        c.model_reset(state)
+        for sample in np.array(x.values.T, np.float32, order="C"):
+            stream.push(sample)
+            if (answer := c.model_push(state, sample.ctypes, proba.ctypes)) != -1:
+                same.append(stream.current == (model.classes_[answer] if answer >= 0 else None))
+    return np.mean(same)
+
+
+def overconfidence(model, X, y, max_flash):
+    with tempfile.TemporaryDirectory() as folder:
+        source = export_c(model, folder, max_flash=max_flash).source
+        proba = run_on_host(
+            source, X.reshape(len(X), -1, X.shape[-1]), model.n_classes_, find_compiler()
+        )
+    is_answered = ~np.isnan(proba[:, 0])
+    return np.mean((proba.max(axis=1) - (model.classes_[proba.argmax(axis=1)] == y))[is_answered])
+
+
+def measure_budgets(folder):
+    """Other datasets than those by which the budget's two constants were chosen."""
+    excesses = []
+    for name in ("EOGHorizontalSignal", "Fish", "OSULeaf", "Haptics", "Mallat", "Yoga"):
+        X_train, y_train, X, y = load_ucr(name, folder)
+        model, X, y = ridge().fit(X_train, y_train), X[::3][:200], y[::3][:200]
+        allowed = max(overconfidence(model, X, y, None), 0)
+        excesses += [overconfidence(model, X, y, kb) - allowed for kb in BUDGETS]
+    yield "most that a budget adds to overconfidence", max(excesses)
+
+
+def main():
+    parser = recordings_parser(__doc__)
+    parser.add_argument("--data-dir", type=Path, required=True, help="the archives' folder")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    rows = [
+        *measure_time(args.data_dir),
+        *measure_recordings(args.recordings),
+        *measure_budgets(args.data_dir),
+        *measure_archive(args.data_dir),
+    ]
+    print(save([{"what": what, "value": value} for what, value in rows], "ranges").to_string())
+
+
+if __name__ == "__main__":
+    main()
