@@ -1,7 +1,8 @@
 """The error for input that can be read in more than one way. Quick to import."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 Answer = Mapping[str, Any]
@@ -28,11 +29,24 @@ class Question(ValueError):
         return f"{self.doubt}. Say {flags} (in Python: {keywords})."
 
 
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a place before the message of any error of input. A question stays one."""
+    try:
+        yield
+    except Question as question:
+        raise Question(f"{place}: {question.doubt}", *question.answers) from None
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from error
+
+
 def as_flags(answer: Answer) -> list[str]:
     """Spell arguments of `read_series` as those of a command."""
     words = []
     for name, value in answer.items():
         flag = _FLAGS.get(name, name.replace("_", "-"))
+        if value is None:
+            continue
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
             continue
