@@ -34,8 +34,9 @@ _ANNOTATION = re.compile(
     r"(is )?(labels?|class|target|activity|gesture|exercise|category|anomaly|fault|change ?point)"
     r"( ?(id|label|code|name|type))?"
 )
+_PERSON = r"subj(ect)?|participant|user|person|patient|speaker|group"
 _GROUP = re.compile(
-    r"id|(subj(ect)?|participant|user|person|patient|speaker|group|trial|session|run|recording"
+    rf"id|({_PERSON}|trial|session|run|recording"
     r"|experiment|series|unit|engine|machine|device|entity)( ?(id|no|nr|num(ber)?|name))?"
 )
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")
@@ -61,7 +62,7 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
     name = plain_heading(heading)
     if name in TIME_NAMES:
         return True
-    if not _TIME.fullmatch(name) or np.isnan(numbers).any():
+    if not _TIME.fullmatch(name) or not numbers.size or np.isnan(numbers).any():
         return False
     if name == "t":  # a temperature may rise too, but not in even steps
         steps = np.diff(np.unique(numbers))
@@ -73,7 +74,7 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
 def is_counter(heading: str, numbers: np.ndarray) -> bool:
     """Tell a column that numbers the rows or the packets."""
     is_named = bool(_COUNTER.fullmatch(plain_heading(heading)))
-    if not is_named or not are_whole(numbers):
+    if not is_named or not numbers.size or not are_whole(numbers):
         return False
     return bool(np.mean(np.diff(numbers, prepend=-np.inf) > 0) >= 0.7)
 
@@ -82,6 +83,16 @@ def find_key(heading: str) -> str | None:
     """Return "label" or "group" for a heading that is usual for such a column."""
     name = plain_heading(heading)
     return "label" if _ANNOTATION.fullmatch(name) else "group" if _GROUP.fullmatch(name) else None
+
+
+def is_person(heading: str) -> bool:
+    """Tell a heading of people, who make groups of series, from one of single recordings."""
+    return bool(re.match(_PERSON, plain_heading(heading)))
+
+
+def is_numbered_step(heading: str) -> bool:
+    """Tell a heading such as t12, which names a time step."""
+    return bool(re.fullmatch(r"(t|time|step)?[_ ]?\d+", heading))
 
 
 def are_whole(numbers: np.ndarray) -> bool:

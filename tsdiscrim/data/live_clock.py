@@ -1,11 +1,16 @@
 """The clock of samples that are still arriving, judged by its latest times as a file's is."""
 
+import math
+from typing import Generic, TypeVar
+
 import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.clock import unwrap
-from tsdiscrim.data.rates import Timing, find_gaps, measure, usual_step
+from tsdiscrim.data.rates import GAP_STEPS, Timing, find_gaps, measure, usual_step
 from tsdiscrim.data.stamps import Stamps
+
+Row = TypeVar("Row")
 
 _HISTORY = 1024
 _LEAST_ROWS, _LEAST_SECONDS, _ENOUGH_ROWS = 20, 4, 256
@@ -47,6 +52,44 @@ class LiveClock:
         """Give up the stamps of earlier steps."""
         self._shown = [self._shown[0].append(self._shown[1:])[step - self._first_shown :]]
         self._first_shown = step
+
+
+class SlipFilter(Generic[Row]):
+    """Leaves out a row whose time has lost digits. One out of step waits for the next to tell."""
+
+    def __init__(self) -> None:
+        self._last, self._step = math.nan, 0.0
+        self._waiting: tuple[Row, float] | None = None
+
+    def add(self, rows: list[Row], times: list[float]) -> tuple[list[Row], list[Row]]:
+        """Return the rows that are good, and those that have slipped."""
+        good: list[Row] = []
+        slipped: list[Row] = []
+        for row, time in zip(rows, times, strict=True):
+            if math.isnan(time):
+                slipped.append(row)
+                continue
+            if self._waiting is not None:
+                doubtful, odd_time = self._waiting
+                has_slipped = self._last <= time and not self._last <= odd_time <= time
+                (slipped if has_slipped else good).append(doubtful)
+                if not has_slipped:
+                    self._move_to(odd_time)
+                self._waiting = None
+            if time < self._last or time - self._last > GAP_STEPS * self._step:
+                self._waiting = row, time
+            else:
+                good.append(row)
+                self._move_to(time)
+        return good, slipped
+
+    def close(self) -> list[Row]:
+        """Return the row that still waits."""
+        return [] if self._waiting is None else [self._waiting[0]]
+
+    def _move_to(self, time: float) -> None:
+        self._step = time - self._last if time > self._last else self._step
+        self._last = time
 
 
 def is_settled(recent: Stamps) -> bool:

@@ -100,7 +100,8 @@ def count_uneven(steps: np.ndarray) -> int:
 def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, int]:
     """Return the time from sample to sample if it is steady, and the number of lost samples."""
     usual = usual_step(steps, unit)
-    steps = steps[~find_gaps(steps, usual)]
+    is_gap = find_gaps(steps, usual)
+    bridged, steps = np.where(is_gap, usual, steps), steps[~is_gap]
     if np.count_nonzero(steps) < 3:
         return None, 0
     multiples = steps / (_quantile(steps, 0.5) or np.inf)
@@ -110,6 +111,8 @@ def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, i
         return float(steps.sum() / counts.sum()), int(counts.sum()) - len(steps)
 
     # A coarse clock, or one that stamps packets, is measured from one tick to another.
+    is_coarse = 2 * np.count_nonzero(steps > usual / 4) < len(steps)
+    steps = bridged if is_coarse else steps  # a gap stands in the place of a tick
     ticks = np.flatnonzero(steps > usual / 4)
     if len(ticks) < 3 or len(steps) < 2 * _LEAST_TICKS:
         return None, 0
