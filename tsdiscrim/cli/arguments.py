@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from tsdiscrim._version import __version__
 from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
-from tsdiscrim.reading.options import FORMATS, KINDS, FileOptions
+from tsdiscrim.reading.options import FORMATS, KINDS, TIME_UNIT_NAMES, FileOptions
 from tsdiscrim.support.text import NUMBER, printable
 
 _SERIES_FILE = "series, as a file or a folder"
@@ -50,9 +50,9 @@ def make_parser() -> argparse.ArgumentParser:
 def file_options(args: argparse.Namespace) -> FileOptions:
     """Return the options that say how to read a file."""
     given = {field.name: getattr(args, field.name) for field in fields(FileOptions)}
-    for name in ("ignore_columns", "keep_columns"):
+    for name in ("ignore_columns", "keep_columns", "missing"):
         given[name] = tuple(given[name])
-    return FileOptions(**given)
+    return FileOptions(**given | {"rename_labels": dict(args.rename_labels)})
 
 
 def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
@@ -241,6 +241,29 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a list of labels, a table of files or intervals, or an Audacity track",
     )
+    add("--skip-rows", type=_at_least(0), metavar="N", help="leave out the first N lines")
+    add(
+        "--time-format",
+        metavar="FORMAT",
+        help="of the clock's dates, such as '%%d.%%m.%%Y %%H:%%M'",
+    )
+    add("--time-unit", choices=TIME_UNIT_NAMES, help="of a clock or of intervals that are numbers")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="WORD",
+        help="a word or number that means no value; repeatable",
+    )
+    add(
+        "--rename-label",
+        type=_renaming,
+        action="append",
+        default=[],
+        dest="rename_labels",
+        metavar="OLD=NEW",
+        help="repeatable",
+    )
     add("--array", metavar="NAME", help="the series in an .npz or .mat file (default: X)")
     add("--sheet", metavar="NAME", help="the sheet of a workbook that has several")
     add("--header", action=argparse.BooleanOptionalAction, help="whether there are headings")
@@ -265,6 +288,13 @@ def _positive(text: str) -> float:
     if not NUMBER.fullmatch(text) or not 0 < float(text) < float("inf"):
         raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
     return float(text)
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = text.rpartition("=")
+    if not old or not new:
+        raise argparse.ArgumentTypeError(f"expected OLD=NEW, not {text!r}")
+    return old, new
 
 
 def _setting(text: str) -> tuple[str, Any]:

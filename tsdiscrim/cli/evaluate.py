@@ -27,6 +27,7 @@ from tsdiscrim.evaluation.trials import Trial
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.storing.locking import exclusive
+from tsdiscrim.support.checks import MAX_RESAMPLES, check_size
 from tsdiscrim.support.text import listed, printable
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import TsdiscrimWarning, warn
@@ -42,6 +43,7 @@ def run(args: Namespace) -> int:
     tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
     check_outputs([args.out, args.mistakes, *tables], inputs, args.pattern)
     check_kind(args.mistakes, MISTAKES)
+    check_size("--resamples", args.resamples, MAX_RESAMPLES)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     model_names = args.model or COMPARED_MODELS
     specs = specify(model_names, dict(args.settings), sliding_options(args), args.sound)

@@ -14,12 +14,12 @@ from tsdiscrim.reading.label_file import spell_values, with_labels
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.reading import Reading, without_padding
-from tsdiscrim.reading.roles import NARROW
-from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.table import NARROW, Table
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 _TOO_SHORT = 4  # points, for a series to be meant
+_TALL = 100
 
 
 def read_arrays(arrays: Arrays, options: FileOptions, expected: Expected) -> Reading:
@@ -28,13 +28,11 @@ def read_arrays(arrays: Arrays, options: FileOptions, expected: Expected) -> Rea
     for role in ("label", "id", "group") if len(arrays) > 1 else ():
         usual = expected.layout.columns.get(role, "y" if role == "label" else "")
         if (stated := options.column(role)) is not None:
-            roles[role] = pick(
-                list(arrays), str(stated), "arrays", f"{role}_column, --{role}-column"
-            )
+            roles[role] = pick(list(arrays), str(stated), f"{role}_column")
         elif (name := by_fold.get(fold(str(usual)))) and name != options.array:
             roles[role] = name
     rest = [name for name in arrays if name not in roles.values()]
-    name = pick(rest, options.array or ("X" if "X" in rest else None), "arrays", "array, --array")
+    name = pick(rest, options.array or ("X" if "X" in rest else None), "array")
     without_roles = replace(options, label_column=None, id_column=None, group_column=None)
     reading = read_array(arrays[name](), without_roles if roles else options, expected)
 
@@ -81,15 +79,11 @@ def _is_recording(shape: tuple[int, ...], options: FileOptions, expected: Expect
     if expected.recording or 1 < n_channels in shape or width == 1:
         return True
     if expected.classes is None and width <= NARROW and n_rows >= 4 * width:
-        doubt = (
-            f"its {n_rows} rows may be series of {width} points, or the time steps of {width} "
-            "channels; say which (layout, --layout wide or --layout recording)"
-        )
         if width < (expected.window or 0):
             return True
-        if width <= _TOO_SHORT:
-            raise ValueError(doubt)
-        warn(f"It is read as wide, but {doubt}.", ReadingWarning)
+        if width <= _TOO_SHORT or n_rows >= _TALL:
+            doubt = f"its {n_rows} rows may be the time steps of {width} channels, or short series"
+            raise Question(doubt, {"layout": RECORDING}, {"layout": WIDE})
     return False
 
 

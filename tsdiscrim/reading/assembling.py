@@ -8,26 +8,28 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.headings import split_numbered
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clocks import measure_clocks, order_rows
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.reading import Reading, without_padding
-from tsdiscrim.reading.roles import decide_layout, split_heading
+from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table, holds_text
 from tsdiscrim.support.arrays import run_starts
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-LOOKS_LIKE_LABELS = "keeps to a few whole numbers for long runs, like labels or ids"
 _LEAST_CAPTURE = 3  # rows, on average
-_LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
 def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
+    table = replace(table.trimmed(), missing=options.missing)
     layout = decide_layout(table, options, expected)
     if layout.kind == WIDE:
         reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
@@ -50,7 +52,7 @@ def _assemble_wide(
         samples = samples[:, : len(headings)]
     names = Names(columns=_as_names(headings) if len(headings) == samples.shape[1] else None)
     if layout.n_interleaved > 1:
-        firsts = map(split_heading, headings[:: len(headings) // layout.n_interleaved])
+        firsts = map(split_numbered, headings[:: len(headings) // layout.n_interleaved])
         names = Names(channels=as_names(part[0] for part in firsts if part))
 
     rows = without_padding(samples.reshape(len(samples), layout.n_interleaved, -1))
@@ -104,9 +106,13 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
     id_at, time_at = layout.position("id"), layout.position("time")
     for row in table.torn_rows[::-1] if id_at is None else ():
         warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
-        table = table.without(row)
+        table = table.without([row])
     _refuse_stacked(table, layout)
     samples = table.numbers(layout.samples).T
+    events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
+    is_event = np.any([table.text(column) != "" for column in events], axis=0)
+    if events and (rows := np.flatnonzero(is_event & np.isnan(samples).all(axis=0))).size:
+        table, samples = table.without(rows), np.delete(samples, rows, axis=1)  # no time steps
 
     ids, series = None, np.zeros(len(table), np.int32)
     if id_at is not None:
@@ -123,15 +129,17 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
     edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():
         samples = samples[:, order]
-    _warn_of_keys_among_channels(table, layout, samples, edges)
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     names = Names(channels=_as_names(_headings(table, layout.samples)))
-    X = Recordings.of(without_padding(parts), names=names)
+    # With a clock, missing values at the end are time steps too: a sensor has died.
+    X = Recordings.of(without_padding(parts) if stamps is None else stack(parts), names=names)
     if stamps is not None:
         X.clocks = measure_clocks(stamps, edges, table.lines[order])
     elif ids is None and not options.captures:
         X.clocks = Clock(breaks=np.array(_capture_breaks(table), np.int64))
+    if table.rate and X.rate is None and options.rate is None:
+        X = X.map_clocks(lambda clock: clock.at_rate(table.rate or 1, "it"))
     reading = Reading(X, layout=layout)
     reading = reading if ids is None else reading.with_keys("ids", ids, "")
     return _with_keys(reading, table, order, edges, options)
@@ -143,9 +151,7 @@ def _capture_breaks(table: Table) -> Sequence[int]:
     if n_parts == 1 or len(table) < _LEAST_CAPTURE * n_parts:
         return []
     warn(
-        f"Empty lines part it into {n_parts} captures, which are read as one recording; "
-        "captures=True or --captures makes each a series.",
-        ReadingWarning,
+        f"Empty lines split it into {n_parts} captures, which no window will span.", ReadingWarning
     )
     return table.blank_rows
 
@@ -172,7 +178,9 @@ def _with_keys(
     if group_at is not None:
         groups, change = by_series(table.filled_text(group_at, "group"), "in the groups")
         if change:
-            raise ValueError(f"{change}; name the column that tells series apart (--id-column)")
+            raise Question(
+                f"{change}, so that it may be several", {"id_column": table.name(group_at)}
+            )
         reading = reading.with_keys("groups", groups, "")
     if label_at is None or options.labelled is False or not any(table.text(label_at).categories):
         return reading
@@ -204,32 +212,4 @@ def _refuse_stacked(table: Table, layout: Layout) -> None:
                 f"the table is stacked, with {table.call(column)} naming each row's channel. "
                 "Pivot it to a column for each channel, as by frame.pivot(index=[id, time, "
                 f"label], columns={kind!r}, values=value).reset_index()"
-            )
-
-
-def _warn_of_keys_among_channels(
-    table: Table, layout: Layout, samples: np.ndarray, edges: np.ndarray
-) -> None:
-    """Point out a channel that looks like labels, or like a subject's or a trial's number."""
-    if len(samples) < 2 or np.diff(edges).max() < 2:
-        return
-    for column, values in zip(layout.samples, samples, strict=True):
-        changes = np.flatnonzero(values[1:] != values[:-1]) + 1
-        if not 0 < len(changes) <= len(values) // 2:
-            continue
-        levels = values[np.append(0, changes)]
-        is_count = (np.diff(levels) == 1).all() and 4 * len(changes) <= len(values)
-        is_code = not (levels % 1).any() and len(values) >= _LEAST_RUN * len(levels)
-        if np.isin(changes, edges).all():
-            how = "is constant in every series"
-        elif len(edges) == 2 and (is_count or (is_code and "label" not in layout.columns)):
-            how = LOOKS_LIKE_LABELS
-        else:
-            continue
-        if str(column) not in layout.reasons:
-            warn(
-                f"The {table.call(column)} {how}, but is read as a channel. Name it "
-                "(--label-column, --group-column, --id-column), leave it out (--ignore-column), "
-                "or keep it (--keep-column).",
-                ReadingWarning,
             )

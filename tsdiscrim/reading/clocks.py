@@ -1,31 +1,38 @@
 """A table's column of times: the order of its rows, and the clock of each series."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.clock import Clock, arrange, split_clocks
-from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
+from tsdiscrim.support.checks import TIME_UNITS
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 
-def time_cells(table: Table, column: int) -> np.ndarray | pd.Index:
-    """Return a column of times: typed if they all are, and else as they are spelt."""
-    values = table.frame[column]
-    is_typed = values.dtype.kind in "iufmM" and not (values.isna() | values.isin([np.inf])).any()
-    return pd.Index(values) if is_typed else np.asarray(table.filled_text(column, "time"))
+def clock_heading(table: Table, column: int) -> str:
+    """Return a column's heading with its unit, which may stand in a row of its own."""
+    return " ".join([*table.headings[column : column + 1], *table.units[column : column + 1]])
+
+
+def clock_options(options: FileOptions) -> dict[str, Any]:
+    """Return what the user has said of the times."""
+    return {"time_format": options.time_format, "unit": TIME_UNITS.get(options.time_unit or "")}
 
 
 def order_rows(
     table: Table, column: int, series: np.ndarray, options: FileOptions, advice: str
 ) -> tuple[np.ndarray, Stamps]:
     """Return the rows in order of series and of time, and their stamps."""
-    heading = f"{table.keys[column]} ({''.join(table.units[column : column + 1])})"
-    stamps = read_stamps(time_cells(table, column), table.place, heading)
+    values = table.frame[column]
+    is_typed = values.dtype.kind in "iufmM" and not (values.isna() | values.isin([np.inf])).any()
+    is_typed &= options.time_format is None or values.dtype.kind in "mM"
+    cells = pd.Index(values) if is_typed else np.asarray(table.filled_text(column, "time"))
+    stamps = read_stamps(cells, table.place, clock_heading(table, column), **clock_options(options))
     return arrange(stamps, series, table.place, advice)
 
 
@@ -48,14 +55,3 @@ def measure_clocks(
             ReadingWarning,
         )
     return clocks
-
-
-def counts_up(values: np.ndarray) -> bool:
-    """Tell whether a column rises in steady steps, but for a few gaps or restarts."""
-    steps = np.diff(values)
-    if len(steps) < 4 or np.isnan(steps).any():
-        return False
-    if values[0] > 1e9 and steps.min() >= 0 < steps.max() and not (values % 1).any():
-        return True  # the time since 1970, which may repeat or jitter
-    is_count = not (values % 1).any() and len(steps) >= 100 and np.mean(steps > 0) > 0.98
-    return bool(is_count) or 5 * count_uneven(steps) <= len(steps)

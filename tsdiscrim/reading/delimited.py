@@ -12,16 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.reading.header import find_header, headings_of
+from tsdiscrim.reading.header import find_header, read_titles
 from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import HEAD_COLUMNS, HEAD_ROWS, THOUSANDS, Table, as_numbers
 from tsdiscrim.reading.text_file import first_bytes
 from tsdiscrim.support.checks import MAX_FILE_CELLS, MAX_LENGTH, check_size
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import is_number
 
-_SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
+_LEAST_LIMIT, _CELLS_PER_BYTE = 10_000_000, 20
 _MISSING = [*MISSING, *map(str.upper, MISSING), "NaN"]
 # Before 3.1, pandas' default conversion of numbers is quick but wrong in the last bits.
 _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
@@ -30,22 +32,24 @@ _EXACTLY: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"
 
 def read_delimited(text: str, path: Path | None, options: FileOptions, expected: Expected) -> Table:
     """Return the table below any title and header, given the text of the file at `path`."""
-    top = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
-    separator = find_separator(top)
-    if separator != ";" and 2 * sum(line.rstrip().endswith(";") for line in top) >= len(top) > 0:
-        text = re.sub(r";[ \t]*$", "", text, flags=re.MULTILINE)  # as loggers and MATLAB end lines
+    if options.skip_rows:  # emptied, so that lines keep their numbers
+        *skipped, rest = text.split("\n", options.skip_rows)
+        text = "\n" * len(skipped) + (rest if len(skipped) == options.skip_rows else "")
+    dialect = Dialect.of(list(islice(filter(str.strip, _lines(text)), HEAD_ROWS)))
+    separator = dialect.separator
+    if not dialect.is_plain:
+        text = "\n".join(map(dialect.tidy, text.split("\n")))
 
     first_rows = list(islice(_records(text, separator), HEAD_ROWS))
     head = [cells[:HEAD_COLUMNS] for _, cells in first_rows]
     lines = [line for line, _ in first_rows]
-    header = find_header(head, lines, options, expected)
-    rows, headings = [cells for _, cells in first_rows[header.n_rows :]], []
-    if header.headings_row is not None:
-        line, cells = first_rows[header.headings_row]
-        headings = headings_of(cells, rows)
-        if not as_numbers(cells).size:  # a logger that restarts prints its header again
-            spelt = next(islice(_lines(text), line - 1, None))
-            text = text.replace(f"\n{spelt}", "\n\n")
+    header = find_header([cells for _, cells in first_rows], lines, options, expected)
+    rows, above = [cells for _, cells in first_rows[header.n_rows :]], lines[: header.n_rows]
+    top = list(islice(_lines(text), max(above, default=0)))
+    start = sum(map(len, top)) - 1
+    for spelt in filter(str.strip, top if header.headings else ()):
+        if text.find(f"\n{spelt}", start) >= 0 and not as_numbers(dialect.split(spelt)).size:
+            text = text[:start] + text[start:].replace(f"\n{spelt}", "\n\n")  # a logger restarted
     head, lines = head[header.n_rows :], lines[header.n_rows :]
 
     decimal = options.decimal or _find_decimal(head, lines, separator)
@@ -53,33 +57,15 @@ def read_delimited(text: str, path: Path | None, options: FileOptions, expected:
     # pandas pays for each column, so a few very long rows are quicker without it.
     if len(first_rows) < HEAD_ROWS or 20 * len(text) < width**2:
         found = [row for row in _records(text, separator) if row[0] >= lines[0]]
-        table = _of_few_rows(found, head)
+        table = _of_few_rows(found, head, len(text))
     else:
         body = _Body.of(text, path, lines[0])
         table = _of_many_rows(body, separator, decimal, head, width)
-    table.headings, table.decimal = headings, decimal
-    table.units = [] if header.units_row is None else first_rows[header.units_row][1]
-    table.torn_rows = _torn_rows(text, separator, rows, len(table))
-    return table
-
-
-def find_separator(lines: list[str]) -> str:
-    """Choose the separator that brings the most numbers to light in a file's first lines."""
-    lines = [line[:500].rstrip("\n") for line in lines]
-    scores = {
-        separator: sum(is_number(cell) for line in lines for cell in split_line(line, separator))
-        for separator in _SEPARATORS
-        if any(separator in line for line in lines)
-    }
-    best = max(scores.values(), default=0)
-    return next((separator for separator, score in scores.items() if 2 * score > best), ",")
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    """Return the cells of one line, without their outer spaces."""
-    line = line.replace("\t", " ").strip() if separator == " " else line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    listed, table.rate = read_titles("".join(top)[:20_000], table.trimmed().width)
+    table.headings, table.units = list(header.headings or dialect.headings or listed), header.units
+    table.decimal, table.torn_rows = decimal, _torn_rows(text, separator, rows, len(table))
+    table.missing = options.missing
+    return table.trimmed()
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -110,9 +96,9 @@ def _refuse_open_quote(broken_cells: list[str], separator: str, line: int) -> No
         raise ValueError(f"line {line}: a quotation mark is not closed")
 
 
-def _of_few_rows(rows: list[tuple[int, list[str]]], head: list[list[str]]) -> Table:
+def _of_few_rows(rows: list[tuple[int, list[str]]], head: list[list[str]], size: int) -> Table:
     width = max(len(cells) for _, cells in rows)
-    check_size("the number of cells in a row", width, MAX_LENGTH)
+    _check_cells(len(rows), width, size)
     cells = np.array([cells + [""] * (width - len(cells)) for _, cells in rows], object)
     lines = np.array([line for line, _ in rows])
     blank_rows = (np.flatnonzero(np.diff(lines) > 1) + 1).tolist()
@@ -186,9 +172,7 @@ def _of_many_rows(
 def _read_csv(
     body: _Body, separator: str, decimal: str, width: int, text_columns: Sequence[int]
 ) -> pd.DataFrame:
-    check_size("the number of cells in a row", width, MAX_LENGTH)
-    n_cells = body.text.count("\n", body.start) * width
-    check_size("the number of rows times the longest row", n_cells, MAX_FILE_CELLS)
+    _check_cells(body.text.count("\n", body.start), width, len(body.text))
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         return pd.read_csv(
             body.path or io.BytesIO(body.content.encode()),
@@ -204,6 +188,13 @@ def _read_csv(
             skip_blank_lines=False,
             **_EXACTLY,
         )
+
+
+def _check_cells(n_rows: int, width: int, n_characters: int) -> None:
+    """Refuse a table that is mostly the padding for a few very long rows."""
+    check_size("the number of cells in a row", width, MAX_LENGTH)
+    limit = min(max(_CELLS_PER_BYTE * n_characters, _LEAST_LIMIT), MAX_FILE_CELLS)
+    check_size("the number of rows times the longest row", n_rows * width, limit)
 
 
 def _likely_text_columns(head: list[list[str]]) -> list[int]:
@@ -237,7 +228,7 @@ def _torn_rows(text: str, separator: str, rows: list[list[str]], n_rows: int) ->
     """Find the halves of lines with which the capture of a serial port begins and ends."""
     usual = min(map(len, rows[1:-1]), default=0)
     last_line = text[text.rfind("\n") + 1 :]
-    is_cut_off = last_line.strip() and len(split_line(last_line, separator)) < usual
+    is_cut_off = last_line.strip() and len(Dialect(separator).split(last_line)) < usual
     return [0] * (len(rows[0]) < usual) + [n_rows - 1] * bool(is_cut_off)
 
 
@@ -250,8 +241,9 @@ def _find_decimal(head: list[list[str]], lines: list[int], separator: str) -> st
     points = [(line, cell) for line, cell in numbers if "." in cell and is_number(cell)]
     mark, marked = (",", commas) if len(commas) > len(points) else (".", points)
     if marked and mark != usual and all(THOUSANDS.fullmatch(cell) for _, cell in marked):
-        raise ValueError(
+        raise Question(
             f"line {marked[0][0]}: in {marked[0][1]!r} the mark may be for decimals or for "
-            "thousands; name the decimal mark (decimal, --decimal), or save without thousands"
+            "thousands; if for thousands, save the file without them",
+            {"decimal": mark},
         )
     return mark if marked else usual

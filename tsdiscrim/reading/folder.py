@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -13,18 +13,18 @@ from tsdiscrim.data.names import Names, channel_order
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.assembling import LOOKS_LIKE_LABELS
-from tsdiscrim.reading.layout import STATED, Expected
+from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.reading import Reading
-from tsdiscrim.reading.roles import AS_IN_TRAINING, COUNTS_UP
 from tsdiscrim.reading.spellings import match_classes
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 ReadFile = Callable[[Path, FileOptions], Reading]
 _SUBJECT = r"(s|sub|subj|subject|p|participant|person|patient|u|user|session)[-_ ]?\d+"
+_SPLIT = r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev)([-_ ]?(set|data))?"
 
 
 def read_folder(
@@ -32,7 +32,12 @@ def read_folder(
 ) -> Reading:
     """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
     paths = _find_files(folder, options)
-    found, notes = _read_files(folder, paths, options, read_file)
+    found = _read_files(folder, paths, options, read_file)
+    if options.label_column is not None and not any("label" in own.layout.columns for own in found):
+        known = listed(found[0].layout.headings, 12) or "none"
+        raise ValueError(
+            f"{folder}: no column is headed {options.label_column!r}; the headings are: {known}"
+        )
     files = [folder / path for path in paths]
     whole = _join(files, found)
     names = [PurePosixPath(path).name for path in paths]
@@ -41,13 +46,12 @@ def read_folder(
     own = _with_own_labels(whole, found, paths)
     if options.pattern is not None:
         return with_fields(own, paths, options)
-    is_stated = whole.layout.reasons.get("label") in (STATED, AS_IN_TRAINING)
+    is_stated = any(one.layout.is_label_certain and "label" in one.layout.columns for one in found)
     if "/" not in paths[0] or is_stated or own.first_change or options.labelled is False:
         return own
     labels = [path.partition("/")[0] for path in paths]
     if expected.classes is None:
-        has_hidden_labels = any(LOOKS_LIKE_LABELS in note for note in notes)
-        _query_subfolders(folder, paths, own.spellings.tolist(), has_hidden_labels)
+        _query_subfolders(folder, paths, own.spellings.tolist())
     elif own.labels is not None and (match_classes(labels, expected.classes) < 0).any():
         return own
     return whole.with_labels(labels, "the subfolders")
@@ -78,60 +82,39 @@ def _find_files(folder: Path, options: FileOptions) -> list[str]:
             f"No file in {folder} fits the pattern {options.pattern!r}; it has {listed(every, 3)}."
         )
     if skipped := sorted(set(every) - set(paths)):
-        why = "do not fit the pattern" if options.pattern else f"are in no subfolder of {folder}"
+        why = (
+            "do not fit the pattern"
+            if options.pattern
+            else f"are notes, or in no subfolder of {folder}"
+        )
         warn(f"Skipped, as they {why}: {listed(skipped)}.", ReadingWarning)
     return paths
 
 
 def _read_files(
     folder: Path, paths: list[str], options: FileOptions, read_file: ReadFile
-) -> tuple[list[Reading], list[str]]:
-    """Read all files alike, and give each kind of warning once. Also return those warnings."""
-    notes: dict[str, list[warnings.WarningMessage]] = {}
-
-    def read(path: str, own_options: FileOptions) -> Reading:
+) -> list[Reading]:
+    """Read all files alike, and give each kind of warning once."""
+    readings, alike, n_doubted = [], defaultdict(list), 0
+    for path in paths:
         with warnings.catch_warnings(record=True, action="always") as caught:
-            found = read_file(folder / path, own_options)
-        notes[path] = caught or []
-        if len(found.X) != 1:
-            raise ValueError(f"{folder / path} holds {len(found.X)} series, where one is expected")
-        return found
-
-    found = [read(path, options) for path in paths]
-    # A short ramp may pass for a counter, and a short counter for a channel: most files decide.
-    counters = list(map(_counters, found))
-    for column, count in Counter(column for own in counters for column in own).items():
-        is_clock = 3 * count >= 2 * len(paths)
-        if is_clock:
-            own_options = replace(options, ignore_columns=(*options.ignore_columns, column))
-        else:
-            own_options = replace(options, keep_columns=(*options.keep_columns, column))
-        for number, own in enumerate(found):
-            if (column in counters[number]) != is_clock and _has_column(own, column):
-                found[number] = read(paths[number], own_options)
-
-    alike = defaultdict(list)
-    for path, caught in notes.items():
-        for note in caught:
+            try:
+                readings.append(read_file(folder / path, options))
+            except Question as question:
+                # A column has one role throughout, so a ramp in a few files is a channel.
+                kept, n_doubted = question.answers[-1].get("keep_columns"), n_doubted + 1
+                if kept is None or 2 * n_doubted >= len(paths):
+                    raise
+                own = replace(options, keep_columns=(*options.keep_columns, *kept))
+                readings.append(read_file(folder / path, own))
+        if (n_series := len(readings[-1].X)) != 1:
+            raise ValueError(f"{folder / path} holds {n_series} series, where one is expected")
+        for note in caught or ():
             alike[re.sub(r"\d+", "", str(note.message))].append((path, note))
     for (path, note), *others in alike.values():
         more = f" (and {len(others)} more files)" if others else ""
         warn(f"{folder / path}{more}: {note.message}", note.category)
-    return found, list(alike)
-
-
-def _counters(found: Reading) -> set[str | int]:
-    """Return the columns that were taken for clocks by their contents alone."""
-    layout = found.layout
-    keys = [key for key, reason in layout.reasons.items() if reason == COUNTS_UP]
-    columns = [int(layout.columns.get(key, key)) for key in keys]
-    return {"".join(layout.headings[column:][:1]) or column for column in columns}
-
-
-def _has_column(found: Reading, column: str | int) -> bool:
-    return column in (
-        found.layout.headings if isinstance(column, str) else range(found.layout.width or 0)
-    )
+    return readings
 
 
 def _join(paths: list[Path], found: list[Reading]) -> Reading:
@@ -176,37 +159,35 @@ def _with_own_labels(whole: Reading, found: list[Reading], paths: list[str]) -> 
     return whole.with_labels([own.spellings[0] for own in found], origin)
 
 
-def _query_subfolders(
-    folder: Path, paths: list[str], own_labels: list[str] | None, has_hidden_labels: bool
-) -> None:
-    """Speak up if the subfolders may be subjects, and the labels lie deeper or in the files."""
+def _query_subfolders(folder: Path, paths: list[str], own_labels: list[str]) -> None:
+    """Ask if the subfolders may be subjects or splits, with the labels elsewhere."""
     parts = [PurePosixPath(path).with_suffix("").parts for path in paths]
     tops, seconds = [part[0] for part in parts], [part[1] for part in parts]
-    pairs = set(zip(tops, seconds, strict=True))
-    n_tops, n_seconds = len(set(tops)), len(set(seconds))
-    is_crossed = n_tops > 1 and 2 * len(pairs) > (n_tops + 1) * n_seconds
-    is_nested = min(map(len, parts)) > 2
-    is_certain = _all_match(_SUBJECT, tops)
-    n_label_pairs = len(set(zip(tops, own_labels or (), strict=False)))
-    if own_labels and n_label_pairs > min(n_tops, len(set(own_labels))):
-        evidence, pattern = "the files have other labels of their own", "{group}/*"
-        is_certain = True
-    elif has_hidden_labels and is_crossed:
-        evidence, pattern = "a column looks like labels (--label-column)", "{group}/*"
-        is_certain = _all_match(r".*\d.*", tops)
-    elif is_crossed and (is_nested or is_certain or not _all_match(r".*\d.*", seconds)):
+    n_tops, n_seconds, depth = len(set(tops)), len(set(seconds)), min(map(len, parts)) - 1
+    is_crossed = (
+        min(n_tops, n_seconds) > 1
+        and 2 * len(set(zip(tops, seconds, strict=True))) > (n_tops + 1) * n_seconds
+    )
+    are_words = depth > 1 or not _all_match(r".*\d.*", seconds)
+    if len(set(zip(tops, own_labels, strict=False))) > min(n_tops, len(set(own_labels))):
+        evidence = "the files have other labels of their own"
+    elif is_crossed and are_words:
         evidence = f"the names {listed(sorted(set(seconds)), 3)} recur in them"
-        pattern = "{group}/{label}/*" if is_nested else "{group}/{label}.*"
+    elif _all_match(_SUBJECT, tops) or _all_match(_SPLIT, tops):
+        evidence = "they are named so"
     else:
         return
-    doubt = (
-        f"The subfolders of {folder} ({listed(sorted(set(tops)), 3)}) may be subjects and not "
-        f'labels: {evidence}. Say which by a pattern, such as --pattern "{pattern}", or '
-        f'"{{label}}{"/*" * (min(map(len, parts)) - 1)}"'
+    top, deeper = "*" if _all_match(_SPLIT, tops) else "{group}", "/*" * (depth - 1)
+    below = "/{label}" + deeper if depth > 1 else "/{label}.*" if are_words else "/{label}_*"
+    raise Question(
+        f"The subfolders of {folder} ({listed(sorted(set(tops)), 3)}) may be subjects or splits, "
+        f"and not labels: {evidence}",
+        *(
+            {"pattern": top + rest}
+            for rest in (["/*" + deeper] if own_labels else [below, "/*" + deeper])
+        ),
+        {"pattern": "{label}/*" + deeper},
     )
-    if is_certain:
-        raise ValueError(f"{doubt}.")
-    warn(f"{doubt}, as they are read now.", ReadingWarning)
 
 
 def _all_match(expression: str, names: Iterable[str]) -> bool:

@@ -1,25 +1,36 @@
 """Binary formats, as tables or arrays. Libraries read them, and nothing is unpickled."""
 
-import datetime
 import io
+import json
 import math
-import warnings
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.io import loadmat, wavfile, whosmat
+import soundfile
+from scipy.io import loadmat, whosmat
 
-from tsdiscrim.reading.header import find_header, headings_of
+from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.reading.header import find_header
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.table import HEAD_COLUMNS, HEAD_ROWS, Table, spell
-from tsdiscrim.support.checks import MAX_FILE_BYTES, MAX_FILE_CELLS, check_size, check_unpacked_size
+from tsdiscrim.reading.table import HEAD_ROWS, Table, spell
+from tsdiscrim.support.checks import (
+    MAX_FILE_BYTES,
+    MAX_FILE_CELLS,
+    MAX_SHEET_BYTES,
+    MAX_SHEET_CELLS,
+    check_size,
+    check_unpacked_size,
+)
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -34,6 +45,10 @@ BEGINNINGS = {
 """How a file with each suffix begins. Text may go by any suffix."""
 Arrays = dict[str, Callable[[], np.ndarray]]
 """A file's arrays by name, each read when it is asked for."""
+_BARE_FORMULA = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>|</c>)'
+)
+_LEAST_PLACEHOLDER = 2**30
 _SPARSEST = 1_000_000  # empty cells in a sheet, beyond ten for each filled one
 
 
@@ -80,44 +95,29 @@ def read_wav(path: Path, as_mono: bool) -> tuple[np.ndarray, int]:
     `as_mono` averages the channels, in 32 bits, so that long sound takes little memory.
     """
     check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
-    with _reading_as(".wav"), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Chunk")  # tags
-        warnings.filterwarnings("error", "Reached EOF")
-        rate, samples = wavfile.read(_with_sizes(path))
-    samples = np.atleast_2d(samples.T)
-    stored = samples.dtype
-    if as_mono:
-        samples = samples.mean(axis=0, keepdims=True, dtype=np.float32)
-    if stored.kind in "iu":
-        samples = samples if as_mono else samples.astype(np.float64)
-        samples /= 2.0 ** (8 * stored.itemsize - 1)
-        samples -= stored.kind == "u"
-    elif (peak := max(samples.max(initial=0), -samples.min(initial=0))) > 2:
-        warn(
-            f"Its samples reach {peak:g}, far beyond the usual -1 to 1, and are not scaled.",
-            ReadingWarning,
-        )
-    return samples, rate
+    kind = "float32" if as_mono else "float64"
+    with _reading_as(".wav"), soundfile.SoundFile(path) as file:
+        samples, rate = file.read(dtype=kind, always_2d=True), file.samplerate
+        # libsndfile takes the file's size where the header's is larger, be that a placeholder.
+        sizes = re.search(r"^data : (\d+) \(should be (\d+)", file.extra_info, re.MULTILINE)
+        if sizes and int(sizes[2]) + 8 < int(sizes[1]) < _LEAST_PLACEHOLDER:
+            raise ValueError(f"it is cut short, at {sizes[2]} of its {sizes[1]} bytes of samples")
+        if not len(samples):  # a recorder that is cut off leaves the size 0 in the header
+            content = io.BytesIO(path.read_bytes().partition(b"data")[2][4:])
+            form = {"samplerate": rate, "channels": file.channels, "subtype": file.subtype}
+            samples, _ = soundfile.read(content, dtype=kind, always_2d=True, format="RAW", **form)
+            warn("Its header gives no size, as if it was cut off; all is read.", ReadingWarning)
+    is_mixed = as_mono and samples.shape[1] > 1
+    return (samples.mean(axis=1)[None] if is_mixed else samples.T), rate
 
 
-def _with_sizes(path: Path) -> Path | io.BytesIO:
-    """Fill in the sizes that a recorder writes last, and not at all if it is cut off."""
-    with path.open("rb") as file:
-        top = file.read(4096)
-    start = top.find(b"data") + 8
-    is_unset = top[start - 4 : start] in (b"\0" * 4, b"\xff" * 4)
-    if not (top.startswith(b"RIFF") and is_unset and path.stat().st_size > start > 8):
-        return path
-    warn(
-        "Its header gives no size, as if the recording was cut off; all of it is read.",
-        ReadingWarning,
-    )
-    content = bytearray(path.read_bytes())
-    frame_size = int.from_bytes(top[top.find(b"fmt ") + 20 :][:2], "little")
-    size = (len(content) - start) // frame_size * frame_size
-    content[4:8] = (start + size - 8).to_bytes(4, "little")
-    content[start - 4 : start] = size.to_bytes(4, "little")
-    return io.BytesIO(content)
+def read_json(text: str) -> Recordings:
+    """Read a sample in Edge Impulse's data acquisition format."""
+    with _reading_as("Edge Impulse's JSON, with a payload of sensors, values and interval_ms"):
+        payload = json.loads(text)["payload"]
+        names = [sensor["name"] for sensor in payload["sensors"]]
+        values = np.array(payload["values"], float).reshape(-1, len(names))
+        return Recordings(values.T[None], channels=names, rate=1000 / payload["interval_ms"])
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -140,76 +140,59 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def read_xlsx(path: Path, options: FileOptions, expected: Expected) -> Table:
     """Return the table on one sheet, below any title and header."""
-    with _reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
-        check_unpacked_size(archive)
-    rows, faults = _read_sheet(path, options.sheet)
+    rows = _read_sheet(path, options.sheet, options.skip_rows or 0)
     lines, cells = list(rows), list(rows.values())
-    head = [list(map(spell, row[:HEAD_COLUMNS])) for row in cells[:HEAD_ROWS]]
+    head = [list(map(spell, row)) for row in cells[:HEAD_ROWS]]
     header = find_header(head, lines, options, expected)
     data, lines = cells[header.n_rows :], lines[header.n_rows :]
     widths = list(map(len, data))
-    width = max(widths)
-    if len(data) * width > 10 * sum(widths) + _SPARSEST:
+    if len(data) * max(widths) > 10 * sum(widths) + _SPARSEST:
         line = lines[int(np.argmax(widths))]
-        raise ValueError(f"line {line} has a stray cell in column {width - 1}; remove it")
-    table = Table.of_frame(pd.DataFrame([[*row, *[None] * (width - len(row))] for row in data]))
-    table.lines, table.head = np.array(lines), head[header.n_rows :]
-    table.faults = {column: fault for (line, column), fault in faults.items() if line >= lines[0]}
-    if header.headings_row is not None:
-        table.headings = headings_of(list(map(spell, cells[header.headings_row])), table.head)
-    table.units = [] if header.units_row is None else head[header.units_row]
-    return table
+        raise ValueError(f"line {line} has a stray cell in column {max(widths) - 1}; remove it")
+    table = Table.of_frame(pd.DataFrame(data), header.headings)
+    return replace(table, lines=np.array(lines), head=head[header.n_rows :], units=header.units)
 
 
-def _read_sheet(
-    path: Path, name: str | None
-) -> tuple[dict[int, list[Any]], dict[tuple[int, int], str]]:
-    """Return the rows that are not empty by their lines, and what is wrong with which cells."""
+def _read_sheet(path: Path, name: str | None, n_skipped: int) -> dict[int, list[Any]]:
+    """Return the rows that are not empty, by their lines."""
+    with _reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
+        from openpyxl import load_workbook
 
-    def read_cells(data_only: bool) -> Iterator[tuple[Any, ...]]:
-        with _reading_as(".xlsx"):
-            from openpyxl import load_workbook
-
-            book = load_workbook(path, read_only=True, data_only=data_only)
-        with closing(book):
-            sheet = book[pick(book.sheetnames, name, "sheets", "sheet, --sheet")]
-            sheet.reset_dimensions()  # or one far cell would pad every row
-            with _reading_as(".xlsx"):
-                yield from sheet.iter_rows()
-
-    rows, faults, valueless = {}, {}, set()
-    for line, cells in enumerate(read_cells(data_only=True), 1):
-        values = [cell.value for cell in cells]
-        for column, cell in enumerate(cells):
-            if cell.data_type == "e" and cell.value != "#N/A":
-                faults[line, column] = f"cell {cell.coordinate} holds the error {cell.value}"
-            elif cell.value is None and cell.data_type == "n" and hasattr(cell, "coordinate"):
-                valueless.add((line, column))
-            elif isinstance(cell.value, datetime.timedelta):
-                values[column] = pd.Timedelta(cell.value)
-        while values and not spell(values[-1]):
-            values.pop()
-        if values:
-            rows[line] = values
-    for line, cells in enumerate(read_cells(data_only=False) if valueless else (), 1):
-        for column, cell in enumerate(cells):
-            if (line, column) in valueless and cell.data_type == "f":
+        size = sum(member.file_size for member in archive.infolist())
+        check_size("its unpacked size in bytes", size, MAX_SHEET_BYTES, "Save it as CSV.")
+        book = load_workbook(path, read_only=True, data_only=True)
+    with closing(book):
+        sheet = book[pick(book.sheetnames, name, "sheet")]
+        sheet.reset_dimensions()  # or one far cell would pad every row
+        rows, n_cells = {}, 0
+        with _reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
+            if bare := _BARE_FORMULA.search(archive.read(sheet._worksheet_path)):
                 raise ValueError(
-                    f"cell {cell.coordinate} holds a formula without a value; open the workbook "
+                    f"cell {bare[1].decode()} holds a formula without a value; open the workbook "
                     "in a spreadsheet program and save it"
                 )
-    return rows, dict(reversed(faults.items()))
+            for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+                check_size("its number of cells", n_cells := n_cells + len(cells), MAX_SHEET_CELLS)
+                used = max(
+                    (at + 1 for at, cell in enumerate(cells) if cell not in (None, "")), default=0
+                )
+                if used and line > n_skipped:
+                    rows[line] = list(cells[:used])
+    return rows
 
 
-def pick(names: Sequence[str], wanted: str | None, kind: str, option: str) -> str:
-    """Return the one of a file's arrays or sheets that is wanted, in any letter case."""
+def pick(names: Sequence[str], wanted: str | None, option: str) -> str:
+    """Return the one of a file's arrays or sheets that an option wants, in any letter case."""
     if wanted is None and len(names) == 1:
         return names[0]
     for name in sorted(names, key=lambda name: name != wanted):
         if wanted is not None and fold(name) == fold(wanted):
             return name
     lack = "" if wanted is None else f", and none called {wanted!r}"
-    raise ValueError(f"it has the {kind} {listed(names, 30) or 'none'}{lack}; pick one ({option})")
+    kind = "sheets" if option == "sheet" else "arrays"
+    raise Question(
+        f"it has the {kind} {listed(names, 30)}{lack}", *({option: n} for n in names[:5])
+    )
 
 
 @contextmanager

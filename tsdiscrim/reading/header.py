@@ -1,4 +1,4 @@
-"""Finding where a table starts: below any title, with or without a header."""
+"""Finding where a table starts: below any titles, with or without rows of headings."""
 
 import re
 from collections.abc import Sequence
@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.data.headings import LABEL_NAMES, TIME_NAMES, find_key, plain_heading
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import ROLES, FileOptions
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import as_numbers, spell
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
-from tsdiscrim.support.warning import ReadingWarning, warn
+
+Row = list[str]
 
 _KEYWORDS = {*LABEL_NAMES, "y", "id"}
 _UNIT = re.compile(
@@ -20,87 +22,96 @@ _UNIT = re.compile(
     r"dps|rpm|db|lx|lsb|counts|a\.u\.",
     re.IGNORECASE,
 )
+_LISTED_NAMES = re.compile(r'\[((?:\s*"[^"]+",?)+)\s*\]')
+_STATED_RATE = re.compile(
+    r"(?:sampl[a-z]*|output)[ _]?(?:rate|freq[a-z]*)\W{1,6}(\d+(?:\.\d+)?)(?![.,]?\d)\s*(k?)"
+)
 
 
 class Header(NamedTuple):
-    """How many rows stand above the data, and which of them hold the headings and the units."""
+    """How many rows stand above the data, and what they say of the columns."""
 
     n_rows: int
-    headings_row: int | None = None
-    units_row: int | None = None
+    headings: Sequence[str] = ()
+    units: Sequence[str] = ()
 
 
 def find_header(
-    head: list[list[str]], lines: Sequence[int], options: FileOptions, expected: Expected
+    head: list[Row], lines: Sequence[int], options: FileOptions, expected: Expected
 ) -> Header:
-    """Split the first rows of a file into titles, which are dropped, a header and data."""
+    """Split the first rows of a file into titles, which are dropped, headings and data."""
     if not head:
         raise ValueError("it holds no series")
     stored = expected.layout
     named = [*map(options.column, ROLES), *options.ignore_columns, *options.keep_columns]
-    named += [*stored.columns.values(), *stored.ignored]
+    named += [*stored.columns.values(), *stored.ignored, *expected.names]
     names = {fold(name) for name in named if isinstance(name, str) and not is_number(name)}
-    first = _first_row(head, lines, names)
-    top, header, in_training = head[first], options.header, stored.form.get("header")
-    if header is None and in_training is False and not _is_text(top):
-        header = False
+    width = float(np.median(list(map(_used, head))))
+    head = [row[1:] if row[0] == "#" and len(row) == width + 1 else row for row in head]
+    first = _count_titles(head, width, names)
+
+    header = options.header
+    if header is None and not _is_text(head[first]):
+        header = stored.form.get("header")
+        header = None if header and not _is_monotonic(as_numbers(head[first])) else header
     if header is None:
-        is_known = 2 * len(set(top) & set(expected.names)) > max(len(top), 2)
-        is_known |= bool(in_training) and _is_ramp(as_numbers(top))
+        is_known = 2 * len(set(head[first]) & set(expected.names)) > max(len(head[first]), 2)
         header = is_known or _is_header(head[first:], names, lines[first])
-    has_units = header and _is_units(head[first + 1 :], top)
-    if first + header + has_units >= len(head):
+    if not header:
+        if options.skip_rows is None and options.header is None:
+            return _without_headings(head, lines, first, expected)
+        return Header(first)
+
+    stop = first + 1
+    while stop < len(head) - 1 and _is_below_heading(head[stop], head[first], options):
+        stop += 1
+    if stop >= len(head):
         raise ValueError("it holds a header but no series")
-    return Header(
-        first + header + has_units, first if header else None, first + 1 if has_units else None
-    )
+    block = head[first:stop]
+    top = max(block, key=lambda row: _rank_as_headings(row, names))
+    units = next((row for row in block if row is not top and _is_units(row)), [])
+    return Header(stop, _headings_of(top, head[stop:]), units)
 
 
-def headings_of(cells: Sequence[str], rows: list[list[str]]) -> list[str]:
-    """Return a header's headings, with an empty one for R's row names, which have none at all."""
-    headings = [spell(cell.lstrip("# ")) for cell in cells]
-    firsts = [row[0] for row in rows]
-    are_names = all(first.isdecimal() or not is_number(first) for first in firsts)
-    is_short = len(headings) + 1 == max(map(_used, rows)) == max(map(len, rows))
-    return ["", *headings] if is_short and are_names and len(set(firsts)) == len(rows) else headings
+def read_titles(titles: str, width: int) -> tuple[list[str], float | None]:
+    """Return the headings and the sampling rate that the text above a table states, if any."""
+    lists = (re.findall(r'"([^"]+)"', found) for found in _LISTED_NAMES.findall(titles))
+    headings = next((names for names in lists if len(set(names)) == len(names) == width), [])
+    rates = {
+        float(rate) * (1000 if kilo else 1) for rate, kilo in _STATED_RATE.findall(fold(titles))
+    }
+    is_in_hertz = "hz" in fold(titles) or bool(headings)  # elsewhere, a "rate" may be a period
+    return headings, rates.pop() if len(rates) == 1 and is_in_hertz and 0 not in rates else None
 
 
-def _is_units(rows: list[list[str]], above: list[str]) -> bool:
-    """Tell whether the first of some rows gives the units of the headings above it."""
-    cells = [cell for cell in rows[0] if cell] if rows else []
-    n_units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
-    is_apt = len(rows) > 1 and len(rows[0]) == len(above) and not as_numbers(cells).size
-    return is_apt and 3 * n_units >= 2 * len(cells) > 2 and bool(as_numbers(rows[1]).size)
+def _count_titles(head: list[Row], width: float, names: set[str]) -> int:
+    """Count the rows that are too narrow, or too wide, to be of the table."""
+    for number, row in enumerate(head[:-1]):
+        later = head[number + 1 :]
+        if names & set(map(fold, row)) and _used(row) >= width - 1:
+            return number
+        is_narrow = _used(row) < min(width, 3) or 2 * _used(row) <= width
+        is_headed = any(_used(own) >= width - 1 and _is_headings(own) for own in later)
+        if _is_text(row) or _used(row) == 1 < width:
+            is_last = not _is_text(later[0]) and 2 * _used(later[0]) > width
+            is_wide = not is_last and _used(row) > max(len(own) for own in later[len(later) // 2 :])
+            is_comment = row[0].startswith("#") and (
+                later[0][0][:1] == "#" or not _is_headings(row)
+            )
+            is_narrow |= _is_text(later[0]) and 2 * _used(later[0]) <= width  # amid other chatter
+            is_title = is_narrow or is_wide or is_comment or (is_headed and _used(row) < width - 1)
+        else:  # a remark such as "rate 50" has a word that labels no row of the table
+            is_remark = not is_number(row[0]) and len(as_numbers(row)) == 1 < _used(row)
+            is_remark &= not any(own[0] == row[0] and _used(own) > _used(row) for own in later)
+            is_title = is_narrow and (is_remark or is_headed)
+        if not is_title:
+            return number
+    return len(head) - 1
 
 
-def _first_row(head: list[list[str]], lines: Sequence[int], names: set[str]) -> int:
-    """Skip the titles: rows too narrow to head the table, and rows of text above a header."""
-    usual = np.median([_used(row) for row in head])
-    first = 0
-    for first, row in enumerate(head):
-        below = head[first + 1 : first + 2]
-        if names & {cell.casefold() for cell in row} or not below:
-            break
-        narrow = _used(row) < min(usual, 3) or 2 * _used(row) <= usual
-        if _is_text(row) or _used(row) == 1 < usual:
-            is_above_header = _is_text(below[0]) and _is_heading_row(below[0], usual)
-            if not narrow and (not is_above_header or _is_units(head[first + 1 :], row)):
-                break
-        else:
-            is_remark = len(as_numbers(row)) == 1 < _used(row) and not is_number(row[0])
-            headed = (_is_heading_row(later, usual) for later in head[first + 1 :])
-            if not (narrow and (is_remark or any(headed))):
-                break
-    for row, line in zip(head[:first], lines, strict=False):
-        if as_numbers(row).size:
-            warn(f"Line {line} is taken for a title, not a series.", ReadingWarning)
-    return first
-
-
-def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
+def _is_header(rows: list[Row], names: set[str], line: int) -> bool:
     top, *below = rows
-    cells = [cell.lstrip("# ").casefold() for cell in top]
-    numbers = as_numbers(top)
+    cells, numbers = [fold(cell.lstrip("# ")) for cell in top], as_numbers(top)
     if names & set(cells):
         return True
     if not numbers.size:
@@ -110,42 +121,101 @@ def _is_header(rows: list[list[str]], names: set[str], line: int) -> bool:
     # What is left is a row of mostly numbers, which heads a table if they are positions.
     if not (_is_monotonic(numbers) or {"label", "class", "id"} & set(cells)):
         return False
-    keywords = [column for column, cell in enumerate(cells) if cell in _KEYWORDS]
-    if keywords:  # unless "target" or the like is one of the labels
-        return not any(row[keywords[0] : keywords[0] + 1] == [top[keywords[0]]] for row in below)
-    if cells[0] in ("", "unnamed: 0"):
+    if keywords := [column for column, cell in enumerate(cells) if cell in _KEYWORDS]:
+        at = keywords[0]  # unless "target" or the like is one of the labels
+        return not any(row[at : at + 1] == [top[at]] for row in below)
+    if cells[0] in ("", "unnamed: 0") or find_key(top[0]):
         return True
     label_recurs = any(not is_number(cell) and cell in row for cell in top if cell for row in below)
-    if not below or not _is_ramp(numbers) or any(_is_ramp(as_numbers(row)) for row in below):
-        if len(below) > 1 and not label_recurs:
-            _query_axis(numbers, list(map(as_numbers, below)), line)
+    if label_recurs or not _is_axis(numbers, list(map(as_numbers, below))):
         return False
-    counts = all(cell.isdecimal() for cell in top if is_number(cell))
-    fractions_below = any((as_numbers(row) % 1).any() for row in below)
-    if label_recurs or (len(numbers) < 10 and not (counts and fractions_below)):
-        advice = "is taken for a series, but its even steps could be a header (header, --header)"
-        warn(f"Line {line} {advice}.", ReadingWarning)
-        return False
-    advice = "counts up evenly and is taken for a header; if it is a series, say so"
-    warn(f"Line {line} {advice} (header=False, --no-header).", ReadingWarning)
-    return True
-
-
-def _query_axis(numbers: np.ndarray, below: list[np.ndarray], line: int) -> None:
-    """Speak up about a first row that only rises or falls, unlike the others: wavelengths, say."""
-    steps, others = np.abs(np.diff(numbers)), np.concatenate(below)
-    if len(numbers) < 4 or not others.size or not _is_monotonic(numbers):
-        return
-    message = (
-        "only rises or falls, unlike a series here and like wavelengths or times; say whether it "
-        "is a header (header=True or False, --header or --no-header)"
+    if top == list(map(str, range(len(top)))):  # as pandas writes by default
+        return True
+    raise Question(
+        f"line {line} only rises or falls, unlike the series below it, and like positions, times "
+        "or wavelengths that head them",
+        {"header": True},
+        {"header": False},
     )
-    reach = np.ptp(others)
+
+
+def _is_axis(numbers: np.ndarray, below: list[np.ndarray]) -> bool:
+    if len(numbers) < 3 or not (others := np.concatenate([[], *below])).size:
+        return False
+    steps, reach = np.abs(np.diff(numbers)), np.ptp(others)
+    if np.allclose(steps, steps[0]):
+        return not any(len(row) > 2 and np.allclose(np.diff(row, 2), 0) for row in below)
     is_apart = numbers.min() > others.max() + reach or numbers.max() < others.min() - reach
-    if is_apart and steps.max() < 10 * steps.min():
-        raise ValueError(f"line {line} {message}")
-    if len(numbers) >= 6 and len(below) >= 3 and not any(map(_is_monotonic, below)):
-        warn(f"Line {line} is taken for a series, but {message}.", ReadingWarning)
+    is_alone = len(numbers) >= 8 and len(below) >= 3 and not any(map(_is_monotonic, below))
+    return len(numbers) > 3 and (is_apart or is_alone) and steps.max() < 10 * steps.min()
+
+
+def _without_headings(
+    head: list[Row], lines: Sequence[int], first: int, expected: Expected
+) -> Header:
+    """Check that the first rows are samples like the others, and not what precedes a header."""
+    rows, known = head[first:], set(map(fold, expected.names))
+    for number, row in enumerate(rows[:-1]):
+        if known and known <= set(map(fold, row)):  # what a port held before the board restarted
+            return Header(first + number + 1, _headings_of(row, rows[number + 1 :]))
+        if _used(row) == _used(rows[-1]) > 1 and _is_headings(row) and all(row[: _used(row)]):
+            line = lines[first + number]
+            raise Question(
+                f"line {line} looks like a header, below some rows", {"skip_rows": line - 1}
+            )
+    top, others = as_numbers(rows[0]), as_numbers(cell for row in rows[2:] for cell in row[:20])
+    if (
+        len(rows) > 5
+        and top.size
+        and others.size
+        and top.min() > max(1e9, 1e3 * np.abs(others).max())
+    ):
+        second = set(as_numbers(rows[1]).tolist())
+        with_rate = [
+            {"skip_rows": lines[first + 1], "rate": r} for r in second if len(second) == 1 and r > 0
+        ]
+        raise Question(
+            f"line {lines[first]} holds {rows[0][0]}, which is far from the samples and like a "
+            f"start time; line {lines[first + 1]} may then be the sampling rate",
+            *with_rate,
+            {"skip_rows": lines[first]},
+            {"skip_rows": 0},
+        )
+    return Header(first)
+
+
+def _is_below_heading(row: Row, top: Row, options: FileOptions) -> bool:
+    """Tell a further row of a header, such as units, from a first row of data."""
+    missing = MISSING | set(map(fold, options.missing))
+    words = [cell for cell in row[len(row) > 2 :] if fold(cell) not in missing]
+    has_digits = any(cell[:1].isdigit() and not _UNIT.fullmatch(cell) for cell in row)
+    return (
+        len(row) == len(top)
+        and bool(words)
+        and not as_numbers(row).size
+        and not has_digits
+        and (len(row) > 1 or _is_units(row))
+    )
+
+
+def _rank_as_headings(row: Row, names: set[str]) -> tuple[bool, ...]:
+    is_usual = any(plain_heading(cell) in {*LABEL_NAMES, *TIME_NAMES} for cell in row)
+    is_distinct = len(set(row[: _used(row)])) == _used(row)
+    return bool(names & set(map(fold, row))), is_distinct, is_usual, not _is_units(row)
+
+
+def _headings_of(cells: Row, rows: list[Row]) -> list[str]:
+    """Return a header's headings, with an empty one for R's row names, which have none at all."""
+    headings = [spell(cell.lstrip("# ") or cell) for cell in cells]
+    firsts = [row[0] for row in rows]
+    are_names = all(first.isdecimal() or not is_number(first) for first in firsts)
+    is_short = len(headings) + 1 == max(map(_used, rows)) == max(map(len, rows))
+    return ["", *headings] if is_short and are_names and len(set(firsts)) == len(rows) else headings
+
+
+def _is_units(row: Row) -> bool:
+    cells = list(filter(None, row))
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
 def _is_monotonic(numbers: np.ndarray) -> bool:
@@ -153,22 +223,19 @@ def _is_monotonic(numbers: np.ndarray) -> bool:
     return bool((steps > 0).all() or (steps < 0).all())
 
 
-def _is_heading_row(row: list[str], usual_width: float) -> bool:
-    has_keyword = bool(_KEYWORDS & {cell.casefold() for cell in row})
-    return _used(row) >= usual_width - 1 and (has_keyword or not as_numbers(row).size)
+def _is_headings(row: Row) -> bool:
+    has_keyword = bool({"label", "class", "id"} & set(map(fold, row)))
+    return _is_text(row) and (
+        has_keyword or not any(cell[:1].isdigit() or is_number(cell) for cell in row)
+    )
 
 
-def _is_ramp(numbers: np.ndarray) -> bool:
-    steps = np.diff(numbers)
-    return len(numbers) >= 3 and steps[0] != 0 and np.allclose(steps, steps[0])
-
-
-def _is_text(row: list[str]) -> bool:
+def _is_text(row: Row) -> bool:
     """Tell whether a row has more words than samples."""
-    filled = [cell for cell in row if cell]
+    filled = list(filter(None, row))
     return 2 * sum(is_number(cell) or cell.lower() in MISSING for cell in filled) < len(filled)
 
 
-def _used(row: list[str]) -> int:
+def _used(row: Row) -> int:
     """Return a row's width without its trailing empty cells."""
     return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)

@@ -12,9 +12,12 @@ from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.data.steps import UNLABELLED, StepLabels, recode
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
+from tsdiscrim.support.checks import TIME_UNITS
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+_LEAST_SHORTFALL = 4
 _ROUNDING = 1e-3  # of a step, by which a time may miss the sample that it means
 
 
@@ -51,13 +54,26 @@ def label_steps(
     reading: Reading, intervals: Intervals, rows: list[list[int]], options: FileOptions
 ) -> Reading:
     """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
-    starts, stops = (read_stamps(own, intervals.place).times for own in intervals[:2])
+    time_format = None if is_number(intervals.starts[0]) else options.time_format
+    first, last = (
+        read_stamps(own, intervals.place, time_format=time_format) for own in intervals[:2]
+    )
+    starts, stops = first.times, last.times
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""
     for number, (own, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
         name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
         clock = reading.X.clock(number)
         times, unit = _times(clock.stamps, length, intervals, clock.hertz, options)
+        if (
+            clock.stamps
+            and first.values.dtype.kind == "M"
+            and first.has_zone != clock.stamps.has_zone
+        ):
+            zoned, bare = ("its intervals", name) if first.has_zone else (name, "its intervals")
+            raise ValueError(
+                f"the times of {zoned} have a time zone, and those of {bare} have none"
+            )
         if isinstance(times, _EvenTimes):
             step = times.step
         elif (np.diff(times) < 0).any():
@@ -77,8 +93,8 @@ def label_steps(
                 raise ValueError(f"{place} lies outside {extent}")
             if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
                 warn(f"In {options.label_file}, {place} reaches outside {extent}.", ReadingWarning)
-            first = bisect_left(times, starts[row] - _ROUNDING * step)
-            steps = slice(first, bisect_left(times, stops[row] - _ROUNDING * step))
+            ends = (bisect_left(times, own[row] - _ROUNDING * step) for own in (starts, stops))
+            steps = slice(*ends)
             if steps.start == steps.stop:
                 warn(f"In {options.label_file}, {place} holds no sample.", ReadingWarning)
             if (earlier := owners[steps].max(initial=-1)) >= 0:
@@ -87,9 +103,22 @@ def label_steps(
                 )
             owners[steps] = row
         codes.append(recode(owners, classes))
+    if unit == "in rows" and options.time_unit is None:
+        _query_rows([stops[own].max() for own in rows], reading.X.lengths)
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = StepLabels(np.array(spellings, object), codes)
     return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")
+
+
+def _query_rows(ends: list[float], lengths: np.ndarray) -> None:
+    """Ask if intervals that are read as rows reach only the start, as seconds would."""
+    if (least := float(np.min(lengths / np.maximum(ends, 1)))) >= _LEAST_SHORTFALL:
+        raise Question(
+            f"read as rows, its intervals cover only the first {1 / least:.0%} of a recording "
+            f"without a clock; they may be seconds, at a sampling rate of up to {least:.4g}",
+            {"rate": int(least)},
+            {"time_unit": "rows"},
+        )
 
 
 def _times(
@@ -101,6 +130,9 @@ def _times(
 ) -> tuple[np.ndarray | _EvenTimes, str]:
     """Return the time of each step in the intervals' unit, and that unit in words."""
     unit, are_numbers = unit_in(intervals.heading), is_number(intervals.starts[0])
+    if options.time_unit == "rows":
+        return _EvenTimes(length, 1), "in rows"
+    unit = unit or (None if clock else TIME_UNITS.get(options.time_unit or ""))
     from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"
     if clock is None and not are_numbers:
         raise ValueError("its intervals are dates or times of day, but the recording has no clock")

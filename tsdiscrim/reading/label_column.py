@@ -1,93 +1,101 @@
-"""Telling the labels of a wide table by what its columns hold, where no heading marks them."""
+"""The labels of a wide table where no heading marks them: the first column, or text at the end."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from tsdiscrim.data.headings import are_numbered, are_whole
+from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.spellings import match_classes, whole_number, with_point
 from tsdiscrim.reading.table import HEAD_COLUMNS, Table, as_numbers, holds_text
-from tsdiscrim.support.warning import ReadingWarning, warn
+from tsdiscrim.support.question import Question
 
-_ADVICE = (
-    "name the label column (label_column, --label-column), say that there is none "
-    "(labelled=False, --no-labels), or that time runs down the rows (--layout recording)"
-)
+_LEAST_ROWS = 8  # to tell a column of few values from its neighbour
 
 
 def find_label_column(
-    table: Table, columns: list[int], classes: Sequence[object] | None
+    table: Table, columns: list[int], classes: Sequence[object] | None, stored: Layout
 ) -> tuple[int, str] | None:
     """Return the first or the last of some columns, and why. Given `classes`, there may be none."""
     used = {column for row in table.head for column, cell in enumerate(row) if cell}
     first = columns[0]
     last = columns[-1] if table.width > HEAD_COLUMNS else max(used & set(columns), default=first)
-    name, cells = table.call(first), table.text(first)
+    cells = table.text(first)
+    at_first, at_last = ({"label_column": table.name(column)} for column in (first, last))
+    others = [{"labelled": False}, {"layout": "recording"}]
+
+    def ask(doubt: str, *answers: dict[str, object]) -> Question:
+        return Question(f"{table.call(first)} {doubt}", *answers, *others)
+
     if holds_text(cells.value_counts().to_dict()):
         if len(cells.categories) == len(table) > 20:
-            raise ValueError(
-                f"{name} differs in every row, like ids and unlike labels; name it as id_column "
-                f"(--id-column), or {_ADVICE}"
-            )
+            raise ask("differs in every row, like ids and unlike labels", {"id_column": first})
         return first, "it is the first, and holds text"
     if holds_text(table.first_cells(last)):
         return last, "it is the last, and holds text"
 
     distinct = list(set(map(with_point, cells.categories)))
-    is_measured = _looks_measured(distinct, table, columns[1:])
-    is_numbered = same_family(table.keys[first : first + 2])
+    is_numbered = are_numbered(table.keys[first : first + 2])
+    has_fractions = not are_whole(as_numbers(distinct))
+    is_measured = _looks_measured(table, columns, len(distinct), has_fractions)
     if classes is not None:
         are_classes = (match_classes(distinct, classes) >= 0).all()
-        if are_classes and not is_numbered:
-            message = "holds the model's classes, so it is taken for labels, not for samples"
-            warn(f"The {name} {message} (--no-labels overrides).", ReadingWarning)
+        if (
+            are_classes
+            and not is_numbered
+            and (table.width == stored.width or _stands_out(table, first, 1))
+        ):
             return first, "it holds the model's classes"
-        none_whole = all(whole_number(cell) is None for cell in distinct)
-        if not are_classes and (none_whole or is_measured or is_numbered):
-            message = "is taken for the first sample, not for labels (--label-column overrides)"
-            warn(f"The {name} {message}.", ReadingWarning)
+        is_sample = is_measured or is_numbered or all(whole_number(c) is None for c in distinct)
+        if not are_classes and is_sample:
             return None
-        raise ValueError(f"{name} may hold labels or samples; {_ADVICE}")
-    if is_measured:
-        raise ValueError(f"{name} looks like measurements, not labels; {_ADVICE}")
-    _query_last_column(table, distinct, first, last)
-    if is_numbered:
-        raise ValueError(f"{name} is headed like a sample; {_ADVICE}")
+        raise ask("may hold labels or samples", at_first)
+    if (
+        last > first + 1
+        and _stands_out(table, last, -1)
+        and 2 <= len(table.text(last).categories) <= len(table) / 2
+    ):
+        is_settled = (
+            len(distinct) > 1
+            and not has_fractions
+            and (len(table) < _LEAST_ROWS or table.keys[last])
+        )
+        if is_measured or not is_settled:
+            raise ask(
+                f"may hold the labels, but so may {table.call(last)}, the last", at_last, at_first
+            )
+    if is_measured or is_numbered:
+        how = "looks like measurements, not labels" if is_measured else "is headed like a sample"
+        raise ask(how, at_first, at_last)
+    if (
+        len(table) >= _LEAST_ROWS
+        and not table.keys[first]
+        and not has_fractions
+        and last > first
+        and not _stands_out(table, first, 1)
+    ):
+        raise ask("is like the samples beside it, and unlike labels", at_first, at_last)
     return first, "it is the first, and holds few values"
 
 
-def same_family(headings: Sequence[str]) -> bool:
-    """Tell whether headings differ only in their numbers, as t1 and t2 do."""
-    stems = {heading.rstrip("0123456789") for heading in headings}
-    return len(stems) == 1 and stems != {""} and all(name[-1:].isdecimal() for name in headings)
+def _stands_out(table: Table, column: int, side: int) -> bool:
+    """Tell whether a column has whole numbers, and fewer of them than the samples to one side."""
+    places = range(column + side, column + 6 * side, side)
+    beside = [as_numbers(table.first_cells(at)) for at in places if 0 <= at < table.width]
+    own = as_numbers(table.first_cells(column))
+    if not are_whole(own) or not beside:
+        return False
+    if not all(map(are_whole, beside)):
+        return True
+    samples = {value for numbers in beside[:2] for value in numbers}
+    return len(table) >= _LEAST_ROWS and (
+        not set(own) <= samples or 3 * len(set(own)) <= 2 * len(set(beside[0]))
+    )
 
 
-def _query_last_column(table: Table, distinct: list[str], first: int, last: int) -> None:
-    """Speak up if the last column has a few whole numbers where the samples have fractions."""
-    stride = 1 + (last - first) // 100  # a hundred columns are enough to tell
-    inner = as_numbers(cell for row in table.head for cell in row[first + 1 : last : stride])
-    if 2 * np.count_nonzero(inner % 1) <= np.count_nonzero(inner):
-        return
-    if (as_numbers(table.first_cells(last)) % 1).any():
-        return
-    numbers = {whole_number(with_point(cell)) for cell in table.text(last).categories}
-    if None in numbers or not 2 <= len(numbers) <= len(table) / 2:
-        return
-    doubt = f"{table.call(last)}, the last, looks like labels"
-    if len(distinct) == 1 or any(whole_number(cell) is None for cell in distinct):
-        raise ValueError(f"{doubt} more than {table.call(first)} does; {_ADVICE}")
-    if len(table) >= 8 and not table.keys[last]:
-        warn(
-            f"The {table.call(first)} is taken for labels, but {doubt} too; {_ADVICE}.",
-            ReadingWarning,
-        )
-
-
-def _looks_measured(distinct: list[str], table: Table, samples: list[int]) -> bool:
-    """Tell by a column's distinct cells whether it is like the samples beside it."""
-    is_varied = 2 * len(distinct) > len(table)
-    if any("." in cell or "," in cell for cell in distinct if whole_number(cell) is None):
-        return is_varied or len(distinct) > 20
-    beside = as_numbers(cell for column in samples[:5] for cell in table.first_cells(column))
-    if (beside % 1).any():
-        return len(distinct) == len(table) > 20  # whole numbers beside fractions are no samples
-    return (is_varied and len(table) >= 8) or len(distinct) > 100
+def _looks_measured(table: Table, columns: list[int], n_distinct: int, has_fractions: bool) -> bool:
+    """Tell by the first column's distinct cells whether it is like the samples beside it."""
+    is_varied = 2 * n_distinct > len(table)
+    if has_fractions:
+        return is_varied or n_distinct > 20
+    if not are_whole(as_numbers(cell for c in columns[1:6] for cell in table.first_cells(c))):
+        return n_distinct == len(table) > 20  # whole numbers beside fractions are no samples
+    return (is_varied and len(table) >= _LEAST_ROWS) or n_distinct > 100

@@ -11,10 +11,10 @@ import pandas as pd
 
 from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.delimited import split_line
 from tsdiscrim.reading.formats import read_npy, read_xlsx
 from tsdiscrim.reading.intervals import Intervals, label_steps
 from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.spellings import with_point
@@ -44,12 +44,15 @@ def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
     }
     rows = {n: line.split("\t") for n, line in lines.items()}
     if rows and all(len(row) in (2, 3) and all(map(is_number, row[:2])) for row in rows.values()):
+        rows = {n: row for n, row in rows.items() if "".join(row[2:]).strip()} or rows  # unnamed
         return _as_table(rows, ["start (s)", "stop (s)", "label"])
     for number in list(lines)[:10]:  # titles may stand above the header
         for separator in "\t;,| ":
-            keys = set(map(_key, headings := split_line(lines[number], separator)))
+            keys = set(map(_key, headings := Dialect(separator).split(lines[number])))
             if len(headings) > 1 and keys & {*_FILES, *_STARTS} and number != max(lines):
-                rows = {n: split_line(line, separator) for n, line in lines.items() if n > number}
+                rows = {
+                    n: Dialect(separator).split(line) for n, line in lines.items() if n > number
+                }
                 return _as_table(rows, headings)
     return _as_list(lines)
 
@@ -194,6 +197,12 @@ def _match_files(reading: Reading, table: Table, column: int) -> dict[int, list[
             strays.setdefault(name, f"line {table.lines[row]}: {name}")
     if not rows:
         raise ValueError(f"it names none of {listed(names, 3)}, but {listed(list(strays), 3)}")
+    if strays and len(rows) < len(names):
+        lacking = [name for number, name in enumerate(names) if number not in rows]
+        raise ValueError(
+            f"{listed(lacking, 3)} have no label, while these labels have no file: "
+            f"{listed(list(strays.values()), 3)}; are the names misspelt?"
+        )
     if strays:
         warn(
             f"These labels have no file, and are left out: {listed(list(strays.values()))}.",

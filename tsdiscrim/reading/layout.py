@@ -1,11 +1,12 @@
 """How a file is read, as plain data: printed by the commands, and kept in a model file."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column
+from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column, FileOptions
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.text import fold
 
@@ -15,8 +16,10 @@ ROW_MEANINGS = {
     LONG: "a row is a time step of one of several series",
     RECORDING: "a row is a time step of one recording",
 }
-FORM = ("header", "decimal", "encoding", "array", "sheet")
-"""The options that say how a file was saved, rather than what is in it."""
+SAVING = ("header", "decimal", "encoding", "array", "sheet")
+"""The options that say how a file was saved. A later file may have been saved otherwise."""
+MEANING = ("skip_rows", "time_format", "time_unit", "missing", "rename_labels")
+"""Those that say what a file cannot say for itself, and so hold for later ones."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,22 @@ class Layout:
     reasons: dict[str, str] = field(default_factory=dict)
     """For the "kind", for each role, and by position for columns that are ignored or kept."""
     form: dict[str, Any] = field(default_factory=dict)
-    """Those options in `FORM` that were stated."""
+    """Those options in `SAVING` and `MEANING` that were stated."""
     rate: Rate | None = None
+    is_label_certain: bool = True
+    """Whether the labels' column was stated, not found by convention."""
+
+    def completing(self, options: FileOptions, names: Sequence[str] = MEANING) -> FileOptions:
+        """Add to a user's options those that were stated for the training data."""
+        blank = FileOptions()
+        stored = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in self.form.items()
+            if name in names and getattr(options, name) == getattr(blank, name)
+        }
+        if "rename_labels" in names:
+            stored["rename_labels"] = self.form.get("rename_labels", {}) | options.rename_labels
+        return replace(options, **stored)
 
     def position(self, role: str) -> int | None:
         """Return the position of the column that has a role."""
@@ -64,8 +81,10 @@ class Layout:
             return None
 
         found = {role: find(column) for role, column in self.columns.items()}
-        if is_wide and not self.headings and self.reasons.get("label", STATED) != STATED:
-            del found["label"]  # series may be longer by one, so it is for the classes to tell
+        if is_wide and not self.headings and not self.is_label_certain:
+            found.pop(
+                "label", None
+            )  # series may be longer by one, so it is for the classes to tell
         roles = {role: column for role, column in found.items() if column is not None}
         return roles, [column for column in map(find, self.ignored) if column is not None]
 
@@ -82,15 +101,20 @@ class Layout:
                 "width": stored["width"],
                 "columns": {role: at for role, at in columns.items() if at is not None},
                 "ignored": stored["ignore_columns"],
-                "form": {name: stored[name] for name in FORM if stored[name] is not None},
+                "form": {name: stored[name] for name in SAVING if stored[name] is not None},
                 "rate": stored.get("rate") and [1 / stored["rate"]],
             }
         tuples = {name: tuple(stored.get(name, ())) for name in ("headings", "ignored", "samples")}
         fields: dict[str, Any] = stored | tuples
         fields["rate"] = stored["rate"] and Rate(*stored["rate"])
+        # Files before version 4 say it in words.
+        fields.setdefault(
+            "is_label_certain", stored.get("reasons", {}).get("label", STATED) == STATED
+        )
         layout = cls(**fields)
         check_choice("its layout", layout.kind, (None, *KINDS))
-        values = [*layout.columns.values(), *layout.form.values(), *sum(tuples.values(), ())]
+        form = (v if isinstance(v, list | tuple | dict) else [v] for v in layout.form.values())
+        values = [*chain(*form), *layout.columns.values(), *sum(tuples.values(), ())]
         if not all(isinstance(value, str | int) for value in values):
             raise ValueError("its options for reading are neither text nor numbers")
         return layout

@@ -1,15 +1,18 @@
 """What a user may say about a file. Quick to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from tsdiscrim.support.checks import TIME_UNITS
 
 Column = str | int
 """A column's heading, in any letter case, or its position from 0."""
 
 WIDE, LONG, RECORDING = KINDS = ("wide", "long", "recording")
 ROLES = ("label", "id", "time", "group")
+TIME_UNIT_NAMES = (*TIME_UNITS, "rows")
 FORMATS = (
     "delimited text, .ts and .arff (each also as .gz), .npy, .npz, .mat, .wav, .parquet, .xlsx, "
-    "and folders of these"
+    "Edge Impulse's .json, and folders of these"
 )
 
 
@@ -35,6 +38,11 @@ class FileOptions:
     captures: bool = False
     rate: float | None = None
     resample: float | None = None
+    skip_rows: int | None = None
+    time_format: str | None = None
+    time_unit: str | None = None
+    missing: tuple[str, ...] = ()
+    rename_labels: dict[str, str] = field(default_factory=dict)
 
     def column(self, role: str) -> Column | None:
         """Return the column that is stated for one of the `ROLES`."""

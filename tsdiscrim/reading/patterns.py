@@ -4,11 +4,15 @@ import os
 import re
 from pathlib import Path
 
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import listed
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 _FIELDS = ("label", "group", "id")
+_SIZES = {"short": "?", "long": ""}
 _HIDDEN_BY_WINDOWS_OR_ZIP = {"thumbs.db", "desktop.ini", "__macosx"}
+_NOTES = re.compile(
+    r"(readme|licen[cs]e|copying|changelog)([._-].*)?|.*\.(md|rst|pdf)", re.IGNORECASE
+)
 
 
 def list_files(folder: Path) -> list[str]:
@@ -30,6 +34,7 @@ def list_files(folder: Path) -> list[str]:
 def pick_files(paths: list[str], pattern: str | None) -> list[str]:
     """Return the paths that fit a pattern; without one, those in subfolders if there are any."""
     if pattern is None:
+        paths = [path for path in paths if not _NOTES.fullmatch(path.rpartition("/")[2])]
         return [path for path in paths if "/" in path] or paths
     return list(filter(_compile(pattern).fullmatch, paths))
 
@@ -40,26 +45,31 @@ def read_fields(paths: list[str], pattern: str) -> dict[str, list[str]]:
     found = [match.groupdict() for match in map(shortest.fullmatch, paths) if match]
     for path, fields in zip(paths, found, strict=True):
         if (other := longest.fullmatch(path)) and other.groupdict() != fields:
-            warn(
-                f"The pattern fits {path!r} in two ways: as {fields}, which is taken, "
-                f"and as {other.groupdict()}.",
-                ReadingWarning,
+            name = next(name for name in fields if fields[name] != other[name])
+            raise Question(
+                f"the pattern fits {path!r} in two ways: "
+                f"its {name} is {fields[name]!r} or {other[name]!r}",
+                *(
+                    {"pattern": re.sub(rf"(?i)\{{\s*{name}\s*\}}", f"{{{name}:{size}}}", pattern)}
+                    for size in _SIZES
+                ),
             )
-            break
     return {name: [fields[name] for fields in found] for name in shortest.groupindex}
 
 
 def _compile(pattern: str, is_greedy: bool = False) -> re.Pattern[str]:
     expression, least = "", "" if is_greedy else "?"
     for piece in re.split(r"(\{.*?\}|\*)", pattern.replace("\\", "/").removeprefix("./")):
-        name = piece[1:-1].strip().lower()
+        name, _, size = piece[1:-1].strip().lower().partition(":")
         if piece == "*":
             expression += f"[^/]*{least}"
         elif not (piece.startswith("{") and piece.endswith("}")):
             expression += re.escape(piece)
-        elif name not in _FIELDS:
+        elif name not in _FIELDS or size not in ("", *_SIZES):
             raise ValueError(f"the pattern has {piece}, but its fields are {listed(_FIELDS)}")
         else:
             is_repeat = f"(?P<{name}>" in expression
-            expression += f"(?P={name})" if is_repeat else f"(?P<{name}>[^/]+{least})"
+            expression += (
+                f"(?P={name})" if is_repeat else f"(?P<{name}>[^/]+{_SIZES.get(size, least)})"
+            )
     return re.compile(expression, re.IGNORECASE)

@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -41,6 +41,16 @@ class Reading:
         labels = labels if isinstance(labels, StepLabels) else np.array(labels, object)
         origins = self.origins | {"labels": origin}
         return replace(self, labels=labels, origins=origins, first_change=first_change)
+
+    def renamed(self, names: Mapping[str, str]) -> "Reading":
+        """Return the series with some labels spelt otherwise."""
+        if self.labels is None or not names:
+            return self
+        spellings = np.array([names.get(label, label) for label in self.spellings], object)
+        is_steps = isinstance(self.labels, StepLabels)
+        return replace(
+            self, labels=StepLabels.merged(spellings, self.steps.codes) if is_steps else spellings
+        )
 
     def with_keys(self, name: str, keys: Sequence[str], origin: str) -> "Reading":
         """Return the series with other "ids" or "groups"."""

@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.schema import check_one_rate
+from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading import formats
 from tsdiscrim.reading.arff import read_arff
@@ -20,16 +23,28 @@ from tsdiscrim.reading.assembling import read_table
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.folder import read_folder, with_fields
 from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
-from tsdiscrim.reading.layout import FORM, Expected
-from tsdiscrim.reading.options import KINDS, RECORDING, Column, FileOptions
+from tsdiscrim.reading.layout import MEANING, SAVING, Expected
+from tsdiscrim.reading.options import (
+    KINDS,
+    LONG,
+    RECORDING,
+    TIME_UNIT_NAMES,
+    WIDE,
+    Column,
+    FileOptions,
+)
 from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.reading import Reading
-from tsdiscrim.reading.spellings import as_values, warn_of_case_twins
+from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
 from tsdiscrim.sound.waves import as_waves
-from tsdiscrim.support.checks import check_choice, check_rate
+from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
+from tsdiscrim.support.question import Question, naming
+from tsdiscrim.support.text import fold
 
+_OF_VALUES, _OF_SAVING = ("missing", "rename_labels"), ("decimal", "encoding", "array", "sheet")
+_ARCHIVE_FILE = re.compile(r"\w+_(TRAIN|TEST)(\.tsv|\.txt)?")
 _TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -56,11 +71,17 @@ def read_series(
     captures: bool = False,
     rate: float | None = None,
     resample: float | None = None,
+    skip_rows: int | None = None,
+    time_format: str | None = None,
+    time_unit: str | None = None,
+    missing: str | float | Sequence[str | float] = (),
+    rename_labels: Mapping[Any, Any] | None = None,
 ) -> tuple[Any, ...]:
     """Read series from a file, or from a folder with a file for each recording.
 
     The formats are delimited text (wide or long), `.ts` and `.arff`, each also as `.gz`; `.npy`,
-    `.npz`, `.mat` and `.wav`; and, with the `formats` extra, `.parquet` and `.xlsx`.
+    `.npz`, `.mat`, `.wav` and Edge Impulse's `.json`; and, with the `formats` extra, `.parquet`
+    and `.xlsx`.
 
     Parameters
     ----------
@@ -103,6 +124,16 @@ def read_series(
         The sampling rate in Hz, if no clock says. With it, intervals are in seconds.
     resample : float, optional
         A rate in Hz to bring all series to, with the labels of their steps.
+    skip_rows : int, optional
+        The number of lines to leave out at the top.
+    time_format : str, optional
+        How the clock spells dates, in the codes of `strptime`.
+    time_unit : {"s", "ms", "us", "ns", "min", "h", "d", "rows"}, optional
+        The unit of a clock that is numbers; without a clock, that of intervals.
+    missing : str, number or a sequence of them, optional
+        What else means no value, such as "unavailable" or -999.
+    rename_labels : dict, optional
+        New spellings of some labels. One that is renamed to itself is kept apart from its like.
 
     Returns
     -------
@@ -113,25 +144,14 @@ def read_series(
     ids : array of integers or of text, or None if the file has none; only with `return_ids`
     groups : likewise; only with `return_groups`
     """
-    options = FileOptions(
-        label_column=label_column,
-        id_column=id_column,
-        time_column=time_column,
-        group_column=group_column,
-        ignore_columns=_as_columns(ignore_columns),
-        keep_columns=_as_columns(keep_columns),
-        labelled=labelled,
-        header=header,
-        decimal=decimal,
-        encoding=encoding,
+    given = {name: value for name, value in locals().items() if name in FileOptions.__annotations__}
+    options = replace(
+        FileOptions(**given),
+        ignore_columns=_as_tuple(ignore_columns),
+        keep_columns=_as_tuple(keep_columns),
         label_file=None if label_file is None else os.fspath(label_file),
-        array=array,
-        sheet=sheet,
-        layout=layout,
-        pattern=pattern,
-        captures=captures,
-        rate=rate,
-        resample=resample,
+        missing=tuple(map(str, _as_tuple(missing))),
+        rename_labels={str(old): str(new) for old, new in (rename_labels or {}).items()},
     )
     reading = read_file(path, options)
     X, y = reading.X, reading.targets()
@@ -139,8 +159,8 @@ def read_series(
     return X, y.to_list() if reading.first_change else y, *keys
 
 
-def _as_columns(given: Column | Sequence[Column] | None) -> tuple[Column, ...]:
-    return (given,) if isinstance(given, str | int) else tuple(() if given is None else given)
+def _as_tuple(given: Any) -> tuple[Any, ...]:
+    return (given,) if isinstance(given, str | Real) else tuple(() if given is None else given)
 
 
 def read_file(
@@ -151,12 +171,15 @@ def read_file(
     check_choice("layout", options.layout, (None, *KINDS))
     check_rate(options.rate)
     check_rate(options.resample)
+    check_choice("time_unit", options.time_unit, (None, *TIME_UNIT_NAMES))
+    check_integer("skip_rows", options.skip_rows or 0, 0, MAX_RECORDING)
     path, expected = Path(path), expected or Expected()
+    options = expected.layout.completing(options, _OF_VALUES)
     if options.label_file is None:
         reading = _read_path(path, options, expected)
     else:
         reading = _read_with_label_file(path, Path(options.label_file), options, expected)
-    with _naming(path):
+    with naming(path):
         if options.labelled and reading.labels is None:
             raise ValueError(
                 "it has no labels; name their column (label_column, --label-column), a file of "
@@ -165,17 +188,58 @@ def read_file(
             )
         if options.group_column is not None and reading.X.groups is None and not expected.classes:
             raise ValueError("it has no columns, so none can hold the groups (--group-column)")
-        reading = _at_one_rate(reading, path, options, expected)
+        if expected.n_channels is None:
+            _query_constant_channels(reading, options)
+        reading = _at_one_rate(_without_missing(reading, options), path, options, expected)
     if options.labelled is False:
         reading = replace(reading, labels=None, first_change="")
-    warn_of_case_twins(reading.spellings)
+    reading = reading.renamed(options.rename_labels)
+    with naming(path):
+        query_twins(
+            reading.spellings,
+            expected.classes or (),
+            [old for old, new in options.rename_labels.items() if old == new],
+        )
 
     usual, _ = reading.X.compare_rates()
-    form = {name: value for name in FORM if (value := getattr(options, name)) is not None}
+    values = ((name, getattr(options, name)) for name in SAVING + MEANING)
+    form = {name: value for name, value in values if value not in (None, (), {})}
     layout = replace(reading.layout, rate=usual and usual[1], form=form)
     keys = {name: getattr(reading.X, name) for name in ("ids", "groups")}
     typed = {name: as_values(own) for name, own in keys.items() if own is not None}
     return replace(reading, X=reading.X.replace(**typed, reading=layout.to_json()), layout=layout)
+
+
+def _without_missing(reading: Reading, options: FileOptions) -> Reading:
+    """Blank the numbers that are stated to mean no value."""
+    if not (numbers := missing_numbers(options.missing)):
+        return reading
+    rows = [np.where(np.isin(series, numbers), np.nan, series) for series in reading.X.values]
+    return replace(reading, X=reading.X.replace(values=stack(rows)))
+
+
+def _query_constant_channels(reading: Reading, options: FileOptions) -> None:
+    """Ask about a column that has one value in each series, as a subject's number has."""
+    X, layout = reading.X, reading.layout
+    if (
+        layout.kind not in (LONG, RECORDING)
+        or len(X) < 2
+        or X.n_channels < 2
+        or X.lengths.max() < 2
+    ):
+        return
+    is_constant = np.all([(series == series[:, :1]).all(axis=1) for series in X.values], axis=0)
+    kept = {fold(str(column)) for column in options.keep_columns}
+    for channel in np.flatnonzero(is_constant):
+        name = X.channels[channel] if X.channels else layout.samples[channel]
+        is_kept = kept & {fold(str(name)), str(layout.samples[channel])}
+        if not is_kept and len({series[channel, 0] for series in X.values}) > 1:
+            roles = [role for role in ("group", "label") if role not in layout.columns]
+            raise Question(
+                f"column {name!r} is constant in every series, like a subject's number or a label",
+                *({f"{role}_column": name} for role in roles),
+                *({f"{what}_columns": (name,)} for what in ("ignore", "keep")),
+            )
 
 
 def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Expected) -> Reading:
@@ -211,7 +275,7 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
 def _read_with_label_file(
     path: Path, label_path: Path, options: FileOptions, expected: Expected
 ) -> Reading:
-    with _naming(f"the label file {label_path}"):
+    with naming(f"the label file {label_path}"):
         labels = read_label_file(label_path, options)
     own = replace(
         options,
@@ -225,7 +289,7 @@ def _read_with_label_file(
     reading = _read_path(path, own, expected)
     if not reading.paths and reading.X.ids is None and len(reading.X) == 1:
         reading = replace(reading, paths=[path.name])
-    with _naming(f"the label file {label_path}"):
+    with naming(f"the label file {label_path}"):
         return apply_label_file(reading, labels, options, keeps_all=expected.classes is not None)
 
 
@@ -259,20 +323,29 @@ def _is_partitioned(folder: Path) -> bool:
 
 
 def _read_one(path: Path, options: FileOptions, expected: Expected) -> Reading:
-    """Read a file by the user's options; if they do not do, add how the training file was saved."""
-    form = {
-        name: value
-        for name, value in expected.layout.form.items()
-        if getattr(options, name) is None
-    }
-    form.pop("header", None)
-    with _naming(path):
+    """Read a file as the training data were; if it was saved otherwise, as it is."""
+    if _ARCHIVE_FILE.fullmatch(path.name) and not options.layout and options.time_column is None:
+        is_open = options.label_column is None and options.labelled is not False
+        options = replace(
+            options,
+            layout=WIDE,
+            label_column=0 if is_open and _starts_in_number(path) else options.label_column,
+        )
+    stored, errors = expected.layout, []
+    usual = stored.completing(options)
+    tries = [usual, stored.completing(usual, _OF_SAVING), options]
+    for number, own in enumerate(tries):
         try:
-            return _read_format(path, options, expected)
-        except ValueError:
-            if not form:
-                raise
-        return _read_format(path, replace(options, **form), expected)
+            if own not in tries[:number]:
+                with naming(path):
+                    return _read_format(path, own, expected)
+        except ValueError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _starts_in_number(path: Path) -> bool:
+    return bool(re.match(rb"\s*-?\d", first_bytes(path)))
 
 
 def _read_format(path: Path, options: FileOptions, expected: Expected) -> Reading:
@@ -295,16 +368,10 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Readin
 
     text = read_text(path, options.encoding)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if re.match(r'\s*\{\s*"', text):
+        return Reading(formats.read_json(text))
     if suffix not in (".ts", ".arff") and (tag := _TAG.search(text, endpos=20_000)):
         suffix = ".arff" if tag[1].lower() == "relation" else ".ts"
     if suffix in (".ts", ".arff"):
         return (read_ts if suffix == ".ts" else read_arff)(text, options.labelled)
     return read_table(read_delimited(text, path, options, expected), options, expected)
-
-
-@contextmanager
-def _naming(place: object) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{place}: {error}") from error

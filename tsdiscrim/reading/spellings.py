@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import NUMBER, fold, is_number
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
 """How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
 
 _MOST_NUMBERED_CLASSES = 20
+_INNER_SPACE = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
 _LEADING_ZERO = re.compile(r"[+-]?0\d")
 
 
@@ -74,15 +75,31 @@ def match_classes(spellings: Sequence[str] | np.ndarray, classes: Iterable[objec
     return np.array([found[spelling] for spelling in spellings], np.int64)
 
 
-def warn_of_case_twins(spellings: Iterable[str]) -> None:
-    """Point out labels that look like two spellings of one."""
-    groups = defaultdict(list)
-    for spelling in sorted(set(spellings)):
-        groups[fold(spelling)].append(repr(spelling))
-    twins = [" and ".join(group) for group in groups.values() if len(group) > 1]
-    if twins:
-        message = "These labels differ only in letter case or Unicode form, and stay apart"
-        warn(f"{message}: {'; '.join(twins)}.", ReadingWarning)
+def query_twins(
+    spellings: Iterable[str], classes: Iterable[object], settled: Collection[str]
+) -> None:
+    """Ask about labels that look like two spellings of one, or like a misspelling of a class."""
+    known, alike = list(map(str, classes)), defaultdict(list)
+    for spelling in dict.fromkeys([*known, *spellings]):
+        if not is_number(spelling):
+            alike[_INNER_SPACE.sub(" ", fold(spelling).rstrip(".,;:"))].append(spelling)
+    renamed = {
+        twin: first for first, *twins in alike.values() for twin in twins if twin not in known
+    }
+    if renamed := {
+        old: new for old, new in renamed.items() if old not in settled and new not in settled
+    }:
+        pairs = "; ".join(f"{new!r} and {old!r}" for old, new in list(renamed.items())[:10])
+        raise Question(
+            f"the labels {pairs} differ only in letter case or punctuation, and may be one or two",
+            {"rename_labels": renamed},
+            {"rename_labels": {old: old for old in renamed}},
+        )
+
+
+def missing_numbers(missing: Iterable[str]) -> list[float]:
+    """Return the numbers, such as -999, among what is stated to mean no value."""
+    return [float(word.replace(",", ".")) for word in missing if is_number(word)]
 
 
 class BadSample(ValueError):
@@ -93,18 +110,19 @@ class BadSample(ValueError):
         self.index = index
 
 
-def parse_samples(cells: Sequence[str] | np.ndarray) -> np.ndarray:
-    """Read numbers, with NaN for missing ones."""
+def parse_samples(cells: Sequence[str] | np.ndarray, missing: Iterable[str] = ()) -> np.ndarray:
+    """Read numbers, with NaN for missing ones, however else those are stated to be spelt."""
     with suppress(ValueError):  # found and named below, unless it is a missing value
         samples = np.array(cells, dtype=np.float64)
         if not np.isinf(samples).any() and "_" not in "".join(cells):
             return samples
-    return np.array([_parse_sample(index, cell) for index, cell in enumerate(cells)])
+    absent = MISSING | set(map(str.lower, missing))
+    return np.array([_parse_sample(index, cell, absent) for index, cell in enumerate(cells)])
 
 
-def _parse_sample(index: int, cell: str) -> float:
+def _parse_sample(index: int, cell: str, absent: Collection[str]) -> float:
     text = cell.strip().replace("−", "-")
-    if text.lower() in MISSING:
+    if text.lower() in absent:
         return np.nan
     if not NUMBER.fullmatch(text) or np.isinf(float(text)):
         raise BadSample(index, cell)

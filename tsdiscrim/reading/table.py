@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,14 @@ import pandas as pd
 
 from tsdiscrim.reading.options import Column
 from tsdiscrim.reading.spellings import MISSING, BadSample, parse_samples, whole_number
+from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, is_number, listed, unescape_cell
 
 HEAD_ROWS, HEAD_COLUMNS = 60, 2000
+NARROW = 16
+"""A table of up to this many columns may well have channels in them."""
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SHEET_ERROR = re.compile(r"#(DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)")
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}((\1\d{3})*(?!\1)[.,]\d+|(\1\d{3})+|(?<![.,]...))"
 )
@@ -30,7 +35,7 @@ class Table:
     lines: np.ndarray
     head: list[list[str]]
     """The first cells of the first rows, as they are spelt."""
-    units: list[str] = field(default_factory=list)
+    units: Sequence[str] = ()
     decimal: str = "."
     read_as_text: Callable[[Sequence[int]], pd.DataFrame] | None = None
     """Reads columns again, whose spelling was lost when they were taken for numbers."""
@@ -40,8 +45,10 @@ class Table:
     """The rows that follow an empty line."""
     torn_rows: Sequence[int] = ()
     """The first and the last row, if they have fewer cells than all the first rows between."""
-    faults: dict[int, str] = field(default_factory=dict)
-    """By column, a cell that holds no value, to be named if the column is used."""
+    missing: Sequence[str] = ()
+    """Further words for no value."""
+    rate: float | None = None
+    """The sampling rate, if a title states it."""
     _texts: dict[int, pd.Categorical] = field(default_factory=dict)
 
     @classmethod
@@ -55,19 +62,33 @@ class Table:
         frame = frame.set_axis(range(frame.shape[1]), axis=1)
         return cls(frame, list(map(str, headings)), np.arange(len(frame)) + 1, head)
 
-    def without(self, row: int) -> "Table":
-        """Return the table without one row."""
-        is_kept, read = np.arange(len(self)) != row, self.read_as_text
-        blank_rows = {later - (later > row) for later in self.blank_rows} - {0, len(self) - 1}
+    def without(self, rows: Sequence[int] | np.ndarray) -> "Table":
+        """Return the table without some rows."""
+        is_kept, read = ~np.isin(np.arange(len(self)), rows), self.read_as_text
+        places = np.append(0, is_kept.cumsum())
         return replace(
             self,
             frame=self.frame[is_kept],
             lines=self.lines[is_kept],
-            head=self.head[:row] + self.head[row + 1 :],
+            head=list(compress(self.head, is_kept)),
             read_as_text=read and (lambda columns: read(columns)[is_kept]),
-            blank_rows=sorted(blank_rows),
+            blank_rows=sorted(set(places[list(self.blank_rows)].tolist()) - {0, places[-1]}),
             _texts={},
         )
+
+    def trimmed(self) -> "Table":
+        """Drop the empty columns that trailing separators make. Refuse other unheaded ones."""
+        n_headed = max((at + 1 for at, heading in enumerate(self.headings) if heading), default=0)
+        width = self.width
+        while width > max(n_headed, 1) and not self._filled(width - 1).any():
+            width -= 1
+        if 0 < len(self.headings) < width:
+            line = self.lines[self._filled(width - 1).argmax()]
+            raise ValueError(f"line {line} has more cells than the header's {len(self.headings)}")
+        return replace(self, frame=self.frame.iloc[:, :width], headings=self.headings[:width])
+
+    def _filled(self, column: int) -> np.ndarray:
+        return (self.frame[column].notna() & (self.frame[column] != "")).to_numpy()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -89,6 +110,15 @@ class Table:
     def call(self, column: int) -> str:
         """Name a column for a message: by its heading, or by its position from 0."""
         return f"column {self.headings[column]!r}" if self.keys[column] else f"column {column}"
+
+    def name(self, column: int) -> Column:
+        """Name a column for an option."""
+        is_unique = self.keys[column] and self.keys.count(self.keys[column]) == 1
+        return self.headings[column] if is_unique and not is_number(self.keys[column]) else column
+
+    def has(self, column: Column) -> bool:
+        """Tell whether a heading is there. A position is taken to be."""
+        return not isinstance(column, str) or is_number(column) or fold(column) in self.keys
 
     def locate(self, column: Column) -> int:
         """Return the position of a column that the user names."""
@@ -127,11 +157,13 @@ class Table:
         if "" in (cells := self.text(column)).categories:
             line = self.lines[np.argmax(cells == "")]
             raise ValueError(f"line {line} has no {what} in {self.call(column)}")
+        if errors := [cell for cell in cells.categories if _SHEET_ERROR.fullmatch(cell)]:
+            line = self.lines[np.argmax(cells == errors[0])]
+            raise ValueError(f"line {line} has the error {errors[0]} in {self.call(column)}")
         return cells
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
         """Return some columns as a (row, column) array, with NaN for missing values."""
-        self._refuse_faults(columns)
         part = self.frame.iloc[:, list(columns)]
         kinds = "iuf" if self.read_as_text else "iufb"
         is_typed = np.array([dtype.kind in kinds for dtype in part.dtypes])
@@ -145,12 +177,32 @@ class Table:
             samples[:, ~is_typed] = self._parse(np.compress(~is_typed, columns).tolist())
         return samples
 
-    def _refuse_faults(self, columns: Sequence[int]) -> None:
-        for column in self.faults.keys() & set(columns):
-            raise ValueError(self.faults[column])
+    def numbers_if_all(self, column: int) -> np.ndarray | None:
+        """Return a column if it has a number in every row."""
+        try:
+            values = self.numbers([column])[:, 0]
+        except ValueError:  # it is named when the samples are read
+            return None
+        return None if np.isnan(values).any() else values
+
+    def is_distinct(self, column: int) -> bool:
+        """Tell whether no two of a column's first cells are alike."""
+        return len(set(self.first_cells(column))) == len(self.head)
+
+    def holds_events(self, column: int) -> bool:
+        """Tell a column that is empty, or nearly so and of words, as a logger's notes are."""
+        if as_numbers(self.first_cells(column)).size:
+            return False
+        counts = self.text(column).value_counts()
+        n_filled = len(self) - counts.get("", 0)
+        is_unused = n_filled == 0 and not self.keys[column]
+        return is_unused or (
+            0 < 10 * n_filled <= len(self)
+            and not as_numbers(counts.index).size
+            and holds_text(counts.index)
+        )
 
     def _cells(self, columns: Sequence[int]) -> np.ndarray:
-        self._refuse_faults(columns)
         if self.read_as_text is None or set(columns) <= set(self.text_columns):
             return self.frame.iloc[:, list(columns)].to_numpy(object)
         return self.read_as_text(columns).to_numpy(object)
@@ -162,27 +214,39 @@ class Table:
         swap = str.maketrans(",.", ".,") if self.decimal == "," else {}
         texts = [cell.translate(swap) if isinstance(cell, str) else spell(cell) for cell in cells]
         try:
-            return parse_samples(texts)[codes].reshape(len(self), len(columns))
+            return parse_samples(texts, self.missing)[codes].reshape(len(self), len(columns))
         except BadSample as error:
             row, place = divmod(int(np.argmax(codes == error.index)), len(columns))
             cell, column = spell(cells[error.index]), columns[place]
-            raise ValueError(
-                f"line {self.lines[row]}, {self.call(column)}: {cell[:40]!r} is not a finite "
-                f"number{self._advise(column, cell)}"
-            ) from None
+            raise self._refuse(row, column, cell) from None
 
-    def _advise(self, column: int, cell: str) -> str:
+    def _refuse(self, row: int, column: int, cell: str) -> ValueError:
+        fault = f"{self.place(row)}, {self.call(column)}: {cell[:40]!r} is not a finite number"
         if _GROUPED.fullmatch(cell):
-            return "; it has a thousands separator, so save the file without them"
+            return ValueError(
+                f"{fault}; it has a thousands separator, so save the file without them"
+            )
         if is_number(cell) and np.isfinite(float(cell.replace(",", "."))):
             doubt = "; or is that a thousands separator?" if THOUSANDS.fullmatch(cell) else ""
-            return f" with the file's decimal mark (decimal, --decimal){doubt}"
-        if not holds_text(self.first_cells(column)):
-            return ""
-        return (
-            f"; {self.call(column)} holds text, so leave it out (ignore_columns, --ignore-column), "
-            "or name it as the ids, labels or groups (--id-column, --label-column, --group-column)"
+            return ValueError(f"{fault} with the file's decimal mark (decimal, --decimal){doubt}")
+        name, cells = self.name(column), self.first_cells(column)
+        is_sparse = 2 * cells.count("") > len(cells)
+        if (
+            not is_sparse
+            and 2 * as_numbers(cells).size > len(cells)
+            and len(cell) < 40
+            and not re.search(r"\d", cell)
+        ):
+            return Question(
+                f"{fault}, but may mean no value", {"missing": (cell,)}, {"ignore_columns": (name,)}
+            )
+        if not holds_text(cells):
+            return ValueError(fault)
+        answers: list[Answer] = [{f"{role}_column": name} for role in ("label", "id", "group")]
+        answers.insert(
+            0 if "" in cells or self.is_distinct(column) else 3, {"ignore_columns": (name,)}
         )
+        return Question(f"{fault}; {self.call(column)} holds text", *answers)
 
 
 def spell(cell: Any) -> str:

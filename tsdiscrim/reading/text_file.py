@@ -5,18 +5,22 @@ import io
 import re
 import zlib
 from pathlib import Path
+from typing import Any
 
 from tsdiscrim.reading.options import FORMATS
-from tsdiscrim.support.checks import MAX_FILE_BYTES, check_size
+from tsdiscrim.support.checks import MAX_FILE_BYTES, MAX_PACKING, MAX_PIPE_BYTES, check_size
+from tsdiscrim.support.question import Question
 
 _NOT_TEXT = f"it is a binary file in none of the formats that are read: {FORMATS}"
-_BEST_PACKING = 1032  # of deflate
+_PART_BYTES = 2**22
 
 
 def read_text(path: Path, encoding: str | None) -> str:
     """Return the text of a file, which may be packed by gzip, with line feeds for line ends."""
     check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
-    content, encoding = path.read_bytes(), encoding or "utf-8"
+    encoding = encoding or "utf-8"
+    with path.open("rb") as file:
+        content = file.read() if path.is_file() else _read_up_to(file, MAX_PIPE_BYTES, "its size")
     if content.startswith(b"\x1f\x8b"):
         content = _unpack(content)
     try:
@@ -26,9 +30,10 @@ def read_text(path: Path, encoding: str | None) -> str:
         if not is_wide_text and re.search(rb"^%PDF|[\x01-\x08]|\0\0", content[:10_000]):
             raise ValueError(_NOT_TEXT) from error
         start = getattr(error, "start", 0)
-        raise ValueError(
-            f"it is not {encoding} text, at {content[max(start - 20, 0) : start + 20]!r}; save it "
-            "as CSV UTF-8, or name its encoding (encoding, --encoding), such as cp1252 or utf-16"
+        raise Question(
+            f"it is not {encoding} text, at {content[max(start - 20, 0) : start + 20]!r}, so save "
+            "it as CSV UTF-8, or name its encoding",
+            {"encoding": "utf-16" if is_wide_text else "cp1252"},
         ) from error
     except LookupError as error:
         raise ValueError(str(error)) from error
@@ -46,12 +51,19 @@ def first_bytes(path: Path) -> bytes:
         return file.read(16)
 
 
+def _read_up_to(file: Any, limit: int, what: str) -> bytes:
+    """Read what has no size of its own, and so might never end."""
+    parts: list[bytes] = []
+    while part := file.read(_PART_BYTES):
+        check_size(f"{what} in bytes", len(parts) * _PART_BYTES + len(part), limit)
+        parts.append(part)
+    return b"".join(parts)
+
+
 def _unpack(content: bytes) -> bytes:
+    limit = min(max(MAX_PACKING * len(content), 2**26), MAX_FILE_BYTES)
     try:
-        if len(content) * _BEST_PACKING > MAX_FILE_BYTES:  # measured first, in little memory
-            with gzip.open(io.BytesIO(content)) as file:
-                while file.read(2**22):
-                    check_size("its unpacked size in bytes", file.tell(), MAX_FILE_BYTES)
-        return gzip.decompress(content)
+        with gzip.open(io.BytesIO(content)) as file:
+            return _read_up_to(file, limit, "its unpacked size")
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"it is a damaged .gz file: {error}") from error

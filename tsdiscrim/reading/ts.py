@@ -9,6 +9,7 @@ from tsdiscrim.data.shapes import pad
 from tsdiscrim.data.stamps import read_stamps
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.spellings import BadSample, match_classes, parse_samples
+from tsdiscrim.support.checks import check_size
 from tsdiscrim.support.text import NUMBER
 
 _STAMPED_SAMPLE = re.compile(r"\(([^(),]*),([^(),]*)\)")
@@ -106,7 +107,12 @@ def _stamped_channels(parts: list[str], line: int) -> list[np.ndarray]:
     runs = [own for own in np.split(places, sizes.cumsum()[:-1]) if own.size]
     if sizes.max() < len(times) and any(np.ptp(own) >= len(own) for own in runs):
         raise ValueError(f"line {line}: the channels have different times; resample them to one")
-    series = np.full((len(parts), len(times)), np.nan)
+    # Times that lie on a grid keep their distances, with missing values between them.
+    on_grid = (times - times[0]) / np.diff(times).min(initial=np.inf)
+    if np.allclose(on_grid, on_grid.round(), rtol=0, atol=1e-3):
+        check_size(f"line {line}: its length by its times", int(on_grid[-1]), 1000 * len(times))
+        places = on_grid.round().astype(int)[places]
+    series = np.full((len(parts), places.max() + 1), np.nan)
     series[channels, places] = samples
     return list(series)
 

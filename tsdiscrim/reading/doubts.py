@@ -1,0 +1,170 @@
+"""Where a table's contents contradict its plain reading. Each check asks; none decides."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.data import headings
+from tsdiscrim.data.rates import count_uneven
+from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
+from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
+from tsdiscrim.support.question import Answer, Question
+
+Roles = Mapping[str, int]
+
+_LEAST_RAMP = 8  # rows
+_LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
+
+
+def query_wide(table: Table, columns: list[int], roles: Roles, clocks: list[int]) -> None:
+    """Ask if time seems to run down the rows of a table that is read as a series to a row."""
+    ramps = find_ramps(table, columns[:NARROW]) if table.width <= NARROW or table.headings else []
+    # Labels at the start of a row may count up too, or go round; and so may all of some series.
+    is_label = ramps == columns[:1] != [] and headings.are_whole(
+        as_numbers(table.first_cells(ramps[0]))
+    )
+    is_label = is_label and not (table.headings and table.is_distinct(columns[0]))
+    if times := clocks or (ramps if len(ramps) == 1 and not is_label else []):
+        time = table.name(times[0])
+        raise Question(
+            f"{table.call(times[0])} may be a clock, as in a long table with a row for each time "
+            "step, or may number or date a series in each row",
+            _as_long(table, roles, times[0]),
+            {"layout": WIDE}
+            | ({"ignore_columns": (time,)} if "id" in roles else {"id_column": time}),
+            {"layout": WIDE, "keep_columns": (time,)},
+        )
+    if (
+        "id" in roles
+        and len(columns) <= 4
+        and 2 * len(table.text(roles["id"]).categories) <= len(table)
+    ):
+        doubt = "its ids repeat, as in a long table with a row for each time step"
+        raise Question(doubt, {"layout": "long"}, {"layout": WIDE})
+
+
+def _as_long(table: Table, roles: Roles, time: int) -> Answer:
+    ids = {"id_column": table.name(roles["id"])} if "id" in roles else {}
+    return ids | {"time_column": table.name(time)}
+
+
+def query_samples(table: Table, columns: list[int], roles: Roles) -> None:
+    """Ask about odd columns among a wide table's samples."""
+    query_keys(table, columns, roles, is_wide=True)
+    keys = [table.keys[column] for column in columns]
+    strays = [
+        c for c, key in zip(columns, keys, strict=True) if key and not any(map(str.isdecimal, key))
+    ]
+    numeric = [column for column in strays if not holds_text(table.first_cells(column))]
+    if numeric and 4 * len(numeric) <= len(columns):
+        raise ask_role(
+            table, numeric[0], "is not numbered like the samples", roles, ["label", "id", "group"]
+        )
+
+
+def query_tall(table: Table, columns: list[int], roles: Roles) -> None:
+    """Ask about many rows of a few numbers, which would be very short series."""
+    columns = [c for c in columns[: 2 * NARROW] if not holds_text(table.first_cells(c))]
+    keys = [table.keys[column] for column in columns]
+    is_named = any(keys) and not any(map(headings.split_numbered, keys))
+    is_timed = all(map(headings.is_numbered_step, keys[1:]))
+    is_tall = len(columns) <= NARROW and len(table) >= (20 if is_named else 100)
+    if is_tall and not is_timed and "id" not in roles:
+        raise Question(
+            f"its {len(table)} rows may be the time steps of a recording, or series of only "
+            f"{len(columns)} points",
+            {"layout": RECORDING},
+            {"layout": WIDE},
+        )
+
+
+def query_keys(
+    table: Table,
+    columns: list[int],
+    roles: Roles,
+    is_wide: bool,
+    keys: Collection[str] = ("label", "group"),
+) -> None:
+    """Ask about a column that is headed as labels or subjects are, which would leak as a sample."""
+    for column in columns:
+        key = headings.find_key(table.keys[column]) if table.keys[column] else None
+        if key not in keys or not headings.are_whole(as_numbers(table.first_cells(column))):
+            continue
+        is_person = headings.is_person(table.keys[column])
+        kinds = (
+            ["label"]
+            if key == "label"
+            else ["group", "id"]
+            if is_wide or is_person
+            else ["id", "group"]
+        )
+        raise ask_role(table, column, f"is headed like {key}s, not like samples", roles, kinds)
+
+
+def query_channels(table: Table, columns: list[int], roles: Roles, options: FileOptions) -> None:
+    """Ask about columns of a recording that look like keys, text, a clock or labels."""
+    query_keys(table, columns, roles, is_wide=False)
+    if "time" in roles and "id" not in roles and not options.captures:
+        _query_restarts(table, columns, roles)
+    for column in find_ramps(table, columns)[:1]:
+        raise ask_role(table, column, "counts up steadily, like a clock", roles, ["time"])
+    needs_labels = "label" not in roles and options.label_column is None and not options.label_file
+    for column in columns if len(columns) > 1 and "id" not in roles else ():
+        if (values := table.numbers_if_all(column)) is None or not headings.are_whole(values):
+            continue
+        levels = values[np.append(True, values[1:] != values[:-1])]
+        is_count = (
+            len(levels) > 2 and (np.diff(levels) == 1).all() and 4 * len(levels) <= len(values)
+        )
+        is_code = (
+            needs_labels and not table.keys[column] and len(values) >= _LEAST_RUN * len(levels)
+        )
+        if is_count or (is_code and len(levels) > 1):
+            how = "keeps to a few whole numbers for long runs, like labels or ids"
+            raise ask_role(
+                table, column, how, roles, ["id", "label"] if is_count else ["label", "id"]
+            )
+
+
+def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
+    """Ask if the clock starts again just where another column changes, as a series' id would."""
+    times = table.frame[roles["time"]].to_numpy()
+    restarts = np.flatnonzero((times[1:] == times[0]) & (times[:-1] != times[0]))
+    for column in columns[:NARROW] if restarts.size else ():
+        cells = table.frame[column].to_numpy()
+        if np.array_equal(np.flatnonzero(cells[1:] != cells[:-1]), restarts):
+            how = "changes wherever the clock starts again, like the ids of a long table"
+            raise ask_role(table, column, how, roles, ["id"])
+
+
+def ask_role(table: Table, column: int, how: str, roles: Roles, kinds: list[str]) -> Question:
+    """Return the question of what a column is: of some `kinds`, to be left out, or samples."""
+    name = table.name(column)
+    answers: list[dict[str, Any]] = [
+        {f"{kind}_column": name} for kind in kinds if kind not in roles
+    ]
+    for answer in answers:
+        if "id_column" in answer and "time" in roles:
+            answer["time_column"] = table.name(roles["time"])
+    answers.append({"ignore_columns": (name,)})
+    if not holds_text(table.first_cells(column)):
+        answers.append({"keep_columns": (name,)})
+    return Question(f"{table.call(column)} {how}", *answers)
+
+
+def find_ramps(table: Table, columns: list[int]) -> list[int]:
+    """Return the columns that rise in steady steps, but for a few gaps or restarts."""
+    ramps = []
+    for column in columns if len(table) >= _LEAST_RAMP else ():
+        first_steps = np.diff(as_numbers(table.first_cells(column)))
+        if not first_steps.size or np.mean(first_steps >= 0) < 0.7:
+            continue
+        if (values := table.numbers_if_all(column)) is None:
+            continue
+        steps, is_whole = np.diff(values), headings.are_whole(values)
+        is_since_1970 = is_whole and values[0] > 1e9 and steps.min() >= 0 < steps.max()
+        is_count = is_whole and len(steps) >= 100 and np.mean(steps > 0) > 0.98
+        if is_since_1970 or is_count or 5 * count_uneven(steps) <= len(steps):
+            ramps.append(column)
+    return ramps

@@ -1,0 +1,87 @@
+"""From a line of text to its cells, in a file and in a stream alike."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from tsdiscrim.support.text import is_number
+
+_SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
+_MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
+_NAMED_VALUE = re.compile(
+    r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How lines are written: their separator, and what must go before they can be split by it."""
+
+    separator: str = ","
+    is_stamped: bool = False
+    """Whether a serial monitor has put its time and an arrow before each line."""
+    names: tuple[str, ...] = ()
+    """Those that each line repeats before its values, as in ``ax:0.1,ay:0.2``."""
+    ends_in_semicolon: bool = False
+
+    @classmethod
+    def of(cls, lines: list[str]) -> "Dialect":
+        """Tell the dialect that most of some first lines have."""
+        is_stamped = 2 * sum(bool(_MONITOR_STAMP.match(line)) for line in lines) > len(lines)
+        lines = [_MONITOR_STAMP.sub("", line[:2000], count=1).rstrip("\n") for line in lines]
+        ((names, count),) = Counter(
+            tuple(_named_values(line)) for line in [*lines, ""]
+        ).most_common(1)
+        if names and 2 * count > len(lines):
+            return cls(",", is_stamped, names)
+        separator = _find_separator(lines)
+        n_ended = sum(line.rstrip().endswith(";") for line in lines)  # as by loggers and MATLAB
+        return cls(separator, is_stamped, (), separator != ";" and 2 * n_ended >= len(lines) > 0)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `tidy` has nothing to do."""
+        return self == Dialect(self.separator)
+
+    @property
+    def headings(self) -> list[str]:
+        """Those that the lines themselves give."""
+        return ["time", *self.names] if self.names and self.is_stamped else list(self.names)
+
+    def tidy(self, line: str) -> str:
+        """Return a line as nothing but cells and separators."""
+        line = line.rstrip().removesuffix(";") if self.ends_in_semicolon else line
+        stamp = _MONITOR_STAMP.match(line) if self.is_stamped else None
+        line = line[stamp.end() :] if stamp else line
+        if self.names and (values := _named_values(line)).keys() == set(self.names):
+            line = ",".join(values[name] for name in self.names)
+        if stamp is None or not line.strip():
+            return line
+        is_header = not any(map(is_number, self.split(line)))
+        return f"{'time' if is_header else stamp[1]}{self.separator}{line}"
+
+    def split(self, line: str) -> list[str]:
+        """Return the cells of a tidy line, without their outer spaces."""
+        line = line.replace("\t", " ").strip() if self.separator == " " else line
+        cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
+        return [cell.strip() for cell in cells]
+
+
+def _named_values(line: str) -> dict[str, str]:
+    """Return a line's values by their names, if it holds nothing else."""
+    if _NAMED_VALUE.sub("", line).strip(" \t,;|>"):
+        return {}
+    return dict(_NAMED_VALUE.findall(line))
+
+
+def _find_separator(lines: list[str]) -> str:
+    """Choose the separator that brings the most numbers to light."""
+    lines = [line[:500] for line in lines]
+    scores = {
+        separator: sum(is_number(cell) for line in lines for cell in Dialect(separator).split(line))
+        for separator in _SEPARATORS
+        if any(separator in line for line in lines)
+    }
+    best = max(scores.values(), default=0)
+    return next((separator for separator, score in scores.items() if 2 * score > best), ",")
