@@ -5,7 +5,6 @@ from pathlib import Path
 
 import platformdirs
 import pytest
-from sktime import datasets
 
 from tsdiscrim import load_ucr
 from tsdiscrim.reading.ucr import list_datasets
@@ -19,11 +18,6 @@ def lay_out(archive, name, suffix=".tsv", text="1\t0.5\t2\n2\t1.5\tNaN\n"):
 
 @pytest.fixture(autouse=True)
 def offline(monkeypatch, tmp_path):
-    def refuse(name, extract_path):
-        lay_out(extract_path, name, text="half a file")
-        raise RuntimeError("no route")
-
-    monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", refuse)
     monkeypatch.setattr(urllib.request, "urlopen", lambda *_, **__: io.BytesIO(b"no archive"))
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
 
@@ -42,18 +36,13 @@ def test_an_archive_folder_comes_first(tmp_path):
 
 def test_a_download_happens_once(monkeypatch):
     calls = []
-
-    def download(name, extract_path):
-        calls.append(name)
-        lay_out(extract_path, name, ".ts", "@classLabel true a\n@data\n1,2:a\n")
-
-    monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", download)
+    monkeypatch.setattr(urllib.request, "urlopen", lambda url, timeout: archive_at(url, calls))
     assert [load_ucr("Coffee")[1].tolist() for _ in range(2)] == [["a"], ["a"]]
-    assert calls == ["Coffee"]
+    assert calls == ["Coffee.zip"]
 
 
 def test_a_failed_download_says_how_to_use_a_folder_and_leaves_nothing(tmp_path):
-    with pytest.raises(OSError, match=r"no route.*data_dir"):
+    with pytest.raises(OSError, match=r"not a zip file.*data_dir"):
         load_ucr("Coffee")
     assert not list((tmp_path / "cache").iterdir())
 
@@ -69,28 +58,26 @@ def test_a_misspelt_name_suggests_the_nearest(tmp_path):
 TS = "@classLabel true a\n@data\n1,2:a\n"
 
 
-def test_a_failed_first_mirror_leads_to_the_next(monkeypatch):
-    asked = []
+def archive_at(url, asked):
+    asked.append(name := url.rpartition("/")[2])
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for split in ("TRAIN", "TEST"):
+            archive.writestr(name.replace(".zip", f"_{split}.ts"), TS)
+    return io.BytesIO(content.getvalue())
 
-    def second_mirror(url, timeout):
-        asked.append(url.rpartition("/")[2])
-        with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-            for split in ("TRAIN", "TEST"):
-                archive.writestr(f"Yoga_{split}.ts", TS)
-        return io.BytesIO(content.getvalue())
 
-    monkeypatch.setattr(urllib.request, "urlopen", second_mirror)
+def test_a_first_mirror_that_stalls_leads_to_the_next(monkeypatch):
+    timeouts = []
+
+    def stalling_once(url, timeout):
+        timeouts.append(timeout)
+        if len(timeouts) == 1:
+            raise TimeoutError("timed out")
+        return archive_at(url, [])
+
+    monkeypatch.setattr(urllib.request, "urlopen", stalling_once)
     assert load_ucr("Yoga")[1].tolist() == ["a"]
-    assert asked == ["Yoga.zip"]
-
-
-def test_a_download_is_kept_though_sktime_cannot_parse_it(monkeypatch):
-    def download(name, extract_path):
-        lay_out(extract_path, name, ".ts", TS)
-        raise OSError("sktime's parser failed")
-
-    monkeypatch.setattr(datasets, "load_UCR_UEA_dataset", download)
-    assert load_ucr("NATOPS")[1].tolist() == ["a"]
+    assert sum(timeouts) < 60
 
 
 def test_the_archive_has_its_128_datasets():

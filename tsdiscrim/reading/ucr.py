@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import urllib.request
 import zipfile
-from functools import partial
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,11 @@ from tsdiscrim.support.checks import check_unpacked_size
 
 _BUNDLED = Path(sktime.__file__).parent / "datasets" / "data"
 _ARCHIVE_LAYOUT = FileOptions(layout="wide", label_column=0, labelled=True, header=False)
-_MIRROR = "https://github.com/sktime/sktime-datasets/raw/main/TSC"
+_MIRRORS = (
+    "https://timeseriesclassification.com/aeon-toolkit",
+    "https://github.com/sktime/sktime-datasets/raw/main/TSC",
+)
+_TIMEOUT_SECONDS = 20
 _SUFFIXES = (".tsv", ".ts")
 
 
@@ -100,21 +104,14 @@ def _locate(name: str) -> list[Path]:
 
 def _download(name: str, cache: Path) -> None:
     """Download beside the cache, so that a broken download never looks like a whole one."""
-    from sktime import datasets
-
-    # sktime's loader stops at its first mirror.
-    routes = [partial(datasets.load_UCR_UEA_dataset, name), partial(_fetch_from_mirror, name)]
     errors = []
-    for fetch in routes:
+    for mirror in _MIRRORS:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as scratch:
             try:
-                fetch(extract_path=scratch)
-            except Exception as error:  # it may be sktime's parser that failed, which ours replaces
-                errors.append(str(error))
-            try:
+                _fetch(f"{mirror}/{name}.zip", Path(scratch, name))
                 folder = _whole_download(Path(scratch), name)
-            except ValueError as error:
+            except (OSError, ValueError, HTTPException, zipfile.BadZipFile) as error:
                 errors.append(str(error))
                 continue
             shutil.rmtree(cache / name, ignore_errors=True)
@@ -126,12 +123,12 @@ def _download(name: str, cache: Path) -> None:
     )
 
 
-def _fetch_from_mirror(name: str, extract_path: str) -> None:
-    with urllib.request.urlopen(f"{_MIRROR}/{name}.zip", timeout=60) as response:
+def _fetch(url: str, folder: Path) -> None:
+    with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
         content = io.BytesIO(response.read())
     with zipfile.ZipFile(content) as archive:
         check_unpacked_size(archive)
-        archive.extractall(Path(extract_path, name))
+        archive.extractall(folder)
 
 
 def _whole_download(scratch: Path, name: str) -> Path:
