@@ -4,9 +4,8 @@ import shlex
 import warnings
 from argparse import Namespace
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +14,18 @@ import numpy as np
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.outputs import PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
-from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.cli.remedies import find_remedies, merge
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import ROW_MEANINGS, Expected, Layout
-from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
+from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.patterns import list_files
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.series_file import read_file
-from tsdiscrim.reading.table import Table, holds_text
 from tsdiscrim.reading.text_file import read_text
+from tsdiscrim.support.question import Answer, Question, as_flags
 from tsdiscrim.support.text import describe_error, listed, printable
 
 _MOST_ROWS = 40
-_MOST_REMEDIES = 3
 
 
 def run(args: Namespace) -> int:
@@ -39,7 +37,8 @@ def run(args: Namespace) -> int:
         reading = read_file(args.data, options, expected)
     except ValueError as error:
         _say(f"It cannot be read as it is: {describe_error(error)}")
-        _print_remedies(args.data, options, expected)
+        _print_first_cells(args.data, options, expected)
+        _print_remedies(args, error, options, expected)
         return 0
     _say(f"{args.data}: {reading.describe()}")
     _print_layout(reading.layout)
@@ -129,85 +128,37 @@ def _print_some(header: tuple[str, ...], rows: list[Any]) -> None:
         print(f"and {len(rows) - _MOST_ROWS:,} more")
 
 
-def _print_remedies(path: Path, options: FileOptions, expected: Expected) -> None:
-    """Show how the first file begins, and try some options on the whole."""
-    table, paths = None, list_files(path) if path.is_dir() else []
+def _print_first_cells(path: Path, options: FileOptions, expected: Expected) -> None:
+    """Show how the file, or the first of a folder, begins."""
+    paths = list_files(path) if path.is_dir() else []
     with warnings.catch_warnings(action="ignore"), suppress(ValueError, OSError):
         first = path / max(paths, key=lambda name: name.count("/")) if paths else path
         table = read_delimited(read_text(first, options.encoding), first, options, expected)
         _say(f"\nThe columns of {first}:")
-        cells = (table.first_cells(column) for column in range(min(table.width, _MOST_ROWS)))
-        headings = [*table.headings, *[""] * _MOST_ROWS]
-        rows = [(at, headings[at], ", ".join(own[:4])) for at, own in enumerate(cells)]
+        columns, headings = (
+            range(min(table.width, _MOST_ROWS)),
+            [*table.headings, *[""] * _MOST_ROWS],
+        )
+        rows = [(at, headings[at], ", ".join(table.first_cells(at)[:4])) for at in columns]
         print_table(("column", "heading", "first cells"), rows, n_left=3)
 
-    remedies = []
-    for changes in _changes(table, paths):
-        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-            reading = read_file(path, replace(options, **changes), expected)
-            remedies.append(f"  {_as_flags(changes)}: {reading.describe()}")
-        if len(remedies) == _MOST_REMEDIES:
-            break
-    _say("\nThese options would read it:" if remedies else "\nNo usual option reads it; see above.")
-    for remedy in remedies:
-        _say(remedy)
 
+def _print_remedies(
+    args: Namespace, error: ValueError, options: FileOptions, expected: Expected
+) -> None:
+    """Print whole commands that do read it, each with what it reads."""
+    given = {
+        name: value
+        for name, value in asdict(options).items()
+        if value != getattr(FileOptions(), name)
+    }
 
-def _changes(table: Table | None, paths: list[str]) -> Iterator[dict[str, Any]]:
-    """Yield sets of options that often help, the likeliest first."""
-    depth = max((path.count("/") for path in paths), default=0)
-    last = {*table.first_cells(table.width - 1)} if table else set()
-    if depth and table and len(last) <= 2 < len(table) and not table.headed(*LABEL_NAMES):
-        yield {"pattern": "{group}" + "/*" * depth, "label_column": table.width - 1}
-    if depth:
-        tails = ("*/{label}/*", "*/*") if depth > 1 else ("*/*", "*/{label}.*")
-        yield from (
-            {"pattern": tail.replace("*", "{group}", 1) + "/*" * (depth - 2)} for tail in tails
-        )
-        yield {"pattern": "{label}" + "/*" * depth}
-    yield from ({"encoding": name} for name in ("cp1252", "utf-16") if table is None)
-    kinds = [{"layout": RECORDING}] + [{"layout": WIDE}] * (not paths)
-    if table is None:
-        yield from kinds
-        return
-    columns = range(min(table.width, _MOST_ROWS))
-    names = [table.headings[column] if table.keys[column] else column for column in columns]
-    texts = [names[column] for column in columns if holds_text(table.first_cells(column))]
-    for time in table.headed("time", "timestamp", "t")[:1] if not paths else ():
-        # Columns that start out constant hold the ids, the labels and the groups.
-        keys = [names[at] for at in columns if len({*table.first_cells(at)[:4]}) == 1]
-        label = [name for name in keys[1:] if name in texts][-1:]
-        others = [name for name in keys if name not in label]
-        roles = dict(zip(("id_column", "group_column"), others, strict=False))
-        yield (
-            roles | {"time_column": names[time]} | dict(zip(["label_column"], label, strict=False))
-        )
-    for kind in kinds:
-        for chosen in texts[::-1]:
-            ignored = tuple(name for name in texts if name != chosen)
-            yield kind | {"label_column": chosen, "ignore_columns": ignored}
-        yield kind
-    yield from ({"label_column": at} for at in (-1, 0))
-    yield from (
-        {"labelled": False},
-        {"header": True},
-        {"header": False},
-        {"decimal": ","},
-        {"decimal": "."},
-    )
+    def read(answer: Answer) -> Reading:
+        return read_file(args.data, FileOptions(**merge(given, answer)), expected)
 
-
-def _as_flags(changes: dict[str, Any]) -> str:
-    flags = []
-    for name, value in changes.items():
-        flag = {"labelled": "labels", "ignore_columns": "ignore-column"}.get(
-            name, name.replace("_", "-")
-        )
-        if isinstance(value, bool):
-            flags.append(f"--{flag}" if value else f"--no-{flag}")
-        else:
-            flags += [
-                f"--{flag} {shlex.quote(str(v))}"
-                for v in (value if isinstance(value, tuple) else [value])
-            ]
-    return " ".join(flags)
+    remedies = find_remedies(error, read) if isinstance(error, Question) else []
+    _say("\nThese commands read it:" if remedies else "\nNo option reads it; see above.")
+    for answer, reading in remedies:
+        flags = as_flags(merge(given, answer) | {"window": args.window})
+        _say(f"  {shlex.join(['tsdiscrim', 'inspect', str(args.data), *flags])}")
+        _say(f"      {reading.describe()}")
