@@ -1,7 +1,7 @@
 """Where a live run writes its rows: standard output, or a log that outlasts restarts."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,9 +20,10 @@ class LiveLog:
     def __init__(self, columns: Sequence[str], file: BinaryIO | None) -> None:
         self._columns, self._file = columns, file
 
-    def write(self, rows: Iterable[dict[Any, Any]]) -> None:
+    def write(self, rows: Sequence[dict[Any, Any]]) -> None:
         """Add rows, given by their columns' names."""
-        write_rows(([row[name] for name in self._columns] for row in rows), self._file)
+        if rows:
+            write_rows(([row[name] for name in self._columns] for row in rows), self._file)
 
 
 @contextmanager
@@ -59,7 +60,7 @@ class RunJoiner:
         self._min_probability = min_probability or 0
         self._run: dict[Any, Any] | None = None
 
-    def add(self, stretches: pd.DataFrame, breaks: Sequence[int] = ()) -> list[dict[Any, Any]]:
+    def add(self, stretches: pd.DataFrame, breaks: Collection[int] = ()) -> list[dict[Any, Any]]:
         """Return the runs that have ended. None goes on over a step in `breaks`."""
         ended = []
         for stretch in stretches.to_dict("records") if len(stretches) else ():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.inputs import check_row, read_for
-from tsdiscrim.cli.live import run_live
+from tsdiscrim.cli.live import label_live
 from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.data.steps import StepLabels, count_steps
@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
     _check_live_options(args, is_live)
     classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty() and not is_live
     if is_live and isinstance(model, SlidingClassifier):
-        run_live(args, model)
+        label_live(args, model)
         return 0
     reading = read_for(model, args.data, args)
     if args.timeline and isinstance(model, SlidingClassifier):

@@ -16,6 +16,7 @@ from tsdiscrim.data.recordings import Recordings, collect_one
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.support.checks import MAX_MAGNITUDE
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 
 class Block(NamedTuple):
@@ -66,6 +67,8 @@ class Intake:
             self._check_rate(self._unjudged)
         values, self._waiting, self._unjudged = np.hstack(self._waiting), [], None
         breaks = self._clock.find_breaks(values.shape[1]).tolist()
+        if breaks:
+            warn("Time has a gap, which no window will span.", ReadingWarning)
         edges = sorted({0, *breaks, values.shape[1]})
         return [Block(values[:, first:stop], first in breaks) for first, stop in pairwise(edges)]
 

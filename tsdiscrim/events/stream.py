@@ -1,5 +1,6 @@
 """A sliding model, live."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,9 +13,10 @@ from tsdiscrim.events.buffer import WindowBuffer
 from tsdiscrim.events.fixed_lag import FixedLagDecoder
 from tsdiscrim.events.intake import Block, Intake, Tables
 from tsdiscrim.events.stretches import UNSURE, Decoder, ScoredWindows
-from tsdiscrim.events.timeline import Runs, name_classes
+from tsdiscrim.events.timeline import Runs
 from tsdiscrim.support.threads import Workers
 
+_GAPS_KEPT = 10_000
 LAG_WINDOWS = 8
 """The default lag, in windows."""
 
@@ -30,6 +32,8 @@ class Stream:
     ----------
     lag : int
         The time steps after which a label is final, though never before its last window is whole.
+    gaps : sequence of int
+        The latest time steps that follow a gap.
     """
 
     def __init__(
@@ -42,11 +46,12 @@ class Stream:
         workers: Workers,
     ) -> None:
         self.lag = lag
+        self.gaps: deque[int] = deque(maxlen=_GAPS_KEPT)
         self._measure, self._decoder, self._intake = measure, decoder, intake
         self._buffer = WindowBuffer(intake.schema, decoder.window, decoder.step, workers)
         self._segment: FixedLagDecoder | None = None
         self._latest, self._has_guessed = UNSURE, False
-        self._changes: list[tuple[int, int, float]] | None = None
+        self._changes: list[dict[str, Any]] | None = None
         # Missing steps at the end would be padding. They are held until a value or the lag ends.
         self._n_missing = self._n_held = 0
         whole, real = np.empty(0, np.int64), np.empty(0)
@@ -61,25 +66,27 @@ class Stream:
         """
         return None if self._latest == UNSURE else self._decoder.labels.tolist()[self._latest]
 
-    def take_changes(self) -> pd.DataFrame:
-        """Return the changes of `current` since the last call: `start`, `label`, `probability`.
+    def keep_changes(self) -> None:
+        """Begin to keep the changes of `current`.
 
-        They are kept from the first call on.
+        :meta private:
+        """
+        self._changes = []
+
+    def take_changes(self) -> list[dict[str, Any]]:
+        """Return the `start`, `label`, `probability` and `start_time` of those not yet taken.
 
         :meta private:
         """
         changes, self._changes = self._changes or [], []
-        starts, classes, proba = np.array(changes, float).reshape(-1, 3).T
-        labels = name_classes(self._decoder.labels, classes.astype(np.int64))
-        table = pd.DataFrame(
-            {"start": starts.astype(np.int64), "label": labels, "probability": proba}
-        )
-        times = self._intake.times_at(table["start"].to_numpy())
-        return table if times is None else table.assign(start_time=times)
+        return changes
 
     def _guess(self, start: int, latest: int, probability: float) -> None:
         if self._changes is not None and (latest != self._latest or not self._has_guessed):
-            self._changes.append((start, latest, probability))
+            label = None if latest == UNSURE else self._decoder.labels.tolist()[latest]
+            times = self._intake.times_at(np.array([start]))
+            change = {"start": int(start), "label": label, "probability": probability}
+            self._changes.append(change | {"start_time": None if times is None else times[0]})
         self._latest, self._has_guessed = latest, True
 
     def push(self, samples: Any) -> pd.DataFrame:
@@ -98,7 +105,9 @@ class Stream:
         """Say that samples were lost. All before becomes final, and no window spans the gap."""
         self._intake.check_open()
         final = self._add_blocks(self._intake.flush())
-        return self._to_frame(final + self._release_held() + self._end_segment())
+        final += self._release_held() + self._end_segment()
+        self.gaps.append(self._buffer.n_steps)
+        return self._to_frame(final)
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return all that was not yet final."""
@@ -109,6 +118,7 @@ class Stream:
         for samples, follows_gap in blocks:
             if follows_gap:
                 final += self._release_held() + self._end_segment()
+                self.gaps.append(self._buffer.n_steps)
             final += self._add(samples)
         return final
 

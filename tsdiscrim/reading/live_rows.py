@@ -1,130 +1,212 @@
-"""The rows of a log that is still being written, as from a serial port."""
+"""A table that is still being written, as from a serial port. Its first lines tell its layout."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, takewhile
-from typing import NamedTuple
+from itertools import chain
 
 import numpy as np
 
-from tsdiscrim.data.names import as_names, channel_order
+from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.live_clock import SlipFilter
+from tsdiscrim.data.names import Names, as_names, channel_order
 from tsdiscrim.data.panel import is_too_large
-from tsdiscrim.reading.delimited import find_separator, read_delimited, split_line
+from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.recording import Recording
+from tsdiscrim.data.stamps import Stamps, parse_stamps
+from tsdiscrim.reading.clocks import clock_heading, clock_options
+from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.lines import Dialect
+from tsdiscrim.reading.options import RECORDING, FileOptions
 from tsdiscrim.reading.roles import decide_layout
-from tsdiscrim.reading.spellings import BadSample, parse_samples
-from tsdiscrim.support.text import is_number
+from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
+from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+Line = tuple[int, str]
+
 _HEAD_ROWS = 20  # from which the layout is decided
-_MOST_HEAD_LINES = 10_000
-
-
-class Row(NamedTuple):
-    """One time step."""
-
-    line: int
-    samples: np.ndarray
-    stamp: str | None
+_PATIENCE, _MOST_HEAD_LINES = 100, 10_000
 
 
 class LiveRows:
-    """Decides the layout by the first lines, as for a file, and then reads line by line.
+    """Reads blocks of lines as a file's are read. What is no whole row is skipped, and counted."""
 
-    Lines that are not whole rows are left out, and counted in `n_skipped`.
-    """
+    def __init__(
+        self, blocks: Iterator[list[str]], options: FileOptions, expected: Expected
+    ) -> None:
+        self._options = replace(expected.layout.completing(options), layout=RECORDING, skip_rows=0)
+        self._expected = replace(expected, recording=True)
+        self._blocks = _numbered(blocks, options.skip_rows or 0)
+        self._slips: SlipFilter[tuple[int, np.ndarray, str]] = SlipFilter()
+        self.n_skipped = self.first_skipped = 0
+        self._head, self._dialect, self._rows = _read_head(self._blocks, expected.n_channels or 1)
+        self._width = len(self._split(self._rows[0]))
+        self._header: list[str] = []
+        late = [at for at, (_, line) in enumerate(self._head) if self._is_header(self._split(line))]
+        early = [at for at in late if at < len(self._head) // 2]
+        if early:  # rows above the header were left in the port by an earlier run
+            self._head = self._head[early[0] :]
+        self._decide([self._head[at - early[0]][1] for at in early[:2] if at - early[0] < 2])
 
-    def __init__(self, lines: Iterator[str], options: FileOptions, expected: Expected) -> None:
-        numbered = ((n, line.lstrip("\ufeff").rstrip(";\r\n")) for n, line in enumerate(lines, 1))
-        filled = ((number, line) for number, line in numbered if line.strip())
-        head, self._separator = _read_head(filled)
-        self._lines = chain(head, filled)
-        self.n_skipped, self.first_skipped = 0, 0
-
-        cells = {line: self._split(line) for _, line in head}
-        counts = {line: (len(own), sum(map(is_number, own))) for line, own in cells.items()}
-        usual = Counter(counts[line] for _, line in head if counts[line][1]).most_common(1)[0][0]
-        self._width = usual[0]
-        rows = [line for _, line in head if counts[line] == usual]
-        above = takewhile(lambda line: line != rows[0], cells)
-        self._top = [line for line in above if self._is_header(cells[line], expected)]
-
-        options = replace(options, layout="recording")
-        expected = replace(expected, recording=True)
-        table = read_delimited("\n".join([*self._top[:2], *rows, ""]), None, options, expected)
-        self.layout = decide_layout(table, options, expected)
-        self._decimal = table.decimal
-        self._columns = self._find_channels(expected)
-        self._time = self.layout.position("time")
-        self.time_heading = None if self._time is None else table.keys[self._time]
-        self._called = [table.call(column) for column in self._columns]
-
-    def describe(self) -> str:
-        """Say which columns are the channels."""
-        more = f" and {len(self._called) - 10} more" if len(self._called) > 10 else ""
-        return f"the channels are {', '.join(self._called[:10])}{more}"
-
-    def __iter__(self) -> Iterator[Row]:
-        for number, line in self._lines:
-            if line in self._top:  # a logger that restarts prints its header again
-                continue
-            if (row := self._parse(number, line)) is not None:
-                yield row
-            else:
-                self.skip(number)
-
-    def skip(self, line: int) -> None:
-        """Count a line as left out."""
-        self.n_skipped += 1
-        if not self.first_skipped:
-            self.first_skipped = line
-            warn(f"Line {line} is no whole row; such lines are skipped.", ReadingWarning)
-
-    def _split(self, line: str) -> list[str]:
-        return split_line(line, self._separator)
-
-    def _is_header(self, cells: list[str], expected: Expected) -> bool:
-        is_text = len(cells) == self._width and not any(map(is_number, cells))
-        if self._width > 1 or not is_text:
-            return is_text
-        return [cells[0].casefold()] == [name.casefold() for name in expected.names]
-
-    def _find_channels(self, expected: Expected) -> list[int]:
-        columns, headings = list(self.layout.samples), self.layout.headings
-        names = as_names(headings[column] for column in columns) if headings else None
+    def _decide(self, header: list[str]) -> None:
+        """Find the columns' roles, by a header and the first rows."""
+        options, expected = self._options, self._expected
+        table = read_delimited("\n".join([*header, *self._rows, ""]), None, options, expected)
+        layout = decide_layout(table, options, expected)
+        columns = list(layout.samples)
+        names = as_names(table.headings[column] for column in columns) if table.headings else None
         order = channel_order(expected.names or None, names, "it")
         if len(columns) != expected.n_channels:
             raise ValueError(
                 f"its rows have {len(columns)} channels, but the model was fitted on "
                 f"{expected.n_channels}; see --time-column and --ignore-column"
             )
-        return columns if order is None else [columns[place] for place in order]
+        self._columns = columns if order is None else [columns[place] for place in order]
+        self._table, self._time, self._header = table, layout.position("time"), header
+        self._time_format = options.time_format
+        if self._time is not None:  # the first stamps settle how all are read
+            self._time_format = self._parse_times(table.first_cells(self._time)).time_format
 
-    def _parse(self, number: int, line: str) -> Row | None:
+    @property
+    def has_times(self) -> bool:
+        """Whether the rows have a clock, or a stated rate."""
+        return self._time is not None or self._options.rate is not None
+
+    def describe(self) -> str:
+        """Say which columns are the channels."""
+        more = f" and {len(self._columns) - 10} more" if len(self._columns) > 10 else ""
+        return f"the channels are {', '.join(map(self._table.call, self._columns[:10]))}{more}"
+
+    def __iter__(self) -> Iterator[Recording]:
+        """Yield the samples of each block that has any, in the order of the model's channels."""
+        for block in chain([self._head], self._blocks):
+            rows = [row for number, line in block if (row := self._parse(number, line))]
+            if self._time is not None and rows:
+                times = self._parse_times([stamp for *_, stamp in rows]).times
+                rows, slipped = self._slips.add(rows, times.tolist())
+                for number, *_ in slipped:
+                    self._skip(number)
+            if rows:
+                yield self._as_recording(rows)
+        if rows := self._slips.close():
+            yield self._as_recording(rows)
+
+    def _split(self, line: str) -> list[str]:
+        return self._dialect.split(self._dialect.tidy(line))
+
+    def _is_header(self, cells: list[str]) -> bool:
+        filled = list(filter(None, cells))
+        if (
+            len(filled) < self._width - 1
+            or len(cells) > self._width
+            or not filled
+            or any(map(is_number, cells))
+        ):
+            return False
+        names = set(map(fold, self._expected.names))
+        is_named = bool(names & set(map(fold, cells)))
+        return is_named or (
+            self._width > 1
+            and not self._header
+            and all(cell[0].isalpha() and ":" not in cell for cell in filled)
+            and len(filled) >= len(self._expected.names)
+        )
+
+    def _parse(self, number: int, line: str) -> tuple[int, np.ndarray, str] | None:
         cells = self._split(line)
-        if len(cells) != self._width:
+        if line in self._header:  # a logger that restarts prints its header again
+            return None
+        if self._expected.names and set(map(fold, self._expected.names)) <= set(map(fold, cells)):
+            self._decide([line])
             return None
         try:
-            samples = parse_samples([cells[c].replace(self._decimal, ".") for c in self._columns])
+            if len(cells) == self._width:
+                texts = [
+                    cells[column].replace(self._table.decimal, ".") for column in self._columns
+                ]
+                samples = parse_samples(texts, self._options.missing)
+                if not is_too_large(samples):
+                    return number, samples, "" if self._time is None else cells[self._time]
         except BadSample:
-            return None
-        if is_too_large(samples):
-            return None
-        return Row(number, samples, None if self._time is None else cells[self._time])
+            pass
+        self._skip(number)
+        return None
+
+    def _skip(self, line: int) -> None:
+        self.n_skipped += 1
+        if not self.first_skipped:
+            self.first_skipped = line
+            warn(f"Line {line} is no whole row; such lines are skipped.", ReadingWarning)
+
+    def _parse_times(self, cells: list[str]) -> Stamps:
+        assert self._time is not None
+        options = clock_options(self._options) | {"time_format": self._time_format}
+        # A whole stamp leads, since the first one's spelling says how all are read.
+        leader = self._table.first_cells(self._time)[-1]
+        heading = clock_heading(self._table, self._time)
+        return parse_stamps(np.array([leader, *cells], object), heading, **options)[1:]
+
+    def _as_recording(self, rows: list[tuple[int, np.ndarray, str]]) -> Recording:
+        _, samples, stamps = zip(*rows, strict=True)
+        values, rate = np.column_stack(samples), self._options.rate
+        values[np.isin(values, missing_numbers(self._options.missing))] = np.nan
+        clock = Clock(Rate(1 / rate) if rate else None)
+        if self._time is not None:
+            clock = Clock(stamps=self._parse_times(list(stamps))).as_spelt()
+        return Recording.of(values, Names(tuple(self._expected.names) or None), clock)
 
 
-def _read_head(lines: Iterator[tuple[int, str]]) -> tuple[list[tuple[int, str]], str]:
-    """Return the first lines, of which enough hold numbers, and their separator."""
-    head, rows = [], []
-    for number, line in lines:
-        head.append((number, line))
-        if any(map(is_number, split_line(line, find_separator([line])))):
-            rows.append(line)
-        if len(rows) == _HEAD_ROWS or len(head) == _MOST_HEAD_LINES:
+def _numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]]:
+    """Number the lines, and leave out the empty ones."""
+    count = 0
+    for block in blocks:
+        lines = enumerate((line.lstrip("\ufeff") for line in block), count + 1)
+        yield [(number, line) for number, line in lines if line.strip() and number > n_skipped]
+        count += len(block)
+
+
+def _read_head(
+    blocks: Iterator[list[Line]], n_channels: int
+) -> tuple[list[Line], Dialect, list[str]]:
+    """Return the first lines, their dialect, and those of them that are usual rows."""
+    head: list[Line] = []
+    dialect, rows, n_numbers = Dialect(), [], 0
+    for block in blocks:
+        if len(head) <= _PATIENCE < len(head) + len(block) and len(block) < _PATIENCE:
+            warn(
+                f"No rows of {n_channels} numbers have come yet; a line is {block[-1][1][:80]!r}.",
+                ReadingWarning,
+            )
+        for first in range(0, len(block), _HEAD_ROWS):
+            head += block[first : first + _HEAD_ROWS]
+            dialect, rows, n_numbers = _find_rows(
+                [line for _, line in head[-2 * _HEAD_ROWS :]], n_channels
+            )
+            if len(rows) >= _HEAD_ROWS and (n_numbers >= n_channels or len(head) > _PATIENCE):
+                return head + block[first + _HEAD_ROWS :], dialect, rows
+        if len(head) > _MOST_HEAD_LINES:
             break
     if not rows:
-        raise ValueError("it holds no rows of numbers")
-    usual = Counter(find_separator([line]) for line in rows).most_common(1)[0][0]
-    return head, usual
+        example = f", but lines such as {head[-1][1][:80]!r}" if head else ""
+        raise ValueError(f"it holds no rows of numbers{example}")
+    return head, dialect, rows
+
+
+def _find_rows(lines: list[str], n_channels: int) -> tuple[Dialect, list[str], int]:
+    """Return some lines' dialect, those of the commonest shape, and the numbers in one of them."""
+    dialect = Dialect.of(lines[-_HEAD_ROWS:])
+    cells = [dialect.split(dialect.tidy(line)) for line in lines]
+    shapes = [(len(row), sum(map(is_number, row))) for row in cells]
+    counts = Counter(shape for shape in shapes if shape[1])
+    usual = max(
+        counts,
+        key=lambda shape: (shape[1] >= n_channels and counts[shape] > 2, counts[shape]),
+        default=(0, 0),
+    )
+    return (
+        dialect,
+        [line for line, own in zip(lines, shapes, strict=True) if own == usual],
+        usual[1],
+    )
