@@ -124,7 +124,7 @@ def overconfidence(model, X, y, max_flash):
 def measure_budgets(folder):
     """Other datasets than those by which the budget's two constants were chosen."""
     excesses = []
-    for name in ("EOGHorizontalSignal", "Fish", "OSULeaf", "Haptics", "Mallat", "Yoga"):
+    for name in ("EOGHorizontalSignal", "Fish", "OSULeaf", "Haptics", "Ham", "Lightning2"):
         X_train, y_train, X, y = load_ucr(name, folder)
         model, X, y = ridge().fit(X_train, y_train), X[::3][:200], y[::3][:200]
         allowed = max(overconfidence(model, X, y, None), 0)

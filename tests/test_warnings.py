@@ -14,7 +14,7 @@ X, y = planted()
 
 
 def read(folder):
-    (folder / "a.csv").write_text("Walk,1,5,2\nwalk,2,0,1\n")
+    (folder / "a.csv").write_text("time,x\n0,1\n1,5\n2,2\n3,4\n90,3\n91,1\n")
     tsdiscrim.read_series(folder / "a.csv")
 
 

@@ -63,10 +63,10 @@ def test_predict_says_how_it_took_the_first_column(run):
     labels = fit(run)
     expected = "".join(f"{line}\n" for line in ["prediction", *labels])
     out, err = run("predict model.npz train.csv")
-    assert (out, "taken for labels" in err, "30 of 30" in err) == (expected, True, True)
+    assert (out, "labels from column 0" in err, "30 of 30" in err) == (expected, True, True)
     write("bare.csv")
     out, err = run("predict model.npz bare.csv")
-    assert (out, "taken for the first sample" in err) == (expected, True)
+    assert (out, "no labels" in err) == (expected, True)
     read = "Read bare.csv: 30 series of length 64, 1 channel; no labels.\n"
     assert run("predict model.npz bare.csv --no-labels") == (expected, read)
     write("unclear.csv", labels + 5)

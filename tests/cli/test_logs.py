@@ -39,8 +39,8 @@ def test_inspect_shows_the_layout_with_reasons_and_the_contents(run):
 @pytest.mark.parametrize(
     ("name", "remedy"),
     [
-        ("subject_first", "--pattern '{group}/{label}/*': 4 series"),
-        ("steps.mat", "--layout recording: 1 series"),
+        ("subject_first", "--pattern '{group}/{label}/*'\n      4 series"),
+        ("steps.mat", "--layout recording\n      1 series"),
     ],
 )
 def test_inspect_says_what_would_read_a_refused_file(run, name, remedy):

@@ -76,8 +76,9 @@ def test_a_header_of_wavelengths_is_remembered(run):
     assert "4 of 4" in run(f"predict m.npz {AWKWARD}/spectra.csv").err
 
 
-def test_the_column_that_gave_the_labels_is_named(run):
-    assert "labels from column 'subject'" in run(f"fit {AWKWARD}/subject_first.csv --out m.npz").err
+def test_a_column_of_subjects_is_neither_labels_nor_samples(run):
+    message = run(f"fit {AWKWARD}/subject_first.csv --out m.npz", 1).err
+    assert re.search("--group-column subject.*--ignore-column subject", message)
 
 
 def test_groups_reach_the_folds_and_the_fit(run):

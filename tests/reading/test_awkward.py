@@ -63,7 +63,7 @@ def test_the_file_is_read(name, options, shape, labels):
 
 
 def test_a_subject_is_no_channel():
-    with pytest.warns(UserWarning, match="'subject' is constant in every series"):
+    with pytest.raises(ValueError, match=r"'subject'.*--group-column.*--ignore-column"):
         read_series(AWKWARD / "subject_in_long.csv", **LONG)
     X, _, groups = read_series(
         AWKWARD / "subject_in_long.csv", **LONG, group_column="subject", return_groups=True
@@ -114,14 +114,12 @@ def test_other_files_of_these_kinds(tmp_path, text, options, message):
         read_series(path, **options)
 
 
-def test_whole_numbers_at_both_ends_are_pointed_out(tmp_path):
+def test_whole_numbers_at_both_ends_get_a_question(tmp_path):
     rows = np.c_[
         np.arange(12) // 4, np.random.default_rng(0).normal(size=(12, 5)), np.arange(12) % 2
     ]
     np.savetxt(path := tmp_path / "a.csv", rows, delimiter=",")
-    with pytest.warns(
-        UserWarning, match="column 0 is taken for labels, but column 6.*--label-column"
-    ):
+    with pytest.raises(ValueError, match=r"column 0 may .* column 6.*--label-column 6"):
         read_series(path)
 
 

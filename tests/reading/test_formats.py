@@ -104,7 +104,7 @@ def test_arrays_are_found_by_name(name, save):
     found, y, groups = read_series(name, group_column="who", return_groups=True)
     assert (found.tolist(), y.tolist(), groups.tolist()) == (X.tolist(), LABELS, [1, 1, 2, 2])
     save(name, {"drive": X[:, 0], "fan": X[0, 0], "kind": [1, 2, 1, 2]})
-    with pytest.raises(ValueError, match=r"arrays 'drive', 'fan', 'kind'; pick one.*--array"):
+    with pytest.raises(ValueError, match=r"arrays 'drive', 'fan', 'kind'.*--array"):
         read_series(name)
     assert read_series(name, array="drive", label_column="kind")[1].tolist() == [1, 2, 1, 2]
     assert_array_equal(read_series(name, array="fan")[0], X[:1, :1])
@@ -114,7 +114,7 @@ def test_several_sheets_are_listed():
     with pd.ExcelWriter("a.xlsx") as book:
         for sheet, rows in (("Monday", 2), ("Tuesday", 1)):
             WIDE[:rows].to_excel(book, sheet_name=sheet, index=False)
-    with pytest.raises(ValueError, match=r"sheets 'Monday', 'Tuesday'; pick one.*--sheet"):
+    with pytest.raises(ValueError, match=r"sheets 'Monday', 'Tuesday'.*--sheet"):
         read_series("a.xlsx")
     assert len(read_series("a.xlsx", sheet="monday")[0]) == 2
 
@@ -133,6 +133,7 @@ def test_limits_hold_for_unpacked_sizes(monkeypatch):
     write(WIDE, "a.parquet")
     monkeypatch.setattr("tsdiscrim.support.checks.MAX_FILE_BYTES", 5000)
     monkeypatch.setattr("tsdiscrim.reading.formats.MAX_FILE_CELLS", 30)
+    monkeypatch.setattr("tsdiscrim.reading.formats.MAX_SHEET_BYTES", 5000)
     for name in ("a.npz", "a.mat", "a.xlsx", "a.parquet"):
         with pytest.raises(ValueError, match="beyond the limit"):
             read_series(name)

@@ -17,6 +17,7 @@ from scipy.io import wavfile
 from tsdiscrim import ReadingWarning, read_series
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.series_file import read_file
+from tsdiscrim.support.question import Question
 
 LOGS = Path(__file__).parent / "inputs" / "logs"
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -42,9 +43,8 @@ def log(times, heading="time", seed=0):
 
 
 def test_a_counter_is_a_clock_and_ids_are_distinct():
-    with pytest.warns(ReadingWarning, match="'millis' counts up.*--keep-column") as caught:
-        X, y, ids = read_series(LOGS / "counter", return_ids=True)
-    assert (len(caught), len(set(ids)), y[0]) == (1, 4, "idle")
+    X, y, ids = read_series(LOGS / "counter", return_ids=True)
+    assert (X.rate, len(set(ids)), y[0]) == (50, 4, "idle")
     assert_array_equal(X[0], xyz(LOGS / "counter" / ids[0]))
     assert read_series(LOGS / "counter", keep_columns="millis")[0].shape == (4, 4, 6)
 
@@ -153,17 +153,19 @@ def test_labels_and_groups_come_from_paths_and_manifests(name, options, labels, 
 def test_a_pattern_that_fits_in_two_ways_says_so():
     Path("data").mkdir()
     Path("data/sit_down_ann_1.csv").write_text("1\n5\n2\n")
-    with pytest.warns(ReadingWarning, match="two ways.*'sit_down'"):
+    with pytest.raises(ValueError, match=r"two ways.*'sit_down'.*label:long"):
         read_series("data", pattern="{label}_{group}_*")
+    assert read_series("data", pattern="{label:long}_{group}_*")[1].tolist() == ["sit_down"]
 
 
 def test_a_manifest_names_what_it_lacks_and_what_is_lacking():
     Path("m.csv").write_text("My trial\n\nFile;Kind\nREC1;a\nflat\\rec10.csv;b\nrec9.csv;c\n")
-    with pytest.warns(ReadingWarning) as caught:
+    with pytest.raises(ValueError, match=r"'rec2.csv' have no label.*line 6: rec9.csv"):
+        read_series(LOGS / "flat", label_file="m.csv")
+    Path("m.csv").write_text(Path("m.csv").read_text().replace("rec9.csv;c", ""))
+    with pytest.warns(ReadingWarning, match="no label for 'rec2.csv'"):
         X, y = read_series(LOGS / "flat", label_file="m.csv")
     assert (len(X), y.tolist()) == (2, ["a", "b"])
-    assert "line 6: rec9.csv" in str(caught[0].message)
-    assert "no label for 'rec2.csv'" in str(caught[1].message)
 
 
 @pytest.mark.parametrize(
@@ -212,8 +214,7 @@ def test_sounds_that_are_unfinished_or_unscaled():
     with pytest.warns(ReadingWarning, match="gives no size"):
         assert read_series(LOGS / "unfinished.wav")[0].shape == (1, 1, 40)
     wavfile.write("a.wav", 8000, np.float32([0, 3000, -3000]))
-    with pytest.warns(ReadingWarning, match="reach 3000"):
-        read_series("a.wav")
+    assert read_series("a.wav")[0].tolist() == [[[0, 3000, -3000]]]
 
 
 def test_matlabs_trials_and_steps():
@@ -261,7 +262,7 @@ def test_a_workbooks_durations_are_a_clock_and_its_faults_are_named():
     assert (found.X.shape, found.X.rate) == ((1, 2, 70), pytest.approx(50))
     for cells, message in (
         ({"B3": "=B2*2"}, "cell B3 holds a formula without a value"),
-        ({"C4": "#DIV/0!"}, "cell C4 holds the error #DIV/0!"),
+        ({"C4": "#DIV/0!"}, "line 4, column 'y': '#DIV/0!'"),
         ({"XFD1000000": 1}, "line 1000000 has"),
     ):
         with pytest.raises(ValueError, match=message):
@@ -318,6 +319,10 @@ def test_recordings_read_the_same_in_any_form(
             )
             content = text.replace("\n", "\r\n" if "CRLF" in quirks else "\n").encode()
             path.write_bytes(gzip.compress(content) if suffix.endswith("gz") else content)
-    found = quietly(folder)
+    try:
+        found = quietly(folder)
+    except Question as question:
+        assert heading == "n" or not has_header
+        found = quietly(folder, **question.answers[0])
     assert_array_equal(found.X, expected)
     assert found.spellings.tolist() == ["sit", "walk"]

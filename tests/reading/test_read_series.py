@@ -96,26 +96,26 @@ def test_labels_keep_their_meaning(read, labels, expected):
     assert y.tolist() == expected
 
 
-def test_labels_that_differ_in_case_stay_apart_with_a_warning(read):
-    with pytest.warns(UserWarning, match="'Walk' and 'walk'"):
-        assert read("Walk,1,5,2\nwalk,2,0,1\n")[1].tolist() == ["Walk", "walk"]
+@pytest.mark.parametrize("twin", ["walk", "Walk."])
+def test_labels_that_are_nearly_alike_get_a_question(read, twin):
+    text = f"Walk,1,5,2\n{twin},2,0,1\n"
+    with pytest.raises(ValueError, match=f"'Walk' and '{twin}'.*--rename-label {twin}=Walk"):
+        read(text)
+    assert read(text, rename_labels={twin: "Walk"})[1].tolist() == ["Walk", "Walk"]
+    assert read(text, rename_labels={twin: twin})[1].tolist() == ["Walk", twin]
 
 
-@pytest.mark.parametrize(("length", "taken_for", "n_series"), [(4, "series", 2), (12, "header", 1)])
-def test_a_first_row_in_even_steps_is_never_decided_silently(read, length, taken_for, n_series):
+@pytest.mark.parametrize("length", [4, 12])
+def test_a_first_row_in_even_steps_gets_a_question(read, length):
     steps = 850 + np.arange(length) / 2
     text = f"species,{','.join(map(str, steps))}\na,{','.join(map(str, np.sin(steps)))}"
-    with pytest.warns(UserWarning, match=f"Line 1 .*is taken for a {taken_for}"):
-        assert len(read(text)[0]) == n_series
+    with pytest.raises(ValueError, match=r"line 1 .*--header, or --no-header"):
+        read(text)
 
 
-@pytest.mark.parametrize(
-    ("headings", "message"),
-    [("t1,t10,t2,t3", "not in order"), ("age,t1,t2,t3", "'age' is read as")],
-)
-def test_odd_headings_are_pointed_out(read, headings, message):
-    with pytest.warns(UserWarning, match=message):
-        read(f"label,{headings}\na,1,5,2,0\n")
+def test_an_odd_heading_among_the_samples_gets_a_question(read):
+    with pytest.raises(ValueError, match=r"'age' is not numbered.*--ignore-column age"):
+        read("label,age,t1,t2,t3\na,1,5,2,0\n")
 
 
 def test_ids_and_files_without_labels(read):

@@ -1,0 +1,146 @@
+"""A stream is the same table, arriving slowly."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from tsdiscrim import Recordings, SlidingClassifier, WordRidge, load_ucr, read_series, save_model
+from tsdiscrim.data.names import Names
+from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.recordings import collect
+from tsdiscrim.data.schema import Schema
+from tsdiscrim.events.intake import Intake
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.live_rows import LiveRows
+from tsdiscrim.reading.options import FileOptions
+
+LIVE = Path(__file__).parent / "inputs" / "live"
+pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")
+
+
+@pytest.fixture(scope="module")
+def walk(tmp_path_factory):
+    X, y, _, _ = load_ucr("BasicMotions")
+    X = Recordings(X, channels=["ax", "ay", "az", "wx", "wy", "wz"], rate=10)
+    path = tmp_path_factory.mktemp("walk") / "walk.npz"
+    save_model(SlidingClassifier(WordRidge(16, 0), 30, 5).fit(X, y), path)
+    return path
+
+
+@pytest.fixture
+def live(run, monkeypatch, walk):
+    def live(content, status=0):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+        return run(f"predict {walk} - --timeline", status)
+
+    return live
+
+
+def runs_in(output):
+    return pd.read_csv(io.StringIO(output.out))[["start", "stop", "label"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "late_header",
+        "boot_lines",
+        "startup_lines",
+        "named_values",
+        "trailing_comma",
+        "monitor_stamps",
+    ],
+)
+def test_serial_text_reads_as_plain_rows_live_and_from_a_file(live, run, walk, name):
+    plain = runs_in(live((LIVE / "plain.txt").read_text()))
+    assert runs_in(live((LIVE / f"{name}.txt").read_text())) == plain
+    from_files = [run(f"predict {walk} {LIVE / own}.txt --timeline") for own in (name, "plain")]
+    assert runs_in(from_files[0]) == runs_in(from_files[1])
+
+
+def stamped(times):
+    rows = (LIVE / "plain.txt").read_text().splitlines()
+    return "".join(f"{time:.3f},{row}\n" for time, row in zip(times, rows, strict=False))
+
+
+STEPS = np.arange(800)
+
+
+def test_another_rate_is_refused_whenever_it_shows(live):
+    assert "50 samples a second" in live((LIVE / "wrong_rate_torn.txt").read_text(), 1).err
+    assert "20 samples a second" in live(stamped(np.where(STEPS < 400, 0.1, 0.05).cumsum()), 1).err
+
+
+@pytest.mark.parametrize(
+    "times",
+    [np.where(STEPS == 5, 0.4, STEPS / 10), STEPS // 10, STEPS // 8 * 0.8 + STEPS % 8 / 1000],
+    ids=["a repeated stamp", "whole seconds", "packets"],
+)
+def test_an_uneven_clock_loses_no_row_and_makes_no_gap(live, times):
+    output = live("time,ax,ay,az,wx,wy,wz\n" + stamped(times))
+    assert runs_in(output) == runs_in(live((LIVE / "plain.txt").read_text()))
+    assert "skipped" not in output.err
+
+
+def test_a_stream_without_rows_says_so_early_and_fails(live):
+    assert "no rows of numbers" in live("hello\n" * 300, 1).err
+
+    def chatter():
+        yield from [["hello"]] * 150
+        raise AssertionError("It waited on without a word.")
+
+    with pytest.warns(UserWarning, match="No rows of 2 numbers"), pytest.raises(AssertionError):
+        LiveRows(chatter(), FileOptions(), Expected(n_channels=2))
+
+
+CLOCKS = {
+    "time": lambda seconds: f"{seconds:.3f}",
+    "time (ms)": lambda seconds: f"{1000 * seconds:.0f}",
+    "timestamp": lambda seconds: (
+        pd.Timestamp(2026, 1, 1) + pd.Timedelta(seconds=seconds)
+    ).isoformat(timespec="milliseconds"),
+}
+
+
+@given(
+    clock=st.sampled_from(list(CLOCKS)),
+    separator=st.sampled_from(",;\t"),
+    ending=st.sampled_from(["", ";"]),
+    packet=st.sampled_from([1, 12]),
+    gaps=st.sets(st.integers(1, 40), max_size=3),
+    block=st.integers(3, 200),
+)
+def test_a_log_is_the_same_as_a_file_and_as_a_stream(
+    tmp_path_factory, clock, separator, ending, packet, gaps, block
+):
+    steps, values = np.arange(600), np.random.default_rng(block).normal(size=(600, 2)).round(3)
+    seconds = steps // packet * packet / 50 + steps % packet / 1000
+    seconds += 7 * np.isin(steps, [12 * gap for gap in gaps]).cumsum()
+    rows = [
+        [clock, "y", "x"],
+        *([CLOCKS[clock](s), *v] for s, v in zip(seconds, values, strict=True)),
+    ]
+    lines = [separator.join(map(str, row)) + ending for row in rows]
+    (path := tmp_path_factory.mktemp("log") / "a.csv").write_text("\n".join(lines))
+    whole = read_series(path)[0][0]
+
+    blocks = (lines[first : first + block] for first in range(0, len(lines), block))
+    # The stream refuses any rate that differs from the file's.
+    intake = Intake(Schema(2, Names(("x", "y")), Rate(1 / whole.rate)), collect)
+    arriving = LiveRows(blocks, FileOptions(), Expected(names=("x", "y"), n_channels=2))
+    parts = [part for samples in arriving for part in intake.read(samples)] + intake.close()
+    starts = np.cumsum([0, *(part.samples.shape[1] for part in parts)])
+    assert whole.rate == pytest.approx(50, 0.02)
+    assert_array_equal(np.hstack([part.samples for part in parts]), whole.values[::-1])
+    assert (
+        [at for at, part in zip(starts, parts, strict=False) if part.follows_gap]
+        == whole.gaps.tolist()
+        == sorted(12 * gap for gap in gaps)
+    )
