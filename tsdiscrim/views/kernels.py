@@ -21,11 +21,12 @@ GROUP = 16
 """The views whose bags are made at one time."""
 ALONE = -1
 """Stands for the second place of a letter that is no contrast."""
+NO_WORD = 2 * N_COLUMNS
+"""It is counted like a word, which spares a branch, but beyond the bag's end."""
 
 _TILE = 1024  # positions that stay in the first-level cache
 _BLOCK = 8  # series that share each load of a view's weights
 _RUN = 2  # views whose bags for those series stay in the first-level cache
-_NO_WORD = 2 * N_COLUMNS  # counted like a word, which spares a branch, but beyond the bag's end
 _SHARE_BITS = 16  # of a word's share in a soft region
 _WHOLE, _COUNT_SHIFT = 1 << _SHARE_BITS, 39
 
@@ -56,8 +57,8 @@ class Scratch(NamedTuple):
             loaded=np.empty((n_channels, 3), np.int64),
             reads=np.empty((MAX_LETTERS, 2), np.int64),
             words=np.empty(_TILE, np.int32),
-            counts=np.zeros(2 * _NO_WORD, np.int32),
-            soft_counts=np.zeros(2 * _NO_WORD, np.int64),
+            counts=np.zeros(2 * NO_WORD, np.int32),
+            soft_counts=np.zeros(2 * NO_WORD, np.int64),
         )
 
 
@@ -180,7 +181,7 @@ def _blank_gaps(first: int, words: np.ndarray, view: np.record, scratch: Scratch
         if read != ALONE:
             means = scratch.means[read + first :]
             for index in range(len(words)):
-                words[index] = _NO_WORD if math.isnan(means[index]) else words[index]
+                words[index] = NO_WORD if math.isnan(means[index]) else words[index]
 
 
 @inlined_kernel
@@ -237,7 +238,7 @@ def _share_out(soft_counts: np.ndarray, view: np.record, size: int, bag: np.ndar
     """Turn soft counts into the unit vector √(share / total), and clear them."""
     n_words, n_columns, mask = view.n_words, view.regions * view.n_words, (1 << _COUNT_SHIFT) - 1
     for stretch in range(view.regions + 1):
-        blank = np.uint64(_NO_WORD + stretch * n_words)
+        blank = np.uint64(NO_WORD + stretch * n_words)
         size -= soft_counts[blank] >> _COUNT_SHIFT
         soft_counts[blank] = 0
     later, last = soft_counts[n_words:], soft_counts[n_columns:]
@@ -258,7 +259,7 @@ def _share_out(soft_counts: np.ndarray, view: np.record, size: int, bag: np.ndar
 def _normalise(counts: np.ndarray, view: np.record, size: int, bag: np.ndarray) -> None:
     """Turn the counts of `size` positions into the unit vector √(count / total), and clear them."""
     for region in range(view.regions):
-        blank = np.uint64(_NO_WORD + region * view.n_words)
+        blank = np.uint64(NO_WORD + region * view.n_words)
         size -= counts[blank]
         counts[blank] = 0
     n_columns, scale = _n_columns(view), np.float32(1 / max(size, 1))
@@ -449,7 +450,7 @@ def _list_words(
                 while (position + 1) * regions > (region + 1) * size:
                     region += 1
             word = words[np.uint64(position)]
-            if word == _NO_WORD:
+            if word == NO_WORD:
                 continue
             column = number * N_COLUMNS + region * n_words + word
             columns[n_found], starts[n_found] = column, first + position

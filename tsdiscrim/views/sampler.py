@@ -45,6 +45,7 @@ MAX_CHANNELS_READ = 4
 FEW_CHANNELS = 16
 CUT_JITTER = 0.6
 N_WINDOWS = 128
+_DIFFERENCE_SHARE, _SPAN_ACROSS_SHARE, _WIDE_CUT_SHARE = 0.6, 0.3, 0.15
 _LEVEL_POINTS = 10_000
 _TIE_MARGIN = 1e-5  # lifts each cut clear of the rounding errors around a value that many share
 
@@ -94,6 +95,31 @@ class ViewSampler:
         return Views(
             records, Preparation(whole.levels[channels], whole.scales[channels], whole.frame)
         )
+
+
+def draw_span_views(
+    span: int, n_views: int, odds: np.ndarray, signals: Signals, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw the records of views of contrasts within a span of points, for finding rare words."""
+    letters, alphabet, regions = rng.choice(WHOLE_SHAPES[:3], n_views).T
+    signal = np.where(rng.random(n_views) < _DIFFERENCE_SHARE, DIFFERENCE, SERIES)
+    width = 2 ** rng.integers(max(span.bit_length() - 2, 1), size=n_views)  # to a quarter of it
+    across = (rng.random(n_views) < _SPAN_ACROSS_SHARE) & (count_effective(odds) > 1.5)
+    channels = _draw_channels(across, odds, rng)[0][:, np.arange(MAX_LETTERS) % 2]
+    turn = np.tile(np.arange(MAX_LETTERS), (n_views, 1))
+    places, against = _draw_contrasts(span - width + 1 - EXTRA_POINTS[signal], turn, rng)
+    shapes = {"letters": letters, "alphabet": alphabet, "regions": regions, "signal": signal}
+    reads = {
+        "gap": width,
+        "width": width,
+        "channels": channels,
+        "places": places,
+        "against": against,
+    }
+    records = make_records(shapes | reads | dict.fromkeys(("centred", "padded", "soft"), 0 * width))
+    records = records[sharing_order(records, n_views)]
+    records["cuts"] = _draw_cuts(records, signals, rng, _WIDE_CUT_SHARE)
+    return records
 
 
 def count_effective(odds: np.ndarray) -> float:
@@ -185,8 +211,13 @@ def _draw_contrasts(
     return places, np.where((lot < LONE_SHARE) | (limits == 1), ALONE, against)
 
 
-def _draw_cuts(records: np.ndarray, signals: Signals, rng: np.random.Generator) -> np.ndarray:
-    """Cut each letter at jittered quantiles of its values in random training windows."""
+def _draw_cuts(
+    records: np.ndarray, signals: Signals, rng: np.random.Generator, wide_share: float = 0
+) -> np.ndarray:
+    """Cut each letter at jittered quantiles of its values in random training windows.
+
+    A `wide_share` of the cuts lie anywhere in their range or a little beyond, to catch extremes.
+    """
     draws = rng.random((len(records), N_WINDOWS)) * len(signals.starts)
     values = np.full((len(records), MAX_LETTERS, N_WINDOWS), np.nan, dtype=np.float32)
     kernels.sample_windows(*signals, records, draws, values)
@@ -197,5 +228,11 @@ def _draw_cuts(records: np.ndarray, signals: Signals, rng: np.random.Generator) 
     levels = (np.arange(1, MAX_CUTS + 1) + jitter) / records["alphabet"][:, None, None]
     ranks = np.clip((levels * n_values).astype(int), 0, np.maximum(n_values - 1, 0))
     cuts = np.nan_to_num(np.take_along_axis(values, ranks, axis=2)) + _TIE_MARGIN
+    if wide_share:
+        greatest = np.take_along_axis(values, np.maximum(n_values - 1, 0), axis=2)
+        wide = values[..., :1] + (greatest - values[..., :1]) * rng.uniform(-0.25, 1.25, cuts.shape)
+        cuts = np.where(
+            rng.random(cuts.shape) < wide_share, np.nan_to_num(wide) + _TIE_MARGIN, cuts
+        )
     unused = np.arange(1, MAX_CUTS + 1) >= records["alphabet"][:, None, None]
     return np.sort(np.where(unused, np.inf, cuts)).swapaxes(1, 2)

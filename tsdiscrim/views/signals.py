@@ -1,7 +1,7 @@
 """The signals that views read: a series, its difference and its spectrum."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -75,6 +75,19 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
     starts, sizes = np.empty((2, panel.n_series, panel.n_channels, len(SIGNALS)), np.int64)
     _index(panel.offsets, n_present, n_bins, starts.ravel(), sizes.ravel())
     return Signals(values, starts, sizes)
+
+
+def signals_in_time(series: Sequence[np.ndarray]) -> Signals:
+    """Return the signals of scaled (channel, time) points, with no spectrum."""
+    traces = [own for x in series for own in (x, x[:, 1:] - x[:, :-1])]
+    values = np.concatenate([own.ravel() for own in traces], dtype=np.float32)
+    starts, lengths = np.zeros((2, len(series), len(series[0]), len(SIGNALS)), np.int64)
+    first = 0
+    for number, own in enumerate(traces):
+        place = number // 2, slice(None), number % 2
+        starts[place], lengths[place] = first + own.shape[1] * np.arange(len(own)), own.shape[1]
+        first += own.size
+    return Signals(values, starts, lengths)
 
 
 @bare_kernel
