@@ -1,0 +1,52 @@
+"""Long recordings in blocks, so that memory does not grow with them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiscrim.data.sampling import N_FOLDS
+
+HOP = 16
+"""Blocks start at multiples of this within their segment, so that their means line up."""
+BLOCK_STEPS = 2**13
+_LARGEST = 1e15  # deviations; a square of it still fits a 32-bit float
+
+
+class Block(NamedTuple):
+    """Scaled (channel, time) points, of which some are its own and the others its margins."""
+
+    points: np.ndarray
+    own: slice
+    fold: int = 0
+
+
+def scale(samples: np.ndarray, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Return samples in deviations from their channel's level."""
+    return ((samples - levels[:, None]) / scales[:, None]).clip(-_LARGEST, _LARGEST)
+
+
+def cut_blocks(
+    segments: Sequence[np.ndarray], margin: int, levels: np.ndarray, scales: np.ndarray
+) -> Iterator[Block]:
+    """Cover unbroken (channel, time) segments. Each fifth of all their steps is a fold."""
+    total, done = sum(segment.shape[1] for segment in segments), 0
+    n_blocks = N_FOLDS * -(-total // (N_FOLDS * BLOCK_STEPS))
+    size = -(-total // (n_blocks * HOP)) * HOP
+    for segment in segments:
+        for start in range(0, segment.shape[1], size):
+            first, stop = max(start - margin, 0), min(start + size, segment.shape[1])
+            points = scale(segment[:, first : stop + margin], levels, scales)
+            fold = (done + (start + stop) // 2) * N_FOLDS // total
+            yield Block(points, slice(start - first, stop - first), fold)
+        done += segment.shape[1]
+
+
+def moving_means(values: np.ndarray, width: int) -> np.ndarray:
+    """Return the means of a power of two of neighbours, which are ``width - 1`` fewer.
+
+    With no running sum, a mean is the same to the last bit wherever its block starts.
+    """
+    for power in range(width.bit_length() - 1):
+        values = values[..., : -(2**power)] + values[..., 2**power :]
+    return values / values.dtype.type(width)
