@@ -32,6 +32,7 @@ class Estimator(BaseEstimator):
     refuse lists and Dask arrays and would read a whole memory map to check it.
     """
 
+    task: ClassVar[str] = "classes"
     _tags: ClassVar[dict[str, Any]] = {
         "authors": "tsdiscrim developers",
         "maintainers": "tsdiscrim developers",
@@ -187,6 +188,13 @@ class Estimator(BaseEstimator):
         if isinstance(self, kind):
             return self
         return self.inner.layer(kind) if isinstance(self.inner, Estimator) else None
+
+    def get_fitted_arguments(self) -> dict[str, Any]:
+        """Return the constructor's arguments, as the fit used them.
+
+        :meta private:
+        """
+        return self.get_params()
 
     def get_schema(self) -> Schema:
         """Return the channels, names and rate of the training data.
