@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim._version import __version__
+from tsdiscrim.alarms.detector import WordDetector
 from tsdiscrim.classifiers import SlidingClassifier, SoundClassifier
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.rates import Rate
@@ -21,6 +22,7 @@ from tsdiscrim.reading.layout import Layout
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.storing.codecs import CODECS, Stored
+from tsdiscrim.storing.detector_arrays import pack_detector, unpack_detector
 from tsdiscrim.storing.range_arrays import pack_ranges, unpack_ranges
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
 
@@ -34,12 +36,40 @@ class _NewerFormatError(ValueError):
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted classifier to `path`. If that fails, a file already there stays whole.
+    """Write a fitted model to `path`. If that fails, a file already there stays whole.
 
     Unlike a pickle, the file opens in every later release.
     """
     if not isinstance(model, Estimator):
         raise ValueError(f"Only a model of tsdiscrim can be saved, not {type(model).__name__}.")
+    model.get_schema()  # refuses one that is not fitted
+    extra: dict[str, Any] = {}
+    if type(model) is WordDetector:
+        core, arrays = model, pack_detector(model)
+    else:
+        core, extra, arrays = _pack_classifier(model)
+    schema = core.get_schema()
+    header = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+        "model": type(core).__name__,
+        "parameters": {k: _as_pairs(v) for k, v in core.get_fitted_arguments().items()},
+        "n_channels": schema.n_channels,
+        "channel_names": schema.names.channels,
+        "column_names": schema.names.columns,
+        "rate": schema.rate,
+        "reading": model.get_schema().reading,
+        "longest": schema.longest,
+        **extra,
+    }
+    spelt = np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8)
+    with atomic_write(path) as file:
+        np.savez_compressed(file, header=spelt, **arrays)
+
+
+def _pack_classifier(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """Return the innermost estimator, what the header must add, and the arrays."""
     sliding, sound = model.layer(SlidingClassifier), model.layer(SoundClassifier)
     classifier = model.core
     name = type(classifier).__name__
@@ -50,42 +80,28 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     for layer in (sliding, sound):
         if layer is not None and type(layer) not in (SlidingClassifier, SoundClassifier):
             raise ValueError(f"A subclass such as {type(layer).__name__} cannot be saved.")
-    reading, schema = model.get_schema().reading, classifier.get_schema()
     label_type = "str" if model.classes_.dtype.kind == "U" else model.classes_.dtype.name
     if not _LABEL_TYPE.fullmatch(label_type):
         raise ValueError(f"Labels of type {label_type} cannot be saved; use numbers or text.")
     header = {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
-        "written_by": __version__,
-        "model": name,
-        "parameters": {k: _as_pairs(v) for k, v in classifier.get_fitted_arguments().items()},
         "sliding": sliding and {"window": sliding.window, "step": sliding.step},
         "has_changes": sliding and sliding.has_changes_,
         "sound": sound and {"rate": sound.rate or sound.rate_, "n_bands": sound.n_bands},
         "classes": model.classes_.tolist(),
         "label_type": label_type,
-        "n_channels": schema.n_channels,
-        "channel_names": schema.names.channels,
-        "column_names": schema.names.columns,
-        "rate": schema.rate,
-        "reading": reading,
-        "longest": schema.longest,
     }
     arrays = {
-        "header": np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8),
         "class_sizes": model.class_sizes_,
         **CODECS[name].pack(classifier),
         **pack_ranges(classifier.get_fit().ranges),
     }
     if sliding is not None and sliding.moves_ is not None:
         arrays["moves"] = sliding.moves_
-    with atomic_write(path) as file:
-        np.savez_compressed(file, **arrays)
+    return classifier, header, arrays
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
-    """Read a classifier that `save_model` wrote. Nothing in the file is run as code."""
+    """Read a model that `save_model` wrote. Nothing in the file is run as code."""
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -108,13 +124,22 @@ def _load(archive: ArrayArchive) -> Any:
             f"its format version is {header['version']}, newer than the {FORMAT_VERSION} that "
             f"tsdiscrim {__version__} reads. Upgrade tsdiscrim."
         )
-    if header["model"] not in CODECS:
-        raise ValueError(f"it holds an unknown model, {header['model']!r}")
     if header["version"] == 1:
         header |= dict.fromkeys(("sliding", "channel_names", "column_names", "reading"))
+    parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
+    if header["model"] == "WordDetector":
+        unpack_detector(archive, _read_schema(header), detector := WordDetector(**parameters))
+        return detector
+    if header["model"] not in CODECS:
+        raise ValueError(f"it holds an unknown model, {header['model']!r}")
+    return _load_classifier(archive, header, parameters)
+
+
+def _load_classifier(
+    archive: ArrayArchive, header: dict[str, Any], parameters: dict[str, Any]
+) -> Any:
     codec, schema = CODECS[header["model"]], _read_schema(header)
     labels, sizes = _read_classes(archive, header)
-    parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
     model: Any = codec.classifier(**parameters)
     fit = codec.unpack(Stored(archive, header["version"], schema, sizes), model)
     model.set_fit(

@@ -1,0 +1,63 @@
+"""A detector's arrays in a model file, and the checks on the way back."""
+
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.alarms.detector import WordDetector
+from tsdiscrim.alarms.limits import WIDTHS, Limits
+from tsdiscrim.alarms.normal import Normal
+from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
+from tsdiscrim.data.schema import Schema
+from tsdiscrim.storing.array_archive import ArrayArchive
+from tsdiscrim.storing.view_arrays import pack_views, unpack_views
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.signals import SPECTRUM, Preparation
+from tsdiscrim.views.view import as_records
+from tsdiscrim.views.views import Views
+
+
+def pack_detector(model: WordDetector) -> dict[str, Any]:
+    """Return its counts and limits. If no channel varied, it has no views."""
+    normal = model.normal_
+    arrays = {
+        "levels": normal.levels,
+        "scales": normal.scales,
+        "spans": np.array([words.span for words in normal.spans], np.int64),
+        "usual_rarities": normal.usual_rarities,
+        "threshold": normal.threshold,
+        **vars(normal.limits),
+    }
+    if normal.spans:
+        records = as_records(np.concatenate([words.records for words in normal.spans]))
+        arrays |= pack_views(
+            Views(records, Preparation(normal.levels, normal.scales, 1)), None, None
+        )
+        arrays["counts"] = np.stack([words.counts for words in normal.spans])
+    return arrays
+
+
+def unpack_detector(archive: ArrayArchive, schema: Schema, model: WordDetector) -> None:
+    """Make a detector the fitted one in a file."""
+    n_channels, sizes = schema.n_channels, archive.read("spans", np.int64, None).tolist()
+    levels, scales = (archive.read_finite(name, float, n_channels) for name in ("levels", "scales"))
+    spans = []
+    if sizes:
+        records = unpack_views(archive, n_channels, version=4).records
+        counts = archive.read("counts", np.int64, len(sizes), len(records) // len(sizes), N_COLUMNS)
+        is_odd = (records["span"] + records["signal"] > POINTS) | (records["signal"] == SPECTRUM)
+        is_odd |= records["padded"] + records["soft"] + records["regions"] > 1
+        if is_odd.any() or not set(sizes) <= set(SPANS) or counts.min() < 0:
+            raise ValueError("its views are not those of a detector")
+        spans = list(map(SpanWords, sizes, np.split(records, len(sizes)), counts))
+    limits = Limits(
+        archive.read_finite("centres", float, len(WIDTHS), n_channels),
+        archive.read("reaches", float, len(WIDTHS), n_channels),
+        archive.read_finite("usual", float, 2, n_channels),
+        archive.read("longest_runs", float, 2, n_channels),
+    )
+    usual = archive.read_finite("usual_rarities", float, len(sizes), 2)
+    threshold = float(archive.read_finite("threshold", float))
+    if min(threshold, scales.min(), limits.reaches.min(), usual[:, 1].min(initial=1)) <= 0:
+        raise ValueError("a threshold or a scale is not positive")
+    model.set_normal(schema, Normal(levels, scales, spans, usual, threshold, limits))
