@@ -8,6 +8,8 @@ from tsdiscrim._version import __version__
 
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
+    from tsdiscrim.alarms.detector import WordDetector
+    from tsdiscrim.alarms.stream import AlarmStream
     from tsdiscrim.classifiers import (
         SAXVSM,
         VLWEA,
@@ -19,6 +21,7 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.data.recording import Recording
     from tsdiscrim.data.recordings import Recordings
     from tsdiscrim.evaluation.classification import Evaluation
+    from tsdiscrim.evaluation.detection import AlarmEvaluation
     from tsdiscrim.evaluation.evaluating import evaluate
     from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
@@ -44,6 +47,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["weighting"],
     submod_attrs={
+        "alarms.detector": ["WordDetector"],
+        "alarms.stream": ["AlarmStream"],
         "classifiers": [
             "SAXVSM",
             "VLWEA",
@@ -55,6 +60,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "data.recording": ["Recording"],
         "data.recordings": ["Recordings"],
         "evaluation.classification": ["Evaluation"],
+        "evaluation.detection": ["AlarmEvaluation"],
         "evaluation.evaluating": ["evaluate"],
         "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],

@@ -4,8 +4,11 @@ from typing import Any
 
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.evaluation.classification import judge_classifier
+from tsdiscrim.evaluation.detection import judge_detector
 from tsdiscrim.evaluation.planning import plan_trial
 from tsdiscrim.evaluation.trials import Trial
+
+_JUDGES: dict[str, Any] = {"classes": judge_classifier, "alarms": judge_detector}
 
 
 def evaluate(
@@ -29,6 +32,7 @@ def evaluate(
     Returns
     -------
     Evaluation
+        For a detector, an `AlarmEvaluation`; its `y` may be None if it has `test` data.
 
     Examples
     --------
@@ -46,4 +50,4 @@ def evaluate(
 
 def judge(model: Any, trial: Trial, name: str, resample: int = 0) -> Any:
     """Fit and test a model on each split of a trial."""
-    return judge_classifier(model, trial, name, resample)
+    return _JUDGES[model.task](model, trial, name, resample)

@@ -1,5 +1,7 @@
 """The models' names on the command line and in result files. Quick to import."""
 
-MODELS = ("sax-vsm", "sax-vsm-discriminative", "discriminative-vsm", "word-ridge", "vlwea")
+CLASSIFIERS = ("sax-vsm", "sax-vsm-discriminative", "discriminative-vsm", "word-ridge", "vlwea")
+DETECTOR = "word-detector"
+MODELS = (*CLASSIFIERS, DETECTOR)
 DEFAULT_MODEL = "word-ridge"
 COMPARED_MODELS = MODELS[:4]

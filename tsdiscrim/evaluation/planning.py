@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.alarms.faults import mark_faults
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_groups, encode_labels, in_one_group
 from tsdiscrim.data.recordings import Recordings, collect, join
@@ -31,10 +32,13 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
         encode_groups(groups, len(X))
         X = X.replace(groups=np.asarray(groups).ravel())
     trial = Trial(X, _read_targets(model, X, y))
-    if isinstance(trial.y, StepLabels):  # of all recordings, as a fold may hold but a sliver
+    if model.task == "classes" and isinstance(trial.y, StepLabels):
+        # Of all recordings, as a fold may hold but a sliver of a label.
         windowing = Windowing.checked(model.window, model.step)
         windows = windowing.cut(LocalSource(X, Workers()), Workers())
         check_events_fit(trial.y, label_windows(windows, trial.y), model.window)
+    if model.task == "alarms" and (y if test is None else test[-1]) is None:
+        raise ValueError("A detector is judged on logs whose faults are labelled; these have none.")
     if test is not None:
         if cv is not None or not isinstance(test, tuple | list) or len(test) != 2:
             raise ValueError("test must be the pair (X_test, y_test), and does not go with cv.")
@@ -43,7 +47,7 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
         trial = with_test(trial, Trial(X_test, _read_targets(model, X_test, test[1])))
     elif cv is not None:
         trial = _with_own_folds(trial, cv)
-    elif X.groups is None and hasattr(model, "timeline") and _has_too_few_recordings(trial):
+    elif X.groups is None and _has_too_few_recordings(model, trial):
         trial = _in_stretches(trial)
     else:
         trial = _with_folds(trial)
@@ -54,6 +58,9 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
 
 
 def _read_targets(model: Any, X: Recordings, y: Any) -> np.ndarray | StepLabels:
+    if model.task == "alarms":
+        y = np.zeros(len(X), bool) if y is None else y
+        return mark_faults(y, LocalSource(X, Workers()), model.background)
     if hasattr(model, "timeline") and y is not None and has_steps(y, len(X)):
         return StepLabels.of(y, LocalSource(X, Workers()))
     labels, classes = encode_labels(align(y, X.ids, "y"), len(X))
@@ -151,7 +158,11 @@ def _as_steps(trial: Trial) -> StepLabels:
     return StepLabels.of_series(trial.y, trial.X.lengths)
 
 
-def _has_too_few_recordings(trial: Trial) -> bool:
+def _has_too_few_recordings(model: Any, trial: Trial) -> bool:
+    if model.task != "classes":
+        return isinstance(trial.y, StepLabels) and len(trial.X) < N_FOLDS
+    if not hasattr(model, "timeline"):
+        return False
     present = [np.flatnonzero(count_steps(codes)) for codes in _as_steps(trial).codes]
     is_lone = np.bincount(np.concatenate(present)) == 1
     least = N_FOLDS if isinstance(trial.y, StepLabels) else 4
@@ -161,9 +172,8 @@ def _has_too_few_recordings(trial: Trial) -> bool:
 def _in_stretches(trial: Trial) -> Trial:
     """Cut each of a few long recordings into five, as folds need something to hold out."""
     warn(
-        "There are too few recordings of each class to hold whole ones out. Stretches of the same "
-        "recordings share their sensor, place and person, so this says how well those recordings "
-        "are told apart, and new ones may do far worse.",
+        "There are too few recordings to hold whole ones out. Stretches of the same "
+        "recordings share their sensor, place and person, so new ones may do far worse.",
         FitWarning,
     )
     steps, stretches, codes, offsets = _as_steps(trial), [], [], []

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tsdiscrim.alarms.detector import WordDetector
 from tsdiscrim.classifiers import (
     SAXVSM,
     VLWEA,
@@ -13,6 +14,7 @@ from tsdiscrim.classifiers import (
     SoundClassifier,
     WordRidge,
 )
+from tsdiscrim.evaluation.models import DETECTOR
 
 _KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
     "sax-vsm": (SAXVSM, {}),
@@ -20,6 +22,7 @@ _KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
     "discriminative-vsm": (DiscriminativeVSM, {}),
     "word-ridge": (WordRidge, {}),
     "vlwea": (VLWEA, {}),
+    "word-detector": (WordDetector, {}),
 }
 _INCIDENTAL = ("random_state", "n_jobs", "verbose")  # recorded apart, or without effect on results
 _USUAL = {"class_weight": None, "n_candidates": None, "check_range": True}  # not spelt out
@@ -35,6 +38,11 @@ class ModelSpec:
     """The window and the step, if the model slides."""
     sound: dict[str, Any] | None = None
     """The number of bands, and the rate once it is known, if the model is for sound."""
+
+    @property
+    def task(self) -> str:
+        """What the model predicts: "classes", "alarms" or "numbers"."""
+        return _KINDS[self.name][0].task
 
     def at_rate(self, rate: float | None) -> "ModelSpec":
         """Return the model for data at a sampling rate."""
@@ -53,10 +61,11 @@ class ModelSpec:
         return json.dumps(own | {k: v for k, v in layers.items() if v}, sort_keys=True)
 
     def build(self, seed: int, n_jobs: int = 1, verbose: bool = False) -> Any:
-        """Make an unfitted classifier."""
-        classifier = _KINDS[self.name][0]
-        seeded = {"random_state": seed} if "random_state" in classifier.get_param_names() else {}
-        model = classifier(**self.parameters, **seeded, n_jobs=n_jobs, verbose=verbose)
+        """Make an unfitted model."""
+        kind = _KINDS[self.name][0]
+        incidental = zip(_INCIDENTAL, (seed, n_jobs, verbose), strict=True)
+        known = {name: value for name, value in incidental if name in kind.get_param_names()}
+        model = kind(**self.parameters, **known)
         model = SoundClassifier(model, **self.sound) if self.sound else model
         return SlidingClassifier(model, **self.sliding) if self.sliding else model
 
@@ -68,6 +77,8 @@ def specify(
     sound: bool = False,
 ) -> list[ModelSpec]:
     """Give each setting to those of the named models that have such a parameter."""
+    if DETECTOR in names and (sliding or sound):
+        raise ValueError(f"{DETECTOR} reads whole recordings, with no --window and no --sound.")
     bands = None
     if sound:
         usual = SoundClassifier.get_param_defaults()["n_bands"]
