@@ -35,7 +35,7 @@ def make_parser() -> argparse.ArgumentParser:
         ("inspect", "show how a file or a folder is read, and why", _inspect),
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
         ("fit", "learn from labelled series and save the model", _fit),
-        ("predict", "label series with a saved model", _predict),
+        ("predict", "label series with a saved model, or raise its alarms", _predict),
         ("explain", "show which part of one series decided its label", _explain),
         ("export", "write a saved model as C for a microcontroller", _export),
     ):
@@ -90,13 +90,6 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("--resamples", type=_at_least(1), default=1, metavar="N", help="run resamples 0 to N-1")
     add("--out", type=Path, metavar="CSV", help="save each result here, and resume from it")
     add("--mistakes", type=Path, metavar="CSV", help="list what was predicted wrong, surest first")
-    add(
-        "--background",
-        action="append",
-        default=[],
-        metavar="LABEL",
-        help="with --window: a label that is no event, such as rest; repeatable",
-    )
     add("--export", type=Path, metavar="DIR", help="write accuracy tables in tsml-eval's layout")
     add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
 
@@ -180,6 +173,13 @@ def _add_fit_options(command: argparse.ArgumentParser) -> None:
         dest="settings",
         metavar="PARAM=VALUE",
         help="a parameter, such as n_views=512, for each model that has it; repeatable",
+    )
+    command.add_argument(
+        "--background",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="a detector's normal running; in evaluate --window, what is no event, such as rest",
     )
     command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
     command.add_argument(

@@ -13,11 +13,12 @@ import pandas as pd
 from tqdm import tqdm
 
 from tsdiscrim.cli.arguments import sliding_options
-from tsdiscrim.cli.inputs import read_training
+from tsdiscrim.cli.inputs import read_training, settings_of
 from tsdiscrim.cli.outputs import MISTAKES, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.evaluation.classification import FIGURES, format_figures
+from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_trial
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
@@ -46,7 +47,11 @@ def run(args: Namespace) -> int:
     check_size("--resamples", args.resamples, MAX_RESAMPLES)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     model_names = args.model or COMPARED_MODELS
-    specs = specify(model_names, dict(args.settings), sliding_options(args), args.sound)
+    specs = specify(
+        model_names, settings_of(args, model_names[0]), sliding_options(args), args.sound
+    )
+    if any(spec.task != "classes" for spec in specs):
+        return _run_alone(args, specs, n_jobs)
     with exclusive(args.out):
         if args.train or args.test:
             trial = _plan(args, specs[0])
@@ -82,6 +87,19 @@ def run(args: Namespace) -> int:
     return int(len(finished) < len(results))
 
 
+def _run_alone(args: Namespace, specs: list[ModelSpec], n_jobs: int) -> int:
+    """Judge a model that is no classifier, whose figures have no place in a results file."""
+    name = next(spec.name for spec in specs if spec.task != "classes")
+    if len(specs) > 1 or args.train is None:
+        raise ValueError(f"{name} is evaluated alone, on files of your own (--train).")
+    if args.out or args.mistakes or args.export or args.scheduler or args.resamples > 1:
+        raise ValueError(
+            "--out, --mistakes, --export, --scheduler and --resamples are for classifiers."
+        )
+    print(judge(specs[0].build(args.seed, n_jobs), _plan(args, specs[0]), name))
+    return 0
+
+
 def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Trial]]:
     names = list_datasets(args.data_dir) if args.all else []
     for name in args.names:
@@ -105,11 +123,12 @@ def _plan(args: Namespace, spec: ModelSpec) -> Trial:
     """Read the user's own files, and say how they are tested."""
     if args.train is None or args.names or args.list or args.all:
         raise ValueError("--test needs --train, and neither goes with archive datasets.")
-    train, test = read_training(args.train, args), None
+    train, test = read_training(args.train, args, task=spec.task), None
     y = train.targets()
     if args.test is not None:
-        tested = read_training(args.test, args, like=train)
-        test = tested.X, tested.targets(y.labels if train.first_change else np.unique(y))
+        tested = read_training(args.test, args, train, spec.task)
+        classes = () if y is None else y.labels if train.first_change else np.unique(y)
+        test = tested.X, tested.targets(classes)
     model = spec.at_rate(train.X.rate).build(args.seed)
     trial = plan_trial(model, train.X, y, None, test, None)
     note(f"Testing on {trial.how}.")

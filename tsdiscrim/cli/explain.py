@@ -23,6 +23,10 @@ def run(args: Namespace) -> int:
     check_outputs([args.out], [args.model, args.data, args.label_file], args.pattern)
     check_kind(args.out, PICTURE)
     model = load_model(args.model)
+    if model.task == "alarms":
+        raise ValueError(
+            "A detector's alarms come with their reasons; see predict, and its --plot."
+        )
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
     if stretch and not isinstance(model, SlidingClassifier):
         raise ValueError("--start and --stop need a model that was fitted with --window.")

@@ -27,7 +27,7 @@ _NOTABLE_DIFFERENCE, _RARELY = 0.1, 0.01
 def run(args: Namespace) -> int:
     """Write a model as C, say what it needs, and perhaps compare it with Python."""
     model = load_model(args.model)
-    if args.check is not None:  # what can be refused is, before any file is written
+    if args.check is not None and model.task == "classes":  # refused before any file is written
         compiler = find_compiler()
         reading = read_for(model, args.check, args)
     export, program = write_c(model, args.out, args.name, args.length, args.max_flash)

@@ -9,20 +9,27 @@ from typing import Any
 from tsdiscrim.classifiers import SoundClassifier
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.printing import note
+from tsdiscrim.evaluation.models import DETECTOR
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.series_file import read_file
+from tsdiscrim.reading.spellings import whole_number
 
 
-def read_training(path: Path, args: Namespace, like: Reading | None = None) -> Reading:
+def read_training(
+    path: Path, args: Namespace, like: Reading | None = None, task: str = "classes"
+) -> Reading:
     """Read series to learn from, or to test on after those that they are `like`."""
-    options, expected = file_options(args), Expected(window=args.window, sound=args.sound)
-    if options.labelled is False:
+    options, needs_labels = file_options(args), task != "alarms"
+    expected = Expected(window=args.window, sound=args.sound, recording=not needs_labels)
+    if options.labelled is False and needs_labels:
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
     if like is not None:
         options = replace(options, label_file=args.test_label_file)
         names = like.X.names.channels or like.X.names.columns or ()
         expected = replace(expected, names=names, n_channels=like.X.n_channels, layout=like.layout)
+    if not needs_labels:
+        return _read(path, options, expected)
     reading = _read(path, replace(options, labelled=True), expected)
     if reading.first_change and args.window is None:
         raise ValueError(
@@ -38,12 +45,23 @@ def read_training(path: Path, args: Namespace, like: Reading | None = None) -> R
     return reading
 
 
+def settings_of(args: Namespace, name: str) -> dict[str, Any]:
+    """Return the parameters that are set, of which a detector's background is one."""
+    if name != DETECTOR or not args.background:
+        return dict(args.settings)
+    if len(args.background) > 1:
+        raise ValueError("A detector has one --background; merge labels by --rename-label.")
+    number = whole_number(args.background[0])
+    return dict(args.settings) | {"background": args.background[0] if number is None else number}
+
+
 def expected_by(model: Any) -> Expected:
     """Return what a model knows of its data, and perhaps of how its training file was read."""
     schema = model.get_schema()
     layout = Layout() if schema.reading is None else Layout.from_json(schema.reading)
     return Expected(
-        classes=model.classes_.tolist(),
+        classes=model.classes_.tolist() if model.task == "classes" else (),
+        recording=model.task == "alarms",
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
         window=getattr(model, "window", None),

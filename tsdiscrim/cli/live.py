@@ -35,6 +35,11 @@ def label_live(args: Namespace, model: Any) -> None:
     follow(args, model, stream, columns, lambda table: joiner.add(table, stream.gaps), joiner.end)
 
 
+def as_records(table: pd.DataFrame) -> Rows:
+    """Return a table's rows, with None where a cell is empty."""
+    return table.astype(object).where(table.notna(), None).to_dict("records") if len(table) else []
+
+
 def follow(
     args: Namespace,
     model: Any,

@@ -20,7 +20,7 @@ MODEL = Kind("model file", rb"(?s)PK\x03\x04.{26}header\.npy")
 MISTAKES = Kind("list of mistakes", rb"dataset,model,id,")
 PREDICTIONS = Kind(
     "table of predictions",
-    rb"(id,)?(prediction\b|start,(stop,)?(label,probability|prediction|channel))",
+    rb"(id,)?(prediction\b|start,(stop,)?(label,probability|prediction|score,channel))",
 )
 PICTURE = Kind("picture", rb"\x89PNG|%PDF|%!PS|\xff\xd8\xff|II\*|RIFF....WEBP|(?s:<\?xml.*<svg)")
 

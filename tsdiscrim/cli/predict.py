@@ -5,13 +5,13 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tsdiscrim.classifiers import SlidingClassifier
+from tsdiscrim.cli.alarms import predict_alarms
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import label_live
 from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs
-from tsdiscrim.cli.printing import note, write_csv, write_picture
+from tsdiscrim.cli.printing import note, write_csv, write_picture, write_tables
 from tsdiscrim.data.steps import StepLabels, count_steps
 from tsdiscrim.events.scores import count_right
 from tsdiscrim.events.stretches import UNSURE
@@ -33,6 +33,10 @@ def run(args: Namespace) -> int:
     check_kind(args.out, PREDICTIONS)
     check_kind(args.plot, PICTURE)
     model = load_model(args.model)
+    if model.task == "alarms":
+        _refuse_class_options(args, is_live)
+        predict_alarms(args, model)
+        return 0
     classifier = model.core
     if args.timeline is None:  # the mean of a recording's windows would hide its events
         args.timeline = args.now or (getattr(model, "has_changes_", False) and not args.proba)
@@ -48,6 +52,16 @@ def run(args: Namespace) -> int:
     else:
         _write_predictions(args, model, reading)
     return 0
+
+
+def _refuse_class_options(args: Namespace, is_live: bool) -> None:
+    for name in ("proba", "novelty", "lag", "min_probability", "min_duration"):
+        if getattr(args, name):
+            raise ValueError(
+                f"--{name.replace('_', '-')} is for classifiers; {args.model} is none."
+            )
+    if is_live and args.plot:
+        raise ValueError("--plot needs a whole recording, not -.")
 
 
 def _check_options(args: Namespace, model: Any, classifier: Any) -> None:
@@ -124,9 +138,7 @@ def _write_timelines(args: Namespace, model: SlidingClassifier, reading: Reading
 
             picture = plot_timeline(recording, runs, truth, model.classes_.tolist(), model.rate_)
             write_picture(picture, args.plot)
-        if X.ids is not None or len(X) > 1:
-            runs.insert(0, "id", number if X.ids is None else X.ids[number])
         tables.append(runs)
-    write_csv(pd.concat(tables).to_dict("list"), args.out)
+    write_tables(tables, X.ids, args.out)
     if n_labelled := sum(count_steps(codes).sum() for codes in steps.codes):
         note(f"{n_right} of {n_labelled} labelled time steps match the file's labels.")

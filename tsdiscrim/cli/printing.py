@@ -4,7 +4,9 @@ import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import pandas as pd
 
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, format_table, printable
@@ -33,6 +35,14 @@ def write_csv(columns: Mapping[str, Sequence[object]], path: Path | None) -> Non
         return
     with atomic_write(path) as file:
         write_rows(rows, file)
+
+
+def write_tables(tables: Sequence[pd.DataFrame], ids: Any, path: Path | None) -> None:
+    """Write a table for each recording, under their ids if there are any, or several."""
+    names = range(len(tables)) if ids is None else ids
+    joined = pd.concat([table.astype(object) for table in tables], keys=names, names=["id"])
+    has_ids = ids is not None or len(tables) > 1
+    write_csv(joined.reset_index("id", drop=not has_ids).to_dict("list"), path)
 
 
 def write_rows(rows: Iterable[Iterable[object]], file: BinaryIO | None) -> None:

@@ -33,7 +33,8 @@ def read_folder(
     """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
     paths = _find_files(folder, options)
     found = _read_files(folder, paths, options, read_file)
-    if options.label_column is not None and not any("label" in own.layout.columns for own in found):
+    is_found = expected.recording or any("label" in own.layout.columns for own in found)
+    if options.label_column is not None and not is_found:
         known = listed(found[0].layout.headings, 12) or "none"
         raise ValueError(
             f"{folder}: no column is headed {options.label_column!r}; the headings are: {known}"
