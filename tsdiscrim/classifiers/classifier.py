@@ -1,7 +1,7 @@
 """What all classifiers share, from their scores on."""
 
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.source import Source
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.support.threads import serial_blas
 
 _NEVER_HELD_OUT = -1  # as in sktime
 
@@ -55,6 +56,27 @@ class Classifier(Estimator, BaseClassifier):
             X = self._open(X)
             y, sample_weight = align(y, X.ids, "y"), align(sample_weight, X.ids, "sample_weight")
         return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
+    def adapt(self, X: Any, y: Any) -> Self:
+        """Return a new model that has learnt a few more series too, without the old ones.
+
+        They may be of a new person, of a new class, or both. This model stays as it is. Only
+        `WordRidge` adapts, also inside `SlidingClassifier` and `SoundClassifier`.
+
+        Parameters
+        ----------
+        X, y
+            Series and their labels, as for `fit`. Three to five of each class do much.
+        """
+        source = self._open(X)
+        with serial_blas():
+            return self._adapted(source, align(y, source.ids, "y"))
+
+    def _adapted(self, source: Source, y: Any) -> Self:
+        raise ValueError(
+            f"{type(self).__name__} cannot adapt. Fit a WordRidge (--model word-ridge), which can; "
+            "or fit this model again, on the old series and the new together."
+        )
 
     def fit_predict(
         self, X: Any, y: Any, cv: Any = None, change_state: bool = True, groups: Any = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ from tsdiscrim.data.windows import (
 )
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.events.intake import Intake
-from tsdiscrim.events.paths import learn_moves
+from tsdiscrim.events.paths import extend_moves, learn_moves
 from tsdiscrim.events.scores import Comparison, tabulate_events
 from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
@@ -111,22 +111,26 @@ class SlidingClassifier(Classifier):
         self.step = step
         super().__init__()
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
+    def _label(self, source: Source, y: Any) -> tuple[WindowSource, np.ndarray, StepLabels]:
+        """Return the windows that are mostly labelled, their codes, and the labels of the steps."""
         windows = Windowing.checked(self.window, self.step).cut(source, self._workers())
-        groups = source.groups if groups is None else groups
         steps = StepLabels.of(y, source)
-        labels, classes = steps.labels, label_windows(windows, steps)
+        classes = label_windows(windows, steps)
         if not (is_labelled := classes != UNLABELLED).any():
             raise ValueError(f"No window of {self.window} points is mostly labelled; shorten it.")
         if not steps.is_part:
             check_events_fit(steps, classes, self.window)
+        return windows.only(is_labelled), classes[is_labelled], steps
+
+    def _train(self, source: Source, y: Any, groups: Any) -> None:
+        windows, classes, steps = self._label(source, y)
+        labels, groups = steps.labels, source.groups if groups is None else groups
         if source.lengths.max() < self.window:
             warn(
                 f"The window of {self.window} points is longer than every recording: they are read "
                 f"as {source.n_series} of up to {source.lengths.max()} points.",
                 FitWarning,
             )
-        windows, classes = windows.only(is_labelled), classes[is_labelled]
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
         learnt = labels[np.unique(classes)]
@@ -135,6 +139,17 @@ class SlidingClassifier(Classifier):
         del steps  # a byte for each time step, which the fit can use
         fitted = self.estimator.clone().fit(windows, labels[classes], groups)
         self.set_estimator(fitted, moves, has_changes)
+
+    def _adapted(self, source: Source, y: Any) -> Self:
+        windows, classes, steps = self._label(source, y)
+        fitted, moves = self.estimator_.adapt(windows, steps.labels[classes]), self.moves_
+        if moves is not None:
+            moves = extend_moves(
+                moves, np.searchsorted(fitted.classes_, self.classes_), fitted.n_classes_
+            )
+        adapted = self.clone()
+        adapted.set_estimator(fitted, moves, self.has_changes_ or steps.has_changes())
+        return adapted
 
     def set_estimator(
         self, fitted: WordClassifier | SoundClassifier, moves: np.ndarray | None, has_changes: bool

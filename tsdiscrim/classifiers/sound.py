@@ -1,7 +1,7 @@
 """Any of the classifiers, on the mel bands of sound."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -115,6 +115,11 @@ class SoundClassifier(Classifier):
 
     def _assess(self, source: Source) -> Assessment:
         return self.estimator_.assess(self.bands(source))
+
+    def _adapted(self, source: Source, y: Any) -> Self:
+        adapted = self.clone()
+        adapted.set_estimator(self.estimator_.adapt(self.bands(source), y), self._mel.rate)
+        return adapted
 
     def bands(self, X: Any) -> BandSource:
         """Return what `estimator_` reads of some waves.

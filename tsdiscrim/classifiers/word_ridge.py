@@ -1,13 +1,16 @@
 """Class vectors by regularised least squares, over many views that are selected by evidence."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
+from tsdiscrim.classifiers.adapted import adapt_words
 from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.adapting import Memory
 from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
 from tsdiscrim.fitting.selection import Selection, count_candidates, sample_size, select_views
@@ -61,6 +64,9 @@ class WordRidge(WordClassifier):
         The average bag in training, from which explanations measure a series.
     penalty_ : float
         The ridge penalty, for features whose variances add up to 1.
+    adaptation_ : named tuple
+        Only straight from `adapt`: `n_examples`, `new_classes`, and the accuracy on the examples
+        `before` and, with each held out, `after`; None if they are too few.
     channel_names_ : list of str, or None
         The names of the channels at fit, by which new data are matched.
 
@@ -127,6 +133,7 @@ class WordRidge(WordClassifier):
         centres, distances = fit_centres(
             selection.views, selection.random_features, sample, selection.validation
         )
+        memory = Memory.of(selection.features, sample, targets.sizes)
 
         # From words to scores: a weight for each class and word.
         if n_spare == 0:
@@ -141,8 +148,12 @@ class WordRidge(WordClassifier):
         intercept -= intercept.mean()  # what all classes share would pass for a bias
 
         novelty = Novelty.of_held_out(centres, distances, calibration.apply(selection.held_out))
-        fit = assemble(selection.views, coef, intercept, selection.penalty, ridge.mean_bag, novelty)
-        return fit._replace(held_out=held_out)
+        memory = replace(memory, factor=calibration.factor)
+        parts = selection.penalty, ridge.mean_bag, novelty, memory
+        return assemble(selection.views, coef, intercept, *parts)._replace(held_out=held_out)
+
+    def _adapted(self, source: Source, y: Any) -> Self:
+        return adapt_words(self, source, y, self._workers())
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
@@ -175,7 +186,8 @@ def assemble(
     penalty: float,
     mean_bag: np.ndarray,
     novelty: Novelty | None,
+    memory: Memory | None,
 ) -> Fit:
     """Return the fit whose scores are ``bags @ coef.T + intercept``, in the given views."""
     attributes = {"views_": views, "penalty_": penalty, "mean_bag_": mean_bag, "novelty_": novelty}
-    return Fit(ViewScorer(views, coef, mean_bag), intercept, attributes)
+    return Fit(ViewScorer(views, coef, mean_bag), intercept, attributes | {"memory_": memory})

@@ -5,6 +5,7 @@ import numpy as np
 from tsdiscrim.support.compiling import bare_kernel
 
 _PRIOR_COUNT = 0.5
+_LEAST_LEAVING = 1e-6
 PRIOR_DISCOUNT = 1 / 3
 _LEAST_PROBABILITY = np.finfo(float).tiny
 
@@ -25,6 +26,19 @@ def learn_moves(codes: list[np.ndarray], n_classes: int, step: int) -> np.ndarra
     # However short events are, no switch is likelier than staying.
     np.fill_diagonal(counts, counts.max(axis=1))
     return counts / counts.sum(axis=1, keepdims=True)
+
+
+def extend_moves(moves: np.ndarray, places: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return the moves with new classes between the `places` of the old ones.
+
+    A new class lasts as a usual one does, and is as likely to come next as an average other.
+    """
+    leaving = np.maximum(1 - moves.diagonal(), _LEAST_LEAVING)
+    extended = np.full((n_classes, n_classes), np.median(leaving) / max(n_classes - 1, 1))
+    np.fill_diagonal(extended, 1 - np.median(leaving))
+    extended[places] = leaving[:, None] / max(len(moves) - 1, 1)
+    extended[np.ix_(places, places)] = moves
+    return extended / extended.sum(axis=1, keepdims=True)
 
 
 def log_likelihoods(

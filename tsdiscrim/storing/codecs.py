@@ -23,7 +23,13 @@ from tsdiscrim.classifiers.base import Fit
 from tsdiscrim.classifiers.vlwea import ALPHABET_SIZE, MAX_SFA_LETTERS
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.storing.array_archive import ArrayArchive
-from tsdiscrim.storing.view_arrays import pack_views, unpack_novelty, unpack_views
+from tsdiscrim.storing.view_arrays import (
+    pack_memory,
+    pack_views,
+    unpack_memory,
+    unpack_novelty,
+    unpack_views,
+)
 from tsdiscrim.support.checks import (
     MAX_LENGTH,
     check_choice,
@@ -131,7 +137,11 @@ def _pack_word_ridge(model: WordRidge) -> Arrays:
         "intercept": model.get_fit().intercept,
         "penalty": model.penalty_,
     }
-    return pack_views(model.views_, model.mean_bag_, model.novelty_) | weights
+    return (
+        pack_views(model.views_, model.mean_bag_, model.novelty_)
+        | weights
+        | pack_memory(model.memory_)
+    )
 
 
 def _unpack_word_ridge(stored: Stored, model: WordRidge) -> Fit:
@@ -144,6 +154,7 @@ def _unpack_word_ridge(stored: Stored, model: WordRidge) -> Fit:
         float(archive.read_finite("penalty", float)),
         archive.read_finite("mean_bag", float, views.n_columns),
         unpack_novelty(archive, views, stored.n_classes),
+        unpack_memory(archive, views, stored.n_classes),
     )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.fitting.adapting import Memory
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.support.checks import MAX_LENGTH, MAX_VIEWS, check_integer
 from tsdiscrim.views.centres import Centres
@@ -78,10 +79,36 @@ def unpack_novelty(archive: ArrayArchive, views: Views, n_classes: int) -> Novel
         return None
     scales = archive.read_finite("novelty_scales", float, None)
     check_integer("the number of views for novelty", len(scales), 1, len(views))
-    means = archive.read_finite("novelty_means", np.float32, n_classes, len(scales) * N_COLUMNS)
+    means = archive.read_finite("novelty_means", np.float32, None, len(scales) * N_COLUMNS)
+    check_integer("the number of centres", len(means), n_classes, 2 * n_classes)
     if not len(signs := archive.read_finite("novelty_signs", float, None, 2)):
         raise ValueError("it has no held-out series for novelty")
     return Novelty(Centres(views.take(slice(len(scales))), scales, means), signs)
+
+
+def pack_memory(memory: Memory | None) -> dict[str, Any]:
+    """Return what adapting needs. Half precision is plenty for the means."""
+    if memory is None:
+        return {}
+    fields = vars(memory) | {"means": memory.means.astype(np.float16)}
+    return {f"memory_{name}": value for name, value in fields.items()}
+
+
+def unpack_memory(archive: ArrayArchive, views: Views, n_classes: int) -> Memory | None:
+    """Read what adapting needs, if the file has it."""
+    if (scales := archive.read_optional("memory_scales", float, len(views))) is None:
+        return None
+    means = archive.read_finite("memory_means", np.float16, None, views.n_columns)
+    classes, sizes = (
+        archive.read(f"memory_{n}", np.int64, len(means)) for n in ("classes", "sizes")
+    )
+    factor = float(archive.read_finite("memory_factor", float))
+    n_trained = check_integer(
+        "its trained classes", archive.read_integer("memory_n_trained"), 1, len(means)
+    )
+    if not 0 <= classes.min() <= classes.max() < n_classes or min(sizes.min(), factor) <= 0:
+        raise ValueError("its class means are inconsistent")
+    return Memory(scales, factor, means.astype(np.float32), classes, sizes, n_trained)
 
 
 def _from_version_1(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

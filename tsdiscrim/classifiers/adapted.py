@@ -1,0 +1,135 @@
+"""A `WordRidge` that has learnt a few more series, and all that goes with its weights."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tsdiscrim.classifiers.base import Fit, WordClassifier
+from tsdiscrim.data.labels import class_weights, encode_labels
+from tsdiscrim.data.sampling import stratified_order
+from tsdiscrim.data.source import Source
+from tsdiscrim.fitting.adapting import LEAST_JUDGED, Memory, fit_change
+from tsdiscrim.fitting.selection import sample_size
+from tsdiscrim.support.checks import check_table_size
+from tsdiscrim.support.text import listed
+from tsdiscrim.support.threads import Workers
+from tsdiscrim.views.kernels import N_COLUMNS
+from tsdiscrim.views.novelty import Novelty
+from tsdiscrim.views.sampled import SampledBags
+from tsdiscrim.views.scorer import ViewScorer
+
+
+class Adaptation(NamedTuple):
+    """What `adapt` changed. The accuracies are on its examples, or None if those are too few."""
+
+    n_examples: int
+    new_classes: list[Any]
+    before: float | None
+    after: float | None
+    """With each example held out in turn."""
+
+
+def adapt_words(model: WordClassifier, source: Source, y: Any, workers: Workers) -> Any:
+    """Return a new fitted model. The views stay, and so old series' words mean what they did."""
+    fit, memory = model.get_fit(), _memory_of(model)
+    labels, places, classes = _join_labels(model.classes_, y, source.n_series)
+    views, mean_bag = fit.attributes["views_"], fit.attributes["mean_bag_"]
+    check_table_size(len(labels), views.n_columns)
+    sizes = np.bincount(classes, minlength=len(labels))
+    sizes[places] += model.class_sizes_
+    is_new = ~np.isin(np.arange(len(labels)), places)
+
+    rows = stratified_order(classes, np.random.default_rng(0))[: sample_size(len(views))]
+    groups = SampledBags(source, rows, views.preparation, workers).map(
+        lambda _, b: b, views, "counting"
+    )
+    bags, classes = np.concatenate(list(groups), axis=1).reshape(len(rows), -1), classes[rows]
+    if not (has_words := bags.any(axis=1)).all():
+        raise ValueError(
+            f"To learn from, {source.call(rows[has_words.argmin()])} is too short, or all missing."
+        )
+    scales = memory.scales.repeat(N_COLUMNS).astype(np.float32)
+    features = (bags - mean_bag.astype(np.float32)) * scales
+
+    # Back from calibrated scores to those of least squares, which add up to 1.
+    coef, intercept = np.zeros((len(labels), len(scales)), np.float32), np.zeros(len(labels))
+    coef[places] = (model.coef_ - model.coef_.mean(axis=0)) / memory.factor
+    intercept[places] = (fit.intercept - fit.intercept.mean()) / memory.factor + 1 / len(places)
+    scores = bags @ coef.T + intercept
+    memory = replace(memory, classes=places[memory.classes])
+    change = fit_change(memory, features, classes, scores, is_new)
+    added, gains = change.coef * scales, change.factor * change.boosts
+    coef = (change.trust * coef + added) * gains[:, None].astype(np.float32)
+    intercept = gains * (change.trust * intercept + change.bias - added @ mean_bag)
+
+    # Class weights go on as they were. A new class is not balanced up for having few examples.
+    intercept[places] += _centred(model.intercept_ - fit.intercept)
+    weights = model.get_fitted_arguments()["class_weight"]
+    intercept -= np.log(class_weights(weights, labels, sizes)) * (
+        ~is_new | isinstance(weights, str)
+    )
+    memory = replace(memory.with_examples(features, classes), factor=change.factor)
+    attributes = {
+        "memory_": memory,
+        "novelty_": _admit(fit.attributes["novelty_"], memory, mean_bag),
+    }
+    ranges = fit.ranges and fit.ranges.admitting(source)
+    new_fit = Fit(
+        ViewScorer(views, coef, mean_bag),
+        _centred(intercept),
+        fit.attributes | attributes,
+        ranges=ranges,
+    )
+
+    adapted = type(model)(**model.get_fitted_arguments())
+    schema = model.get_schema()
+    longest = max(schema.longest or 1, int(source.lengths.max()))
+    adapted.set_fit(replace(schema, longest=longest), labels, sizes, new_fit)
+    is_judged = (np.bincount(classes)[classes] > 1) | ~is_new[classes]
+    before, after = (
+        float(np.mean((own.argmax(axis=1) == classes)[is_judged]))
+        if is_judged.sum() >= LEAST_JUDGED
+        else None
+        for own in (np.where(is_new, -np.inf, scores), change.held_out)
+    )
+    vars(adapted)["adaptation_"] = Adaptation(
+        source.n_series, labels[is_new].tolist(), before, after
+    )
+    return adapted
+
+
+def _memory_of(model: WordClassifier) -> Memory:
+    if (memory := model.get_fit().attributes.get("memory_")) is None:
+        raise ValueError(
+            "This model is from a file before version 4, which lacks what adapting needs. Fit it "
+            "again with this release, and adapt that model."
+        )
+    return memory
+
+
+def _join_labels(known: np.ndarray, y: Any, n_series: int) -> tuple[np.ndarray, ...]:
+    """Return all labels in order, and the places among them of the known ones and the examples'."""
+    given, classes = encode_labels(y, n_series)
+    if (known.dtype.kind in "biuf") != (given.dtype.kind in "biuf"):
+        raise ValueError(
+            f"The model's classes are {listed(known.tolist())}, so labels such as "
+            f"{given.tolist()[0]!r} cannot join them; use all numbers or all text."
+        )
+    labels = known if np.isin(given, known).all() else np.union1d(known, given)
+    return labels, np.searchsorted(labels, known), np.searchsorted(labels, given)[classes]
+
+
+def _admit(novelty: Novelty, memory: Memory, mean_bag: np.ndarray) -> Novelty:
+    """Add the adapted classes' means to the centres that a series may be near."""
+    centres = novelty.centres
+    scales = centres.scales.repeat(N_COLUMNS)
+    more = memory.means[memory.n_trained :, : len(scales)] + mean_bag[: len(scales)] * scales
+    means = np.vstack(
+        [centres.means[: memory.n_trained], more], dtype=np.float32, casting="same_kind"
+    )
+    return replace(novelty, centres=replace(centres, means=means))
+
+
+def _centred(values: np.ndarray) -> np.ndarray:
+    return values - values.mean()
