@@ -36,6 +36,7 @@ def make_parser() -> argparse.ArgumentParser:
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
         ("fit", "learn from labelled series and save the model", _fit),
         ("predict", "label series with a saved model, or raise its alarms", _predict),
+        ("adapt", "teach a saved model a new person or class from a few series", _adapt),
         ("explain", "show which part of one series decided its label", _explain),
         ("export", "write a saved model as C for a microcontroller", _export),
     ):
@@ -120,6 +121,13 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add("--plot", type=Path, metavar="PNG", help="with --timeline: draw it (needs the plot extra)")
     add("--row", type=_at_least(0), metavar="N", help="which recording to draw, counted from 0")
     _add_jobs_option(command)
+
+
+def _adapt(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", type=Path, help="a word-ridge model from `tsdiscrim fit` or `adapt`")
+    add("data", type=Path, help=f"a few labelled {_SERIES_FILE}")
+    add("--out", type=Path, required=True, metavar="NPZ", help="the new model file")
 
 
 def _explain(command: argparse.ArgumentParser) -> None:

@@ -70,9 +70,12 @@ def expected_by(model: Any) -> Expected:
     )
 
 
-def read_for(model: Any, path: Path, args: Namespace, is_told: bool = True) -> Reading:
+def read_for(
+    model: Any, path: Path, args: Namespace, is_told: bool = True, needs_labels: bool = False
+) -> Reading:
     """Read series for a model. Its tables then spell times as the file does."""
-    reading = _read(path, file_options(args), expected_by(model), is_told)
+    options = replace(file_options(args), labelled=True) if needs_labels else file_options(args)
+    reading = _read(path, options, expected_by(model), is_told)
     return replace(reading, X=reading.X.map_clocks(lambda clock: clock.as_spelt()))
 
 
