@@ -135,7 +135,10 @@ def test_channels_that_never_vary_and_too_little_data():
     assert constant.alarms(np.zeros(500)).empty
     assert constant.alarms(np.repeat([0, 5], 50)).reason.tolist() == ["level 5, usually 0 to 0"]
     assert constant.score_steps(np.zeros(1)).tolist() == [0]
-    for X, message in ((np.arange(30.0), "too little normal"), (np.full(99, np.nan), "0 time steps")):
+    for X, message in (
+        (np.arange(30.0), "too little normal"),
+        (np.full(99, np.nan), "0 time steps"),
+    ):
         with pytest.raises(ValueError, match=message):
             WordDetector().fit(X)
 
