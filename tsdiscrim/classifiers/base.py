@@ -11,7 +11,15 @@ from sklearn.utils.metaestimators import available_if
 
 from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import Targets, class_weights, encode_labels, make_targets, usable_groups
+from tsdiscrim.data.labels import (
+    FOR_NUMBERS,
+    Targets,
+    class_weights,
+    encode_labels,
+    look_measured,
+    make_targets,
+    usable_groups,
+)
 from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
@@ -75,6 +83,8 @@ class WordClassifier(Classifier):
             fit = fit._replace(ranges=fit_ranges(source, fit.scorer))
         if fit.held_out is not None:
             warn_of_false_alarms(fit.held_out, weights, labels, targets.sizes)
+        if look_measured(labels) and np.median(targets.sizes) < 2:
+            warn(f"Most of the {len(labels)} labels occur only once. {FOR_NUMBERS}", FitWarning)
         if len(labels) == 1:
             message = f"Only a single label is in y, so {type(self).__name__} always predicts it."
             warn(message, FitWarning)

@@ -13,6 +13,8 @@ from scipy.sparse import csr_array
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import FitWarning, warn
 
+FOR_NUMBERS = "To predict a number, use WordRegressor (--model word-regressor)."
+_N_STRATA, _MOST_NUMBERED, _LARGEST_TARGET = 5, 20, 1e30
 _LEAST_WEIGHT = 1e-300  # stands for 0, whose logarithm no model file could hold
 
 
@@ -22,6 +24,14 @@ class Targets:
 
     classes: np.ndarray
     groups: np.ndarray | None = None
+    values: np.ndarray | None = None
+    """If the targets are numbers. The classes are then only strata, for samples and folds."""
+
+    @classmethod
+    def of_numbers(cls, values: np.ndarray, groups: np.ndarray | None) -> "Targets":
+        """Stratify some numbers. Groups count if there is more than one, and fewer than series."""
+        is_grouped = groups is not None and 1 < groups.max() + 1 < len(values)
+        return cls(stratify(values), groups if is_grouped else None, values)
 
     def __len__(self) -> int:
         return len(self.classes)
@@ -32,6 +42,8 @@ class Targets:
 
     def matrix(self) -> Any:
         """Return the (series, target) matrix that solvers fit: sparse, with a 1 for each class."""
+        if self.values is not None:
+            return self.values[:, None]
         rows = np.arange(len(self))
         return csr_array((np.ones(len(self)), (rows, self.classes)))
 
@@ -39,6 +51,41 @@ class Targets:
     def sizes(self) -> np.ndarray:
         """The number of series in each class."""
         return np.bincount(self.classes)
+
+
+def stratify(values: np.ndarray) -> np.ndarray:
+    """Cut numbers by their rank into a few strata of equal size."""
+    return (
+        np.argsort(np.argsort(values, kind="stable")) * min(_N_STRATA, len(values)) // len(values)
+    )
+
+
+def as_numbers(y: Any, n_series: int) -> np.ndarray:
+    """Return a regressor's targets, one for each series."""
+    if y is None:
+        raise ValueError("y is None, but fitting needs a number for each series.")
+    try:
+        numbers = np.asarray(y, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"y must hold one number for each series ({error}). Numbers for each time step need a "
+            "SlidingRegressor (--window), and labels a classifier."
+        ) from None
+    if numbers.shape not in ((n_series,), (n_series, 1)):
+        raise ValueError(
+            f"X and y differ in length: {n_series} series, y of shape {numbers.shape}."
+        )
+    if (is_bad := ~(np.abs(numbers := numbers.ravel()) <= _LARGEST_TARGET)).any():
+        raise ValueError(
+            f"y has {numbers[is_bad.argmax()]} at position {is_bad.argmax()}, but a target must be "
+            f"a number of at most {_LARGEST_TARGET:g} in size."
+        )
+    return numbers
+
+
+def look_measured(labels: np.ndarray) -> bool:
+    """Tell distinct labels that are so many numbers that they may well be measurements."""
+    return labels.dtype.kind in "iuf" and len(labels) > _MOST_NUMBERED
 
 
 def encode_labels(y: Any, n_series: int) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +119,8 @@ def encode_labels(y: Any, n_series: int) -> tuple[np.ndarray, np.ndarray]:
         if fractional.size:
             raise ValueError(
                 f"y is continuous: the label at position {fractional[0]} is "
-                f"{labels[fractional[0]]}. Classes are whole numbers, booleans or text."
+                f"{labels[fractional[0]]}. Classes are whole numbers, booleans or text. "
+                + FOR_NUMBERS
             )
     if labels.dtype == object and kind != "string":
         labels = np.array(labels.tolist())

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from tsdiscrim.data.labels import Targets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
-from tsdiscrim.support.arrays import offsets_of
+from tsdiscrim.support.arrays import offsets_of, one_hot
 
 N_FOLDS = 5
 _LEAST_SHARE = 0.2  # a rare class is sampled as if it had this much of an average class's size
@@ -25,22 +25,38 @@ class Sample:
     groups: np.ndarray | None
     folds: np.ndarray
     """The fold of each series. A group is never split."""
+    values: np.ndarray | None = None
+    """If the targets are numbers."""
 
     @classmethod
     def of(cls, targets: Targets, rows: np.ndarray) -> "Sample":
         """Describe the given rows, and assign them to folds."""
         classes = targets.classes[rows]
+        values = None if targets.values is None else targets.values[rows]
         if targets.groups is None:
-            return cls(rows, classes, None, assign_folds(classes, None, N_FOLDS))
+            return cls(rows, classes, None, assign_folds(classes, None, N_FOLDS), values)
         folds = assign_folds(targets.classes, targets.groups, N_FOLDS)
-        return cls(rows, classes, targets.groups[rows], folds[rows])
+        return cls(rows, classes, targets.groups[rows], folds[rows], values)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, part: slice | np.ndarray) -> "Sample":
         groups = None if self.groups is None else self.groups[part]
-        return Sample(self.rows[part], self.classes[part], groups, self.folds[part])
+        values = None if self.values is None else self.values[part]
+        return Sample(self.rows[part], self.classes[part], groups, self.folds[part], values)
+
+    def matrix(self, n_classes: int | None = None) -> np.ndarray:
+        """Return the (series, target) matrix: the numbers, or a 1 for each class that is present.
+
+        With `n_classes`, there is a column for each class, present or not.
+        """
+        if self.values is not None:
+            return self.values[:, None]
+        if n_classes is not None:
+            return one_hot(self.classes, n_classes)
+        present, classes = np.unique(self.classes, return_inverse=True)
+        return one_hot(classes, len(present))
 
     def by_fold(self) -> list[np.ndarray]:
         """Return the places in the sample of each fold's series."""

@@ -75,6 +75,12 @@ class StepLabels:
         labels = np.unique(np.concatenate([part.labels for part in parts]))
         return cls(labels, [own for part in parts for own in part.among(labels)])
 
+    @classmethod
+    def of_numbers(cls, numbers: list[np.ndarray]) -> "StepLabels":
+        """Take the distinct numbers of some steps as their labels."""
+        codes, labels = pd.factorize(np.concatenate(numbers), sort=True)
+        return cls(labels, np.split(codes, np.cumsum(list(map(len, numbers)))[:-1]))
+
     def has_changes(self) -> bool:
         """Tell whether any recording has more than one label."""
         return any(np.count_nonzero(count_steps(codes)) > 1 for codes in self.codes)
@@ -145,6 +151,17 @@ def split_steps(y: Any, source: Source) -> list[np.ndarray]:
         _in_order_of_time(given[number], source.clock(number), recording, number)
         for number, recording in enumerate(source.in_memory())
     ]
+
+
+def number_steps(y: Any, source: Source) -> list[np.ndarray]:
+    """Return for each recording a number for each step, or NaN."""
+    given = split_steps(y.to_list() if isinstance(y, StepLabels) else y, source)
+    try:
+        numbers = [np.where(pd.isna(own), np.nan, own).astype(np.float64) for own in given]
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must hold numbers ({error}); labels need a classifier.") from None
+    pairs = zip(numbers, source.lengths, strict=True)
+    return [np.broadcast_to(own, length) if len(own) == 1 else own for own, length in pairs]
 
 
 def _rows(y: Any) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsdiscrim.data.clock import NO_CLOCK
-from tsdiscrim.data.labels import in_one_group
+from tsdiscrim.data.labels import FOR_NUMBERS, in_one_group, look_measured
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
 from tsdiscrim.data.shapes import Rows
@@ -87,7 +87,8 @@ class WindowSource(ChunkedSource):
         """Return some of the windows."""
         places = self.owners[kept], self.starts[kept], self.lengths[kept]
         windows = WindowSource(self.recordings, *places, self._workers)
-        windows.memo = self.memo
+        windows.memo, windows.first_step = self.memo, self.first_step
+        windows.first_clock = self.first_clock
         return windows._like(self)
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
@@ -150,6 +151,12 @@ def label_windows(windows: WindowSource, steps: StepLabels) -> np.ndarray:
     return np.concatenate(classes)
 
 
+def number_windows(windows: WindowSource, numbers: list[np.ndarray]) -> np.ndarray:
+    """Return the number at each window's last step, or NaN for an empty window."""
+    ends = zip(windows.owners.tolist(), (windows.starts + windows.lengths).tolist(), strict=True)
+    return np.array([numbers[owner][stop - 1] if stop else np.nan for owner, stop in ends])
+
+
 def check_events_fit(steps: StepLabels, classes: np.ndarray, window: int) -> None:
     """Refuse a window that is never mostly of some label, which a model could then not learn."""
     lost = np.setdiff1d(np.arange(len(steps.labels)), classes)
@@ -165,6 +172,7 @@ def check_events_fit(steps: StepLabels, classes: np.ndarray, window: int) -> Non
             f"No window of {window} points is mostly {listed(steps.labels[list(lengths)].tolist())}"
             f", so the model could never predict it. Its events last about {usual} steps: try "
             f"window={usual} (--window {usual}), a smaller step, or leave them unlabelled."
+            + (f" {FOR_NUMBERS}" if look_measured(steps.labels) else "")
         )
 
 

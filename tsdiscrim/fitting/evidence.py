@@ -5,7 +5,7 @@ import numpy as np
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers import ridge
 from tsdiscrim.support import lanes
-from tsdiscrim.support.arrays import empty_aligned, one_hot
+from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.compiling import summing_kernel
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.sampler import FEW_CHANNELS
@@ -33,16 +33,10 @@ def weigh_views(
     """Return what each view would add to the fit whose series have the inner products `gram`."""
     few = sample[: count_evidence_series(sample, len(views.preparation.levels))]
     projections = ridge.evidence_projections(
-        gram[: len(few), : len(few)], one_hot_targets(few), few.groups, rng
+        gram[: len(few), : len(few)], few.matrix(), few.groups, rng
     )
     signal, noise = measure(views, bags, projections)
     return signal / noise.mean(axis=1)
-
-
-def one_hot_targets(sample: Sample) -> np.ndarray:
-    """Return the (series, class) targets for the classes that a sample holds."""
-    present, classes = np.unique(sample.classes, return_inverse=True)
-    return one_hot(classes, len(present))
 
 
 def measure(

@@ -11,7 +11,6 @@ from tsdiscrim.fitting.batches import Batches, make_batches
 from tsdiscrim.fitting.selection import Selection, inner_products
 from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.dual_ascent import DualAscent
-from tsdiscrim.support.arrays import one_hot
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.features import join
 from tsdiscrim.views.kernels import N_COLUMNS
@@ -37,7 +36,7 @@ def regress_exactly(selection: Selection, sample: Sample, workers: Workers) -> R
     """Return the exact ridge regression of a sample that is the whole training set."""
     selected_gram = inner_products(selection.selected_features, len(sample), workers)
     gram = selection.random_gram + selected_gram
-    targets = one_hot(sample.classes, sample.classes.max() + 1)
+    targets = sample.matrix()
     duals = ridge.solve(gram, targets, selection.penalty).T.astype(np.float32)
     means, scales = join(selection.features)
     parts = workers.map(lambda part: part.combine(duals), selection.features, "solving")
@@ -63,7 +62,8 @@ def regress_by_passes(
     selection.free_features()  # the sample's dense features make way for everyone's sparse ones
     scales = view_scales.repeat(N_COLUMNS)
     n_series = len(targets)
-    solver = DualAscent(targets.matrix(), means * scales, selection.penalty)
+    matrix = targets.matrix()
+    solver = DualAscent(matrix, means * scales, selection.penalty)
     least, most = (LEAST_PASSES - 1) * n_series, (MOST_PASSES - 1) * n_series
     revisits = min(max(WANTED_REVISITS, least), most, MAX_REVISITS)
     reader = Batches(source, selection.views, view_scales, revisits / n_series, workers)
@@ -83,7 +83,7 @@ def regress_by_passes(
     first_visits = n_series + revisits - last_visits
     learn(kept, first_visits * (n_series - len(held)) // n_series)
 
-    held_out = np.empty((len(held), len(targets.sizes)))
+    held_out = np.empty((len(held), matrix.shape[1]))
     for rows, features in reader.read(late):
         held_out[np.searchsorted(held, rows)] = solver.predict(features)
     learn(late, len(held))

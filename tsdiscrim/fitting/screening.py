@@ -11,7 +11,7 @@ from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.recordings import collect
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.data.source import BATCH_VALUES, LocalSource, Source
-from tsdiscrim.fitting.evidence import count_evidence_series, measure, one_hot_targets
+from tsdiscrim.fitting.evidence import count_evidence_series, measure
 from tsdiscrim.solvers import ridge
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.sampled import SampledBags
@@ -80,7 +80,7 @@ def _weigh_channels(
     workers: Workers,
 ) -> np.ndarray:
     """Return by how many standard deviations each channel's views outweigh chance."""
-    targets = one_hot_targets(sample)
+    targets = sample.matrix()
     no_fit = np.zeros((len(sample), len(sample)))
     projections = ridge.evidence_projections(no_fit, targets, None, rng)
     views_per_channel = max(_VIEWS_PER_CHANNEL, _LEAST_VIEWS // source.n_channels)
@@ -96,7 +96,7 @@ def _weigh_channels(
         by_view = np.column_stack([signal, noise]) / noise.mean(axis=1, keepdims=True)
         ratios.append(pd.DataFrame(by_view).groupby(views.records["channels"][:, 0]).mean())
     real, null = np.hsplit(np.vstack(ratios), [1])
-    deviation = null.std() / np.sqrt(targets.shape[1] - 1)
+    deviation = null.std() / np.sqrt(max(targets.shape[1] - 1, 1))
     return (real[:, 0] - 1) / max(deviation, np.finfo(float).eps)
 
 

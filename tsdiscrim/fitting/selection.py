@@ -9,7 +9,7 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.evidence import weigh_views
 from tsdiscrim.fitting.screening import screen_channels
 from tsdiscrim.solvers import ridge
-from tsdiscrim.support.arrays import largest, one_hot
+from tsdiscrim.support.arrays import largest
 from tsdiscrim.support.checks import MAX_VIEWS, check_integer
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.features import Features, make_buffer
@@ -99,7 +99,7 @@ def select_views(
     sampler = ViewSampler(source, sample.rows, rng)
     bags = SampledBags(source, sample.rows, sampler.preparation, workers)
     fitted = sample[: sample_size(n_views)]
-    targets = one_hot(fitted.classes, sample.classes.max() + 1)
+    targets = fitted.matrix(sample.classes.max() + 1)
     odds, is_validation = screen_channels(source, fitted, sampler, RECIPE, rng, workers)
 
     n_selected = min(n_views // 2, n_candidates - n_views)
@@ -109,7 +109,10 @@ def select_views(
     random_features = _featurise(bags, views, np.full(n_random, random_share / n_random))
     gram = inner_products(random_features, len(fitted), workers)
     unit_gram = gram / random_share  # as if the random views had all of the variance
-    penalty, held_out = ridge.validate(unit_gram, targets, _group_folds(fitted), is_validation)
+    penalties = ridge.PENALTIES if sample.values is None else ridge.WIDE_PENALTIES
+    penalty, held_out = ridge.validate(
+        unit_gram, targets, group_folds(fitted), is_validation, penalties
+    )
 
     selected_features = []
     if n_selected:
@@ -151,7 +154,8 @@ def inner_products(features: list[Features], n_series: int, workers: Workers) ->
     return gram
 
 
-def _group_folds(sample: Sample) -> list[np.ndarray] | None:
+def group_folds(sample: Sample) -> list[np.ndarray] | None:
+    """Return the places of each fold of whole groups, or None to hold series out singly."""
     if sample.groups is None or len(np.unique(sample.groups)) < 2:
         return None
     folds = assign_folds(sample.classes, sample.groups, _MAX_GROUP_FOLDS)

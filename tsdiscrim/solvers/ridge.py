@@ -8,6 +8,8 @@ from scipy import linalg
 
 PENALTIES = np.logspace(-3, 1, 9)
 """For features scaled so that a series' squared distance from the mean is about 1."""
+WIDE_PENALTIES = np.logspace(-3, 2, 11)
+"""For a number, of which some features may say next to nothing."""
 EVIDENCE_PENALTY = 0.1
 N_NULL_DRAWS = 16
 
@@ -30,6 +32,7 @@ def validate(
     targets: np.ndarray,
     folds: Sequence[np.ndarray] | None = None,
     validation: np.ndarray | None = None,
+    penalties: np.ndarray = PENALTIES,
 ) -> Validation:
     """Find the penalty of least error on the `validation` series, each held out alone or by fold.
 
@@ -38,7 +41,7 @@ def validate(
     # A huge constant feature is an intercept that the penalty cannot reach, also when a series
     # is left out.
     spectrum, basis = linalg.eigh(gram + 1e6 / len(gram), driver="evd", check_finite=False)
-    inverses = 1 / (spectrum.clip(min=0) + PENALTIES[:, None])
+    inverses = 1 / (spectrum.clip(min=0) + penalties[:, None])
     rotated = basis.T @ (targets - targets.mean(axis=0))
     residuals = basis @ (inverses[..., None] * rotated)
     if folds is None:
@@ -48,7 +51,7 @@ def validate(
         residuals[:, fold] = np.linalg.solve(blocks, residuals[:, fold])
     errors = (residuals**2).sum(axis=2)
     best = int(np.argmin(errors.sum(axis=1, where=True if validation is None else validation)))
-    return Validation(float(PENALTIES[best]), targets - residuals[best])
+    return Validation(float(penalties[best]), targets - residuals[best])
 
 
 def evidence_projections(
