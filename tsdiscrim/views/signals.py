@@ -17,7 +17,7 @@ EXTRA_POINTS = np.array([0, 1, 0])
 """How many points beyond its own a value of each signal depends on."""
 
 MIN_SPECTRUM_POINTS = 8
-_SPECTRUM_FLOOR = 0.01
+SPECTRUM_FLOOR = 0.01
 _LARGEST = 1e30  # sums of a few such values still fit a 32-bit float
 _PIECE_CELLS = 2**20
 
@@ -70,7 +70,7 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
     spectra, n_present = values[2 * size :].reshape(-1, n_bins), np.zeros(len(lengths), np.int64)
     _centre(frames, first_frames, n_present)
     _measure_amplitudes(np.fft.rfft(frames), first_frames, n_present, frame, spectra)
-    np.log(spectra + _SPECTRUM_FLOOR, out=spectra)
+    np.log(spectra + SPECTRUM_FLOOR, out=spectra)
 
     starts, sizes = np.empty((2, panel.n_series, panel.n_channels, len(SIGNALS)), np.int64)
     _index(panel.offsets, n_present, n_bins, starts.ravel(), sizes.ravel())

@@ -1,0 +1,98 @@
+"""Plain numbers about each channel, which words lack: its levels, spread and frequencies."""
+
+import math
+
+import numpy as np
+
+from tsdiscrim.support.compiling import kernel
+from tsdiscrim.views.signals import SERIES, SPECTRUM, SPECTRUM_FLOOR, Signals
+
+_QUANTILES = (0.0, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+_POWER_SHARES = (0.25, 0.5, 0.75)
+_PARTS = [(part, n_parts) for n_parts in (1, 2, 4, 8) for part in range(n_parts)]
+_N_SPREADS = 7  # of the first parts
+
+STRETCHES = np.array(
+    [(part / n, (part + 1) / n) for part, n in [*_PARTS, *_PARTS[:_N_SPREADS]]]
+    + [(0, 0), (1, 1)]
+    + [(0, 1)] * (2 + len(_QUANTILES))
+)
+"""From where to where in a series each summary in time reads: the parts' means, their deviations,
+the first and the last point, the mean absolute difference, the slope, and the quantiles."""
+N_SUMMARIES = len(STRETCHES) + 2 + len(_POWER_SHARES)
+"""The others are bins of the spectrum: its peak, the differences' peak, and quantiles of power."""
+
+
+def summarise(signals: Signals) -> np.ndarray:
+    """Return (series, channel * summary) numbers, with NaN where too few points give one."""
+    summaries = np.full((*signals.starts.shape[:2], N_SUMMARIES), np.nan)
+    _summarise(*signals, STRETCHES, summaries)
+    return summaries.reshape(len(summaries), -1)
+
+
+@kernel
+def _summarise(
+    values: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    stretches: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for series in range(len(out)):
+        for channel in range(out.shape[1]):
+            first, size, own = (
+                starts[series, channel],
+                lengths[series, channel],
+                out[series, channel],
+            )
+            _in_time(values[first[SERIES] :][: size[SERIES]], stretches, own)
+            _in_frequency(values[first[SPECTRUM] :][: size[SPECTRUM]], own[len(stretches) :])
+
+
+@kernel
+def _in_time(points: np.ndarray, stretches: np.ndarray, out: np.ndarray) -> None:
+    n_parts, at = 15, 15 + _N_SPREADS
+    for part in range(n_parts):
+        first, stop = (
+            int(stretches[part, 0] * len(points)),
+            math.ceil(stretches[part, 1] * len(points)),
+        )
+        count, total, squares = 0, 0.0, 0.0
+        for point in points[first:stop]:
+            if not math.isnan(point):
+                count, total, squares = count + 1, total + point, squares + np.float64(point) ** 2
+        if count:
+            out[part] = total / count
+            if part < _N_SPREADS:
+                out[n_parts + part] = math.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+
+    present, count, changes, leaning = np.empty(len(points), np.float32), 0, 0.0, 0.0
+    for index, point in enumerate(points):
+        if not math.isnan(point):
+            changes += abs(point - present[count - 1]) if count else 0.0
+            leaning += (point - out[0]) * ((2 * index + 1) / len(points) - 1)
+            present[count], count = point, count + 1
+    if count:
+        out[at], out[at + 1] = present[0], present[count - 1]
+        out[at + 2], out[at + 3] = changes / max(count - 1, 1), leaning / count
+        present[:count].sort()
+        for number, share in enumerate(_QUANTILES):
+            out[at + 4 + number] = present[round(share * (count - 1))]
+
+
+@kernel
+def _in_frequency(log_amplitudes: np.ndarray, out: np.ndarray) -> None:
+    powers, total, most, most_of_changes = np.empty(len(log_amplitudes)), 0.0, 0.0, 0.0
+    for index in range(len(powers)):
+        powers[index] = (math.exp(log_amplitudes[index]) - SPECTRUM_FLOOR) ** 2
+        total += powers[index]
+        if powers[index] > most:
+            most, out[0] = powers[index], index
+        if powers[index] * index**2 > most_of_changes:
+            most_of_changes, out[1] = powers[index] * index**2, index
+    so_far = 0.0
+    for index in range(len(powers)):
+        for number, share in enumerate(_POWER_SHARES):
+            if so_far < share * total <= so_far + powers[index]:
+                out[2 + number] = index
+        so_far += powers[index]
