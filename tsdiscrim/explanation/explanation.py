@@ -14,7 +14,7 @@ class Explanation(Evidence):
     Attributes
     ----------
     label
-        The class that is explained.
+        The class that is explained; None for a regressor, whose `score` is its prediction.
     score : float
         Its decision score. With two classes or with `versus`, the margin over the other class.
     time : (channel, time) array

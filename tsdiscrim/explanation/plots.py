@@ -78,7 +78,8 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
 def headline(explanation: Evidence) -> str:
     """Return the title of a picture of evidence."""
     rival = "" if explanation.versus is None else f" against {explanation.versus}"
-    return f"Evidence for class {explanation.label}{rival}: {explanation.summary()}"
+    what = f"{explanation.score:.4g}" if explanation.label is None else f"class {explanation.label}"
+    return f"Evidence for {what}{rival}: {explanation.summary()}"
 
 
 def plot_patterns(

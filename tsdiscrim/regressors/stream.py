@@ -1,0 +1,71 @@
+"""A sliding regressor, live."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.windows import Windowing, WindowSource
+from tsdiscrim.events.buffer import WindowBuffer
+from tsdiscrim.events.intake import Block, Intake
+from tsdiscrim.support.threads import Workers
+
+COLUMNS = ["start", "stop", "prediction", "low", "high"]
+
+
+class NumberStream:
+    """Predicts a number while a recording arrives. `SlidingRegressor.stream` makes one.
+
+    `push` and `close` return a row for each window that has become whole, as `timeline` has them.
+
+    Attributes
+    ----------
+    current : float or None
+        The latest prediction; None before the first window, and while there is no answer.
+    """
+
+    def __init__(
+        self, tabulate: Callable[[WindowSource], pd.DataFrame], intake: Intake, windowing: Windowing
+    ) -> None:
+        self.current: float | None = None
+        self._tabulate, self._intake, self._window = tabulate, intake, windowing.window
+        self._buffer = WindowBuffer(intake.schema, *windowing, Workers())
+        self._segment_start = 0
+
+    def push(self, samples: Any) -> pd.DataFrame:
+        """Take the next samples, in any form that `Stream.push` takes."""
+        return self._add(self._intake.read(samples), ends=False)
+
+    def mark_gap(self) -> pd.DataFrame:
+        """Say that samples were lost, so that no window spans the gap."""
+        self._intake.check_open()
+        return self._add(self._intake.flush(), ends=True)
+
+    def close(self) -> pd.DataFrame:
+        """End the recording, and return the window that ends with it, unless one has."""
+        return self._add(self._intake.close(), ends=True)
+
+    def _add(self, blocks: list[Block], ends: bool) -> pd.DataFrame:
+        tables = []
+        for samples, follows_gap in blocks:
+            tables += self._end_segment() if follows_gap else []
+            tables += map(self._tabulate, self._buffer.add(samples))
+        tables += self._end_segment() if ends else []
+        if not tables:
+            return pd.DataFrame(np.empty((0, len(COLUMNS))), columns=COLUMNS)
+        table = pd.concat(tables, ignore_index=True)
+        latest = table["prediction"].iloc[-1]
+        self.current = None if np.isnan(latest) else float(latest)
+        if (times := self._intake.times_at(table["start"].to_numpy())) is not None:
+            ends_at = self._intake.times_at(table["stop"].to_numpy() - 1)
+            table = table.assign(start_time=times, end_time=ends_at)
+        self._intake.forget_before(int(table["start"].iloc[-1]))
+        return table
+
+    def _end_segment(self) -> list[pd.DataFrame]:
+        is_empty, self._segment_start = (
+            self._segment_start == self._buffer.n_steps,
+            self._buffer.n_steps,
+        )
+        return [] if is_empty else list(map(self._tabulate, self._buffer.end_segment()))
