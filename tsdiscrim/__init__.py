@@ -23,12 +23,16 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.evaluation.classification import Evaluation
     from tsdiscrim.evaluation.detection import AlarmEvaluation
     from tsdiscrim.evaluation.evaluating import evaluate
+    from tsdiscrim.evaluation.regression import RegressionEvaluation
     from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.explanation.sound import SoundExplanation
     from tsdiscrim.exporting.export import export_c
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
+    from tsdiscrim.regressors.sliding import SlidingRegressor
+    from tsdiscrim.regressors.stream import NumberStream
+    from tsdiscrim.regressors.word_regressor import WordRegressor
     from tsdiscrim.storing.model_file import load_model, save_model
     from tsdiscrim.support.warning import (
         FitWarning,
@@ -62,12 +66,16 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "evaluation.classification": ["Evaluation"],
         "evaluation.detection": ["AlarmEvaluation"],
         "evaluation.evaluating": ["evaluate"],
+        "evaluation.regression": ["RegressionEvaluation"],
         "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
         "explanation.sound": ["SoundExplanation"],
         "exporting.export": ["export_c"],
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],
+        "regressors.sliding": ["SlidingRegressor"],
+        "regressors.stream": ["NumberStream"],
+        "regressors.word_regressor": ["WordRegressor"],
         "storing.model_file": ["load_model", "save_model"],
         "support.warning": [
             "FitWarning",

@@ -6,9 +6,14 @@ from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.evaluation.classification import judge_classifier
 from tsdiscrim.evaluation.detection import judge_detector
 from tsdiscrim.evaluation.planning import plan_trial
+from tsdiscrim.evaluation.regression import judge_regressor
 from tsdiscrim.evaluation.trials import Trial
 
-_JUDGES: dict[str, Any] = {"classes": judge_classifier, "alarms": judge_detector}
+_JUDGES: dict[str, Any] = {
+    "classes": judge_classifier,
+    "alarms": judge_detector,
+    "numbers": judge_regressor,
+}
 
 
 def evaluate(
@@ -32,7 +37,8 @@ def evaluate(
     Returns
     -------
     Evaluation
-        For a detector, an `AlarmEvaluation`; its `y` may be None if it has `test` data.
+        For a regressor, a `RegressionEvaluation`. For a detector, an `AlarmEvaluation`;
+        its `y` may be None if it has `test` data.
 
     Examples
     --------

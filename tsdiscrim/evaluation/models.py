@@ -2,6 +2,6 @@
 
 CLASSIFIERS = ("sax-vsm", "sax-vsm-discriminative", "discriminative-vsm", "word-ridge", "vlwea")
 DETECTOR = "word-detector"
-MODELS = (*CLASSIFIERS, DETECTOR)
+MODELS = (*CLASSIFIERS, DETECTOR, "word-regressor")
 DEFAULT_MODEL = "word-ridge"
 COMPARED_MODELS = MODELS[:4]

@@ -9,12 +9,12 @@ import numpy as np
 
 from tsdiscrim.alarms.faults import mark_faults
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import encode_groups, encode_labels, in_one_group
+from tsdiscrim.data.labels import as_numbers, encode_groups, encode_labels, in_one_group
 from tsdiscrim.data.recordings import Recordings, collect, join
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
 from tsdiscrim.data.schema import Schema, check_one_rate
 from tsdiscrim.data.source import LocalSource
-from tsdiscrim.data.steps import StepLabels, count_steps, has_steps
+from tsdiscrim.data.steps import StepLabels, count_steps, has_steps, number_steps
 from tsdiscrim.data.windows import Windowing, check_events_fit, label_windows
 from tsdiscrim.evaluation.overlaps import find_overlaps
 from tsdiscrim.evaluation.trials import Trial, by_fold
@@ -31,7 +31,7 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
         groups = align(groups, X.ids, "groups")
         encode_groups(groups, len(X))
         X = X.replace(groups=np.asarray(groups).ravel())
-    trial = Trial(X, _read_targets(model, X, y))
+    trial = Trial(X, _read_targets(model, X, y), has_classes=model.task == "classes")
     if model.task == "classes" and isinstance(trial.y, StepLabels):
         # Of all recordings, as a fold may hold but a sliver of a label.
         windowing = Windowing.checked(model.window, model.step)
@@ -53,7 +53,9 @@ def plan_trial(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> T
         trial = _with_folds(trial)
     trial = _without_leaks(trial)
     _warn_of_unlearnt_classes(trial)
-    by_steps = ", by time steps" if isinstance(trial.y, StepLabels) else ""
+    by_steps = (
+        ", by time steps" if isinstance(trial.y, StepLabels) and model.task != "numbers" else ""
+    )
     return replace(trial, how=trial.how + by_steps)
 
 
@@ -61,6 +63,10 @@ def _read_targets(model: Any, X: Recordings, y: Any) -> np.ndarray | StepLabels:
     if model.task == "alarms":
         y = np.zeros(len(X), bool) if y is None else y
         return mark_faults(y, LocalSource(X, Workers()), model.background)
+    if model.task == "numbers" and hasattr(model, "timeline"):
+        return StepLabels.of_numbers(number_steps(y, LocalSource(X, Workers())))
+    if model.task == "numbers":
+        return as_numbers(align(y, X.ids, "y"), len(X))
     if hasattr(model, "timeline") and y is not None and has_steps(y, len(X)):
         return StepLabels.of(y, LocalSource(X, Workers()))
     labels, classes = encode_labels(align(y, X.ids, "y"), len(X))
@@ -74,7 +80,7 @@ def with_test(train: Trial, test: Trial) -> Trial:
         labels = [own.labels.astype(str) for own in parts]
     else:
         labels = [own.labels for own in parts]
-    if unknown := np.setdiff1d(labels[1], labels[0]).tolist():
+    if train.has_classes and (unknown := np.setdiff1d(labels[1], labels[0]).tolist()):
         warn(f"The test data have labels that training lacks: {listed(unknown)}.", FitWarning)
     if any(isinstance(own.y, StepLabels) for own in parts):
         steps = [
@@ -83,7 +89,8 @@ def with_test(train: Trial, test: Trial) -> Trial:
         ]
         y: Any = StepLabels.join(steps)
     else:
-        y = np.concatenate([names[own.strata] for names, own in zip(labels, parts, strict=True)])
+        places = (np.searchsorted(own.labels, np.asarray(own.y)) for own in parts)
+        y = np.concatenate([names[own] for names, own in zip(labels, places, strict=True)])
 
     ids = [range(len(own.X)) if own.X.ids is None else own.X.ids for own in parts]
     X = join([train.X, test.X]).replace(ids=np.array([*ids[0], *ids[1]], object), groups=None)
@@ -93,7 +100,7 @@ def with_test(train: Trial, test: Trial) -> Trial:
         if shared := sorted(set(train.X.groups.tolist()) & set(tested)):
             warn(f"The groups {listed(shared)} are on both sides, which is optimistic.", FitWarning)
         X.groups = np.array([*train.X.groups.tolist(), *tested], object)
-    return Trial(X, y, len(train.X))
+    return Trial(X, y, len(train.X), has_classes=train.has_classes)
 
 
 def _without_leaks(trial: Trial) -> Trial:
@@ -130,7 +137,9 @@ def _with_folds(trial: Trial) -> Trial:
         return replace(trial, how=f"cross-validation in {folds}")
     n_groups = trial.groups.max() + 1
     are_lone = (
-        not isinstance(trial.y, StepLabels) and in_one_group(trial.strata, trial.groups).all()
+        trial.has_classes
+        and not isinstance(trial.y, StepLabels)
+        and in_one_group(trial.strata, trial.groups).all()
     )
     if n_groups == 1 or are_lone:
         raise ValueError(
@@ -187,11 +196,13 @@ def _in_stretches(trial: Trial) -> Trial:
     ids = None if trial.X.ids is None else np.repeat(trial.X.ids, N_FOLDS)
     X = collect(stretches).replace(ids=ids, groups=np.arange(len(stretches)) % N_FOLDS)
     how = f"cross-validation in {N_FOLDS} folds that each hold out one stretch of every recording"
-    return Trial(X, StepLabels(steps.labels, codes), how=how, offsets=np.array(offsets))
+    return replace(
+        trial, X=X, y=StepLabels(steps.labels, codes), how=how, offsets=np.array(offsets)
+    )
 
 
 def _warn_of_unlearnt_classes(trial: Trial) -> None:
-    if trial.n_train is not None or isinstance(trial.y, StepLabels):
+    if trial.n_train is not None or isinstance(trial.y, StepLabels) or not trial.has_classes:
         return
     lacking = [np.setdiff1d(trial.y[test], trial.y[train]) for train, test in trial.splits()]
     if unlearnt := np.concatenate(lacking).tolist():

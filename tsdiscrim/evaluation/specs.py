@@ -14,7 +14,9 @@ from tsdiscrim.classifiers import (
     SoundClassifier,
     WordRidge,
 )
-from tsdiscrim.evaluation.models import DETECTOR
+from tsdiscrim.evaluation.models import CLASSIFIERS, DETECTOR
+from tsdiscrim.regressors.sliding import SlidingRegressor
+from tsdiscrim.regressors.word_regressor import WordRegressor
 
 _KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
     "sax-vsm": (SAXVSM, {}),
@@ -23,6 +25,7 @@ _KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
     "word-ridge": (WordRidge, {}),
     "vlwea": (VLWEA, {}),
     "word-detector": (WordDetector, {}),
+    "word-regressor": (WordRegressor, {}),
 }
 _INCIDENTAL = ("random_state", "n_jobs", "verbose")  # recorded apart, or without effect on results
 _USUAL = {"class_weight": None, "n_candidates": None, "check_range": True}  # not spelt out
@@ -67,7 +70,8 @@ class ModelSpec:
         known = {name: value for name, value in incidental if name in kind.get_param_names()}
         model = kind(**self.parameters, **known)
         model = SoundClassifier(model, **self.sound) if self.sound else model
-        return SlidingClassifier(model, **self.sliding) if self.sliding else model
+        slider = SlidingRegressor if self.task == "numbers" else SlidingClassifier
+        return slider(model, **self.sliding) if self.sliding else model
 
 
 def specify(
@@ -77,8 +81,10 @@ def specify(
     sound: bool = False,
 ) -> list[ModelSpec]:
     """Give each setting to those of the named models that have such a parameter."""
-    if DETECTOR in names and (sliding or sound):
-        raise ValueError(f"{DETECTOR} reads whole recordings, with no --window and no --sound.")
+    if DETECTOR in names and sliding:
+        raise ValueError(f"{DETECTOR} reads whole recordings, with no --window.")
+    if sound and not set(names) <= set(CLASSIFIERS):
+        raise ValueError("--sound is for classifiers.")
     bands = None
     if sound:
         usual = SoundClassifier.get_param_defaults()["n_bands"]

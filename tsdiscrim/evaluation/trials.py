@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.labels import stratify
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
 from tsdiscrim.data.steps import StepLabels, count_steps
@@ -33,6 +34,8 @@ class Trial:
     """If the series are stretches of recordings, where each starts in its own."""
     overlaps: Overlaps | None = None
     """Which series share samples. Training leaves out those that do with a tested one."""
+    has_classes: bool = True
+    """Otherwise the targets are numbers, or faults."""
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -42,6 +45,10 @@ class Trial:
     @cached_property
     def strata(self) -> np.ndarray:
         """What folds share out evenly: each series' class, or that of most of its steps."""
+        if not self.has_classes:
+            return (
+                np.zeros(len(self.X), int) if isinstance(self.y, StepLabels) else stratify(self.y)
+            )
         if isinstance(self.y, StepLabels):
             return np.array([count_steps(codes).argmax() for codes in self.y.codes])
         return np.searchsorted(self.labels, self.y)

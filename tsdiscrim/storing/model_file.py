@@ -19,11 +19,14 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.windows import Windowing
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.reading.layout import Layout
+from tsdiscrim.regressors.sliding import SlidingRegressor
+from tsdiscrim.regressors.word_regressor import WordRegressor
 from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.storing.codecs import CODECS, Stored
 from tsdiscrim.storing.detector_arrays import pack_detector, unpack_detector
 from tsdiscrim.storing.range_arrays import pack_ranges, unpack_ranges
+from tsdiscrim.storing.regressor_arrays import pack_regressor, unpack_regressor
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
 
 FORMAT = "tsdiscrim-model"
@@ -46,6 +49,9 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     extra: dict[str, Any] = {}
     if type(model) is WordDetector:
         core, arrays = model, pack_detector(model)
+    elif type(model) in (WordRegressor, SlidingRegressor):
+        core, arrays = model.core, pack_regressor(model.core)
+        extra["sliding"] = None if model is core else {"window": model.window, "step": model.step}
     else:
         core, extra, arrays = _pack_classifier(model)
     schema = core.get_schema()
@@ -130,9 +136,23 @@ def _load(archive: ArrayArchive) -> Any:
     if header["model"] == "WordDetector":
         unpack_detector(archive, _read_schema(header), detector := WordDetector(**parameters))
         return detector
+    if header["model"] == "WordRegressor":
+        return _load_regressor(archive, header, parameters)
     if header["model"] not in CODECS:
         raise ValueError(f"it holds an unknown model, {header['model']!r}")
     return _load_classifier(archive, header, parameters)
+
+
+def _load_regressor(
+    archive: ArrayArchive, header: dict[str, Any], parameters: dict[str, Any]
+) -> Any:
+    unpack_regressor(archive, _read_schema(header), model := WordRegressor(**parameters))
+    if header["sliding"] is None:
+        return model
+    Windowing.checked(**header["sliding"])
+    sliding = SlidingRegressor(model.clone(), **header["sliding"])
+    sliding.set_estimator(model)
+    return sliding
 
 
 def _load_classifier(
