@@ -35,7 +35,7 @@ def make_parser() -> argparse.ArgumentParser:
         ("inspect", "show how a file or a folder is read, and why", _inspect),
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
         ("fit", "learn from labelled series and save the model", _fit),
-        ("predict", "label series with a saved model, or raise its alarms", _predict),
+        ("predict", "give labels, alarms or numbers by a saved model", _predict),
         ("adapt", "teach a saved model a new person or class from a few series", _adapt),
         ("explain", "show which part of one series decided its label", _explain),
         ("export", "write a saved model as C for a microcontroller", _export),
@@ -91,6 +91,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("--resamples", type=_at_least(1), default=1, metavar="N", help="run resamples 0 to N-1")
     add("--out", type=Path, metavar="CSV", help="save each result here, and resume from it")
     add("--mistakes", type=Path, metavar="CSV", help="list what was predicted wrong, surest first")
+    add("--plot", type=Path, metavar="PNG", help="for word-regressor: predicted against true")
     add("--export", type=Path, metavar="DIR", help="write accuracy tables in tsml-eval's layout")
     add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
 

@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from tsdiscrim.cli.arguments import sliding_options
 from tsdiscrim.cli.inputs import read_training, settings_of
-from tsdiscrim.cli.outputs import MISTAKES, check_kind, check_outputs
-from tsdiscrim.cli.printing import note, write_csv
+from tsdiscrim.cli.outputs import MISTAKES, PICTURE, check_kind, check_outputs
+from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.evaluation.classification import FIGURES, format_figures
 from tsdiscrim.evaluation.evaluating import judge
@@ -42,14 +42,17 @@ def run(args: Namespace) -> int:
         [*args.data_dir.rglob("*.ts"), *args.data_dir.rglob("*_T*.tsv")] if args.data_dir else []
     )
     tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
-    check_outputs([args.out, args.mistakes, *tables], inputs, args.pattern)
+    check_outputs([args.out, args.mistakes, args.plot, *tables], inputs, args.pattern)
     check_kind(args.mistakes, MISTAKES)
+    check_kind(args.plot, PICTURE)
     check_size("--resamples", args.resamples, MAX_RESAMPLES)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     model_names = args.model or COMPARED_MODELS
     specs = specify(
         model_names, settings_of(args, model_names[0]), sliding_options(args), args.sound
     )
+    if args.plot is not None and specs[0].task != "numbers":
+        raise ValueError("--plot draws predicted against true numbers, for word-regressor.")
     if any(spec.task != "classes" for spec in specs):
         return _run_alone(args, specs, n_jobs)
     with exclusive(args.out):
@@ -96,7 +99,9 @@ def _run_alone(args: Namespace, specs: list[ModelSpec], n_jobs: int) -> int:
         raise ValueError(
             "--out, --mistakes, --export, --scheduler and --resamples are for classifiers."
         )
-    print(judge(specs[0].build(args.seed, n_jobs), _plan(args, specs[0]), name))
+    print(result := judge(specs[0].build(args.seed, n_jobs), _plan(args, specs[0]), name))
+    if args.plot is not None:
+        write_picture(result.plot(), args.plot)
     return 0
 
 

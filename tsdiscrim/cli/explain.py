@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.outputs import PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import print_table, write_picture
@@ -28,16 +27,22 @@ def run(args: Namespace) -> int:
             "A detector's alarms come with their reasons; see predict, and its --plot."
         )
     stretch = {name: at for name in ("start", "stop") if (at := getattr(args, name)) is not None}
-    if stretch and not isinstance(model, SlidingClassifier):
+    if stretch and not hasattr(model, "window"):
         raise ValueError("--start and --stop need a model that was fitted with --window.")
     X = read_for(model, args.data, args, is_told=False).X
-    label, versus = (_as_class(text, model.classes_.tolist()) for text in (args.label, args.versus))
     x = X[check_row(args.row, X, args.data)]
-    explanation = model.explain(x, label, versus, **stretch)
+    if model.task == "classes":
+        classes = [_as_class(text, model.classes_.tolist()) for text in (args.label, args.versus)]
+        explanation = model.explain(x, *classes, **stretch)
+    elif args.label is None and args.versus is None:
+        explanation = model.explain(x, **stretch)
+    else:
+        raise ValueError(f"--label and --versus name classes, and {args.model} predicts a number.")
     if args.out is not None:
         write_picture(explanation.plot(), args.out)
     rival = "" if explanation.versus is None else f" against {explanation.versus}"
-    headline = f"Row {args.row}, class {explanation.label}{rival}: {explanation.summary()}"
+    what = f"class {explanation.label}" if model.task == "classes" else f"{explanation.score:.5g}"
+    headline = f"Row {args.row}, {what}{rival}: {explanation.summary()}"
     print(printable(headline), end="\n\n")
     if isinstance(explanation, SoundExplanation):
         _print_regions(explanation)

@@ -29,10 +29,13 @@ def run(args: Namespace) -> int:
     model.core.verbose, model.core.n_jobs = False, 1  # how this command ran is no part of the model
     save_model(model, args.out)
 
-    windows = f"{model.class_sizes_.sum()} windows of " if spec.sliding else ""
+    count = f"{model.class_sizes_.sum()} " if model.task == "classes" else "the "
+    windows = f"{count}windows of " if spec.sliding else ""
     print(f"Fitted {args.model} to {windows}{len(reading.X)} series.")
     if model.task == "classes":
         print(describe_classes(model))
+    if model.task == "numbers":
+        print(f"Nine in ten held-out errors are within {model.core.fit_.error_within(0.9):.4g}.")
     print(printable(f"Saved {args.out}"))
     return 0
 

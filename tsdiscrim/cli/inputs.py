@@ -9,6 +9,7 @@ from typing import Any
 from tsdiscrim.classifiers import SoundClassifier
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.printing import note
+from tsdiscrim.data.labels import FOR_NUMBERS
 from tsdiscrim.evaluation.models import DETECTOR
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.reading import Reading
@@ -27,17 +28,28 @@ def read_training(
     if like is not None:
         options = replace(options, label_file=args.test_label_file)
         names = like.X.names.channels or like.X.names.columns or ()
-        expected = replace(expected, names=names, n_channels=like.X.n_channels, layout=like.layout)
+        expected = replace(
+            expected,
+            names=names,
+            n_channels=like.X.n_channels,
+            layout=replace(
+                like.layout, is_label_certain=like.layout.is_label_certain or like.has_numbers
+            ),
+        )
     if not needs_labels:
         return _read(path, options, expected)
     reading = _read(path, replace(options, labelled=True), expected)
+    if reading.has_numbers and task == "classes":
+        raise ValueError(f"{path} holds regression targets, not classes. {FOR_NUMBERS}")
     if reading.first_change and args.window is None:
         raise ValueError(
             f"{path}: {reading.first_change}. To learn from labels that change within a "
             "recording, or that leave gaps, give a window (--window)."
         )
+    reading = replace(reading, has_numbers=task == "numbers")
     if (
         not args.sound
+        and task == "classes"
         and like is None
         and (reading.paths or [path.name])[0].lower().endswith(".wav")
     ):
@@ -65,7 +77,12 @@ def expected_by(model: Any) -> Expected:
         names=schema.names.channels or schema.names.columns or (),
         n_channels=schema.n_channels,
         window=getattr(model, "window", None),
-        layout=replace(layout, rate=schema.rate),
+        # No classes can tell a regressor's targets from samples, so their column is remembered.
+        layout=replace(
+            layout,
+            rate=schema.rate,
+            is_label_certain=layout.is_label_certain or model.task == "numbers",
+        ),
         sound=model.layer(SoundClassifier) is not None,
     )
 

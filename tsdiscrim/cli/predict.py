@@ -10,6 +10,7 @@ from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.alarms import predict_alarms
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import label_live
+from tsdiscrim.cli.numbers import predict_numbers
 from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture, write_tables
 from tsdiscrim.data.steps import StepLabels, count_steps
@@ -33,9 +34,10 @@ def run(args: Namespace) -> int:
     check_kind(args.out, PREDICTIONS)
     check_kind(args.plot, PICTURE)
     model = load_model(args.model)
-    if model.task == "alarms":
+    if model.task != "classes":
         _refuse_class_options(args, is_live)
-        predict_alarms(args, model)
+        model.core.n_jobs = args.jobs
+        (predict_alarms if model.task == "alarms" else predict_numbers)(args, model)
         return 0
     classifier = model.core
     if args.timeline is None:  # the mean of a recording's windows would hide its events

@@ -63,7 +63,11 @@ def find_label_column(
                 f"may hold the labels, but so may {table.call(last)}, the last", at_last, at_first
             )
     if is_measured or is_numbered:
-        how = "looks like measurements, not labels" if is_measured else "is headed like a sample"
+        how = (
+            "looks like measurements, not labels, unless for word-regressor"
+            if is_measured
+            else "is headed like a sample"
+        )
         raise ask(how, at_first, at_last)
     if (
         len(table) >= _LEAST_ROWS

@@ -13,7 +13,7 @@ from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.spellings import as_values
 from tsdiscrim.support.checks import MAX_RECORDING, check_size
-from tsdiscrim.support.text import listed
+from tsdiscrim.support.text import is_number, listed
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Reading:
     """Where the "labels", "ids", "times" and "groups" came from."""
     paths: list[str] | None = None
     """Of a folder's series, within it."""
+    has_numbers: bool = False
+    """Whether the file itself says that its labels are a regressor's targets."""
 
     @classmethod
     def of(cls, series: Any, spellings: Sequence[str] | None, origin: str) -> "Reading":
@@ -75,8 +77,21 @@ class Reading:
         """Return the labels as `fit` takes them: some known `classes`, or numbers, or text."""
         if self.labels is None:
             return None
+        if self.has_numbers:
+            return self.numbers()
         is_varied = not self.first_change or len(self.spellings) > 20
         values = as_values(self.spellings, classes, may_be_measured=is_varied)
+        return StepLabels.merged(values, self.steps.codes) if self.first_change else values
+
+    def numbers(self) -> Any:
+        """Return the labels as a regressor's targets, or None."""
+        if self.labels is None:
+            return None
+        if words := [label for label in self.spellings if not is_number(label)]:
+            raise ValueError(
+                f"A regressor predicts numbers, but the labels hold {listed(words, 3)}."
+            )
+        values = np.array([float(label.replace(",", ".")) for label in self.spellings])
         return StepLabels.merged(values, self.steps.codes) if self.first_change else values
 
     def describe(self) -> str:

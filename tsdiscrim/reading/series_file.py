@@ -154,7 +154,8 @@ def read_series(
         rename_labels={str(old): str(new) for old, new in (rename_labels or {}).items()},
     )
     reading = read_file(path, options)
-    X, y = reading.X, reading.targets()
+    with naming(path):
+        X, y = reading.X, reading.targets()
     keys = [X.ids] * return_ids + [X.groups] * return_groups
     return X, y.to_list() if reading.first_change else y, *keys
 

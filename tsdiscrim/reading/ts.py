@@ -1,6 +1,7 @@
 """The `.ts` format of sktime and the UEA archive, as real files use it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,9 @@ _COLON_OUTSIDE_BRACKETS = re.compile(r":(?![^()]{0,80}\))")
 def read_ts(text: str, labelled: bool | None) -> Reading:
     """Read a `.ts` file. `labelled` decides only where the header does not."""
     header, rows = _split(text)
-    if _flag(header, "targetlabel"):
-        raise ValueError("it holds regression targets (@targetlabel), not classes")
     if not rows:
         raise ValueError("it holds no series")
-    has_labels = _flag(header, "classlabel")
+    has_labels = (has_numbers := bool(_flag(header, "targetlabel"))) or _flag(header, "classlabel")
     if has_labels is None:
         has_labels = _ends_in_label(*rows[0]) if labelled is None else labelled
 
@@ -55,7 +54,7 @@ def read_ts(text: str, labelled: bool | None) -> Reading:
     classes = header.get("classlabel", [])[1:]
     if has_labels and classes:
         _check_declared(spellings, classes, [number for number, _ in rows])
-    return Reading.of(series, spellings, "the lines' ends")
+    return replace(Reading.of(series, spellings, "the lines' ends"), has_numbers=has_numbers)
 
 
 def _split(text: str) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
