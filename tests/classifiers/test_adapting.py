@@ -57,7 +57,7 @@ def test_a_new_person_is_learnt_and_admitted_and_the_old_model_stays(model):
     accuracy = adapted.score(X, NAMES[y])
     assert accuracy > 0.9
     assert adapted.predict_proba(X).max(axis=1).mean() < accuracy + 0.1
-    assert adapted.novelty(X).mean() < 0.9
+    assert adapted.novelty(new_person(y[:12], 1)).mean() < 0.9 < model.novelty(X).min()
     assert adapted.adaptation_.after > adapted.adaptation_.before
     assert_array_equal(model.predict_proba(waves(y, seed=5)), before)
 

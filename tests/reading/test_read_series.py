@@ -39,7 +39,9 @@ def assert_series_equal(found, expected):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_the_sample_files(name):
     expected = EXPECTED[name]
-    if "error" in expected:
+    if name == "numeric_target.ts":  # it was refused until there was a regressor
+        assert read_series(INPUTS / name)[1].dtype == float
+    elif "error" in expected:
         with pytest.raises(ValueError, match=name) as caught:
             read_series(INPUTS / name)
         assert all(word in str(caught.value) for word in expected["error"])
