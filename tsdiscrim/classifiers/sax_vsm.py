@@ -94,6 +94,7 @@ class SAXVSM(WordClassifier):
         n_jobs: int | None = 1,
         verbose: bool = False,
         class_weight: Any = None,
+        *,
         check_range: bool = True,
     ) -> None:
         self.window = window

@@ -112,6 +112,7 @@ class VLWEA(WordClassifier):
         n_jobs: int | None = 1,
         verbose: bool = False,
         class_weight: Any = None,
+        *,
         check_range: bool = True,
     ) -> None:
         self.theta = theta

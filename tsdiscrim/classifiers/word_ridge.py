@@ -106,6 +106,7 @@ class WordRidge(WordClassifier):
         verbose: bool = False,
         class_weight: Any = None,
         n_candidates: int | None = None,
+        *,
         check_range: bool = True,
     ) -> None:
         self.n_views = n_views
