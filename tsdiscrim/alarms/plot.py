@@ -1,5 +1,7 @@
 """A picture of a recording with its scores and its alarms."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -22,7 +24,7 @@ _MOST_NAMED = 6
 def plot_alarms(x: Recording, scores: np.ndarray, alarms: pd.DataFrame, rate: float | None) -> Axes:
     """Draw the score above the channels; of many, those with alarms. Return the score's axes."""
     scale, n_channels = Scale.of(rate, x.clock.own_times), len(x.values)
-    names = x.channels or list(range(n_channels))
+    names: list[Any] = x.channels or [*range(n_channels)]
     blamed = [names.index(name) for name in alarms["channel"]]
     shown = sorted(list(dict.fromkeys([*blamed, *range(n_channels)]))[:MAX_PANELS])
     _, (top, *panels) = pyplot.subplots(

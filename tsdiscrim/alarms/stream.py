@@ -48,7 +48,7 @@ class AlarmStream:
     @property
     def current(self) -> str | None:
         """The reason of the alarm that is open, or None."""
-        return self._monitor.open and self._monitor.open.cause.reason
+        return None if self._monitor.open is None else self._monitor.open.cause.reason
 
     def push(self, samples: Any) -> pd.DataFrame:
         """Take the next samples, in any form that `Stream.push` takes."""

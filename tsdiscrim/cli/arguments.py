@@ -53,7 +53,8 @@ def file_options(args: argparse.Namespace) -> FileOptions:
     given = {field.name: getattr(args, field.name) for field in fields(FileOptions)}
     for name in ("ignore_columns", "keep_columns", "missing"):
         given[name] = tuple(given[name])
-    return FileOptions(**given | {"rename_labels": dict(args.rename_labels)})
+    given["rename_labels"] = dict(args.rename_labels)
+    return FileOptions(**given)
 
 
 def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:

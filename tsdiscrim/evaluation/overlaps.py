@@ -116,9 +116,8 @@ def _goes_on(earlier: np.ndarray, later: np.ndarray) -> bool:
     if not np.array_equal(earlier[:, :length], shared, equal_nan=True):
         return False
     head = shared[:, :_BLOCK]
-    return (
-        len(np.unique(head)) >= _LEAST_VALUES or np.count_nonzero(np.diff(head)) >= _LEAST_CHANGES
-    )
+    n_changes = int(np.count_nonzero(np.diff(head)))
+    return len(np.unique(head)) >= _LEAST_VALUES or n_changes >= _LEAST_CHANGES
 
 
 def _chain(links: list[tuple[int, int, int]], lengths: np.ndarray) -> Overlaps:

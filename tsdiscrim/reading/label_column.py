@@ -6,7 +6,7 @@ from tsdiscrim.data.headings import are_numbered, are_whole
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.spellings import match_classes, whole_number, with_point
 from tsdiscrim.reading.table import HEAD_COLUMNS, Table, as_numbers, holds_text
-from tsdiscrim.support.question import Question
+from tsdiscrim.support.question import Answer, Question
 
 _LEAST_ROWS = 8  # to tell a column of few values from its neighbour
 
@@ -20,9 +20,9 @@ def find_label_column(
     last = columns[-1] if table.width > HEAD_COLUMNS else max(used & set(columns), default=first)
     cells = table.text(first)
     at_first, at_last = ({"label_column": table.name(column)} for column in (first, last))
-    others = [{"labelled": False}, {"layout": "recording"}]
+    others: list[Answer] = [{"labelled": False}, {"layout": "recording"}]
 
-    def ask(doubt: str, *answers: dict[str, object]) -> Question:
+    def ask(doubt: str, *answers: Answer) -> Question:
         return Question(f"{table.call(first)} {doubt}", *answers, *others)
 
     if holds_text(cells.value_counts().to_dict()):

@@ -48,7 +48,7 @@ class Layout:
     def completing(self, options: FileOptions, names: Sequence[str] = MEANING) -> FileOptions:
         """Add to a user's options those that were stated for the training data."""
         blank = FileOptions()
-        stored = {
+        stored: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in self.form.items()
             if name in names and getattr(options, name) == getattr(blank, name)

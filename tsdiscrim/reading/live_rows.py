@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -142,7 +143,7 @@ class LiveRows:
 
     def _parse_times(self, cells: list[str]) -> Stamps:
         assert self._time is not None
-        options = clock_options(self._options) | {"time_format": self._time_format}
+        options: dict[str, Any] = clock_options(self._options) | {"time_format": self._time_format}
         # A whole stamp leads, since the first one's spelling says how all are read.
         leader = self._table.first_cells(self._time)[-1]
         heading = clock_heading(self._table, self._time)
@@ -172,7 +173,8 @@ def _read_head(
 ) -> tuple[list[Line], Dialect, list[str]]:
     """Return the first lines, their dialect, and those of them that are usual rows."""
     head: list[Line] = []
-    dialect, rows, n_numbers = Dialect(), [], 0
+    rows: list[str] = []
+    dialect = Dialect()
     for block in blocks:
         if len(head) <= _PATIENCE < len(head) + len(block) and len(block) < _PATIENCE:
             warn(
