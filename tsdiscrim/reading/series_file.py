@@ -1,51 +1,36 @@
 """Reading a file or a folder of series, in whichever format it is."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.data.clock import Clock
-from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading import formats
-from tsdiscrim.reading.arff import read_arff
-from tsdiscrim.reading.arrays import read_array, read_arrays, read_frame
-from tsdiscrim.reading.assembling import read_table
-from tsdiscrim.reading.delimited import read_delimited
-from tsdiscrim.reading.folder import read_folder, with_fields
 from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
 from tsdiscrim.reading.layout import MEANING, SAVING, Expected
+from tsdiscrim.reading.opening import read_path
 from tsdiscrim.reading.options import (
     KINDS,
     LONG,
     RECORDING,
     TIME_UNIT_NAMES,
-    WIDE,
     Column,
     FileOptions,
 )
-from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins
-from tsdiscrim.reading.text_file import first_bytes, read_text
-from tsdiscrim.reading.ts import read_ts
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import fold
 
-_OF_VALUES, _OF_SAVING = ("missing", "rename_labels"), ("decimal", "encoding", "array", "sheet")
-_ARCHIVE_FILE = re.compile(r"\w+_(TRAIN|TEST)(\.tsv|\.txt)?")
-_TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
+_OF_VALUES = ("missing", "rename_labels")
 
 
 def read_series(
@@ -177,7 +162,7 @@ def read_file(
     path, expected = Path(path), expected or Expected()
     options = expected.layout.completing(options, _OF_VALUES)
     if options.label_file is None:
-        reading = _read_path(path, options, expected)
+        reading = read_path(path, options, expected)
     else:
         reading = _read_with_label_file(path, Path(options.label_file), options, expected)
     with naming(path):
@@ -287,92 +272,8 @@ def _read_with_label_file(
     is_by_intervals = {"start", "onset", "begin"} & {key[:5] for key in getattr(labels, "keys", ())}
     if is_by_intervals and not options.layout and not path.is_dir():
         own = replace(own, layout=RECORDING)
-    reading = _read_path(path, own, expected)
+    reading = read_path(path, own, expected)
     if not reading.paths and reading.X.ids is None and len(reading.X) == 1:
         reading = replace(reading, paths=[path.name])
     with naming(f"the label file {label_path}"):
         return apply_label_file(reading, labels, options, keeps_all=expected.classes is not None)
-
-
-def _read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
-    if path.is_dir() and (options.pattern or not _is_partitioned(path)):
-        read_one = partial(_read_one, expected=replace(expected, recording=True))
-        each = replace(options, labelled=options.labelled and None)
-        reading = read_folder(path, each, expected, read_one)
-    else:
-        reading = _read_one(path, options, expected)
-        depth = 1 + (options.pattern or "").count("/")
-        if options.pattern and (
-            own := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
-        ):
-            reading = with_fields(reading, own * len(reading.X), options)
-    if (rate := options.rate) is None:
-        return reading
-
-    def state(clock: Clock) -> Clock:
-        return clock if expected.sound and clock.hertz else clock.at_rate(rate, str(path))
-
-    return replace(reading, X=reading.X.map_clocks(state))
-
-
-def _is_partitioned(folder: Path) -> bool:
-    """Tell one Parquet table in parts from a folder of recordings."""
-    parts = [path for path in list_files(folder) if not Path(path).name.startswith("_")]
-    in_parts = (re.fullmatch(r"([^/=]+=[^/]*/)+[^/]+|part-\d[^/]*", path) for path in parts)
-    is_parquet = bool(parts) and all(path.endswith(".parquet") for path in parts)
-    return is_parquet and (folder.suffix == ".parquet" or all(in_parts))
-
-
-def _read_one(path: Path, options: FileOptions, expected: Expected) -> Reading:
-    """Read a file as the training data were; if it was saved otherwise, as it is."""
-    if _ARCHIVE_FILE.fullmatch(path.name) and not options.layout and options.time_column is None:
-        is_open = options.label_column is None and options.labelled is not False
-        options = replace(
-            options,
-            layout=WIDE,
-            label_column=0 if is_open and _starts_in_number(path) else options.label_column,
-        )
-    stored, errors = expected.layout, []
-    usual = stored.completing(options)
-    tries = [usual, stored.completing(usual, _OF_SAVING), options]
-    for number, own in enumerate(tries):
-        try:
-            if own not in tries[:number]:
-                with naming(path):
-                    return _read_format(path, own, expected)
-        except ValueError as error:
-            errors.append(error)
-    raise errors[0]
-
-
-def _starts_in_number(path: Path) -> bool:
-    return bool(re.match(rb"\s*-?\d", first_bytes(path)))
-
-
-def _read_format(path: Path, options: FileOptions, expected: Expected) -> Reading:
-    suffix = path.suffix.lower()
-    is_binary = first_bytes(path).startswith(formats.BEGINNINGS.get(suffix, ()))
-    match ".parquet" if path.is_dir() else suffix if is_binary else None:
-        case ".npy":
-            return read_array(formats.read_npy(path), options, expected)
-        case ".npz":
-            return read_arrays(formats.read_npz(path), options, expected)
-        case ".mat":
-            return read_arrays(formats.read_mat(path), options, expected)
-        case ".parquet":
-            return read_frame(formats.read_parquet(path), options, expected)
-        case ".xlsx":
-            return read_table(formats.read_xlsx(path, options, expected), options, expected)
-        case ".wav":
-            samples, rate = formats.read_wav(path, as_mono=expected.sound)
-            return Reading(Recordings(samples[None], rate=rate))
-
-    text = read_text(path, options.encoding)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if re.match(r'\s*\{\s*"', text):
-        return Reading(formats.read_json(text))
-    if suffix not in (".ts", ".arff") and (tag := _TAG.search(text, endpos=20_000)):
-        suffix = ".arff" if tag[1].lower() == "relation" else ".ts"
-    if suffix in (".ts", ".arff"):
-        return (read_ts if suffix == ".ts" else read_arff)(text, options.labelled)
-    return read_table(read_delimited(text, path, options, expected), options, expected)
