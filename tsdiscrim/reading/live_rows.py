@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -39,17 +39,18 @@ class LiveRows:
     ) -> None:
         self._options = replace(expected.layout.completing(options), layout=RECORDING, skip_rows=0)
         self._expected = replace(expected, recording=True)
-        self._blocks = _numbered(blocks, options.skip_rows or 0)
+        self._blocks = _numbered(blocks, expected.layout.completing(options).skip_rows or 0)
         self._slips: SlipFilter[tuple[int, np.ndarray, str]] = SlipFilter()
         self.n_skipped = self.first_skipped = 0
         self._head, self._dialect, self._rows = _read_head(self._blocks, expected.n_channels or 1)
         self._width = len(self._split(self._rows[0]))
-        self._header: list[str] = []
-        late = [at for at, (_, line) in enumerate(self._head) if self._is_header(self._split(line))]
-        early = [at for at in late if at < len(self._head) // 2]
-        if early:  # rows above the header were left in the port by an earlier run
-            self._head = self._head[early[0] :]
-        self._decide([self._head[at - early[0]][1] for at in early[:2] if at - early[0] < 2])
+        top = [line for _, line in self._head]
+        top = top[: top.index(self._rows[0]) + _HEAD_ROWS // 2]
+        first = next((at for at, line in enumerate(top) if self._is_header(line)), len(top))
+        header = list(takewhile(self._is_header, top[first:]))
+        if header:  # rows above it were left in the port by an earlier run
+            self._head = self._head[first:]
+        self._decide(header)
 
     def _decide(self, header: list[str]) -> None:
         """Find the columns' roles, by a header and the first rows."""
@@ -97,23 +98,14 @@ class LiveRows:
     def _split(self, line: str) -> list[str]:
         return self._dialect.split(self._dialect.tidy(line))
 
-    def _is_header(self, cells: list[str]) -> bool:
-        filled = list(filter(None, cells))
-        if (
-            len(filled) < self._width - 1
-            or len(cells) > self._width
-            or not filled
-            or any(map(is_number, cells))
-        ):
+    def _is_header(self, line: str) -> bool:
+        """Tell a row of names or units from a boot message."""
+        cells = self._split(line)
+        words = [cell for cell in cells if cell and not is_number(cell) and ":" not in cell]
+        if not self._width - 1 <= len(words) <= len(cells) <= self._width:
             return False
-        names = set(map(fold, self._expected.names))
-        is_named = bool(names & set(map(fold, cells)))
-        return is_named or (
-            self._width > 1
-            and not self._header
-            and all(cell[0].isalpha() and ":" not in cell for cell in filled)
-            and len(filled) >= len(self._expected.names)
-        )
+        is_named = bool(set(map(fold, self._expected.names)) & set(map(fold, words)))
+        return is_named or (len(words) > 1 and not any(map(is_number, cells)))
 
     def _parse(self, number: int, line: str) -> tuple[int, np.ndarray, str] | None:
         cells = self._split(line)
