@@ -18,6 +18,7 @@ from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.novelty import Novelty
 from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.scorer import ViewScorer
+from tsdiscrim.views.views import Views
 
 
 class Adaptation(NamedTuple):
@@ -30,73 +31,84 @@ class Adaptation(NamedTuple):
     """With each example held out in turn."""
 
 
-def adapt_words(model: WordClassifier, source: Source, y: Any, workers: Workers) -> Any:
+def adapt_words(
+    model: WordClassifier, source: Source, y: Any, workers: Workers
+) -> tuple[Any, Adaptation]:
     """Return a new fitted model. The views stay, and so old series' words mean what they did."""
     fit, memory = model.get_fit(), _memory_of(model)
-    labels, places, classes = _join_labels(model.classes_, y, source.n_series)
     views, mean_bag = fit.attributes["views_"], fit.attributes["mean_bag_"]
+    labels, places, classes = _join_labels(model.classes_, y, source.n_series)
     check_table_size(len(labels), views.n_columns)
     sizes = np.bincount(classes, minlength=len(labels))
     sizes[places] += model.class_sizes_
     is_new = ~np.isin(np.arange(len(labels)), places)
 
+    # From series to features, as in training.
     rows = stratified_order(classes, np.random.default_rng(0))[: sample_size(len(views))]
-    groups = SampledBags(source, rows, views.preparation, workers).map(
-        lambda _, b: b, views, "counting"
-    )
-    bags, classes = np.concatenate(list(groups), axis=1).reshape(len(rows), -1), classes[rows]
-    if not (has_words := bags.any(axis=1)).all():
-        raise ValueError(
-            f"To learn from, {source.call(rows[has_words.argmin()])} is too short, or all missing."
-        )
+    bags, classes = _count_bags(source, rows, views, workers), classes[rows]
     scales = memory.scales.repeat(N_COLUMNS).astype(np.float32)
     features = (bags - mean_bag.astype(np.float32)) * scales
 
     # Back from calibrated scores to those of least squares, which add up to 1.
     coef, intercept = np.zeros((len(labels), len(scales)), np.float32), np.zeros(len(labels))
     coef[places] = (model.coef_ - model.coef_.mean(axis=0)) / memory.factor
-    intercept[places] = (fit.intercept - fit.intercept.mean()) / memory.factor + 1 / len(places)
+    intercept[places] = _centred(fit.intercept) / memory.factor + 1 / len(places)
     scores = bags @ coef.T + intercept
+
+    # The change, and calibration again.
     memory = replace(memory, classes=places[memory.classes])
     change = fit_change(memory, features, classes, scores, is_new)
     added, gains = change.coef * scales, change.factor * change.boosts
     coef = (change.trust * coef + added) * gains[:, None].astype(np.float32)
     intercept = gains * (change.trust * intercept + change.bias - added @ mean_bag)
+    intercept += _keep_class_weights(model, labels, sizes, is_new)
 
-    # Class weights go on as they were. A new class is not balanced up for having few examples.
-    intercept[places] += _centred(model.intercept_ - fit.intercept)
-    weights = model.get_fitted_arguments()["class_weight"]
-    intercept -= np.log(class_weights(weights, labels, sizes)) * (
-        ~is_new | isinstance(weights, str)
-    )
     memory = replace(memory.with_examples(features, classes), factor=change.factor)
-    attributes = {
-        "memory_": memory,
-        "novelty_": _admit(fit.attributes["novelty_"], memory, mean_bag),
-    }
+    novelty = _admit(fit.attributes["novelty_"], memory, mean_bag)
+    attributes = fit.attributes | {"memory_": memory, "novelty_": novelty}
     ranges = fit.ranges and fit.ranges.admitting(source)
-    new_fit = Fit(
-        ViewScorer(views, coef, mean_bag),
-        _centred(intercept),
-        fit.attributes | attributes,
-        ranges=ranges,
+    schema = model.get_schema()
+    schema = replace(schema, longest=max(schema.longest or 1, int(source.lengths.max())))
+    adapted = type(model)(**model.get_fitted_arguments())
+    scorer = ViewScorer(views, coef, mean_bag)
+    adapted.set_fit(
+        schema, labels, sizes, Fit(scorer, _centred(intercept), attributes, ranges=ranges)
     )
 
-    adapted = type(model)(**model.get_fitted_arguments())
-    schema = model.get_schema()
-    longest = max(schema.longest or 1, int(source.lengths.max()))
-    adapted.set_fit(replace(schema, longest=longest), labels, sizes, new_fit)
+    before = _accuracy(np.where(is_new, -np.inf, scores), classes, is_new)
+    after = _accuracy(change.held_out, classes, is_new)
+    return adapted, Adaptation(source.n_series, labels[is_new].tolist(), before, after)
+
+
+def _count_bags(source: Source, rows: np.ndarray, views: Views, workers: Workers) -> np.ndarray:
+    sampled = SampledBags(source, rows, views.preparation, workers)
+    groups = list(sampled.map(lambda _, bags: bags, views, "counting"))
+    bags = np.concatenate(groups, axis=1).reshape(len(rows), -1)
+    if not (has_words := bags.any(axis=1)).all():
+        name = source.call(rows[has_words.argmin()])
+        raise ValueError(f"To learn from, {name} is too short, or all missing.")
+    return bags
+
+
+def _keep_class_weights(
+    model: WordClassifier, labels: np.ndarray, sizes: np.ndarray, is_new: np.ndarray
+) -> np.ndarray:
+    """Return what keeps the old classes weighted as they were, whatever their sizes are now.
+
+    A new class has the weight that a dict gives it, but is not balanced up for its few examples.
+    """
+    given = model.get_fitted_arguments()["class_weight"]
+    shifts = -np.log(class_weights(given, labels, sizes))
+    shifts[~is_new] += _centred(model.intercept_ - model.get_fit().intercept)
+    return shifts if isinstance(given, str) else np.where(is_new, 0, shifts)
+
+
+def _accuracy(scores: np.ndarray, classes: np.ndarray, is_new: np.ndarray) -> float | None:
+    """Leave out the only example of a new class, which could not be right when held out."""
     is_judged = (np.bincount(classes)[classes] > 1) | ~is_new[classes]
-    before, after = (
-        float(np.mean((own.argmax(axis=1) == classes)[is_judged]))
-        if is_judged.sum() >= LEAST_JUDGED
-        else None
-        for own in (np.where(is_new, -np.inf, scores), change.held_out)
-    )
-    vars(adapted)["adaptation_"] = Adaptation(
-        source.n_series, labels[is_new].tolist(), before, after
-    )
-    return adapted
+    if is_judged.sum() < LEAST_JUDGED:
+        return None
+    return float(np.mean((scores.argmax(axis=1) == classes)[is_judged]))
 
 
 def _memory_of(model: WordClassifier) -> Memory:

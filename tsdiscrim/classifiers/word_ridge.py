@@ -154,7 +154,9 @@ class WordRidge(WordClassifier):
         return assemble(selection.views, coef, intercept, *parts)._replace(held_out=held_out)
 
     def _adapted(self, source: Source, y: Any) -> Self:
-        return adapt_words(self, source, y, self._workers())
+        adapted, report = adapt_words(self, source, y, self._workers())
+        adapted.adaptation_ = report
+        return adapted
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
