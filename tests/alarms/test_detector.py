@@ -117,6 +117,7 @@ def test_an_alarm_is_told_within_the_delay_while_it_lasts(detector):
     x[1000:, 0] = 269
     step, row = next((n, rows) for n, sample in enumerate(x) if len(rows := stream.push(sample)))
     assert row.stop.isna().all()
+    assert row.reason[0].startswith("level 2")
     assert step <= row.start[0] + stream.delay
     assert stream.current is not None
 

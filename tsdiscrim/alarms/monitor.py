@@ -77,22 +77,24 @@ class Monitor:
         start, stop = self._first + int(run[0]), self._first + int(run[-1]) + 1
         if self.open is not None and start - self.open.stop >= CALM_STEPS:
             self._end_alarm()
-        peak, margin = int(run[scores[run].argmax()]), self._normal.margin
-        first = max(int(run[0]) - margin, 0) // HOP * HOP
-        near, steps = (
-            self._points[:, first : run[-1] + margin + 1],
-            slice(run[0] - first, run[-1] + 1 - first),
-        )
-        kind, cause = self._normal.find_cause(near, steps, peak - first, self._sensitivity)
+        peak = int(run[scores[run].argmax()])
+        kind, cause = self._find_cause(run[0], run[-1] + 1, peak)
         alarm = Alarm(start, stop, float(scores[peak]), cause, (kind, float(scores[peak])))
-        if (earlier := self.open) is None:
-            self._news.append(alarm)
-        else:
+        if (earlier := self.open) is not None:
             plainer = max(earlier, alarm, key=lambda own: own.rank)
-            alarm = replace(
-                plainer, start=earlier.start, stop=stop, score=max(earlier.score, alarm.score)
-            )
+            highest = max(earlier.score, alarm.score)
+            alarm = replace(plainer, start=earlier.start, stop=stop, score=highest)
+        else:
+            # Words grow rare a little before a sensor dies, which the margin already shows.
+            _, foreseen = self._find_cause(run[0], run[0] + self._normal.margin // 2, peak)
+            self._news.append(replace(alarm, cause=cause if kind else foreseen))
         self.open = alarm
+
+    def _find_cause(self, start: int, stop: int, peak: int) -> tuple[int, Cause]:
+        first = max(start - self._normal.margin, 0) // HOP * HOP
+        near = self._points[:, first : max(stop, peak) + self._normal.margin]
+        steps = slice(start - first, stop - first)
+        return self._normal.find_cause(near, steps, peak - first, self._sensitivity)
 
     def _end_alarm(self) -> None:
         if self.open is not None:

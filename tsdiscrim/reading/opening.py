@@ -30,6 +30,7 @@ _TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE
 
 
 def read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
+    """Read a file or a folder, with what a pattern and a stated rate add."""
     if path.is_dir() and (options.pattern or not _is_partitioned(path)):
         read_one = partial(_read_one, expected=replace(expected, recording=True))
         each = replace(options, labelled=options.labelled and None)
