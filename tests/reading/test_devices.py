@@ -286,3 +286,15 @@ def test_other_costly_inputs_are_refused(run, monkeypatch):
             Path("w", name).mkdir(parents=True, exist_ok=True)
             wavfile.write(f"w/{name}/1.wav", rate, np.ones(900, np.int16))
         assert "rate must be" in run(f"fit w --sound --out m.npz {options}", 1).err
+
+
+def test_a_spreadsheets_days_are_not_taken_for_seconds():
+    noise(50).assign(time=46_000 + np.arange(50) / 1440).to_csv("a.csv", index=False)
+    (X, _), asked = answering("a.csv")
+    assert (asked, X.rate) == (["time_unit"], pytest.approx(1 / 60))
+
+
+def test_numbered_samples_go_by_their_numbers_and_accents_by_their_text():
+    Path("a.csv").write_text("label,t1,t10,t2\ncaf\u00e9,1,3,2\ncafe\u0301,4,6,5\n", "utf-8")
+    X, y = read_series("a.csv")
+    assert (X.tolist(), len(set(y))) == ([[[1, 2, 3]], [[4, 5, 6]]], 1)

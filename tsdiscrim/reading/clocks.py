@@ -11,7 +11,10 @@ from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import TIME_UNITS
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
+
+_ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
 
 def clock_heading(table: Table, column: int) -> str:
@@ -33,7 +36,21 @@ def order_rows(
     is_typed &= options.time_format is None or values.dtype.kind in "mM"
     cells = pd.Index(values) if is_typed else np.asarray(table.filled_text(column, "time"))
     stamps = read_stamps(cells, table.place, clock_heading(table, column), **clock_options(options))
+    if stamps.unit is None and options.rate is None and _are_serial_days(stamps.times):
+        raise Question(
+            f"{table.call(column)} may count days, as a spreadsheet's dates do, or seconds",
+            {"time_unit": "d"},
+            {"time_unit": "s"},
+        )
     return arrange(stamps, series, table.place, advice)
+
+
+def _are_serial_days(times: np.ndarray) -> bool:
+    """Tell days since 1900, in steps that would be round seconds, minutes or an hour."""
+    if len(times) < 3 or not 30_000 < times[0] < 60_000:
+        return False
+    seconds = np.median(np.abs(np.diff(times[:1000]))) * TIME_UNITS["d"]
+    return bool(0 < seconds < 1.5 or np.isclose(seconds, _ROUND_SECONDS, rtol=0.01).any())
 
 
 def measure_clocks(

@@ -259,11 +259,12 @@ def _count_interleaved(keys: list[str]) -> int:
 
 
 def _with_channels(table: Table, layout: Layout, expected: Expected) -> Layout:
-    """Split a wide table's samples into the channels that their headings name."""
+    """Order a wide table's samples by their numbers, in the channels that their headings name."""
     parts = {c: part for c in layout.samples if (part := headings.split_numbered(table.keys[c]))}
     n_channels = _count_interleaved(list(filter(None, (table.keys[c] for c in layout.samples))))
-    if n_channels == 1 or expected.n_channels == 1:
-        return layout
     stems = list(dict.fromkeys(stem for stem, _ in parts.values()))
+    is_one = len(stems) == 1 and stems != [""] and len(set(parts.values())) == len(layout.samples)
+    if not is_one and (n_channels == 1 or expected.n_channels == 1):
+        return layout
     samples = sorted(parts, key=lambda column: (stems.index(parts[column][0]), parts[column][1]))
     return replace(layout, samples=tuple(samples), n_interleaved=n_channels)

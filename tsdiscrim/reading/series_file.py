@@ -24,7 +24,7 @@ from tsdiscrim.reading.options import (
     FileOptions,
 )
 from tsdiscrim.reading.reading import Reading
-from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins
+from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
@@ -180,6 +180,7 @@ def read_file(
     if options.labelled is False:
         reading = replace(reading, labels=None, first_change="")
     reading = reading.renamed(options.rename_labels)
+    reading = reading.renamed(unify_accents(reading.spellings, expected.classes or ()))
     with naming(path):
         query_twins(
             reading.spellings,

@@ -1,6 +1,7 @@
 """What the text in a cell stands for, in every format: a label, an id or a sample."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -73,6 +74,14 @@ def match_classes(spellings: Sequence[str] | np.ndarray, classes: Iterable[objec
         for spelling in set(spellings)
     }
     return np.array([found[spelling] for spelling in spellings], np.int64)
+
+
+def unify_accents(spellings: Iterable[str], classes: Iterable[object]) -> dict[str, str]:
+    """Rename labels that are one text in two Unicode forms, as from macOS and from Windows."""
+    firsts: dict[str, str] = {}
+    every = dict.fromkeys([*map(str, classes), *spellings])
+    unified = {own: firsts.setdefault(unicodedata.normalize("NFC", own), own) for own in every}
+    return {old: new for old, new in unified.items() if old != new}
 
 
 def query_twins(
