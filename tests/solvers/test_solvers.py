@@ -46,11 +46,10 @@ def test_the_exact_solver_matches_scikit_learn(n_groups):
     assert_allclose(held_out, refitted, atol=1e-4)
 
 
-def test_the_probes_give_the_weights_and_their_size_by_chance(monkeypatch):
-    monkeypatch.setattr(ridge, "N_NULL_DRAWS", 20_000)
+def test_the_probes_give_the_weights_and_their_size_by_chance():
     (features, targets), others = centred_features(), np.random.default_rng(1).random((20, 7))
     projections = ridge.evidence_projections(
-        features @ features.T, targets, None, np.random.default_rng(0)
+        features @ features.T, targets, None, 20_000, np.random.default_rng(0)
     )
     inverse, centred = (
         np.linalg.inv(features @ features.T + 0.1 * np.eye(20)),

@@ -122,7 +122,8 @@ def test_features_are_centred_and_scaled_bags(seed, n_series):
     found = features.Features.of_bags(bags, shares, features.make_buffer(3, n_series))
     scales = np.sqrt(shares / (bags.var(axis=0, dtype=float).sum(axis=1) + features.VARIANCE_FLOOR))
     expected = ((bags - bags.mean(axis=0)) * scales[:, None]).reshape(n_series, -1)
-    assert_allclose(found.combine(np.eye(n_series)), expected, atol=1e-4)
+    found.combine(np.eye(n_series), sums := np.zeros_like(expected))
+    assert_allclose(sums, expected, atol=1e-4)
     parts = [panel[0:2], panel[2:n_series]]
     columns, values, offsets = views.sparse_bags(parts, panel.lengths, scales)
     for series, bag in enumerate((bags * scales[:, None]).reshape(n_series, -1)):

@@ -1,6 +1,5 @@
 """Class vectors by regularised least squares, over many views that are selected by evidence."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +37,7 @@ class WordRidge(WordClassifier):
 
     Parameters
     ----------
-    n_views : int, default 256
+    n_views : int, default 224
         The number of views. Time grows in proportion.
     random_state : int or RandomState, optional
         Seeds the views, the sample and the order of the series.
@@ -49,8 +48,8 @@ class WordRidge(WordClassifier):
     class_weight : "balanced" or dict, optional
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
     n_candidates : int, optional
-        The views that are drawn, of which `n_views` are kept; by default three times as many.
-        With `n_views` itself, nothing is selected.
+        The views that are drawn, of which `n_views` are kept; by default three times as many,
+        falling to twice as many at 224 views. With `n_views` itself, nothing is selected.
     check_range : bool, default True
         Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 
@@ -100,7 +99,7 @@ class WordRidge(WordClassifier):
 
     def __init__(
         self,
-        n_views: int = 256,
+        n_views: int = 224,
         random_state: Any = None,
         n_jobs: int | None = 1,
         verbose: bool = False,
@@ -134,13 +133,12 @@ class WordRidge(WordClassifier):
         centres, distances = fit_centres(
             selection.views, selection.random_features, sample, selection.validation
         )
-        memory = Memory.of(selection.features, sample, targets.sizes)
 
         # From words to scores: a weight for each class and word.
         if n_spare == 0:
             ridge = regress_exactly(selection, sample, workers)
         else:
-            ridge = regress_by_passes(selection, source, targets, held, rng, workers)
+            ridge = regress_by_passes(selection, sample, source, targets, held, rng, workers)
 
         # From scores to probabilities. That is linear too, so it folds into the weights.
         calibration, held_out = _calibrate(selection, ridge, targets, held, n_exact / len(targets))
@@ -149,7 +147,7 @@ class WordRidge(WordClassifier):
         intercept -= intercept.mean()  # what all classes share would pass for a bias
 
         novelty = Novelty.of_held_out(centres, distances, calibration.apply(selection.held_out))
-        memory = replace(memory, factor=calibration.factor)
+        memory = Memory.of(ridge.scales, calibration.factor, ridge.class_means, targets.sizes)
         parts = selection.penalty, ridge.mean_bag, novelty, memory
         return assemble(selection.views, coef, intercept, *parts)._replace(held_out=held_out)
 

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from tsdiscrim.data.sampling import Sample
 from tsdiscrim.solvers.calibration import fit_temperature
 from tsdiscrim.support.arrays import one_hot
-from tsdiscrim.views.features import Features, join
 
 PENALTY = 0.03
 """For features whose variances add up to 1."""
@@ -35,12 +33,11 @@ class Memory:
     n_trained: int
 
     @classmethod
-    def of(cls, features: list[Features], sample: Sample, sizes: np.ndarray) -> "Memory":
-        """Average a sample's features. `sizes` are the classes' in the whole training set."""
-        members = one_hot(sample.classes, len(sizes)).T.astype(np.float32)
-        members /= members.sum(axis=1, keepdims=True)
-        means = np.hstack([part.combine(members) for part in features])
-        return cls(join(features)[1], 1.0, means, np.arange(len(sizes)), sizes, len(sizes))
+    def of(
+        cls, scales: np.ndarray, factor: float, means: np.ndarray, sizes: np.ndarray
+    ) -> "Memory":
+        """Remember the classes of a training set."""
+        return cls(scales, factor, means, np.arange(len(sizes)), sizes, len(sizes))
 
     def with_examples(self, features: np.ndarray, classes: np.ndarray) -> "Memory":
         """Add examples to the means of the adapted classes."""

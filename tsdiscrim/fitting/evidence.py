@@ -12,6 +12,7 @@ from tsdiscrim.views.sampler import FEW_CHANNELS
 from tsdiscrim.views.views import Views
 
 _EVIDENCE_SERIES = 100  # more would cost time and add next to nothing
+_N_DRAWS = 8  # of noise, for the size of weights by chance
 _SERIES_PER_CLASS, _MOST_SERIES = 10, 500
 _NOISE_FLOOR = 1e-3  # keeps a view that hardly varies from standing out by its rounding errors
 
@@ -33,14 +34,14 @@ def weigh_views(
     """Return what each view would add to the fit whose series have the inner products `gram`."""
     few = sample[: count_evidence_series(sample, len(views.preparation.levels))]
     projections = ridge.evidence_projections(
-        gram[: len(few), : len(few)], few.matrix(), few.groups, rng
+        gram[: len(few), : len(few)], few.matrix(), few.groups, _N_DRAWS, rng
     )
-    signal, noise = measure(views, bags, projections)
+    signal, noise = measure(views, bags, projections, _N_DRAWS)
     return signal / noise.mean(axis=1)
 
 
 def measure(
-    views: Views, bags: SampledBags, projections: np.ndarray
+    views: Views, bags: SampledBags, projections: np.ndarray, n_draws: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the squared size of each view's weights for the classes, and for each null draw."""
 
@@ -52,7 +53,7 @@ def measure(
     sizes = np.concatenate(
         list(bags.map(square, views, "choosing", projections.shape[1])), dtype=float
     )
-    signal, noise = np.hsplit(sizes, [-ridge.N_NULL_DRAWS])
+    signal, noise = np.hsplit(sizes, [-n_draws])
     return signal.sum(axis=1), noise + _NOISE_FLOOR
 
 

@@ -93,7 +93,9 @@ def fit_numbers(
     if len(sample) == len(targets):
         words = regress_exactly(selection, sample, workers)
     else:
-        words = regress_by_passes(selection, source, left, np.empty(0, np.int64), rng, workers)
+        words = regress_by_passes(
+            selection, sample, source, left, np.empty(0, np.int64), rng, workers
+        )
     return NumberFit(
         selection.views,
         words.coef * np.float32(deviation),

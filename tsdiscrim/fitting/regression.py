@@ -11,6 +11,7 @@ from tsdiscrim.fitting.batches import Batches, make_batches
 from tsdiscrim.fitting.selection import Selection, inner_products
 from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.dual_ascent import DualAscent
+from tsdiscrim.support.arrays import one_hot
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.views.features import join
 from tsdiscrim.views.kernels import N_COLUMNS
@@ -30,6 +31,10 @@ class Regression(NamedTuple):
     mean_bag: np.ndarray
     held_out: np.ndarray
     """The (series, class) scores of the held series, from before they were learnt."""
+    scales: np.ndarray
+    """Of each view's features."""
+    class_means: np.ndarray
+    """The (class, column) mean features of the sample."""
 
 
 def regress_exactly(selection: Selection, sample: Sample, workers: Workers) -> Regression:
@@ -39,15 +44,16 @@ def regress_exactly(selection: Selection, sample: Sample, workers: Workers) -> R
     targets = sample.matrix()
     duals = ridge.solve(gram, targets, selection.penalty).T.astype(np.float32)
     means, scales = join(selection.features)
-    parts = workers.map(lambda part: part.combine(duals), selection.features, "solving")
-    coef = np.hstack(list(parts))
+    sums = _combine(selection, np.vstack([duals, _class_shares(sample)]), workers)  # in one pass
+    coef, class_means = np.vsplit(sums, [len(duals)])
     coef *= scales.repeat(N_COLUMNS).astype(np.float32)
     intercept = targets.mean(axis=0) - np.einsum("cf,f->c", coef, means)
-    return Regression(coef, intercept, means, np.empty((0, len(coef))))
+    return Regression(coef, intercept, means, np.empty((0, len(coef))), scales, class_means)
 
 
 def regress_by_passes(
     selection: Selection,
+    sample: Sample,
     source: Source,
     targets: Targets,
     held: np.ndarray,
@@ -59,6 +65,7 @@ def regress_by_passes(
     The `held` rows, which must ascend, are scored after the first passes, and only then learnt.
     """
     means, view_scales = join(selection.features)
+    class_means = _combine(selection, _class_shares(sample), workers)
     selection.free_features()  # the sample's dense features make way for everyone's sparse ones
     scales = view_scales.repeat(N_COLUMNS)
     n_series = len(targets)
@@ -91,4 +98,19 @@ def regress_by_passes(
 
     coef, intercept = solver.finish()
     coef *= scales.astype(np.float32)
-    return Regression(coef, intercept, means, held_out)
+    return Regression(coef, intercept, means, held_out, view_scales, class_means)
+
+
+def _class_shares(sample: Sample) -> np.ndarray:
+    """Return the (class, series) weights that average each class."""
+    members = one_hot(sample.classes, sample.classes.max() + 1).T
+    return (members / members.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _combine(selection: Selection, weights: np.ndarray, workers: Workers) -> np.ndarray:
+    """Return weighted sums of the sample's features."""
+    sums = np.zeros((len(weights), selection.views.n_columns), np.float32)
+    edges = np.cumsum([len(part.means) for part in selection.features])
+    pairs = list(zip(selection.features, np.hsplit(sums, edges[:-1]), strict=True))
+    list(workers.map(lambda pair: pair[0].combine(weights, pair[1]), pairs, "solving"))
+    return sums

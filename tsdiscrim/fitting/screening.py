@@ -22,6 +22,7 @@ _EVEN_ODDS = 0.1  # the part of the draws that ignores what the screening found
 _LEAST_GAIN = 2  # odds that narrow the channels by less are not worth the series that they use up
 _BLOCK = 32  # channels that are weighed together
 _MOST_READINGS = 8
+_N_DRAWS = 16  # of noise, whose spread must be known too
 
 
 class Screening(NamedTuple):
@@ -82,7 +83,7 @@ def _weigh_channels(
     """Return by how many standard deviations each channel's views outweigh chance."""
     targets = sample.matrix()
     no_fit = np.zeros((len(sample), len(sample)))
-    projections = ridge.evidence_projections(no_fit, targets, None, rng)
+    projections = ridge.evidence_projections(no_fit, targets, None, _N_DRAWS, rng)
     views_per_channel = max(_VIEWS_PER_CHANNEL, _LEAST_VIEWS // source.n_channels)
     recipe = replace(recipe, across_share=0)
 
@@ -90,7 +91,7 @@ def _weigh_channels(
     for channels, block in _read_blocks(source, sample.rows):
         views = sampler.draw_within(channels, views_per_channel * len(channels), recipe, rng)
         bags = SampledBags(block, np.arange(len(sample)), views.preparation, workers)
-        signal, noise = measure(views, bags, projections)
+        signal, noise = measure(views, bags, projections, _N_DRAWS)
         # With no fit to add to, G is 1 / penalty; by chance the signal is the noise times this.
         signal /= targets.var(axis=0).sum() / ridge.EVIDENCE_PENALTY
         by_view = np.column_stack([signal, noise]) / noise.mean(axis=1, keepdims=True)

@@ -31,8 +31,9 @@ RECIPE = Recipe(
     shapes=(*WHOLE_SHAPES, (4, 3, 1), (3, 4, 1), (7, 2, 2)),
     kinds=(PLAIN, CONTRAST, POSITIONAL, PLAIN, CONTRAST, SPECTRAL) * 2
     + (PLAIN, CONTRAST, POSITIONAL),
+    n_windows=64,
 )
-CANDIDATES_PER_VIEW = 3
+_ENOUGH_SPARE = 224  # candidates beyond the views; more add much time, and little accuracy
 MAX_CANDIDATES = 10 * MAX_VIEWS
 FIT_SERIES = 500
 """The series in an exact fit. Its time grows with their square."""
@@ -77,7 +78,7 @@ def sample_size(n_views: int) -> int:
 def count_candidates(n_views: int, n_candidates: int | None) -> int:
     """Check the number of views to draw, or else work it out."""
     if n_candidates is None:
-        return CANDIDATES_PER_VIEW * n_views
+        return n_views + max(min(2 * n_views, _ENOUGH_SPARE), n_views)
     return check_integer(
         "n_candidates, which includes n_views,", n_candidates, n_views, MAX_CANDIDATES
     )

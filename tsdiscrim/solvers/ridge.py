@@ -11,7 +11,6 @@ PENALTIES = np.logspace(-3, 1, 9)
 WIDE_PENALTIES = np.logspace(-3, 2, 11)
 """For a number, of which some features may say next to nothing."""
 EVIDENCE_PENALTY = 0.1
-N_NULL_DRAWS = 16
 
 
 class Validation(NamedTuple):
@@ -55,9 +54,13 @@ def validate(
 
 
 def evidence_projections(
-    gram: np.ndarray, targets: np.ndarray, groups: np.ndarray | None, rng: np.random.Generator
+    gram: np.ndarray,
+    targets: np.ndarray,
+    groups: np.ndarray | None,
+    n_draws: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Return the (row, series) projections that test features X: GY, then `N_NULL_DRAWS` of noise.
+    """Return the (row, series) projections that test features X: GY, then `n_draws` of noise.
 
     With G = (K + 0.1·I)⁻¹, the weights that X would get are XᵀGY. The noise has covariance G, so
     the mean square of its products with X estimates tr(XᵀGX): the size of weights by chance.
@@ -68,11 +71,11 @@ def evidence_projections(
     centred -= centred.mean(axis=1, keepdims=True)
     upper = linalg.cholesky(centred + EVIDENCE_PENALTY * np.eye(len(gram)), check_finite=False)
     duals = linalg.cho_solve((upper, False), targets - targets.mean(axis=0), check_finite=False)
-    signs = rng.choice([-1.0, 1.0], (len(gram), N_NULL_DRAWS))
+    signs = rng.choice([-1.0, 1.0], (len(gram), n_draws))
     if groups is None:
         noise = linalg.solve_triangular(upper, signs, check_finite=False)
     else:
-        mixtures = duals @ rng.normal(size=(duals.shape[1], N_NULL_DRAWS))
+        mixtures = duals @ rng.normal(size=(duals.shape[1], n_draws))
         noise = mixtures * signs[np.unique(groups, return_inverse=True)[1]]
     projections = np.column_stack([duals, noise])
     return np.ascontiguousarray((projections - projections.mean(axis=0)).T, np.float32)

@@ -40,11 +40,9 @@ class Features(NamedTuple):
         _standardise(flat, seen, centres, factors, rows)
         return cls(means, scales, seen, rows)
 
-    def combine(self, duals: np.ndarray) -> np.ndarray:
-        """Return the weighted sums ``duals @ rows`` of the series, with every column."""
-        sums = np.zeros((len(duals), len(self.means)), np.float32)
-        sums[:, self.seen] = duals @ self.rows
-        return sums
+    def combine(self, weights: np.ndarray, sums: np.ndarray) -> None:
+        """Write the weighted sums ``weights @ rows`` of the series into the seen columns."""
+        _scatter(weights @ self.rows, self.seen, sums)
 
 
 def make_buffer(n_views: int, n_series: int) -> np.ndarray:
@@ -64,6 +62,13 @@ def join(features: Sequence[Features]) -> tuple[np.ndarray, np.ndarray]:
     """Return the means of all columns, and the scales of all views."""
     means = np.concatenate([part.means for part in features])
     return means, np.concatenate([part.scales for part in features])
+
+
+@bare_kernel
+def _scatter(values: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(values)):
+        for index in range(len(columns)):
+            out[row, columns[index]] = values[row, index]
 
 
 @bare_kernel

@@ -56,7 +56,7 @@ class Novelty:
                 [self.rank(source.take(b), scores(b)) for b in source.batches(own)]
             )
 
-        if np.mean(rank(np.clip(len(rows) // 8, 3, 8)) >= _UNUSUAL) < _FAR_MORE:
+        if np.mean(rank(min(max(len(rows) // 16, 3), 8)) >= _UNUSUAL) < _FAR_MORE:
             return ""
         sampled = "sampled " if len(rows) > _MOST_JUDGED else ""
         return self.describe(rank(_MOST_JUDGED), sampled + source.unit)

@@ -60,6 +60,8 @@ class Recipe:
     """The kinds of view, which take turns, so that any run of views has its share of each."""
     across_share: float = 0.58
     """The share of the views in time that read several channels, if there are a few."""
+    n_windows: int = N_WINDOWS
+    """The random windows whose quantiles are a view's cuts."""
 
 
 class ViewSampler:
@@ -80,7 +82,7 @@ class ViewSampler:
         """Draw views, whose channels are read equally often or in proportion to their `odds`."""
         odds = np.ones(len(self.preparation.levels)) if odds is None else odds
         records = _draw_records(n_views, recipe, odds, self.preparation.frame, self._rng)
-        records["cuts"] = _draw_cuts(records, self._signals, self._rng)
+        records["cuts"] = _draw_cuts(records, self._signals, self._rng, recipe.n_windows)
         return Views(records, self.preparation)
 
     def draw_within(
@@ -91,7 +93,7 @@ class ViewSampler:
         records = _draw_records(n_views, recipe, odds, whole.frame, rng)
         values, starts, lengths = self._signals
         signals = Signals(values, starts.take(channels, axis=1), lengths.take(channels, axis=1))
-        records["cuts"] = _draw_cuts(records, signals, rng)
+        records["cuts"] = _draw_cuts(records, signals, rng, recipe.n_windows)
         return Views(
             records, Preparation(whole.levels[channels], whole.scales[channels], whole.frame)
         )
@@ -118,7 +120,7 @@ def draw_span_views(
     }
     records = make_records(shapes | reads | dict.fromkeys(("centred", "padded", "soft"), 0 * width))
     records = records[sharing_order(records, n_views)]
-    records["cuts"] = _draw_cuts(records, signals, rng, _WIDE_CUT_SHARE)
+    records["cuts"] = _draw_cuts(records, signals, rng, N_WINDOWS, _WIDE_CUT_SHARE)
     return records
 
 
@@ -212,14 +214,18 @@ def _draw_contrasts(
 
 
 def _draw_cuts(
-    records: np.ndarray, signals: Signals, rng: np.random.Generator, wide_share: float = 0
+    records: np.ndarray,
+    signals: Signals,
+    rng: np.random.Generator,
+    n_windows: int,
+    wide_share: float = 0,
 ) -> np.ndarray:
     """Cut each letter at jittered quantiles of its values in random training windows.
 
     A `wide_share` of the cuts lie anywhere in their range or a little beyond, to catch extremes.
     """
-    draws = rng.random((len(records), N_WINDOWS)) * len(signals.starts)
-    values = np.full((len(records), MAX_LETTERS, N_WINDOWS), np.nan, dtype=np.float32)
+    draws = rng.random((len(records), n_windows)) * len(signals.starts)
+    values = np.full((len(records), MAX_LETTERS, n_windows), np.nan, dtype=np.float32)
     kernels.sample_windows(*signals, records, draws, values)
     values.sort()
     n_values = np.count_nonzero(~np.isnan(values[:, :1]), axis=2, keepdims=True)
