@@ -266,7 +266,10 @@ def plain_report(name, frame):
 
 
 OTHER_REPORTS = {
-    **{name: partial(plain_report, name) for name in ("ranges",)},
+    **{
+        name: partial(plain_report, name)
+        for name in ("ranges", "alarms", "adapting", "regression", "views")
+    },
     "speed": speed_report,
     "trust": trust_report,
     "solver": solver_report,
