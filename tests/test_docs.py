@@ -38,6 +38,9 @@ def write_digits():
         "files",
         "validating",
         "explanations",
+        "alarms",
+        "numbers",
+        "adapting",
         pytest.param("sound", marks=pytest.mark.slow),
         pytest.param("recordings", marks=pytest.mark.slow),
     ],
@@ -46,6 +49,8 @@ def test_a_page_runs_from_top_to_bottom(manual, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page == "sound":
         write_digits()
+    if not (manual / f"{page}.md").exists():
+        pytest.skip("the page is newer than that release")
     text, names = (manual / f"{page}.md").read_text("utf-8"), {}
     blocks = re.findall(r"([^\n]*)\n\n```(python|sh|csv)\n(.*?)```", text, re.DOTALL)
     assert blocks
