@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tsdiscrim import WordDetector, evaluate, export_c, load_model, save_model
-from tsdiscrim.alarms.blocks import Block
-from tsdiscrim.alarms.rarity import POINTS
+from tsdiscrim.alarms.rarity import POINTS, Pyramid
 from tsdiscrim.views.kernels import ALONE, NO_WORD
 
 
@@ -80,8 +79,8 @@ def test_counts_and_rarities_match_the_naive_ones(detector, number):
         at_middles[max(at - POINTS // 2, 0) : at + POINTS // 2].sum() / POINTS
         for at in range(len(at_middles))
     ]
-    assert_allclose(words.measure(points), expected, rtol=1e-4)
-    words.count(Block(points, slice(16, 64)), found := np.zeros_like(counts))
+    assert_allclose(words.measure(Pyramid(points)), expected, rtol=1e-4)
+    words.count(Pyramid(points), slice(16, 64), found := np.zeros_like(counts))
     assert_array_equal(found[:, :NO_WORD], counts[:, :NO_WORD])
 
 
@@ -114,7 +113,7 @@ def test_a_stream_gives_the_whole_recordings_scores_and_alarms(detector, cuts, g
 @pytest.mark.filterwarnings("ignore::tsdiscrim.NamesWarning")
 def test_an_alarm_is_told_within_the_delay_while_it_lasts(detector):
     x, stream = pump(1).to_numpy(copy=True), detector.stream()
-    x[1000:, 0] = 269
+    x[1000:, 0] += 179
     step, row = next((n, rows) for n, sample in enumerate(x) if len(rows := stream.push(sample)))
     assert row.stop.isna().all()
     assert row.reason[0].startswith("level 2")

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -122,6 +122,9 @@ class WordDetector(Estimator, BaseDetector):
             )
         return collect_one(X, Names())
 
+    def _assess(self, source: Source) -> NoReturn:
+        raise ValueError("A detector answers for every step: a dead sensor is one of its alarms.")
+
     def _has_several_targets(self, y: Any) -> bool:
         return False
 
@@ -157,7 +160,7 @@ class WordDetector(Estimator, BaseDetector):
 
     def score_steps(self, x: Any) -> np.ndarray:
         """Return a score for each time step of one recording. Over 1, it is in an alarm."""
-        return self._watch(self._open_one(x))[0]
+        return self._watch(self._open_one(x), raises_alarms=False)[0]
 
     def alarms(self, x: Any) -> pd.DataFrame:
         """Find the alarms in one recording. Those under 32 steps apart are one.
@@ -227,11 +230,12 @@ class WordDetector(Estimator, BaseDetector):
             raise ValueError(f"sensitivity must be a number above 0, not {self.sensitivity!r}.")
         return float(self.sensitivity)
 
-    def _monitor(self) -> Monitor:
-        return Monitor(self.normal_, self._check_sensitivity())
+    def _monitor(self, raises_alarms: bool = True) -> Monitor:
+        return Monitor(self.normal_, self._check_sensitivity(), raises_alarms)
 
-    def _watch(self, source: Source) -> tuple[np.ndarray, pd.DataFrame]:
-        (recording,), clock, monitor = source.in_memory(), source.clock(0), self._monitor()
+    def _watch(self, source: Source, raises_alarms: bool = True) -> tuple[np.ndarray, pd.DataFrame]:
+        (recording,), clock = source.in_memory(), source.clock(0)
+        monitor = self._monitor(raises_alarms)
         check_values(recording, 0)
         for start, stop in pairwise(clock.edges(0, recording.shape[1])):
             monitor.add(recording[:, start:stop])

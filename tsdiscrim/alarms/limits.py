@@ -11,7 +11,7 @@ WIDTHS = (4, 8)
 DEAD_SCORE = 2.0
 _SURPRISE, _HEADROOM = 9.0, 1.2  # minus the logarithm of a chance; and over the most in training
 _MOST_FREEDOM, _MOST_DEVIATIONS = 30, 40
-_INDEPENDENT_SHARE = 0.42  # of what one correlation suggests, as real drift has a longer memory
+_INDEPENDENT_SHARE = 0.43  # of what one correlation suggests, as real drift has a longer memory
 _LEAST_REACH = 1e-9
 _LEAST_FLAT, _LEAST_MISSING, _RUN_HEADROOM = 16, 4, 3
 

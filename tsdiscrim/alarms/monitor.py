@@ -27,8 +27,8 @@ class Alarm:
 class Monitor:
     """Scores each step once its margin has arrived, and holds no more than that needs."""
 
-    def __init__(self, normal: Normal, sensitivity: float) -> None:
-        self._normal, self._sensitivity = normal, sensitivity
+    def __init__(self, normal: Normal, sensitivity: float, raises_alarms: bool = True) -> None:
+        self._normal, self._sensitivity, self._raises_alarms = normal, sensitivity, raises_alarms
         self._points = np.empty((len(normal.levels), 0))
         self._first = 0  # the time step of the first point
         self.n_scored = 0
@@ -62,10 +62,9 @@ class Monitor:
         scores = self._normal.score(self._points, self._sensitivity)
         self._scores.append(scores[start:stop])
         over = start + np.flatnonzero(scores[start:stop] > 1)
-        for run in (
-            np.split(over, np.flatnonzero(np.diff(over) > CALM_STEPS) + 1) if over.size else ()
-        ):
-            self._note(run, scores)
+        if over.size and self._raises_alarms:
+            for run in np.split(over, np.flatnonzero(np.diff(over) > CALM_STEPS) + 1):
+                self._note(run, scores)
         self.n_scored = self._first + stop
         if self.open is not None and self.n_scored - self.open.stop >= CALM_STEPS:
             self._end_alarm()

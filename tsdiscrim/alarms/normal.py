@@ -12,6 +12,7 @@ from tsdiscrim.alarms.limits import DEAD_SCORE, WIDTHS, Limits, LimitSums
 from tsdiscrim.alarms.rarity import (
     POINTS,
     SPANS,
+    Pyramid,
     SpanWords,
     draw_words,
     make_fold_counts,
@@ -57,7 +58,8 @@ class Normal:
 
     def score(self, points: np.ndarray, sensitivity: float) -> np.ndarray:
         """Return a score for each step of some scaled points. Over 1 is an alarm."""
-        rarities = [words.measure(points) for words in self.spans]
+        pyramid = Pyramid(points)
+        rarities = [words.measure(pyramid) for words in self.spans]
         by_words = self.combine(rarities, points.shape[1]) * (sensitivity / self.threshold)
         scores = np.maximum(by_words, self.limits.level_scores(points, sensitivity).max(axis=0))
         return np.maximum(scores, DEAD_SCORE * self.limits.are_dead(points).any(axis=0))
@@ -88,11 +90,11 @@ class Normal:
                 channel, np.append(np.nanmean(near), self.limits.usual[:, channel])
             )
             return 1, Cause(channel, "level {}, usually {} to {}".format(*format_alike(values)))
-        blames = np.zeros(len(points))
+        blames, pyramid = np.zeros(len(points)), Pyramid(points)
         for words, (_, spread) in (
             zip(self.spans, self.usual_rarities, strict=True) if len(points) > 1 else ()
         ):
-            blames += words.blame(points, peak) / spread
+            blames += words.blame(pyramid, peak) / spread
         return 0, Cause(int(blames.argmax()), "unusual shape")
 
     def _in_units(self, channel: int, points: np.ndarray) -> np.ndarray:
@@ -119,8 +121,9 @@ def fit_normal(segments: Sequence[np.ndarray], n_views: int, rng: np.random.Gene
     longest = min(lengths.sum() // 4, max(example.shape[1] for example in examples) // 2)
     # More channels need more views, though not in proportion.
     n_views *= min(round(np.sqrt(varies.sum())), 4)
+    pyramids = list(map(Pyramid, examples))
     spans = [
-        draw_words(span, n_views, examples, varies + 1e-12, rng)
+        draw_words(span, n_views, pyramids, varies + 1e-12, rng)
         for span in SPANS
         if span <= longest and n_views
     ]
@@ -129,8 +132,9 @@ def fit_normal(segments: Sequence[np.ndarray], n_views: int, rng: np.random.Gene
     sums, counts = LimitSums(len(levels)), make_fold_counts(spans)
     for block in cut_blocks(segments, margin, levels, scales):
         sums.add(block)
+        pyramid = Pyramid(block.points)
         for words, own in zip(spans, counts, strict=True):
-            words.count(block, own[block.fold])
+            words.count(pyramid, block.own, own[block.fold])
     spans = [
         replace(words, counts=own.sum(axis=0)[:, :N_COLUMNS])
         for words, own in zip(spans, counts, strict=True)
@@ -147,8 +151,8 @@ def _calibrate(normal: Normal, segments: Sequence[np.ndarray], counts: list[np.n
     ]
 
     def measure(block: Block) -> list[np.ndarray]:
-        pairs = zip(normal.spans, tables, strict=True)
-        return [words.measure(block.points, own[block.fold]) for words, own in pairs]
+        pairs, pyramid = zip(normal.spans, tables, strict=True), Pyramid(block.points)
+        return [words.measure(pyramid, own[block.fold]) for words, own in pairs]
 
     def blocks(first: int, every: int) -> "islice[Block]":
         return islice(

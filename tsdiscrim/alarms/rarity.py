@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tsdiscrim.alarms.blocks import Block, moving_means
+from tsdiscrim.alarms.blocks import moving_means
 from tsdiscrim.data.sampling import N_FOLDS
-from tsdiscrim.support.arrays import empty_aligned
 from tsdiscrim.support.compiling import bare_kernel
 from tsdiscrim.views import kernels
 from tsdiscrim.views.kernels import N_COLUMNS, NO_WORD, Scratch
@@ -19,6 +18,27 @@ SPANS = (4, 8, 16, 32, 64, 128, 256)
 POINTS = 32
 """The most points in a word, and those over which rarities are averaged. A longer span is read
 from means of several steps, so all long spans together cost as much as one short one."""
+
+
+class Pyramid:
+    """Some scaled (channel, time) points, and their signals at each stride, made only once."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.n_channels, self.n_steps = points.shape
+        self._points, self._signals = {1: points}, dict[int, Signals]()
+
+    def signals(self, stride: int) -> Signals:
+        """Return the signals of the means of a power of two of steps."""
+        if stride not in self._signals:
+            self._signals[stride] = signals_in_time([self.points(stride)])
+        return self._signals[stride]
+
+    def points(self, stride: int) -> np.ndarray:
+        """Return those means."""
+        if stride not in self._points:
+            finer = self.points(stride // 2)
+            self._points[stride] = (finer[:, :-1:2] + finer[:, 1::2]) / 2
+        return self._points[stride]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,55 +60,47 @@ class SpanWords:
         """The table for new steps."""
         return tabulate_rarities(self.counts)
 
-    def spell(self, points: np.ndarray) -> np.ndarray:
+    def spell(self, points: Pyramid) -> np.ndarray:
         """Return the (view, point) words that start at each point, or `NO_WORD`."""
-        signals = signals_in_time([shrink(points, self.stride)])
-        shape = 1, len(self.records), int(signals.lengths.max())
-        words, bags = np.empty(shape, np.int32), empty_aligned((*shape[:2], N_COLUMNS))
-        words[..., -POINTS - 1 :] = NO_WORD
-        if words.size:
-            scratch = Scratch.make(signals.lengths, self.records)
-            kernels.fill_bags(*signals, self.records, scratch, bags, words)
-        return words[0]
+        signals = points.signals(self.stride)
+        words = np.empty((len(self.records), int(signals.lengths.max())), np.uint16)
+        words[:, -POINTS - 1 :] = NO_WORD
+        kernels.fill_words(
+            *signals, self.records, Scratch.make(signals.lengths, self.records), words
+        )
+        return words
 
-    def count(self, block: Block, counts: np.ndarray) -> None:
-        """Add to (view, `NO_WORD` + 1) counts the words whose middles are a block's own."""
-        own = block.own.start // self.stride, -(-block.own.stop // self.stride)
-        _count(self.spell(block.points), self.records["span"] // 2, *own, counts)
+    def count(self, points: Pyramid, steps: slice, counts: np.ndarray) -> None:
+        """Add to (view, `NO_WORD` + 1) counts the words whose middles lie in some steps."""
+        own = steps.start // self.stride, -(-steps.stop // self.stride)
+        _count(self.spell(points), self.records["span"] // 2, *own, counts)
 
-    def measure(self, points: np.ndarray, rarities: np.ndarray | None = None) -> np.ndarray:
+    def measure(self, points: Pyramid, rarities: np.ndarray | None = None) -> np.ndarray:
         """Return for each point the mean rarity of the words around it."""
         words = self.spell(points)
-        totals = np.zeros(-(-points.shape[1] // self.stride) + POINTS - 1, np.float32)
+        totals = np.zeros(-(-points.n_steps // self.stride) + POINTS - 1, np.float32)
         table = self.rarities if rarities is None else rarities
         _add_rarities(words, self.records["span"] // 2, table, totals[POINTS // 2 :])
         return moving_means(totals, POINTS)
 
-    def blame(self, points: np.ndarray, step: int) -> np.ndarray:
+    def blame(self, points: Pyramid, step: int) -> np.ndarray:
         """Return for each channel the rarity of the words around a step that read it."""
         near = slice(max(step // self.stride - POINTS, 0), step // self.stride + POINTS // 2)
         by_view = np.take_along_axis(self.rarities, self.spell(points)[:, near], axis=1).sum(axis=1)
         channels = self.records["channels"][:, :2]  # a view across channels alternates two
-        return np.bincount(channels.ravel(), by_view.repeat(2), len(points))
-
-
-def shrink(points: np.ndarray, stride: int) -> np.ndarray:
-    """Average each run of a power of two of steps."""
-    for _ in range(stride.bit_length() - 1):
-        points = (points[:, :-1:2] + points[:, 1::2]) / 2
-    return points
+        return np.bincount(channels.ravel(), by_view.repeat(2), points.n_channels)
 
 
 def draw_words(
     span: int,
     n_views: int,
-    examples: Sequence[np.ndarray],
+    examples: Sequence[Pyramid],
     odds: np.ndarray,
     rng: np.random.Generator,
 ) -> SpanWords:
     """Draw one span's views, with cuts from some stretches of normal points. None is counted."""
     stride = max(span // POINTS, 1)
-    signals: Signals = signals_in_time([shrink(points, stride) for points in examples])
+    signals = signals_in_time([example.points(stride) for example in examples])
     records = draw_span_views(span // stride, n_views, odds, signals, rng)
     return SpanWords(span, records, np.zeros((n_views, N_COLUMNS), np.int64))
 

@@ -310,6 +310,32 @@ def fill_bags(
                 _normalise(scratch.counts, view, size, bag)
 
 
+@bare_kernel
+def fill_words(
+    values: np.ndarray,
+    starts: np.ndarray,
+    lengths: np.ndarray,
+    views: np.ndarray,
+    scratch: Scratch,
+    sequences: np.ndarray,
+) -> None:
+    """Fill the (view, position) `sequences` of the first series as `fill_bags` does, uncounted."""
+    for channel in range(starts.shape[1]):
+        scratch.loaded[channel, 0] = -1
+    for number in range(len(views)):
+        view = views[number]
+        length = lengths[0, view.channels[0], view.signal]
+        size = _positions(view, length)[1]
+        has_gaps = size > 0 and _prepare(values, starts[0], length, view, scratch)
+        for first in range(0, size, _TILE):
+            words, out = scratch.words[: min(_TILE, size - first)], sequences[number, first:]
+            _spell(first, len(words), view, scratch)
+            if has_gaps:
+                _blank_gaps(first, words, view, scratch)
+            for index in range(np.uint64(len(words))):
+                out[index] = words[index]
+
+
 @summing_kernel
 def _add_products(
     bags: np.ndarray,
