@@ -71,7 +71,7 @@ def _compare(
         print(f"Accuracy: {c:.4f} in C, {python:.4f} in Python, on {is_labelled.sum()} {unit}")
     if budgeted is not None:  # a budget changes the answers on purpose
         scores = list(windows.map(budgeted.scores, "scoring"))
-        in_python = softmax(np.concatenate(scores), axis=1) + 0 * in_python
+        in_python = np.where(np.isnan(in_python), np.nan, softmax(np.concatenate(scores), axis=1))
     n_apart = int(np.sum(_differences(in_c, in_python) > _NOTABLE_DIFFERENCE))
     if n_apart > _RARELY * len(rows):
         raise ValueError(

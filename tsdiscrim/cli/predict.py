@@ -90,6 +90,8 @@ def _check_live_options(args: Namespace, is_live: bool) -> None:
         )
     if is_live and not args.timeline:
         raise ValueError("Standard input is read live, which needs --timeline.")
+    if args.now and (args.min_probability or args.novelty):
+        raise ValueError("--min-probability and --novelty are of whole runs, and not for --now.")
     if is_live and (args.plot or args.min_duration or args.label_file):
         raise ValueError("--plot, --min-duration and --label-file need a whole recording, not -.")
 
