@@ -20,7 +20,7 @@ from tsdiscrim.support import checks
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1"
 X, y = planted()
-FIXTURES = sorted(VERSION_1.parent.glob("*/*.npz"))
+FIXTURES = sorted(VERSION_1.parent.glob("version-?/*.npz"))
 every_fixture = pytest.mark.parametrize("path", FIXTURES, ids=lambda p: f"{p.parent.name}-{p.stem}")
 
 
@@ -73,6 +73,22 @@ def test_released_files_keep_their_scores_also_when_saved_again(path, tmp_path):
         if novelty := expected.get(f"{path.stem} novelty"):
             assert_allclose(model.novelty(series), novelty)
         assert model.channel_names_ == names
+
+
+def test_version_4_files_keep_their_numbers_alarms_ranges_and_class_means():
+    folder = VERSION_1.with_name("version-4")
+    expected = json.loads((folder / "scores.json").read_text())
+    series = np.array(expected["series"])
+    regressor, sliding, detector = (
+        load_model(folder / "others" / f"{name}.npz")
+        for name in ("WordRegressor", "SlidingRegressor", "WordDetector")
+    )
+    assert_allclose(regressor.predict_interval(series), expected["intervals"], atol=1e-4)
+    assert_allclose(sliding.predict(series), expected["last numbers"], atol=1e-4)
+    assert_allclose(detector.score_steps(np.hstack(series)), expected["step scores"], atol=1e-4)
+    model = load_model(folder / "WordRidge.npz")
+    assert model.unanswered(0 * series).all()
+    assert model.adapt(series, [9] * len(series)).classes_.tolist() == [0, 1, 2, 3, 9]
 
 
 def test_a_version_3_file_keeps_its_timeline_and_its_rate(tmp_path, capsys):
