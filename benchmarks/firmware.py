@@ -11,7 +11,14 @@ import numpy as np
 from common import HERE, save
 from recordings import recordings_parser, watch_split
 
-from tsdiscrim import DiscriminativeVSM, SlidingClassifier, WordRidge, export_c, load_ucr
+from tsdiscrim import (
+    DiscriminativeVSM,
+    Recordings,
+    SlidingClassifier,
+    WordRidge,
+    export_c,
+    load_ucr,
+)
 from tsdiscrim.exporting.host import find_compiler, run_on_host
 
 COMPILE = [
@@ -26,9 +33,9 @@ EMULATE = [
 INSTRUCTIONS_PER_TICK = 40  # an instruction takes a nanosecond, and the clock has 25 MHz
 N_EMULATED = 20
 SETTINGS = [
-    *((WordRidge, n_views, None) for n_views in (8, 16, 32, 64, 256)),
-    (WordRidge, 256, 32),
-    (WordRidge, 256, 12),
+    *((WordRidge, n_views, None) for n_views in (8, 16, 32, 64, 224)),
+    (WordRidge, 224, 32),
+    (WordRidge, 224, 12),
     (DiscriminativeVSM, 32, None),
     (DiscriminativeVSM, 256, None),
 ]
@@ -65,7 +72,7 @@ def emulate(folder, rows):
 
 def measure(model, rows, labels, max_flash):
     """Export a model, and run all rows on the host and a few on the emulator."""
-    in_python = model.core.assess(rows).probabilities()
+    in_python = model.core.assess(Recordings(rows, channels=model.channel_names_)).probabilities()
     with tempfile.TemporaryDirectory() as folder:
         export = export_c(model, folder, max_flash=max_flash)
         in_c = run_on_host(export.source, rows, model.n_classes_, find_compiler())
