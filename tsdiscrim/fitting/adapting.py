@@ -14,7 +14,8 @@ PENALTY = 0.03
 LEAST_JUDGED = 8
 """The fewest held-out examples that say anything of accuracy or confidence."""
 _CONSTANT_SQUARED = 0.1  # of the feature that stands for the intercept
-_NEW_CLASS_SCORE, _MOST_BOOST = 0.7, 4.0
+_NEW_CLASS_SCORE, _MOST_BOOST = 0.65, 4.0
+_CLEAR_LEAD = 0.2
 _GOOD_ACCURACY, _LEAST_TRUST, _ENOUGH = 0.8, 0.3, 3
 
 
@@ -91,11 +92,15 @@ def fit_change(
     evenly = (1 - trust) * ~is_new / np.sum(~is_new)
     residuals = np.zeros((len(rows), len(is_new)))
     residuals[:n_examples] = targets - trust * scores - evenly
+    # An example that is clearly right already only holds its scores where they are.
+    leads = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
+    residuals[:n_examples][leads > _CLEAR_LEAD] *= 1 - trust
     # Earlier examples get back what the lower trust takes from them.
     late = memory.classes[memory.n_trained :]
     residuals[n_examples + memory.n_trained :] = (1 - trust) * one_hot(late, len(is_new)) - evenly
     duals = inverse @ residuals
-    held_out = targets - (duals / inverse.diagonal()[:, None])[:n_examples]
+    aims = trust * scores + evenly + residuals[:n_examples]
+    held_out = aims - (duals / inverse.diagonal()[:, None])[:n_examples]
 
     # A few examples against many old series make a new class too shy.
     counts = targets.sum(axis=0)
