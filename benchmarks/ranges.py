@@ -80,6 +80,14 @@ def measure_recordings(folder):
     yield "change in event F1, phone", event_f1(checked, test, None) - event_f1(bare, test, None)
     yield "C's push as the stream's current, phone", agreement_of_push(checked, test[0])
 
+    f1 = [
+        [
+            event_f1(SlidingClassifier(ridge(check_range=c), 50, 25).fit(*train), test, 0)
+            for c in (1, 0)
+        ]
+        for train, test in wrist_splits(folder)
+    ]
+    yield "change in event F1, wrist", -np.diff(f1).mean()
     subjects, found = [train for train, _ in wrist_splits(folder)], []
     for new in subjects:
         X, y = ([one for own in subjects if own is not new for one in own[side]] for side in (0, 1))
