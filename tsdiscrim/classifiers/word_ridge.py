@@ -49,7 +49,7 @@ class WordRidge(WordClassifier):
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
     n_candidates : int, optional
         The views that are drawn, of which `n_views` are kept; by default three times as many,
-        falling to twice as many at 224 views. With `n_views` itself, nothing is selected.
+        falling to twice as many at 224 views for each channel. With `n_views`, none is selected.
     check_range : bool, default True
         Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 
@@ -119,7 +119,7 @@ class WordRidge(WordClassifier):
 
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
-        n_candidates = count_candidates(n_views, self.n_candidates)
+        n_candidates = count_candidates(n_views, self.n_candidates, source.n_channels)
         rng = make_generator(self.random_state)
 
         # An exact fit holds a few hundred series. Of any others, some are kept back to calibrate.

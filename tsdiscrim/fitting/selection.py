@@ -33,7 +33,7 @@ RECIPE = Recipe(
     + (PLAIN, CONTRAST, POSITIONAL),
     n_windows=64,
 )
-_ENOUGH_SPARE = 224  # candidates beyond the views; more add much time, and little accuracy
+_ENOUGH_SPARE = 224  # candidates to a channel, beyond the views; more add time, not accuracy
 MAX_CANDIDATES = 10 * MAX_VIEWS
 FIT_SERIES = 500
 """The series in an exact fit. Its time grows with their square."""
@@ -75,10 +75,10 @@ def sample_size(n_views: int) -> int:
     return min(FIT_SERIES, _MAX_FEATURE_CELLS // (n_views * N_COLUMNS))
 
 
-def count_candidates(n_views: int, n_candidates: int | None) -> int:
+def count_candidates(n_views: int, n_candidates: int | None, n_channels: int = 1) -> int:
     """Check the number of views to draw, or else work it out."""
     if n_candidates is None:
-        return n_views + max(min(2 * n_views, _ENOUGH_SPARE), n_views)
+        return n_views + max(min(2 * n_views, _ENOUGH_SPARE * n_channels), n_views)
     return check_integer(
         "n_candidates, which includes n_views,", n_candidates, n_views, MAX_CANDIDATES
     )
