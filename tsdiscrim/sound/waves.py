@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.recording import Recording, unpack
 from tsdiscrim.data.recordings import Recordings, collect, is_listed
@@ -28,7 +29,8 @@ def as_waves(X: Any, rate: float | None) -> Any:
     sounds = collect(X)
     rows = sounds.values
     mixed = mix_down(rows) if isinstance(rows, np.ndarray) else list(map(mix_down, rows))
-    return _at_one_rate(sounds.replace(values=mixed, names=Names()), rate)
+    sounds = sounds.replace(values=mixed, names=Names())
+    return _at_one_rate(_without_calendars(sounds), rate)
 
 
 def mix_down(waves: np.ndarray) -> np.ndarray:
@@ -42,6 +44,14 @@ def mix_down(waves: np.ndarray) -> np.ndarray:
     if n_channels == 1:
         return waves
     return waves.mean(axis=-2, keepdims=True, dtype=np.result_type(waves, np.float32))
+
+
+def _without_calendars(sounds: Recordings) -> Recordings:
+    """Drop an index of days or hours: in a sound it can only number the samples."""
+    clocks = [sounds.clock(number) for number in range(len(sounds))]
+    if all(clock.hertz and clock.hertz < 1 for clock in clocks):
+        return sounds.replace(clocks=[Clock() for _ in clocks])
+    return sounds
 
 
 def _at_one_rate(sounds: Recordings, rate: float | None) -> Recordings:
