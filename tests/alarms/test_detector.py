@@ -182,3 +182,11 @@ def test_the_commands_lead_from_a_normal_log_to_a_live_alarm(run, monkeypatch):
     assert out.split()[-6:-2] == ["4", "3", "1", "1"]
     assert "hits" in run(f"evaluate --train labelled.csv {labelled} --background ok").out
     assert "not WordDetector" in run("export d.npz --out fw", 1).err
+
+
+def test_a_level_inside_the_usual_range_is_not_said_to_be_outside_it():
+    detector = WordDetector(sensitivity=1.5, random_state=0).fit([pump(0)])
+    reasons = detector.alarms(pump(0)).reason
+    levels = reasons[reasons.str.startswith("level")]
+    assert len(levels)
+    assert levels.str.contains("near the edge of").all()

@@ -89,7 +89,10 @@ class Normal:
             values = self._in_units(
                 channel, np.append(np.nanmean(near), self.limits.usual[:, channel])
             )
-            return 1, Cause(channel, "level {}, usually {} to {}".format(*format_alike(values)))
+            level, least, greatest = format_alike(values)
+            # A longer mean may be out of reach while the shortest is not.
+            relation = "near the edge of" if values[1] <= values[0] <= values[2] else "usually"
+            return 1, Cause(channel, f"level {level}, {relation} {least} to {greatest}")
         blames, pyramid = np.zeros(len(points)), Pyramid(points)
         for words, (_, spread) in (
             zip(self.spans, self.usual_rarities, strict=True) if len(points) > 1 else ()
