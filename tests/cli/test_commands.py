@@ -8,7 +8,7 @@ import pytest
 
 from tests.problems import planted
 from tsdiscrim import load_model, read_series
-from tsdiscrim.evaluation.models import MODELS
+from tsdiscrim.evaluation.models import CLASSIFIERS
 
 X, y = planted()
 
@@ -46,7 +46,7 @@ def test_a_list_runs_on_past_a_failure(run):
     assert pd.read_csv("e/sax-vsm_accuracy.csv").columns.tolist() == ["Resamples:", "0", "1"]
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", CLASSIFIERS)
 def test_from_a_file_to_predictions(run, model):
     labels = fit(run, ("walk", "run"), model)
     write("new.csv", header=True, ID=[f"{n:03}" for n in range(30, 0, -1)])
