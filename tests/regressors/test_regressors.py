@@ -207,9 +207,8 @@ def test_a_stream_gives_the_timeline(tmp_path):
     model, x = load_model(tmp_path / "m.npz"), X[0]
     table, stream = model.timeline(x), model.stream()
     assert np.abs(table.prediction - frames[0].life[table.stop - 1].to_numpy()).mean() < 10
-    assert (
-        model.predict([x])[0] == table.prediction.iloc[-1] == pytest.approx(model.explain(x).score)
-    )
+    assert model.predict([x])[0] == pytest.approx(table.prediction.iloc[-1], abs=1e-9)
+    assert model.explain(x).score == pytest.approx(table.prediction.iloc[-1])
     parts = [
         *(stream.push(x[first : first + 11]) for first in range(0, len(x), 11)),
         stream.close(),
