@@ -56,8 +56,7 @@ class AlarmStream:
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost. All before is scored, and no word spans the gap."""
-        self._intake.check_open()
-        return self._add(self._intake.flush(), ends=True)
+        return self._add(self._intake.mark_gap(), ends=True)
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return all that was not yet reported."""

@@ -77,6 +77,11 @@ class Intake:
         self._is_closed = True
         return self.flush()
 
+    def mark_gap(self) -> list[Block]:
+        """Return the samples that still wait before a gap."""
+        self.check_open()
+        return self.flush()
+
     def check_open(self) -> None:
         """Refuse to go on after `close`."""
         if self._is_closed:
@@ -85,6 +90,13 @@ class Intake:
     def times_at(self, steps: np.ndarray) -> pd.Index | None:
         """Return the times of some recent steps, if the samples have a clock."""
         return (self._clock or self._bare_clock).times_at(steps)
+
+    def add_times(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Add the times of each row's first and last step, if the samples have a clock."""
+        if (times := self.times_at(table["start"].to_numpy())) is None:
+            return table
+        end_times = self.times_at(table["stop"].to_numpy() - 1)
+        return table.assign(start_time=times, end_time=end_times)
 
     def forget_before(self, step: int) -> None:
         """Say that the times of earlier steps will not be asked for."""
@@ -139,11 +151,9 @@ class Tables:
 
     def with_times(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add the times of each row's first and last step. Earlier steps are then forgotten."""
-        starts, stops = table["start"].to_numpy(), table["stop"].to_numpy()
-        if (times := self._intake.times_at(starts)) is not None:
-            table = table.assign(start_time=times, end_time=self._intake.times_at(stops - 1))
+        table = self._intake.add_times(table)
         if len(table):
-            self._intake.forget_before(int(stops[-1]) - 1)
+            self._intake.forget_before(int(table["stop"].iloc[-1]) - 1)
         return table
 
     def empty(self) -> pd.DataFrame:

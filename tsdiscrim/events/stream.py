@@ -103,8 +103,7 @@ class Stream:
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost. All before becomes final, and no window spans the gap."""
-        self._intake.check_open()
-        final = self._add_blocks(self._intake.flush())
+        final = self._add_blocks(self._intake.mark_gap())
         final += self._release_held() + self._end_segment()
         self.gaps.append(self._buffer.n_steps)
         return self._to_frame(final)

@@ -39,8 +39,7 @@ class NumberStream:
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost, so that no window spans the gap."""
-        self._intake.check_open()
-        return self._add(self._intake.flush(), ends=True)
+        return self._add(self._intake.mark_gap(), ends=True)
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return the window that ends with it, unless one has."""
@@ -57,9 +56,7 @@ class NumberStream:
         table = pd.concat(tables, ignore_index=True)
         latest = table["prediction"].iloc[-1]
         self.current = None if np.isnan(latest) else float(latest)
-        if (times := self._intake.times_at(table["start"].to_numpy())) is not None:
-            ends_at = self._intake.times_at(table["stop"].to_numpy() - 1)
-            table = table.assign(start_time=times, end_time=ends_at)
+        table = self._intake.add_times(table)
         self._intake.forget_before(int(table["start"].iloc[-1]))
         return table
 
