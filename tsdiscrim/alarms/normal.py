@@ -77,12 +77,12 @@ class Normal:
         self, points: np.ndarray, steps: slice, peak: int, sensitivity: float
     ) -> tuple[int, Cause]:
         """Return how plain the plainest cause of an alarm in some steps is, and that cause."""
-        by_level = self.limits.level_scores(points, sensitivity)[:, steps]
         is_dead = self.limits.are_dead(points)[:, steps]
         if is_dead.any():
             channel, at = np.argwhere(is_dead)[0]
             value = self._in_units(channel, points[channel, steps][at])
             return 2, Cause(channel, "missing" if np.isnan(value) else f"dead: flat at {value:.6g}")
+        by_level = self.limits.level_scores(points, sensitivity)[:, steps]
         if by_level.any():
             channel, at = divmod(int(by_level.argmax()), by_level.shape[1])
             near = points[channel, max(steps.start + at - WIDTHS[0] // 2, 0) :][: WIDTHS[0]]
