@@ -12,7 +12,7 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.adapting import Memory
 from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
-from tsdiscrim.fitting.selection import Selection, count_candidates, sample_size, select_views
+from tsdiscrim.fitting.selection import Selection, sample_size, select_views
 from tsdiscrim.solvers.calibration import Calibration, FactorPrior, fit_calibration
 from tsdiscrim.support.checks import check_views
 from tsdiscrim.support.threads import Workers
@@ -119,7 +119,6 @@ class WordRidge(WordClassifier):
 
     def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
-        n_candidates = count_candidates(n_views, self.n_candidates, source.n_channels)
         rng = make_generator(self.random_state)
 
         # An exact fit holds a few hundred series. Of any others, some are kept back to calibrate.
@@ -129,7 +128,7 @@ class WordRidge(WordClassifier):
         sample = draw_sample(targets, rng, n_exact, held)
 
         # From series to words: the views, and the sample's bags in them.
-        selection = select_views(source, sample, n_views, n_candidates, rng, workers)
+        selection = select_views(source, sample, n_views, self.n_candidates, rng, workers)
         centres, distances = fit_centres(
             selection.views, selection.random_features, sample, selection.validation
         )

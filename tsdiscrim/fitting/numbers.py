@@ -62,7 +62,7 @@ def fit_numbers(
     numbers: np.ndarray,
     groups: np.ndarray | None,
     n_views: int,
-    n_candidates: int,
+    n_candidates: int | None,
     rng: np.random.Generator,
     workers: Workers,
 ) -> NumberFit:

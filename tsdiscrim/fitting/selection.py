@@ -75,7 +75,7 @@ def sample_size(n_views: int) -> int:
     return min(FIT_SERIES, _MAX_FEATURE_CELLS // (n_views * N_COLUMNS))
 
 
-def count_candidates(n_views: int, n_candidates: int | None, n_channels: int = 1) -> int:
+def _count_candidates(n_views: int, n_candidates: int | None, n_channels: int) -> int:
     """Check the number of views to draw, or else work it out."""
     if n_candidates is None:
         return n_views + max(min(2 * n_views, _ENOUGH_SPARE * n_channels), n_views)
@@ -88,7 +88,7 @@ def select_views(
     source: Source,
     sample: Sample,
     n_views: int,
-    n_candidates: int,
+    n_candidates: int | None,
     rng: np.random.Generator,
     workers: Workers,
 ) -> Selection:
@@ -97,13 +97,14 @@ def select_views(
     Selection alone would follow the noise of a small training set. The random half steadies it.
     That half has seen no label, so its held-out errors are honest, and they set the penalty.
     """
+    n_drawn = _count_candidates(n_views, n_candidates, source.n_channels)
     sampler = ViewSampler(source, sample.rows, rng)
     bags = SampledBags(source, sample.rows, sampler.preparation, workers)
     fitted = sample[: sample_size(n_views)]
     targets = fitted.matrix(sample.classes.max() + 1)
     odds, is_validation = screen_channels(source, fitted, sampler, RECIPE, rng, workers)
 
-    n_selected = min(n_views // 2, n_candidates - n_views)
+    n_selected = min(n_views // 2, n_drawn - n_views)
     n_random = n_views - n_selected
     random_share = n_random / (n_random + _SELECTED_WEIGHT * n_selected)
     views = sampler.draw(n_random, RECIPE, odds)
@@ -117,7 +118,7 @@ def select_views(
 
     selected_features = []
     if n_selected:
-        candidates = sampler.draw(n_candidates - n_random, RECIPE, odds)
+        candidates = sampler.draw(n_drawn - n_random, RECIPE, odds)
         evidence = weigh_views(candidates, bags, fitted, unit_gram, rng)
         best = largest(evidence, n_selected)
         best = best[sharing_order(candidates.records[best], n_selected)]

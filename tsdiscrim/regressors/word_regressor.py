@@ -15,7 +15,6 @@ from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.numbers import explain_number
 from tsdiscrim.fitting.numbers import NumberFit, fit_numbers
-from tsdiscrim.fitting.selection import count_candidates
 from tsdiscrim.regressors.regressor import COVERAGE, Regressor
 from tsdiscrim.support.checks import check_choice, check_views
 from tsdiscrim.views.kernels import N_COLUMNS
@@ -90,7 +89,6 @@ class WordRegressor(Regressor):
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
         n_views = check_views(self.n_views, 1, N_COLUMNS)
-        n_candidates = count_candidates(n_views, self.n_candidates)
         check_choice("check_range", self.check_range, (False, True))
         numbers = as_numbers(y, source.n_series)
         if len(numbers) < 2:
@@ -98,7 +96,7 @@ class WordRegressor(Regressor):
         groups = source.groups if groups is None else groups
         groups = None if groups is None else encode_groups(groups, len(numbers))
         rng = make_generator(self.random_state)
-        fit = fit_numbers(source, numbers, groups, n_views, n_candidates, rng, self._workers())
+        fit = fit_numbers(source, numbers, groups, n_views, self.n_candidates, rng, self._workers())
         self.set_fit(Schema.of(source), fit, Ranges.fit(source) if self.check_range else None)
 
     def set_fit(self, schema: Schema, fit: NumberFit, ranges: Ranges | None) -> None:

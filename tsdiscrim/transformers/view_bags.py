@@ -12,7 +12,7 @@ from tsdiscrim.data.labels import Targets, encode_labels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.schema import Schema, open_for_fit
-from tsdiscrim.fitting.selection import count_candidates, sample_size, select_views
+from tsdiscrim.fitting.selection import sample_size, select_views
 from tsdiscrim.support.checks import check_size, check_views
 from tsdiscrim.support.threads import Workers, serial_blas
 from tsdiscrim.views.features import join
@@ -90,7 +90,7 @@ class ViewBags(TransformerMixin, BaseEstimator):
         n_views, workers = check_views(self.n_views, 1, N_COLUMNS), Workers.from_n_jobs(self.n_jobs)
         source, rng = open_for_fit(X, workers), make_generator(self.random_state)
         classes = _as_classes(align(y, source.ids, "y"), source.n_series)
-        n_candidates = count_candidates(n_views, None) if classes.any() else n_views
+        n_candidates = None if classes.any() else n_views
         sample = draw_sample(Targets(classes), rng, sample_size(n_views))
         with serial_blas():
             selection = select_views(source, sample, n_views, n_candidates, rng, workers)
