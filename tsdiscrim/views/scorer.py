@@ -6,6 +6,7 @@ import numpy as np
 
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.views.kernels import MAX_LETTERS, N_COLUMNS
+from tsdiscrim.views.sampler import sharing_order
 from tsdiscrim.views.signals import SPECTRUM
 from tsdiscrim.views.views import Views
 from tsdiscrim.words.occurrences import Occurrences, WordName
@@ -17,12 +18,14 @@ class ViewScorer:
     def __init__(self, views: Views, coef: np.ndarray, mean_bag: np.ndarray | None) -> None:
         self.coef, self.usual = np.ascontiguousarray(coef, dtype=np.float32), mean_bag
         self._used = np.flatnonzero(self.coef.any(axis=0).reshape(-1, N_COLUMNS).any(axis=1))
-        self._views, self._used_views = views, views.take(self._used)
+        # Scores may add up in any order, so take the one that shares most segment means.
+        self._order = self._used[sharing_order(views.records[self._used], len(views))]
+        self._views, self._ordered_views = views, views.take(self._order)
 
     def scores(self, panel: Panel) -> np.ndarray:
         """Return what the words add to each (series, class) score."""
         weights = self.coef.reshape(len(self.coef), -1, N_COLUMNS)
-        return self._used_views.scores(panel, weights, self._used)
+        return self._ordered_views.scores(panel, weights, self._order)
 
     def reliance(self, n_channels: int) -> np.ndarray:
         """Return each channel's share in the squared weights, by the letters that read it."""
