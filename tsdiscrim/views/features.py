@@ -34,7 +34,7 @@ class Features(NamedTuple):
         flat = bags.reshape(len(bags), -1)
         means, variances = moments(bags)
         scales = np.sqrt(shares / (variances + VARIANCE_FLOOR))
-        seen = np.flatnonzero(means).astype(np.uint32)
+        seen = np.flatnonzero(means > 0).astype(np.uint32)
         rows = buffer.ravel()[: len(bags) * len(seen)].reshape(len(bags), len(seen))
         centres, factors = (a.astype(np.float32) for a in (means[seen], scales[seen // N_COLUMNS]))
         _standardise(flat, seen, centres, factors, rows)
