@@ -58,9 +58,9 @@ def adapt_words(
     # The change, and calibration again.
     memory = replace(memory, classes=places[memory.classes])
     change = fit_change(memory, features, classes, scores, is_new)
-    added, gains = change.coef * scales, change.factor * change.boosts
-    coef = (change.trust * coef + added) * gains[:, None].astype(np.float32)
-    intercept = gains * (change.trust * intercept + change.bias - added @ mean_bag)
+    added = change.coef * scales
+    coef = (change.trust * coef + added) * np.float32(change.factor)
+    intercept = change.factor * (change.trust * intercept + change.bias - added @ mean_bag)
     intercept += _keep_class_weights(model, labels, sizes, is_new)
 
     memory = replace(memory.with_examples(features, classes), factor=change.factor)

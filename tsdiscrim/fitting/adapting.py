@@ -14,7 +14,7 @@ PENALTY = 0.03
 LEAST_JUDGED = 8
 """The fewest held-out examples that say anything of accuracy or confidence."""
 _CONSTANT_SQUARED = 0.1  # of the feature that stands for the intercept
-_NEW_CLASS_SCORE, _MOST_BOOST = 0.65, 4.0
+_NEW_CLASS_SCORE, _MOST_LIFT = 0.9, 0.3
 _CLEAR_LEAD = 0.2
 _GOOD_ACCURACY, _LEAST_TRUST, _ENOUGH = 0.8, 0.3, 3
 
@@ -60,10 +60,9 @@ class Memory:
 
 
 class Change(NamedTuple):
-    """The new scores of least squares are ``boosts * (trust * old + features @ coef.T + bias)``."""
+    """The new scores of least squares are ``trust * old + features @ coef.T + bias``."""
 
     trust: float
-    boosts: np.ndarray
     coef: np.ndarray
     bias: np.ndarray
     factor: float
@@ -105,17 +104,16 @@ def fit_change(
     # A few examples against many old series make a new class too shy.
     counts = targets.sum(axis=0)
     usual = (held_out * targets).sum(axis=0) / counts.clip(min=1)
-    boosts = (_NEW_CLASS_SCORE / usual.clip(min=_NEW_CLASS_SCORE / _MOST_BOOST)).clip(min=1)
-    boosts = np.where(is_new, np.where(counts > 1, boosts, np.sqrt(_MOST_BOOST)), 1)
-    held_out *= boosts
+    lifts = is_new * np.clip(_NEW_CLASS_SCORE - usual, 0, _MOST_LIFT)
+    held_out += lifts
 
     factor = memory.factor
     if np.count_nonzero(is_known := ~is_new[classes]) >= LEAST_JUDGED:
         # Examples often share a recording, so their errors may lower confidence, but not raise
         # it beyond what the old weights had.
         factor = min(factor / trust, 1 / fit_temperature(held_out[is_known], classes[is_known]))
-    bias = evenly + _CONSTANT_SQUARED * duals.sum(axis=0)
-    return Change(trust, boosts, duals.T.astype(np.float32) @ rows, bias, factor, held_out)
+    bias = evenly + lifts + _CONSTANT_SQUARED * duals.sum(axis=0)
+    return Change(trust, duals.T.astype(np.float32) @ rows, bias, factor, held_out)
 
 
 def _find_trust(scores: np.ndarray, classes: np.ndarray, is_new: np.ndarray) -> float:
