@@ -1,7 +1,7 @@
 """Adapting to each person in turn, and to each class, beside refitting."""
 
 import warnings
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,18 @@ from recordings import recordings_parser
 from tsdiscrim import SoundClassifier, WordRidge, read_series
 
 N_EACH, N_NEW = 3, 5
-ridge = partial(WordRidge, random_state=0)
+SEEDS = range(3)
+
+
+def ridge(seed):
+    return WordRidge(random_state=seed)
 
 
 def digits(folder):
-    """Return the model, and the series with their labels, people, and who may be an example."""
+    """Return a maker of models, the series, their labels and people, and who may be an example."""
     X, y = read_series(folder / "digits", pattern="{label}_{group}_*.wav")
     is_early = pd.Series(y).groupby([y, X.groups]).cumcount().to_numpy() < N_NEW
-    return SoundClassifier(ridge()), X, y, X.groups, is_early
+    return lambda seed: SoundClassifier(ridge(seed)), X, y, X.groups, is_early
 
 
 def wrist(folder):
@@ -30,7 +34,7 @@ def wrist(folder):
         for start in range(0, len(labels) - 100, 100)
         if len(set(labels[start : start + 100])) == 1 and (labels[start] or start % 800 == 0)
     ]
-    return ridge(), *map(np.array, zip(*rows, strict=True))
+    return ridge, *map(np.array, zip(*rows, strict=True))
 
 
 def watch(folder):
@@ -43,11 +47,11 @@ def watch(folder):
         for x, *own in zip(X, y, X.groups, is_first, strict=True)
         for start in range(0, x.shape[1] - 200, 200)
     ]
-    return ridge(), *map(np.array, zip(*rows, strict=True))
+    return ridge, *map(np.array, zip(*rows, strict=True))
 
 
-def pick(is_allowed, y, count):
-    rng = np.random.default_rng(0)
+def pick(is_allowed, y, count, seed):
+    rng = np.random.default_rng(seed)
     return np.concatenate(
         [rng.permutation(np.flatnonzero(is_allowed & (y == c)))[:count] for c in np.unique(y)]
     )
@@ -58,30 +62,28 @@ def load(data, folder):
     return data(folder)
 
 
-@cache
-def fit_on(data, folder, rows):
-    model, X, y, people, _ = load(data, folder)
-    return model.clone().fit(X[list(rows)], y[list(rows)], people[list(rows)])
+def fit_on(data, folder, rows, seed):
+    make, X, y, people, _ = load(data, folder)
+    return make(seed).fit(X[rows], y[rows], people[rows])
 
 
-def new_people(data, folder, has_rivals=True):
-    model, X, y, people, is_early = load(data, folder)
+def new_people(data, folder, seed):
+    make, X, y, people, is_early = load(data, folder)
     for person in np.unique(people):
-        old, new = np.flatnonzero(people != person), pick((people == person) & is_early, y, N_EACH)
+        old = np.flatnonzero(people != person)
+        new = pick((people == person) & is_early, y, N_EACH, seed)
         test = np.flatnonzero((people == person) & ~is_early)
-        before = in_turns = fit_on(data, folder, tuple(old))
-        for part in np.array_split(np.random.default_rng(0).permutation(new), 10):
+        before = in_turns = fit_on(data, folder, old, seed)
+        for part in np.array_split(np.random.default_rng(seed).permutation(new), 10):
             in_turns = in_turns.adapt(X[part], y[part])
+        alone = make(seed)
         models = {
             "before": before,
             "adapted": before.adapt(X[new], y[new]),
             "adapted in ten turns": in_turns,
+            "refitted": fit_on(data, folder, np.append(old, new), seed),
+            "the new series alone": alone.set_params(**unchecked(alone)).fit(X[new], y[new]),
         }
-        if has_rivals:
-            models["refitted"] = fit_on(data, folder, (*old, *new))
-            models["the new series alone"] = (
-                model.clone().set_params(**unchecked(model)).fit(X[new], y[new])
-            )
         row = {name: own.score(X[test], y[test]) for name, own in models.items()}
         yield row | {
             "adapted: mean confidence": models["adapted"].predict_proba(X[test]).max(axis=1).mean()
@@ -93,13 +95,13 @@ def unchecked(model):
     return {name: False for name in model.get_params() if name.endswith("check_range")}
 
 
-def new_classes(data, folder):
+def new_classes(data, folder, seed):
     """Train without a class, add it from five early series, and test on the later ones."""
     _, X, y, _, is_early = load(data, folder)
-    is_test = ~is_early & (np.random.default_rng(0).random(len(y)) < 0.4)
+    is_test = ~is_early & (np.random.default_rng(seed).random(len(y)) < 0.4)
     for label in np.unique(y):
-        before = fit_on(data, folder, tuple(np.flatnonzero(~is_test & (y != label))))
-        new = pick(is_early & (y == label), y, N_NEW)
+        before = fit_on(data, folder, np.flatnonzero(~is_test & (y != label)), seed)
+        new = pick(is_early & (y == label), y, N_NEW, seed)
         adapted = before.adapt(X[new], y[new])
         own, others = np.flatnonzero(is_test & (y == label)), np.flatnonzero(is_test & (y != label))
         loss = before.score(X[others], y[others]) - adapted.score(X[others], y[others])
@@ -110,16 +112,18 @@ def new_classes(data, folder):
 
 
 def time_ratio(folder):
-    model, X, y, people, is_early = load(digits, folder)
-    old, new = (
-        np.flatnonzero(people != people[0]),
-        pick((people == people[0]) & is_early, y, N_EACH),
-    )
-    fitted, both = fit_on(digits, folder, tuple(old)), np.append(old, new)
+    make, X, y, people, is_early = load(digits, folder)
+    old = np.flatnonzero(people != people[0])
+    new = pick((people == people[0]) & is_early, y, N_EACH, seed=0)
+    fitted, both = fit_on(digits, folder, old, seed=0), np.append(old, new)
     adapting, refitting = best_times(
-        [lambda: fitted.adapt(X[new], y[new]), lambda: model.fit(X[both], y[both])], 3
+        [lambda: fitted.adapt(X[new], y[new]), lambda: make(0).fit(X[both], y[both])], 3
     )
     return adapting / refitting
+
+
+def average(part, data, folder):
+    return pd.DataFrame(row for seed in SEEDS for row in part(data, folder, seed)).mean()
 
 
 def main():
@@ -127,7 +131,7 @@ def main():
     warnings.simplefilter("ignore")
     table = {
         data.__name__: pd.concat(
-            [pd.DataFrame(part(data, folder)).mean() for part in (new_people, new_classes)]
+            [average(part, data, folder) for part in (new_people, new_classes)]
         )
         for data in (digits, wrist, watch)
     }
