@@ -103,7 +103,8 @@ def new_classes(data, folder, seed):
         before = fit_on(data, folder, np.flatnonzero(~is_test & (y != label)), seed)
         new = pick(is_early & (y == label), y, N_NEW, seed)
         adapted = before.adapt(X[new], y[new])
-        own, others = np.flatnonzero(is_test & (y == label)), np.flatnonzero(is_test & (y != label))
+        own = np.flatnonzero(is_test & (y == label))
+        others = np.flatnonzero(is_test & (y != label))
         loss = before.score(X[others], y[others]) - adapted.score(X[others], y[others])
         yield {
             "new class: recall": adapted.score(X[own], y[own]),
@@ -115,7 +116,8 @@ def time_ratio(folder):
     make, X, y, people, is_early = load(digits, folder)
     old = np.flatnonzero(people != people[0])
     new = pick((people == people[0]) & is_early, y, N_EACH, seed=0)
-    fitted, both = fit_on(digits, folder, old, seed=0), np.append(old, new)
+    fitted = fit_on(digits, folder, old, seed=0)
+    both = np.append(old, new)
     adapting, refitting = best_times(
         [lambda: fitted.adapt(X[new], y[new]), lambda: make(0).fit(X[both], y[both])], 3
     )

@@ -12,7 +12,8 @@ MOTIFS = 3 * np.array([np.sin(np.pi * STEPS), np.sin(4 * np.pi * STEPS), 2 * (2 
 
 def planted(n_series, n_classes, rng):
     """Return unit noise with a class's motif at a random place, the classes, and the places."""
-    X, y = rng.normal(size=(n_series, SERIES_LENGTH)), np.arange(n_series) % n_classes
+    X = rng.normal(size=(n_series, SERIES_LENGTH))
+    y = np.arange(n_series) % n_classes
     starts = rng.integers(SERIES_LENGTH - MOTIF_LENGTH, size=n_series)
     X[np.arange(n_series)[:, None], starts[:, None] + np.arange(MOTIF_LENGTH)] += MOTIFS[y]
     return X, y, starts
@@ -74,7 +75,8 @@ def main():
     draw_example()
     rows = []
     for classifier in (DiscriminativeVSM, WordRidge):
-        model, rng = classifier(random_state=0), np.random.default_rng(0)
+        model = classifier(random_state=0)
+        rng = np.random.default_rng(0)
         row = {"model": classifier.__name__}
         row |= {f"peak in motif, {n} classes": hit_rate(model, n, rng) for n in (2, 3)}
         for name in ("GunPoint", "ArrowHead", "OSULeaf", "ACSF1"):

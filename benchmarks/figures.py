@@ -60,10 +60,8 @@ def speed(frame):
 
 def scaling(frame):
     figure, axes = pyplot.subplots(1, 3, figsize=(11, 3.5))
-    by_series, by_length = (
-        frame[(frame.length == 128) & (frame.n_classes == 3)],
-        frame[frame.part == "length"],
-    )
+    by_series = frame[(frame.length == 128) & (frame.n_classes == 3)]
+    by_length = frame[frame.part == "length"]
     panels = (
         (by_series, "n_series", "seconds", "series of length 128", "seconds to fit"),
         (by_length, "length", "seconds", "length of 40 series", "seconds to fit"),

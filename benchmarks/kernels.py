@@ -35,15 +35,18 @@ def histogram(words, counts):
 
 def nanoseconds(name, X, y):
     """Yield the cost of a word for each kernel."""
-    panel, model = Panel.from_rows(X, range(len(X))), WordRidge(random_state=0).fit(X, y)
+    panel = Panel.from_rows(X, range(len(X)))
+    model = WordRidge(random_state=0).fit(X, y)
     views = model.views_
     signals = views.preparation.signals(panel)
     (found,) = views.locate(Panel.from_rows(X[:1], [0]), np.arange(len(views)))
     columns = found.columns[found.words[found.shares >= 0.5]]  # a shared word is listed twice
-    words, counts = np.tile(columns % 256, 20).astype(np.uint8), np.zeros(256, np.int32)
+    words = np.tile(columns % 256, 20).astype(np.uint8)
+    counts = np.zeros(256, np.int32)
     sax = SAX.of_size(32, 8, 4, "none")
     sfa = fit_sfa(panel, np.unique(y, return_inverse=True)[1], np.zeros(1), 32, 6, 4)
-    windows, n_words = sax.words(panel), len(columns) * len(X)
+    windows = sax.words(panel)
+    n_words = len(columns) * len(X)
     for what, function, size in (
         ("bare histogram increment", lambda: histogram(words, counts), len(words)),
         ("views: words to bags", lambda: [g.bags(signals) for g in views.in_groups()], n_words),
@@ -63,13 +66,18 @@ def nanoseconds(name, X, y):
 
 def over_limits(name, X, y):
     """Yield the time of a small fit's other steps, over that of a plain job of the same size."""
-    panel, model = Panel.from_rows(X, range(len(X))), WordRidge(random_state=0).fit(X, y)
-    views, numbers = model.views_.in_groups()[0], np.arange(GROUP)
+    panel = Panel.from_rows(X, range(len(X)))
+    model = WordRidge(random_state=0).fit(X, y)
+    views = model.views_.in_groups()[0]
+    numbers = np.arange(GROUP)
     bags = views.bags(views.preparation.signals(panel))
-    buffer, weights = make_buffer(GROUP, len(X)), model.coef_.reshape(len(model.coef_), -1, 256)
+    buffer = make_buffer(GROUP, len(X))
+    weights = model.coef_.reshape(len(model.coef_), -1, 256)
     rows = Features.of_bags(bags, 1.0, buffer).rows.copy()
-    projections, square = np.ones((len(weights) + 16, 100), np.float32), np.ones((512, 512), "f")
-    block, sizes = np.empty(100 * WIDTH, "f"), np.zeros((GROUP, len(projections)), "f")
+    projections = np.ones((len(weights) + 16, 100), np.float32)
+    square = np.ones((512, 512), "f")
+    block = np.empty(100 * WIDTH, "f")
+    sizes = np.zeros((GROUP, len(projections)), "f")
     with serial_blas():
         product, copy, features, gram, evidence, one_class, all_classes = best_times(
             [

@@ -30,7 +30,9 @@ def measure(name, make, train, test, groups=None):
 
 def measure_archive(folder, published):
     for path in sorted((folder / "regression").glob("*.npz")):
-        data, rmse, started = dict(np.load(path)), [], time.perf_counter()
+        data = dict(np.load(path))
+        rmse = []
+        started = time.perf_counter()
         X, y, coverages = data["X_test"], data["y_test"], []
         for seed in SEEDS:
             model = WordRegressor(random_state=seed)

@@ -181,7 +181,8 @@ def trust_report(frame):
     table = frame.pivot_table("value", ["part", "what"], "model", sort=False)
     table = table.map("{:.3f}".format, na_action="ignore")
     yield "trust", table.drop("channels").droplevel("part").rename_axis("")
-    screened, unscreened = table.loc["channels"][::2], table.loc["channels"][1::2].to_numpy()
+    screened = table.loc["channels"][::2]
+    unscreened = table.loc["channels"][1::2].to_numpy()
     yield "channels", (screened + " (" + unscreened + ")").rename_axis("telling channels")
 
 

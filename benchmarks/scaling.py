@@ -47,7 +47,8 @@ CASES = {
 
 def make_series(n_series, length, seed, n_classes=3):
     """Return noisy waves, whose period depends on the class."""
-    rng, y = np.random.default_rng(seed), np.arange(n_series) % n_classes
+    rng = np.random.default_rng(seed)
+    y = np.arange(n_series) % n_classes
     speeds = 0.20 + y * min(0.03, 2.5 / n_classes)
     X = np.outer(speeds, np.arange(length)) + rng.uniform(0, 7, (n_series, 1))
     np.sin(X, out=X)
@@ -65,7 +66,8 @@ def watched(function):
             memory = psutil.Process().memory_info()
             peaks.append(memory.rss - memory.shared)
 
-    watcher, started = threading.Thread(target=watch), time.perf_counter()
+    watcher = threading.Thread(target=watch)
+    started = time.perf_counter()
     watcher.start()
     try:
         function()
@@ -94,7 +96,8 @@ def fit(name, n_series, length, n_classes=3):
 
 
 def fit_channels(name, n_channels):
-    model, y = specify([name], {})[0].build(0), np.arange(40) % 2
+    model = specify([name], {})[0].build(0)
+    y = np.arange(40) % 2
     X = np.random.default_rng(0).normal(size=(40, n_channels, 30))
     model.fit(X[:, :20], y)  # loads the kernels
     sizes = {"n_series": 40, "length": 30, "n_classes": 2}
@@ -121,7 +124,8 @@ def read_long(what, length, n_channels):
 
 def make_sound(seconds):
     """Return noise at 16 kHz with another of three tones in each second, and each sample's tone."""
-    rng, tones = np.random.default_rng(0), (np.arange(seconds) % 3).astype(np.int8)
+    rng = np.random.default_rng(0)
+    tones = (np.arange(seconds) % 3).astype(np.int8)
     wave = rng.standard_normal((seconds, SOUND_RATE), np.float32)
     for second, tone in zip(wave, tones, strict=True):
         second += np.sin(0.2 * (tone + 1) * np.arange(SOUND_RATE))

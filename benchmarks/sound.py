@@ -25,7 +25,8 @@ class MiniRocketOnBands:
     """It needs one length, so the bands are stretched to it, or padded with silence."""
 
     def __init__(self, seed, stretches):
-        self._model, self._stretches = MiniRocketClassifier(random_state=seed), stretches
+        self._model = MiniRocketClassifier(random_state=seed)
+        self._stretches = stretches
 
     def fit(self, X, y, groups):
         bands = bands_of(X)

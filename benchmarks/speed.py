@@ -26,11 +26,9 @@ LARGE = (
     "PenDigits",
 )  # fmt: skip
 WEASEL_DATASETS = ("GunPoint", "ArrowHead", "OSULeaf")
-CURVE_DATASET, CURVE_SIZES, CURVE_TESTS = (
-    "ElectricDevices",
-    (125, 250, 500, 600, 1000, 2000, 3000),
-    500,
-)
+CURVE_DATASET = "ElectricDevices"
+CURVE_SIZES = (125, 250, 500, 600, 1000, 2000, 3000)
+CURVE_TESTS = 500
 FAST = ("DiscriminativeVSM", "WordRidge", "MiniRocketClassifier", "QUANTClassifier")
 LISTS = {
     "small": dict.fromkeys(FAST, SMALL),
@@ -105,7 +103,8 @@ def cold_seconds(name, cache, data):
     model.predict(X_test)
     seconds = time.perf_counter() - started
     if name in FAST:  # kernels that only larger sets, or several channels, need
-        X, y = np.resize(X_train, (600, 2, 20)), np.resize(y_train, 600)
+        X = np.resize(X_train, (600, 2, 20))
+        y = np.resize(y_train, 600)
         build(name).fit(X + np.random.default_rng(0).normal(size=X.shape), y).predict(X)
     return seconds
 
@@ -147,16 +146,12 @@ def load(dataset, data_dir):
     X_train, y_train, X_test, y_test = load_ucr(name, data_dir)
     if size:
         rng = np.random.default_rng(0)
-        train, test = (
-            rng.permutation(len(y_train))[: int(size)],
-            rng.permutation(len(y_test))[:CURVE_TESTS],
-        )
-        X_train, y_train, X_test, y_test = (
-            X_train[train],
-            y_train[train],
-            X_test[test],
-            y_test[test],
-        )
+        train = rng.permutation(len(y_train))[: int(size)]
+        test = rng.permutation(len(y_test))[:CURVE_TESTS]
+        X_train = X_train[train]
+        y_train = y_train[train]
+        X_test = X_test[test]
+        y_test = y_test[test]
     if X_train.shape[2] < 9:  # MiniRocket takes no fewer points, so all get the last one again
         X_train, X_test = (
             np.pad(X, ((0, 0), (0, 0), (0, 9 - X.shape[2])), "edge") for X in (X_train, X_test)
@@ -184,7 +179,9 @@ def main():
             "untuned AVX2": dict.fromkeys(FAST[:3], UNTUNED),
         }
     with ExitStack() as stack:
-        caches, processes, cold = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}, {}
+        caches = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        processes = {}
+        cold = {}
         first = load(SMALL[0], args.data_dir)
         for part in args.only or lists:
             for name in [name for name in lists[part] if name not in processes]:

@@ -83,10 +83,8 @@ def rare_class_in_noise(classifier, deviation):
     figures = []
     for seed in SEEDS[:2]:
         rng = np.random.default_rng(seed)
-        (X, y), (X_test, y_test) = (
-            sines([10_000, 10], deviation, rng),
-            sines([3000, 300], deviation, rng),
-        )
+        (X, y) = sines([10_000, 10], deviation, rng)
+        (X_test, y_test) = sines([3000, 300], deviation, rng)
         for weight in (None, "balanced"):
             scores = (
                 classifier(random_state=seed, class_weight=weight)
@@ -131,13 +129,15 @@ def novelty(classifier, args):
 
 
 def correlated(n_series, rng):
-    X, y = rng.normal(size=(n_series, 5, 100)), np.arange(n_series) % 2
+    X = rng.normal(size=(n_series, 5, 100))
+    y = np.arange(n_series) % 2
     X[:, 3] = np.where(y, 0.8, -0.8)[:, None] * X[:, 1] + 0.6 * X[:, 3]
     return X, y
 
 
 def some_among_many(n_telling, n_channels, height, n_series, rng):
-    X, y = rng.normal(size=(n_series, n_channels, 100)).astype(np.float32), np.arange(n_series) % 2
+    X = rng.normal(size=(n_series, n_channels, 100)).astype(np.float32)
+    y = np.arange(n_series) % 2
     for channel in range(n_telling):
         phases = np.outer(0.2 + 0.2 * y, np.arange(100)) + rng.uniform(0, 7, (n_series, 1))
         X[:, channel] += height * np.sin(phases)
@@ -171,7 +171,8 @@ def channels(classifier, _):
     for name, make in CHANNEL_PROBLEMS.items():
         screened, unscreened = [], []
         for seed in SEEDS:
-            rng, model = np.random.default_rng(seed), classifier(random_state=seed)
+            rng = np.random.default_rng(seed)
+            model = classifier(random_state=seed)
             train, test = make(100, rng), make(200, rng)
             screened.append(model.fit(*train).score(*test))
             with patch.object(screening, "FEW_CHANNELS", np.inf):

@@ -35,7 +35,8 @@ def cut_blocks(
     size = -(-total // (n_blocks * HOP)) * HOP
     for segment in segments:
         for start in range(0, segment.shape[1], size):
-            first, stop = max(start - margin, 0), min(start + size, segment.shape[1])
+            first = max(start - margin, 0)
+            stop = min(start + size, segment.shape[1])
             points = scale(segment[:, first : stop + margin], levels, scales)
             fold = (done + (start + stop) // 2) * N_FOLDS // total
             yield Block(points, slice(start - first, stop - first), fold)

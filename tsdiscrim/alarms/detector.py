@@ -234,7 +234,8 @@ class WordDetector(Estimator, BaseDetector):
         return Monitor(self.normal_, self._check_sensitivity(), raises_alarms)
 
     def _watch(self, source: Source, raises_alarms: bool = True) -> tuple[np.ndarray, pd.DataFrame]:
-        (recording,), clock = source.in_memory(), source.clock(0)
+        (recording,) = source.in_memory()
+        clock = source.clock(0)
         monitor = self._monitor(raises_alarms)
         check_values(recording, 0)
         for start, stop in pairwise(clock.edges(0, recording.shape[1])):

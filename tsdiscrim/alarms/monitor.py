@@ -73,7 +73,8 @@ class Monitor:
 
     def _note(self, run: np.ndarray, scores: np.ndarray) -> None:
         """Start an alarm with some points over the threshold, or add them to the open one."""
-        start, stop = self._first + int(run[0]), self._first + int(run[-1]) + 1
+        start = self._first + int(run[0])
+        stop = self._first + int(run[-1]) + 1
         if self.open is not None and start - self.open.stop >= CALM_STEPS:
             self._end_alarm()
         peak = int(run[scores[run].argmax()])

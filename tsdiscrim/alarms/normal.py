@@ -93,7 +93,8 @@ class Normal:
             # A longer mean may be out of reach while the shortest is not.
             relation = "near the edge of" if values[1] <= values[0] <= values[2] else "usually"
             return 1, Cause(channel, f"level {level}, {relation} {least} to {greatest}")
-        blames, pyramid = np.zeros(len(points)), Pyramid(points)
+        blames = np.zeros(len(points))
+        pyramid = Pyramid(points)
         for words, (_, spread) in (
             zip(self.spans, self.usual_rarities, strict=True) if len(points) > 1 else ()
         ):
@@ -132,7 +133,8 @@ def fit_normal(segments: Sequence[np.ndarray], n_views: int, rng: np.random.Gene
     ]
     margin = _margin([words.span for words in spans])
 
-    sums, counts = LimitSums(len(levels)), make_fold_counts(spans)
+    sums = LimitSums(len(levels))
+    counts = make_fold_counts(spans)
     for block in cut_blocks(segments, margin, levels, scales):
         sums.add(block)
         pyramid = Pyramid(block.points)
@@ -154,7 +156,8 @@ def _calibrate(normal: Normal, segments: Sequence[np.ndarray], counts: list[np.n
     ]
 
     def measure(block: Block) -> list[np.ndarray]:
-        pairs, pyramid = zip(normal.spans, tables, strict=True), Pyramid(block.points)
+        pairs = zip(normal.spans, tables, strict=True)
+        pyramid = Pyramid(block.points)
         return [words.measure(pyramid, own[block.fold]) for words, own in pairs]
 
     def blocks(first: int, every: int) -> "islice[Block]":
@@ -192,7 +195,8 @@ def _pick_examples(segments: Sequence[np.ndarray], lengths: np.ndarray) -> list[
     """Return stretches that are spread evenly over all steps, for the scales and the cuts."""
     most = np.clip(_EXAMPLE_VALUES // (_EXAMPLE_STEPS * len(segments[0])), 2, _EXAMPLES)
     count = min(most, max(-(-lengths.sum() // _EXAMPLE_STEPS), len(segments)))
-    middles, ends = (np.arange(count) + 0.5) * lengths.sum() / count, lengths.cumsum()
+    middles = (np.arange(count) + 0.5) * lengths.sum() / count
+    ends = lengths.cumsum()
     examples = []
     for middle, number in zip(middles, np.searchsorted(ends, middles), strict=True):
         start = int(middle - (ends - lengths)[number]) - _EXAMPLE_STEPS // 2

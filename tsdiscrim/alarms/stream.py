@@ -79,10 +79,8 @@ class AlarmStream:
         return table
 
     def _tabulate(self, news: list[Alarm]) -> pd.DataFrame:
-        table, has_ended = (
-            tabulate_alarms(news, self._channels),
-            np.array([a.has_ended for a in news]),
-        )
+        table = tabulate_alarms(news, self._channels)
+        has_ended = np.array([a.has_ended for a in news])
         # The row of an alarm's end follows that of its start, from which it has its time.
         steps = np.where(has_ended, table["stop"] - 1, table["start"])
         if (times := self._intake.times_at(steps)) is not None:

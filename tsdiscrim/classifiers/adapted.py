@@ -50,7 +50,8 @@ def adapt_words(
     features = (bags - mean_bag.astype(np.float32)) * scales
 
     # Back from calibrated scores to those of least squares, which add up to 1.
-    coef, intercept = np.zeros((len(labels), len(scales)), np.float32), np.zeros(len(labels))
+    coef = np.zeros((len(labels), len(scales)), np.float32)
+    intercept = np.zeros(len(labels))
     coef[places] = (model.coef_ - model.coef_.mean(axis=0)) / memory.factor
     intercept[places] = _centred(fit.intercept) / memory.factor + 1 / len(places)
     scores = bags @ coef.T + intercept

@@ -54,7 +54,8 @@ class Classifier(Estimator, BaseClassifier):
         """Return the share of the series, or of their `sample_weight`, that is predicted right."""
         if not self._is_vectorized:
             X = self._open(X)
-            y, sample_weight = align(y, X.ids, "y"), align(sample_weight, X.ids, "sample_weight")
+            y = align(y, X.ids, "y")
+            sample_weight = align(sample_weight, X.ids, "sample_weight")
         return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
 
     def adapt(self, X: Any, y: Any) -> Self:
@@ -149,7 +150,8 @@ class Classifier(Estimator, BaseClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.estimator_type = "classifier"
+        tags.classifier_tags = ClassifierTags()
         return tags
 
     def _set_classes(self, labels: np.ndarray, sizes: np.ndarray) -> None:

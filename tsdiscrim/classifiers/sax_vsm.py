@@ -112,7 +112,8 @@ class SAXVSM(WordClassifier):
         check_sizes(self.window, self.word_length, self.alphabet_size, self.numerosity_reduction)
         check_choice("weighting", self.weighting, WEIGHTINGS)
         check_window(self.window or self.word_length or 1, source.lengths)
-        rng, n_classes = np.random.default_rng(0), len(targets.sizes)
+        rng = np.random.default_rng(0)
+        n_classes = len(targets.sizes)
         sample, panel = read_sample(source, targets, rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
         symbolizer = self._choose_symbolizer(sample, panel, n_classes, workers)
 
@@ -159,7 +160,8 @@ class SAXVSM(WordClassifier):
 def assemble(symbolizer: SAX, table: ClassWordTable, weighting: str, temperature: float) -> Fit:
     """Make the fit from what a model file keeps of it."""
     assert table.words is not None
-    dictionary, vectors = Dictionary(symbolizer, table.words), class_vectors(table, weighting)
+    dictionary = Dictionary(symbolizer, table.words)
+    vectors = class_vectors(table, weighting)
     sizes = ("window", "word_length", "alphabet_size")
     attributes = {
         "best_params_": {size: getattr(symbolizer, size) for size in sizes},

@@ -124,7 +124,8 @@ class SlidingClassifier(Classifier):
 
     def _train(self, source: Source, y: Any, groups: Any) -> None:
         windows, classes, steps = self._label(source, y)
-        labels, groups = steps.labels, source.groups if groups is None else groups
+        labels = steps.labels
+        groups = source.groups if groups is None else groups
         if source.lengths.max() < self.window:
             warn(
                 f"The window of {self.window} points is longer than every recording: they are read "
@@ -142,7 +143,8 @@ class SlidingClassifier(Classifier):
 
     def _adapted(self, source: Source, y: Any) -> Self:
         windows, classes, steps = self._label(source, y)
-        fitted, moves = self.estimator_.adapt(windows, steps.labels[classes]), self.moves_
+        fitted = self.estimator_.adapt(windows, steps.labels[classes])
+        moves = self.moves_
         if moves is not None:
             moves = extend_moves(
                 moves, np.searchsorted(fitted.classes_, self.classes_), fitted.n_classes_
@@ -264,7 +266,8 @@ class SlidingClassifier(Classifier):
         smooth, novelty : bool
             As for `timeline`.
         """
-        schema, decoder = self.get_schema(), self.decoder(smooth)
+        schema = self.get_schema()
+        decoder = self.decoder(smooth)
         if lag is None:
             lag = 0 if decoder.log_moves is None else LAG_WINDOWS * decoder.window
         fitted = self.estimator_
@@ -349,7 +352,8 @@ class SlidingClassifier(Classifier):
 
     def _compare(self, source: Source, y: Any) -> tuple[dict[int, Comparison], list[Any]]:
         """Compare each recording that has labels with its timeline. Also return all labels."""
-        steps, known = StepLabels.of(y, source), self.classes_.tolist()
+        steps = StepLabels.of(y, source)
+        known = self.classes_.tolist()
         labels = list(dict.fromkeys([*steps.labels.tolist(), *known]))
         as_truth = np.array(list(map(labels.index, known)))
         comparisons = {}

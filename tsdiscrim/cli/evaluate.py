@@ -70,10 +70,12 @@ def run(args: Namespace) -> int:
         background = _find_background(args.background, datasets) if args.background else []
         saved = ResultsFile(args.out)
         with _connect(args.scheduler) as client:
-            work, total = run_all(datasets, runs, saved, client), len(datasets) * len(runs)
+            work = run_all(datasets, runs, saved, client)
+            total = len(datasets) * len(runs)
             outcomes = list(tqdm(work, total=total, unit="run", disable=None, leave=False))
 
-    names, models = [printable(name) for name in datasets], [spec.name for spec in specs]
+    names = [printable(name) for name in datasets]
+    models = [spec.name for spec in specs]
     outcomes.sort(key=lambda o: (names.index(o.result.dataset), models.index(o.result.model)))
     results = [outcome.result for outcome in outcomes]
     if finished := [result for result in results if not result.error]:

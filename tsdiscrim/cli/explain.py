@@ -68,7 +68,8 @@ def _print_regions(explanation: SoundExplanation) -> None:
 
 
 def _print_spans(explanation: Explanation, clock: Clock) -> None:
-    channels, rate = explanation.channel_names or range(len(explanation.series)), explanation.rate
+    channels = explanation.channel_names or range(len(explanation.series))
+    rate = explanation.rate
     header, spans = ["channel", "time steps"], []
     if clock.stamps is not None or clock.hertz:
         is_in_seconds = clock.stamps is None or clock.stamps.values.dtype.kind == "f"

@@ -60,8 +60,10 @@ def _compare(
     rows = windows.rows(slice(None))
     in_c = run_on_host(export.source, rows, model.n_classes_, compiler)
 
-    labels_c, labels_python = _likeliest(in_c), _likeliest(in_python)
-    n_same, difference = (labels_c == labels_python).sum(), _differences(in_c, in_python).max()
+    labels_c = _likeliest(in_c)
+    labels_python = _likeliest(in_python)
+    n_same = (labels_c == labels_python).sum()
+    difference = _differences(in_c, in_python).max()
     print(f"Self-test: passed, compiled by {printable(compiler[0])}")
     print(f"Agreement: {n_same / len(rows):.4f}, the same label for {n_same} of {len(rows)} {unit}")
     print(f"Largest difference in a probability: {difference:.4f}")
@@ -108,7 +110,8 @@ def _whole_series(model: Any, reading: Reading, max_length: int) -> WindowSource
 
 def _true_classes(model: Any, reading: Reading, windows: WindowSource) -> np.ndarray:
     """Return the commonest class in each window. Labels that the model lacks come after its own."""
-    classes, y = model.classes_.tolist(), reading.targets(model.classes_)
+    classes = model.classes_.tolist()
+    y = reading.targets(model.classes_)
     steps = y if reading.first_change else StepLabels.of_series(y, reading.X.lengths)
     places = np.array([classes.index(c) if c in classes else len(classes) for c in steps.labels])
     truth = label_windows(windows, steps[np.arange(windows.owners.max() + 1)])

@@ -32,7 +32,8 @@ def run(args: Namespace) -> int:
     """Print how a file or a folder is read and what it holds; or else what would read it."""
     check_outputs([args.plot], [args.data, args.label_file], args.pattern)
     check_kind(args.plot, PICTURE)
-    options, expected = file_options(args), Expected(window=args.window)
+    options = file_options(args)
+    expected = Expected(window=args.window)
     try:
         reading = read_file(args.data, options, expected)
     except ValueError as error:
@@ -103,9 +104,11 @@ def _print_contents(reading: Reading) -> None:
 
 def _print_classes(reading: Reading) -> None:
     """Print the series, time steps and groups of each class, and the series of each group."""
-    groups, labels = [] if reading.X.groups is None else reading.X.groups.tolist(), reading.steps
+    groups = [] if reading.X.groups is None else reading.X.groups.tolist()
+    labels = reading.steps
     series, steps = Counter[str](), Counter[str]()
-    class_groups, group_classes = defaultdict(set), defaultdict(set)
+    class_groups = defaultdict(set)
+    group_classes = defaultdict(set)
     for number, codes in enumerate(() if reading.labels is None else labels.codes):
         for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
             label = "(no label)" if code < 0 else labels.labels[code]
@@ -135,10 +138,8 @@ def _print_first_cells(path: Path, options: FileOptions, expected: Expected) -> 
         first = path / max(paths, key=lambda name: name.count("/")) if paths else path
         table = read_delimited(read_text(first, options.encoding), first, options, expected)
         _say(f"\nThe columns of {first}:")
-        columns, headings = (
-            range(min(table.width, _MOST_ROWS)),
-            [*table.headings, *[""] * _MOST_ROWS],
-        )
+        columns = range(min(table.width, _MOST_ROWS))
+        headings = [*table.headings, *[""] * _MOST_ROWS]
         rows = [(at, headings[at], ", ".join(table.first_cells(at)[:4])) for at in columns]
         print_table(("column", "heading", "first cells"), rows, n_left=3)
 

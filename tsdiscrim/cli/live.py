@@ -21,10 +21,8 @@ Rows = list[dict[Any, Any]]
 
 def label_live(args: Namespace, model: Any) -> None:
     """Write each run as soon as it has ended, or with --now each change as it starts."""
-    stream, joiner = (
-        model.stream(args.lag, args.smooth, args.novelty),
-        RunJoiner(args.min_probability),
-    )
+    stream = model.stream(args.lag, args.smooth, args.novelty)
+    joiner = RunJoiner(args.min_probability)
     if args.now:
         stream.keep_changes()
         follow(

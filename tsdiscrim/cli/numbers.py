@@ -12,7 +12,8 @@ from tsdiscrim.regressors.stream import COLUMNS
 
 def predict_numbers(args: Namespace, model: Any) -> None:
     """Write a number and its interval for each series, or for each window."""
-    is_live, slides = str(args.data) == "-", isinstance(model, SlidingRegressor)
+    is_live = str(args.data) == "-"
+    slides = isinstance(model, SlidingRegressor)
     if not slides and (is_live or args.timeline or args.plot):
         raise ValueError(f"--timeline, --plot and - need --window at fit; {args.model} had none.")
     if is_live:
@@ -25,7 +26,8 @@ def predict_numbers(args: Namespace, model: Any) -> None:
         write_csv(ids | model.core.tabulate(model.assess(X).told()).to_dict("list"), args.out)
         return
     if args.plot is not None:
-        row, y = check_row(args.row or 0, X, args.data), reading.numbers()
+        row = check_row(args.row or 0, X, args.data)
+        y = reading.numbers()
         truth = y.to_list()[row] if reading.first_change else None if y is None else y[row]
         write_picture(model.plot_timeline(X[row], y=truth), args.plot)
     write_tables(list(map(model.timeline, X)), X.ids, args.out)

@@ -44,7 +44,8 @@ def run(args: Namespace) -> int:
         args.timeline = args.now or (getattr(model, "has_changes_", False) and not args.proba)
     _check_options(args, model, classifier)
     _check_live_options(args, is_live)
-    classifier.n_jobs, classifier.verbose = args.jobs, sys.stderr.isatty() and not is_live
+    classifier.n_jobs = args.jobs
+    classifier.verbose = sys.stderr.isatty() and not is_live
     if is_live and isinstance(model, SlidingClassifier):
         label_live(args, model)
         return 0

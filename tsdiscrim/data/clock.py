@@ -86,7 +86,8 @@ class Clock:
 
     def with_times(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add to a table of `start` and `stop` the times of each row's first and last step."""
-        firsts, stops = table["start"].to_numpy(), table["stop"].to_numpy()
+        firsts = table["start"].to_numpy()
+        stops = table["stop"].to_numpy()
         if (times := self.times_at(firsts)) is None:
             return table
         return table.assign(start_time=times, end_time=self.times_at(stops - 1))

@@ -10,7 +10,8 @@ _SPIKE_DISTANCE = 1000.0  # in typical distances from the median
 
 def fit_levels(panel: Panel, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Return each channel's mean and deviation, from every `step`th value, spikes left out."""
-    levels, scales = np.zeros(panel.n_channels), np.ones(panel.n_channels)
+    levels = np.zeros(panel.n_channels)
+    scales = np.ones(panel.n_channels)
     # Points are numbered through one channel of all series; then each is found in its trace.
     edges = offsets_of(panel.lengths)
     points = np.arange(0, edges[-1], step)

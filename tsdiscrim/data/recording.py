@@ -126,7 +126,8 @@ def keep(
     """Return the names of some channels, and some steps unless they are all; None if neither."""
     if not isinstance(steps, slice) or (steps.step or 1) < 0:
         return None
-    picked, span = np.arange(n_channels)[channels], range(length)[steps]
+    picked = np.arange(n_channels)[channels]
+    span = range(length)[steps]
     if picked.ndim == 0 or not picked.size or not span or len(set(picked.tolist())) < len(picked):
         return None
     own = names.channels and tuple(names.channels[channel] for channel in picked)

@@ -159,7 +159,8 @@ def assign_folds(classes: np.ndarray, groups: np.ndarray | None, n_folds: int) -
 
 def ranks_in_class(classes: np.ndarray) -> np.ndarray:
     """Return how many earlier series are in each one's class."""
-    sizes, ranks = np.bincount(classes), np.empty(len(classes), np.int64)
+    sizes = np.bincount(classes)
+    ranks = np.empty(len(classes), np.int64)
     firsts = offsets_of(sizes)[:-1].repeat(sizes)
     ranks[np.argsort(classes, kind="stable")] = np.arange(len(classes)) - firsts
     return ranks

@@ -37,7 +37,8 @@ def _measure(
 ) -> None:
     for trace in range(len(signs)):
         points = values[offsets[trace] : offsets[trace + 1]]
-        level, gain = levels[trace % len(levels)], 1 / scales[trace % len(levels)]
+        level = levels[trace % len(levels)]
+        gain = 1 / scales[trace % len(levels)]
         total = squares = changes = 0.0
         n_odd = 0
         for index in range(len(points)):

@@ -33,7 +33,9 @@ class WindowSource(ChunkedSource):
         workers: Workers,
     ) -> None:
         self.recordings, self.owners, self.starts = recordings, owners, starts
-        self.lengths, self.n_channels, self._workers = lengths, len(recordings[0]), workers
+        self.lengths = lengths
+        self.n_channels = len(recordings[0])
+        self._workers = workers
         self.first_clock = NO_CLOCK
         """That of the first recording, for explaining one."""
         self.first_step = 0
@@ -46,7 +48,9 @@ class WindowSource(ChunkedSource):
         """Return one series of a source as a single window."""
         zero = np.zeros(1, np.int64)
         whole = cls(source.rows(zero + row), zero, zero, source.lengths[zero + row], Workers())
-        whole.first_clock, whole.names, whole.unit = source.clock(row), source.names, source.unit
+        whole.first_clock = source.clock(row)
+        whole.names = source.names
+        whole.unit = source.unit
         return whole
 
     @classmethod
@@ -128,7 +132,8 @@ class Windowing(NamedTuple):
 
     def cut_between(self, source: Source, workers: Workers, start: Any, stop: Any) -> WindowSource:
         """Cover a stretch of one series, whose ends are steps or times."""
-        clock, length = source.clock(0), int(source.lengths[0])
+        clock = source.clock(0)
+        length = int(source.lengths[0])
         stop = length if stop is None else clock.find_step(stop, "stop")
         stop = check_integer("stop", stop, 1, length)
         start = check_integer("start", clock.find_step(start, "start"), 0, max(stop - 1, 0))
@@ -163,7 +168,8 @@ def check_events_fit(steps: StepLabels, classes: np.ndarray, window: int) -> Non
     lengths: dict[int, list[int]] = {}
     for codes in steps.codes if len(lost) else ():
         starts = run_starts(codes)
-        sizes, is_lost = np.diff(starts, append=len(codes)), np.isin(codes[starts], lost)
+        sizes = np.diff(starts, append=len(codes))
+        is_lost = np.isin(codes[starts], lost)
         for code, size in zip(codes[starts][is_lost], sizes[is_lost], strict=True):
             lengths.setdefault(code, []).append(size)
     if lengths:
@@ -196,7 +202,8 @@ def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | 
 
 def _commonest(steps: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Return the commonest code in each window. A label wins a tie with `UNLABELLED`."""
-    best, most = np.full(len(starts), UNLABELLED), np.zeros(len(starts))
+    best = np.full(len(starts), UNLABELLED)
+    most = np.zeros(len(starts))
     if not len(steps):
         return best
     edges = np.append(run_starts(steps), len(steps))
@@ -204,5 +211,6 @@ def _commonest(steps: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np
     for code in np.unique(runs)[::-1]:
         so_far = offsets_of(np.diff(edges) * (runs == code))
         counts = np.interp(starts + lengths, edges, so_far) - np.interp(starts, edges, so_far)
-        best, most = np.where(counts > most, code, best), np.maximum(counts, most)
+        best = np.where(counts > most, code, best)
+        most = np.maximum(counts, most)
     return best

@@ -85,7 +85,8 @@ def judge_detector(model: Any, trial: Trial, name: str, resample: int = 0) -> Al
 
 def _count(alarms: pd.DataFrame, is_fault: np.ndarray) -> list[int]:
     """Return the `_COUNTS` of one recording."""
-    starts, stops = alarms["start"].to_numpy(), alarms["stop"].to_numpy()
+    starts = alarms["start"].to_numpy()
+    stops = alarms["stop"].to_numpy()
     so_far = offsets_of(is_fault)
     shared = so_far[stops] - so_far[starts]
     edges = np.append(run_starts(is_fault), len(is_fault))

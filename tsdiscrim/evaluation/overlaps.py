@@ -37,7 +37,8 @@ class Overlaps(NamedTuple):
         parts = pd.factorize(self.chains * (strata.max() + 1) + strata)[0]
         sizes = np.bincount(parts)[parts]
         is_most = (2 * sizes > np.bincount(strata)[strata]) & (sizes > 1)
-        order, ranks = np.argsort(self.starts, kind="stable"), np.empty_like(parts)
+        order = np.argsort(self.starts, kind="stable")
+        ranks = np.empty_like(parts)
         ranks[order] = ranks_in_class(parts[order])
         return np.where(np.isin(self.chains, self.chains[is_most]), ranks * N_FOLDS // sizes, folds)
 
@@ -124,7 +125,8 @@ def _chain(links: list[tuple[int, int, int]], lengths: np.ndarray) -> Overlaps:
     """Place each series after the one that it is linked to."""
     later, earlier, offsets = np.array(links).T
     graph = coo_array((np.ones(len(links)), (later, earlier)), (len(lengths), len(lengths)))
-    parents, starts = np.arange(len(lengths)), np.zeros(len(lengths), np.int64)
+    parents = np.arange(len(lengths))
+    starts = np.zeros(len(lengths), np.int64)
     parents[later], starts[later] = earlier, offsets
     for _ in range(len(lengths).bit_length()):  # each round doubles how far a series looks back
         starts, parents = starts + starts[parents], parents[parents]

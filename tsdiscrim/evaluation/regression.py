@@ -72,7 +72,8 @@ def judge_regressor(model: Any, trial: Trial, name: str, resample: int = 0) -> R
     """Fit and test a regressor on each split."""
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        source, truth = fitted.get_schema().open(trial.X[rows], Workers()), trial.y[rows]
+        source = fitted.get_schema().open(trial.X[rows], Workers())
+        truth = trial.y[rows]
         if fitted is not fitted.core:
             source, truth = fitted.with_targets(source, truth)
             rows = rows[source.owners]

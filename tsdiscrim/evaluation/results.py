@@ -94,7 +94,8 @@ class ResultsFile:
         """Save a result. It takes the place of an earlier failure of the same run."""
         kept = [line for line in self._lines if not (line.result and result.replaces(line.result))]
         text = as_csv([astuple(result)], self._separator).decode()
-        had_failed, self._lines = len(kept) < len(self._lines), [*kept, _Line(text[:-1], result)]
+        had_failed = len(kept) < len(self._lines)
+        self._lines = [*kept, _Line(text[:-1], result)]
         self._by_key[result.key] = result
         if had_failed:
             self._rewrite()
@@ -136,7 +137,8 @@ def _read(path: Path) -> tuple[str, list[_Line]]:
         )
     lines = [_Line(header)]
     for number, row in enumerate(rows, 2):
-        cells, is_last = _cells(row, separator), number == len(rows) + 1
+        cells = _cells(row, separator)
+        is_last = number == len(rows) + 1
         try:
             lines.append(_Line(row, _parse(cells)))
         except ValueError as error:

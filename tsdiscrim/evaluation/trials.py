@@ -87,16 +87,19 @@ class Trial:
         unit = cluster = "series"
         if isinstance(self.y, StepLabels):
             sizes = np.array([np.sum(self.y.codes[row] >= 0) for row in rows])
-            unit, cluster = "time steps", "recordings" if self.offsets is None else "stretches"
+            unit = "time steps"
+            cluster = "recordings" if self.offsets is None else "stretches"
         if (names := self.group_names(rows)) is not None and len(set(names)) < len(rows):
-            sizes, cluster = np.bincount(pd.factorize(names)[0], sizes), "groups"
+            sizes = np.bincount(pd.factorize(names)[0], sizes)
+            cluster = "groups"
         elif self.overlaps is not None and unit == "series":
             # As many as would fit side by side count as one each.
             lengths = self.overlaps.stops[rows] - self.overlaps.starts[rows]
             cells = pd.MultiIndex.from_arrays(
                 [self.overlaps.chains[rows], self.overlaps.starts[rows] // lengths.max()]
             )
-            sizes, cluster = np.bincount(cells.factorize()[0], sizes), "separate stretches"
+            sizes = np.bincount(cells.factorize()[0], sizes)
+            cluster = "separate stretches"
         return Tally(sizes[sizes > 0].astype(np.int64), unit, cluster)
 
     def splits(self, resample: int = 0) -> list[Split]:

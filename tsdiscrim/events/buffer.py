@@ -55,7 +55,8 @@ class WindowBuffer:
             yield self._windows(np.array([self.n_steps - length]), length)
 
     def _windows(self, starts: np.ndarray, length: int) -> WindowSource:
-        owners, lengths = np.zeros_like(starts), np.full_like(starts, length)
+        owners = np.zeros_like(starts)
+        lengths = np.full_like(starts, length)
         places = starts - self._first
         windows = WindowSource([self._samples], owners, places, lengths, self._workers)
         windows.memo, windows.names, windows.first_step = self._memo, self._names, self._first

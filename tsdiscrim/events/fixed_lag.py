@@ -25,7 +25,8 @@ class FixedLagDecoder:
     def add(self, window: ScoredWindows) -> Runs | None:
         """Take the next window."""
         windows = window if self._windows is None else self._windows.followed_by(window)
-        start, stop = int(window.starts[0]), int(window.stops[0])
+        start = int(window.starts[0])
+        stop = int(window.stops[0])
         stretches = self._decoder.stretches(windows, self._settled_until, stop)
         n_settled = int(np.searchsorted(stretches.edges, start))
         self._settle(stretches.between(0, n_settled))

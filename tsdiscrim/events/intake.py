@@ -65,7 +65,9 @@ class Intake:
             return []
         if self._unjudged is not None:
             self._check_rate(self._unjudged)
-        values, self._waiting, self._unjudged = np.hstack(self._waiting), [], None
+        values = np.hstack(self._waiting)
+        self._waiting = []
+        self._unjudged = None
         breaks = self._clock.find_breaks(values.shape[1]).tolist()
         if breaks:
             warn("Time has a gap, which no window will span.", ReadingWarning)

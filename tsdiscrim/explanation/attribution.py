@@ -62,7 +62,9 @@ def attribute(scorer: Scorer, windows: WindowSource, direction: np.ndarray) -> A
         weights += direction[label] / windows.n_series * scorer.coef[label]
     usual = np.zeros(len(weights)) if scorer.usual is None else scorer.usual.astype(np.float64)
     offsets = offsets_of(np.repeat([n_points + 1, n_bins + 1], n_channels))
-    steps, totals, expected = np.zeros(offsets[-1]), np.zeros(len(weights)), 0.0
+    steps = np.zeros(offsets[-1])
+    totals = np.zeros(len(weights))
+    expected = 0.0
     for starts, panel in _read(windows):
         tracks = _tracks(offsets, starts, panel.lengths)
         for found in scorer.locate(panel):
@@ -105,7 +107,8 @@ def strongest_words(
     for window_starts, panel in _read(windows) if names else ():
         for found in scorer.locate(panel, columns):
             for word in found.find(columns):
-                column, (segments, rows, starts) = found.columns[word], found.places(word)
+                column = found.columns[word]
+                (segments, rows, starts) = found.places(word)
                 edges = np.add.outer(starts, [0, segments[:, 1:].sum(axis=1).max()])
                 if names[column].spectral:
                     edges = edges.clip(0, len(scorer.frequencies))

@@ -20,7 +20,8 @@ def share_amounts(
     """
     amounts = np.empty(len(words))
     totals = np.zeros(len(weights))
-    n_holders, by_word = np.zeros_like(totals), np.zeros_like(totals)
+    n_holders = np.zeros_like(totals)
+    by_word = np.zeros_like(totals)
     for series in range(len(features)):
         own_features = features[series]
         own = range(np.uint64(edges[series]), np.uint64(edges[series + 1]))
@@ -57,9 +58,11 @@ def spread(
     A run of occurrences of one shape is spread at once, each segment as a shifted vector.
     """
     longest = (tracks[:, :, 1] - tracks[:, :, 0]).max() + 1
-    by_start, n_points = np.zeros(longest), np.empty(longest, np.int32)
+    by_start = np.zeros(longest)
+    n_points = np.empty(longest, np.int32)
     for series in range(len(tracks)):
-        occurrence, stop = np.uint64(edges[series]), np.uint64(edges[series + 1])
+        occurrence = np.uint64(edges[series])
+        stop = np.uint64(edges[series + 1])
         while occurrence < stop:
             shape, first = shapes[words[occurrence]], starts[occurrence]
             while occurrence < stop and shapes[np.uint64(words[occurrence])] == shape:
@@ -89,7 +92,8 @@ def _spread_run(
     for segment in range(n_segments):
         offset, width = first + segments[segment, 1], segments[segment, 2]
         for index in range(len(amounts)):
-            start, stop = np.int32(offset + index), np.int32(offset + width + index)
+            start = np.int32(offset + index)
+            stop = np.int32(offset + width + index)
             inside = np.int32(min(stop, length) - max(start, np.int32(0)))
             n_points[index] += max(inside, np.int32(0))
     for index in range(len(amounts)):

@@ -19,11 +19,13 @@ def explain_number(
     """Add to the words' evidence that of each summary, spread evenly over its points."""
     words = attribute(fit.scorer, window, np.array([float(is_answered)]))
     frequencies = np.fft.rfftfreq(fit.views.preparation.frame)
-    time, frequency = words.time, np.zeros((window.n_channels, len(frequencies)))
+    time = words.time
+    frequency = np.zeros((window.n_channels, len(frequencies)))
     frequency[:, : words.frequency.shape[1]] = words.frequency
 
     panel = window.take(np.zeros(1, np.int64))
-    start, length = int(window.starts[0]), int(panel.lengths[0])
+    start = int(window.starts[0])
+    length = int(panel.lengths[0])
     summaries = summarise_panel(fit.views.preparation, panel)
     amounts = fit.curves.terms(summaries)[0].sum(axis=1) * is_answered
     for column, amount in zip(fit.curves.columns[amounts != 0], amounts[amounts != 0], strict=True):

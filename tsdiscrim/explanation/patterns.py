@@ -55,7 +55,8 @@ def find_patterns(
 def _describe(
     scorer: Scorer, column: int, row: int, series: Panel, segments: np.ndarray
 ) -> Pattern:
-    name, values = scorer.name(column), series.values.reshape(series.n_channels, -1)
+    name = scorer.name(column)
+    values = series.values.reshape(series.n_channels, -1)
     steps = np.arange(values.shape[1])
     if name.spectral:
         steps, values = scorer.frequencies, scorer.spectra(series)

@@ -26,10 +26,8 @@ _CONTEXT = 150  # the least points to show on each side of a word
 
 def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) -> Axes:
     """Draw the channels with most evidence, coloured by it, and their spectra if those matter."""
-    scale, stretch = (
-        Scale.of(rate or explanation.rate, explanation.times),
-        slice(*explanation.stretch or (0, None)),
-    )
+    scale = Scale.of(rate or explanation.rate, explanation.times)
+    stretch = slice(*explanation.stretch or (0, None))
     series, time = explanation.series[:, stretch], explanation.time[:, stretch]
     sizes = np.abs([time.sum(axis=1), explanation.frequency.sum(axis=1)])
     shown = np.sort(np.argsort(-sizes.sum(axis=0), kind="stable")[:MAX_PANELS]).tolist()
@@ -168,5 +166,6 @@ def _pieces(
 
 def _to_band(values: np.ndarray) -> np.ndarray:
     """Scale a channel into a band around 0, clear of its neighbours."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low = np.fmin.reduce(values)
+    high = np.fmax.reduce(values)
     return 0.85 * (values - (low + high) / 2) / ((high - low) or 1.0)

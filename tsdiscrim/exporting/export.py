@@ -100,7 +100,8 @@ def write_c(
     with ExitStack() as files:  # neither is replaced until both are written
         for path in (header, source):
             files.enter_context(atomic_write(path)).write(texts[path.name].encode("ascii"))
-    flash, ram = flash_bytes(rounded) / KILOBYTE, ram_bytes(program) / KILOBYTE
+    flash = flash_bytes(rounded) / KILOBYTE
+    ram = ram_bytes(program) / KILOBYTE
     sizes = flash, ram, len(program.views), program.interface.max_length
     return Export(header, source, *sizes), program
 
@@ -109,7 +110,8 @@ def _program_of(model: Any, length: int | None) -> Program:
     classifier, sliding, sound = model, None, None
     if isinstance(model, Estimator):
         model.get_schema()  # refuses one that is not fitted
-        sliding, sound = model.layer(SlidingClassifier), model.layer(SoundClassifier)
+        sliding = model.layer(SlidingClassifier)
+        sound = model.layer(SoundClassifier)
         classifier = model.core
     if sound is not None or not isinstance(classifier, WordRidge | DiscriminativeVSM):
         raise ValueError(

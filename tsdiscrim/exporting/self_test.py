@@ -46,7 +46,8 @@ def _make_test(program: Program, seed: int, length: int) -> SelfTest:
     def score(series: np.ndarray) -> np.ndarray:
         return program.scores(Panel.from_rows([series], [0]))[0]
 
-    scores, rng = score(samples), np.random.default_rng(seed)
+    scores = score(samples)
+    rng = np.random.default_rng(seed)
     nudged = [
         score(samples + rng.normal(0, _NUDGE * scales, samples.shape)) for _ in range(_N_NUDGES)
     ]

@@ -110,9 +110,11 @@ def _path_tables(decoder: Decoder | None) -> list[str]:
     if decoder is None:
         return []
     n_classes = len(decoder.priors)
-    moves, discounts = np.zeros((n_classes, n_classes)), np.zeros(n_classes)
+    moves = np.zeros((n_classes, n_classes))
+    discounts = np.zeros(n_classes)
     if decoder.log_moves is not None:
-        moves, discounts = decoder.log_moves, -PRIOR_DISCOUNT * np.log(decoder.priors)
+        moves = decoder.log_moves
+        discounts = -PRIOR_DISCOUNT * np.log(decoder.priors)
     weight = 1 / np.sqrt(decoder.step * decoder.window)
     return [
         _defines({"STEP_WEIGHT": _float(weight)}),

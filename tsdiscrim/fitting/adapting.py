@@ -42,7 +42,8 @@ class Memory:
 
     def with_examples(self, features: np.ndarray, classes: np.ndarray) -> "Memory":
         """Add examples to the means of the adapted classes."""
-        old, late = slice(self.n_trained), slice(self.n_trained, None)
+        old = slice(self.n_trained)
+        late = slice(self.n_trained, None)
         present, places = np.unique(np.append(self.classes[late], classes), return_inverse=True)
         members = one_hot(places, len(present)).T * np.append(
             self.sizes[late], np.ones(len(classes))
@@ -83,7 +84,8 @@ def fit_change(
     `scores` are the examples' by the old weights, on the scale of least squares, and 0 for the
     classes that `is_new` marks.
     """
-    n_examples, targets = len(classes), one_hot(classes, len(is_new))
+    n_examples = len(classes)
+    targets = one_hot(classes, len(is_new))
     trust = _find_trust(scores, classes, is_new)
     rows = np.vstack([features, memory.means])
     penalties = PENALTY / np.append(np.ones(n_examples), memory.sizes)

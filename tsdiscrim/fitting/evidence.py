@@ -77,7 +77,8 @@ def _add_squared_products(
                 continue
             for row in range(0, len(projections), 3):
                 first = projections[row]
-                second, third = projections[min(row + 1, last)], projections[min(row + 2, last)]
+                second = projections[min(row + 1, last)]
+                third = projections[min(row + 2, last)]
                 one = two = three = lanes.repeat(0)
                 for series in range(len(first)):
                     own = lanes.load(block, series * lanes.WIDTH)

@@ -36,7 +36,8 @@ def warn_of_false_alarms(
 
 def _false_alarm_rates(held_out: HeldOut, weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return for each class the share of the other classes' series that are taken for it."""
-    classes, predicted = held_out.classes, (held_out.scores + np.log(weights)).argmax(axis=1)
+    classes = held_out.classes
+    predicted = (held_out.scores + np.log(weights)).argmax(axis=1)
     stands_for = sizes[classes] / np.bincount(classes)[classes]  # a sample favours rare classes
     alarms = np.bincount(predicted, stands_for * (predicted != classes), len(sizes))
     return alarms / (sizes.sum() - sizes)

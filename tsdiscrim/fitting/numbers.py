@@ -67,7 +67,8 @@ def fit_numbers(
     workers: Workers,
 ) -> NumberFit:
     """Fit both stages, each with a penalty of its own, so that words may add little or much."""
-    mean, deviation = float(numbers.mean()), float(numbers.std()) or 1.0
+    mean = float(numbers.mean())
+    deviation = float(numbers.std()) or 1.0
     targets = Targets.of_numbers((numbers - mean) / deviation, groups)
     n_exact = sample_size(n_views)
     n_curved = max(min(_CURVE_SERIES, _CURVE_CELLS // (40 * source.n_channels)), n_exact)

@@ -113,7 +113,8 @@ def _count_parts(source: Source, targets: Targets, views: Views) -> _Parts:
     sizes = targets.sizes
     cells, n_parts = targets.classes, 1
     if targets.groups is not None:
-        folds, n_parts = assign_folds(targets.classes, targets.groups, N_FOLDS), N_FOLDS + 1
+        folds = assign_folds(targets.classes, targets.groups, N_FOLDS)
+        n_parts = N_FOLDS + 1
         cells = cells + len(sizes) * np.where(removable(cells, sizes) >= 0, folds, N_FOLDS)
     counts = source.sum(partial(_count, views, n_parts * len(sizes)), cells, "counting")
     part_sizes = class_sizes(cells, len(counts)).reshape(n_parts, -1)

@@ -93,7 +93,8 @@ def _refuse_extra_values(rows: list[str], first: int, n_outer: int, n_inner: int
     """SciPy drops the cells of a row that has more than there are attributes."""
     for number, row in enumerate(rows, first):
         pieces = row.strip().split('"')
-        outside, inner = "".join(pieces[::2]), "\\n".join(pieces[1:2]).split("\\n")
+        outside = "".join(pieces[::2])
+        inner = "\\n".join(pieces[1:2]).split("\\n")
         is_overfull = n_inner and any(channel.count(",") >= n_inner for channel in inner)
         if (
             is_overfull

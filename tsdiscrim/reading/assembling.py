@@ -103,7 +103,8 @@ def _as_names(headings: list[str]) -> tuple[str, ...] | None:
 
 def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Reading:
     """Return the series in the order in which their ids appear, or with no ids just one."""
-    id_at, time_at = layout.position("id"), layout.position("time")
+    id_at = layout.position("id")
+    time_at = layout.position("time")
     for row in table.torn_rows[::-1] if id_at is None else ():
         warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
         table = table.without([row])
@@ -167,14 +168,16 @@ def _with_keys(
         firsts = cells.categories[codes[edges[:-1]]].tolist()
         if not (differs := codes != codes[edges[:-1]].repeat(np.diff(edges))).any():
             return firsts, ""
-        row, number = order[differs.argmax()], np.searchsorted(edges, differs.argmax(), "right") - 1
+        row = order[differs.argmax()]
+        number = np.searchsorted(edges, differs.argmax(), "right") - 1
         name = "the recording" if reading.X.ids is None else f"series {reading.X.ids[number]!r}"
         return (
             firsts,
             f"line {table.lines[row]}: {name} is {verb} {firsts[number]!r} and {cells[row]!r}",
         )
 
-    label_at, group_at = reading.layout.position("label"), reading.layout.position("group")
+    label_at = reading.layout.position("label")
+    group_at = reading.layout.position("group")
     if group_at is not None:
         groups, change = by_series(table.filled_text(group_at, "group"), "in the groups")
         if change:

@@ -44,7 +44,8 @@ def read_delimited(text: str, path: Path | None, options: FileOptions, expected:
     head = [cells[:HEAD_COLUMNS] for _, cells in first_rows]
     lines = [line for line, _ in first_rows]
     header = find_header([cells for _, cells in first_rows], lines, options, expected)
-    rows, above = [cells for _, cells in first_rows[header.n_rows :]], lines[: header.n_rows]
+    rows = [cells for _, cells in first_rows[header.n_rows :]]
+    above = lines[: header.n_rows]
     top = list(islice(_lines(text), max(above, default=0)))
     start = sum(map(len, top)) - 1
     for spelt in filter(str.strip, top if header.headings else ()):
@@ -62,8 +63,10 @@ def read_delimited(text: str, path: Path | None, options: FileOptions, expected:
         body = _Body.of(text, path, lines[0])
         table = _of_many_rows(body, separator, decimal, head, width)
     listed, table.rate = read_titles("".join(top)[:20_000], table.trimmed().width)
-    table.headings, table.units = list(header.headings or dialect.headings or listed), header.units
-    table.decimal, table.torn_rows = decimal, _torn_rows(text, separator, rows, len(table))
+    table.headings = list(header.headings or dialect.headings or listed)
+    table.units = header.units
+    table.decimal = decimal
+    table.torn_rows = _torn_rows(text, separator, rows, len(table))
     table.missing = options.missing
     return table.trimmed()
 

@@ -162,7 +162,8 @@ def find_ramps(table: Table, columns: list[int]) -> list[int]:
             continue
         if (values := table.numbers_if_all(column)) is None:
             continue
-        steps, is_whole = np.diff(values), headings.are_whole(values)
+        steps = np.diff(values)
+        is_whole = headings.are_whole(values)
         is_since_1970 = is_whole and values[0] > 1e9 and steps.min() >= 0 < steps.max()
         is_count = is_whole and len(steps) >= 100 and np.mean(steps > 0) > 0.98
         if is_since_1970 or is_count or 5 * count_uneven(steps) <= len(steps):

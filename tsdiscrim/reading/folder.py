@@ -103,7 +103,8 @@ def _read_files(
                 readings.append(read_file(folder / path, options))
             except Question as question:
                 # A column has one role throughout, so a ramp in a few files is a channel.
-                kept, n_doubted = question.answers[-1].get("keep_columns"), n_doubted + 1
+                kept = question.answers[-1].get("keep_columns")
+                n_doubted = n_doubted + 1
                 if kept is None or 2 * n_doubted >= len(paths):
                     raise
                 own = replace(options, keep_columns=(*options.keep_columns, *kept))
@@ -163,8 +164,11 @@ def _with_own_labels(whole: Reading, found: list[Reading], paths: list[str]) -> 
 def _query_subfolders(folder: Path, paths: list[str], own_labels: list[str]) -> None:
     """Ask if the subfolders may be subjects or splits, with the labels elsewhere."""
     parts = [PurePosixPath(path).with_suffix("").parts for path in paths]
-    tops, seconds = [part[0] for part in parts], [part[1] for part in parts]
-    n_tops, n_seconds, depth = len(set(tops)), len(set(seconds)), min(map(len, parts)) - 1
+    tops = [part[0] for part in parts]
+    seconds = [part[1] for part in parts]
+    n_tops = len(set(tops))
+    n_seconds = len(set(seconds))
+    depth = min(map(len, parts)) - 1
     is_crossed = (
         min(n_tops, n_seconds) > 1
         and 2 * len(set(zip(tops, seconds, strict=True))) > (n_tops + 1) * n_seconds
@@ -178,7 +182,8 @@ def _query_subfolders(folder: Path, paths: list[str], own_labels: list[str]) -> 
         evidence = "they are named so"
     else:
         return
-    top, deeper = "*" if _all_match(_SPLIT, tops) else "{group}", "/*" * (depth - 1)
+    top = "*" if _all_match(_SPLIT, tops) else "{group}"
+    deeper = "/*" * (depth - 1)
     below = "/{label}" + deeper if depth > 1 else "/{label}.*" if are_words else "/{label}_*"
     raise Question(
         f"The subfolders of {folder} ({listed(sorted(set(tops)), 3)}) may be subjects or splits, "

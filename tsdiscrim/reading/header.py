@@ -163,7 +163,8 @@ def _without_headings(
             raise Question(
                 f"line {line} looks like a header, below some rows", {"skip_rows": line - 1}
             )
-    top, others = as_numbers(rows[0]), as_numbers(cell for row in rows[2:] for cell in row[:20])
+    top = as_numbers(rows[0])
+    others = as_numbers(cell for row in rows[2:] for cell in row[:20])
     if (
         len(rows) > 5
         and top.size

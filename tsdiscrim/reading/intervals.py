@@ -129,7 +129,8 @@ def _times(
     options: FileOptions,
 ) -> tuple[np.ndarray | _EvenTimes, str]:
     """Return the time of each step in the intervals' unit, and that unit in words."""
-    unit, are_numbers = unit_in(intervals.heading), is_number(intervals.starts[0])
+    unit = unit_in(intervals.heading)
+    are_numbers = is_number(intervals.starts[0])
     if options.time_unit == "rows":
         return _EvenTimes(length, 1), "in rows"
     unit = unit or (None if clock else TIME_UNITS.get(options.time_unit or ""))

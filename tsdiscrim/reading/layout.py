@@ -67,7 +67,8 @@ class Layout:
         Headings find a column wherever it is. Positions hold for a table that is as wide, or that
         lacks only the labels.
         """
-        folded, label = list(map(fold, headings)), self.columns.get("label")
+        folded = list(map(fold, headings))
+        label = self.columns.get("label")
         is_wide = self.kind == WIDE or (self.kind is None and "time" not in self.columns)
 
         def find(column: Column) -> Column | None:

@@ -66,7 +66,9 @@ class LiveRows:
                 f"{expected.n_channels}; see --time-column and --ignore-column"
             )
         self._columns = columns if order is None else [columns[place] for place in order]
-        self._table, self._time, self._header = table, layout.position("time"), header
+        self._table = table
+        self._time = layout.position("time")
+        self._header = header
         self._time_format = options.time_format
         if self._time is not None:  # the first stamps settle how all are read
             self._time_format = self._parse_times(table.first_cells(self._time)).time_format

@@ -41,7 +41,8 @@ def pick_files(paths: list[str], pattern: str | None) -> list[str]:
 
 def read_fields(paths: list[str], pattern: str) -> dict[str, list[str]]:
     """Return for each of a pattern's fields what it stands for in each path."""
-    shortest, longest = _compile(pattern), _compile(pattern, is_greedy=True)
+    shortest = _compile(pattern)
+    longest = _compile(pattern, is_greedy=True)
     found = [match.groupdict() for match in map(shortest.fullmatch, paths) if match]
     for path, fields in zip(paths, found, strict=True):
         if (other := longest.fullmatch(path)) and other.groupdict() != fields:

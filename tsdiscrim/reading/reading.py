@@ -96,7 +96,9 @@ class Reading:
 
     def describe(self) -> str:
         """Say in one line what was read."""
-        X, shortest, longest = self.X, self.X.lengths.min(), self.X.lengths.max()
+        X = self.X
+        shortest = self.X.lengths.min()
+        longest = self.X.lengths.max()
         length = f"{shortest} to {longest}" if shortest < longest else longest
         channels = "1 channel" if X.n_channels == 1 else f"{X.n_channels} channels"
         if X.channels is not None:

@@ -74,7 +74,8 @@ class _Roles:
         self.give_by_heading("label", *headings.LABEL_NAMES)
 
     def _recall(self, stored: Layout) -> None:
-        table, taken = self._table, {*self.columns.values(), *self.ignored, *self.kept}
+        table = self._table
+        taken = {*self.columns.values(), *self.ignored, *self.kept}
         recalled, ignored = stored.recall(table.headings, table.width)
         for role, column in recalled.items():
             if role not in self.columns and table.locate(column) not in taken:

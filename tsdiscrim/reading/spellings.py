@@ -88,7 +88,8 @@ def query_twins(
     spellings: Iterable[str], classes: Iterable[object], settled: Collection[str]
 ) -> None:
     """Ask about labels that look like two spellings of one, or like a misspelling of a class."""
-    known, alike = list(map(str, classes)), defaultdict(list)
+    known = list(map(str, classes))
+    alike = defaultdict(list)
     for spelling in dict.fromkeys([*known, *spellings]):
         if not is_number(spelling):
             alike[_INNER_SPACE.sub(" ", fold(spelling).rstrip(".,;:"))].append(spelling)

@@ -229,7 +229,8 @@ class Table:
         if is_number(cell) and np.isfinite(float(cell.replace(",", "."))):
             doubt = "; or is that a thousands separator?" if THOUSANDS.fullmatch(cell) else ""
             return ValueError(f"{fault} with the file's decimal mark (decimal, --decimal){doubt}")
-        name, cells = self.name(column), self.first_cells(column)
+        name = self.name(column)
+        cells = self.first_cells(column)
         is_sparse = 2 * cells.count("") > len(cells)
         if (
             not is_sparse

@@ -39,7 +39,8 @@ class Regressor(Estimator, BaseRegressor):
         """Return R², which is 0 for always predicting the mean of y, and 1 at best."""
         if not self._is_vectorized:
             X = self._open(X)
-            y, sample_weight = align(y, X.ids, "y"), align(sample_weight, X.ids, "sample_weight")
+            y = align(y, X.ids, "y")
+            sample_weight = align(sample_weight, X.ids, "sample_weight")
         return r2_score(y, self.predict(X), sample_weight=sample_weight, multioutput=multioutput)
 
     def __sklearn_tags__(self) -> Tags:

@@ -61,8 +61,6 @@ class NumberStream:
         return table
 
     def _end_segment(self) -> list[pd.DataFrame]:
-        is_empty, self._segment_start = (
-            self._segment_start == self._buffer.n_steps,
-            self._buffer.n_steps,
-        )
+        is_empty = self._segment_start == self._buffer.n_steps
+        self._segment_start = self._buffer.n_steps
         return [] if is_empty else list(map(self._tabulate, self._buffer.end_segment()))

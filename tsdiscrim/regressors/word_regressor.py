@@ -150,7 +150,8 @@ class WordRegressor(Regressor):
         :meta private:
         """
         assessment = self._assess(window).told()
-        number, is_answered = float(assessment.scores[0, 0]), bool(assessment.is_answered[0])
+        number = float(assessment.scores[0, 0])
+        is_answered = bool(assessment.is_answered[0])
         return explain_number(self.fit_, window, number, is_answered, self.get_schema())
 
     @classmethod

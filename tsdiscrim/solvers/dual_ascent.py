@@ -103,7 +103,8 @@ class DualAscent:
 
         With many classes each copy of the weights is large, so they take the state's memory.
         """
-        n_classes, n_features = len(self._priors), len(self._means)
+        n_classes = len(self._priors)
+        n_features = len(self._means)
         weights = self._state.ravel()[: n_classes * n_features].reshape(n_classes, n_features)
         alpha, beta = (self._average[:, row].ravel()[:n_classes] for row in (-2, -1))
         for label, own in enumerate(weights):
@@ -145,10 +146,13 @@ def _ascend(
     state: np.ndarray,
 ) -> None:
     """Take each row's step for one block of classes. The last three arrays hold short lanes."""
-    alpha_at, beta_at = len(state) - 2 * SHORT_WIDTH, len(state) - SHORT_WIDTH
-    alpha, beta = lanes.load_short(state, alpha_at), lanes.load_short(state, beta_at)
+    alpha_at = len(state) - 2 * SHORT_WIDTH
+    beta_at = len(state) - SHORT_WIDTH
+    alpha = lanes.load_short(state, alpha_at)
+    beta = lanes.load_short(state, beta_at)
     for row in range(len(rates)):
-        first, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        first = np.uint64(offsets[row])
+        stop = np.uint64(offsets[row + 1])
         # Two sums take turns, so that neither waits for its last addition.
         score, other = alpha * (reach - overlaps[row]), beta * np.float32(-1)
         for entry in range(first, stop):

@@ -44,7 +44,9 @@ def held_out_scores(
     small fits, of which VLWEA makes hundreds.
     """
     components, spectrum = principal_components(bags)
-    n_series, n_classes, n_folds = len(classes), classes.max() + 1, len(folds)
+    n_series = len(classes)
+    n_classes = classes.max() + 1
+    n_folds = len(folds)
     # Each axis is scaled by its expected curvature, so that few steps are needed.
     penalised = np.append(np.ones(len(spectrum)), 0)
     scales = 1 / np.sqrt(penalised + 0.02 * np.append(spectrum, n_series))

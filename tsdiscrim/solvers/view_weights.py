@@ -53,7 +53,8 @@ def fit_view_weights(
         return weighted + parameters[n_views:, None] * _BIAS_UNIT
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, (loss, errors) = parameters[:n_views], softmax_loss(score(parameters), targets, 0)
+        weights = parameters[:n_views]
+        (loss, errors) = softmax_loss(score(parameters), targets, 0)
         slopes = flat @ errors.ravel().astype(np.float32) + 2 * penalty * weights
         gradient = np.concatenate([slopes, errors.sum(axis=1) * _BIAS_UNIT * has_biases])
         return loss + penalty * weights @ weights, gradient
@@ -87,7 +88,8 @@ def _without_own_fold(
     chance all series have the same errors, and by symmetry that pull equals the first. It fades
     as the errors gather on a few series, which is taken to go by the square of their mean.
     """
-    probabilities, n_views = softmax(scores, axis=0).astype(np.float32), len(cosines)
+    probabilities = softmax(scores, axis=0).astype(np.float32)
+    n_views = len(cosines)
     parts, curvatures = [], []
     for fold in folds if n_views else ():
         own, odds = cosines.take(fold, axis=2), probabilities[:, fold]
@@ -95,7 +97,8 @@ def _without_own_fold(
         spread = spread.reshape(n_views, -1)
         parts.append((fold, own.reshape(n_views, -1), (odds - targets[:, fold]).ravel()))
         curvatures.append((spread @ spread.T).astype(np.float64))
-    pulls, whole = np.zeros_like(scores), sum(curvatures) + 2 * penalty * np.eye(n_views)
+    pulls = np.zeros_like(scores)
+    whole = sum(curvatures) + 2 * penalty * np.eye(n_views)
     for (fold, own, errors), curvature in zip(parts, curvatures, strict=True):
         factor = linalg.cho_factor(whole - curvature, check_finite=False)
         step = linalg.cho_solve(factor, own @ errors.astype(np.float32), check_finite=False)

@@ -28,7 +28,8 @@ class BandSource(ChunkedSource):
 
     def __init__(self, waves: Source, mel: MelBands, workers: Workers) -> None:
         self._waves, self._mel, self._workers = waves, mel, workers
-        self.n_channels, self.lengths = mel.n_bands, mel.count_frames(waves.lengths)
+        self.n_channels = mel.n_bands
+        self.lengths = mel.count_frames(waves.lengths)
         self.names, self._numbers = Names(channels=mel.names), waves.numbers
         self.reading, self.groups, self.unit = waves.reading, waves.groups, waves.unit
         self._kept: list[np.ndarray] | None = None
@@ -62,7 +63,9 @@ class BandWindows(WindowSource):
     """The bands of windows of one wave, each at its place in that wave's spectrogram."""
 
     def __init__(self, waves: WindowSource, mel: MelBands) -> None:
-        self._waves, self._mel, self._bands = waves, mel, BandSource(waves, mel, Workers())
+        self._waves = waves
+        self._mel = mel
+        self._bands = BandSource(waves, mel, Workers())
         starts, lengths = waves.starts // mel.hop, self._bands.lengths
         (wave,) = waves.recordings[0]
         check_values(waves.recordings[0], 0)
@@ -124,7 +127,8 @@ def _window_powers(
 
 def _span_powers(windows: WindowSource, span: np.ndarray, mel: MelBands) -> np.ndarray:
     """Compute a span's frames, but for those that it shares with the one before, as in a stream."""
-    owner, start = int(windows.owners[span[0]]), int(windows.starts[span[0]])
+    owner = int(windows.owners[span[0]])
+    start = int(windows.starts[span[0]])
     wave = windows.recordings[owner][0, start : start + _extent(windows, span)]
     key = mel, start % mel.hop
     known = np.empty((mel.n_bands, 0))

@@ -39,7 +39,8 @@ def pack_detector(model: WordDetector) -> dict[str, Any]:
 
 def unpack_detector(archive: ArrayArchive, schema: Schema, model: WordDetector) -> None:
     """Make a detector the fitted one in a file."""
-    n_channels, sizes = schema.n_channels, archive.read("spans", np.int64, None).tolist()
+    n_channels = schema.n_channels
+    sizes = archive.read("spans", np.int64, None).tolist()
     levels, scales = (archive.read_finite(name, float, n_channels) for name in ("levels", "scales"))
     spans = []
     if sizes:

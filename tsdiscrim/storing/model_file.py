@@ -76,7 +76,8 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
 
 def _pack_classifier(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
     """Return the innermost estimator, what the header must add, and the arrays."""
-    sliding, sound = model.layer(SlidingClassifier), model.layer(SoundClassifier)
+    sliding = model.layer(SlidingClassifier)
+    sound = model.layer(SoundClassifier)
     classifier = model.core
     name = type(classifier).__name__
     if name not in CODECS or type(classifier) is not CODECS[name].classifier:

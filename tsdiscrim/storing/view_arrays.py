@@ -57,7 +57,8 @@ def unpack_views(archive: ArrayArchive, n_channels: int, version: int) -> Views:
         fields = _from_version_1(dict(zip(_VERSION_1_FIELDS, table.T, strict=True)))
     else:
         letters = archive.read("letters", np.int64, len(table), len(LETTER_FIELDS), MAX_LETTERS)
-        names, arrays = (*VIEW_FIELDS, *LETTER_FIELDS), (*table.T, *letters.swapaxes(0, 1))
+        names = (*VIEW_FIELDS, *LETTER_FIELDS)
+        arrays = (*table.T, *letters.swapaxes(0, 1))
         fields = dict(zip(names, arrays, strict=True))
     for name, bounds in (_BOUNDS | {"channels": (0, n_channels - 1)}).items():
         for extreme in (fields[name].min(), fields[name].max()):

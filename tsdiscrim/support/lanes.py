@@ -75,7 +75,8 @@ class _InRegisters(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.width))
 
 
-_LANES, _SHORT_LANES = _Vector(types.float32, WIDTH), _Vector(types.float32, SHORT_WIDTH)
+_LANES = _Vector(types.float32, WIDTH)
+_SHORT_LANES = _Vector(types.float32, SHORT_WIDTH)
 _CONDITION = _Vector(types.boolean, WIDTH)
 _FLOAT, _INTEGER = ir.FloatType(), ir.IntType(32)
 _FLOATS = ir.VectorType(_FLOAT, WIDTH)
@@ -126,7 +127,8 @@ def _store_whole(builder: ir.IRBuilder, data: ir.Value, start: ir.Value, lanes: 
 
 
 def _total(builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
-    kind, name = ir.FunctionType(_FLOAT, [_FLOAT, _FLOATS]), f"llvm.vector.reduce.fadd.v{WIDTH}f32"
+    kind = ir.FunctionType(_FLOAT, [_FLOAT, _FLOATS])
+    name = f"llvm.vector.reduce.fadd.v{WIDTH}f32"
     reduce = cgutils.get_or_insert_function(builder.module, kind, name)
     return builder.call(reduce, [_FLOAT(-0.0), lanes], fastmath=["reassoc"])
 

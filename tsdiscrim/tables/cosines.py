@@ -82,7 +82,8 @@ def held_out_cosines(
     table: ClassWordTable, bags: csr_array, sample: Sample, weighting: str
 ) -> np.ndarray:
     """Return the (series, class) cosines of a sample's bags with vectors that did not see them."""
-    columns, classes = np.arange(bags.shape[1]), removable(sample.classes, table.class_sizes)
+    columns = np.arange(bags.shape[1])
+    classes = removable(sample.classes, table.class_sizes)
     found = np.empty((len(sample), len(table.counts)))
     for fold in sample.by_fold():
         rest = table - tabulate(own := bags[fold], classes[fold], len(table.counts), table.words)

@@ -33,7 +33,8 @@ def _discriminative(
     largest = 1
     for word in range(len(counts)):
         largest = max(largest, counts[word])
-    ln_largest, ln_outsiders = _ln(largest), _ln(outsiders + 1)
+    ln_largest = _ln(largest)
+    ln_outsiders = _ln(outsiders + 1)
     for word in range(len(counts)):
         tf = _ln(largest + counts[word]) - ln_largest
         idf = ln_outsiders - _ln(all_series_counts[word] - series_counts[word] + 1)
@@ -61,7 +62,8 @@ def weigh(
     dtype: type = np.float64,
 ) -> np.ndarray:
     """Return the weights of (class, table, word) counts. `sizes` broadcasts to (class, table)."""
-    counts, series_counts = np.ascontiguousarray(counts), np.ascontiguousarray(series_counts)
+    counts = np.ascontiguousarray(counts)
+    series_counts = np.ascontiguousarray(series_counts)
     sizes = np.full(counts.shape[:2], sizes)
     weights: np.ndarray = np.empty(counts.shape, dtype)
     totals = np.empty(counts.shape[2], counts.dtype)

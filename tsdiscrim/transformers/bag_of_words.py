@@ -88,15 +88,18 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         for found in source.map(lambda panel: distinct(symbolizer.words(panel).words), ""):
             unmerged.append(found)
             if sum(map(len, unmerged)) > len(words):  # merging this rarely keeps the time linear
-                words, unmerged = distinct(np.concatenate([words, *unmerged])), []
+                words = distinct(np.concatenate([words, *unmerged]))
+                unmerged = []
                 check_table_size(1, len(words))
         words = distinct(np.concatenate([words, *unmerged]))
         if len(words) == 0:
             raise ValueError(
                 f"No training series holds a whole window of {symbolizer.window} points."
             )
-        self.dictionary_, self.window_ = Dictionary(symbolizer, words), symbolizer.window
-        self._schema, self.channel_names_ = Schema.of(source), source.names.channel_list
+        self.dictionary_ = Dictionary(symbolizer, words)
+        self.window_ = symbolizer.window
+        self._schema = Schema.of(source)
+        self.channel_names_ = source.names.channel_list
         return self
 
     def transform(self, X: Any) -> sparse.csr_matrix:

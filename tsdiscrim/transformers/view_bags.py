@@ -87,15 +87,19 @@ class ViewBags(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Draw the views. X is anything that the classifiers take."""
-        n_views, workers = check_views(self.n_views, 1, N_COLUMNS), Workers.from_n_jobs(self.n_jobs)
-        source, rng = open_for_fit(X, workers), make_generator(self.random_state)
+        n_views = check_views(self.n_views, 1, N_COLUMNS)
+        workers = Workers.from_n_jobs(self.n_jobs)
+        source = open_for_fit(X, workers)
+        rng = make_generator(self.random_state)
         classes = _as_classes(align(y, source.ids, "y"), source.n_series)
         n_candidates = None if classes.any() else n_views
         sample = draw_sample(Targets(classes), rng, sample_size(n_views))
         with serial_blas():
             selection = select_views(source, sample, n_views, n_candidates, rng, workers)
-        self.views_, self.scales_ = selection.views, join(selection.features)[1] * np.sqrt(VARIANCE)
-        self._schema, self.channel_names_ = Schema.of(source), source.names.channel_list
+        self.views_ = selection.views
+        self.scales_ = join(selection.features)[1] * np.sqrt(VARIANCE)
+        self._schema = Schema.of(source)
+        self.channel_names_ = source.names.channel_list
         self.n_features_in_ = int(source.lengths.max())
         return self
 

@@ -51,7 +51,8 @@ def fit_centres(
     centre, the distance is NaN, unless that holds for all series.
     """
     features = features[: CENTRE_VIEWS // GROUP]
-    n_series, n_classes = len(sample), sample.classes.max() + 1
+    n_series = len(sample)
+    n_classes = sample.classes.max() + 1
     cells = sample.folds * n_classes + sample.classes, np.arange(n_series)
     members = csr_array((np.ones(n_series, np.float32), cells), (N_FOLDS * n_classes, n_series))
     in_fold = members.sum(axis=1).reshape(N_FOLDS, n_classes)

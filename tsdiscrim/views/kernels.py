@@ -97,7 +97,8 @@ def _soft_place(position: int, step: int) -> tuple[int, int]:
 @inlined_kernel
 def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> bool:
     """Copy points into `out`, with their ends repeated in the margins. Tell if any is missing."""
-    first, last = lanes.repeat(points[0]), lanes.repeat(points[-1])
+    first = lanes.repeat(points[0])
+    last = lanes.repeat(points[-1])
     for start in range(0, margin, lanes.WIDTH):
         lanes.store(out, start, first)
     inside, has_gaps = out[margin:], False
@@ -125,7 +126,8 @@ def _prepare(
     Tell whether any of them is missing.
     """
     has_gaps = False
-    stride, margin = len(scratch.means) // len(starts), min(scratch.margin, length // 2)
+    stride = len(scratch.means) // len(starts)
+    margin = min(scratch.margin, length // 2)
     first, loaded = margin + _positions(view, length)[0], scratch.loaded
     for letter in range(view.letters):
         channel = np.uint64(view.channels[letter])
@@ -150,7 +152,8 @@ def _spell(first: int, size: int, view: np.record, scratch: Scratch) -> None:
     """Spell the words at `size` positions from `first`. The first letter is the lowest digit."""
     means, reads, cuts = scratch.means, scratch.reads, view.cuts
     letters, alphabet = np.uint64(view.letters), view.alphabet
-    n_centred, share = letters * np.uint64(view.centred), np.float32(1 / view.letters)
+    n_centred = letters * np.uint64(view.centred)
+    share = np.float32(1 / view.letters)
     for start in range(first, first + size, lanes.WIDTH):
         centre = word = nothing = lanes.repeat(0)
         for letter in range(n_centred):
@@ -216,7 +219,9 @@ def _tally_softly(
     words: np.ndarray, first: int, size: int, view: np.record, soft_counts: np.ndarray
 ) -> None:
     """Like `_tally_by_region`, by the stretches between the regions' centres."""
-    step, n_words, quarter = _soft_step(view, size), view.n_words, len(words) // 4
+    step = _soft_step(view, size)
+    n_words = view.n_words
+    quarter = len(words) // 4
     for index in range(quarter):
         places = index, index + quarter, index + 2 * quarter, index + 3 * quarter
         four = (
@@ -262,7 +267,8 @@ def _normalise(counts: np.ndarray, view: np.record, size: int, bag: np.ndarray) 
         blank = np.uint64(NO_WORD + region * view.n_words)
         size -= counts[blank]
         counts[blank] = 0
-    n_columns, scale = _n_columns(view), np.float32(1 / max(size, 1))
+    n_columns = _n_columns(view)
+    scale = np.float32(1 / max(size, 1))
     for column in range(np.uint64(n_columns)):
         bag[column] = math.sqrt(np.float32(counts[column]) * scale)
         counts[column] = 0
@@ -328,7 +334,8 @@ def fill_words(
         size = _positions(view, length)[1]
         has_gaps = size > 0 and _prepare(values, starts[0], length, view, scratch)
         for first in range(0, size, _TILE):
-            words, out = scratch.words[: min(_TILE, size - first)], sequences[number, first:]
+            words = scratch.words[: min(_TILE, size - first)]
+            out = sequences[number, first:]
             _spell(first, len(words), view, scratch)
             if has_gaps:
                 _blank_gaps(first, words, view, scratch)
@@ -349,11 +356,9 @@ def _add_products(
     for first in range(0, len(numbers), _RUN):
         for label in range(len(weights)):
             for series in range(0, len(scores), 4):
-                second, third, fourth = (
-                    min(series + 1, last),
-                    min(series + 2, last),
-                    min(series + 3, last),
-                )
+                second = min(series + 1, last)
+                third = min(series + 2, last)
+                fourth = min(series + 3, last)
                 one = two = three = four = lanes.repeat(0)
                 for view in range(first, min(first + _RUN, len(numbers))):
                     own = weights[label, numbers[view]]
@@ -423,8 +428,10 @@ def fill_sparse_bags(
                     filled |= lanes.as_bits(lanes.load(bag, start + lanes.WIDTH) > 0) << lanes.WIDTH
                     while filled:
                         column = start + lanes.lowest_bit(filled)
-                        columns[size], entries[size] = base + column, bag[np.uint64(column)] * scale
-                        size, filled = size + np.uint64(1), filled & (filled - 1)
+                        columns[size] = base + column
+                        entries[size] = bag[np.uint64(column)] * scale
+                        size = size + np.uint64(1)
+                        filled = filled & (filled - 1)
         offsets[series + 1] = size
 
 
@@ -494,7 +501,8 @@ def _segment_sum(values: np.ndarray, start: int, length: int, first: int, width:
     """Add up a segment of a signal, whose first and last points go on beyond its ends."""
     if width == 1:  # as half of them are, and a loop would take several times as long
         return np.float64(values[np.uint64(start + min(max(first, 0), length - 1))])
-    low, high = min(max(first, 0), length), max(min(first + width, length), 0)
+    low = min(max(first, 0), length)
+    high = max(min(first + width, length), 0)
     total = 0.0
     for point in range(np.uint64(start + low), np.uint64(start + high)):
         total += values[point]

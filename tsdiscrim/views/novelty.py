@@ -64,7 +64,8 @@ class Novelty:
     def describe(self, novelty: np.ndarray, unit: str) -> str:
         """Say how many series are unusual, if they are far more than chance gives."""
         for level in (_UNUSUAL, 1.0):
-            count, chance = int((novelty >= level).sum()), 1 - level + 1 / (len(self.signs) + 1)
+            count = int((novelty >= level).sum())
+            chance = 1 - level + 1 / (len(self.signs) + 1)
             # Doubled, because the held-out series are themselves but a sample.
             is_rare = binom.sf(count - 1, len(novelty), min(2 * chance, 1)) < _RARELY
             if is_rare and count >= _FAR_MORE * len(novelty):

@@ -41,7 +41,8 @@ class SampledBags:
         n_series: int | None = None,
     ) -> Iterator[Result]:
         """Yield ``function(group, bags)`` for each group of views, on the first `n_series`."""
-        n_series, groups = min(n_series or len(self._rows), len(self._rows)), views.groups()
+        n_series = min(n_series or len(self._rows), len(self._rows))
+        groups = views.groups()
         if (kept := self._kept) is not None:
             count = partial(_count, kept, n_series)
             yield from self.workers.map(lambda g: function(g, count(views.take(g))), groups, task)

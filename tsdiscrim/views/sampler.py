@@ -194,11 +194,13 @@ def _draw_channels(
     evenly = (rng.permutation(n_views) + rng.random()) / n_views
     picks = np.zeros((n_views, MAX_CHANNELS_READ), np.int64)
     picks[:, 0] = np.searchsorted(edges[:-1], evenly, side="right")
-    most, n_read = min(MAX_CHANNELS_READ, len(odds)), np.ones(n_views, np.int64)
+    most = min(MAX_CHANNELS_READ, len(odds))
+    n_read = np.ones(n_views, np.int64)
     for view in np.flatnonzero(across):
         waits = rng.exponential(size=len(odds)) / odds  # the first to come are a weighted draw
         waits[picks[view, 0]] = -1
-        picks[view, :most], n_read[view] = np.argsort(waits)[:most], rng.integers(2, most + 1)
+        picks[view, :most] = np.argsort(waits)[:most]
+        n_read[view] = rng.integers(2, most + 1)
     return np.take_along_axis(picks, np.arange(MAX_LETTERS) % n_read[:, None], axis=1), n_read
 
 

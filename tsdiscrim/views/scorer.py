@@ -16,7 +16,8 @@ class ViewScorer:
     """Scores series straight from their words, and skips the views that have no weight."""
 
     def __init__(self, views: Views, coef: np.ndarray, mean_bag: np.ndarray | None) -> None:
-        self.coef, self.usual = np.ascontiguousarray(coef, dtype=np.float32), mean_bag
+        self.coef = np.ascontiguousarray(coef, dtype=np.float32)
+        self.usual = mean_bag
         self._used = np.flatnonzero(self.coef.any(axis=0).reshape(-1, N_COLUMNS).any(axis=1))
         # Scores may add up in any order, so take the one that shares most segment means.
         self._order = self._used[sharing_order(views.records[self._used], len(views))]

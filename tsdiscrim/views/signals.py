@@ -59,7 +59,9 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
     A spectrum is the log amplitudes on one grid of frequencies: a trace is cut into frames of
     `frame` points, whose powers add up. Missing points stay in place and add nothing.
     """
-    lengths, size, n_bins = panel.trace_lengths, len(panel.values), frame // 2 + 1
+    lengths = panel.trace_lengths
+    size = len(panel.values)
+    n_bins = frame // 2 + 1
     values = np.zeros(2 * size + len(lengths) * n_bins, np.float32)
     first_frames = offsets_of(np.maximum(-(-lengths // frame), 1))
     frames = np.full((first_frames[-1], frame), np.nan)
@@ -67,7 +69,8 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
         panel.values, panel.offsets, levels, scales, first_frames * frame, frames.ravel(), values
     )
 
-    spectra, n_present = values[2 * size :].reshape(-1, n_bins), np.zeros(len(lengths), np.int64)
+    spectra = values[2 * size :].reshape(-1, n_bins)
+    n_present = np.zeros(len(lengths), np.int64)
     _centre(frames, first_frames, n_present)
     _measure_amplitudes(np.fft.rfft(frames), first_frames, n_present, frame, spectra)
     np.log(spectra + SPECTRUM_FLOOR, out=spectra)
@@ -85,7 +88,8 @@ def signals_in_time(series: Sequence[np.ndarray]) -> Signals:
     first = 0
     for number, own in enumerate(traces):
         place = number // 2, slice(None), number % 2
-        starts[place], lengths[place] = first + own.shape[1] * np.arange(len(own)), own.shape[1]
+        starts[place] = first + own.shape[1] * np.arange(len(own))
+        lengths[place] = own.shape[1]
         first += own.size
     return Signals(values, starts, lengths)
 
@@ -98,7 +102,8 @@ def _index(
     for trace in range(len(n_present)):
         first, length, own = offsets[trace], offsets[trace + 1] - offsets[trace], 3 * trace
         starts[own + SERIES], sizes[own + SERIES] = first, length
-        starts[own + DIFFERENCE], sizes[own + DIFFERENCE] = offsets[-1] + first, max(length - 1, 0)
+        starts[own + DIFFERENCE] = offsets[-1] + first
+        sizes[own + DIFFERENCE] = max(length - 1, 0)
         starts[own + SPECTRUM] = 2 * offsets[-1] + trace * n_bins
         sizes[own + SPECTRUM] = n_bins * (n_present[trace] >= MIN_SPECTRUM_POINTS)
 
@@ -118,10 +123,12 @@ def _scale(
     Levels and differences are subtracted in 64 bits, so 32 are enough for what is left.
     """
     for trace in range(len(offsets) - 1):
-        level, scale = levels[trace % len(levels)], scales[trace % len(levels)]
+        level = levels[trace % len(levels)]
+        scale = scales[trace % len(levels)]
         points = values[offsets[trace] : offsets[trace + 1]]
         scaled = frames[frame_starts[trace] :]
-        series, differences = out[offsets[trace] :], out[len(values) + offsets[trace] :]
+        series = out[offsets[trace] :]
+        differences = out[len(values) + offsets[trace] :]
         for index in range(len(points)):
             value = (points[index] - level) / scale
             if abs(value) > _LARGEST:

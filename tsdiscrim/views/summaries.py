@@ -40,11 +40,9 @@ def _summarise(
 ) -> None:
     for series in range(len(out)):
         for channel in range(out.shape[1]):
-            first, size, own = (
-                starts[series, channel],
-                lengths[series, channel],
-                out[series, channel],
-            )
+            first = starts[series, channel]
+            size = lengths[series, channel]
+            own = out[series, channel]
             _in_time(values[first[SERIES] :][: size[SERIES]], stretches, own)
             _in_frequency(values[first[SPECTRUM] :][: size[SPECTRUM]], own[len(stretches) :])
 
@@ -53,20 +51,23 @@ def _summarise(
 def _in_time(points: np.ndarray, stretches: np.ndarray, out: np.ndarray) -> None:
     n_parts, at = 15, 15 + _N_SPREADS
     for part in range(n_parts):
-        first, stop = (
-            int(stretches[part, 0] * len(points)),
-            math.ceil(stretches[part, 1] * len(points)),
-        )
+        first = int(stretches[part, 0] * len(points))
+        stop = math.ceil(stretches[part, 1] * len(points))
         count, total, squares = 0, 0.0, 0.0
         for point in points[first:stop]:
             if not math.isnan(point):
-                count, total, squares = count + 1, total + point, squares + np.float64(point) ** 2
+                count = count + 1
+                total = total + point
+                squares = squares + np.float64(point) ** 2
         if count:
             out[part] = total / count
             if part < _N_SPREADS:
                 out[n_parts + part] = math.sqrt(max(squares / count - (total / count) ** 2, 0.0))
 
-    present, count, changes, leaning = np.empty(len(points), np.float32), 0, 0.0, 0.0
+    present = np.empty(len(points), np.float32)
+    count = 0
+    changes = 0.0
+    leaning = 0.0
     for index, point in enumerate(points):
         if not math.isnan(point):
             changes += abs(point - present[count - 1]) if count else 0.0
@@ -82,7 +83,10 @@ def _in_time(points: np.ndarray, stretches: np.ndarray, out: np.ndarray) -> None
 
 @kernel
 def _in_frequency(log_amplitudes: np.ndarray, out: np.ndarray) -> None:
-    powers, total, most, most_of_changes = np.empty(len(log_amplitudes)), 0.0, 0.0, 0.0
+    powers = np.empty(len(log_amplitudes))
+    total = 0.0
+    most = 0.0
+    most_of_changes = 0.0
     for index in range(len(powers)):
         powers[index] = (math.exp(log_amplitudes[index]) - SPECTRUM_FLOOR) ** 2
         total += powers[index]

@@ -83,7 +83,8 @@ class Views:
         # A position has one word, in up to two soft regions.
         n_positions = np.maximum(lengths, self.preparation.frame) + 1
         capacity = len(self) * int(np.minimum(2 * n_positions, N_COLUMNS).sum())
-        columns, values = np.empty(capacity, np.uint32), np.empty(capacity, np.float32)
+        columns = np.empty(capacity, np.uint32)
+        values = np.empty(capacity, np.float32)
         offsets, done = np.zeros(len(lengths) + 1, np.int64), 0
         for panel in panels:
             for rows, signals in self.preparation.in_pieces(panel):
@@ -121,7 +122,8 @@ class Views:
         kernels.fill_bags(*signals, records, scratch, bags, sequences)
 
         most = n_series * n_positions * (len(records) + int(records["soft"].sum()))
-        (words, starts), shares = np.empty((2, most), np.int32), np.empty(most, np.float32)
+        (words, starts) = np.empty((2, most), np.int32)
+        shares = np.empty(most, np.float32)
         edges = np.zeros(n_series + 1, np.int64)
         kernels.list_occurrences(sequences, signals.lengths, records, edges, words, starts, shares)
         return Occurrences(

@@ -52,7 +52,8 @@ def _number(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     indices = words.view(np.int64)
     seen = np.zeros(indices.max() + 1, dtype=bool)
     seen[indices] = True
-    vocabulary, places = np.flatnonzero(seen), np.empty(len(seen), dtype=np.int32)
+    vocabulary = np.flatnonzero(seen)
+    places = np.empty(len(seen), dtype=np.int32)
     places[vocabulary] = np.arange(len(vocabulary))
     return vocabulary.view(np.uint64), places.take(indices).astype(np.int64)
 

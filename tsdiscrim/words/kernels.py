@@ -96,10 +96,15 @@ def segment_means(
 ) -> None:
     """Fill the (segment, window) array `out` with the means of z-normalised windows."""
     n_segments = len(out)
-    ones, sums, squares = np.ones(2 * window), np.empty(2 * window), np.empty(2 * window)
-    totals, scales, one = np.empty(window), np.empty(window), np.uint64(1)
+    ones = np.ones(2 * window)
+    sums = np.empty(2 * window)
+    squares = np.empty(2 * window)
+    totals = np.empty(window)
+    scales = np.empty(window)
+    one = np.uint64(1)
     # The edge before each segment lies `parts` of the way through point `wholes` of the window.
-    wholes, parts = np.empty(n_segments + 1, np.uint64), np.empty(n_segments + 1)
+    wholes = np.empty(n_segments + 1, np.uint64)
+    parts = np.empty(n_segments + 1)
     for edge in range(n_segments + 1):
         whole = max(edge * window - 1, 0) // n_segments
         wholes[edge], parts[edge] = whole, edge * window / n_segments - whole
@@ -140,9 +145,12 @@ def fourier_values(
     coefficient k. Value 0, the mean, is measured from ``levels[channel]``.
     """
     n_channels, n_values = chosen.shape
-    ones, sums, squares = np.ones(2 * window), np.empty(2 * window), np.empty(2 * window)
+    ones = np.ones(2 * window)
+    sums = np.empty(2 * window)
+    squares = np.empty(2 * window)
     totals, scales = np.empty(window), np.empty(window)
-    cosine_sums, sine_sums = np.empty(2 * window), np.empty(2 * window)
+    cosine_sums = np.empty(2 * window)
+    sine_sums = np.empty(2 * window)
     shape = (n_channels, n_values, 2 * window)
     cosines, sines = np.empty(shape), np.empty(shape)
     for index in range(2 * window):
@@ -209,7 +217,8 @@ def spell_words(
     """
     n_channels, n_letters, n_cuts = cuts.shape
     for trace in range(len(rows) - 1):
-        channel, windows = trace % n_channels, slice(rows[trace], rows[trace + 1])
+        channel = trace % n_channels
+        windows = slice(rows[trace], rows[trace + 1])
         own = slice(rows[trace] - rows[0], rows[trace + 1] - rows[0])
         place = np.uint64(1)
         for letter in range(n_letters - 1, -1, -1):
@@ -232,7 +241,8 @@ def _is_near(words: np.ndarray, first: np.uint64, second: np.uint64, base: int) 
         while left != right:
             if abs(np.int64(left % np.uint64(base)) - np.int64(right % np.uint64(base))) > 1:
                 return False
-            left, right = left // np.uint64(base), right // np.uint64(base)
+            left = left // np.uint64(base)
+            right = right // np.uint64(base)
     return True
 
 

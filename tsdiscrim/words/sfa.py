@@ -32,7 +32,8 @@ class SFA(Symbolizer):
 
     def shortened(self, word_length: int) -> "SFA":
         """Return the symbolizer whose words are prefixes of this one's."""
-        cuts, chosen = self.cuts[:, :word_length].copy(), self.chosen[:, :word_length].copy()
+        cuts = self.cuts[:, :word_length].copy()
+        chosen = self.chosen[:, :word_length].copy()
         return replace(self, cuts=cuts, chosen=chosen)
 
     def words(self, panel: Panel) -> Words:

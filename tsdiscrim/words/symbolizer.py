@@ -101,7 +101,8 @@ class Symbolizer(ABC):
         """Return the words of each trace, in order."""
         rows = offsets_of(np.maximum(panel.trace_lengths - self.window + 1, 0))
         words, starts = self._spell(panel, rows)
-        offsets, reduction = np.zeros_like(rows), REDUCTIONS[self.numerosity_reduction]
+        offsets = np.zeros_like(rows)
+        reduction = REDUCTIONS[self.numerosity_reduction]
         kernels.reduce_words(words, starts, rows, self.alphabet_size, reduction, offsets)
         words, starts = words[:, : offsets[-1]], starts[: offsets[-1]]
         if len(words) > 1:
