@@ -83,9 +83,8 @@ class Estimator(BaseEstimator):
         if self._has_several_targets(y):
             if groups is not None:
                 raise ValueError("groups cannot be used with several columns of y; fit each alone.")
-            return super().fit(
-                X.to_numpy() if isinstance(X, Recordings) else X, y
-            )  # a clone to each
+            # sktime fits a clone to each column.
+            return super().fit(X.to_numpy() if isinstance(X, Recordings) else X, y)
         started = time.perf_counter()
         self.reset()
         source = self._open_for_fit(X)

@@ -83,9 +83,8 @@ class Layout:
 
         found = {role: find(column) for role, column in self.columns.items()}
         if is_wide and not self.headings and not self.is_label_certain:
-            found.pop(
-                "label", None
-            )  # series may be longer by one, so it is for the classes to tell
+            # Series may be longer by one, so it is for the classes to tell.
+            found.pop("label", None)
         roles = {role: column for role, column in found.items() if column is not None}
         return roles, [column for column in map(find, self.ignored) if column is not None]
 
