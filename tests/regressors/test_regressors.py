@@ -197,6 +197,18 @@ def engines(units, seed):
     return frames
 
 
+def test_a_streams_empty_tables_join_the_others_without_changing_them():
+    frames = engines(range(3), 0)
+    clock = pd.date_range("2024-05-01", periods=1000, freq="s")
+    X = [frame[["heat", "noise"]].set_axis(clock[: len(frame)]) for frame in frames]
+    model = SlidingRegressor(small(), 30, 7).fit(X, [frame.life.to_numpy() for frame in frames])
+    stream = model.stream()
+    parts = [stream.push(X[0][first : first + 3]) for first in range(0, len(X[0]), 3)]
+    joined = pd.concat([*parts, stream.close()], ignore_index=True)
+    pd.testing.assert_frame_equal(joined, model.timeline(X[0]))
+    assert {tuple(part) for part in parts} == {tuple(joined)}
+
+
 def test_a_stream_gives_the_timeline(tmp_path):
     frames = engines(range(6), 0)
     X = [frame[["heat", "noise"]] for frame in frames]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.events.buffer import WindowBuffer
-from tsdiscrim.events.intake import Block, Intake
+from tsdiscrim.events.intake import Block, Intake, Tables
 from tsdiscrim.support.threads import Workers
 
 COLUMNS = ["start", "stop", "prediction", "low", "high"]
@@ -32,6 +32,8 @@ class NumberStream:
         self._tabulate, self._intake, self._window = tabulate, intake, windowing.window
         self._buffer = WindowBuffer(intake.schema, *windowing, Workers())
         self._segment_start = 0
+        blank = pd.DataFrame(np.empty((0, len(COLUMNS))), columns=COLUMNS)
+        self._tables = Tables(intake, blank.astype({"start": np.int64, "stop": np.int64}))
 
     def push(self, samples: Any) -> pd.DataFrame:
         """Take the next samples, in any form that `Stream.push` takes."""
@@ -52,7 +54,7 @@ class NumberStream:
             tables += map(self._tabulate, self._buffer.add(samples))
         tables += self._end_segment() if ends else []
         if not tables:
-            return pd.DataFrame(np.empty((0, len(COLUMNS))), columns=COLUMNS)
+            return self._tables.empty()
         table = pd.concat(tables, ignore_index=True)
         latest = table["prediction"].iloc[-1]
         self.current = None if np.isnan(latest) else float(latest)
