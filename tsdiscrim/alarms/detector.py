@@ -193,7 +193,8 @@ class WordDetector(Estimator, BaseDetector):
 
     def predict_scores(self, X: Any) -> pd.DataFrame:
         """Return the scores of the steps that `predict` lists."""
-        return pd.DataFrame({"scores": self.score_steps(X)[self.predict(X)["ilocs"]]})
+        scores, alarms = self._watch(self._open_one(X))
+        return pd.DataFrame({"scores": scores[_mark_steps(alarms, len(scores))]})
 
     def predict_points(self, X: Any) -> pd.DataFrame:
         """Return what `predict` does."""
@@ -209,9 +210,7 @@ class WordDetector(Estimator, BaseDetector):
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a column `labels`, with 1 for each step in an alarm and 0 for the others."""
         scores, alarms = self._watch(self._open_one(X))
-        labels = np.zeros(len(scores), np.int64)
-        for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
-            labels[start:stop] = 1
+        labels = _mark_steps(alarms, len(scores)).astype(np.int64)
         return pd.DataFrame({"labels": labels}, self._index_of(X))
 
     def transform_scores(self, X: Any) -> pd.DataFrame:
@@ -249,3 +248,11 @@ class WordDetector(Estimator, BaseDetector):
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
         """Return small settings for sktime's checks."""
         return [{"n_views": 4, "random_state": 0}, {"sensitivity": 2.0, "random_state": 1}]
+
+
+def _mark_steps(alarms: pd.DataFrame, n_steps: int) -> np.ndarray:
+    """Tell the steps that lie in an alarm."""
+    is_in_alarm = np.zeros(n_steps, bool)
+    for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
+        is_in_alarm[start:stop] = True
+    return is_in_alarm
