@@ -263,7 +263,7 @@ def three_digits(value):
 def plain_report(name, frame):
     """Show a table as it was saved, by its first column."""
     table = frame.set_index(frame.columns[0])
-    yield name, table.map(lambda v: v if isinstance(v, str) else f"{v:.4g}", na_action="ignore")
+    yield name, table.map(lambda v: v if isinstance(v, str) else f"{v:z.4g}", na_action="ignore")
 
 
 OTHER_REPORTS = {
