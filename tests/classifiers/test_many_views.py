@@ -59,26 +59,6 @@ def test_choosing_keeps_the_views_with_evidence():
         WordRidge(32, n_candidates=31).fit(X, y)
 
 
-@pytest.mark.parametrize(
-    ("is_easy", "n_candidates", "n_weighed"), [(True, None, 16), (False, None, 80), (True, 64, 48)]
-)
-def test_spare_candidates_are_drawn_for_mistakes_or_if_asked_for(
-    monkeypatch, is_easy, n_candidates, n_weighed
-):
-    y = np.arange(40) % 2
-    X = np.random.default_rng(0).normal(size=(40, 60))
-    X += is_easy * 5 * np.sin(np.outer(y + 1, np.arange(60)) / 2)
-    weighed = []
-
-    def weigh_views(views, *rest):
-        weighed.append(len(views))
-        return evidence.weigh_views(views, *rest)
-
-    monkeypatch.setattr(selection, "weigh_views", weigh_views)
-    assert len(WordRidge(32, 0, n_candidates=n_candidates).fit(X, y).views_) == 32
-    assert weighed == [n_weighed]
-
-
 def test_passes_come_close_to_the_exact_solution_on_series_sorted_by_class(monkeypatch):
     (X, y), (X_test, _) = planted(400, n_classes=3), planted(100, n_classes=3, seed=1)
     X, y = X[np.argsort(y)], np.sort(y)

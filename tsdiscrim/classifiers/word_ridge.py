@@ -48,9 +48,8 @@ class WordRidge(WordClassifier):
     class_weight : "balanced" or dict, optional
         How much each label's mistakes count, as in scikit-learn. Logarithms are added to scores.
     n_candidates : int, optional
-        The views that are drawn, of which `n_views` are kept. With `n_views`, none is selected.
-        By default three times as many, falling to twice as many at 224 views for each channel,
-        and no more than are kept if the random half makes no held-out mistake.
+        The views that are drawn, of which `n_views` are kept; by default three times as many,
+        falling to twice as many at 224 views for each channel. With `n_views`, none is selected.
     check_range : bool, default True
         Whether a series far outside the training data goes unanswered, as `unanswered` tells.
 

@@ -116,10 +116,6 @@ def select_views(
         unit_gram, targets, group_folds(fitted), is_validation, penalties
     )
 
-    validation, held_out = fitted[is_validation], held_out[is_validation]
-    if n_candidates is None and _are_all_right(held_out, validation):
-        n_drawn = n_views  # spare candidates would cost time and add no accuracy
-
     selected_features = []
     if n_selected:
         candidates = sampler.draw(n_drawn - n_random, RECIPE, odds)
@@ -136,14 +132,9 @@ def select_views(
         selected_features,
         random_gram=gram,
         penalty=penalty,
-        validation=validation,
-        held_out=held_out,
+        validation=fitted[is_validation],
+        held_out=held_out[is_validation],
     )
-
-
-def _are_all_right(scores: np.ndarray, sample: Sample) -> bool:
-    """Tell whether (series, class) scores pick every series' class. Numbers are never all right."""
-    return sample.values is None and np.array_equal(scores.argmax(axis=1), sample.classes)
 
 
 def _featurise(bags: SampledBags, views: Views, shares: np.ndarray) -> list[Features]:
