@@ -184,9 +184,7 @@ def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: i
     if isinstance(given, pd.Series) and (by_own_times := sort_by_time(given)) is not None:
         given = by_own_times
         order = None if order is None else np.sort(order)
-    steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
-    if np.ma.is_masked(given):
-        steps = np.where(np.ma.getmaskarray(given), np.array(None), steps)
+    steps = _as_steps(given)
     steps = steps if order is None else steps[order]
     fits = steps.ndim == 1 and used_length(recording) <= len(steps) <= recording.shape[1]
     if steps.size != 1 and not fits:
@@ -195,6 +193,16 @@ def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: i
             f"{steps.shape}. Give it one label, or one for each time step."
         )
     return steps.reshape(-1)
+
+
+def _as_steps(given: Any) -> Any:
+    """Return labels as an array. Categories stay codes, which take an eighth of the memory."""
+    if isinstance(getattr(given, "dtype", None), pd.CategoricalDtype):
+        return pd.array(given, copy=False)
+    steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
+    if np.ma.is_masked(given):
+        return np.where(np.ma.getmaskarray(given), np.array(None), steps)
+    return steps
 
 
 def _factorize(steps: np.ndarray) -> tuple[np.ndarray, list[Any]]:
