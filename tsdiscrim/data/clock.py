@@ -86,11 +86,7 @@ class Clock:
 
     def with_times(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add to a table of `start` and `stop` the times of each row's first and last step."""
-        firsts = table["start"].to_numpy()
-        stops = table["stop"].to_numpy()
-        if (times := self.times_at(firsts)) is None:
-            return table
-        return table.assign(start_time=times, end_time=self.times_at(stops - 1))
+        return add_times(table, self.times_at)
 
     def as_spelt(self) -> "Clock":
         """Return a clock whose tables spell the times as their file does."""
@@ -123,6 +119,15 @@ class Clock:
 
 
 NO_CLOCK = Clock()
+
+
+def add_times(
+    table: pd.DataFrame, times_at: Callable[[np.ndarray], pd.Index | None]
+) -> pd.DataFrame:
+    """Add `start_time` and `end_time` by a whole or a live clock, if it has times."""
+    if (times := times_at(table["start"].to_numpy())) is None:
+        return table
+    return table.assign(start_time=times, end_time=times_at(table["stop"].to_numpy() - 1))
 
 
 def split_clocks(stamps: Stamps, edges: Sequence[int]) -> list[Clock]:

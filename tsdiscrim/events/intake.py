@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.clock import NO_CLOCK, Clock
+from tsdiscrim.data.clock import NO_CLOCK, Clock, add_times
 from tsdiscrim.data.live_clock import LiveClock, is_settled, measure_recent
 from tsdiscrim.data.names import Names, warn_if_unnamed
 from tsdiscrim.data.panel import check_values
@@ -39,7 +39,7 @@ class Intake:
 
     def read(self, samples: Any) -> list[Block]:
         """Return the blocks that are ready, or refuse the samples and stay as before."""
-        self.check_open()
+        self._check_open()
         if not self._is_first and self._clock is None and self._is_plain_step(samples):
             return [Block(samples.reshape(-1, 1))]
         X = self._prepare(collect_one(self._as_series(samples), Names(self.schema.names.channels)))
@@ -81,10 +81,10 @@ class Intake:
 
     def mark_gap(self) -> list[Block]:
         """Return the samples that still wait before a gap."""
-        self.check_open()
+        self._check_open()
         return self.flush()
 
-    def check_open(self) -> None:
+    def _check_open(self) -> None:
         """Refuse to go on after `close`."""
         if self._is_closed:
             raise ValueError("This stream is closed; make a new one with model.stream().")
@@ -95,10 +95,7 @@ class Intake:
 
     def add_times(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add the times of each row's first and last step, if the samples have a clock."""
-        if (times := self.times_at(table["start"].to_numpy())) is None:
-            return table
-        end_times = self.times_at(table["stop"].to_numpy() - 1)
-        return table.assign(start_time=times, end_time=end_times)
+        return add_times(table, self.times_at)
 
     def forget_before(self, step: int) -> None:
         """Say that the times of earlier steps will not be asked for."""
