@@ -59,7 +59,7 @@ def measure_events(name, splits, window, step, n_background):
 
 def measure_stream(folder, n_samples):
     """Push real samples one at a time, round and round."""
-    (train, (X, _)) = next(phone_splits(folder))
+    train, (X, _) = next(phone_splits(folder))
     process = psutil.Process()
     model = SlidingClassifier(WordRidge(random_state=0), 128, 32).fit(*train)
     samples, stream = np.hstack(X).T.copy(), model.stream()

@@ -83,8 +83,8 @@ def rare_class_in_noise(classifier, deviation):
     figures = []
     for seed in SEEDS[:2]:
         rng = np.random.default_rng(seed)
-        (X, y) = sines([10_000, 10], deviation, rng)
-        (X_test, y_test) = sines([3000, 300], deviation, rng)
+        X, y = sines([10_000, 10], deviation, rng)
+        X_test, y_test = sines([3000, 300], deviation, rng)
         for weight in (None, "balanced"):
             scores = (
                 classifier(random_state=seed, class_weight=weight)

@@ -108,7 +108,7 @@ def strongest_words(
         for found in scorer.locate(panel, columns):
             for word in found.find(columns):
                 column = found.columns[word]
-                (segments, rows, starts) = found.places(word)
+                segments, rows, starts = found.places(word)
                 edges = np.add.outer(starts, [0, segments[:, 1:].sum(axis=1).max()])
                 if names[column].spectral:
                     edges = edges.clip(0, len(scorer.frequencies))

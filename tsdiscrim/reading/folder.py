@@ -104,7 +104,7 @@ def _read_files(
             except Question as question:
                 # A column has one role throughout, so a ramp in a few files is a channel.
                 kept = question.answers[-1].get("keep_columns")
-                n_doubted = n_doubted + 1
+                n_doubted += 1
                 if kept is None or 2 * n_doubted >= len(paths):
                     raise
                 own = replace(options, keep_columns=(*options.keep_columns, *kept))

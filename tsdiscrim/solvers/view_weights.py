@@ -54,7 +54,7 @@ def fit_view_weights(
 
     def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights = parameters[:n_views]
-        (loss, errors) = softmax_loss(score(parameters), targets, 0)
+        loss, errors = softmax_loss(score(parameters), targets, 0)
         slopes = flat @ errors.ravel().astype(np.float32) + 2 * penalty * weights
         gradient = np.concatenate([slopes, errors.sum(axis=1) * _BIAS_UNIT * has_biases])
         return loss + penalty * weights @ weights, gradient

@@ -430,8 +430,8 @@ def fill_sparse_bags(
                         column = start + lanes.lowest_bit(filled)
                         columns[size] = base + column
                         entries[size] = bag[np.uint64(column)] * scale
-                        size = size + np.uint64(1)
-                        filled = filled & (filled - 1)
+                        size += np.uint64(1)
+                        filled &= filled - 1
         offsets[series + 1] = size
 
 

@@ -56,9 +56,9 @@ def _in_time(points: np.ndarray, stretches: np.ndarray, out: np.ndarray) -> None
         count, total, squares = 0, 0.0, 0.0
         for point in points[first:stop]:
             if not math.isnan(point):
-                count = count + 1
-                total = total + point
-                squares = squares + np.float64(point) ** 2
+                count += 1
+                total += point
+                squares += np.float64(point) ** 2
         if count:
             out[part] = total / count
             if part < _N_SPREADS:

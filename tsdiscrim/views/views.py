@@ -122,7 +122,7 @@ class Views:
         kernels.fill_bags(*signals, records, scratch, bags, sequences)
 
         most = n_series * n_positions * (len(records) + int(records["soft"].sum()))
-        (words, starts) = np.empty((2, most), np.int32)
+        words, starts = np.empty((2, most), np.int32)
         shares = np.empty(most, np.float32)
         edges = np.zeros(n_series + 1, np.int64)
         kernels.list_occurrences(sequences, signals.lengths, records, edges, words, starts, shares)

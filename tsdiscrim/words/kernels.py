@@ -241,8 +241,8 @@ def _is_near(words: np.ndarray, first: np.uint64, second: np.uint64, base: int) 
         while left != right:
             if abs(np.int64(left % np.uint64(base)) - np.int64(right % np.uint64(base))) > 1:
                 return False
-            left = left // np.uint64(base)
-            right = right // np.uint64(base)
+            left //= np.uint64(base)
+            right //= np.uint64(base)
     return True
 
 
