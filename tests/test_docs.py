@@ -15,7 +15,7 @@ from tsdiscrim.views.view import VIEW_FIELDS, make_records
 from tsdiscrim.views.views import Views
 
 DOCS = Path(__file__).parents[1] / "docs"
-RELEASED = Path(__file__).parent / "released" / "manual"
+RELEASED = Path(__file__).parent / "released"
 """Pages as they were released. Their examples must go on running, so they are never edited."""
 
 
@@ -27,7 +27,9 @@ def write_digits():
 
 
 @pytest.mark.parametrize(
-    "manual", [DOCS, pytest.param(RELEASED, marks=pytest.mark.slow)], ids=["today", "3ac2fa9"]
+    "manual",
+    [DOCS, *(pytest.param(path, marks=pytest.mark.slow) for path in sorted(RELEASED.iterdir()))],
+    ids=lambda path: path.name,
 )
 @pytest.mark.parametrize(
     "page",
