@@ -20,14 +20,14 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     )
     from tsdiscrim.data.recording import Recording
     from tsdiscrim.data.recordings import Recordings
-    from tsdiscrim.evaluation.classification import Evaluation
-    from tsdiscrim.evaluation.detection import AlarmEvaluation
     from tsdiscrim.evaluation.evaluating import evaluate
-    from tsdiscrim.evaluation.regression import RegressionEvaluation
     from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.explanation.sound import SoundExplanation
     from tsdiscrim.exporting.export import export_c
+    from tsdiscrim.judging.classification import Evaluation
+    from tsdiscrim.judging.detection import AlarmEvaluation
+    from tsdiscrim.judging.regression import RegressionEvaluation
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.regressors.sliding import SlidingRegressor
@@ -63,10 +63,10 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         ],
         "data.recording": ["Recording"],
         "data.recordings": ["Recordings"],
-        "evaluation.classification": ["Evaluation"],
-        "evaluation.detection": ["AlarmEvaluation"],
+        "judging.classification": ["Evaluation"],
+        "judging.detection": ["AlarmEvaluation"],
         "evaluation.evaluating": ["evaluate"],
-        "evaluation.regression": ["RegressionEvaluation"],
+        "judging.regression": ["RegressionEvaluation"],
         "events.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
         "explanation.sound": ["SoundExplanation"],

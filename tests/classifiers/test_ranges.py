@@ -19,7 +19,7 @@ from tsdiscrim import (
     load_model,
     save_model,
 )
-from tsdiscrim.data.signs import FLOOR, measure_signs
+from tsdiscrim.data.statistics import FLOOR, measure_signs
 
 NAMES = ["temperature", "vibration", "flow"]
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import LeaveOneGroupOut
 
 from tests.problems import subjects, waves
 from tsdiscrim import Recordings, WordRidge, evaluate
-from tsdiscrim.evaluation.intervals import Tally, wilson_interval
+from tsdiscrim.judging.intervals import Tally, wilson_interval
 
 y, GROUPS = np.arange(60) % 2, np.array(list("abcdef")).repeat(10)
 X = waves(np.where(GROUPS == "f", 1 - y, y))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tsdiscrim import WordRidge, evaluate
-from tsdiscrim.evaluation.overlaps import find_overlaps
+from tsdiscrim.judging.overlaps import find_overlaps
 
 MODEL = WordRidge(32, random_state=0)
 

@@ -12,7 +12,7 @@ from tsdiscrim import Recordings, WordRidge
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies, read_results
 from tsdiscrim.evaluation.runs import Run, execute, load_archive_trial, run_all
 from tsdiscrim.evaluation.specs import specify
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.splits import Trial
 
 X, y = planted(50, n_classes=3)
 X = (X + np.random.default_rng(0).normal(scale=2, size=X.shape))[:, None]

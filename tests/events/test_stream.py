@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 from tests.problems import waves
 from tsdiscrim import SlidingClassifier, WordRidge, load_model, save_model
-from tsdiscrim.events import buffer
+from tsdiscrim.streaming import buffer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no usable word")
 CLASSES = np.array([0, 1, 0, 2] * 4)

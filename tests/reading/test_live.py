@@ -16,10 +16,10 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recordings import collect
 from tsdiscrim.data.schema import Schema
-from tsdiscrim.events.intake import Intake
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.streaming.input_check import Intake
 
 LIVE = Path(__file__).parent / "inputs" / "live"
 pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")

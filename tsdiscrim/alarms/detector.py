@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sktime.detection.base import BaseDetector
 
+from tsdiscrim.alarms.baseline import Normal, fit_normal
 from tsdiscrim.alarms.blocks import HOP
 from tsdiscrim.alarms.faults import mark_faults
 from tsdiscrim.alarms.monitor import Monitor
-from tsdiscrim.alarms.normal import Normal, fit_normal
 from tsdiscrim.alarms.stream import AlarmStream, tabulate_alarms
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values, used_length
@@ -21,7 +21,7 @@ from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.events.intake import Intake
+from tsdiscrim.streaming.input_check import Intake
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.checks import check_integer
 from tsdiscrim.support.threads import Workers

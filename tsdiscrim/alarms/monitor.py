@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tsdiscrim.alarms.baseline import Cause, Normal
 from tsdiscrim.alarms.blocks import BLOCK_STEPS, HOP, scale
-from tsdiscrim.alarms.normal import Cause, Normal
 
 CALM_STEPS = 32
 """An alarm ends once the score has stayed under the threshold for so long."""

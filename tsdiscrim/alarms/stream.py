@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.alarms.monitor import Alarm, Monitor
-from tsdiscrim.events.intake import Block, Intake, Tables
+from tsdiscrim.streaming.input_check import Block, Intake, Tables
 
 
 def tabulate_alarms(alarms: Sequence[Alarm], channels: Sequence[Any]) -> pd.DataFrame:

@@ -26,14 +26,14 @@ from tsdiscrim.data.windows import (
     label_windows,
 )
 from tsdiscrim.estimators.assessment import Assessment
-from tsdiscrim.events.intake import Intake
 from tsdiscrim.events.paths import extend_moves, learn_moves
 from tsdiscrim.events.scores import Comparison, tabulate_events
 from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
-from tsdiscrim.events.watch import Watch
 from tsdiscrim.explanation.explanation import Explanation
+from tsdiscrim.streaming.drift import Watch
+from tsdiscrim.streaming.input_check import Intake
 from tsdiscrim.support.checks import (
     MAX_STEPS,
     check_choice,

@@ -17,14 +17,14 @@ from tsdiscrim.cli.inputs import read_training, settings_of
 from tsdiscrim.cli.outputs import MISTAKES, PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.evaluation.classification import FIGURES, format_figures
 from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_trial
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_trial, run_all
 from tsdiscrim.evaluation.specs import ModelSpec, specify
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.classification import FIGURES, format_figures
+from tsdiscrim.judging.splits import Trial
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.storing.locking import exclusive

@@ -14,8 +14,8 @@ import numpy as np
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import within_budget
-from tsdiscrim.data.signs import FLOOR, LEVEL, ROUGHNESS, SIGNS, SPREAD, measure_signs
 from tsdiscrim.data.source import BATCH_VALUES, Source
+from tsdiscrim.data.statistics import FLOOR, LEVEL, ROUGHNESS, SIGNS, SPREAD, measure_signs
 
 _LEAST_MARGINS = np.array([1.0, math.log(3), math.log(2)])
 _MOST_MARGINS = np.array([np.inf, math.log(10), math.log(4)])

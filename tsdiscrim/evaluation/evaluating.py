@@ -3,11 +3,11 @@
 from typing import Any
 
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.evaluation.classification import judge_classifier
-from tsdiscrim.evaluation.detection import judge_detector
 from tsdiscrim.evaluation.planning import plan_trial
-from tsdiscrim.evaluation.regression import judge_regressor
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.classification import judge_classifier
+from tsdiscrim.judging.detection import judge_detector
+from tsdiscrim.judging.regression import judge_regressor
+from tsdiscrim.judging.splits import Trial
 
 _JUDGES: dict[str, Any] = {
     "classes": judge_classifier,

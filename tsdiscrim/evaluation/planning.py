@@ -16,8 +16,8 @@ from tsdiscrim.data.schema import Schema, check_one_rate
 from tsdiscrim.data.source import LocalSource
 from tsdiscrim.data.steps import StepLabels, count_steps, has_steps, number_steps
 from tsdiscrim.data.windows import Windowing, check_events_fit, label_windows
-from tsdiscrim.evaluation.overlaps import find_overlaps
-from tsdiscrim.evaluation.trials import Trial, by_fold
+from tsdiscrim.judging.overlaps import find_overlaps
+from tsdiscrim.judging.splits import Trial, by_fold
 from tsdiscrim.support.checks import check_integer
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers

@@ -13,12 +13,12 @@ import numpy as np
 
 from tsdiscrim._version import __version__
 from tsdiscrim.data.recordings import Recordings, join
-from tsdiscrim.evaluation.classification import FIGURES, Evaluation
 from tsdiscrim.evaluation.evaluating import judge
-from tsdiscrim.evaluation.intervals import Tally
 from tsdiscrim.evaluation.results import Result, ResultsFile
 from tsdiscrim.evaluation.specs import ModelSpec, specify
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.classification import FIGURES, Evaluation
+from tsdiscrim.judging.intervals import Tally
+from tsdiscrim.judging.splits import Trial
 from tsdiscrim.reading.ucr import load_ucr
 from tsdiscrim.support.text import describe_error, printable
 

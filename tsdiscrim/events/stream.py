@@ -9,11 +9,11 @@ import pandas as pd
 
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.windows import WindowSource
-from tsdiscrim.events.buffer import WindowBuffer
 from tsdiscrim.events.fixed_lag import FixedLagDecoder
-from tsdiscrim.events.intake import Block, Intake, Tables
 from tsdiscrim.events.stretches import UNSURE, Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Runs
+from tsdiscrim.streaming.buffer import WindowBuffer
+from tsdiscrim.streaming.input_check import Block, Intake, Tables
 from tsdiscrim.support.threads import Workers
 
 _GAPS_KEPT = 10_000

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from tsdiscrim.data.ranges import Ranges
-from tsdiscrim.data.signs import LEVEL
+from tsdiscrim.data.statistics import LEVEL
 from tsdiscrim.events.paths import PRIOR_DISCOUNT
 from tsdiscrim.events.stretches import Decoder
 from tsdiscrim.exporting.footprint import Buffers

@@ -15,12 +15,12 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.data.steps import number_steps
 from tsdiscrim.data.windows import Windowing, WindowSource, number_windows
 from tsdiscrim.estimators.assessment import Assessment
-from tsdiscrim.events.intake import Intake
-from tsdiscrim.events.watch import Watch
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.regressors.regressor import Regressor
 from tsdiscrim.regressors.stream import NumberStream
 from tsdiscrim.regressors.word_regressor import WordRegressor
+from tsdiscrim.streaming.drift import Watch
+from tsdiscrim.streaming.input_check import Intake
 from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.windows import Windowing, WindowSource
-from tsdiscrim.events.buffer import WindowBuffer
-from tsdiscrim.events.intake import Block, Intake, Tables
+from tsdiscrim.streaming.buffer import WindowBuffer
+from tsdiscrim.streaming.input_check import Block, Intake, Tables
 from tsdiscrim.support.threads import Workers
 
 COLUMNS = ["start", "stop", "prediction", "low", "high"]

@@ -18,15 +18,15 @@ from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.windows import Windowing
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.classifier_arrays import CODECS, Stored
+from tsdiscrim.packing.detector_arrays import pack_detector, unpack_detector
+from tsdiscrim.packing.range_arrays import pack_ranges, unpack_ranges
+from tsdiscrim.packing.regressor_arrays import pack_regressor, unpack_regressor
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.regressors.sliding import SlidingRegressor
 from tsdiscrim.regressors.word_regressor import WordRegressor
-from tsdiscrim.storing.array_archive import ArrayArchive
 from tsdiscrim.storing.atomic import atomic_write
-from tsdiscrim.storing.codecs import CODECS, Stored
-from tsdiscrim.storing.detector_arrays import pack_detector, unpack_detector
-from tsdiscrim.storing.range_arrays import pack_ranges, unpack_ranges
-from tsdiscrim.storing.regressor_arrays import pack_regressor, unpack_regressor
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
 
 FORMAT = "tsdiscrim-model"

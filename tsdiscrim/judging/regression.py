@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
-from tsdiscrim.evaluation.folds import run_folds
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.folds import run_folds
+from tsdiscrim.judging.splits import Trial
 from tsdiscrim.regressors.regressor import COVERAGE
 from tsdiscrim.support.text import format_table
 from tsdiscrim.support.threads import Workers

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.special import softmax
 
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.evaluation.folds import run_folds
-from tsdiscrim.evaluation.intervals import Tally
-from tsdiscrim.evaluation.trials import Trial
 from tsdiscrim.events.scores import Comparison, tabulate_events, with_ratios
 from tsdiscrim.events.stretches import UNSURE
 from tsdiscrim.events.timeline import name_classes
+from tsdiscrim.judging.folds import run_folds
+from tsdiscrim.judging.intervals import Tally
+from tsdiscrim.judging.splits import Trial
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import format_table
 

@@ -22,8 +22,8 @@ from tsdiscrim.classifiers import (
 from tsdiscrim.classifiers.base import Fit
 from tsdiscrim.classifiers.vlwea import ALPHABET_SIZE, MAX_SFA_LETTERS
 from tsdiscrim.data.schema import Schema
-from tsdiscrim.storing.array_archive import ArrayArchive
-from tsdiscrim.storing.view_arrays import (
+from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.view_arrays import (
     pack_memory,
     pack_views,
     unpack_memory,

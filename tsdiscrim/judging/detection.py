@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.evaluation.folds import run_folds
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.folds import run_folds
+from tsdiscrim.judging.splits import Trial
 from tsdiscrim.support.arrays import offsets_of, run_starts
 from tsdiscrim.support.text import format_table
 

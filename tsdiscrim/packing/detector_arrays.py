@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.alarms.baseline import Normal
 from tsdiscrim.alarms.detector import WordDetector
 from tsdiscrim.alarms.limits import WIDTHS, Limits
-from tsdiscrim.alarms.normal import Normal
 from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
 from tsdiscrim.data.schema import Schema
-from tsdiscrim.storing.array_archive import ArrayArchive
-from tsdiscrim.storing.view_arrays import pack_views, unpack_views
+from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.view_arrays import pack_views, unpack_views
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.signals import SPECTRUM, Preparation
 from tsdiscrim.views.view import as_records

@@ -7,10 +7,10 @@ import numpy as np
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.fitting.curves import N_RAMPS, Curves
 from tsdiscrim.fitting.numbers import NumberFit
+from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.range_arrays import pack_ranges, unpack_ranges
+from tsdiscrim.packing.view_arrays import pack_views, unpack_views
 from tsdiscrim.regressors.word_regressor import WordRegressor
-from tsdiscrim.storing.array_archive import ArrayArchive
-from tsdiscrim.storing.range_arrays import pack_ranges, unpack_ranges
-from tsdiscrim.storing.view_arrays import pack_views, unpack_views
 from tsdiscrim.views.summaries import N_SUMMARIES
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.evaluation.trials import Trial
+from tsdiscrim.judging.splits import Trial
 
 
 class Tested(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.fitting.adapting import Memory
-from tsdiscrim.storing.array_archive import ArrayArchive
+from tsdiscrim.packing.array_archive import ArrayArchive
 from tsdiscrim.support.checks import MAX_LENGTH, MAX_VIEWS, check_integer
 from tsdiscrim.views.centres import Centres
 from tsdiscrim.views.kernels import ALONE, MAX_CUTS, MAX_LETTERS, N_COLUMNS

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.ranges import Extremes, Ranges
-from tsdiscrim.data.signs import SIGNS
-from tsdiscrim.storing.array_archive import ArrayArchive
+from tsdiscrim.data.statistics import SIGNS
+from tsdiscrim.packing.array_archive import ArrayArchive
 
 
 def pack_ranges(ranges: Ranges | None) -> dict[str, Any]:

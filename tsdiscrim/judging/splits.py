@@ -13,8 +13,8 @@ from tsdiscrim.data.labels import stratify
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
 from tsdiscrim.data.steps import StepLabels, count_steps
-from tsdiscrim.evaluation.intervals import Tally
-from tsdiscrim.evaluation.overlaps import Overlaps
+from tsdiscrim.judging.intervals import Tally
+from tsdiscrim.judging.overlaps import Overlaps
 
 Split = tuple[np.ndarray, np.ndarray]
 
