@@ -154,12 +154,12 @@ def spectrum(trace, frame):
     return np.log(np.sqrt(power * frame / np.count_nonzero(~np.isnan(trace))) + 0.01)
 
 
-def best_path(scores, log_moves):
+def best_path(scores, log_transitions):
     """The best of all paths through (stretch, class) scores."""
 
     def total(path):
-        moves = sum(log_moves[a, b] for a, b in itertools.pairwise(path))
-        return moves + sum(scores[place, label] for place, label in enumerate(path))
+        transitions = sum(log_transitions[a, b] for a, b in itertools.pairwise(path))
+        return transitions + sum(scores[place, label] for place, label in enumerate(path))
 
     return max(itertools.product(range(scores.shape[1]), repeat=len(scores)), key=total)
 

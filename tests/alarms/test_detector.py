@@ -63,7 +63,7 @@ def naive_words(record, points):
 @pytest.mark.parametrize("number", [0, 3, 4])
 def test_counts_and_rarities_match_the_naive_ones(detector, number):
     words, points = (
-        detector.normal_.spans[number],
+        detector.baseline_.spans[number],
         np.random.default_rng(number).normal(size=(3, 96)),
     )
     points[1, 50] = np.nan

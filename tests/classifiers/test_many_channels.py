@@ -28,7 +28,7 @@ def test_a_telling_channel_is_found_among_many_and_among_empty_ones(kind):
     model = kind(64, random_state=0).fit(X, y)
     assert np.mean([77 in view.channels for view in model.views_]) > 0.5
     assert model.score(*one_among_many(1)) >= 0.95
-    assert len(model.novelty_.signs) <= len(y) / 4  # the others chose the channel
+    assert len(model.novelty_.statistics) <= len(y) / 4  # the others chose the channel
 
 
 def test_no_channel_is_starved_where_each_class_has_its_own():

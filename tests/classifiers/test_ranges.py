@@ -19,7 +19,7 @@ from tsdiscrim import (
     load_model,
     save_model,
 )
-from tsdiscrim.data.statistics import FLOOR, measure_signs
+from tsdiscrim.data.statistics import FLOOR, measure_statistics
 
 NAMES = ["temperature", "vibration", "flow"]
 
@@ -46,7 +46,7 @@ def naive_signs(trace, level, scale):
 def test_signs_match_the_naive_ones(seed):
     X, levels, scales = awkward_series(seed, 2), np.array([0.5, -3]), np.array([2, 0.3])
     expected = [list(map(naive_signs, x, levels, scales)) for x in X]
-    assert_allclose(measure_signs(as_panel(X), levels, scales), expected, atol=0.01)
+    assert_allclose(measure_statistics(as_panel(X), levels, scales), expected, atol=0.01)
 
 
 @pytest.mark.parametrize("value", [0, 32767, np.nan])

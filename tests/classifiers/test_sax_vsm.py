@@ -5,7 +5,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from tests.problems import planted
 from tsdiscrim import SAXVSM, BagOfWords, weighting
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.sampling import read_sample
 from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.support.threads import Workers
@@ -34,7 +34,7 @@ def test_scores_are_cosines_over_the_temperature():
 def test_subtracting_a_fold_is_counting_without_it():
     X, y = planted(n_classes=3)
     source, rng = open_for_fit(X, Workers()), np.random.default_rng(0)
-    sample, panel = read_sample(source, Targets(y), rng, 30, 10**6)
+    sample, panel = read_sample(source, FitTargets(y), rng, 30, 10**6)
     model = SAXVSM(16, 4, 4).fit(X, y)
     bags = model.dictionary_.bags(panel)
     found = held_out_cosines(model.table_, bags, sample, "discriminative")

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.sampling import draw_sample, hold_out, read_sample
 from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.support.threads import Workers
@@ -13,7 +13,7 @@ class_sizes = st.lists(st.integers(1, 200), min_size=1, max_size=5)
 
 def read(X, classes, max_series, max_values, seed=0):
     source, rng = open_for_fit(X, Workers()), np.random.default_rng(seed)
-    return read_sample(source, Targets(classes), rng, max_series, max_values)
+    return read_sample(source, FitTargets(classes), rng, max_series, max_values)
 
 
 def test_padding_does_not_change_the_sample():
@@ -44,12 +44,12 @@ def test_a_sample_is_bounded_stratified_and_spread_over_the_folds(sizes, limit):
 
 
 def test_a_sample_has_every_class_whatever_is_held():
-    targets, rng = Targets(np.arange(6000) % 600), np.random.default_rng(0)
+    targets, rng = FitTargets(np.arange(6000) % 600), np.random.default_rng(0)
     assert len(set(draw_sample(targets, rng, 10, held=np.arange(2400)).classes)) == 600
 
 
 def test_a_sample_keeps_a_rare_class_whole():
-    sample = draw_sample(Targets(np.repeat([0, 1], [10_000, 10])), np.random.default_rng(0), 500)
+    sample = draw_sample(FitTargets(np.repeat([0, 1], [10_000, 10])), np.random.default_rng(0), 500)
     assert np.bincount(sample.classes).tolist() == [490, 10]
 
 
@@ -57,10 +57,10 @@ def test_a_sample_keeps_a_rare_class_whole():
 def test_folds_and_held_out_rows_never_split_a_group(sizes, n_groups, most):
     classes, rng = np.repeat(np.arange(len(sizes)), sizes), np.random.default_rng(0)
     groups = np.unique(rng.integers(n_groups, size=len(classes)), return_inverse=True)[1]
-    held = hold_out(Targets(classes, groups), rng, most)
+    held = hold_out(FitTargets(classes, groups), rng, most)
     assert len(held) <= most
     assert np.flatnonzero(np.isin(groups, groups[held])).tolist() == held.tolist()
     assert (2 * np.bincount(classes[held], minlength=len(sizes)) < sizes).all()
-    sample = draw_sample(Targets(classes, groups), rng, 60, held)
+    sample = draw_sample(FitTargets(classes, groups), rng, 60, held)
     assert not set(sample.rows) & set(held)
     assert len(set(zip(sample.groups, sample.folds, strict=True))) == len(set(sample.groups))

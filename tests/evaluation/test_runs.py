@@ -10,13 +10,13 @@ from sklearn import metrics
 from tests.problems import planted
 from tsdiscrim import Recordings, WordRidge
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies, read_results
-from tsdiscrim.evaluation.runs import Run, execute, load_archive_trial, run_all
+from tsdiscrim.evaluation.runs import Run, execute, load_archive_splits, run_all
 from tsdiscrim.evaluation.specs import specify
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 
 X, y = planted(50, n_classes=3)
 X = (X + np.random.default_rng(0).normal(scale=2, size=X.shape))[:, None]
-DATASET = Trial(Recordings(X), y, n_train=19)
+DATASET = Splits(Recordings(X), y, n_train=19)
 
 
 def runs(n_resamples, n_views=8):
@@ -41,15 +41,15 @@ def test_figures_match_scikit_learns():
 
 
 def test_resample_0_is_the_given_split_and_the_others_keep_its_class_sizes():
-    assert DATASET.splits(0)[0][0].tolist() == list(range(19))
-    ((train, test),) = DATASET.splits(1)
+    assert DATASET.draw(0)[0][0].tolist() == list(range(19))
+    ((train, test),) = DATASET.draw(1)
     assert sorted([*train, *test]) == list(range(50))
     assert max(train) > 18
     assert np.bincount(y[train]).tolist() == np.bincount(y[:19]).tolist()
 
 
 def test_folds_test_each_series_once():
-    splits = replace(DATASET, n_train=None).splits(0)
+    splits = replace(DATASET, n_train=None).draw(0)
     assert sorted(row for _, test in splits for row in test) == list(range(50))
     assert all(sorted([*train, *test]) == list(range(50)) for train, test in splits)
 
@@ -111,8 +111,8 @@ def test_version_1_results_are_kept_and_run_again(tmp_path):
     path = tmp_path / "results.csv"
     path.write_bytes((Path(__file__).parent / "results-version-1.csv").read_bytes())
     run = Run(specify(["sax-vsm"], {})[0], resample=0, seed=0)
-    old, trial = read_results(path), load_archive_trial("UnitTest", None)
-    assert [n_computed(path, [run], trial, "UnitTest") for _ in range(2)] == [1, 0]
+    old, splits = read_results(path), load_archive_splits("UnitTest", None)
+    assert [n_computed(path, [run], splits, "UnitTest") for _ in range(2)] == [1, 0]
     *kept, new = read_results(path)
     assert kept == old
     assert new.key in {result.key for result in old}

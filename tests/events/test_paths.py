@@ -22,21 +22,21 @@ def timeline_of(classes, sizes, proba=None, segments=None):
 @given(seeds, st.integers(1, 6), st.integers(0, 6))
 def test_the_path_is_the_best_of_all_also_when_extended_in_parts(seed, length, cut):
     rng = np.random.default_rng(seed)
-    scores, log_moves = rng.normal(size=(length, 3)), rng.normal(size=(3, 3))
-    totals, first = paths.advance(None, scores[:cut], log_moves)
-    totals, second = paths.advance(totals, scores[cut:], log_moves)
+    scores, log_transitions = rng.normal(size=(length, 3)), rng.normal(size=(3, 3))
+    totals, first = paths.advance(None, scores[:cut], log_transitions)
+    totals, second = paths.advance(totals, scores[cut:], log_transitions)
     path = paths.trace_back(totals, np.vstack([first, second]))
-    assert tuple(path) == naive.best_path(scores, log_moves)
+    assert tuple(path) == naive.best_path(scores, log_transitions)
 
 
 def test_moves_count_pairs_one_step_apart():
-    moves = paths.learn_moves([np.array([0, 9, 0, 9, 0, 9, -1, 9, 1, 9, 1])], 2, step=2)
-    assert_allclose(moves, [[2.5 / 4, 1.5 / 4], [0.5 / 2, 1.5 / 2]])
+    transitions = paths.learn_transitions([np.array([0, 9, 0, 9, 0, 9, -1, 9, 1, 9, 1])], 2, step=2)
+    assert_allclose(transitions, [[2.5 / 4, 1.5 / 4], [0.5 / 2, 1.5 / 2]])
 
 
 def test_a_recording_of_one_class_ends_in_a_switch_to_any():
-    moves = paths.learn_moves([np.zeros(9, int), np.ones(1, int)], 2, step=1)
-    assert_allclose(moves, [[0.9, 0.1], [0.5, 0.5]])
+    transitions = paths.learn_transitions([np.zeros(9, int), np.ones(1, int)], 2, step=1)
+    assert_allclose(transitions, [[0.9, 0.1], [0.5, 0.5]])
 
 
 def test_a_stretch_has_the_mean_of_its_windows():

@@ -39,7 +39,7 @@ class Cause(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Normal:
+class Baseline:
     """Each channel's level and deviation, the words of each span, and the limits."""
 
     levels: np.ndarray
@@ -106,7 +106,9 @@ class Normal:
         return np.where(np.abs(values) < 1e-9 * self.scales[channel], 0, values)
 
 
-def fit_normal(segments: Sequence[np.ndarray], n_views: int, rng: np.random.Generator) -> Normal:
+def fit_baseline(
+    segments: Sequence[np.ndarray], n_views: int, rng: np.random.Generator
+) -> Baseline:
     """Learn from unbroken (channel, time) segments in two passes: to count, and to score."""
     lengths = np.array([segment.shape[1] for segment in segments], np.int64)
     if lengths.sum() < LEAST_STEPS or lengths.max() < LEAST_SEGMENT:
@@ -144,11 +146,13 @@ def fit_normal(segments: Sequence[np.ndarray], n_views: int, rng: np.random.Gene
         replace(words, counts=own.sum(axis=0)[:, :N_COLUMNS])
         for words, own in zip(spans, counts, strict=True)
     ]
-    normal = Normal(levels, scales, spans, np.empty((0, 2)), 1.0, sums.finish(margin))
-    return _calibrate(normal, segments, counts) if spans else normal
+    baseline = Baseline(levels, scales, spans, np.empty((0, 2)), 1.0, sums.finish(margin))
+    return _calibrate(baseline, segments, counts) if spans else baseline
 
 
-def _calibrate(normal: Normal, segments: Sequence[np.ndarray], counts: list[np.ndarray]) -> Normal:
+def _calibrate(
+    baseline: Baseline, segments: Sequence[np.ndarray], counts: list[np.ndarray]
+) -> Baseline:
     """Score each training step by the counts of the other folds, and set the threshold by that."""
     gain = N_FOLDS / (N_FOLDS - 1)
     tables = [
@@ -156,19 +160,22 @@ def _calibrate(normal: Normal, segments: Sequence[np.ndarray], counts: list[np.n
     ]
 
     def measure(block: Block) -> list[np.ndarray]:
-        pairs = zip(normal.spans, tables, strict=True)
+        pairs = zip(baseline.spans, tables, strict=True)
         pyramid = Pyramid(block.points)
         return [words.measure(pyramid, own[block.fold]) for words, own in pairs]
 
     def blocks(first: int, every: int) -> "islice[Block]":
         return islice(
-            cut_blocks(segments, normal.margin, normal.levels, normal.scales), first, None, every
+            cut_blocks(segments, baseline.margin, baseline.levels, baseline.scales),
+            first,
+            None,
+            every,
         )
 
     every = 1 + sum(segment.shape[1] for segment in segments) // (_SCALING_BLOCKS * BLOCK_STEPS)
     kept = [(block.own, block.points.shape[1], measure(block)) for block in blocks(0, every)]
     usual = []
-    for number, words in enumerate(normal.spans):
+    for number, words in enumerate(baseline.spans):
         parts = [
             own[number][steps.start // words.stride : -(-steps.stop // words.stride)]
             for steps, _, own in kept
@@ -177,14 +184,14 @@ def _calibrate(normal: Normal, segments: Sequence[np.ndarray], counts: list[np.n
         # The deviation alone would be swayed by quiet stretches, and the extreme by one event.
         spread = np.sqrt(values.std() * (values.max() - values.mean()))
         usual.append((values.mean(), max(spread, _LEAST_SPREAD * values.mean(), 1e-9)))
-    normal = replace(normal, usual_rarities=np.array(usual, float))
+    baseline = replace(baseline, usual_rarities=np.array(usual, float))
 
-    highest = max(normal.combine(own, n_steps)[steps].max() for steps, n_steps, own in kept)
+    highest = max(baseline.combine(own, n_steps)[steps].max() for steps, n_steps, own in kept)
     for number, block in enumerate(blocks(0, 1) if every > 1 else ()):
         if number % every:
-            scores = normal.combine(measure(block), block.points.shape[1])
+            scores = baseline.combine(measure(block), block.points.shape[1])
             highest = max(highest, scores[block.own].max())
-    return replace(normal, threshold=_HEADROOM * max(float(highest), 1.0))
+    return replace(baseline, threshold=_HEADROOM * max(float(highest), 1.0))
 
 
 def _margin(spans: Sequence[int]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sktime.detection.base import BaseDetector
 
-from tsdiscrim.alarms.baseline import Normal, fit_normal
+from tsdiscrim.alarms.baseline import Baseline, fit_baseline
 from tsdiscrim.alarms.blocks import HOP
 from tsdiscrim.alarms.faults import mark_faults
 from tsdiscrim.alarms.monitor import Monitor
@@ -21,7 +21,7 @@ from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.streaming.input_check import Intake
+from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.checks import check_integer
 from tsdiscrim.support.threads import Workers
@@ -145,17 +145,17 @@ class WordDetector(Estimator, BaseDetector):
             segments += [
                 recording[:, a:b] for a, b in spans if faults is None or not faults[number][a]
             ]
-        self.set_normal(
-            Schema.of(source), fit_normal(segments, n_views, make_generator(self.random_state))
+        self.set_baseline(
+            Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
         )
 
-    def set_normal(self, schema: Schema, normal: Normal) -> None:
+    def set_baseline(self, schema: Schema, baseline: Baseline) -> None:
         """Become the fitted detector, be it from training or from a file.
 
         :meta private:
         """
-        self.normal_ = normal
-        self.delay_ = normal.margin + HOP
+        self.baseline_ = baseline
+        self.delay_ = baseline.margin + HOP
         self.set_schema(schema)
 
     def score_steps(self, x: Any) -> np.ndarray:
@@ -184,8 +184,8 @@ class WordDetector(Estimator, BaseDetector):
 
     def stream(self) -> AlarmStream:
         """Start watching a recording while it arrives."""
-        intake = Intake(self.get_schema(), self._prepare)
-        return AlarmStream(self._monitor(), intake, self._channels, self.delay_)
+        input_check = InputCheck(self.get_schema(), self._prepare)
+        return AlarmStream(self._monitor(), input_check, self._channels, self.delay_)
 
     def predict(self, X: Any) -> pd.DataFrame:
         """Return the steps in alarm as sktime does: their positions, in a column `ilocs`."""
@@ -230,7 +230,7 @@ class WordDetector(Estimator, BaseDetector):
         return float(self.sensitivity)
 
     def _monitor(self, raises_alarms: bool = True) -> Monitor:
-        return Monitor(self.normal_, self._check_sensitivity(), raises_alarms)
+        return Monitor(self.baseline_, self._check_sensitivity(), raises_alarms)
 
     def _watch(self, source: Source, raises_alarms: bool = True) -> tuple[np.ndarray, pd.DataFrame]:
         (recording,) = source.in_memory()

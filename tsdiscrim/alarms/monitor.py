@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tsdiscrim.alarms.baseline import Cause, Normal
+from tsdiscrim.alarms.baseline import Baseline, Cause
 from tsdiscrim.alarms.blocks import BLOCK_STEPS, HOP, scale
 
 CALM_STEPS = 32
@@ -27,9 +27,13 @@ class Alarm:
 class Monitor:
     """Scores each step once its margin has arrived, and holds no more than that needs."""
 
-    def __init__(self, normal: Normal, sensitivity: float, raises_alarms: bool = True) -> None:
-        self._normal, self._sensitivity, self._raises_alarms = normal, sensitivity, raises_alarms
-        self._points = np.empty((len(normal.levels), 0))
+    def __init__(self, baseline: Baseline, sensitivity: float, raises_alarms: bool = True) -> None:
+        self._baseline, self._sensitivity, self._raises_alarms = (
+            baseline,
+            sensitivity,
+            raises_alarms,
+        )
+        self._points = np.empty((len(baseline.levels), 0))
         self._first = 0  # the time step of the first point
         self.n_scored = 0
         self.open: Alarm | None = None
@@ -41,9 +45,9 @@ class Monitor:
         for start in range(0, samples.shape[1], BLOCK_STEPS):
             part = samples[:, start : start + BLOCK_STEPS]
             self._points = np.hstack(
-                [self._points, scale(part, self._normal.levels, self._normal.scales)]
+                [self._points, scale(part, self._baseline.levels, self._baseline.scales)]
             )
-            self._score_until((self._points.shape[1] - self._normal.margin) // HOP * HOP)
+            self._score_until((self._points.shape[1] - self._baseline.margin) // HOP * HOP)
 
     def end_segment(self) -> None:
         """Score all that is left, and end any alarm."""
@@ -59,7 +63,7 @@ class Monitor:
     def _score_until(self, stop: int) -> None:
         if stop <= (start := self.n_scored - self._first):
             return
-        scores = self._normal.score(self._points, self._sensitivity)
+        scores = self._baseline.score(self._points, self._sensitivity)
         self._scores.append(scores[start:stop])
         over = start + np.flatnonzero(scores[start:stop] > 1)
         if over.size and self._raises_alarms:
@@ -68,7 +72,7 @@ class Monitor:
         self.n_scored = self._first + stop
         if self.open is not None and self.n_scored - self.open.stop >= CALM_STEPS:
             self._end_alarm()
-        n_spent = max(stop - self._normal.margin, 0)
+        n_spent = max(stop - self._baseline.margin, 0)
         self._points, self._first = self._points[:, n_spent:], self._first + n_spent
 
     def _note(self, run: np.ndarray, scores: np.ndarray) -> None:
@@ -86,15 +90,15 @@ class Monitor:
             alarm = replace(plainer, start=earlier.start, stop=stop, score=highest)
         else:
             # Words grow rare a little before a sensor dies, which the margin already shows.
-            _, foreseen = self._find_cause(run[0], run[0] + self._normal.margin // 2, peak)
+            _, foreseen = self._find_cause(run[0], run[0] + self._baseline.margin // 2, peak)
             self._news.append(replace(alarm, cause=cause if kind else foreseen))
         self.open = alarm
 
     def _find_cause(self, start: int, stop: int, peak: int) -> tuple[int, Cause]:
-        first = max(start - self._normal.margin, 0) // HOP * HOP
-        near = self._points[:, first : max(stop, peak) + self._normal.margin]
+        first = max(start - self._baseline.margin, 0) // HOP * HOP
+        near = self._points[:, first : max(stop, peak) + self._baseline.margin]
         steps = slice(start - first, stop - first)
-        return self._normal.find_cause(near, steps, peak - first, self._sensitivity)
+        return self._baseline.find_cause(near, steps, peak - first, self._sensitivity)
 
     def _end_alarm(self) -> None:
         if self.open is not None:

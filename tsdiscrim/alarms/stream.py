@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.alarms.monitor import Alarm, Monitor
-from tsdiscrim.streaming.input_check import Block, Intake, Tables
+from tsdiscrim.streaming.input_check import Block, InputCheck, Tables
 
 
 def tabulate_alarms(alarms: Sequence[Alarm], channels: Sequence[Any]) -> pd.DataFrame:
@@ -38,11 +38,11 @@ class AlarmStream:
     """
 
     def __init__(
-        self, monitor: Monitor, intake: Intake, channels: Sequence[Any], delay: int
+        self, monitor: Monitor, input_check: InputCheck, channels: Sequence[Any], delay: int
     ) -> None:
         self.delay, self.scores = delay, np.empty(0)
-        self._monitor, self._intake, self._channels = monitor, intake, channels
-        self._tables = Tables(intake, tabulate_alarms([], channels))
+        self._monitor, self._input_check, self._channels = monitor, input_check, channels
+        self._tables = Tables(input_check, tabulate_alarms([], channels))
         self._start_time: Any = None  # of the open alarm, which may outlast the clock's memory
 
     @property
@@ -52,15 +52,15 @@ class AlarmStream:
 
     def push(self, samples: Any) -> pd.DataFrame:
         """Take the next samples, in any form that `Stream.push` takes."""
-        return self._add(self._intake.read(samples), ends=False)
+        return self._add(self._input_check.read(samples), ends=False)
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost. All before is scored, and no word spans the gap."""
-        return self._add(self._intake.mark_gap(), ends=True)
+        return self._add(self._input_check.mark_gap(), ends=True)
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return all that was not yet reported."""
-        return self._add(self._intake.close(), ends=True)
+        return self._add(self._input_check.close(), ends=True)
 
     def _add(self, blocks: list[Block], ends: bool) -> pd.DataFrame:
         for samples, follows_gap in blocks:
@@ -73,7 +73,7 @@ class AlarmStream:
         table = self._tabulate(news) if news else self._tables.empty()
         if len(self.scores):
             open_alarm = self._monitor.open
-            self._intake.forget_before(
+            self._input_check.forget_before(
                 (open_alarm.stop if open_alarm else self._monitor.n_scored) - 1
             )
         return table
@@ -83,7 +83,7 @@ class AlarmStream:
         has_ended = np.array([a.has_ended for a in news])
         # The row of an alarm's end follows that of its start, from which it has its time.
         steps = np.where(has_ended, table["stop"] - 1, table["start"])
-        if (times := self._intake.times_at(steps)) is not None:
+        if (times := self._input_check.times_at(steps)) is not None:
             before = [self._start_time, *times[:-1]]
             table["start_time"] = [
                 b if e else t for b, e, t in zip(before, has_ended, times, strict=True)

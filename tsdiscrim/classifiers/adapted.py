@@ -9,7 +9,7 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import class_weights, encode_labels
 from tsdiscrim.data.sampling import stratified_order
 from tsdiscrim.data.source import Source
-from tsdiscrim.fitting.adapting import LEAST_JUDGED, Memory, fit_change
+from tsdiscrim.fitting.adapting import LEAST_JUDGED, ClassMeans, fit_change
 from tsdiscrim.fitting.selection import sample_size
 from tsdiscrim.support.checks import check_table_size
 from tsdiscrim.support.text import listed
@@ -35,7 +35,7 @@ def adapt_words(
     model: WordClassifier, source: Source, y: Any, workers: Workers
 ) -> tuple[Any, Adaptation]:
     """Return a new fitted model. The views stay, and so old series' words mean what they did."""
-    fit, memory = model.get_fit(), _memory_of(model)
+    fit, class_means = model.get_fit(), _class_means_of(model)
     views, mean_bag = fit.attributes["views_"], fit.attributes["mean_bag_"]
     labels, places, classes = _join_labels(model.classes_, y, source.n_series)
     check_table_size(len(labels), views.n_columns)
@@ -46,27 +46,27 @@ def adapt_words(
     # From series to features, as in training.
     rows = stratified_order(classes, np.random.default_rng(0))[: sample_size(len(views))]
     bags, classes = _count_bags(source, rows, views, workers), classes[rows]
-    scales = memory.scales.repeat(N_COLUMNS).astype(np.float32)
+    scales = class_means.scales.repeat(N_COLUMNS).astype(np.float32)
     features = (bags - mean_bag.astype(np.float32)) * scales
 
     # Back from calibrated scores to those of least squares, which add up to 1.
     coef = np.zeros((len(labels), len(scales)), np.float32)
     intercept = np.zeros(len(labels))
-    coef[places] = (model.coef_ - model.coef_.mean(axis=0)) / memory.factor
-    intercept[places] = _centred(fit.intercept) / memory.factor + 1 / len(places)
+    coef[places] = (model.coef_ - model.coef_.mean(axis=0)) / class_means.factor
+    intercept[places] = _centred(fit.intercept) / class_means.factor + 1 / len(places)
     scores = bags @ coef.T + intercept
 
     # The change, and calibration again.
-    memory = replace(memory, classes=places[memory.classes])
-    change = fit_change(memory, features, classes, scores, is_new)
+    class_means = replace(class_means, classes=places[class_means.classes])
+    change = fit_change(class_means, features, classes, scores, is_new)
     added = change.coef * scales
     coef = (change.trust * coef + added) * np.float32(change.factor)
     intercept = change.factor * (change.trust * intercept + change.bias - added @ mean_bag)
     intercept += _keep_class_weights(model, labels, sizes, is_new)
 
-    memory = replace(memory.with_examples(features, classes), factor=change.factor)
-    novelty = _admit(fit.attributes["novelty_"], memory, mean_bag)
-    attributes = fit.attributes | {"memory_": memory, "novelty_": novelty}
+    class_means = replace(class_means.with_examples(features, classes), factor=change.factor)
+    novelty = _admit(fit.attributes["novelty_"], class_means, mean_bag)
+    attributes = fit.attributes | {"class_means_": class_means, "novelty_": novelty}
     ranges = fit.ranges and fit.ranges.admitting(source)
     schema = model.get_schema()
     schema = replace(schema, longest=max(schema.longest or 1, int(source.lengths.max())))
@@ -112,13 +112,13 @@ def _accuracy(scores: np.ndarray, classes: np.ndarray, is_new: np.ndarray) -> fl
     return float(np.mean((scores.argmax(axis=1) == classes)[is_judged]))
 
 
-def _memory_of(model: WordClassifier) -> Memory:
-    if (memory := model.get_fit().attributes.get("memory_")) is None:
+def _class_means_of(model: WordClassifier) -> ClassMeans:
+    if (class_means := model.get_fit().attributes.get("class_means_")) is None:
         raise ValueError(
             "This model is from a file before version 4, which lacks what adapting needs. Fit it "
             "again with this release, and adapt that model."
         )
-    return memory
+    return class_means
 
 
 def _join_labels(known: np.ndarray, y: Any, n_series: int) -> tuple[np.ndarray, ...]:
@@ -133,13 +133,15 @@ def _join_labels(known: np.ndarray, y: Any, n_series: int) -> tuple[np.ndarray, 
     return labels, np.searchsorted(labels, known), np.searchsorted(labels, given)[classes]
 
 
-def _admit(novelty: Novelty, memory: Memory, mean_bag: np.ndarray) -> Novelty:
+def _admit(novelty: Novelty, class_means: ClassMeans, mean_bag: np.ndarray) -> Novelty:
     """Add the adapted classes' means to the centres that a series may be near."""
     centres = novelty.centres
     scales = centres.scales.repeat(N_COLUMNS)
-    more = memory.means[memory.n_trained :, : len(scales)] + mean_bag[: len(scales)] * scales
+    more = (
+        class_means.means[class_means.n_trained :, : len(scales)] + mean_bag[: len(scales)] * scales
+    )
     means = np.vstack(
-        [centres.means[: memory.n_trained], more], dtype=np.float32, casting="same_kind"
+        [centres.means[: class_means.n_trained], more], dtype=np.float32, casting="same_kind"
     )
     return replace(novelty, centres=replace(centres, means=means))
 

@@ -13,7 +13,7 @@ from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import (
     FOR_NUMBERS,
-    Targets,
+    FitTargets,
     class_weights,
     encode_labels,
     look_measured,
@@ -68,7 +68,7 @@ class WordClassifier(Classifier):
     _learnt: Fit
     _log_priors: np.ndarray
 
-    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
+    def _learn(self, source: Source, targets: FitTargets, workers: Workers) -> Fit:
         """Check the parameters, and carry out the method."""
         raise NotImplementedError
 
@@ -195,7 +195,7 @@ class WordClassifier(Classifier):
         """
         scorer = self._learnt.scorer
         found, is_read = self._assess_words(windows)
-        scores = found.told().scores
+        scores = found.warn().scores
         biases = np.where(is_read[:, None], self.intercept_, self._log_priors)
         likeliest = int(softmax(scores, axis=1).sum(axis=0).argmax())
         index = likeliest if label is None else self._class_index(label)

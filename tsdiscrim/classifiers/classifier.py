@@ -27,7 +27,7 @@ class Classifier(Estimator, BaseClassifier):
 
     def _scores(self, source: Source) -> np.ndarray:
         """Return the (series, class) scores whose softmax are the probabilities."""
-        return self._assess(source).told().scores
+        return self._assess(source).warn().scores
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return (series, class) scores whose softmax is `predict_proba`.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.classifiers.base import Fit, WordClassifier
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.false_alarms import HeldOut
@@ -124,7 +124,7 @@ class DiscriminativeVSM(WordClassifier):
         self.check_range = check_range
         super().__init__()
 
-    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
+    def _learn(self, source: Source, targets: FitTargets, workers: Workers) -> Fit:
         check_choice("weighting", self.weighting, WEIGHTINGS)
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         rng = make_generator(self.random_state)

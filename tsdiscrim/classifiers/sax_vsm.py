@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tsdiscrim.classifiers.base import Fit, WordClassifier
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, read_sample
 from tsdiscrim.data.source import Source
@@ -108,7 +108,7 @@ class SAXVSM(WordClassifier):
         self.check_range = check_range
         super().__init__()
 
-    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
+    def _learn(self, source: Source, targets: FitTargets, workers: Workers) -> Fit:
         check_sizes(self.window, self.word_length, self.alphabet_size, self.numerosity_reduction)
         check_choice("weighting", self.weighting, WEIGHTINGS)
         check_window(self.window or self.word_length or 1, source.lengths)

@@ -26,14 +26,14 @@ from tsdiscrim.data.windows import (
     label_windows,
 )
 from tsdiscrim.estimators.assessment import Assessment
-from tsdiscrim.events.paths import extend_moves, learn_moves
+from tsdiscrim.events.paths import extend_transitions, learn_transitions
 from tsdiscrim.events.scores import Comparison, tabulate_events
 from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.streaming.drift import Watch
-from tsdiscrim.streaming.input_check import Intake
+from tsdiscrim.streaming.drift import DriftMonitor
+from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.checks import (
     MAX_STEPS,
     check_choice,
@@ -135,33 +135,36 @@ class SlidingClassifier(Classifier):
         by_recording = None if groups is None else encode_groups(groups, source.n_series)
         groups = group_windows(windows.owners, classes, by_recording)
         learnt = labels[np.unique(classes)]
-        moves = learn_moves(steps.among(learnt), len(learnt), self.windowing.step)
+        transitions = learn_transitions(steps.among(learnt), len(learnt), self.windowing.step)
         has_changes = steps.has_changes()
         del steps  # a byte for each time step, which the fit can use
         fitted = self.estimator.clone().fit(windows, labels[classes], groups)
-        self.set_estimator(fitted, moves, has_changes)
+        self.set_estimator(fitted, transitions, has_changes)
 
     def _adapted(self, source: Source, y: Any) -> Self:
         windows, classes, steps = self._label(source, y)
         fitted = self.estimator_.adapt(windows, steps.labels[classes])
-        moves = self.moves_
-        if moves is not None:
-            moves = extend_moves(
-                moves, np.searchsorted(fitted.classes_, self.classes_), fitted.n_classes_
+        transitions = self.moves_
+        if transitions is not None:
+            transitions = extend_transitions(
+                transitions, np.searchsorted(fitted.classes_, self.classes_), fitted.n_classes_
             )
         adapted = self.clone()
-        adapted.set_estimator(fitted, moves, self.has_changes_ or steps.has_changes())
+        adapted.set_estimator(fitted, transitions, self.has_changes_ or steps.has_changes())
         return adapted
 
     def set_estimator(
-        self, fitted: WordClassifier | SoundClassifier, moves: np.ndarray | None, has_changes: bool
+        self,
+        fitted: WordClassifier | SoundClassifier,
+        transitions: np.ndarray | None,
+        has_changes: bool,
     ) -> None:
         """Become the fitted classifier, be it from training or from a file.
 
         :meta private:
         """
         self.estimator_ = fitted
-        self.moves_ = moves
+        self.moves_ = transitions
         self.has_changes_ = has_changes
         self._set_classes(fitted.classes_, fitted.class_sizes_)
         self.set_schema(fitted.get_schema())
@@ -180,7 +183,7 @@ class SlidingClassifier(Classifier):
         """
         source = self._open_one(x)
         windows = self._windows(source)
-        values = self._measurer(lambda own: self.estimator_.assess(own).told(), novelty)(windows)
+        values = self._measurer(lambda own: self.estimator_.assess(own).warn(), novelty)(windows)
         scored = ScoredWindows(windows.starts, windows.starts + windows.lengths, values)
         length = int(source.lengths[0])
         decoder = self.decoder(smooth)
@@ -202,10 +205,10 @@ class SlidingClassifier(Classifier):
         :meta private:
         """
         check_choice("smooth", smooth, (False, True))
-        log_moves = np.log(self.moves_) if smooth and self.moves_ is not None else None
+        log_transitions = np.log(self.moves_) if smooth and self.moves_ is not None else None
         may_abstain = self.core.get_fit().ranges is not None
         priors = self.class_sizes_ / self.class_sizes_.sum()
-        return Decoder(self.classes_, priors, *self.windowing, log_moves, may_abstain)
+        return Decoder(self.classes_, priors, *self.windowing, log_transitions, may_abstain)
 
     def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)
@@ -269,13 +272,15 @@ class SlidingClassifier(Classifier):
         schema = self.get_schema()
         decoder = self.decoder(smooth)
         if lag is None:
-            lag = 0 if decoder.log_moves is None else LAG_WINDOWS * decoder.window
+            lag = 0 if decoder.log_transitions is None else LAG_WINDOWS * decoder.window
         fitted = self.estimator_
-        watch = Watch(fitted.assess, self.core.get_novelty(), getattr(fitted, "novelty", None))
+        drift = DriftMonitor(
+            fitted.assess, self.core.get_novelty(), getattr(fitted, "novelty", None)
+        )
         return Stream(
-            self._measurer(watch, novelty),
+            self._measurer(drift, novelty),
             decoder,
-            Intake(schema, self._prepare),
+            InputCheck(schema, self._prepare),
             check_integer("lag, in time steps,", lag, 0, MAX_STEPS),
             novelty,
             self._workers(),

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from tsdiscrim.classifiers.base import Fit, WordClassifier
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, make_generator, read_sample
@@ -126,7 +126,7 @@ class VLWEA(WordClassifier):
         self.check_range = check_range
         super().__init__()
 
-    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
+    def _learn(self, source: Source, targets: FitTargets, workers: Workers) -> Fit:
         if not isinstance(self.theta, Real) or not 0 < self.theta < np.inf:
             raise ValueError(f"theta must be a number above 0, not {self.theta!r}.")
         check_choice("bigrams", self.bigrams, (False, True))

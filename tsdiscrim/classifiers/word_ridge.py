@@ -6,10 +6,10 @@ import numpy as np
 
 from tsdiscrim.classifiers.adapted import adapt_words
 from tsdiscrim.classifiers.base import Fit, WordClassifier
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
-from tsdiscrim.fitting.adapting import Memory
+from tsdiscrim.fitting.adapting import ClassMeans
 from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
 from tsdiscrim.fitting.selection import Selection, sample_size, select_views
@@ -117,7 +117,7 @@ class WordRidge(WordClassifier):
         self.check_range = check_range
         super().__init__()
 
-    def _learn(self, source: Source, targets: Targets, workers: Workers) -> Fit:
+    def _learn(self, source: Source, targets: FitTargets, workers: Workers) -> Fit:
         n_views = check_views(self.n_views, len(targets.sizes), N_COLUMNS)
         rng = make_generator(self.random_state)
 
@@ -146,8 +146,10 @@ class WordRidge(WordClassifier):
         intercept -= intercept.mean()  # what all classes share would pass for a bias
 
         novelty = Novelty.of_held_out(centres, distances, calibration.apply(selection.held_out))
-        memory = Memory.of(ridge.scales, calibration.factor, ridge.class_means, targets.sizes)
-        parts = selection.penalty, ridge.mean_bag, novelty, memory
+        class_means = ClassMeans.of(
+            ridge.scales, calibration.factor, ridge.class_means, targets.sizes
+        )
+        parts = selection.penalty, ridge.mean_bag, novelty, class_means
         return assemble(selection.views, coef, intercept, *parts)._replace(held_out=held_out)
 
     def _adapted(self, source: Source, y: Any) -> Self:
@@ -162,7 +164,7 @@ class WordRidge(WordClassifier):
 
 
 def _calibrate(
-    selection: Selection, ridge: Regression, targets: Targets, held: np.ndarray, sampled: float
+    selection: Selection, ridge: Regression, targets: FitTargets, held: np.ndarray, sampled: float
 ) -> tuple[Calibration, HeldOut]:
     """Fit probabilities to the scores of series that neither the selection nor the fit had seen.
 
@@ -186,8 +188,10 @@ def assemble(
     penalty: float,
     mean_bag: np.ndarray,
     novelty: Novelty | None,
-    memory: Memory | None,
+    class_means: ClassMeans | None,
 ) -> Fit:
     """Return the fit whose scores are ``bags @ coef.T + intercept``, in the given views."""
     attributes = {"views_": views, "penalty_": penalty, "mean_bag_": mean_bag, "novelty_": novelty}
-    return Fit(ViewScorer(views, coef, mean_bag), intercept, attributes | {"memory_": memory})
+    return Fit(
+        ViewScorer(views, coef, mean_bag), intercept, attributes | {"class_means_": class_means}
+    )

@@ -19,12 +19,12 @@ from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.models import COMPARED_MODELS
-from tsdiscrim.evaluation.planning import plan_trial
+from tsdiscrim.evaluation.planning import plan_splits
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
-from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_trial, run_all
+from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_splits, run_all
 from tsdiscrim.evaluation.specs import ModelSpec, specify
 from tsdiscrim.judging.classification import FIGURES, format_figures
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.storing.locking import exclusive
@@ -57,9 +57,9 @@ def run(args: Namespace) -> int:
         return _run_alone(args, specs, n_jobs)
     with exclusive(args.out):
         if args.train or args.test:
-            trial = _plan(args, specs[0])
+            splits = _plan(args, specs[0])
             name = args.train.resolve().stem if args.train.is_dir() else args.train.stem
-            datasets, rate = {name: lambda: trial}, trial.X.rate
+            datasets, rate = {name: lambda: splits}, splits.X.rate
         else:
             datasets, rate = _archive_datasets(args), args.rate
         runs = [
@@ -107,7 +107,7 @@ def _run_alone(args: Namespace, specs: list[ModelSpec], n_jobs: int) -> int:
     return 0
 
 
-def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Trial]]:
+def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Splits]]:
     names = list_datasets(args.data_dir) if args.all else []
     for name in args.names:
         names += _read_list(Path(name)) if Path(name).is_file() else [name]
@@ -116,7 +116,7 @@ def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Trial]]:
         raise ValueError(
             "No dataset to run: give a NAME such as GunPoint, --list, --all or --train."
         )
-    return {name: partial(load_archive_trial, name, args.data_dir) for name in names}
+    return {name: partial(load_archive_splits, name, args.data_dir) for name in names}
 
 
 def _read_list(path: Path) -> list[str]:
@@ -126,7 +126,7 @@ def _read_list(path: Path) -> list[str]:
     return [line for line in lines if line]
 
 
-def _plan(args: Namespace, spec: ModelSpec) -> Trial:
+def _plan(args: Namespace, spec: ModelSpec) -> Splits:
     """Read the user's own files, and say how they are tested."""
     if args.train is None or args.names or args.list or args.all:
         raise ValueError("--test needs --train, and neither goes with archive datasets.")
@@ -137,22 +137,22 @@ def _plan(args: Namespace, spec: ModelSpec) -> Trial:
         classes = () if y is None else y.labels if train.first_change else np.unique(y)
         test = tested.X, tested.targets(classes)
     model = spec.at_rate(train.X.rate).build(args.seed)
-    trial = plan_trial(model, train.X, y, None, test, None)
-    note(f"Testing on {trial.how}.")
-    if test is None and trial.groups is None:
+    splits = plan_splits(model, train.X, y, None, test, None)
+    note(f"Testing on {splits.how}.")
+    if test is None and splits.groups is None:
         note(
             "The folds share whatever the series share, such as a person, a machine or a day, so "
             'new ones may do far worse. To hold those out, name them by --pattern "{group}..." or '
             "--group-column."
         )
-    return trial
+    return splits
 
 
-def _find_background(spellings: list[str], datasets: dict[str, Callable[[], Trial]]) -> list[Any]:
-    trial = next(iter(datasets.values()))()
-    if not isinstance(trial.y, StepLabels):
+def _find_background(spellings: list[str], datasets: dict[str, Callable[[], Splits]]) -> list[Any]:
+    splits = next(iter(datasets.values()))()
+    if not isinstance(splits.y, StepLabels):
         raise ValueError("--background needs labels that change within recordings, and --window.")
-    labels = trial.labels.tolist()
+    labels = splits.labels.tolist()
     if (places := match_classes(spellings, labels)).min() < 0:
         unknown = spellings[places.argmin()]
         raise ValueError(f"The background {unknown!r} is none of the labels {listed(labels)}.")

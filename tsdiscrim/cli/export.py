@@ -56,7 +56,7 @@ def _compare(
         windows, unit = _whole_series(model, reading, export.length), "series"
     else:
         windows, unit = sliding.windows(reading.X), "windows"
-    in_python = classifier.assess(windows).told().probabilities()
+    in_python = classifier.assess(windows).warn().probabilities()
     rows = windows.rows(slice(None))
     in_c = run_on_host(export.source, rows, model.n_classes_, compiler)
 

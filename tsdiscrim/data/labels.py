@@ -19,7 +19,7 @@ _LEAST_WEIGHT = 1e-300  # stands for 0, whose logarithm no model file could hold
 
 
 @dataclass(frozen=True)
-class Targets:
+class FitTargets:
     """Each series' class and group, both numbered from 0. Without groups, each is on its own."""
 
     classes: np.ndarray
@@ -28,7 +28,7 @@ class Targets:
     """If the targets are numbers. The classes are then only strata, for samples and folds."""
 
     @classmethod
-    def of_numbers(cls, values: np.ndarray, groups: np.ndarray | None) -> "Targets":
+    def of_numbers(cls, values: np.ndarray, groups: np.ndarray | None) -> "FitTargets":
         """Stratify some numbers. Groups count if there is more than one, and fewer than series."""
         is_grouped = groups is not None and 1 < groups.max() + 1 < len(values)
         return cls(stratify(values), groups if is_grouped else None, values)
@@ -151,17 +151,17 @@ def in_one_group(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return pd.Series(groups).groupby(classes).nunique().to_numpy() == 1
 
 
-def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Targets:
+def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> FitTargets:
     """Return the series' classes with their groups numbered from 0.
 
     The series of a class that lies in one group each become a group of their own, with a warning.
     If that goes for every class, nothing could be held out, which is an error.
     """
     if groups is None:
-        return Targets(classes)
+        return FitTargets(classes)
     groups = encode_groups(groups, len(classes))
     if groups.max() + 1 == len(groups):
-        return Targets(classes)
+        return FitTargets(classes)
     lone = in_one_group(classes, groups)
     if lone.all():
         raise ValueError(
@@ -175,7 +175,7 @@ def make_targets(labels: np.ndarray, classes: np.ndarray, groups: Any) -> Target
             FitWarning,
         )
     singly = np.where(lone[classes], -1 - np.arange(len(classes)), groups)
-    return Targets(classes, pd.factorize(singly)[0])
+    return FitTargets(classes, pd.factorize(singly)[0])
 
 
 def usable_groups(classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:

@@ -1,7 +1,7 @@
 """The range of the training data, and the series that lie far outside it.
 
 Words saturate: above the highest cut, 100 degrees and 269 are the same letter. So no score can
-tell a broken sensor, and the signs of each channel are checked apart from the words.
+tell a broken sensor, and the statistics of each channel are checked apart from the words.
 """
 
 import math
@@ -15,7 +15,14 @@ from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import within_budget
 from tsdiscrim.data.source import BATCH_VALUES, Source
-from tsdiscrim.data.statistics import FLOOR, LEVEL, ROUGHNESS, SIGNS, SPREAD, measure_signs
+from tsdiscrim.data.statistics import (
+    FLOOR,
+    LEVEL,
+    ROUGHNESS,
+    SPREAD,
+    STATISTICS,
+    measure_statistics,
+)
 
 _LEAST_MARGINS = np.array([1.0, math.log(3), math.log(2)])
 _MOST_MARGINS = np.array([np.inf, math.log(10), math.log(4)])
@@ -26,7 +33,7 @@ _SCALING_SERIES, _SCALING_POINTS = 128, 2000
 
 @dataclass(frozen=True, eq=False)
 class Extremes:
-    """The least and the greatest (channel, sign) of some series. Their sum covers both sets."""
+    """The least and the greatest (channel, statistic) of some series. A sum covers both sets."""
 
     least: np.ndarray
     greatest: np.ndarray
@@ -35,13 +42,13 @@ class Extremes:
     n_series: int
 
     @classmethod
-    def of(cls, signs: np.ndarray) -> "Extremes":
-        """Sum up (series, channel, sign) signs."""
-        least = np.fmin.reduce(signs, axis=0, initial=np.inf)
-        greatest = np.fmax.reduce(signs, axis=0, initial=-np.inf)
-        is_missing = np.isnan(signs[..., LEVEL])
+    def of(cls, statistics: np.ndarray) -> "Extremes":
+        """Find the extremes of a (series, channel, statistic) array."""
+        least = np.fmin.reduce(statistics, axis=0, initial=np.inf)
+        greatest = np.fmax.reduce(statistics, axis=0, initial=-np.inf)
+        is_missing = np.isnan(statistics[..., LEVEL])
         may_miss = is_missing[~is_missing.all(axis=1)].any(axis=0)
-        return cls(least, greatest, may_miss, len(signs))
+        return cls(least, greatest, may_miss, len(statistics))
 
     def __add__(self, other: "Extremes") -> "Extremes":
         return Extremes(
@@ -54,12 +61,12 @@ class Extremes:
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """Each channel's level and deviation in training, and the extremes of its signs."""
+    """Each channel's level and deviation in training, and the extremes of its statistics."""
 
     levels: np.ndarray
     scales: np.ndarray
     extremes: Extremes
-    says: np.ndarray
+    fault_weights: np.ndarray
     """What a fault in each channel counts. A series goes unanswered if its faults add up to 1."""
 
     @classmethod
@@ -73,11 +80,16 @@ class Ranges:
         panel = source.take(within_budget(source, rows.astype(int), BATCH_VALUES, least=1))
         levels, scales = fit_levels(panel, int(panel.lengths.sum()) // _SCALING_POINTS | 1)
         extremes = _measure_extremes(source, levels, scales)
-        says = np.full(source.n_channels, 1 / source.faulty_share / source.n_channels)
+        fault_weights = np.full(source.n_channels, 1 / source.faulty_share / source.n_channels)
         if source.n_channels > FEW_CHANNELS:
-            says[extremes.greatest[:, SPREAD] < math.log(2 * FLOOR)] = 0  # it taught nothing
-            says = says if reliance is None else np.maximum(says, reliance / _RELIED_ON)
-        return cls(levels, scales, extremes, says)
+            never_varied = extremes.greatest[:, SPREAD] < math.log(2 * FLOOR)
+            fault_weights[never_varied] = 0  # such a channel taught nothing
+            fault_weights = (
+                fault_weights
+                if reliance is None
+                else np.maximum(fault_weights, reliance / _RELIED_ON)
+            )
+        return cls(levels, scales, extremes, fault_weights)
 
     def admitting(self, source: Source) -> "Ranges":
         """Return the ranges that some more series lie in too."""
@@ -86,7 +98,7 @@ class Ranges:
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lowest and highest (channel, sign) that pass. The fewer series, the wider."""
+        """The lowest and highest (channel, statistic) that pass. The fewer series, the wider."""
         least, greatest = self.extremes.least, self.extremes.greatest
         is_known = least <= greatest
         widths = np.where(is_known, greatest, 0) - np.where(is_known, least, 0)
@@ -97,42 +109,42 @@ class Ranges:
 
     def are_outside(self, panel: Panel) -> np.ndarray:
         """Tell for each series whether it must go unanswered."""
-        is_faulty = self._find_faults(measure_signs(panel, self.levels, self.scales))
+        is_faulty = self._find_faults(measure_statistics(panel, self.levels, self.scales))
         if not np.count_nonzero(is_faulty):
             return np.zeros(panel.n_series, bool)
-        return is_faulty.any(axis=2) @ self.says >= 1 - 1e-6
+        return is_faulty.any(axis=2) @ self.fault_weights >= 1 - 1e-6
 
     def describe(self, panel: Panel, names: Sequence[str] | None) -> str:
         """Say what is wrong with a series that is outside, in the units of its values."""
-        (signs,) = measure_signs(panel, self.levels, self.scales)
-        (is_faulty,) = self._find_faults(signs[None])
+        (statistics,) = measure_statistics(panel, self.levels, self.scales)
+        (is_faulty,) = self._find_faults(statistics[None])
         first, *others = np.flatnonzero(is_faulty.any(axis=1)).tolist()
-        fault = self._describe_sign(first, int(is_faulty[first].argmax()), signs[first])
+        fault = self._describe_statistic(first, int(is_faulty[first].argmax()), statistics[first])
         called = [str(n) if names is None else repr(names[n]) for n in [first, *others[:5]]]
         rest = f" and {len(others) - 5} more" if len(others) > 5 else ""
         also = f"; also faulty: channel {', '.join(called[1:])}{rest}" if others else ""
         return f"channel {called[0]} {fault}{also}"
 
-    def _find_faults(self, signs: np.ndarray) -> np.ndarray:
+    def _find_faults(self, statistics: np.ndarray) -> np.ndarray:
         low, high = self.bounds
-        is_faulty = (signs < low) | (signs > high)
-        is_faulty[..., LEVEL] |= np.isnan(signs[..., LEVEL]) > self.extremes.may_miss
+        is_faulty = (statistics < low) | (statistics > high)
+        is_faulty[..., LEVEL] |= np.isnan(statistics[..., LEVEL]) > self.extremes.may_miss
         return is_faulty
 
-    def _describe_sign(self, channel: int, sign: int, signs: np.ndarray) -> str:
-        if np.isnan(signs[LEVEL]):
+    def _describe_statistic(self, channel: int, statistic: int, statistics: np.ndarray) -> str:
+        if np.isnan(statistics[LEVEL]):
             return "has no values"
         level, scale = self.levels[channel], self.scales[channel]
         extremes = self.extremes.least[channel], self.extremes.greatest[channel]
-        found = np.array([signs, *extremes])
+        found = np.array([statistics, *extremes])
         in_units = {
             LEVEL: level + scale * found[:, LEVEL],
             SPREAD: scale * (np.exp(found[:, SPREAD]) - FLOOR).round(6),
             ROUGHNESS: np.exp(found[:, ROUGHNESS]),
         }
-        value, least, greatest = format_alike(in_units[sign])
-        what = f"has the {SIGNS[sign]} {value}, usually {least} to {greatest}"
-        if in_units[SPREAD][0] == 0 and sign != LEVEL:
+        value, least, greatest = format_alike(in_units[statistic])
+        what = f"has the {STATISTICS[statistic]} {value}, usually {least} to {greatest}"
+        if in_units[SPREAD][0] == 0 and statistic != LEVEL:
             return f"is flat at {format_alike(in_units[LEVEL])[0]}: it {what}"
         return what
 
@@ -151,4 +163,4 @@ def _measure_extremes(source: Source, levels: np.ndarray, scales: np.ndarray) ->
 
 
 def _extremes_of(levels: np.ndarray, scales: np.ndarray, panel: Panel, _: np.ndarray) -> Extremes:
-    return Extremes.of(measure_signs(panel, levels, scales))
+    return Extremes.of(measure_statistics(panel, levels, scales))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
 from tsdiscrim.support.arrays import offsets_of, one_hot
@@ -29,7 +29,7 @@ class Sample:
     """If the targets are numbers."""
 
     @classmethod
-    def of(cls, targets: Targets, rows: np.ndarray) -> "Sample":
+    def of(cls, targets: FitTargets, rows: np.ndarray) -> "Sample":
         """Describe the given rows, and assign them to folds."""
         classes = targets.classes[rows]
         values = None if targets.values is None else targets.values[rows]
@@ -69,7 +69,7 @@ def make_generator(random_state: Any) -> np.random.Generator:
 
 
 def draw_sample(
-    targets: Targets, rng: np.random.Generator, max_series: int, held: np.ndarray | None = None
+    targets: FitTargets, rng: np.random.Generator, max_series: int, held: np.ndarray | None = None
 ) -> Sample:
     """Return a stratified sample of up to `max_series` rows that are not `held`.
 
@@ -84,7 +84,7 @@ def draw_sample(
 
 
 def read_sample(
-    source: Source, targets: Targets, rng: np.random.Generator, max_series: int, max_values: int
+    source: Source, targets: FitTargets, rng: np.random.Generator, max_series: int, max_values: int
 ) -> tuple[Sample, Panel]:
     """Draw a sample that also stays within a number of values, and read it."""
     rows = draw_sample(targets, rng, max_series).rows
@@ -101,7 +101,7 @@ def within_budget(source: Source, rows: np.ndarray, max_values: int, least: int)
     return rows[usual][: max(np.count_nonzero(sizes[usual].cumsum() <= max_values), least)]
 
 
-def hold_out(targets: Targets, rng: np.random.Generator, most: int) -> np.ndarray:
+def hold_out(targets: FitTargets, rng: np.random.Generator, most: int) -> np.ndarray:
     """Pick up to `most` rows, in whole groups, that leave every class over half of its series.
 
     Fewer than five groups would say too little of others, so then none is picked.
@@ -166,5 +166,5 @@ def ranks_in_class(classes: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def _two_of_each(targets: Targets) -> int:
+def _two_of_each(targets: FitTargets) -> int:
     return int(np.minimum(targets.sizes, 2).sum())

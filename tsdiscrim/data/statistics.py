@@ -1,4 +1,4 @@
-"""Three signs of a sensor's health in each trace: its level, spread and roughness."""
+"""Three statistics of a sensor's health in each trace: its level, spread and roughness."""
 
 import math
 
@@ -7,8 +7,8 @@ import numpy as np
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 
-SIGNS = ("level", "spread", "roughness")
-LEVEL, SPREAD, ROUGHNESS = range(len(SIGNS))
+STATISTICS = ("level", "spread", "roughness")
+LEVEL, SPREAD, ROUGHNESS = range(len(STATISTICS))
 FLOOR = 1e-4
 """Added to a deviation before its logarithm is taken, so that a flat trace has one."""
 _WILD = 50.0  # deviations from the training mean
@@ -16,15 +16,15 @@ _POINTS_PER_SPIKE = 50
 _LARGEST = 1e100  # its square still fits a float
 
 
-def measure_signs(panel: Panel, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """Return the (series, channel, sign) array. A sign is NaN where too few points give it.
+def measure_statistics(panel: Panel, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Return the (series, channel, statistic) array, with NaN where there are too few points.
 
     Points are first scaled by their channel's level and deviation in training. A few wild ones
     are spikes, which words shrug off, and are left out.
     """
-    signs = np.empty((panel.n_series * panel.n_channels, len(SIGNS)))
-    _measure(panel.values, panel.offsets, levels, scales, signs)
-    return signs.reshape(panel.n_series, panel.n_channels, len(SIGNS))
+    statistics = np.empty((panel.n_series * panel.n_channels, len(STATISTICS)))
+    _measure(panel.values, panel.offsets, levels, scales, statistics)
+    return statistics.reshape(panel.n_series, panel.n_channels, len(STATISTICS))
 
 
 @summing_kernel
@@ -33,9 +33,9 @@ def _measure(
     offsets: np.ndarray,
     levels: np.ndarray,
     scales: np.ndarray,
-    signs: np.ndarray,
+    statistics: np.ndarray,
 ) -> None:
-    for trace in range(len(signs)):
+    for trace in range(len(statistics)):
         points = values[offsets[trace] : offsets[trace + 1]]
         level = levels[trace % len(levels)]
         gain = 1 / scales[trace % len(levels)]
@@ -50,13 +50,15 @@ def _measure(
         for index in range(len(later)):
             changes += ((later[index] - points[index]) * gain) ** 2
         if n_odd == 0:
-            _set_signs(len(points), total, squares, len(later), changes, 0.0, signs[trace])
+            _set_signs(len(points), total, squares, len(later), changes, 0.0, statistics[trace])
         else:
-            _measure_with_care(points, level, gain, signs[trace])
+            _measure_with_care(points, level, gain, statistics[trace])
 
 
 @bare_kernel
-def _measure_with_care(points: np.ndarray, level: float, gain: float, signs: np.ndarray) -> None:
+def _measure_with_care(
+    points: np.ndarray, level: float, gain: float, statistics: np.ndarray
+) -> None:
     """Measure a trace that has missing or wild points."""
     n_wild = 0
     for index in range(len(points)):
@@ -78,7 +80,7 @@ def _measure_with_care(points: np.ndarray, level: float, gain: float, signs: np.
                 n_changes += 1
                 changes += (point - before) ** 2
         before = point
-    _set_signs(n_points, total, squares, n_changes, changes, first, signs)
+    _set_signs(n_points, total, squares, n_changes, changes, first, statistics)
 
 
 @bare_kernel
@@ -89,12 +91,14 @@ def _set_signs(
     n_changes: int,
     changes: float,
     origin: float,
-    signs: np.ndarray,
+    statistics: np.ndarray,
 ) -> None:
-    signs[LEVEL] = signs[SPREAD] = signs[ROUGHNESS] = math.nan
+    statistics[LEVEL] = statistics[SPREAD] = statistics[ROUGHNESS] = math.nan
     if n_points > 0:
         mean = total / n_points
-        signs[LEVEL] = origin + mean
-        signs[SPREAD] = math.log(math.sqrt(max(squares / n_points - mean**2, 0.0)) + FLOOR)
+        statistics[LEVEL] = origin + mean
+        statistics[SPREAD] = math.log(math.sqrt(max(squares / n_points - mean**2, 0.0)) + FLOOR)
     if n_changes > 0:
-        signs[ROUGHNESS] = math.log(math.sqrt(changes / n_changes) + FLOOR) - signs[SPREAD]
+        statistics[ROUGHNESS] = (
+            math.log(math.sqrt(changes / n_changes) + FLOOR) - statistics[SPREAD]
+        )

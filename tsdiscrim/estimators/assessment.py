@@ -24,7 +24,7 @@ class Assessment(NamedTuple):
     doubt: str = ""
     """That many of the others are unusual."""
 
-    def told(self) -> "Assessment":
+    def warn(self) -> "Assessment":
         """Warn of whatever is wrong, and return the assessment."""
         for message in filter(None, (self.complaint, self.doubt)):
             warn(message, PredictionWarning)

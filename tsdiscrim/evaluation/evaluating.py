@@ -3,11 +3,11 @@
 from typing import Any
 
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.evaluation.planning import plan_trial
+from tsdiscrim.evaluation.planning import plan_splits
 from tsdiscrim.judging.classification import judge_classifier
 from tsdiscrim.judging.detection import judge_detector
 from tsdiscrim.judging.regression import judge_regressor
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 
 _JUDGES: dict[str, Any] = {
     "classes": judge_classifier,
@@ -51,9 +51,9 @@ def evaluate(
     if not isinstance(model, Estimator):
         raise ValueError(f"model must be an estimator of tsdiscrim, not {model!r}.")
     model = model.clone()
-    return judge(model, plan_trial(model, X, y, groups, test, cv), type(model.core).__name__)
+    return judge(model, plan_splits(model, X, y, groups, test, cv), type(model.core).__name__)
 
 
-def judge(model: Any, trial: Trial, name: str, resample: int = 0) -> Any:
-    """Fit and test a model on each split of a trial."""
-    return _JUDGES[model.task](model, trial, name, resample)
+def judge(model: Any, splits: Splits, name: str, resample: int = 0) -> Any:
+    """Fit and test a model on each split."""
+    return _JUDGES[model.task](model, splits, name, resample)

@@ -18,7 +18,7 @@ from tsdiscrim.evaluation.results import Result, ResultsFile
 from tsdiscrim.evaluation.specs import ModelSpec, specify
 from tsdiscrim.judging.classification import FIGURES, Evaluation
 from tsdiscrim.judging.intervals import Tally
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.ucr import load_ucr
 from tsdiscrim.support.text import describe_error, printable
 
@@ -59,18 +59,18 @@ class Outcome(NamedTuple):
     evaluation: Evaluation | None = None
 
 
-Job = tuple[str, Trial, Run]
+Job = tuple[str, Splits, Run]
 
 
-def load_archive_trial(name: str, data_dir: Path | None) -> Trial:
+def load_archive_splits(name: str, data_dir: Path | None) -> Splits:
     """Load a dataset of the archive, with its own split."""
     X_train, y_train, X_test, y_test = load_ucr(name, data_dir)
     X = join([Recordings(X_train), Recordings(X_test)])
-    return Trial(X, np.concatenate([y_train, y_test]), len(y_train))
+    return Splits(X, np.concatenate([y_train, y_test]), len(y_train))
 
 
 def run_all(
-    datasets: Mapping[str, Callable[[], Trial]],
+    datasets: Mapping[str, Callable[[], Splits]],
     runs: Sequence[Run],
     results: ResultsFile,
     client: Any = None,
@@ -81,7 +81,7 @@ def run_all(
     def jobs() -> Iterator[Job]:
         for name, load in datasets.items():
             try:
-                trial = load()
+                splits = load()
             except (ValueError, OSError) as error:
                 for run in runs:
                     failure = replace(run.blank(name, ""), error=describe_error(error))
@@ -89,12 +89,12 @@ def run_all(
                     known.append(Outcome(failure))
                 continue
             for run in runs:
-                saved = results.finished(run.blank(name, trial.digest).key)
+                saved = results.finished(run.blank(name, splits.digest).key)
                 if saved and not run.lists_mistakes:
-                    tested = np.concatenate([test for _, test in trial.splits(run.resample)])
-                    known.append(Outcome(saved, trial.tally(tested)))
+                    tested = np.concatenate([test for _, test in splits.draw(run.resample)])
+                    known.append(Outcome(saved, splits.tally(tested)))
                 else:
-                    yield name, trial, run
+                    yield name, splits, run
 
     outcomes = (execute(*job) for job in jobs()) if client is None else _on_cluster(client, jobs())
     for outcome in outcomes:
@@ -105,13 +105,13 @@ def run_all(
     yield from known
 
 
-def execute(name: str, trial: Trial, run: Run) -> Outcome:
+def execute(name: str, splits: Splits, run: Run) -> Outcome:
     """Fit and test one model. An error becomes part of the result."""
-    blank = run.blank(name, trial.digest)
+    blank = run.blank(name, splits.digest)
     try:
         _compile(run.spec.name)
         model = run.spec.build(run.seed, run.n_jobs)
-        evaluation = judge(model, trial, run.spec.name, run.resample)
+        evaluation = judge(model, splits, run.spec.name, run.resample)
     except Exception as error:  # whatever goes wrong with one run, the rest must go on
         return Outcome(replace(blank, error=describe_error(error)))
     figures = {figure: getattr(evaluation, figure) for figure in FIGURES}
@@ -143,10 +143,10 @@ def _on_cluster(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:
                 raise OSError("The connection to the Dask scheduler was lost.") from error
             return Outcome(replace(blank, error=describe_error(error)))
 
-    for name, trial, run in jobs:
+    for name, splits, run in jobs:
         with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
-            future = client.submit(execute, name, trial, run, pure=False)
-        submitted[future.key] = run.blank(name, trial.digest)
+            future = client.submit(execute, name, splits, run, pure=False)
+        submitted[future.key] = run.blank(name, splits.digest)
         pending.add(future)
         while pending.has_ready() or len(submitted) > 2 * max(sum(client.nthreads().values()), 1):
             yield collect()

@@ -10,7 +10,7 @@ PRIOR_DISCOUNT = 1 / 3
 _LEAST_PROBABILITY = np.finfo(float).tiny
 
 
-def learn_moves(codes: list[np.ndarray], n_classes: int, step: int) -> np.ndarray:
+def learn_transitions(codes: list[np.ndarray], n_classes: int, step: int) -> np.ndarray:
     """Return the (from, to) probabilities of a class being followed by one a `step` later.
 
     `codes` has each recording's classes by time step, which are negative where it has none.
@@ -28,16 +28,16 @@ def learn_moves(codes: list[np.ndarray], n_classes: int, step: int) -> np.ndarra
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def extend_moves(moves: np.ndarray, places: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return the moves with new classes between the `places` of the old ones.
+def extend_transitions(transitions: np.ndarray, places: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return the transitions with new classes between the `places` of the old ones.
 
     A new class lasts as a usual one does, and is as likely to come next as an average other.
     """
-    leaving = np.maximum(1 - moves.diagonal(), _LEAST_LEAVING)
+    leaving = np.maximum(1 - transitions.diagonal(), _LEAST_LEAVING)
     extended = np.full((n_classes, n_classes), np.median(leaving) / max(n_classes - 1, 1))
     np.fill_diagonal(extended, 1 - np.median(leaving))
-    extended[places] = leaving[:, None] / max(len(moves) - 1, 1)
-    extended[np.ix_(places, places)] = moves
+    extended[places] = leaving[:, None] / max(len(transitions) - 1, 1)
+    extended[np.ix_(places, places)] = transitions
     return extended / extended.sum(axis=1, keepdims=True)
 
 
@@ -46,8 +46,8 @@ def log_likelihoods(
 ) -> np.ndarray:
     """Return what each class scores in stretches of some sizes, given their probabilities.
 
-    Each probability holds its class's prior, and so do the moves. Counted at every step, the priors
-    would let the commonest class swallow weak events, so a part of them is taken out.
+    Each probability holds its class's prior, and so do the transitions. Counted at every step, the
+    priors would let the commonest class swallow weak events, so a part of them is taken out.
     A stretch counts by its size in steps, and for less the more that windows overlap.
     """
     weights = sizes / step * np.sqrt(step / window)
@@ -56,7 +56,7 @@ def log_likelihoods(
 
 
 def advance(
-    totals: np.ndarray | None, scores: np.ndarray, log_moves: np.ndarray
+    totals: np.ndarray | None, scores: np.ndarray, log_transitions: np.ndarray
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """Extend the best path to each class over some (stretch, class) scores.
 
@@ -68,7 +68,7 @@ def advance(
         return totals, before
     first = int(totals is None)
     totals = (scores[0] if totals is None else totals).copy()
-    _advance(totals, np.empty_like(totals), scores[first:], log_moves, before[first:])
+    _advance(totals, np.empty_like(totals), scores[first:], log_transitions, before[first:])
     return totals, before
 
 
@@ -84,7 +84,7 @@ def _advance(
     totals: np.ndarray,
     best: np.ndarray,
     scores: np.ndarray,
-    log_moves: np.ndarray,
+    log_transitions: np.ndarray,
     before: np.ndarray,
 ) -> None:
     for stretch in range(len(scores)):
@@ -92,7 +92,7 @@ def _advance(
             best[now] = -np.inf
         for earlier in range(len(totals)):
             for now in range(len(totals)):
-                total = totals[earlier] + log_moves[earlier, now]
+                total = totals[earlier] + log_transitions[earlier, now]
                 if total > best[now]:
                     best[now] = total
                     before[stretch, now] = earlier

@@ -13,7 +13,7 @@ from tsdiscrim.events.fixed_lag import FixedLagDecoder
 from tsdiscrim.events.stretches import UNSURE, Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Runs
 from tsdiscrim.streaming.buffer import WindowBuffer
-from tsdiscrim.streaming.input_check import Block, Intake, Tables
+from tsdiscrim.streaming.input_check import Block, InputCheck, Tables
 from tsdiscrim.support.threads import Workers
 
 _GAPS_KEPT = 10_000
@@ -40,15 +40,15 @@ class Stream:
         self,
         measure: Callable[[WindowSource], np.ndarray],
         decoder: Decoder,
-        intake: Intake,
+        input_check: InputCheck,
         lag: int,
         has_novelty: bool,
         workers: Workers,
     ) -> None:
         self.lag = lag
         self.gaps: deque[int] = deque(maxlen=_GAPS_KEPT)
-        self._measure, self._decoder, self._intake = measure, decoder, intake
-        self._buffer = WindowBuffer(intake.schema, decoder.window, decoder.step, workers)
+        self._measure, self._decoder, self._input_check = measure, decoder, input_check
+        self._buffer = WindowBuffer(input_check.schema, decoder.window, decoder.step, workers)
         self._segment: FixedLagDecoder | None = None
         self._latest, self._has_guessed = UNSURE, False
         self._changes: list[dict[str, Any]] | None = None
@@ -56,7 +56,7 @@ class Stream:
         self._n_missing = self._n_held = 0
         whole, real = np.empty(0, np.int64), np.empty(0)
         no_runs = Runs(whole, whole, whole, real, real if has_novelty else None)
-        self._tables = Tables(intake, no_runs.to_frame(decoder.labels))
+        self._tables = Tables(input_check, no_runs.to_frame(decoder.labels))
 
     @property
     def current(self) -> Any:
@@ -84,7 +84,7 @@ class Stream:
     def _guess(self, start: int, latest: int, probability: float) -> None:
         if self._changes is not None and (latest != self._latest or not self._has_guessed):
             label = None if latest == UNSURE else self._decoder.labels.tolist()[latest]
-            times = self._intake.times_at(np.array([start]))
+            times = self._input_check.times_at(np.array([start]))
             change = {"start": int(start), "label": label, "probability": probability}
             self._changes.append(change | {"start_time": None if times is None else times[0]})
         self._latest, self._has_guessed = latest, True
@@ -99,18 +99,18 @@ class Stream:
             missing value. A clock is checked for its rate and gaps, as in a file.
             Its first 20 to 256 samples wait for that: as many as make four seconds.
         """
-        return self._to_frame(self._add_blocks(self._intake.read(samples)))
+        return self._to_frame(self._add_blocks(self._input_check.read(samples)))
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost. All before becomes final, and no window spans the gap."""
-        final = self._add_blocks(self._intake.mark_gap())
+        final = self._add_blocks(self._input_check.mark_gap())
         final += self._release_held() + self._end_segment()
         self.gaps.append(self._buffer.n_steps)
         return self._to_frame(final)
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return all that was not yet final."""
-        return self._to_frame(self._add_blocks(self._intake.close()) + self._end_segment())
+        return self._to_frame(self._add_blocks(self._input_check.close()) + self._end_segment())
 
     def _add_blocks(self, blocks: list[Block]) -> list[Runs]:
         final = []
@@ -138,7 +138,7 @@ class Stream:
     def _release_held(self) -> list[Runs]:
         if not self._n_held:
             return []
-        missing = np.broadcast_to(np.nan, (self._intake.n_channels, self._n_held))
+        missing = np.broadcast_to(np.nan, (self._input_check.n_channels, self._n_held))
         self._n_held = 0
         return self._decode(self._buffer.add(missing))
 

@@ -79,13 +79,13 @@ class Stretches:
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    """Chooses a class for each stretch: by the likeliest path, or without moves, each alone."""
+    """Chooses each stretch's class by the likeliest path, or alone if there are no transitions."""
 
     labels: np.ndarray
     priors: np.ndarray
     window: int
     step: int
-    log_moves: np.ndarray | None
+    log_transitions: np.ndarray | None
     may_abstain: bool = True
 
     def dead_tail(self, windows: ScoredWindows, stop: int) -> ScoredWindows | None:
@@ -100,18 +100,18 @@ class Decoder:
 
         A path does its own smoothing. Outer windows would blur a short event until it is lost.
         """
-        return Stretches.of(windows, start, stop, central=self.log_moves is not None)
+        return Stretches.of(windows, start, stop, central=self.log_transitions is not None)
 
     def advance(
         self, totals: np.ndarray | None, stretches: Stretches
     ) -> tuple[np.ndarray | None, np.ndarray]:
         """Extend the best paths over some stretches, as `paths.advance` does."""
         proba = stretches.values[:, : len(self.labels)]
-        if self.log_moves is None:
+        if self.log_transitions is None:
             return None, np.zeros(proba.shape, np.int32)
         scores = paths.log_likelihoods(proba, self.priors, stretches.sizes, self.window, self.step)
         scores[np.isnan(scores)] = 0  # without an answer, a stretch favours no path
-        return paths.advance(totals, scores, self.log_moves)
+        return paths.advance(totals, scores, self.log_transitions)
 
     def choose(
         self, totals: np.ndarray | None, before: np.ndarray, stretches: Stretches

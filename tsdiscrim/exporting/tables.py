@@ -93,10 +93,12 @@ def _range_tables(ranges: Ranges | None) -> list[str]:
     bounds = np.stack(ranges.bounds, axis=1)
     bounds[..., LEVEL + 1 :] = np.exp(bounds[..., LEVEL + 1 :].clip(max=_LARGEST_LOGARITHM))
     bounds = bounds.clip(-np.exp(_LARGEST_LOGARITHM), np.exp(_LARGEST_LOGARITHM))
-    says = zip(ranges.says, ranges.says * ~ranges.extremes.may_miss, strict=True)
+    fault_weights = zip(
+        ranges.fault_weights, ranges.fault_weights * ~ranges.extremes.may_miss, strict=True
+    )
     entries = (
-        _braces([*map(_floats, own), *map(_float, say)])
-        for own, say in zip(bounds, says, strict=True)
+        _braces([*map(_floats, limits), *map(_float, weights)])
+        for limits, weights in zip(bounds, fault_weights, strict=True)
     )
     scalings = _channel_entries(ranges.levels, ranges.scales)
     return [
@@ -106,19 +108,19 @@ def _range_tables(ranges: Ranges | None) -> list[str]:
 
 
 def _path_tables(decoder: Decoder | None) -> list[str]:
-    """Return the moves, and what the priors add. Without moves, each window stands alone."""
+    """Return the transitions, and what the priors add. With none, each window stands alone."""
     if decoder is None:
         return []
     n_classes = len(decoder.priors)
-    moves = np.zeros((n_classes, n_classes))
+    transitions = np.zeros((n_classes, n_classes))
     discounts = np.zeros(n_classes)
-    if decoder.log_moves is not None:
-        moves = decoder.log_moves
+    if decoder.log_transitions is not None:
+        transitions = decoder.log_transitions
         discounts = -PRIOR_DISCOUNT * np.log(decoder.priors)
     weight = 1 / np.sqrt(decoder.step * decoder.window)
     return [
         _defines({"STEP_WEIGHT": _float(weight)}),
-        _array("static const float log_moves", map(_float, moves.ravel())),
+        _array("static const float log_transitions", map(_float, transitions.ravel())),
         _array("static const float prior_discounts", map(_float, discounts)),
     ]
 

@@ -20,7 +20,7 @@ _GOOD_ACCURACY, _LEAST_TRUST, _ENOUGH = 0.8, 0.3, 3
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class ClassMeans:
     """All that adapting needs of earlier series: each class's mean features, and their number."""
 
     scales: np.ndarray
@@ -36,11 +36,11 @@ class Memory:
     @classmethod
     def of(
         cls, scales: np.ndarray, factor: float, means: np.ndarray, sizes: np.ndarray
-    ) -> "Memory":
+    ) -> "ClassMeans":
         """Remember the classes of a training set."""
         return cls(scales, factor, means, np.arange(len(sizes)), sizes, len(sizes))
 
-    def with_examples(self, features: np.ndarray, classes: np.ndarray) -> "Memory":
+    def with_examples(self, features: np.ndarray, classes: np.ndarray) -> "ClassMeans":
         """Add examples to the means of the adapted classes."""
         old = slice(self.n_trained)
         late = slice(self.n_trained, None)
@@ -73,7 +73,7 @@ class Change(NamedTuple):
 
 
 def fit_change(
-    memory: Memory,
+    class_means: ClassMeans,
     features: np.ndarray,
     classes: np.ndarray,
     scores: np.ndarray,
@@ -87,8 +87,8 @@ def fit_change(
     n_examples = len(classes)
     targets = one_hot(classes, len(is_new))
     trust = _find_trust(scores, classes, is_new)
-    rows = np.vstack([features, memory.means])
-    penalties = PENALTY / np.append(np.ones(n_examples), memory.sizes)
+    rows = np.vstack([features, class_means.means])
+    penalties = PENALTY / np.append(np.ones(n_examples), class_means.sizes)
     inverse = linalg.inv((rows @ rows.T).astype(float) + _CONSTANT_SQUARED + np.diag(penalties))
     evenly = (1 - trust) * ~is_new / np.sum(~is_new)
     residuals = np.zeros((len(rows), len(is_new)))
@@ -97,8 +97,10 @@ def fit_change(
     leads = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
     residuals[:n_examples][leads > _CLEAR_LEAD] *= 1 - trust
     # Earlier examples get back what the lower trust takes from them.
-    late = memory.classes[memory.n_trained :]
-    residuals[n_examples + memory.n_trained :] = (1 - trust) * one_hot(late, len(is_new)) - evenly
+    late = class_means.classes[class_means.n_trained :]
+    residuals[n_examples + class_means.n_trained :] = (1 - trust) * one_hot(
+        late, len(is_new)
+    ) - evenly
     duals = inverse @ residuals
     aims = trust * scores + evenly + residuals[:n_examples]
     held_out = aims - (duals / inverse.diagonal()[:, None])[:n_examples]
@@ -109,7 +111,7 @@ def fit_change(
     lifts = is_new * np.clip(_NEW_CLASS_SCORE - usual, 0, _MOST_LIFT)
     held_out += lifts
 
-    factor = memory.factor
+    factor = class_means.factor
     if np.count_nonzero(is_known := ~is_new[classes]) >= LEAST_JUDGED:
         # Examples often share a recording, so their errors may lower confidence, but not raise
         # it beyond what the old weights had.

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import stats
 
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import Sample, draw_sample
 from tsdiscrim.data.source import Source
@@ -69,7 +69,7 @@ def fit_numbers(
     """Fit both stages, each with a penalty of its own, so that words may add little or much."""
     mean = float(numbers.mean())
     deviation = float(numbers.std()) or 1.0
-    targets = Targets.of_numbers((numbers - mean) / deviation, groups)
+    targets = FitTargets.of_numbers((numbers - mean) / deviation, groups)
     n_exact = sample_size(n_views)
     n_curved = max(min(_CURVE_SERIES, _CURVE_CELLS // (40 * source.n_channels)), n_exact)
     curved = draw_sample(targets, rng, n_curved)

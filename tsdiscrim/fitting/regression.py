@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.sampling import Sample
 from tsdiscrim.data.source import Source
 from tsdiscrim.fitting.batches import Batches, make_batches
@@ -55,7 +55,7 @@ def regress_by_passes(
     selection: Selection,
     sample: Sample,
     source: Source,
-    targets: Targets,
+    targets: FitTargets,
     held: np.ndarray,
     rng: np.random.Generator,
     workers: Workers,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.labels import Targets
+from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import N_FOLDS, Sample, assign_folds
 from tsdiscrim.data.source import Source
@@ -36,7 +36,12 @@ class ViewTables(NamedTuple):
 
 
 def tabulate_views(
-    source: Source, targets: Targets, sample: Sample, views: Views, weighting: str, workers: Workers
+    source: Source,
+    targets: FitTargets,
+    sample: Sample,
+    views: Views,
+    weighting: str,
+    workers: Workers,
 ) -> tuple[ViewTables, np.ndarray]:
     """Count the tables of all views in one pass, and validate them on a sample.
 
@@ -108,7 +113,7 @@ class _Parts(NamedTuple):
     sizes: np.ndarray
 
 
-def _count_parts(source: Source, targets: Targets, views: Views) -> _Parts:
+def _count_parts(source: Source, targets: FitTargets, views: Views) -> _Parts:
     """With groups, count each fold apart: its groups also have series outside the sample."""
     sizes = targets.sizes
     cells, n_parts = targets.classes, 1

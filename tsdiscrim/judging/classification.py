@@ -1,4 +1,4 @@
-"""How well a classifier does in a trial."""
+"""How well a classifier does on series that it did not see."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from tsdiscrim.events.stretches import UNSURE
 from tsdiscrim.events.timeline import name_classes
 from tsdiscrim.judging.folds import run_folds
 from tsdiscrim.judging.intervals import Tally
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import format_table
 
@@ -107,49 +107,49 @@ def format_figures(rows: Iterable[tuple[str, str, Iterable[float], Tally | None]
     return format_table(("dataset", "model", *FIGURES.values(), ""), lines, n_left=2)
 
 
-def judge_classifier(model: Any, trial: Trial, name: str, resample: int = 0) -> Evaluation:
+def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -> Evaluation:
     """Fit and test a classifier on each split."""
-    n_labels = len(trial.labels)
+    n_labels = len(splits.labels)
     events = np.zeros((n_labels, 3), np.int64)
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        columns = np.searchsorted(trial.labels, fitted.classes_)
-        if not isinstance(trial.y, StepLabels):
-            found = fitted.assess(trial.X[rows]).told()
+        columns = np.searchsorted(splits.labels, fitted.classes_)
+        if not isinstance(splits.y, StepLabels):
+            found = fitted.assess(splits.X[rows]).warn()
             proba = softmax(found.scores, axis=1)
             predicted = np.where(found.is_answered, columns[proba.argmax(axis=1)], UNSURE)
-            return _tabulate(rows, 0, 1, trial.strata[rows], predicted, proba, columns)
+            return _tabulate(rows, 0, 1, splits.strata[rows], predicted, proba, columns)
         tables = []
         for row in rows:
-            timeline = fitted.decode(trial.X[row])
-            own = Comparison.of(timeline, trial.y.codes[row], columns)
+            timeline = fitted.decode(splits.X[row])
+            own = Comparison.of(timeline, splits.y.codes[row], columns)
             events[:] += own.count_events(n_labels)
             proba = timeline.proba[own.stretches]
             proba = np.where(np.isnan(proba), np.exp(fitted.core.get_log_priors()), proba)
             tables.append(_tabulate(row, *own[:4], proba, columns))
         return pd.concat(tables)
 
-    table, rows, fit_seconds, predict_seconds = run_folds(model, trial, resample, test)
+    table, rows, fit_seconds, predict_seconds = run_folds(model, splits, resample, test)
     counts = np.zeros((n_labels, n_labels + 1), np.int64)  # UNSURE is the last
     np.add.at(counts, (table["true"], table["predicted"]), table["size"])
-    confusion = pd.DataFrame(counts[:, :-1], pd.Index(trial.labels, name="true"), trial.labels)
+    confusion = pd.DataFrame(counts[:, :-1], pd.Index(splits.labels, name="true"), splits.labels)
     if counts[:, UNSURE].any():
         confusion.insert(n_labels, NO_ANSWER, counts[:, UNSURE], allow_duplicates=True)
     losses = -np.log(table["of_true"].clip(lower=_LEAST_PROBABILITY))
-    has_events = isinstance(trial.y, StepLabels)
+    has_events = isinstance(splits.y, StepLabels)
     return Evaluation(
         name,
-        trial.how,
+        splits.how,
         accuracy=float(counts.trace() / counts.sum()),
         balanced_accuracy=float(np.nanmean(_recalls(counts))),
         log_loss=float(np.average(losses, weights=table["size"])),
         fit_seconds=round(fit_seconds, 5),
         predict_seconds=round(predict_seconds, 5),
-        tally=trial.tally(rows),
+        tally=splits.tally(rows),
         confusion=confusion,
-        mistakes=_list_mistakes(trial, table),
+        mistakes=_list_mistakes(splits, table),
         by_group=_by_group(table),
-        events=tabulate_events(events, trial.labels.tolist(), None) if has_events else None,
+        events=tabulate_events(events, splits.labels.tolist(), None) if has_events else None,
     )
 
 
@@ -184,7 +184,7 @@ def _by_group(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"tested": sizes, "accuracy": rights.groupby(table["group"]).sum() / sizes})
 
 
-def _list_mistakes(trial: Trial, table: pd.DataFrame) -> pd.DataFrame:
+def _list_mistakes(splits: Splits, table: pd.DataFrame) -> pd.DataFrame:
     """Tabulate the series, or the stretches, that are predicted wrong, the surest first."""
     rows, starts, sizes, truth, predicted = table.iloc[:, :5].to_numpy(np.int64).T
     skipped = starts - (sizes.cumsum() - sizes)  # changes after unlabelled steps
@@ -192,15 +192,15 @@ def _list_mistakes(trial: Trial, table: pd.DataFrame) -> pd.DataFrame:
     totals = np.add.reduceat(sizes, firsts)
     probability = np.add.reduceat(table["of_predicted"].to_numpy() * sizes, firsts) / totals
     rows = rows[firsts]
-    starts = starts[firsts] + (0 if trial.offsets is None else trial.offsets[rows])
+    starts = starts[firsts] + (0 if splits.offsets is None else splits.offsets[rows])
     mistakes = pd.DataFrame(
         {
-            "id": trial.places(rows) if trial.X.ids is None else list(trial.X.ids[rows]),
-            "row": trial.places(rows),
+            "id": splits.places(rows) if splits.X.ids is None else list(splits.X.ids[rows]),
+            "row": splits.places(rows),
             "start": starts,
-            "stop": starts + totals if isinstance(trial.y, StepLabels) else trial.X.lengths[rows],
-            "true": trial.labels[truth[firsts]],
-            "predicted": name_classes(trial.labels, predicted[firsts]),
+            "stop": starts + totals if isinstance(splits.y, StepLabels) else splits.X.lengths[rows],
+            "true": splits.labels[truth[firsts]],
+            "predicted": name_classes(splits.labels, predicted[firsts]),
             "probability": probability,
         }
     )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.judging.folds import run_folds
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 from tsdiscrim.support.arrays import offsets_of, run_starts
 from tsdiscrim.support.text import format_table
 
@@ -57,23 +57,23 @@ class AlarmEvaluation:
         return format_table(header, [row], n_left=0, title=f"{self.model} on {self.how}")
 
 
-def judge_detector(model: Any, trial: Trial, name: str, resample: int = 0) -> AlarmEvaluation:
+def judge_detector(model: Any, splits: Splits, name: str, resample: int = 0) -> AlarmEvaluation:
     """Fit a detector on the normal steps of each split's training part, and test it."""
-    steps = trial.y
+    steps = splits.y
     assert isinstance(steps, StepLabels)
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        counts = [_count(fitted.alarms(trial.X[row]), steps.codes[row] > 0) for row in rows]
+        counts = [_count(fitted.alarms(splits.X[row]), steps.codes[row] > 0) for row in rows]
         return pd.DataFrame(counts, columns=_COUNTS).assign(row=rows)
 
-    table = run_folds(model, trial, resample, test).table
+    table = run_folds(model, splits, resample, test).table
     totals = table[list(_COUNTS)].sum()
     n_in_alarm = totals.hit_steps + totals.false_steps
     rows = table.pop("row").to_numpy()
-    table.insert(0, "id", trial.places(rows) if trial.X.ids is None else trial.X.ids[rows])
+    table.insert(0, "id", splits.places(rows) if splits.X.ids is None else splits.X.ids[rows])
     return AlarmEvaluation(
         name,
-        trial.how,
+        splits.how,
         hits=int(totals.hits),
         misses=int(totals.faults - totals.hits),
         false_alarms=int(totals.false_alarms),

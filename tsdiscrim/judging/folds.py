@@ -1,4 +1,4 @@
-"""Fitting a model on each split of a trial, and timing it."""
+"""Fitting a model on each split of the data, and timing it."""
 
 import time
 from collections.abc import Callable
@@ -7,26 +7,26 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 
 
 class Tested(NamedTuple):
     """What was found for the tested series of all splits, and how long that took."""
 
     table: pd.DataFrame
-    """It has the trial's `row` of each entry, and its `group` if there are groups."""
+    """It has each entry's `row` in the split data, and its `group` if there are groups."""
     rows: np.ndarray
     fit_seconds: float
     predict_seconds: float
 
 
 def run_folds(
-    model: Any, trial: Trial, resample: int, test: Callable[[Any, np.ndarray], pd.DataFrame]
+    model: Any, splits: Splits, resample: int, test: Callable[[Any, np.ndarray], pd.DataFrame]
 ) -> Tested:
     """Fit a clone for each split, and join what ``test(clone, rows)`` returns."""
     tables, tested, fit_seconds, predict_seconds = [], [], 0.0, 0.0
-    for train, rows in trial.splits(resample):
-        X, y = trial.X[train], trial.y[train]
+    for train, rows in splits.draw(resample):
+        X, y = splits.X[train], splits.y[train]
         started = time.perf_counter()
         fitted = model.clone().fit(X, y)
         between = time.perf_counter()
@@ -35,6 +35,6 @@ def run_folds(
         fit_seconds += between - started
         tested.append(rows)
     table = pd.concat(tables, ignore_index=True)
-    if (groups := trial.group_names(table["row"].to_numpy())) is not None:
+    if (groups := splits.group_names(table["row"].to_numpy())) is not None:
         table["group"] = groups
     return Tested(table, np.concatenate(tested), fit_seconds, predict_seconds)

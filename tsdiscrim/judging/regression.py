@@ -1,4 +1,4 @@
-"""How well a regressor does in a trial."""
+"""How well a regressor does on series that it did not see."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
 from tsdiscrim.judging.folds import run_folds
-from tsdiscrim.judging.splits import Trial
+from tsdiscrim.judging.splits import Splits
 from tsdiscrim.regressors.regressor import COVERAGE
 from tsdiscrim.support.text import format_table
 from tsdiscrim.support.threads import Workers
@@ -68,29 +68,31 @@ class RegressionEvaluation:
         return plot_against_truth(self.predictions, f"{self.model}: RMSE {self.rmse:.4g}")
 
 
-def judge_regressor(model: Any, trial: Trial, name: str, resample: int = 0) -> RegressionEvaluation:
+def judge_regressor(
+    model: Any, splits: Splits, name: str, resample: int = 0
+) -> RegressionEvaluation:
     """Fit and test a regressor on each split."""
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        source = fitted.get_schema().open(trial.X[rows], Workers())
-        truth = trial.y[rows]
+        source = fitted.get_schema().open(splits.X[rows], Workers())
+        truth = splits.y[rows]
         if fitted is not fitted.core:
             source, truth = fitted.with_targets(source, truth)
             rows = rows[source.owners]
-        assessment = fitted.core.assess(source).told()
+        assessment = fitted.core.assess(source).warn()
         low, high = fitted.core.bound(assessment, COVERAGE).T
         columns = {"row": rows, "true": truth, "prediction": assessment.scores[:, 0]}
         more = {"low": low, "high": high, "answered": assessment.is_answered}
         return pd.DataFrame(columns | more | {"mean": fitted.core.fit_.mean})
 
-    table = run_folds(model, trial, resample, test).table
-    table["row"] = trial.places(table["row"].to_numpy())
+    table = run_folds(model, splits, resample, test).table
+    table["row"] = splits.places(table["row"].to_numpy())
     truth, means = table["true"], table.pop("mean")
     rmse, mae, r2 = (float(measure(truth, table["prediction"])) for measure in _MEASURES)
     squares = ((truth - table["prediction"]) ** 2).groupby(table.get("group", truth * np.nan))
     return RegressionEvaluation(
         name,
-        trial.how,
+        splits.how,
         rmse,
         mae,
         r2,

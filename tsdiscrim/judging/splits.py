@@ -1,4 +1,4 @@
-"""A trial: some series with their targets, and how they are split to test a model."""
+"""Some series with their targets, and how they are split to test a model."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Splits:
     """The first `n_train` series are for training; with None, there are folds."""
 
     X: Recordings
@@ -102,16 +102,16 @@ class Trial:
             cluster = "separate stretches"
         return Tally(sizes[sizes > 0].astype(np.int64), unit, cluster)
 
-    def splits(self, resample: int = 0) -> list[Split]:
+    def draw(self, resample: int = 0) -> list[Split]:
         """Return one (train, test) pair of rows, or one for each fold.
 
         Resample 0 is the given split. The others shuffle each class between the two sides, which
         keep their numbers of that class; or, with groups, whole groups.
         """
-        splits = self._split(resample)
+        pairs = self._split(resample)
         if self.overlaps is None:
-            return splits
-        return [(self.overlaps.apart_from(train, test), test) for train, test in splits]
+            return pairs
+        return [(self.overlaps.apart_from(train, test), test) for train, test in pairs]
 
     def _split(self, resample: int) -> list[Split]:
         if self.folds is not None:

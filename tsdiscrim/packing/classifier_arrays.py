@@ -24,9 +24,9 @@ from tsdiscrim.classifiers.vlwea import ALPHABET_SIZE, MAX_SFA_LETTERS
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.packing.array_archive import ArrayArchive
 from tsdiscrim.packing.view_arrays import (
-    pack_memory,
+    pack_class_means,
     pack_views,
-    unpack_memory,
+    unpack_class_means,
     unpack_novelty,
     unpack_views,
 )
@@ -140,7 +140,7 @@ def _pack_word_ridge(model: WordRidge) -> Arrays:
     return (
         pack_views(model.views_, model.mean_bag_, model.novelty_)
         | weights
-        | pack_memory(model.memory_)
+        | pack_class_means(model.class_means_)
     )
 
 
@@ -154,7 +154,7 @@ def _unpack_word_ridge(stored: Stored, model: WordRidge) -> Fit:
         float(archive.read_finite("penalty", float)),
         archive.read_finite("mean_bag", float, views.n_columns),
         unpack_novelty(archive, views, stored.n_classes),
-        unpack_memory(archive, views, stored.n_classes),
+        unpack_class_means(archive, views, stored.n_classes),
     )
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim.alarms.baseline import Normal
+from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.detector import WordDetector
 from tsdiscrim.alarms.limits import WIDTHS, Limits
 from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
@@ -19,21 +19,21 @@ from tsdiscrim.views.views import Views
 
 def pack_detector(model: WordDetector) -> dict[str, Any]:
     """Return its counts and limits. If no channel varied, it has no views."""
-    normal = model.normal_
+    baseline = model.baseline_
     arrays = {
-        "levels": normal.levels,
-        "scales": normal.scales,
-        "spans": np.array([words.span for words in normal.spans], np.int64),
-        "usual_rarities": normal.usual_rarities,
-        "threshold": normal.threshold,
-        **vars(normal.limits),
+        "levels": baseline.levels,
+        "scales": baseline.scales,
+        "spans": np.array([words.span for words in baseline.spans], np.int64),
+        "usual_rarities": baseline.usual_rarities,
+        "threshold": baseline.threshold,
+        **vars(baseline.limits),
     }
-    if normal.spans:
-        records = as_records(np.concatenate([words.records for words in normal.spans]))
+    if baseline.spans:
+        records = as_records(np.concatenate([words.records for words in baseline.spans]))
         arrays |= pack_views(
-            Views(records, Preparation(normal.levels, normal.scales, 1)), None, None
+            Views(records, Preparation(baseline.levels, baseline.scales, 1)), None, None
         )
-        arrays["counts"] = np.stack([words.counts for words in normal.spans])
+        arrays["counts"] = np.stack([words.counts for words in baseline.spans])
     return arrays
 
 
@@ -61,4 +61,4 @@ def unpack_detector(archive: ArrayArchive, schema: Schema, model: WordDetector) 
     threshold = float(archive.read_finite("threshold", float))
     if min(threshold, scales.min(), limits.reaches.min(), usual[:, 1].min(initial=1)) <= 0:
         raise ValueError("a threshold or a scale is not positive")
-    model.set_normal(schema, Normal(levels, scales, spans, usual, threshold, limits))
+    model.set_baseline(schema, Baseline(levels, scales, spans, usual, threshold, limits))

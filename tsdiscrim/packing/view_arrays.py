@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tsdiscrim.fitting.adapting import Memory
+from tsdiscrim.fitting.adapting import ClassMeans
 from tsdiscrim.packing.array_archive import ArrayArchive
 from tsdiscrim.support.checks import MAX_LENGTH, MAX_VIEWS, check_integer
 from tsdiscrim.views.centres import Centres
@@ -45,7 +45,7 @@ def pack_views(
     if novelty is not None:
         arrays["novelty_scales"] = novelty.centres.scales
         arrays["novelty_means"] = novelty.centres.means
-        arrays["novelty_signs"] = novelty.signs
+        arrays["novelty_signs"] = novelty.statistics
     return arrays
 
 
@@ -82,20 +82,20 @@ def unpack_novelty(archive: ArrayArchive, views: Views, n_classes: int) -> Novel
     check_integer("the number of views for novelty", len(scales), 1, len(views))
     means = archive.read_finite("novelty_means", np.float32, None, len(scales) * N_COLUMNS)
     check_integer("the number of centres", len(means), n_classes, 2 * n_classes)
-    if not len(signs := archive.read_finite("novelty_signs", float, None, 2)):
+    if not len(statistics := archive.read_finite("novelty_signs", float, None, 2)):
         raise ValueError("it has no held-out series for novelty")
-    return Novelty(Centres(views.take(slice(len(scales))), scales, means), signs)
+    return Novelty(Centres(views.take(slice(len(scales))), scales, means), statistics)
 
 
-def pack_memory(memory: Memory | None) -> dict[str, Any]:
+def pack_class_means(class_means: ClassMeans | None) -> dict[str, Any]:
     """Return what adapting needs. Half precision is plenty for the means."""
-    if memory is None:
+    if class_means is None:
         return {}
-    fields = vars(memory) | {"means": memory.means.astype(np.float16)}
+    fields = vars(class_means) | {"means": class_means.means.astype(np.float16)}
     return {f"memory_{name}": value for name, value in fields.items()}
 
 
-def unpack_memory(archive: ArrayArchive, views: Views, n_classes: int) -> Memory | None:
+def unpack_class_means(archive: ArrayArchive, views: Views, n_classes: int) -> ClassMeans | None:
     """Read what adapting needs, if the file has it."""
     if (scales := archive.read_optional("memory_scales", float, len(views))) is None:
         return None
@@ -109,7 +109,7 @@ def unpack_memory(archive: ArrayArchive, views: Views, n_classes: int) -> Memory
     )
     if not 0 <= classes.min() <= classes.max() < n_classes or min(sizes.min(), factor) <= 0:
         raise ValueError("its class means are inconsistent")
-    return Memory(scales, factor, means.astype(np.float32), classes, sizes, n_trained)
+    return ClassMeans(scales, factor, means.astype(np.float32), classes, sizes, n_trained)
 
 
 def _from_version_1(fields: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -23,7 +23,7 @@ class Regressor(Estimator, BaseRegressor):
         """Return a number for each series: the training mean for one that is `unanswered`."""
         if self._is_vectorized:
             return super().predict(X)
-        return self.assess(X).told().scores[:, 0]
+        return self.assess(X).warn().scores[:, 0]
 
     def predict_interval(self, X: Any, coverage: float = COVERAGE) -> np.ndarray:
         """Return (series, 2) bounds that hold such a share of the true numbers.
@@ -31,7 +31,7 @@ class Regressor(Estimator, BaseRegressor):
         They come from held-out errors, of whole groups if there are any. For a series that is
         `unanswered`, they hold that share of the training targets.
         """
-        return self.core.bound(self.assess(X).told(), coverage)
+        return self.core.bound(self.assess(X).warn(), coverage)
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"

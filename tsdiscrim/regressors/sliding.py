@@ -19,8 +19,8 @@ from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.regressors.regressor import Regressor
 from tsdiscrim.regressors.stream import NumberStream
 from tsdiscrim.regressors.word_regressor import WordRegressor
-from tsdiscrim.streaming.drift import Watch
-from tsdiscrim.streaming.input_check import Intake
+from tsdiscrim.streaming.drift import DriftMonitor
+from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
@@ -115,14 +115,14 @@ class SlidingRegressor(Regressor):
         """
         source = self._open_one(x)
         fitted = self.estimator_
-        table = _tabulate(fitted, lambda own: fitted.assess(own).told(), self._windows(source))
+        table = _tabulate(fitted, lambda own: fitted.assess(own).warn(), self._windows(source))
         return source.clock(0).with_times(table)
 
     def stream(self) -> NumberStream:
         """Start predicting while a recording arrives."""
-        intake = Intake(self.get_schema(), self._prepare)
-        tabulate = partial(_tabulate, self.estimator_, Watch(self.estimator_.assess))
-        return NumberStream(tabulate, intake, Windowing.checked(self.window, self.step))
+        input_check = InputCheck(self.get_schema(), self._prepare)
+        tabulate = partial(_tabulate, self.estimator_, DriftMonitor(self.estimator_.assess))
+        return NumberStream(tabulate, input_check, Windowing.checked(self.window, self.step))
 
     def plot_timeline(self, x: Any, rate: float | None = None, y: Any = None) -> "Axes":
         """Draw the predictions with their intervals, and the true `y`. Needs the `plot` extra."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.streaming.buffer import WindowBuffer
-from tsdiscrim.streaming.input_check import Block, Intake, Tables
+from tsdiscrim.streaming.input_check import Block, InputCheck, Tables
 from tsdiscrim.support.threads import Workers
 
 COLUMNS = ["start", "stop", "prediction", "low", "high"]
@@ -26,26 +26,29 @@ class NumberStream:
     """
 
     def __init__(
-        self, tabulate: Callable[[WindowSource], pd.DataFrame], intake: Intake, windowing: Windowing
+        self,
+        tabulate: Callable[[WindowSource], pd.DataFrame],
+        input_check: InputCheck,
+        windowing: Windowing,
     ) -> None:
         self.current: float | None = None
-        self._tabulate, self._intake, self._window = tabulate, intake, windowing.window
-        self._buffer = WindowBuffer(intake.schema, *windowing, Workers())
+        self._tabulate, self._input_check, self._window = tabulate, input_check, windowing.window
+        self._buffer = WindowBuffer(input_check.schema, *windowing, Workers())
         self._segment_start = 0
         blank = pd.DataFrame(np.empty((0, len(COLUMNS))), columns=COLUMNS)
-        self._tables = Tables(intake, blank.astype({"start": np.int64, "stop": np.int64}))
+        self._tables = Tables(input_check, blank.astype({"start": np.int64, "stop": np.int64}))
 
     def push(self, samples: Any) -> pd.DataFrame:
         """Take the next samples, in any form that `Stream.push` takes."""
-        return self._add(self._intake.read(samples), ends=False)
+        return self._add(self._input_check.read(samples), ends=False)
 
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost, so that no window spans the gap."""
-        return self._add(self._intake.mark_gap(), ends=True)
+        return self._add(self._input_check.mark_gap(), ends=True)
 
     def close(self) -> pd.DataFrame:
         """End the recording, and return the window that ends with it, unless one has."""
-        return self._add(self._intake.close(), ends=True)
+        return self._add(self._input_check.close(), ends=True)
 
     def _add(self, blocks: list[Block], ends: bool) -> pd.DataFrame:
         tables = []
@@ -58,8 +61,8 @@ class NumberStream:
         table = pd.concat(tables, ignore_index=True)
         latest = table["prediction"].iloc[-1]
         self.current = None if np.isnan(latest) else float(latest)
-        table = self._intake.add_times(table)
-        self._intake.forget_before(int(table["start"].iloc[-1]))
+        table = self._input_check.add_times(table)
+        self._input_check.forget_before(int(table["start"].iloc[-1]))
         return table
 
     def _end_segment(self) -> list[pd.DataFrame]:

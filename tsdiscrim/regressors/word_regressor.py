@@ -149,7 +149,7 @@ class WordRegressor(Regressor):
 
         :meta private:
         """
-        assessment = self._assess(window).told()
+        assessment = self._assess(window).warn()
         number = float(assessment.scores[0, 0])
         is_answered = bool(assessment.is_answered[0])
         return explain_number(self.fit_, window, number, is_answered, self.get_schema())

@@ -14,7 +14,7 @@ _RECENT = 32
 _EVERY = 6  # windows, of which one has its novelty measured
 
 
-class Watch:
+class DriftMonitor:
     """Assesses a stream's windows, and warns at the start of each spell of bad ones."""
 
     def __init__(

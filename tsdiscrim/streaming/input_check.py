@@ -26,7 +26,7 @@ class Block(NamedTuple):
     follows_gap: bool = False
 
 
-class Intake:
+class InputCheck:
     """Turns pushes into blocks. Stamped samples wait until their clock can be judged."""
 
     def __init__(self, schema: Schema, prepare: Callable[[Any], Recordings]) -> None:
@@ -143,16 +143,16 @@ class Intake:
 class Tables:
     """Makes what a stream returns: tables of `start` and `stop`, with their times."""
 
-    def __init__(self, intake: Intake, blank: pd.DataFrame) -> None:
-        self._intake, self._blank = intake, blank
+    def __init__(self, input_check: InputCheck, blank: pd.DataFrame) -> None:
+        self._input_check, self._blank = input_check, blank
         self._empty: pd.DataFrame | None = None
         self._columns = blank.columns
 
     def with_times(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add the times of each row's first and last step. Earlier steps are then forgotten."""
-        table = self._intake.add_times(table)
+        table = self._input_check.add_times(table)
         if len(table):
-            self._intake.forget_before(int(table["stop"].iloc[-1]) - 1)
+            self._input_check.forget_before(int(table["stop"].iloc[-1]) - 1)
         return table
 
     def empty(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import Targets, encode_labels
+from tsdiscrim.data.labels import FitTargets, encode_labels
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.sampling import read_sample
 from tsdiscrim.data.schema import Schema, open_for_fit
@@ -134,7 +134,9 @@ class BagOfWords(TransformerMixin, BaseEstimator):
         if self.symbolizer == "sfa":
             classes = encode_labels(align(y, source.ids, "y"), source.n_series)[1]
         rng = np.random.default_rng(0)
-        sample, panel = read_sample(source, Targets(classes), rng, _SAMPLE_SERIES, _SAMPLE_VALUES)
+        sample, panel = read_sample(
+            source, FitTargets(classes), rng, _SAMPLE_SERIES, _SAMPLE_VALUES
+        )
         window = self.window or max(int(np.median(panel.lengths)) // 4, self.word_length)
         check_window(window, source.lengths)
         sizes = window, self.word_length, self.alphabet_size, self.numerosity_reduction

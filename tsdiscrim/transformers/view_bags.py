@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import Targets, encode_labels
+from tsdiscrim.data.labels import FitTargets, encode_labels
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import draw_sample, make_generator
 from tsdiscrim.data.schema import Schema, open_for_fit
@@ -93,7 +93,7 @@ class ViewBags(TransformerMixin, BaseEstimator):
         rng = make_generator(self.random_state)
         classes = _as_classes(align(y, source.ids, "y"), source.n_series)
         n_candidates = None if classes.any() else n_views
-        sample = draw_sample(Targets(classes), rng, sample_size(n_views))
+        sample = draw_sample(FitTargets(classes), rng, sample_size(n_views))
         with serial_blas():
             selection = select_views(source, sample, n_views, n_candidates, rng, workers)
         self.views_ = selection.views

@@ -28,7 +28,7 @@ static void move_on(model_state *state, int is_start)
     for (int now = 0; now < MODEL_N_CLASSES; now++) {
         best[now] = is_start ? 0.0f : -INFINITY;
         for (int earlier = 0; earlier < MODEL_N_CLASSES && !is_start; earlier++) {
-            const float total = state->ahead[earlier] + log_moves[earlier * MODEL_N_CLASSES + now];
+            const float total = state->ahead[earlier] + log_transitions[earlier * MODEL_N_CLASSES + now];
 
             best[now] = total > best[now] ? total : best[now];
         }

@@ -3,7 +3,7 @@
 #if CHECKS_RANGE
 #define WILD_POINT 50.0f /* in deviations from the training mean */
 #define POINTS_PER_SPIKE 50
-#define SIGN_FLOOR 1e-4f
+#define SPREAD_FLOOR 1e-4f
 
 /* A few wild points are spikes, which words shrug off. They become missing. */
 static void drop_spikes(float *points, int32_t length)
@@ -23,8 +23,8 @@ static void drop_spikes(float *points, int32_t length)
     }
 }
 
-/* Fill the level, spread and roughness of some points. Where too few give a sign, it is NAN. */
-static void measure_signs(const float *points, int32_t length, float *signs)
+/* Fill the level, spread and roughness of some points. Each is NAN if the points are too few. */
+static void measure_statistics(const float *points, int32_t length, float *statistics)
 {
     float n_points = 0.0f, n_changes = 0.0f;
     float mean = 0.0f, squares = 0.0f, changes = 0.0f;
@@ -44,10 +44,10 @@ static void measure_signs(const float *points, int32_t length, float *signs)
             changes += (point - points[index - 1]) * (point - points[index - 1]);
         }
     }
-    signs[LEVEL] = n_points > 0.0f ? mean : NAN;
-    signs[SPREAD] = n_points > 0.0f ? sqrtf(squares / n_points) + SIGN_FLOOR : NAN;
-    signs[ROUGHNESS] =
-        n_changes > 0.0f ? (sqrtf(changes / n_changes) + SIGN_FLOOR) / signs[SPREAD] : NAN;
+    statistics[LEVEL] = n_points > 0.0f ? mean : NAN;
+    statistics[SPREAD] = n_points > 0.0f ? sqrtf(squares / n_points) + SPREAD_FLOOR : NAN;
+    statistics[ROUGHNESS] =
+        n_changes > 0.0f ? (sqrtf(changes / n_changes) + SPREAD_FLOOR) / statistics[SPREAD] : NAN;
 }
 
 static int is_in_range(model_state *state, const series *source)
@@ -56,16 +56,16 @@ static int is_in_range(model_state *state, const series *source)
 
     for (int32_t channel = 0; channel < MODEL_N_CHANNELS; channel++) {
         const range_entry *range = &ranges[channel];
-        float signs[N_SIGNS];
+        float statistics[N_STATISTICS];
         int is_faulty = 0;
 
         read_points(source, range_scalings, channel, 0, source->length, state->buffer);
         drop_spikes(state->buffer, source->length);
-        measure_signs(state->buffer, source->length, signs);
-        for (int sign = 0; sign < N_SIGNS; sign++) {
-            is_faulty |= signs[sign] < range->low[sign] || signs[sign] > range->high[sign];
+        measure_statistics(state->buffer, source->length, statistics);
+        for (int statistic = 0; statistic < N_STATISTICS; statistic++) {
+            is_faulty |= statistics[statistic] < range->low[statistic] || statistics[statistic] > range->high[statistic];
         }
-        faults += isnan(signs[LEVEL]) ? range->say_if_missing : is_faulty ? range->say : 0.0f;
+        faults += isnan(statistics[LEVEL]) ? range->fault_weight_if_missing : is_faulty ? range->fault_weight : 0.0f;
     }
     return faults < 0.9999f;
 }

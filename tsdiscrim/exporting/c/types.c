@@ -40,14 +40,14 @@ typedef struct {
     float rest;
 } channel_entry;
 
-enum { LEVEL, SPREAD, ROUGHNESS, N_SIGNS };
+enum { LEVEL, SPREAD, ROUGHNESS, N_STATISTICS };
 
-/* The signs of a channel's points that pass. Their spread and roughness are not logarithms here. */
+/* The range in which a channel's statistics pass. Spread and roughness are not logarithms here. */
 typedef struct {
-    float low[N_SIGNS];
-    float high[N_SIGNS];
-    float say; /* what a fault in it counts; a series is out of range if that adds up to 1 */
-    float say_if_missing;
+    float low[N_STATISTICS];
+    float high[N_STATISTICS];
+    float fault_weight; /* a series is out of range if its faulty channels' weights add up to 1 */
+    float fault_weight_if_missing;
 } range_entry;
 
 typedef struct {
