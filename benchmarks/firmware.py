@@ -72,7 +72,7 @@ def emulate(folder, rows):
 
 def measure(model, rows, labels, max_flash):
     """Export a model, and run all rows on the host and a few on the emulator."""
-    in_python = model.core.assess(Recordings(rows, channels=model.channel_names_)).probabilities()
+    in_python = model._core.assess(Recordings(rows, channels=model.channel_names_)).probabilities()
     with tempfile.TemporaryDirectory() as folder:
         export = export_c(model, folder, max_flash=max_flash)
         in_c = run_on_host(export.source, rows, model.n_classes_, find_compiler())

@@ -19,7 +19,7 @@ from tsdiscrim import (
     save_model,
 )
 from tsdiscrim.exporting.host import run_on_host
-from tsdiscrim.fitting.adapting import PENALTY, Memory, fit_change
+from tsdiscrim.fitting.adapting import PENALTY, ClassMeans, fit_change
 
 NAMES = np.array(["slow", "mid", "fast", "alarm"])
 y = np.arange(90) % 3
@@ -38,9 +38,9 @@ def model():
 def test_the_change_is_the_naive_ridge():
     rng, classes = np.random.default_rng(0), np.array([0, 1, 1, 0])
     features, means = (rng.normal(size=(n, 7)).astype(np.float32) for n in (4, 2))
-    memory = Memory(np.ones(1), 5.0, means, np.arange(2), np.array([20, 9]), 2)
+    class_means = ClassMeans(np.ones(1), 5.0, means, np.arange(2), np.array([20, 9]), 2)
     scores = 0.45 + 0.1 * np.eye(2)[classes]
-    change = fit_change(memory, features, classes, scores, np.zeros(2, bool))
+    change = fit_change(class_means, features, classes, scores, np.zeros(2, bool))
     rows = np.c_[np.vstack([features, means]), np.full(6, 0.1**0.5)]
     weighted = rows.T * [1, 1, 1, 1, 20, 9]
     residuals = np.vstack([np.eye(2)[classes] - scores, np.zeros((2, 2))])

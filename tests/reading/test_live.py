@@ -19,7 +19,7 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.streaming.input_check import Intake
+from tsdiscrim.streaming.input_check import InputCheck
 
 LIVE = Path(__file__).parent / "inputs" / "live"
 pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")
@@ -133,9 +133,9 @@ def test_a_log_is_the_same_as_a_file_and_as_a_stream(
 
     blocks = (lines[first : first + block] for first in range(0, len(lines), block))
     # The stream refuses any rate that differs from the file's.
-    intake = Intake(Schema(2, Names(("x", "y")), Rate(1 / whole.rate)), collect)
+    check = InputCheck(Schema(2, Names(("x", "y")), Rate(1 / whole.rate)), collect)
     arriving = LiveRows(blocks, FileOptions(), Expected(names=("x", "y"), n_channels=2))
-    parts = [part for samples in arriving for part in intake.read(samples)] + intake.close()
+    parts = [part for samples in arriving for part in check.read(samples)] + check.close()
     starts = np.cumsum([0, *(part.samples.shape[1] for part in parts)])
     assert whole.rate == pytest.approx(50, 0.02)
     assert_array_equal(np.hstack([part.samples for part in parts]), whole.values[::-1])

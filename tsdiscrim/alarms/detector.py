@@ -145,18 +145,15 @@ class WordDetector(Estimator, BaseDetector):
             segments += [
                 recording[:, a:b] for a, b in spans if faults is None or not faults[number][a]
             ]
-        self.set_baseline(
+        self._set_baseline(
             Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
         )
 
-    def set_baseline(self, schema: Schema, baseline: Baseline) -> None:
-        """Become the fitted detector, be it from training or from a file.
-
-        :meta private:
-        """
+    def _set_baseline(self, schema: Schema, baseline: Baseline) -> None:
+        """Become the fitted detector, be it from training or from a file."""
         self.baseline_ = baseline
         self.delay_ = baseline.margin + HOP
-        self.set_schema(schema)
+        self._set_schema(schema)
 
     def score_steps(self, x: Any) -> np.ndarray:
         """Return a score for each time step of one recording. Over 1, it is in an alarm."""
@@ -179,12 +176,12 @@ class WordDetector(Estimator, BaseDetector):
         from tsdiscrim.alarms.plot import plot_alarms
 
         source = self._open_one(x)
-        shown = Recording.of(source.in_memory()[0], self.get_schema().names, source.clock(0))
+        shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
         return plot_alarms(shown, *self._watch(source), rate or shown.rate or self.rate_)
 
     def stream(self) -> AlarmStream:
         """Start watching a recording while it arrives."""
-        input_check = InputCheck(self.get_schema(), self._prepare)
+        input_check = InputCheck(self._fitted_schema(), self._prepare)
         return AlarmStream(self._monitor(), input_check, self._channels, self.delay_)
 
     def predict(self, X: Any) -> pd.DataFrame:

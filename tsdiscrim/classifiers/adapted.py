@@ -35,7 +35,7 @@ def adapt_words(
     model: WordClassifier, source: Source, y: Any, workers: Workers
 ) -> tuple[Any, Adaptation]:
     """Return a new fitted model. The views stay, and so old series' words mean what they did."""
-    fit, class_means = model.get_fit(), _class_means_of(model)
+    fit, class_means = model._learnt, _class_means_of(model)
     views, mean_bag = fit.attributes["views_"], fit.attributes["mean_bag_"]
     labels, places, classes = _join_labels(model.classes_, y, source.n_series)
     check_table_size(len(labels), views.n_columns)
@@ -68,11 +68,11 @@ def adapt_words(
     novelty = _admit(fit.attributes["novelty_"], class_means, mean_bag)
     attributes = fit.attributes | {"class_means_": class_means, "novelty_": novelty}
     ranges = fit.ranges and fit.ranges.admitting(source)
-    schema = model.get_schema()
+    schema = model._fitted_schema()
     schema = replace(schema, longest=max(schema.longest or 1, int(source.lengths.max())))
-    adapted = type(model)(**model.get_fitted_arguments())
+    adapted = type(model)(**model._fitted_arguments())
     scorer = ViewScorer(views, coef, mean_bag)
-    adapted.set_fit(
+    adapted._set_fit(
         schema, labels, sizes, Fit(scorer, _centred(intercept), attributes, ranges=ranges)
     )
 
@@ -98,9 +98,9 @@ def _keep_class_weights(
 
     A new class has the weight that a dict gives it, but is not balanced up for its few examples.
     """
-    given = model.get_fitted_arguments()["class_weight"]
+    given = model._fitted_arguments()["class_weight"]
     shifts = -np.log(class_weights(given, labels, sizes))
-    shifts[~is_new] += _centred(model.intercept_ - model.get_fit().intercept)
+    shifts[~is_new] += _centred(model.intercept_ - model._learnt.intercept)
     return shifts if isinstance(given, str) else np.where(is_new, 0, shifts)
 
 
@@ -113,7 +113,7 @@ def _accuracy(scores: np.ndarray, classes: np.ndarray, is_new: np.ndarray) -> fl
 
 
 def _class_means_of(model: WordClassifier) -> ClassMeans:
-    if (class_means := model.get_fit().attributes.get("class_means_")) is None:
+    if (class_means := model._learnt.attributes.get("class_means_")) is None:
         raise ValueError(
             "This model is from a file before version 4, which lacks what adapting needs. Fit it "
             "again with this release, and adapt that model."

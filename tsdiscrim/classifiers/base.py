@@ -88,13 +88,10 @@ class WordClassifier(Classifier):
         if len(labels) == 1:
             message = f"Only a single label is in y, so {type(self).__name__} always predicts it."
             warn(message, FitWarning)
-        self.set_fit(Schema.of(source), labels, targets.sizes, fit._replace(held_out=None))
+        self._set_fit(Schema.of(source), labels, targets.sizes, fit._replace(held_out=None))
 
-    def set_fit(self, schema: Schema, labels: np.ndarray, sizes: np.ndarray, fit: Fit) -> None:
-        """Become the fitted classifier, be it from training or from a file.
-
-        :meta private:
-        """
+    def _set_fit(self, schema: Schema, labels: np.ndarray, sizes: np.ndarray, fit: Fit) -> None:
+        """Become the fitted classifier, be it from training or from a file."""
         weights = class_weights(self.class_weight, labels, sizes)
         priors = sizes * weights
         self._learnt = fit
@@ -105,32 +102,15 @@ class WordClassifier(Classifier):
         for name, value in fit.attributes.items():
             setattr(self, name, value)
         self._set_classes(labels, sizes)
-        self.set_schema(schema)
+        self._set_schema(schema)
 
-    def get_fitted_arguments(self) -> dict[str, Any]:
-        """Return the constructor's arguments, with the class weights that the fit used.
-
-        :meta private:
-        """
+    def _fitted_arguments(self) -> dict[str, Any]:
+        """Return the constructor's arguments, with the class weights that the fit used."""
         return self.get_params() | {"class_weight": self._fitted_class_weight}
-
-    def get_fit(self) -> Fit:
-        """Return the scorer and the intercept that `set_fit` was given.
-
-        :meta private:
-        """
-        return self._learnt
-
-    def get_log_priors(self) -> np.ndarray:
-        """Return the scores of a series that gets no answer.
-
-        :meta private:
-        """
-        return self._log_priors
 
     def _assess(self, source: Source) -> Assessment:
         found, _ = self._assess_words(source)
-        if (novelty := self.get_novelty()) is None:
+        if (novelty := self._get_novelty()) is None:
             return found
         weighting = self.intercept_ - self._learnt.intercept  # novelty is ranked without it
         answered = np.flatnonzero(found.is_answered)
@@ -149,11 +129,8 @@ class WordClassifier(Classifier):
         is_answered = ~(is_outside | is_wordless) | (ranges is None)
         return Assessment(scores, is_answered, complaint), is_read
 
-    def get_novelty(self) -> Novelty | None:
-        """Return what ranks a series among held-out ones, if the model has it.
-
-        :meta private:
-        """
+    def _get_novelty(self) -> Novelty | None:
+        """Return what ranks a series among held-out ones, if the model has it."""
         return self._learnt.attributes.get("novelty_")
 
     @available_if(lambda self: self._measures_novelty)
@@ -164,7 +141,7 @@ class WordClassifier(Classifier):
         one outside the training range has 1. Only `WordRidge` and `DiscriminativeVSM` measure it.
         """
         source, fit = self._open(X), self._learnt
-        if (novelty := self.get_novelty()) is None:
+        if (novelty := self._get_novelty()) is None:
             raise ValueError(
                 "This model is from a version-1 file, which lacks what novelty needs; it needs "
                 "refitting for this."
@@ -186,13 +163,10 @@ class WordClassifier(Classifier):
         versus : optional
             Another class. What is traced is then the margin of `label` over that one.
         """
-        return self.explain_windows(WindowSource.whole(self._open_one(x)), label, versus)
+        return self._explain_windows(WindowSource.whole(self._open_one(x)), label, versus)
 
-    def explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> Explanation:
-        """Explain the mean score of some windows of one series, in that series' own positions.
-
-        :meta private:
-        """
+    def _explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> Explanation:
+        """Explain the mean score of some windows of one series, in that series' own positions."""
         scorer = self._learnt.scorer
         found, is_read = self._assess_words(windows)
         scores = found.warn().scores

@@ -162,7 +162,7 @@ class Classifier(Estimator, BaseClassifier):
 
     def _class_index(self, label: Any) -> int:
         """Return the place of a label in `classes_`."""
-        self.get_schema()
+        self._fitted_schema()
         labels = self.classes_.tolist()
         if label not in labels:
             raise ValueError(f"The label {label!r} is none of {labels}.")

@@ -139,7 +139,7 @@ class SlidingClassifier(Classifier):
         has_changes = steps.has_changes()
         del steps  # a byte for each time step, which the fit can use
         fitted = self.estimator.clone().fit(windows, labels[classes], groups)
-        self.set_estimator(fitted, transitions, has_changes)
+        self._set_estimator(fitted, transitions, has_changes)
 
     def _adapted(self, source: Source, y: Any) -> Self:
         windows, classes, steps = self._label(source, y)
@@ -150,24 +150,21 @@ class SlidingClassifier(Classifier):
                 transitions, np.searchsorted(fitted.classes_, self.classes_), fitted.n_classes_
             )
         adapted = self.clone()
-        adapted.set_estimator(fitted, transitions, self.has_changes_ or steps.has_changes())
+        adapted._set_estimator(fitted, transitions, self.has_changes_ or steps.has_changes())
         return adapted
 
-    def set_estimator(
+    def _set_estimator(
         self,
         fitted: WordClassifier | SoundClassifier,
         transitions: np.ndarray | None,
         has_changes: bool,
     ) -> None:
-        """Become the fitted classifier, be it from training or from a file.
-
-        :meta private:
-        """
+        """Become the fitted classifier, be it from training or from a file."""
         self.estimator_ = fitted
         self.moves_ = transitions
         self.has_changes_ = has_changes
         self._set_classes(fitted.classes_, fitted.class_sizes_)
-        self.set_schema(fitted.get_schema())
+        self._set_schema(fitted._fitted_schema())
 
     def windows(self, X: Any) -> WindowSource:
         """Return the windows by which some recordings are predicted.
@@ -206,7 +203,7 @@ class SlidingClassifier(Classifier):
         """
         check_choice("smooth", smooth, (False, True))
         log_transitions = np.log(self.moves_) if smooth and self.moves_ is not None else None
-        may_abstain = self.core.get_fit().ranges is not None
+        may_abstain = self._core._learnt.ranges is not None
         priors = self.class_sizes_ / self.class_sizes_.sum()
         return Decoder(self.classes_, priors, *self.windowing, log_transitions, may_abstain)
 
@@ -269,13 +266,13 @@ class SlidingClassifier(Classifier):
         smooth, novelty : bool
             As for `timeline`.
         """
-        schema = self.get_schema()
+        schema = self._fitted_schema()
         decoder = self.decoder(smooth)
         if lag is None:
             lag = 0 if decoder.log_transitions is None else LAG_WINDOWS * decoder.window
         fitted = self.estimator_
         drift = DriftMonitor(
-            fitted.assess, self.core.get_novelty(), getattr(fitted, "novelty", None)
+            fitted.assess, self._core._get_novelty(), getattr(fitted, "novelty", None)
         )
         return Stream(
             self._measurer(drift, novelty),
@@ -300,7 +297,7 @@ class SlidingClassifier(Classifier):
         source = self._open_one(x)
         runs = self.timeline(source, **options)
         truth = None if y is None else StepLabels.of([y], source).runs(0)
-        shown = Recording.of(source.in_memory()[0], self.get_schema().names, source.clock(0))
+        shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
         return plot_timeline(shown, runs, truth, self.classes_.tolist(), rate or self.rate_)
 
     def explain(
@@ -314,7 +311,7 @@ class SlidingClassifier(Classifier):
         """
         source = self._open_one(x)
         windows = self.windowing.cut_between(source, self._workers(), start, stop)
-        return self.estimator_.explain_windows(windows, label, versus)
+        return self.estimator_._explain_windows(windows, label, versus)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the mean over the recordings of the share that is predicted right.
@@ -394,7 +391,7 @@ class SlidingClassifier(Classifier):
             raise ValueError(
                 f"estimator must be a classifier of tsdiscrim, not {self.estimator!r}."
             )
-        return self.inner._workers()
+        return self._inner._workers()
 
     def _has_several_targets(self, y: Any) -> bool:
         # Otherwise, a row of labels is those of a recording's time steps.

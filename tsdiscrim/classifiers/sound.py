@@ -95,20 +95,17 @@ class SoundClassifier(Classifier):
                 f"{mel.frame} at a rate of {rate:g}."
             )
         bands = BandSource(source, mel, self._workers())
-        self.set_estimator(self.estimator.clone().fit(bands, y, groups), rate)
+        self._set_estimator(self.estimator.clone().fit(bands, y, groups), rate)
 
-    def set_estimator(self, fitted: WordClassifier, rate: float) -> None:
-        """Become the fitted classifier, be it from training or from a file.
-
-        :meta private:
-        """
+    def _set_estimator(self, fitted: WordClassifier, rate: float) -> None:
+        """Become the fitted classifier, be it from training or from a file."""
         self._mel = MelBands.checked(rate, self.n_bands)
         if fitted.n_channels_ != self._mel.n_bands:
             raise ValueError(f"it has {fitted.n_channels_} channels for {self.n_bands} bands")
         self.estimator_ = fitted
         self._set_classes(fitted.classes_, fitted.class_sizes_)
-        schema = fitted.get_schema()
-        self.set_schema(replace(schema, n_channels=1, names=Names(), rate=Rate(1 / rate)))
+        schema = fitted._fitted_schema()
+        self._set_schema(replace(schema, n_channels=1, names=Names(), rate=Rate(1 / rate)))
 
     def _prepare(self, X: Any) -> Any:
         return as_waves(X, self.rate_ if self.is_fitted else self.rate)
@@ -118,7 +115,7 @@ class SoundClassifier(Classifier):
 
     def _adapted(self, source: Source, y: Any) -> Self:
         adapted = self.clone()
-        adapted.set_estimator(self.estimator_.adapt(self.bands(source), y), self._mel.rate)
+        adapted._set_estimator(self.estimator_.adapt(self.bands(source), y), self._mel.rate)
         return adapted
 
     def bands(self, X: Any) -> BandSource:
@@ -153,16 +150,13 @@ class SoundClassifier(Classifier):
         window = WindowSource(
             whole.recordings, whole.owners, np.array([start]), np.array([stop - start]), Workers()
         )
-        found = self.explain_windows(window, label, versus)
+        found = self._explain_windows(window, label, versus)
         return replace(found, series=log_shares(powers), stretch=(0, powers.shape[1]))
 
-    def explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> SoundExplanation:
-        """Explain the mean score of some windows of one wave, on that wave's own spectrogram.
-
-        :meta private:
-        """
-        found = self.estimator_.explain_windows(BandWindows(windows, self._mel), label, versus)
-        return SoundExplanation.of_bands(found, self._mel)
+    def _explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> SoundExplanation:
+        """Explain the mean score of some windows of one wave, on that wave's own spectrogram."""
+        found = self.estimator_._explain_windows(BandWindows(windows, self._mel), label, versus)
+        return SoundExplanation._of_bands(found, self._mel)
 
     def _workers(self) -> Workers:
         if not isinstance(self.estimator, WordClassifier):

@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     adapted = model.adapt(reading.X, reading.targets(model.classes_))
     save_model(adapted, args.out)
 
-    report = adapted.core.adaptation_
+    report = adapted._core.adaptation_
     unit = "windows" if hasattr(model, "window") else "series"
     print(f"Adapted to {report.n_examples} {unit}.")
     print(describe_classes(adapted))

@@ -38,8 +38,8 @@ def run(args: Namespace) -> int:
 
 
 def _describe(model: Any, export: Export) -> None:
-    n_views = len(model.core.views_)
-    rate = model.get_schema().rate
+    n_views = len(model._core.views_)
+    rate = model._fitted_schema().rate
     print(printable(f"Wrote {export.header} and {export.source}"))
     print(f"Views: {export.n_views} of {n_views}")
     print(f"Input: up to {export.length} time steps{'' if rate is None else f', with {rate}'}")
@@ -51,7 +51,7 @@ def _compare(
     model: Any, export: Export, reading: Reading, compiler: list[str], budgeted: Program | None
 ) -> None:
     """Print how the compiled model and Python do on the series, or else on their windows."""
-    sliding, classifier = model.layer(SlidingClassifier), model.core
+    sliding, classifier = model.layer(SlidingClassifier), model._core
     if sliding is None:
         windows, unit = _whole_series(model, reading, export.length), "series"
     else:
@@ -94,7 +94,7 @@ def _differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _whole_series(model: Any, reading: Reading, max_length: int) -> WindowSource:
     """Return as one window each the series that the exported model takes."""
-    rows = model.get_schema().open(reading.X, Workers()).in_memory()
+    rows = model._fitted_schema().open(reading.X, Workers()).in_memory()
     lengths = np.array([max(used_length(row), 1) for row in rows])
     if (is_long := lengths > max_length).any():
         message = (

@@ -26,7 +26,8 @@ def run(args: Namespace) -> int:
         raise ValueError(f"{args.data} has no labels in a column headed {args.label_column!r}.")
     model = spec.at_rate(reading.X.rate).build(args.seed, args.jobs, verbose=sys.stderr.isatty())
     model.fit(reading.X, reading.targets())
-    model.core.verbose, model.core.n_jobs = False, 1  # how this command ran is no part of the model
+    # How this command ran is no part of the model.
+    model._core.verbose, model._core.n_jobs = False, 1
     save_model(model, args.out)
 
     count = f"{model.class_sizes_.sum()} " if model.task == "classes" else "the "
@@ -35,7 +36,7 @@ def run(args: Namespace) -> int:
     if model.task == "classes":
         print(describe_classes(model))
     if model.task == "numbers":
-        print(f"Nine in ten held-out errors are within {model.core.fit_.error_within(0.9):.4g}.")
+        print(f"Nine in ten held-out errors are within {model._core.fit_.error_within(0.9):.4g}.")
     print(printable(f"Saved {args.out}"))
     return 0
 

@@ -69,7 +69,7 @@ def settings_of(args: Namespace, name: str) -> dict[str, Any]:
 
 def expected_by(model: Any) -> Expected:
     """Return what a model knows of its data, and perhaps of how its training file was read."""
-    schema = model.get_schema()
+    schema = model._fitted_schema()
     layout = Layout() if schema.reading is None else Layout.from_json(schema.reading)
     return Expected(
         classes=model.classes_.tolist() if model.task == "classes" else (),
@@ -93,7 +93,7 @@ def read_for(
     """Read series for a model. Its tables then spell times as the file does."""
     options = replace(file_options(args), labelled=True) if needs_labels else file_options(args)
     reading = _read(path, options, expected_by(model), is_told)
-    return replace(reading, X=reading.X.map_clocks(lambda clock: clock.as_spelt()))
+    return replace(reading, X=reading.X._map_clocks(lambda clock: clock.as_spelt()))
 
 
 def _read(path: Path, options: Any, expected: Expected, is_told: bool = True) -> Reading:

@@ -85,7 +85,7 @@ def _print_contents(reading: Reading) -> None:
     lengths, n_channels = X.lengths, X.n_channels
     seconds = f", {lengths.sum() / X.rate:,.1f} s in all" if X.rate else ""
     names = range(len(X)) if X.ids is None else X.ids
-    gaps = [f"{name}: step {at}" for n, name in enumerate(names) for at in X.clock(n).breaks]
+    gaps = [f"{name}: step {at}" for n, name in enumerate(names) for at in X._clock(n).breaks]
     missing = np.sum([np.isnan(series).sum(axis=1) for series in X.values], axis=0)
     channels = X.channels or range(n_channels)
     by_channel = [f"{name}: {n:,}" for name, n in zip(channels, missing, strict=True) if n]

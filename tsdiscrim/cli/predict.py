@@ -36,10 +36,10 @@ def run(args: Namespace) -> int:
     model = load_model(args.model)
     if model.task != "classes":
         _refuse_class_options(args, is_live)
-        model.core.n_jobs = args.jobs
+        model._core.n_jobs = args.jobs
         (predict_alarms if model.task == "alarms" else predict_numbers)(args, model)
         return 0
-    classifier = model.core
+    classifier = model._core
     if args.timeline is None:  # the mean of a recording's windows would hide its events
         args.timeline = args.now or (getattr(model, "has_changes_", False) and not args.proba)
     _check_options(args, model, classifier)

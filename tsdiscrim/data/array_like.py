@@ -18,7 +18,7 @@ class ArrayLike(NDArrayOperatorsMixin):
         """Return the plain values, without a copy."""
         return self.values
 
-    def with_values(self, values: Any) -> Self:
+    def _with_values(self, values: Any) -> Self:
         """Return other values of the same shape, with all that is known of these."""
         other = object.__new__(type(self))
         vars(other).update(vars(self), values=values)
@@ -74,7 +74,7 @@ class ArrayLike(NDArrayOperatorsMixin):
         is_alike = all(other.channels == self.channels for other in others)
         is_numbers = isinstance(result, np.ndarray) and result.dtype != bool
         keeps = is_alike and is_numbers and result.shape == self.shape
-        return self.with_values(result) if keeps else result
+        return self._with_values(result) if keeps else result
 
 
 def _unwrap(value: Any) -> Any:

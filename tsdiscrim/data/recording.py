@@ -45,11 +45,8 @@ class Recording(ArrayLike):
             self.clock = self.clock.at_rate(rate, "The recording")
 
     @classmethod
-    def of(cls, values: np.ndarray, names: Names, clock: Clock) -> "Recording":
-        """Put together parts that are checked already.
-
-        :meta private:
-        """
+    def _of(cls, values: np.ndarray, names: Names, clock: Clock) -> "Recording":
+        """Put together parts that are checked already."""
         recording = object.__new__(cls)
         recording.values, recording.names, recording.clock = values, names, clock
         return recording
@@ -83,7 +80,7 @@ class Recording(ArrayLike):
     def resample(self, rate: float) -> "Recording":
         """Return the recording at another rate in Hz, as `Recordings.resample` does."""
         values, clock = resample(self.values, self.clock, rate)
-        return Recording.of(values, Names(self.names.channels), clock)
+        return Recording._of(values, Names(self.names.channels), clock)
 
     def __getitem__(self, key: Any) -> Any:
         values = self.values[key.values if isinstance(key, ArrayLike) else key]
@@ -94,7 +91,9 @@ class Recording(ArrayLike):
         if (kept := keep(self.names, channels, steps, *self.values.shape)) is None:
             return values
         names, span = kept
-        return Recording.of(values, names, self.clock if span is None else self.clock.between(span))
+        return Recording._of(
+            values, names, self.clock if span is None else self.clock.between(span)
+        )
 
     def __repr__(self) -> str:
         return f"Recording(shape={self.values.shape}, channels={self.channels}, rate={self.rate})"

@@ -73,7 +73,7 @@ class Recordings(ArrayLike):
         if channels is not None:
             self.names = Names(check_names(channels, self.n_channels, self.names.channels))
         if rate is not None:
-            self.clocks = self.map_clocks(lambda clock: clock.at_rate(rate, "X")).clocks
+            self.clocks = self._map_clocks(lambda clock: clock.at_rate(rate, "X")).clocks
         for name, given in (("groups", groups), ("ids", ids)):
             if given is not None:
                 setattr(self, name, np.asarray(align(given, self.ids, name)))
@@ -81,20 +81,14 @@ class Recordings(ArrayLike):
                     raise ValueError(f"{name} must hold one for each of the {len(self)} series.")
 
     @classmethod
-    def of(cls, values: Rows, **known: Any) -> "Recordings":
-        """Put together attributes that are checked already.
-
-        :meta private:
-        """
+    def _of(cls, values: Rows, **known: Any) -> "Recordings":
+        """Put together attributes that are checked already."""
         X = object.__new__(cls)
         vars(X).update(names=Names(), clocks=NO_CLOCK, ids=None, groups=None, reading=None)
-        return X.replace(values=values, **known)
+        return X._replace(values=values, **known)
 
-    def replace(self, **changes: Any) -> "Recordings":
-        """Return a shallow copy with some other attributes.
-
-        :meta private:
-        """
+    def _replace(self, **changes: Any) -> "Recordings":
+        """Return a shallow copy with some other attributes."""
         other = object.__new__(Recordings)
         vars(other).update(vars(self), **changes)
         return other
@@ -107,7 +101,7 @@ class Recordings(ArrayLike):
     @property
     def rate(self) -> float | None:
         """The sampling rate in Hz; None if it is unknown, or if there are several."""
-        usual, odd = self.compare_rates()
+        usual, odd = self._compare_rates()
         return None if usual is None or odd else usual[1].hertz
 
     @property
@@ -151,34 +145,25 @@ class Recordings(ArrayLike):
         them too. `read_series` does both at once, given `resample`.
         """
         parts = [recording.resample(rate) for recording in self]
-        return self.replace(
+        return self._replace(
             values=stack([part.values for part in parts]),
             clocks=[part.clock for part in parts],
             names=Names(self.names.channels),
         )
 
-    def clock(self, number: int) -> Clock:
-        """Return the clock of one series.
-
-        :meta private:
-        """
+    def _clock(self, number: int) -> Clock:
+        """Return the clock of one series."""
         return self.clocks if isinstance(self.clocks, Clock) else self.clocks[number]
 
-    def map_clocks(self, change: Callable[[Clock], Clock]) -> "Recordings":
-        """Return the series with each clock changed.
-
-        :meta private:
-        """
+    def _map_clocks(self, change: Callable[[Clock], Clock]) -> "Recordings":
+        """Return the series with each clock changed."""
         clocks = self.clocks
-        return self.replace(
+        return self._replace(
             clocks=change(clocks) if isinstance(clocks, Clock) else [*map(change, clocks)]
         )
 
-    def compare_rates(self) -> tuple[tuple[int, Rate] | None, tuple[int, Rate] | None]:
-        """Return a series with the median rate, and one whose rate differs, each with that rate.
-
-        :meta private:
-        """
+    def _compare_rates(self) -> tuple[tuple[int, Rate] | None, tuple[int, Rate] | None]:
+        """Return a series with the median rate, and one whose rate differs, each with that rate."""
         clocks = [self.clocks] if isinstance(self.clocks, Clock) else self.clocks
         owners = {rate: n for n, own in enumerate(clocks) for rate in (own.rate, own.other_rate)}
         counts = Counter(rate for own in clocks for rate in (own.rate, own.other_rate) if rate)
@@ -193,7 +178,7 @@ class Recordings(ArrayLike):
     def __getitem__(self, key: Any) -> Any:
         key = np.asarray(key) if isinstance(key, ArrayLike | pd.Series) else key
         if isinstance(key, int | np.integer):
-            return Recording.of(self.values[key], self.names, self.clock(int(key)))
+            return Recording._of(self.values[key], self.names, self._clock(int(key)))
         if isinstance(key, tuple) and key and isinstance(key[0], int | np.integer):
             if split_index(key[1:], 2) is not None and np.ndim(key[-1]) == 0:
                 return self[key[0]][key[1:]]
@@ -213,20 +198,20 @@ class Recordings(ArrayLike):
             return items if items is None or isinstance(items, Clock) else items[rows]
 
         parts = ("values", "clocks", "ids", "groups")
-        return self.replace(**{name: pick(getattr(self, name)) for name in parts})
+        return self._replace(**{name: pick(getattr(self, name)) for name in parts})
 
     def _cut(self, channels: Any, steps: slice, names: Names, span: range | None) -> "Recordings":
         reading = self.reading if names.channels == self.names.channels else None
         if isinstance(self.values, list):
-            parts = [Recording.of(x, Names(), self.clock(n)) for n, x in enumerate(self.values)]
+            parts = [Recording._of(x, Names(), self._clock(n)) for n, x in enumerate(self.values)]
             values: Rows = [part.values[channels, steps] for part in parts]
             spans = [range(part.values.shape[1])[steps] for part in parts]
             clocks = [part.clock.between(own) for part, own in zip(parts, spans, strict=True)]
-            cut = self if span is None else self.replace(clocks=clocks)
+            cut = self if span is None else self._replace(clocks=clocks)
         else:
             values = self.values[:, channels, steps]
-            cut = self if span is None else self.map_clocks(lambda clock: clock.between(span))
-        return cut.replace(values=values, names=names, reading=reading)
+            cut = self if span is None else self._map_clocks(lambda clock: clock.between(span))
+        return cut._replace(values=values, names=names, reading=reading)
 
     def _apply(self, function: Callable[..., Any], inputs: Any) -> Any:
         if isinstance(self.values, np.ndarray):
@@ -242,7 +227,7 @@ class Recordings(ArrayLike):
             for number, recording in enumerate(self)
         ]
         values = list(map(np.asarray, results))
-        return self.with_values(values) if isinstance(results[0], Recording) else values
+        return self._with_values(values) if isinstance(results[0], Recording) else values
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if isinstance(self.values, np.ndarray):
@@ -268,16 +253,16 @@ def collect(X: Any, fitted: Names | None = None) -> Recordings:
         return collect([X])
     if isinstance(X, pd.DataFrame):
         if (panel := unpack_panel(X, fitted)) is not None:
-            return _of_series(panel[0]).replace(ids=panel[1])
-        return Recordings.of(as_stack(X), names=Names(columns=as_names(X.columns)), ids=X.index)
+            return _of_series(panel[0])._replace(ids=panel[1])
+        return Recordings._of(as_stack(X), names=Names(columns=as_names(X.columns)), ids=X.index)
     if isinstance(X, pd.Series):
         if X.dtype != object and X.index.dtype.kind in "mM":
             return collect([X])
-        return collect(X.to_numpy(), fitted).replace(ids=X.index)
+        return collect(X.to_numpy(), fitted)._replace(ids=X.index)
     if sparse.issparse(X):
         raise ValueError("X is a sparse matrix; pass series as a dense array or a list of arrays.")
     if not is_listed(X):
-        return Recordings.of(as_stack(X))
+        return Recordings._of(as_stack(X))
     kept = fitted.channels or ()
     recordings = _of_series([unpack(x, f"series {n} of X", kept) for n, x in enumerate(X)])
     columns = {x.names.columns if isinstance(x, Recording) else None for x in X}
@@ -309,7 +294,7 @@ def join(parts: Sequence[Recordings]) -> Recordings:
         keys = [getattr(part, name) for part in parts]
         if all(own is not None for own in keys):
             setattr(joined, name, np.concatenate(keys))
-    return joined.replace(values=joined.to_numpy(), reading=parts[0].reading)
+    return joined._replace(values=joined.to_numpy(), reading=parts[0].reading)
 
 
 def _of_series(series: list[Unpacked]) -> Recordings:
@@ -328,4 +313,4 @@ def _of_series(series: list[Unpacked]) -> Recordings:
         rows.append(values if places is None else values[places])
     if any(own.channels is None for own in series):
         warn_if_unnamed(Names(channels), Names())
-    return Recordings.of(rows, names=Names(channels), clocks=[own.clock for own in series])
+    return Recordings._of(rows, names=Names(channels), clocks=[own.clock for own in series])

@@ -69,10 +69,10 @@ class Schema:
         elif self.names.columns != names.columns:
             warn_of_disorder(names.columns)
         self._check_channels(*rows[0].shape)
-        for _, rate in filter(None, X.compare_rates()):
+        for _, rate in filter(None, X._compare_rates()):
             self.check_rate(rate)
         check_one_rate(X)
-        return X.replace(values=rows, names=names)
+        return X._replace(values=rows, names=names)
 
     def check_rate(self, rate: Rate | None) -> None:
         """Refuse another rate than the model learnt from."""
@@ -112,7 +112,7 @@ def open_for_fit(X: Any, workers: Workers) -> Source:
 
 def check_one_rate(X: Recordings, names: Any = None) -> None:
     """Refuse series at several rates. `names` say what to call each."""
-    usual, odd = X.compare_rates()
+    usual, odd = X._compare_rates()
     if usual is None or odd is None:
         return
     first, second = (f"series {n}" if names is None else names[n] for n, _ in (odd, usual))

@@ -91,7 +91,7 @@ class Source(ABC):
 
     def subset(self, numbers: np.ndarray, workers: Workers) -> "LocalSource":
         """Read the given series into memory. Messages go on calling them by their numbers here."""
-        series = Recordings.of(self.rows(numbers), names=self.names, clocks=Clock(self.rate))
+        series = Recordings._of(self.rows(numbers), names=self.names, clocks=Clock(self.rate))
         return LocalSource(series, workers, numbers.tolist())
 
     def batches(self, numbers: np.ndarray) -> Iterator[np.ndarray]:
@@ -147,7 +147,7 @@ class LocalSource(ChunkedSource):
         self.X, self._workers, self._numbers = X, workers, numbers
         self.n_channels, self.lengths, self.names = X.n_channels, X.lengths, X.names
         self.ids, self.groups, self.reading = X.ids, X.groups, X.reading
-        usual, _ = X.compare_rates()
+        usual, _ = X._compare_rates()
         self.rate = None if usual is None else usual[1]
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
@@ -158,7 +158,7 @@ class LocalSource(ChunkedSource):
 
     def clock(self, number: int) -> Clock:
         """Return the clock of a series."""
-        return self.X.clock(number)
+        return self.X._clock(number)
 
     def subset(self, numbers: np.ndarray, workers: Workers) -> "LocalSource":
         """Return the given series. Messages go on calling them by their numbers here."""
@@ -231,7 +231,7 @@ def _share(function: Callable[..., Any]) -> Any:
 
 
 def _open_block(block: np.ndarray, rows: slice) -> LocalSource:
-    return LocalSource(Recordings.of(as_stack(block)), Workers(), range(rows.start, rows.stop))
+    return LocalSource(Recordings._of(as_stack(block)), Workers(), range(rows.start, rows.stop))
 
 
 def _map_block(function: Callable[[Panel], Any], block: np.ndarray, rows: slice) -> list[Any]:

@@ -56,10 +56,10 @@ class Estimator(BaseEstimator):
 
     def _prepare(self, X: Any) -> Any:
         """Return series as they are to be opened; most estimators take them as they come."""
-        return self.inner._prepare(X) if isinstance(self.inner, Estimator) else X
+        return self._inner._prepare(X) if isinstance(self._inner, Estimator) else X
 
     def _workers(self) -> Workers:
-        return Workers.from_n_jobs(self.core.n_jobs, self.core.verbose)
+        return Workers.from_n_jobs(self._core.n_jobs, self._core.verbose)
 
     def _has_several_targets(self, y: Any) -> bool:
         return len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1
@@ -162,22 +162,16 @@ class Estimator(BaseEstimator):
         return self.is_fitted
 
     @property
-    def inner(self) -> Any:
-        """The estimator that this one wraps, fitted if this one is; or None.
-
-        :meta private:
-        """
+    def _inner(self) -> Any:
+        """The estimator that this one wraps, fitted if this one is; or None."""
         return vars(self).get("estimator_", vars(self).get("estimator"))
 
     @property
-    def core(self) -> Any:
-        """The innermost estimator, which reads the words.
-
-        :meta private:
-        """
-        if self.inner is not None and not isinstance(self.inner, Estimator):
-            raise ValueError(f"estimator must be one of tsdiscrim, not {self.inner!r}.")
-        return self if self.inner is None else self.inner.core
+    def _core(self) -> Any:
+        """The innermost estimator, which reads the words."""
+        if self._inner is not None and not isinstance(self._inner, Estimator):
+            raise ValueError(f"estimator must be one of tsdiscrim, not {self._inner!r}.")
+        return self if self._inner is None else self._inner._core
 
     def layer(self, kind: type[Layer]) -> Layer | None:
         """Return this estimator, or the one within it, that is of some kind.
@@ -186,30 +180,21 @@ class Estimator(BaseEstimator):
         """
         if isinstance(self, kind):
             return self
-        return self.inner.layer(kind) if isinstance(self.inner, Estimator) else None
+        return self._inner.layer(kind) if isinstance(self._inner, Estimator) else None
 
-    def get_fitted_arguments(self) -> dict[str, Any]:
-        """Return the constructor's arguments, as the fit used them.
-
-        :meta private:
-        """
+    def _fitted_arguments(self) -> dict[str, Any]:
+        """Return the constructor's arguments, as the fit used them."""
         return self.get_params()
 
-    def get_schema(self) -> Schema:
-        """Return the channels, names and rate of the training data.
-
-        :meta private:
-        """
+    def _fitted_schema(self) -> Schema:
+        """Return the channels, names and rate of the training data."""
         self.check_is_fitted()
         if vars(self).get("_is_vectorized"):
             raise ValueError("This model has several columns of y; use the one fitted to each.")
         return self._schema
 
-    def set_schema(self, schema: Schema) -> None:
-        """Become a fitted model of such data.
-
-        :meta private:
-        """
+    def _set_schema(self, schema: Schema) -> None:
+        """Become a fitted model of such data."""
         self.n_channels_ = schema.n_channels
         self.channel_names_ = schema.names.channel_list
         self.rate_ = None if schema.rate is None else schema.rate.hertz
@@ -221,8 +206,10 @@ class Estimator(BaseEstimator):
 
     def _open(self, X: Any) -> Source:
         """Wrap series that are to be scored."""
-        return self.get_schema().open(self._prepare(X), self._workers())
+        return self._fitted_schema().open(self._prepare(X), self._workers())
 
     def _open_one(self, x: Any) -> Source:
         """Wrap a single series."""
-        return x if isinstance(x, Source) else self._open(collect_one(x, self.get_schema().names))
+        return (
+            x if isinstance(x, Source) else self._open(collect_one(x, self._fitted_schema().names))
+        )

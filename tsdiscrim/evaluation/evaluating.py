@@ -51,7 +51,7 @@ def evaluate(
     if not isinstance(model, Estimator):
         raise ValueError(f"model must be an estimator of tsdiscrim, not {model!r}.")
     model = model.clone()
-    return judge(model, plan_splits(model, X, y, groups, test, cv), type(model.core).__name__)
+    return judge(model, plan_splits(model, X, y, groups, test, cv), type(model._core).__name__)
 
 
 def judge(model: Any, splits: Splits, name: str, resample: int = 0) -> Any:

@@ -30,7 +30,7 @@ def plan_splits(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> 
     if groups is not None:
         groups = align(groups, X.ids, "groups")
         encode_groups(groups, len(X))
-        X = X.replace(groups=np.asarray(groups).ravel())
+        X = X._replace(groups=np.asarray(groups).ravel())
     splits = Splits(X, _read_targets(model, X, y), has_classes=model.task == "classes")
     if model.task == "classes" and isinstance(splits.y, StepLabels):
         # Of all recordings, as a fold may hold but a sliver of a label.
@@ -93,7 +93,7 @@ def with_test(train: Splits, test: Splits) -> Splits:
         y = np.concatenate([names[own] for names, own in zip(labels, places, strict=True)])
 
     ids = [range(len(own.X)) if own.X.ids is None else own.X.ids for own in parts]
-    X = join([train.X, test.X]).replace(ids=np.array([*ids[0], *ids[1]], object), groups=None)
+    X = join([train.X, test.X])._replace(ids=np.array([*ids[0], *ids[1]], object), groups=None)
     if train.X.groups is not None:
         singly = [f"test series {row}" for row in range(len(test.X))]
         tested = singly if test.X.groups is None else test.X.groups.tolist()
@@ -196,7 +196,7 @@ def _in_stretches(splits: Splits) -> Splits:
             codes.append(own[start:stop])
             offsets.append(start)
     ids = None if splits.X.ids is None else np.repeat(splits.X.ids, N_FOLDS)
-    X = collect(stretches).replace(ids=ids, groups=np.arange(len(stretches)) % N_FOLDS)
+    X = collect(stretches)._replace(ids=ids, groups=np.arange(len(stretches)) % N_FOLDS)
     how = f"cross-validation in {N_FOLDS} folds that each hold out one stretch of every recording"
     return replace(
         splits, X=X, y=StepLabels(steps.labels, codes), how=how, offsets=np.array(offsets)

@@ -37,11 +37,8 @@ class SoundExplanation(Explanation):
     seconds_edges: np.ndarray = field(repr=False)
 
     @classmethod
-    def of_bands(cls, found: Explanation, mel: MelBands) -> "SoundExplanation":
-        """Put the explanation of some bands on axes of hertz and seconds.
-
-        :meta private:
-        """
+    def _of_bands(cls, found: Explanation, mel: MelBands) -> "SoundExplanation":
+        """Put the explanation of some bands on axes of hertz and seconds."""
         is_present = ~np.isnan(found.series)
         shares = is_present / is_present.sum(axis=1, keepdims=True).clip(min=1)
         found = replace(

@@ -109,17 +109,17 @@ def write_c(
 def _program_of(model: Any, length: int | None) -> Program:
     classifier, sliding, sound = model, None, None
     if isinstance(model, Estimator):
-        model.get_schema()  # refuses one that is not fitted
+        model._fitted_schema()  # refuses one that is not fitted
         sliding = model.layer(SlidingClassifier)
         sound = model.layer(SoundClassifier)
-        classifier = model.core
+        classifier = model._core
     if sound is not None or not isinstance(classifier, WordRidge | DiscriminativeVSM):
         raise ValueError(
             "Only WordRidge and DiscriminativeVSM (word-ridge and discriminative-vsm) can be "
             "exported, alone or inside SlidingClassifier; not "
             f"{type(classifier if sound is None else sound).__name__}."
         )
-    views, schema = classifier.views_, classifier.get_schema()
+    views, schema = classifier.views_, classifier._fitted_schema()
     check_precision(views, model.channel_names_)
     window, step = (0, 0) if sliding is None else sliding.windowing
     if length is None:
@@ -133,9 +133,9 @@ def _program_of(model: Any, length: int | None) -> Program:
         step=step,
     )
     linear_model = classifier.coef_, classifier.mean_bag_, classifier.intercept_
-    program = make_program(interface, lift_cuts(views), *linear_model, classifier.get_log_priors())
+    program = make_program(interface, lift_cuts(views), *linear_model, classifier._log_priors)
     decoder = None if sliding is None else sliding.decoder(smooth=True)
-    program = replace(program, ranges=classifier.get_fit().ranges, decoder=decoder)
+    program = replace(program, ranges=classifier._learnt.ranges, decoder=decoder)
     if not len(program.views):
         raise ValueError(
             f"The model has no word with a weight for series of {interface.scored_length} points, "

@@ -125,7 +125,7 @@ def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -
             own = Comparison.of(timeline, splits.y.codes[row], columns)
             events[:] += own.count_events(n_labels)
             proba = timeline.proba[own.stretches]
-            proba = np.where(np.isnan(proba), np.exp(fitted.core.get_log_priors()), proba)
+            proba = np.where(np.isnan(proba), np.exp(fitted._core._log_priors), proba)
             tables.append(_tabulate(row, *own[:4], proba, columns))
         return pd.concat(tables)
 

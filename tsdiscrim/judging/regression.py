@@ -74,16 +74,16 @@ def judge_regressor(
     """Fit and test a regressor on each split."""
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        source = fitted.get_schema().open(splits.X[rows], Workers())
+        source = fitted._fitted_schema().open(splits.X[rows], Workers())
         truth = splits.y[rows]
-        if fitted is not fitted.core:
+        if fitted is not fitted._core:
             source, truth = fitted.with_targets(source, truth)
             rows = rows[source.owners]
-        assessment = fitted.core.assess(source).warn()
-        low, high = fitted.core.bound(assessment, COVERAGE).T
+        assessment = fitted._core.assess(source).warn()
+        low, high = fitted._core.bound(assessment, COVERAGE).T
         columns = {"row": rows, "true": truth, "prediction": assessment.scores[:, 0]}
         more = {"low": low, "high": high, "answered": assessment.is_answered}
-        return pd.DataFrame(columns | more | {"mean": fitted.core.fit_.mean})
+        return pd.DataFrame(columns | more | {"mean": fitted._core.fit_.mean})
 
     table = run_folds(model, splits, resample, test).table
     table["row"] = splits.places(table["row"].to_numpy())

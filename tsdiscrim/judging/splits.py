@@ -68,7 +68,7 @@ class Splits:
             digest.update(np.where(np.isnan(series), np.inf, series + 0.0).astype("<f8").tobytes())
         groups = [] if self.groups is None else [self.groups]
         steps = self.y.codes if isinstance(self.y, StepLabels) else []
-        breaks = [self.X.clock(row).breaks for row in range(len(self.X))]
+        breaks = [self.X._clock(row).breaks for row in range(len(self.X))]
         for numbers in [*groups, *steps, *breaks]:
             digest.update(numbers.astype("<i8").tobytes())
         return "h" + digest.hexdigest()[:16]

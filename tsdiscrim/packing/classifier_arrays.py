@@ -109,7 +109,7 @@ def _pack_discriminative_vsm(model: DiscriminativeVSM) -> Arrays:
         **pack_views(model.views_, model.mean_bag_, model.novelty_),
         "counts": model.table_.counts,
         "view_weights": model.view_weights_,
-        "intercept": model.get_fit().intercept,
+        "intercept": model._learnt.intercept,
         **({} if model.class_mixing_ is None else {"mixing": model.class_mixing_}),
     }
 
@@ -134,7 +134,7 @@ def _unpack_discriminative_vsm(stored: Stored, model: DiscriminativeVSM) -> Fit:
 def _pack_word_ridge(model: WordRidge) -> Arrays:
     weights = {
         "coef": model.coef_,
-        "intercept": model.get_fit().intercept,
+        "intercept": model._learnt.intercept,
         "penalty": model.penalty_,
     }
     return (
@@ -164,7 +164,7 @@ def _pack_vlwea(model: VLWEA) -> Arrays:
         "windows": model.windows_["window"].to_numpy(),
         "summary": model.windows_[["cv_accuracy", "threshold", "n_words"]].to_numpy(float),
         "coef": model.coef_,
-        "intercept": model.get_fit().intercept,
+        "intercept": model._learnt.intercept,
     }
     for number, dictionary in enumerate(model.dictionaries_):
         sfa = dictionary.symbolizer

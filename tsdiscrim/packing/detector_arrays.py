@@ -61,4 +61,4 @@ def unpack_detector(archive: ArrayArchive, schema: Schema, model: WordDetector) 
     threshold = float(archive.read_finite("threshold", float))
     if min(threshold, scales.min(), limits.reaches.min(), usual[:, 1].min(initial=1)) <= 0:
         raise ValueError("a threshold or a scale is not positive")
-    model.set_baseline(schema, Baseline(levels, scales, spans, usual, threshold, limits))
+    model._set_baseline(schema, Baseline(levels, scales, spans, usual, threshold, limits))

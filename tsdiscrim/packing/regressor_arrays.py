@@ -52,4 +52,4 @@ def unpack_regressor(archive: ArrayArchive, schema: Schema, model: WordRegressor
         quantiles=quantiles,
         errors=errors,
     )
-    model.set_fit(schema, fit, unpack_ranges(archive, schema.n_channels))
+    model._set_fit(schema, fit, unpack_ranges(archive, schema.n_channels))

@@ -115,4 +115,4 @@ def read_frame(frame: pd.DataFrame, options: FileOptions, expected: Expected) ->
         pad([np.array([] if c is None else c, float) for c in row]) for row in channels.to_numpy()
     ]
     names = Names(channels=as_names(channels.columns))
-    return replace(reading, X=reading.X.replace(values=without_padding(series), names=names))
+    return replace(reading, X=reading.X._replace(values=without_padding(series), names=names))

@@ -56,7 +56,7 @@ def _assemble_wide(
         names = Names(channels=as_names(part[0] for part in firsts if part))
 
     rows = without_padding(samples.reshape(len(samples), layout.n_interleaved, -1))
-    reading = Reading(Recordings.of(rows, names=names), layout=layout)
+    reading = Reading(Recordings._of(rows, names=names), layout=layout)
     needs_labels = needs_labels or bool(options.labelled)
     # A column of labels that is still to be filled in is no obstacle to predicting.
     is_wanted = label_at is not None and options.labelled is not False
@@ -134,13 +134,13 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     names = Names(channels=_as_names(_headings(table, layout.samples)))
     # With a clock, missing values at the end are time steps too: a sensor has died.
-    X = Recordings.of(without_padding(parts) if stamps is None else stack(parts), names=names)
+    X = Recordings._of(without_padding(parts) if stamps is None else stack(parts), names=names)
     if stamps is not None:
         X.clocks = measure_clocks(stamps, edges, table.lines[order])
     elif ids is None and not options.captures:
         X.clocks = Clock(breaks=np.array(_capture_breaks(table), np.int64))
     if table.rate and X.rate is None and options.rate is None:
-        X = X.map_clocks(lambda clock: clock.at_rate(table.rate or 1, "it"))
+        X = X._map_clocks(lambda clock: clock.at_rate(table.rate or 1, "it"))
     reading = Reading(X, layout=layout)
     reading = reading if ids is None else reading.with_keys("ids", ids, "")
     return _with_keys(reading, table, order, edges, options)

@@ -138,8 +138,8 @@ def _join(paths: list[Path], found: list[Reading]) -> Reading:
                 f"{path} has no header, unlike {named}, so its channels cannot be matched; add one"
             )
         rows.append(series if order is None else series[order])
-    clocks = [own.X.clock(0) for own in found]
-    X = Recordings.of(stack(rows), names=Names(first.X.names.channels), clocks=clocks)
+    clocks = [own.X._clock(0) for own in found]
+    X = Recordings._of(stack(rows), names=Names(first.X.names.channels), clocks=clocks)
     if all(own.X.groups is not None for own in found):
         X.groups = np.concatenate([own.X.groups for own in found])
     return Reading(X, layout=first.layout, origins=first.origins)

@@ -63,7 +63,7 @@ def label_steps(
     codes, unit = [], ""
     for number, (own, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
         name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
-        clock = reading.X.clock(number)
+        clock = reading.X._clock(number)
         times, unit = _times(clock.stamps, length, intervals, clock.hertz, options)
         if (
             clock.stamps

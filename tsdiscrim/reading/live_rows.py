@@ -150,7 +150,7 @@ class LiveRows:
         clock = Clock(Rate(1 / rate) if rate else None)
         if self._time is not None:
             clock = Clock(stamps=self._parse_times(list(stamps))).as_spelt()
-        return Recording.of(values, Names(tuple(self._expected.names) or None), clock)
+        return Recording._of(values, Names(tuple(self._expected.names) or None), clock)
 
 
 def _numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]]:

@@ -48,7 +48,7 @@ def read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
     def state(clock: Clock) -> Clock:
         return clock if expected.sound and clock.hertz else clock.at_rate(rate, str(path))
 
-    return replace(reading, X=reading.X.map_clocks(state))
+    return replace(reading, X=reading.X._map_clocks(state))
 
 
 def _is_partitioned(folder: Path) -> bool:

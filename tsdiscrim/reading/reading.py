@@ -36,7 +36,7 @@ class Reading:
     def of(cls, series: Any, spellings: Sequence[str] | None, origin: str) -> "Reading":
         """Wrap (channel, time) arrays, and their labels if they have any."""
         labels = np.array(spellings, object) if spellings else None
-        return cls(Recordings.of(without_padding(series)), labels, origins={"labels": origin})
+        return cls(Recordings._of(without_padding(series)), labels, origins={"labels": origin})
 
     def with_labels(self, labels: Any, origin: str, first_change: str = "") -> "Reading":
         """Return the series with other labels."""
@@ -56,7 +56,7 @@ class Reading:
 
     def with_keys(self, name: str, keys: Sequence[str], origin: str) -> "Reading":
         """Return the series with other "ids" or "groups"."""
-        X = self.X.replace(**{name: np.array(keys, object)})
+        X = self.X._replace(**{name: np.array(keys, object)})
         return replace(self, X=X, origins=self.origins | {name: origin})
 
     @property

@@ -188,13 +188,13 @@ def read_file(
             [old for old, new in options.rename_labels.items() if old == new],
         )
 
-    usual, _ = reading.X.compare_rates()
+    usual, _ = reading.X._compare_rates()
     values = ((name, getattr(options, name)) for name in SAVING + MEANING)
     form = {name: value for name, value in values if value not in (None, (), {})}
     layout = replace(reading.layout, rate=usual and usual[1], form=form)
     keys = {name: getattr(reading.X, name) for name in ("ids", "groups")}
     typed = {name: as_values(own) for name, own in keys.items() if own is not None}
-    return replace(reading, X=reading.X.replace(**typed, reading=layout.to_json()), layout=layout)
+    return replace(reading, X=reading.X._replace(**typed, reading=layout.to_json()), layout=layout)
 
 
 def _without_missing(reading: Reading, options: FileOptions) -> Reading:
@@ -202,7 +202,7 @@ def _without_missing(reading: Reading, options: FileOptions) -> Reading:
     if not (numbers := missing_numbers(options.missing)):
         return reading
     rows = [np.where(np.isin(series, numbers), np.nan, series) for series in reading.X.values]
-    return replace(reading, X=reading.X.replace(values=stack(rows)))
+    return replace(reading, X=reading.X._replace(values=stack(rows)))
 
 
 def _query_constant_channels(reading: Reading, options: FileOptions) -> None:
@@ -238,16 +238,16 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
     elif options.resample is not None:
         X = X.resample(options.resample)
     check_one_rate(X, reading.paths or [f"series {number}" for number in range(len(X))])
-    if not (changed := [n for n in range(len(X)) if X.clock(n).order is not None]):
+    if not (changed := [n for n in range(len(X)) if X._clock(n).order is not None]):
         return replace(reading, X=X)
 
     labels = reading.labels
     if reading.first_change:
-        orders = (X.clock(number).order for number in range(len(X)))
+        orders = (X._clock(number).order for number in range(len(X)))
         pairs = zip(reading.steps.codes, orders, strict=True)
         codes = [own if order is None else own.take(order, mode="clip") for own, order in pairs]
         labels = StepLabels(reading.spellings, codes)
-    rates = ", ".join(sorted({f"{given.clock(number).hertz or 0:g}" for number in changed}))
+    rates = ", ".join(sorted({f"{given._clock(number).hertz or 0:g}" for number in changed}))
     names = [Path(name).name for name in reading.paths or [str(path)]]
     what = (
         names[changed[0] % len(names)]
@@ -255,7 +255,7 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
         else f"{len(changed)} files"
     )
     origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
-    X = X.map_clocks(lambda clock: replace(clock, order=None, n_given=0))
+    X = X._map_clocks(lambda clock: replace(clock, order=None, n_given=0))
     return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
 
 

@@ -31,7 +31,7 @@ class Regressor(Estimator, BaseRegressor):
         They come from held-out errors, of whole groups if there are any. For a series that is
         `unanswered`, they hold that share of the training targets.
         """
-        return self.core.bound(self.assess(X).warn(), coverage)
+        return self._core.bound(self.assess(X).warn(), coverage)
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"

@@ -78,15 +78,12 @@ class SlidingRegressor(Regressor):
         groups = owners if groups is None else encode_groups(groups, source.n_series)[owners]
         if len(np.unique(groups)) < 2:  # stretches of it are all that can be held out
             groups = np.arange(len(owners)) * N_FOLDS // len(owners)
-        self.set_estimator(self.estimator.clone().fit(windows, numbers, groups))
+        self._set_estimator(self.estimator.clone().fit(windows, numbers, groups))
 
-    def set_estimator(self, fitted: WordRegressor) -> None:
-        """Become the fitted regressor, be it from training or from a file.
-
-        :meta private:
-        """
+    def _set_estimator(self, fitted: WordRegressor) -> None:
+        """Become the fitted regressor, be it from training or from a file."""
         self.estimator_ = fitted
-        self.set_schema(fitted.get_schema())
+        self._set_schema(fitted._fitted_schema())
 
     def with_targets(self, source: Source, y: Any) -> tuple[WindowSource, np.ndarray]:
         """Return the windows whose last step has a number, and those numbers.
@@ -120,7 +117,7 @@ class SlidingRegressor(Regressor):
 
     def stream(self) -> NumberStream:
         """Start predicting while a recording arrives."""
-        input_check = InputCheck(self.get_schema(), self._prepare)
+        input_check = InputCheck(self._fitted_schema(), self._prepare)
         tabulate = partial(_tabulate, self.estimator_, DriftMonitor(self.estimator_.assess))
         return NumberStream(tabulate, input_check, Windowing.checked(self.window, self.step))
 
@@ -130,14 +127,14 @@ class SlidingRegressor(Regressor):
 
         source = self._open_one(x)
         truth = None if y is None else number_steps([y], source)[0]
-        shown = Recording.of(source.in_memory()[0], self.get_schema().names, source.clock(0))
+        shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
         return plot_numbers(shown, self.timeline(source), truth, rate or shown.rate or self.rate_)
 
     def explain(self, x: Any, start: Any = 0, stop: Any = None) -> Explanation:
         """Explain the last window in ``x[..., start:stop]``, whose ends are steps or times."""
         windowing = Windowing.checked(self.window, self.step)
         windows = windowing.cut_between(self._open_one(x), self._workers(), start, stop)
-        return self.estimator_.explain_window(windows.only(slice(-1, None)))
+        return self.estimator_._explain_windows(windows.only(slice(-1, None)))
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"

@@ -97,15 +97,12 @@ class WordRegressor(Regressor):
         groups = None if groups is None else encode_groups(groups, len(numbers))
         rng = make_generator(self.random_state)
         fit = fit_numbers(source, numbers, groups, n_views, self.n_candidates, rng, self._workers())
-        self.set_fit(Schema.of(source), fit, Ranges.fit(source) if self.check_range else None)
+        self._set_fit(Schema.of(source), fit, Ranges.fit(source) if self.check_range else None)
 
-    def set_fit(self, schema: Schema, fit: NumberFit, ranges: Ranges | None) -> None:
-        """Become the fitted regressor, be it from training or from a file.
-
-        :meta private:
-        """
+    def _set_fit(self, schema: Schema, fit: NumberFit, ranges: Ranges | None) -> None:
+        """Become the fitted regressor, be it from training or from a file."""
         self.fit_, self.ranges_, self.views_ = fit, ranges, fit.views
-        self.set_schema(schema)
+        self._set_schema(schema)
 
     def _assess(self, source: Source) -> Assessment:
         fit = self.fit_
@@ -142,17 +139,14 @@ class WordRegressor(Regressor):
 
         Its `score` is the prediction, in the target's units, and its `label` is None.
         """
-        return self.explain_window(WindowSource.whole(self._open_one(x)))
+        return self._explain_windows(WindowSource.whole(self._open_one(x)))
 
-    def explain_window(self, window: WindowSource) -> Explanation:
-        """Explain one window of a series, in that series' own positions.
-
-        :meta private:
-        """
+    def _explain_windows(self, window: WindowSource) -> Explanation:
+        """Explain one window of a series, in that series' own positions."""
         assessment = self._assess(window).warn()
         number = float(assessment.scores[0, 0])
         is_answered = bool(assessment.is_answered[0])
-        return explain_number(self.fit_, window, number, is_answered, self.get_schema())
+        return explain_number(self.fit_, window, number, is_answered, self._fitted_schema())
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

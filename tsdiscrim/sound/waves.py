@@ -25,11 +25,11 @@ def as_waves(X: Any, rate: float | None) -> Any:
         return X.mean(axis=1, keepdims=True) if X.ndim == 3 else X
     if is_listed(X):  # mono and stereo may be mixed
         parts = (unpack(x, f"series {number} of X") for number, x in enumerate(X))
-        X = [Recording.of(mix_down(values), Names(), clock) for values, _, clock in parts]
+        X = [Recording._of(mix_down(values), Names(), clock) for values, _, clock in parts]
     sounds = collect(X)
     rows = sounds.values
     mixed = mix_down(rows) if isinstance(rows, np.ndarray) else list(map(mix_down, rows))
-    sounds = sounds.replace(values=mixed, names=Names())
+    sounds = sounds._replace(values=mixed, names=Names())
     return _at_one_rate(_without_calendars(sounds), rate)
 
 
@@ -48,14 +48,14 @@ def mix_down(waves: np.ndarray) -> np.ndarray:
 
 def _without_calendars(sounds: Recordings) -> Recordings:
     """Drop an index of days or hours: in a sound it can only number the samples."""
-    clocks = [sounds.clock(number) for number in range(len(sounds))]
+    clocks = [sounds._clock(number) for number in range(len(sounds))]
     if all(clock.hertz and clock.hertz < 1 for clock in clocks):
-        return sounds.replace(clocks=[Clock() for _ in clocks])
+        return sounds._replace(clocks=[Clock() for _ in clocks])
     return sounds
 
 
 def _at_one_rate(sounds: Recordings, rate: float | None) -> Recordings:
-    rates = [sounds.clock(number).hertz for number in range(len(sounds))]
+    rates = [sounds._clock(number).hertz for number in range(len(sounds))]
     counts = Counter(filter(None, rates))
     if not counts:
         return sounds
@@ -72,4 +72,4 @@ def _at_one_rate(sounds: Recordings, rate: float | None) -> Recordings:
             InputWarning,
         )
     waves = [x.resample(target) if own else x for x, own in zip(sounds, rates, strict=True)]
-    return sounds.replace(values=[x.values for x in waves], clocks=[x.clock for x in waves])
+    return sounds._replace(values=[x.values for x in waves], clocks=[x.clock for x in waves])

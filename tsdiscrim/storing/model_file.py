@@ -45,27 +45,27 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     """
     if not isinstance(model, Estimator):
         raise ValueError(f"Only a model of tsdiscrim can be saved, not {type(model).__name__}.")
-    model.get_schema()  # refuses one that is not fitted
+    model._fitted_schema()  # refuses one that is not fitted
     extra: dict[str, Any] = {}
     if type(model) is WordDetector:
         core, arrays = model, pack_detector(model)
     elif type(model) in (WordRegressor, SlidingRegressor):
-        core, arrays = model.core, pack_regressor(model.core)
+        core, arrays = model._core, pack_regressor(model._core)
         extra["sliding"] = None if model is core else {"window": model.window, "step": model.step}
     else:
         core, extra, arrays = _pack_classifier(model)
-    schema = core.get_schema()
+    schema = core._fitted_schema()
     header = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "written_by": __version__,
         "model": type(core).__name__,
-        "parameters": {k: _as_pairs(v) for k, v in core.get_fitted_arguments().items()},
+        "parameters": {k: _as_pairs(v) for k, v in core._fitted_arguments().items()},
         "n_channels": schema.n_channels,
         "channel_names": schema.names.channels,
         "column_names": schema.names.columns,
         "rate": schema.rate,
-        "reading": model.get_schema().reading,
+        "reading": model._fitted_schema().reading,
         "longest": schema.longest,
         **extra,
     }
@@ -78,7 +78,7 @@ def _pack_classifier(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
     """Return the innermost estimator, what the header must add, and the arrays."""
     sliding = model.layer(SlidingClassifier)
     sound = model.layer(SoundClassifier)
-    classifier = model.core
+    classifier = model._core
     name = type(classifier).__name__
     if name not in CODECS or type(classifier) is not CODECS[name].classifier:
         raise ValueError(
@@ -100,7 +100,7 @@ def _pack_classifier(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
     arrays = {
         "class_sizes": model.class_sizes_,
         **CODECS[name].pack(classifier),
-        **pack_ranges(classifier.get_fit().ranges),
+        **pack_ranges(classifier._learnt.ranges),
     }
     if sliding is not None and sliding.moves_ is not None:
         arrays["moves"] = sliding.moves_
@@ -152,7 +152,7 @@ def _load_regressor(
         return model
     Windowing.checked(**header["sliding"])
     sliding = SlidingRegressor(model.clone(), **header["sliding"])
-    sliding.set_estimator(model)
+    sliding._set_estimator(model)
     return sliding
 
 
@@ -163,12 +163,12 @@ def _load_classifier(
     labels, sizes = _read_classes(archive, header)
     model: Any = codec.classifier(**parameters)
     fit = codec.unpack(Stored(archive, header["version"], schema, sizes), model)
-    model.set_fit(
+    model._set_fit(
         schema, labels, sizes, fit._replace(ranges=unpack_ranges(archive, schema.n_channels))
     )
     if header.get("sound") is not None:
         sound = SoundClassifier(model.clone(), **header["sound"])
-        sound.set_estimator(model, header["sound"]["rate"])
+        sound._set_estimator(model, header["sound"]["rate"])
         model = sound
     if header["sliding"] is None:
         return model
@@ -177,7 +177,7 @@ def _load_classifier(
     moves = archive.read_optional("moves", float, model.n_classes_, model.n_classes_)
     if moves is not None and moves.min() <= 0:
         raise ValueError("a move between classes has no probability above 0")
-    sliding.set_estimator(model, moves, bool(header.get("has_changes")))
+    sliding._set_estimator(model, moves, bool(header.get("has_changes")))
     return sliding
 
 

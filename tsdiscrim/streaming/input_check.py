@@ -43,9 +43,9 @@ class InputCheck:
         if not self._is_first and self._clock is None and self._is_plain_step(samples):
             return [Block(samples.reshape(-1, 1))]
         X = self._prepare(collect_one(self._as_series(samples), Names(self.schema.names.channels)))
-        clock = X.clock(0)
+        clock = X._clock(0)
         # A few stamps may be those of one packet, so the rate is judged by all recent ones.
-        X = self.schema.conform(X if clock.stamps is None else X.replace(clocks=NO_CLOCK))
+        X = self.schema.conform(X if clock.stamps is None else X._replace(clocks=NO_CLOCK))
         (values,) = X.values
         check_values(values, 0)
         if not values.size:
