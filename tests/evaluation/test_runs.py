@@ -9,6 +9,7 @@ from sklearn import metrics
 
 from tests.problems import planted
 from tsdiscrim import Recordings, WordRidge
+from tsdiscrim.data.targets import Kind, Targets
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies, read_results
 from tsdiscrim.evaluation.runs import Run, execute, load_archive_splits, run_all
 from tsdiscrim.evaluation.specs import specify
@@ -16,7 +17,7 @@ from tsdiscrim.judging.splits import Splits
 
 X, y = planted(50, n_classes=3)
 X = (X + np.random.default_rng(0).normal(scale=2, size=X.shape))[:, None]
-DATASET = Splits(Recordings(X), y, n_train=19)
+DATASET = Splits(Recordings(X), Targets(Kind.LABELS, y, np.unique(y)), n_train=19)
 
 
 def runs(n_resamples, n_views=8):

@@ -10,7 +10,7 @@ from sktime.detection.base import BaseDetector
 
 from tsdiscrim.alarms.baseline import Baseline, fit_baseline
 from tsdiscrim.alarms.blocks import HOP
-from tsdiscrim.alarms.faults import mark_faults
+from tsdiscrim.alarms.faults import read_faults
 from tsdiscrim.alarms.monitor import Monitor
 from tsdiscrim.alarms.stream import AlarmStream, tabulate_alarms
 from tsdiscrim.data.names import Names
@@ -20,6 +20,7 @@ from tsdiscrim.data.recordings import collect_one
 from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.arrays import run_starts
@@ -131,20 +132,20 @@ class WordDetector(Estimator, BaseDetector):
     def _workers(self) -> Workers:
         return Workers()
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        return read_faults(y, source, self.background)
+
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
         self._check_sensitivity()
         n_views = check_integer("n_views", self.n_views, 1, _MOST_VIEWS)
-        faults = None if y is None else mark_faults(y, source, self.background).codes
+        faults = targets.values
         segments = []
         for number, recording in enumerate(source.in_memory()):
             check_values(recording, number)
             edges = source.clock(number).edges(0, used_length(recording))
-            if faults is not None:
-                edges = np.union1d(edges, run_starts(faults[number][: edges[-1]])).tolist()
+            edges = np.union1d(edges, run_starts(faults[number][: edges[-1]])).tolist()
             spans = (span for span in pairwise(edges) if span[0] < span[1])
-            segments += [
-                recording[:, a:b] for a, b in spans if faults is None or not faults[number][a]
-            ]
+            segments += [recording[:, a:b] for a, b in spans if not faults[number][a]]
         self._set_baseline(
             Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
         )

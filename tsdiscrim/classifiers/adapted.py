@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsdiscrim.classifiers.base import Fit, WordClassifier
-from tsdiscrim.data.labels import class_weights, encode_labels
+from tsdiscrim.data.labels import class_weights
 from tsdiscrim.data.sampling import stratified_order
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.fitting.adapting import LEAST_JUDGED, ClassMeans, fit_change
 from tsdiscrim.fitting.selection import sample_size
 from tsdiscrim.support.checks import check_table_size
@@ -32,12 +33,12 @@ class Adaptation(NamedTuple):
 
 
 def adapt_words(
-    model: WordClassifier, source: Source, y: Any, workers: Workers
+    model: WordClassifier, source: Source, targets: Targets, workers: Workers
 ) -> tuple[Any, Adaptation]:
     """Return a new fitted model. The views stay, and so old series' words mean what they did."""
     fit, class_means = model._learnt, _class_means_of(model)
     views, mean_bag = fit.attributes["views_"], fit.attributes["mean_bag_"]
-    labels, places, classes = _join_labels(model.classes_, y, source.n_series)
+    labels, places, classes = _join_labels(model.classes_, targets)
     check_table_size(len(labels), views.n_columns)
     sizes = np.bincount(classes, minlength=len(labels))
     sizes[places] += model.class_sizes_
@@ -121,9 +122,9 @@ def _class_means_of(model: WordClassifier) -> ClassMeans:
     return class_means
 
 
-def _join_labels(known: np.ndarray, y: Any, n_series: int) -> tuple[np.ndarray, ...]:
+def _join_labels(known: np.ndarray, targets: Targets) -> tuple[np.ndarray, ...]:
     """Return all labels in order, and the places among them of the known ones and the examples'."""
-    given, classes = encode_labels(y, n_series)
+    given, classes = targets.classes()
     if (known.dtype.kind in "biuf") != (given.dtype.kind in "biuf"):
         raise ValueError(
             f"The model's classes are {listed(known.tolist())}, so labels such as "

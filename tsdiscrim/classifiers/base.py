@@ -10,12 +10,10 @@ from scipy.special import softmax
 from sklearn.utils.metaestimators import available_if
 
 from tsdiscrim.classifiers.classifier import Classifier
-from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import (
     FOR_NUMBERS,
     FitTargets,
     class_weights,
-    encode_labels,
     look_measured,
     make_targets,
     usable_groups,
@@ -23,6 +21,7 @@ from tsdiscrim.data.labels import (
 from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.attribution import Scorer, attribute, mean_spectra, strongest_words
@@ -49,7 +48,7 @@ class Fit(NamedTuple):
     intercept: np.ndarray
     """Before any class weights."""
     attributes: dict[str, Any]
-    """The fitted attributes that are its own."""
+    """The fitted attributes that only this kind of classifier has."""
     held_out: HeldOut | None = None
     """Only straight from training."""
     ranges: Ranges | None = None
@@ -72,8 +71,8 @@ class WordClassifier(Classifier):
         """Check the parameters, and carry out the method."""
         raise NotImplementedError
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
-        labels, classes = encode_labels(y, source.n_series)
+    def _train(self, source: Source, given: Targets, groups: Any) -> None:
+        labels, classes = given.classes()
         groups = usable_groups(classes, source.groups) if groups is None else groups
         targets = make_targets(labels, classes, groups)
         weights = class_weights(self.class_weight, labels, targets.sizes)  # before the long work
@@ -261,13 +260,13 @@ class WordClassifier(Classifier):
         """Draw a class's top k words, each on a series of that class from (X, y) or its spectrum.
 
         Needs the `plot` extra. `axes`, if given, are k axes to draw on. With `rate`, or the
-        model's own, the axes are in seconds and hertz.
+        rate of the training data, the axes are in seconds and hertz.
         """
         from tsdiscrim.explanation.plots import plot_patterns
 
         index = self._class_index(label)
         source = self._open(X)
-        labels, classes = encode_labels(align(y, source.ids, "y"), source.n_series)
+        labels, classes = self._read_targets(y, source).classes()
         rows = np.flatnonzero((labels == self.classes_[index])[classes])[:_MAX_EXAMPLES]
         # Some words are in none of the examples, so try more than k.
         columns, _ = top_columns(self.coef_, index, 20 * check_integer("k", k, 1, 100))

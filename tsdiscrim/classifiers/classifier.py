@@ -12,8 +12,8 @@ from sklearn.utils import ClassifierTags, Tags
 from sktime.classification.base import BaseClassifier
 
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets, read_labels
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.support.threads import serial_blas
 
@@ -24,6 +24,9 @@ class Classifier(Estimator, BaseClassifier):
     """An estimator with a score for each class."""
 
     _tags: ClassVar[dict[str, Any]] = {"capability:predict_proba": True}
+
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        return read_labels(y, source)
 
     def _scores(self, source: Source) -> np.ndarray:
         """Return the (series, class) scores whose softmax are the probabilities."""
@@ -71,9 +74,9 @@ class Classifier(Estimator, BaseClassifier):
         """
         source = self._open(X)
         with serial_blas():
-            return self._adapted(source, align(y, source.ids, "y"))
+            return self._adapted(source, self._read_training_targets(y, source))
 
-    def _adapted(self, source: Source, y: Any) -> Self:
+    def _adapted(self, source: Source, targets: Targets) -> Self:
         raise ValueError(
             f"{type(self).__name__} cannot adapt. Fit a WordRidge (--model word-ridge), which can; "
             "or fit this model again, on the old series and the new together."
@@ -114,9 +117,9 @@ class Classifier(Estimator, BaseClassifier):
         columns = pd.DataFrame(y)
         parts = {
             name: pd.DataFrame(
-                getattr(self, method)(X, own.to_numpy(), cv, False, groups), columns.index
+                getattr(self, method)(X, column.to_numpy(), cv, False, groups), columns.index
             )
-            for name, own in columns.items()
+            for name, column in columns.items()
         }
         joined = pd.concat(parts, axis=1)
         joined = joined.droplevel(1, axis=1) if method == "fit_predict" else joined
@@ -134,13 +137,14 @@ class Classifier(Estimator, BaseClassifier):
         workers = self._workers()
         source = self._open_for_fit(X)
         groups = source.groups if groups is None else groups
-        labels, classes = encode_labels(align(y, source.ids, "y"), source.n_series)
+        targets = read_labels(y, source)
+        labels, classes = targets.labels, targets.values
         known = None if groups is None else np.asarray(align(groups, source.ids, "groups"))
         proba = np.full((len(classes), len(labels)), np.nan)
         for train, test in _as_splitter(cv, self, groups).split(classes, classes, known):
             train_groups = None if known is None else known[train]
             fitted = self.clone()
-            fitted.fit(source.subset(train, workers), labels[classes[train]], train_groups)
+            fitted.fit(source.subset(train, workers), targets[train], train_groups)
             proba[test] = 0
             columns = np.searchsorted(labels, fitted.classes_)
             proba[np.ix_(test, columns)] = fitted.predict_proba(source.subset(test, workers))

@@ -18,12 +18,12 @@ from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels, has_steps
+from tsdiscrim.data.targets import Targets, read_step_labels
 from tsdiscrim.data.windows import (
     Windowing,
     WindowSource,
     check_events_fit,
     group_windows,
-    label_windows,
 )
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.events.paths import extend_transitions, learn_transitions
@@ -111,20 +111,24 @@ class SlidingClassifier(Classifier):
         self.step = step
         super().__init__()
 
-    def _label(self, source: Source, y: Any) -> tuple[WindowSource, np.ndarray, StepLabels]:
-        """Return the windows that are mostly labelled, their codes, and the labels of the steps."""
-        windows = Windowing.checked(self.window, self.step).cut(source, self._workers())
-        steps = StepLabels.of(y, source)
-        classes = label_windows(windows, steps)
-        if not (is_labelled := classes != UNLABELLED).any():
-            raise ValueError(f"No window of {self.window} points is mostly labelled; shorten it.")
-        if not steps.is_part:
-            check_events_fit(steps, classes, self.window)
-        return windows.only(is_labelled), classes[is_labelled], steps
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        return read_step_labels(y, source)
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
-        windows, classes, steps = self._label(source, y)
-        labels = steps.labels
+    def _read_training_targets(self, y: Any, source: Source) -> Targets:
+        targets = self._read_targets(y, source)
+        _, of_windows = self._label(source, targets)
+        steps = StepLabels(targets.labels, targets.steps(source.lengths))
+        check_events_fit(steps, of_windows.values, self.window)
+        return targets
+
+    def _label(self, source: Source, targets: Targets) -> tuple[WindowSource, Targets]:
+        windows = Windowing.checked(self.window, self.step).cut(source, self._workers())
+        return targets.of_windows(windows)
+
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
+        windows, of_windows = self._label(source, targets)
+        labels, classes = targets.labels, of_windows.values
+        steps = StepLabels(labels, targets.steps(source.lengths))
         groups = source.groups if groups is None else groups
         if source.lengths.max() < self.window:
             warn(
@@ -137,13 +141,12 @@ class SlidingClassifier(Classifier):
         learnt = labels[np.unique(classes)]
         transitions = learn_transitions(steps.among(learnt), len(learnt), self.windowing.step)
         has_changes = steps.has_changes()
-        del steps  # a byte for each time step, which the fit can use
-        fitted = self.estimator.clone().fit(windows, labels[classes], groups)
+        fitted = self.estimator.clone().fit(windows, of_windows, groups)
         self._set_estimator(fitted, transitions, has_changes)
 
-    def _adapted(self, source: Source, y: Any) -> Self:
-        windows, classes, steps = self._label(source, y)
-        fitted = self.estimator_.adapt(windows, steps.labels[classes])
+    def _adapted(self, source: Source, targets: Targets) -> Self:
+        fitted = self.estimator_._adapted(*self._label(source, targets))
+        steps = StepLabels(targets.labels, targets.steps(source.lengths))
         transitions = self.moves_
         if transitions is not None:
             transitions = extend_transitions(

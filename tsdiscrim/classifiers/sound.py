@@ -15,6 +15,7 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.sound import SoundExplanation
@@ -84,7 +85,7 @@ class SoundClassifier(Classifier):
         self.n_bands = n_bands
         super().__init__()
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
         rate = self.rate or (source.rate and source.rate.hertz)
         if rate is None:
             raise ValueError("These waves do not know their rate, so rate must be given (--rate).")
@@ -95,7 +96,7 @@ class SoundClassifier(Classifier):
                 f"{mel.frame} at a rate of {rate:g}."
             )
         bands = BandSource(source, mel, self._workers())
-        self._set_estimator(self.estimator.clone().fit(bands, y, groups), rate)
+        self._set_estimator(self.estimator.clone().fit(bands, targets, groups), rate)
 
     def _set_estimator(self, fitted: WordClassifier, rate: float) -> None:
         """Become the fitted classifier, be it from training or from a file."""
@@ -113,9 +114,11 @@ class SoundClassifier(Classifier):
     def _assess(self, source: Source) -> Assessment:
         return self.estimator_.assess(self.bands(source))
 
-    def _adapted(self, source: Source, y: Any) -> Self:
+    def _adapted(self, source: Source, targets: Targets) -> Self:
         adapted = self.clone()
-        adapted._set_estimator(self.estimator_.adapt(self.bands(source), y), self._mel.rate)
+        adapted._set_estimator(
+            self.estimator_._adapted(self.bands(source), targets), self._mel.rate
+        )
         return adapted
 
     def bands(self, X: Any) -> BandSource:

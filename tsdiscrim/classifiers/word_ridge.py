@@ -9,6 +9,7 @@ from tsdiscrim.classifiers.base import Fit, WordClassifier
 from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.sampling import draw_sample, hold_out, make_generator
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.fitting.adapting import ClassMeans
 from tsdiscrim.fitting.false_alarms import HeldOut
 from tsdiscrim.fitting.regression import Regression, regress_by_passes, regress_exactly
@@ -152,8 +153,8 @@ class WordRidge(WordClassifier):
         parts = selection.penalty, ridge.mean_bag, novelty, class_means
         return assemble(selection.views, coef, intercept, *parts)._replace(held_out=held_out)
 
-    def _adapted(self, source: Source, y: Any) -> Self:
-        adapted, report = adapt_words(self, source, y, self._workers())
+    def _adapted(self, source: Source, targets: Targets) -> Self:
+        adapted, report = adapt_words(self, source, targets, self._workers())
         adapted.adaptation_ = report
         return adapted
 

@@ -16,7 +16,6 @@ from tsdiscrim.cli.arguments import sliding_options
 from tsdiscrim.cli.inputs import read_training, settings_of
 from tsdiscrim.cli.outputs import MISTAKES, PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
-from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_splits
@@ -150,9 +149,9 @@ def _plan(args: Namespace, spec: ModelSpec) -> Splits:
 
 def _find_background(spellings: list[str], datasets: dict[str, Callable[[], Splits]]) -> list[Any]:
     splits = next(iter(datasets.values()))()
-    if not isinstance(splits.y, StepLabels):
+    if not splits.y.per_step:
         raise ValueError("--background needs labels that change within recordings, and --window.")
-    labels = splits.labels.tolist()
+    labels = splits.y.labels.tolist()
     if (places := match_classes(spellings, labels)).min() < 0:
         unknown = spellings[places.argmin()]
         raise ValueError(f"The background {unknown!r} is none of the labels {listed(labels)}.")
@@ -179,10 +178,10 @@ def _print_figures(outcomes: Sequence[Outcome]) -> None:
     results = pd.DataFrame([outcome.result for outcome in outcomes])
     figures = results.groupby(["dataset", "model"], sort=False)[[*FIGURES]].mean()
     tallies = {(o.result.dataset, o.result.model): o.tally for o in reversed(outcomes) if o.tally}
-    rows: list[Any] = [(*names, own, tallies[names]) for names, own in figures.iterrows()]
+    rows: list[Any] = [(*names, row, tallies[names]) for names, row in figures.iterrows()]
     if results["dataset"].nunique() > 1:
-        for model, own in figures.groupby("model", sort=False):
-            rows.append((f"mean of {len(own)}", model, own.mean(), None))
+        for model, datasets in figures.groupby("model", sort=False):
+            rows.append((f"mean of {len(datasets)}", model, datasets.mean(), None))
     print(format_figures(rows))
 
 

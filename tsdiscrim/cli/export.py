@@ -69,7 +69,7 @@ def _compare(
     print(f"Largest difference in a probability: {difference:.4f}")
     truth = None if reading.labels is None else _true_classes(model, reading, windows)
     if truth is not None and (is_labelled := truth != UNLABELLED).any():
-        c, python = ((own == truth)[is_labelled].mean() for own in (labels_c, labels_python))
+        c, python = ((labels == truth)[is_labelled].mean() for labels in (labels_c, labels_python))
         print(f"Accuracy: {c:.4f} in C, {python:.4f} in Python, on {is_labelled.sum()} {unit}")
     if budgeted is not None:  # a budget changes the answers on purpose
         scores = list(windows.map(budgeted.scores, "scoring"))
@@ -114,5 +114,5 @@ def _true_classes(model: Any, reading: Reading, windows: WindowSource) -> np.nda
     y = reading.targets(model.classes_)
     steps = y if reading.first_change else StepLabels.of_series(y, reading.X.lengths)
     places = np.array([classes.index(c) if c in classes else len(classes) for c in steps.labels])
-    truth = label_windows(windows, steps[np.arange(windows.owners.max() + 1)])
+    truth = label_windows(windows, steps.codes)
     return np.where(truth == UNLABELLED, UNLABELLED, places[truth])

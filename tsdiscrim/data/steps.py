@@ -25,15 +25,13 @@ class StepLabels:
     labels: np.ndarray
     codes: list[np.ndarray]
     """`UNLABELLED` for a step without a label."""
-    is_part: bool = False
-    """Whether these are some recordings of many, and so may hold but a sliver of a label."""
 
     @classmethod
     def of(cls, y: Any, source: Source) -> "StepLabels":
         """Read labels as `fit` takes them. None, NaN, "" and masked entries are no label."""
         if isinstance(y, StepLabels):
             encode_labels(y.labels, len(y.labels))
-            return cls(y.labels, split_steps(y.codes, source), y.is_part)
+            return cls(y.labels, split_steps(y.codes, source))
         found = list(map(_factorize, split_steps(y, source)))
         spelt = [label for _, distinct in found for label in distinct]
         if not spelt:
@@ -42,22 +40,19 @@ class StepLabels:
 
         codes, first = [], 0
         for (steps, distinct), length in zip(found, source.lengths, strict=True):
-            own = recode(steps, classes[first : first + len(distinct)])
-            codes.append(np.broadcast_to(own, length) if len(own) == 1 else own)
+            recoded = recode(steps, classes[first : first + len(distinct)])
+            codes.append(np.broadcast_to(recoded, length) if len(recoded) == 1 else recoded)
             first += len(distinct)
         return cls(labels, codes)
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: np.ndarray) -> "StepLabels":
-        return StepLabels(self.labels, [self.codes[row] for row in rows], is_part=True)
-
     @classmethod
     def merged(cls, labels: np.ndarray, codes: list[np.ndarray]) -> "StepLabels":
         """Sort labels of which some may be equal, and recode the steps to match."""
         distinct, places = np.unique(labels, return_inverse=True)
-        return cls(distinct, [recode(own, places) for own in codes])
+        return cls(distinct, [recode(steps, places) for steps in codes])
 
     @classmethod
     def of_series(cls, labels: np.ndarray | None, lengths: np.ndarray) -> "StepLabels":
@@ -73,16 +68,10 @@ class StepLabels:
     def join(cls, parts: Sequence["StepLabels"]) -> "StepLabels":
         """Put the recordings of several after each other."""
         labels = np.unique(np.concatenate([part.labels for part in parts]))
-        return cls(labels, [own for part in parts for own in part.among(labels)])
-
-    @classmethod
-    def of_numbers(cls, numbers: list[np.ndarray]) -> "StepLabels":
-        """Take the distinct numbers of some steps as their labels."""
-        codes, labels = pd.factorize(np.concatenate(numbers), sort=True)
-        return cls(labels, np.split(codes, np.cumsum(list(map(len, numbers)))[:-1]))
+        return cls(labels, [codes for part in parts for codes in part.among(labels)])
 
     def has_changes(self) -> bool:
-        """Tell whether any recording has more than one label."""
+        """Return whether any recording has more than one label."""
         return any(np.count_nonzero(count_steps(codes)) > 1 for codes in self.codes)
 
     def to_list(self) -> list[np.ndarray]:
@@ -97,7 +86,7 @@ class StepLabels:
         if np.array_equal(labels, self.labels):
             return self.codes
         places = pd.Index(labels).get_indexer(self.labels)
-        return [recode(own, places) for own in self.codes]
+        return [recode(codes, places) for codes in self.codes]
 
     def runs(self, number: int) -> pd.DataFrame:
         """Return the `start`, `stop` and `label` of one recording's labelled runs."""
@@ -130,11 +119,11 @@ def count_steps(codes: np.ndarray) -> np.ndarray:
 
 
 def has_steps(y: Any, n_series: int) -> bool:
-    """Tell labels of time steps from one for each series."""
+    """Return whether y has labels for time steps, rather than one for each series."""
     if isinstance(y, StepLabels) or len(y) != n_series:
         return True
     is_flat = getattr(y, "ndim", 0) == 1 and y.dtype != object
-    return not is_flat and any(np.size(own) > 1 for own in _rows(y))
+    return not is_flat and any(np.size(row) > 1 for row in _rows(y))
 
 
 def split_steps(y: Any, source: Source) -> list[np.ndarray]:
@@ -153,17 +142,6 @@ def split_steps(y: Any, source: Source) -> list[np.ndarray]:
     ]
 
 
-def number_steps(y: Any, source: Source) -> list[np.ndarray]:
-    """Return for each recording a number for each step, or NaN."""
-    given = split_steps(y.to_list() if isinstance(y, StepLabels) else y, source)
-    try:
-        numbers = [np.where(pd.isna(own), np.nan, own).astype(np.float64) for own in given]
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"y must hold numbers ({error}); labels need a classifier.") from None
-    pairs = zip(numbers, source.lengths, strict=True)
-    return [np.broadcast_to(own, length) if len(own) == 1 else own for own, length in pairs]
-
-
 def _rows(y: Any) -> list[Any]:
     return list(y.to_numpy() if isinstance(y, pd.DataFrame) else y)
 
@@ -173,7 +151,7 @@ def _by_recording(y: Any, source: Source) -> list[Any]:
     if is_panel:  # a column of the frame that holds the samples
         parts = dict(list(y.groupby(y.index.droplevel(-1), sort=False)))
         ids = list(parts) if source.ids is None or set(source.ids) != set(parts) else source.ids
-        return [parts[own] for own in ids]
+        return [parts[name] for name in ids]
     if source.n_series == 1 and len(y) > 1 and np.ndim(next(iter(y))) == 0:
         return [y]
     return _rows(align(y, source.ids, "y"))
@@ -181,8 +159,8 @@ def _by_recording(y: Any, source: Source) -> list[Any]:
 
 def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: int) -> np.ndarray:
     order = clock.order if np.size(given) == clock.n_given else None
-    if isinstance(given, pd.Series) and (by_own_times := sort_by_time(given)) is not None:
-        given = by_own_times
+    if isinstance(given, pd.Series) and (by_time := sort_by_time(given)) is not None:
+        given = by_time
         order = None if order is None else np.sort(order)
     steps = _as_steps(given)
     steps = steps if order is None else steps[order]
@@ -211,9 +189,9 @@ def _factorize(steps: np.ndarray) -> tuple[np.ndarray, list[Any]]:
     blocks = []
     for first in range(0, max(len(steps), 1), _BLOCK):
         codes, distinct = pd.factorize(steps[first : first + _BLOCK])
-        own = [
+        renumbered = [
             UNLABELLED if label == "" else numbers.setdefault(label, len(numbers))
             for label in distinct.tolist()
         ]
-        blocks.append(recode(codes, own))
+        blocks.append(recode(codes, renumbered))
     return np.concatenate(blocks), list(numbers)

@@ -37,7 +37,7 @@ class WindowSource(ChunkedSource):
         self.n_channels = len(recordings[0])
         self._workers = workers
         self.first_clock = NO_CLOCK
-        """That of the first recording, for explaining one."""
+        """The clock of the first recording, which an explanation shows."""
         self.first_step = 0
         """The time step of a recording's first column, if earlier ones have been let go."""
         self.memo: dict[Any, Any] = {}
@@ -146,34 +146,41 @@ def window_starts(length: int, window: int, step: int) -> np.ndarray:
     return np.append(np.arange(0, last, step), last)
 
 
-def label_windows(windows: WindowSource, steps: StepLabels) -> np.ndarray:
+def label_windows(windows: WindowSource, steps: list[np.ndarray]) -> np.ndarray:
     """Return the commonest code among each window's steps, which may be `UNLABELLED`."""
-    edges = offsets_of(np.bincount(windows.owners))
+    edges = offsets_of(np.bincount(windows.owners, minlength=len(steps)))
     classes = []
-    for number, codes in enumerate(steps.codes):
-        own = slice(edges[number], edges[number + 1])
-        classes.append(_commonest(codes, windows.starts[own], windows.lengths[own]))
+    for number, codes in enumerate(steps):
+        rows = slice(edges[number], edges[number + 1])
+        classes.append(_commonest(codes, windows.starts[rows], windows.lengths[rows]))
     return np.concatenate(classes)
 
 
-def number_windows(windows: WindowSource, numbers: list[np.ndarray]) -> np.ndarray:
-    """Return the number at each window's last step, or NaN for an empty window."""
+def number_windows(windows: WindowSource, steps: list[np.ndarray]) -> np.ndarray:
+    """Return the number at each window's last step, or NaN if there is none."""
     ends = zip(windows.owners.tolist(), (windows.starts + windows.lengths).tolist(), strict=True)
-    return np.array([numbers[owner][stop - 1] if stop else np.nan for owner, stop in ends])
+    return np.array(
+        [
+            steps[owner][stop - 1] if 0 < stop <= len(steps[owner]) else np.nan
+            for owner, stop in ends
+        ]
+    )
 
 
 def check_events_fit(steps: StepLabels, classes: np.ndarray, window: int) -> None:
     """Refuse a window that is never mostly of some label, which a model could then not learn."""
     lost = np.setdiff1d(np.arange(len(steps.labels)), classes)
+    if not len(lost):
+        return
     lengths: dict[int, list[int]] = {}
-    for codes in steps.codes if len(lost) else ():
+    for codes in steps.codes:
         starts = run_starts(codes)
         sizes = np.diff(starts, append=len(codes))
         is_lost = np.isin(codes[starts], lost)
         for code, size in zip(codes[starts][is_lost], sizes[is_lost], strict=True):
             lengths.setdefault(code, []).append(size)
     if lengths:
-        usual = int(min(np.median(own) for own in lengths.values()))
+        usual = int(min(np.median(sizes) for sizes in lengths.values()))
         raise ValueError(
             f"No window of {window} points is mostly {listed(steps.labels[list(lengths)].tolist())}"
             f", so the model could never predict it. Its events last about {usual} steps: try "

@@ -14,6 +14,7 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.recordings import Recordings, collect_one
 from tsdiscrim.data.schema import Schema, open_for_fit
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.support.threads import Workers, serial_blas
 
@@ -46,8 +47,16 @@ class Estimator(BaseEstimator):
         "property:randomness": "derandomized",
     }
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
-        """Check the parameters, learn, and call `set_schema`."""
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        """Read a user's y for some series."""
+        raise NotImplementedError
+
+    def _read_training_targets(self, y: Any, source: Source) -> Targets:
+        """Read the y of a whole training set, and refuse what could not be learnt from it."""
+        return self._read_targets(y, source)
+
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
+        """Check the parameters, learn, and call `_set_schema`."""
         raise NotImplementedError
 
     def _assess(self, source: Source) -> Assessment:
@@ -88,8 +97,9 @@ class Estimator(BaseEstimator):
         started = time.perf_counter()
         self.reset()
         source = self._open_for_fit(X)
+        targets = y if isinstance(y, Targets) else self._read_training_targets(y, source)
         with serial_blas():
-            self._train(source, align(y, source.ids, "y"), align(groups, source.ids, "groups"))
+            self._train(source, targets, align(groups, source.ids, "groups"))
         self.fit_time_ = round(1000 * (time.perf_counter() - started))
         return self
 

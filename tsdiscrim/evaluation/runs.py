@@ -13,6 +13,8 @@ import numpy as np
 
 from tsdiscrim._version import __version__
 from tsdiscrim.data.recordings import Recordings, join
+from tsdiscrim.data.source import LocalSource
+from tsdiscrim.data.targets import read_labels
 from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.results import Result, ResultsFile
 from tsdiscrim.evaluation.specs import ModelSpec, specify
@@ -21,6 +23,7 @@ from tsdiscrim.judging.intervals import Tally
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.ucr import load_ucr
 from tsdiscrim.support.text import describe_error, printable
+from tsdiscrim.support.threads import Workers
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def load_archive_splits(name: str, data_dir: Path | None) -> Splits:
     """Load a dataset of the archive, with its own split."""
     X_train, y_train, X_test, y_test = load_ucr(name, data_dir)
     X = join([Recordings(X_train), Recordings(X_test)])
-    return Splits(X, np.concatenate([y_train, y_test]), len(y_train))
+    y = read_labels(np.concatenate([y_train, y_test]), LocalSource(X, Workers()))
+    return Splits(X, y, len(y_train))
 
 
 def run_all(

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.events.scores import Comparison, tabulate_events, with_ratios
 from tsdiscrim.events.stretches import UNSURE
 from tsdiscrim.events.timeline import name_classes
@@ -109,12 +108,12 @@ def format_figures(rows: Iterable[tuple[str, str, Iterable[float], Tally | None]
 
 def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -> Evaluation:
     """Fit and test a classifier on each split."""
-    n_labels = len(splits.labels)
+    n_labels = len(splits.y.labels)
     events = np.zeros((n_labels, 3), np.int64)
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        columns = np.searchsorted(splits.labels, fitted.classes_)
-        if not isinstance(splits.y, StepLabels):
+        columns = np.searchsorted(splits.y.labels, fitted.classes_)
+        if not splits.y.per_step:
             found = fitted.assess(splits.X[rows]).warn()
             proba = softmax(found.scores, axis=1)
             predicted = np.where(found.is_answered, columns[proba.argmax(axis=1)], UNSURE)
@@ -122,21 +121,24 @@ def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -
         tables = []
         for row in rows:
             timeline = fitted.decode(splits.X[row])
-            own = Comparison.of(timeline, splits.y.codes[row], columns)
-            events[:] += own.count_events(n_labels)
-            proba = timeline.proba[own.stretches]
+            pieces = Comparison.of(timeline, splits.y.values[row], columns)
+            events[:] += pieces.count_events(n_labels)
+            proba = timeline.proba[pieces.stretches]
             proba = np.where(np.isnan(proba), np.exp(fitted._core._log_priors), proba)
-            tables.append(_tabulate(row, *own[:4], proba, columns))
+            places = row, pieces.starts, pieces.sizes
+            tables.append(_tabulate(*places, pieces.truth, pieces.predicted, proba, columns))
         return pd.concat(tables)
 
     table, rows, fit_seconds, predict_seconds = run_folds(model, splits, resample, test)
     counts = np.zeros((n_labels, n_labels + 1), np.int64)  # UNSURE is the last
     np.add.at(counts, (table["true"], table["predicted"]), table["size"])
-    confusion = pd.DataFrame(counts[:, :-1], pd.Index(splits.labels, name="true"), splits.labels)
+    confusion = pd.DataFrame(
+        counts[:, :-1], pd.Index(splits.y.labels, name="true"), splits.y.labels
+    )
     if counts[:, UNSURE].any():
         confusion.insert(n_labels, NO_ANSWER, counts[:, UNSURE], allow_duplicates=True)
     losses = -np.log(table["of_true"].clip(lower=_LEAST_PROBABILITY))
-    has_events = isinstance(splits.y, StepLabels)
+    has_events = splits.y.per_step
     return Evaluation(
         name,
         splits.how,
@@ -149,7 +151,7 @@ def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -
         confusion=confusion,
         mistakes=_list_mistakes(splits, table),
         by_group=_by_group(table),
-        events=tabulate_events(events, splits.labels.tolist(), None) if has_events else None,
+        events=tabulate_events(events, splits.y.labels.tolist(), None) if has_events else None,
     )
 
 
@@ -186,9 +188,12 @@ def _by_group(table: pd.DataFrame) -> pd.DataFrame:
 
 def _list_mistakes(splits: Splits, table: pd.DataFrame) -> pd.DataFrame:
     """Tabulate the series, or the stretches, that are predicted wrong, the surest first."""
-    rows, starts, sizes, truth, predicted = table.iloc[:, :5].to_numpy(np.int64).T
-    skipped = starts - (sizes.cumsum() - sizes)  # changes after unlabelled steps
-    firsts = run_starts(rows, truth, predicted, skipped)
+    names = ["row", "start", "size", "true", "predicted"]
+    rows, starts, sizes, truth, predicted = table[names].to_numpy(np.int64).T
+    # Neighbouring pieces with the same mistake are one, unless unlabelled steps lie between them.
+    n_tested_before = sizes.cumsum() - sizes
+    n_unlabelled_before = starts - n_tested_before
+    firsts = run_starts(rows, truth, predicted, n_unlabelled_before)
     totals = np.add.reduceat(sizes, firsts)
     probability = np.add.reduceat(table["of_predicted"].to_numpy() * sizes, firsts) / totals
     rows = rows[firsts]
@@ -198,9 +203,9 @@ def _list_mistakes(splits: Splits, table: pd.DataFrame) -> pd.DataFrame:
             "id": splits.places(rows) if splits.X.ids is None else list(splits.X.ids[rows]),
             "row": splits.places(rows),
             "start": starts,
-            "stop": starts + totals if isinstance(splits.y, StepLabels) else splits.X.lengths[rows],
-            "true": splits.labels[truth[firsts]],
-            "predicted": name_classes(splits.labels, predicted[firsts]),
+            "stop": starts + totals if splits.y.per_step else splits.X.lengths[rows],
+            "true": splits.y.labels[truth[firsts]],
+            "predicted": name_classes(splits.y.labels, predicted[firsts]),
             "probability": probability,
         }
     )

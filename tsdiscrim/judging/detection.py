@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.judging.folds import run_folds
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.support.arrays import offsets_of, run_starts
@@ -59,11 +58,9 @@ class AlarmEvaluation:
 
 def judge_detector(model: Any, splits: Splits, name: str, resample: int = 0) -> AlarmEvaluation:
     """Fit a detector on the normal steps of each split's training part, and test it."""
-    steps = splits.y
-    assert isinstance(steps, StepLabels)
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        counts = [_count(fitted.alarms(splits.X[row]), steps.codes[row] > 0) for row in rows]
+        counts = [_count(fitted.alarms(splits.X[row]), splits.y.values[row] > 0) for row in rows]
         return pd.DataFrame(counts, columns=_COUNTS).assign(row=rows)
 
     table = run_folds(model, splits, resample, test).table

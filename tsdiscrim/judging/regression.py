@@ -11,7 +11,6 @@ from tsdiscrim.judging.folds import run_folds
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.regressors.regressor import COVERAGE
 from tsdiscrim.support.text import format_table
-from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,14 +73,10 @@ def judge_regressor(
     """Fit and test a regressor on each split."""
 
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
-        source = fitted._fitted_schema().open(splits.X[rows], Workers())
-        truth = splits.y[rows]
-        if fitted is not fitted._core:
-            source, truth = fitted.with_targets(source, truth)
-            rows = rows[source.owners]
-        assessment = fitted._core.assess(source).warn()
-        low, high = fitted._core.bound(assessment, COVERAGE).T
-        columns = {"row": rows, "true": truth, "prediction": assessment.scores[:, 0]}
+        source = fitted._open(splits.X[rows])
+        assessment, truth, owners = fitted._assess_beside(source, splits.y[rows])
+        low, high = fitted._core.bound(assessment.warn(), COVERAGE).T
+        columns = {"row": rows[owners], "true": truth, "prediction": assessment.scores[:, 0]}
         more = {"low": low, "high": high, "answered": assessment.is_answered}
         return pd.DataFrame(columns | more | {"mean": fitted._core.fit_.mean})
 

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.labels import stratify
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
-from tsdiscrim.data.steps import StepLabels, count_steps
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.judging.intervals import Tally
 from tsdiscrim.judging.overlaps import Overlaps
 
 Split = tuple[np.ndarray, np.ndarray]
+LEAST_SERIES = 4
 
 
 @dataclass(frozen=True)
@@ -24,34 +24,21 @@ class Splits:
     """The first `n_train` series are for training; with None, there are folds."""
 
     X: Recordings
-    y: np.ndarray | StepLabels
+    y: Targets
     n_train: int | None = None
     how: str = "the test data"
     """In words, what the model is tested on."""
     folds: list[Split] | None = None
     """Splits that are fixed."""
     offsets: np.ndarray | None = None
-    """If the series are stretches of recordings, where each starts in its own."""
+    """If the series are stretches of recordings, the step at which each starts in its recording."""
     overlaps: Overlaps | None = None
     """Which series share samples. Training leaves out those that do with a tested one."""
-    has_classes: bool = True
-    """Otherwise the targets are numbers, or faults."""
-
-    @cached_property
-    def labels(self) -> np.ndarray:
-        """The distinct labels, in order."""
-        return self.y.labels if isinstance(self.y, StepLabels) else np.unique(self.y)
 
     @cached_property
     def strata(self) -> np.ndarray:
-        """What folds share out evenly: each series' class, or that of most of its steps."""
-        if not self.has_classes:
-            return (
-                np.zeros(len(self.X), int) if isinstance(self.y, StepLabels) else stratify(self.y)
-            )
-        if isinstance(self.y, StepLabels):
-            return np.array([count_steps(codes).argmax() for codes in self.y.codes])
-        return np.searchsorted(self.labels, self.y)
+        """What folds share out evenly."""
+        return self.y.strata()
 
     @cached_property
     def groups(self) -> np.ndarray | None:
@@ -61,20 +48,20 @@ class Splits:
     @cached_property
     def digest(self) -> str:
         """A hash of the values, labels, split and groups, whatever file format they came in."""
-        commonest = self.labels[self.strata].tolist()
+        commonest = self.y.labels[self.strata].tolist()
         digest = hashlib.sha256(json.dumps([self.n_train, commonest]).encode())
         for series in self.X.values:
             digest.update(str(series.shape).encode())
             digest.update(np.where(np.isnan(series), np.inf, series + 0.0).astype("<f8").tobytes())
         groups = [] if self.groups is None else [self.groups]
-        steps = self.y.codes if isinstance(self.y, StepLabels) else []
+        steps = self.y.values if self.y.per_step else []
         breaks = [self.X._clock(row).breaks for row in range(len(self.X))]
         for numbers in [*groups, *steps, *breaks]:
             digest.update(numbers.astype("<i8").tobytes())
         return "h" + digest.hexdigest()[:16]
 
     def places(self, rows: np.ndarray) -> np.ndarray:
-        """Return the rows in their own file of some tested series, or of their recordings."""
+        """Return the row at which some tested series, or their recordings, stand in their file."""
         return rows - (self.n_train or 0) if self.offsets is None else rows // N_FOLDS
 
     def group_names(self, rows: np.ndarray) -> Any:
@@ -85,8 +72,8 @@ class Splits:
         """Count some tested series, or their labelled steps."""
         sizes: np.ndarray = np.ones(len(rows))
         unit = cluster = "series"
-        if isinstance(self.y, StepLabels):
-            sizes = np.array([np.sum(self.y.codes[row] >= 0) for row in rows])
+        if self.y.per_step:
+            sizes = np.array([np.sum(self.y.values[row] >= 0) for row in rows])
             unit = "time steps"
             cluster = "recordings" if self.offsets is None else "stretches"
         if (names := self.group_names(rows)) is not None and len(set(names)) < len(rows):
@@ -124,12 +111,12 @@ class Splits:
             return by_fold(self.overlaps.folds(self.strata, rng))
         if resample > 0 or self.n_train is None:
             for stratum in np.unique(self.strata):
-                own = self.strata == stratum
-                rows[own] = rng.permutation(np.flatnonzero(own))
+                members = np.flatnonzero(self.strata == stratum)
+                rows[members] = rng.permutation(members)
         if self.n_train is not None:
             return [(rows[: self.n_train], rows[self.n_train :])]
-        if len(rows) < 4:
-            raise ValueError(f"Cross-validation needs at least 4 series, not {len(rows)}.")
+        if len(rows) < LEAST_SERIES:
+            raise ValueError(f"Folds need at least {LEAST_SERIES} series, not {len(rows)}.")
         folds = np.empty_like(rows)
         folds[rows] = assign_folds(self.strata, None, N_FOLDS)
         return by_fold(folds)

@@ -1,6 +1,6 @@
 """What both regressors share, from their numbers on."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import r2_score
@@ -8,16 +8,34 @@ from sklearn.utils import RegressorTags, Tags
 from sktime.regression.base import BaseRegressor
 
 from tsdiscrim.data.frames import align
+from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets, read_numbers
+from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.estimators.base import Estimator
 
 COVERAGE = 0.9
-"""That of the intervals in tables."""
+"""The share of the true numbers that the intervals in tables hold."""
+
+
+class Checked(NamedTuple):
+    """Some answers, their true numbers, and the series that each is from."""
+
+    assessment: Assessment
+    truth: np.ndarray
+    owners: np.ndarray
 
 
 class Regressor(Estimator, BaseRegressor):
     """An estimator with a number for each series."""
 
     task = "numbers"
+
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        return read_numbers(y, source)
+
+    def _assess_beside(self, source: Source, targets: Targets) -> Checked:
+        """Assess all that has a true number: each series, or each window of a sliding model."""
+        return Checked(self._assess(source), targets.values, np.arange(source.n_series))
 
     def predict(self, X: Any) -> np.ndarray:
         """Return a number for each series: the training mean for one that is `unanswered`."""
@@ -36,12 +54,20 @@ class Regressor(Estimator, BaseRegressor):
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"
     ) -> float:
-        """Return R², which is 0 for always predicting the mean of y, and 1 at best."""
-        if not self._is_vectorized:
-            X = self._open(X)
-            y = align(y, X.ids, "y")
-            sample_weight = align(sample_weight, X.ids, "sample_weight")
-        return r2_score(y, self.predict(X), sample_weight=sample_weight, multioutput=multioutput)
+        """Return R², which is 0 for always predicting the mean of y, and 1 at best.
+
+        A sliding model is judged on all windows, each with the `sample_weight` of its recording.
+        """
+        if self._is_vectorized:
+            return r2_score(
+                y, self.predict(X), sample_weight=sample_weight, multioutput=multioutput
+            )
+        source = self._open(X)
+        assessment, truth, owners = self._assess_beside(source, self._read_targets(y, source))
+        weights = align(sample_weight, source.ids, "sample_weight")
+        weights = None if weights is None else np.asarray(weights)[owners]
+        predicted = assessment.warn().scores[:, 0]
+        return r2_score(truth, predicted, sample_weight=weights, multioutput=multioutput)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

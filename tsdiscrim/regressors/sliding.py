@@ -5,18 +5,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import r2_score
 
-from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.data.source import Source
-from tsdiscrim.data.steps import number_steps
-from tsdiscrim.data.windows import Windowing, WindowSource, number_windows
+from tsdiscrim.data.targets import Targets, read_step_numbers
+from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.regressors.regressor import Regressor
+from tsdiscrim.regressors.regressor import Checked, Regressor
 from tsdiscrim.regressors.stream import NumberStream
 from tsdiscrim.regressors.word_regressor import WordRegressor
 from tsdiscrim.streaming.drift import DriftMonitor
@@ -71,8 +69,11 @@ class SlidingRegressor(Regressor):
         self.step = step
         super().__init__()
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
-        windows, numbers = self.with_targets(source, y)
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        return read_step_numbers(y, source)
+
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
+        windows, numbers = targets.of_windows(self._windows(source))
         groups = source.groups if groups is None else groups
         owners = windows.owners
         groups = owners if groups is None else encode_groups(groups, source.n_series)[owners]
@@ -85,16 +86,9 @@ class SlidingRegressor(Regressor):
         self.estimator_ = fitted
         self._set_schema(fitted._fitted_schema())
 
-    def with_targets(self, source: Source, y: Any) -> tuple[WindowSource, np.ndarray]:
-        """Return the windows whose last step has a number, and those numbers.
-
-        :meta private:
-        """
-        windows = self._windows(source)
-        numbers = number_windows(windows, number_steps(y, source))
-        if not (is_known := ~np.isnan(numbers)).any():
-            raise ValueError("No window ends at a time step that has a number in y.")
-        return windows.only(is_known), numbers[is_known]
+    def _assess_beside(self, source: Source, targets: Targets) -> Checked:
+        windows, numbers = targets.of_windows(self._windows(source))
+        return Checked(self.estimator_._assess(windows), numbers.values, windows.owners)
 
     def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)
@@ -126,7 +120,7 @@ class SlidingRegressor(Regressor):
         from tsdiscrim.explanation.number_plots import plot_numbers
 
         source = self._open_one(x)
-        truth = None if y is None else number_steps([y], source)[0]
+        truth = None if y is None else self._read_targets([y], source).values[0]
         shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
         return plot_numbers(shown, self.timeline(source), truth, rate or shown.rate or self.rate_)
 
@@ -135,19 +129,6 @@ class SlidingRegressor(Regressor):
         windowing = Windowing.checked(self.window, self.step)
         windows = windowing.cut_between(self._open_one(x), self._workers(), start, stop)
         return self.estimator_._explain_windows(windows.only(slice(-1, None)))
-
-    def score(
-        self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"
-    ) -> float:
-        """Return R² over all windows, each with the `sample_weight` of its recording."""
-        if self._is_vectorized:
-            return super().score(X, y, sample_weight, multioutput)
-        source = self._open(X)
-        windows, numbers = self.with_targets(source, y)
-        weights = align(sample_weight, source.ids, "sample_weight")
-        weights = None if weights is None else np.asarray(weights)[windows.owners]
-        predicted = self.estimator_.predict(windows)
-        return r2_score(numbers, predicted, sample_weight=weights, multioutput=multioutput)
 
     def _windows(self, source: Source) -> WindowSource:
         return Windowing.checked(self.window, self.step).cut(source, self._workers())

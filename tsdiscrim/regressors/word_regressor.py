@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.labels import as_numbers, encode_groups
+from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.explanation import Explanation
@@ -87,10 +88,10 @@ class WordRegressor(Regressor):
         self.check_range = check_range
         super().__init__()
 
-    def _train(self, source: Source, y: Any, groups: Any) -> None:
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
         n_views = check_views(self.n_views, 1, N_COLUMNS)
         check_choice("check_range", self.check_range, (False, True))
-        numbers = as_numbers(y, source.n_series)
+        numbers = targets.values
         if len(numbers) < 2:
             raise ValueError("A regressor needs two series or more, to hold one out.")
         groups = source.groups if groups is None else groups
