@@ -223,7 +223,7 @@ def predict(run, model_file, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def known_faults(request):
-    faults = ("tail-sliding regressor", "alarm[sliding regressor", "0-sliding sound")
+    faults = ("dead tail-sliding regressor", "alarm[sliding regressor", "0-sliding sound")
     if any(fault in request.node.name for fault in faults):
         request.applymarker(pytest.mark.xfail(strict=True))
 

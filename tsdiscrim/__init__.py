@@ -21,7 +21,6 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.data.recording import Recording
     from tsdiscrim.data.recordings import Recordings
     from tsdiscrim.evaluation.evaluating import evaluate
-    from tsdiscrim.events.stream import Stream
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.explanation.sound import SoundExplanation
     from tsdiscrim.exporting.export import export_c
@@ -34,6 +33,7 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.regressors.stream import NumberStream
     from tsdiscrim.regressors.word_regressor import WordRegressor
     from tsdiscrim.storing.model_file import load_model, save_model
+    from tsdiscrim.streaming.stream import Stream
     from tsdiscrim.support.warning import (
         FitWarning,
         InputWarning,
@@ -67,7 +67,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "judging.detection": ["AlarmEvaluation"],
         "evaluation.evaluating": ["evaluate"],
         "judging.regression": ["RegressionEvaluation"],
-        "events.stream": ["Stream"],
+        "streaming.stream": ["Stream"],
         "explanation.explanation": ["Explanation"],
         "explanation.sound": ["SoundExplanation"],
         "exporting.export": ["export_c"],

@@ -14,7 +14,6 @@ from numpy.testing import assert_array_equal
 from tsdiscrim import Recordings, SlidingClassifier, WordRidge, load_ucr, read_series, save_model
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.data.recordings import collect
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
@@ -133,7 +132,7 @@ def test_a_log_is_the_same_as_a_file_and_as_a_stream(
 
     blocks = (lines[first : first + block] for first in range(0, len(lines), block))
     # The stream refuses any rate that differs from the file's.
-    check = InputCheck(Schema(2, Names(("x", "y")), Rate(1 / whole.rate)), collect)
+    check = InputCheck(Schema(2, Names(("x", "y")), Rate(1 / whole.rate)))
     arriving = LiveRows(blocks, FileOptions(), Expected(names=("x", "y"), n_channels=2))
     parts = [part for samples in arriving for part in check.read(samples)] + check.close()
     starts = np.cumsum([0, *(part.samples.shape[1] for part in parts)])

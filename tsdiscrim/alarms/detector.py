@@ -12,7 +12,7 @@ from tsdiscrim.alarms.baseline import Baseline, fit_baseline
 from tsdiscrim.alarms.blocks import HOP
 from tsdiscrim.alarms.faults import read_faults
 from tsdiscrim.alarms.monitor import Monitor
-from tsdiscrim.alarms.stream import AlarmStream, tabulate_alarms
+from tsdiscrim.alarms.stream import AlarmStream
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.recording import Recording
@@ -22,7 +22,6 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.checks import check_integer
 from tsdiscrim.support.threads import Workers
@@ -158,7 +157,7 @@ class WordDetector(Estimator, BaseDetector):
 
     def score_steps(self, x: Any) -> np.ndarray:
         """Return a score for each time step of one recording. Over 1, it is in an alarm."""
-        return self._watch(self._open_one(x), raises_alarms=False)[0]
+        return self._watch(self._open_one(x))[0]
 
     def alarms(self, x: Any) -> pd.DataFrame:
         """Find the alarms in one recording. Those under 32 steps apart are one.
@@ -182,8 +181,7 @@ class WordDetector(Estimator, BaseDetector):
 
     def stream(self) -> AlarmStream:
         """Start watching a recording while it arrives."""
-        input_check = InputCheck(self._fitted_schema(), self._prepare)
-        return AlarmStream(self._monitor(), input_check, self._channels, self.delay_)
+        return AlarmStream(self._input_check(), self._monitor(), self.delay_)
 
     def predict(self, X: Any) -> pd.DataFrame:
         """Return the steps in alarm as sktime does: their positions, in a column `ilocs`."""
@@ -227,20 +225,21 @@ class WordDetector(Estimator, BaseDetector):
             raise ValueError(f"sensitivity must be a number above 0, not {self.sensitivity!r}.")
         return float(self.sensitivity)
 
-    def _monitor(self, raises_alarms: bool = True) -> Monitor:
-        return Monitor(self.baseline_, self._check_sensitivity(), raises_alarms)
+    def _monitor(self) -> Monitor:
+        return Monitor(self.baseline_, self._check_sensitivity(), self._channels)
 
-    def _watch(self, source: Source, raises_alarms: bool = True) -> tuple[np.ndarray, pd.DataFrame]:
+    def _watch(self, source: Source) -> tuple[np.ndarray, pd.DataFrame]:
         (recording,) = source.in_memory()
         clock = source.clock(0)
-        monitor = self._monitor(raises_alarms)
+        monitor = self._monitor()
         check_values(recording, 0)
         for start, stop in pairwise(clock.edges(0, recording.shape[1])):
             monitor.add(recording[:, start:stop])
-            monitor.end_segment()
-        scores, news = monitor.take()
-        ended = [alarm for alarm in news if alarm.has_ended]
-        return scores, clock.with_times(tabulate_alarms(ended, self._channels))
+            monitor.end_segment(is_last=stop == recording.shape[1])
+        rows = monitor.take()
+        ended = monitor.no_rows() if rows is None else rows[rows["stop"].notna()]
+        alarms = ended.astype({"stop": np.int64}).reset_index(drop=True)
+        return monitor.take_scores(), clock.with_times(alarms)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -23,7 +23,7 @@ _MOST_NAMED = 6
 
 def plot_alarms(x: Recording, scores: np.ndarray, alarms: pd.DataFrame, rate: float | None) -> Axes:
     """Draw the score above the channels; of many, those with alarms. Return the score's axes."""
-    scale = Scale.of(rate, x.clock.own_times)
+    scale = Scale.of(rate, x.clock.stamped_times)
     n_channels = len(x.values)
     names: list[Any] = x.channels or [*range(n_channels)]
     blamed = [names.index(name) for name in alarms["channel"]]

@@ -201,7 +201,7 @@ class WordClassifier(Classifier):
             channel_names=self.channel_names_,
             spectrum=mean_spectra(scorer, windows),
             stretch=(int(windows.starts[0]), int(windows.starts[-1] + windows.lengths[-1])),
-            times=windows.first_clock.own_times,
+            times=windows.first_clock.stamped_times,
             rate=windows.first_clock.hertz or self.rate_,
         )
 

@@ -26,14 +26,15 @@ from tsdiscrim.data.windows import (
     group_windows,
 )
 from tsdiscrim.estimators.assessment import Assessment
+from tsdiscrim.estimators.drift import DriftMonitor
 from tsdiscrim.events.paths import extend_transitions, learn_transitions
 from tsdiscrim.events.scores import Comparison, tabulate_events
-from tsdiscrim.events.stream import LAG_WINDOWS, Stream
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
+from tsdiscrim.events.trackers import GuessTracker, RunTracker, StretchTracker
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.streaming.drift import DriftMonitor
-from tsdiscrim.streaming.input_check import InputCheck
+from tsdiscrim.streaming.buffer import WindowBuffer
+from tsdiscrim.streaming.stream import Stream, Tracker
 from tsdiscrim.support.checks import (
     MAX_STEPS,
     check_choice,
@@ -45,6 +46,8 @@ from tsdiscrim.support.warning import FitWarning, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_LAG_WINDOWS = 8
 
 
 class SlidingClassifier(Classifier):
@@ -269,22 +272,40 @@ class SlidingClassifier(Classifier):
         smooth, novelty : bool
             As for `timeline`.
         """
-        schema = self._fitted_schema()
+        return self._stream(StretchTracker, lag, smooth, novelty)
+
+    def _live(
+        self,
+        lag: int | None = None,
+        smooth: bool = True,
+        novelty: bool = False,
+        min_probability: float | None = None,
+        now: bool = False,
+    ) -> Stream:
+        """Return a stream whose rows are whole runs, or else for `now` the changes of its guess."""
+        check_probability("min_probability", min_probability)
+        if now and (min_probability is not None or novelty):
+            raise ValueError(
+                "--min-probability and --novelty are of whole runs, and not for --now."
+            )
+        tracker = GuessTracker if now else partial(RunTracker, min_probability=min_probability or 0)
+        return self._stream(tracker, lag, smooth, novelty)
+
+    def _stream(
+        self, make_tracker: Callable[..., Tracker], lag: int | None, smooth: bool, novelty: bool
+    ) -> Stream:
+        check = self._input_check()
         decoder = self.decoder(smooth)
         if lag is None:
-            lag = 0 if decoder.log_transitions is None else LAG_WINDOWS * decoder.window
+            lag = 0 if decoder.log_transitions is None else _LAG_WINDOWS * decoder.window
+        lag = check_integer("lag, in time steps,", lag, 0, MAX_STEPS)
         fitted = self.estimator_
-        drift = DriftMonitor(
-            fitted.assess, self._core._get_novelty(), getattr(fitted, "novelty", None)
+        rank = getattr(fitted, "novelty", None)
+        measure = self._measurer(
+            DriftMonitor(fitted._assess, self._core._get_novelty(), rank), novelty
         )
-        return Stream(
-            self._measurer(drift, novelty),
-            decoder,
-            InputCheck(schema, self._prepare),
-            check_integer("lag, in time steps,", lag, 0, MAX_STEPS),
-            novelty,
-            self._workers(),
-        )
+        buffer = WindowBuffer(self._fitted_schema(), self.windowing, lag, self._workers())
+        return Stream(check, make_tracker(measure, decoder, buffer, lag, novelty), lag)
 
     def plot_timeline(
         self, x: Any, rate: float | None = None, y: Any = None, **options: Any

@@ -77,6 +77,8 @@ class SoundClassifier(Classifier):
         "property:randomness": "stochastic",
     }
 
+    _is_for_sound = True
+
     def __init__(
         self, estimator: WordClassifier, rate: float | None = None, n_bands: int = 16
     ) -> None:

@@ -6,10 +6,8 @@ import pandas as pd
 
 from tsdiscrim.alarms.detector import WordDetector
 from tsdiscrim.cli.inputs import check_row, read_for
-from tsdiscrim.cli.live import as_records, follow
+from tsdiscrim.cli.live import follow
 from tsdiscrim.cli.printing import note, write_picture, write_tables
-
-_COLUMNS = ["start", "stop", "score", "channel", "reason"]
 
 
 def predict_alarms(args: Namespace, model: WordDetector) -> None:
@@ -17,7 +15,7 @@ def predict_alarms(args: Namespace, model: WordDetector) -> None:
     if str(args.data) == "-":
         stream = model.stream()
         note(f"An alarm is told at most {stream.delay} time steps after its start.")
-        follow(args, model, stream, _COLUMNS, as_records)
+        follow(args, model, stream)
         return
     X = read_for(model, args.data, args).X
     drawn = check_row(args.row or 0, X, args.data)

@@ -4,10 +4,9 @@ from argparse import Namespace
 from typing import Any
 
 from tsdiscrim.cli.inputs import check_row, read_for
-from tsdiscrim.cli.live import as_records, follow
+from tsdiscrim.cli.live import follow
 from tsdiscrim.cli.printing import write_csv, write_picture, write_tables
 from tsdiscrim.regressors.sliding import SlidingRegressor
-from tsdiscrim.regressors.stream import COLUMNS
 
 
 def predict_numbers(args: Namespace, model: Any) -> None:
@@ -17,7 +16,7 @@ def predict_numbers(args: Namespace, model: Any) -> None:
     if not slides and (is_live or args.timeline or args.plot):
         raise ValueError(f"--timeline, --plot and - need --window at fit; {args.model} had none.")
     if is_live:
-        follow(args, model, model.stream(), COLUMNS, as_records)
+        follow(args, model, model.stream())
         return
     reading = read_for(model, args.data, args)
     X = reading.X

@@ -36,7 +36,7 @@ def plot_overview(reading: Reading) -> Axes:
     colours = class_colours([] if is_by_series else steps.labels.tolist())
     for column, number in zip(axes.T, numbers.tolist(), strict=True):
         x, runs = X[number], steps.runs(number)
-        scale = Scale.of(x.rate, x.clock.own_times)
+        scale = Scale.of(x.rate, x.clock.stamped_times)
         starts, stops = (scale.time(runs[side].to_numpy()) for side in ("start", "stop"))
         for ax, values in zip(column, x.values, strict=False):
             draw_line(ax, values, scale)

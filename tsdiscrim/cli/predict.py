@@ -9,7 +9,7 @@ import numpy as np
 from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.alarms import predict_alarms
 from tsdiscrim.cli.inputs import check_row, read_for
-from tsdiscrim.cli.live import label_live
+from tsdiscrim.cli.live import follow
 from tsdiscrim.cli.numbers import predict_numbers
 from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture, write_tables
@@ -47,7 +47,8 @@ def run(args: Namespace) -> int:
     classifier.n_jobs = args.jobs
     classifier.verbose = sys.stderr.isatty() and not is_live
     if is_live and isinstance(model, SlidingClassifier):
-        label_live(args, model)
+        stream = model._live(args.lag, args.smooth, args.novelty, args.min_probability, args.now)
+        follow(args, model, stream)
         return 0
     reading = read_for(model, args.data, args)
     if args.timeline and isinstance(model, SlidingClassifier):

@@ -44,8 +44,8 @@ class Clock:
         return None if self.rate is None else self.rate.hertz
 
     @property
-    def own_times(self) -> pd.Index | None:
-        """The stamps in their own type, if there are any."""
+    def stamped_times(self) -> pd.Index | None:
+        """The stamps as dates, durations or numbers, if there are any."""
         return None if self.stamps is None else self.stamps.values
 
     def with_order(self, order: np.ndarray) -> "Clock":
@@ -124,10 +124,16 @@ NO_CLOCK = Clock()
 def add_times(
     table: pd.DataFrame, times_at: Callable[[np.ndarray], pd.Index | None]
 ) -> pd.DataFrame:
-    """Add `start_time` and `end_time` by a whole or a live clock, if it has times."""
-    if (times := times_at(table["start"].to_numpy())) is None:
+    """Add `start_time` by a whole or a live clock, and `end_time` where there is a `stop`."""
+    starts = table["start"].to_numpy()
+    if (times := times_at(starts)) is None:
         return table
-    return table.assign(start_time=times, end_time=times_at(table["stop"].to_numpy() - 1))
+    if "stop" not in table:
+        return table.assign(start_time=times)
+    has_stop = table["stop"].notna().to_numpy()
+    lasts = np.where(has_stop, table["stop"].to_numpy(np.int64, na_value=0) - 1, starts)
+    end_times: Any = times_at(lasts)
+    return table.assign(start_time=times, end_time=end_times.where(has_stop))
 
 
 def split_clocks(stamps: Stamps, edges: Sequence[int]) -> list[Clock]:

@@ -23,6 +23,7 @@ class LiveClock:
         self._recent: Stamps | None = None  # only its times are all there
         self._shown: list[pd.Index] = []
         self._first_shown = 0
+        self._kept_steps = np.empty(0, np.int64)  # earlier ones, whose stamps lead those shown
 
     def look(self, stamps: Stamps) -> Stamps:
         """Return the recent times with some new ones after them, and change nothing."""
@@ -46,12 +47,18 @@ class LiveClock:
     def times_at(self, steps: np.ndarray) -> pd.Index:
         """Return the stamps of some time steps that are not yet forgotten."""
         self._shown = [self._shown[0].append(self._shown[1:])]
-        return self._shown[0][steps - self._first_shown]
+        n_kept = len(self._kept_steps)
+        is_early = steps < self._first_shown
+        early_places = np.searchsorted(self._kept_steps, steps)
+        return self._shown[0][np.where(is_early, early_places, steps - self._first_shown + n_kept)]
 
-    def forget_before(self, step: int) -> None:
-        """Give up the stamps of earlier steps."""
-        self._shown = [self._shown[0].append(self._shown[1:])[step - self._first_shown :]]
-        self._first_shown = step
+    def forget(self, before: int, keeping: list[int]) -> None:
+        """Give up the stamps of the steps before one, but for some."""
+        before = max(before, self._first_shown)
+        kept_steps = np.array(sorted({step for step in keeping if step < before}), np.int64)
+        kept = self.times_at(kept_steps)
+        later = self._shown[0][before - self._first_shown + len(self._kept_steps) :]
+        self._shown, self._first_shown, self._kept_steps = [kept, later], before, kept_steps
 
 
 class SlipFilter(Generic[Row]):
@@ -93,7 +100,7 @@ class SlipFilter(Generic[Row]):
 
 
 def is_settled(recent: Stamps) -> bool:
-    """Tell whether there are enough times to know packets from gaps."""
+    """Return whether there are enough times to know packets from gaps."""
     seconds = (np.diff(recent.times) * (recent.unit or 0)).clip(0, 1).sum()
     return len(recent) >= _ENOUGH_ROWS or (len(recent) >= _LEAST_ROWS and seconds >= _LEAST_SECONDS)
 

@@ -58,7 +58,7 @@ class Targets:
         return self.values if self.per_step else list(map(np.broadcast_to, self.values, lengths))
 
     def strata(self) -> np.ndarray:
-        """Return what folds share out evenly: each series' commonest class, or its number's rank."""
+        """Return what folds share out: each series' commonest class, or its number's rank."""
         if not self.per_step:
             return self.values if self.are_classes else stratify(self.values)
         if self.are_classes:

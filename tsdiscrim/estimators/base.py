@@ -16,6 +16,7 @@ from tsdiscrim.data.schema import Schema, open_for_fit
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.assessment import Assessment
+from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.threads import Workers, serial_blas
 
 Layer = TypeVar("Layer")
@@ -210,6 +211,14 @@ class Estimator(BaseEstimator):
         self.rate_ = None if schema.rate is None else schema.rate.hertz
         self._schema = schema
         self._is_fitted = True
+
+    def _input_check(self) -> InputCheck:
+        """Return what checks the pushes of a stream."""
+        return InputCheck(self._fitted_schema(), self._is_for_sound)
+
+    @property
+    def _is_for_sound(self) -> bool:
+        return isinstance(self._inner, Estimator) and self._inner._is_for_sound
 
     def _open_for_fit(self, X: Any) -> Source:
         return open_for_fit(self._prepare(X), self._workers())

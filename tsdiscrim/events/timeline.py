@@ -32,8 +32,26 @@ class Runs(NamedTuple):
     def join(cls, parts: list["Runs"]) -> "Runs":
         """Put runs after each other, without merging any."""
         fields = zip(*parts, strict=True)
-        joined: list[Any] = [None if own[0] is None else np.concatenate(own) for own in fields]
+        joined: list[Any] = [
+            None if field[0] is None else np.concatenate(field) for field in fields
+        ]
         return cls(*joined)
+
+    def take(self, part: slice) -> "Runs":
+        """Return some of the runs."""
+        fields: list[Any] = [None if field is None else field[part] for field in self]
+        return Runs(*fields)
+
+    def merged(self) -> "Runs":
+        """Make neighbours of the same class one run."""
+        firsts, sizes = run_starts(self.classes), self.stops - self.starts
+        return Runs(
+            starts=self.starts[firsts],
+            stops=np.maximum.reduceat(self.stops, firsts),
+            classes=self.classes[firsts],
+            probability=_means(self.probability, sizes, firsts),
+            novelty=None if self.novelty is None else _means(self.novelty, sizes, firsts),
+        )
 
     def to_frame(self, labels: np.ndarray) -> pd.DataFrame:
         """Return the table that users get. An unsure run has the label None."""
@@ -75,7 +93,7 @@ class Timeline:
         classes, firsts = self.classes, run_starts(self.classes, self.segments)
         proba = self.proba[np.arange(len(classes)), classes]
         if min_probability is not None:
-            is_unsure = self._means(proba, firsts) < min_probability
+            is_unsure = _means(proba, self.stretches.sizes, firsts) < min_probability
             sizes = np.diff([*firsts, len(classes)])
             classes = np.where(is_unsure.repeat(sizes), UNSURE, classes)
             firsts = run_starts(classes, self.segments)
@@ -85,8 +103,8 @@ class Timeline:
             starts=edges[firsts],
             stops=np.append(edges[firsts[1:]], edges[-1]),
             classes=classes[firsts],
-            probability=self._means(proba, firsts),
-            novelty=self._means(values[:, -1], firsts) if has_novelty else None,
+            probability=_means(proba, self.stretches.sizes, firsts),
+            novelty=_means(values[:, -1], self.stretches.sizes, firsts) if has_novelty else None,
         )
 
     def without_short_runs(self, min_duration: int) -> "Timeline":
@@ -118,6 +136,7 @@ class Timeline:
             heapq.heappush(queue, (edges[stop] - edges[first], first, stop))
         return replace(self, classes=classes)
 
-    def _means(self, values: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-        sizes = self.stretches.sizes
-        return np.add.reduceat(values * sizes, firsts) / np.add.reduceat(sizes, firsts)
+
+def _means(values: np.ndarray, sizes: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """Average the values of stretches of some sizes, over runs that begin at some of them."""
+    return np.add.reduceat(values * sizes, firsts) / np.add.reduceat(sizes, firsts)

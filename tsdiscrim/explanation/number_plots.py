@@ -13,7 +13,7 @@ def plot_numbers(
     x: Recording, table: pd.DataFrame, truth: np.ndarray | None, rate: float | None
 ) -> Axes:
     """Draw each window's prediction and interval at its last step."""
-    scale = Scale.of(rate, x.clock.own_times)
+    scale = Scale.of(rate, x.clock.stamped_times)
     _, ax = pyplot.subplots(figsize=(10, 3.5), layout="constrained")
     if truth is not None:
         draw_line(ax, truth, scale)

@@ -56,6 +56,6 @@ def explain_number(
         channel_names=schema.names.channel_list,
         spectrum=fit.scorer.spectra(panel) if len(fit.scorer.frequencies) else None,
         stretch=(start, start + int(window.lengths[0])),
-        times=window.first_clock.own_times,
+        times=window.first_clock.stamped_times,
         rate=window.first_clock.hertz or (schema.rate.hertz if schema.rate else None),
     )

@@ -32,7 +32,7 @@ def plot_timeline(
 ) -> Axes:
     """Draw a strip of true runs, one of predicted runs, their probabilities, and the channels."""
     series, channel_names = x.values, x.channels
-    scale = Scale.of(rate or x.rate, x.clock.own_times)
+    scale = Scale.of(rate or x.rate, x.clock.stamped_times)
     n_shown = min(len(series), MAX_PANELS)
     strips = {"predicted": runs} if truth is None else {"true": truth, "predicted": runs}
     heights = [0.35] * len(strips) + [0.6] + [1] * n_shown

@@ -13,12 +13,12 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets, read_step_numbers
 from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.estimators.assessment import Assessment
+from tsdiscrim.estimators.drift import DriftMonitor
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.regressors.regressor import Checked, Regressor
-from tsdiscrim.regressors.stream import NumberStream
+from tsdiscrim.regressors.stream import NumberStream, NumberTracker
 from tsdiscrim.regressors.word_regressor import WordRegressor
-from tsdiscrim.streaming.drift import DriftMonitor
-from tsdiscrim.streaming.input_check import InputCheck
+from tsdiscrim.streaming.buffer import WindowBuffer
 from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
@@ -111,9 +111,11 @@ class SlidingRegressor(Regressor):
 
     def stream(self) -> NumberStream:
         """Start predicting while a recording arrives."""
-        input_check = InputCheck(self._fitted_schema(), self._prepare)
-        tabulate = partial(_tabulate, self.estimator_, DriftMonitor(self.estimator_.assess))
-        return NumberStream(tabulate, input_check, Windowing.checked(self.window, self.step))
+        check = self._input_check()
+        tabulate = partial(_tabulate, self.estimator_, DriftMonitor(self.estimator_._assess))
+        windowing = Windowing.checked(self.window, self.step)
+        buffer = WindowBuffer(self._fitted_schema(), windowing, self.window - 1, self._workers())
+        return NumberStream(check, NumberTracker(tabulate, buffer))
 
     def plot_timeline(self, x: Any, rate: float | None = None, y: Any = None) -> "Axes":
         """Draw the predictions with their intervals, and the true `y`. Needs the `plot` extra."""

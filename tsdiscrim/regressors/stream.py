@@ -1,71 +1,59 @@
 """A sliding regressor, live."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.windows import Windowing, WindowSource
+from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.streaming.buffer import WindowBuffer
-from tsdiscrim.streaming.input_check import Block, InputCheck, Tables
-from tsdiscrim.support.threads import Workers
-
-COLUMNS = ["start", "stop", "prediction", "low", "high"]
+from tsdiscrim.streaming.stream import Stream
 
 
-class NumberStream:
-    """Predicts a number while a recording arrives. `SlidingRegressor.stream` makes one.
+class NumberStream(Stream):
+    """The `Stream` of a `SlidingRegressor`. It has a row for each window, as `timeline` does."""
 
-    `push` and `close` return a row for each window that has become whole, as `timeline` has them.
+    @property
+    def current(self) -> float | None:
+        """The latest prediction; None before the first window, and while there is no answer."""
+        return self._tracker.current
 
-    Attributes
-    ----------
-    current : float or None
-        The latest prediction; None before the first window, and while there is no answer.
-    """
+
+class NumberTracker:
+    """Gives each window's number as soon as the window is whole."""
 
     def __init__(
-        self,
-        tabulate: Callable[[WindowSource], pd.DataFrame],
-        input_check: InputCheck,
-        windowing: Windowing,
+        self, tabulate: Callable[[WindowSource], pd.DataFrame], buffer: WindowBuffer
     ) -> None:
         self.current: float | None = None
-        self._tabulate, self._input_check, self._window = tabulate, input_check, windowing.window
-        self._buffer = WindowBuffer(input_check.schema, *windowing, Workers())
-        self._segment_start = 0
-        blank = pd.DataFrame(np.empty((0, len(COLUMNS))), columns=COLUMNS)
-        self._tables = Tables(input_check, blank.astype({"start": np.int64, "stop": np.int64}))
+        self._tabulate, self._buffer = tabulate, buffer
+        self._tables: list[pd.DataFrame] = []
 
-    def push(self, samples: Any) -> pd.DataFrame:
-        """Take the next samples, in any form that `Stream.push` takes."""
-        return self._add(self._input_check.read(samples), ends=False)
+    def add(self, samples: np.ndarray) -> None:
+        """Take the next (channel, time) samples of an unbroken segment."""
+        self._answer(self._buffer.add(samples))
 
-    def mark_gap(self) -> pd.DataFrame:
-        """Say that samples were lost, so that no window spans the gap."""
-        return self._add(self._input_check.mark_gap(), ends=True)
+    def end_segment(self, is_last: bool) -> None:
+        """Answer for the window that ends with the segment."""
+        self._answer(self._buffer.end_segment(is_last))
 
-    def close(self) -> pd.DataFrame:
-        """End the recording, and return the window that ends with it, unless one has."""
-        return self._add(self._input_check.close(), ends=True)
+    def take(self) -> pd.DataFrame | None:
+        """Return the rows of the windows that have become whole."""
+        tables, self._tables = self._tables, []
+        return pd.concat(tables, ignore_index=True) if tables else None
 
-    def _add(self, blocks: list[Block], ends: bool) -> pd.DataFrame:
-        tables = []
-        for samples, follows_gap in blocks:
-            tables += self._end_segment() if follows_gap else []
-            tables += map(self._tabulate, self._buffer.add(samples))
-        tables += self._end_segment() if ends else []
-        if not tables:
-            return self._tables.empty()
-        table = pd.concat(tables, ignore_index=True)
-        latest = table["prediction"].iloc[-1]
-        self.current = None if np.isnan(latest) else float(latest)
-        table = self._input_check.add_times(table)
-        self._input_check.forget_before(int(table["start"].iloc[-1]))
-        return table
+    def no_rows(self) -> pd.DataFrame:
+        """Return an empty table of windows."""
+        places = dict.fromkeys(("start", "stop"), np.empty(0, np.int64))
+        return pd.DataFrame(places | dict.fromkeys(("prediction", "low", "high"), np.empty(0)))
 
-    def _end_segment(self) -> list[pd.DataFrame]:
-        is_empty = self._segment_start == self._buffer.n_steps
-        self._segment_start = self._buffer.n_steps
-        return [] if is_empty else list(map(self._tabulate, self._buffer.end_segment()))
+    def steps_to_come(self) -> tuple[int, list[int]]:
+        """Return the first step that later rows may name."""
+        return self._buffer.first_step_to_come, []
+
+    def _answer(self, batches: Iterable[WindowSource]) -> None:
+        for windows in batches:
+            if windows.lengths.any():  # an empty segment has no last step
+                self._tables.append(table := self._tabulate(windows))
+                latest = table["prediction"].iloc[-1]
+                self.current = None if np.isnan(latest) else float(latest)

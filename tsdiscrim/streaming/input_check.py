@@ -1,20 +1,20 @@
 """What may be pushed into a stream, checked as whole recordings are."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.clock import NO_CLOCK, Clock, add_times
+from tsdiscrim.data.clock import NO_CLOCK, Clock
 from tsdiscrim.data.live_clock import LiveClock, is_settled, measure_recent
 from tsdiscrim.data.names import Names, warn_if_unnamed
 from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.recording import Recording
-from tsdiscrim.data.recordings import Recordings, collect_one
+from tsdiscrim.data.recordings import collect_one
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.stamps import Stamps
+from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -29,9 +29,9 @@ class Block(NamedTuple):
 class InputCheck:
     """Turns pushes into blocks. Stamped samples wait until their clock can be judged."""
 
-    def __init__(self, schema: Schema, prepare: Callable[[Any], Recordings]) -> None:
-        self.n_channels, self.schema, self._prepare = schema.n_channels, schema, prepare
-        self._is_first, self._is_closed = True, False
+    def __init__(self, schema: Schema, is_sound: bool = False) -> None:
+        self._schema, self._is_sound = schema, is_sound
+        self.has_begun = self._is_closed = False
         self._clock: LiveClock | None = None
         self._bare_clock = NO_CLOCK  # of samples that have a rate, and no stamps
         self._waiting: list[np.ndarray] = []
@@ -40,26 +40,29 @@ class InputCheck:
     def read(self, samples: Any) -> list[Block]:
         """Return the blocks that are ready, or refuse the samples and stay as before."""
         self._check_open()
-        if not self._is_first and self._clock is None and self._is_plain_step(samples):
+        if self.has_begun and self._clock is None and self._is_plain_step(samples):
             return [Block(samples.reshape(-1, 1))]
-        X = self._prepare(collect_one(self._as_series(samples), Names(self.schema.names.channels)))
+        X = collect_one(self._as_series(samples), Names(self._schema.names.channels))
+        X = as_waves(X, self._schema.rate and self._schema.rate.hertz) if self._is_sound else X
         clock = X._clock(0)
         # A few stamps may be those of one packet, so the rate is judged by all recent ones.
-        X = self.schema.conform(X if clock.stamps is None else X._replace(clocks=NO_CLOCK))
+        X = self._schema.conform(X if clock.stamps is None else X._replace(clocks=NO_CLOCK))
         (values,) = X.values
         check_values(values, 0)
         if not values.size:
             return []
-        if self._is_first:
-            warn_if_unnamed(self.schema.names, X.names)
+        if not self.has_begun:
+            warn_if_unnamed(self._schema.names, X.names)
             self._clock = None if clock.stamps is None else LiveClock()
-            self._bare_clock, self._is_first = Clock(clock.rate), False
+            self._bare_clock = Clock(clock.rate)
         if self._clock is not None and clock.stamps is not None:
-            return self._add_stamped(values, clock.stamps, self._clock)
-        waiting, self._clock = self.flush(), None
-        return [*waiting, Block(values)]
+            blocks = self._add_stamped(values, clock.stamps, self._clock)
+        else:
+            blocks, self._clock = [*self._flush(), Block(values)], None
+        self.has_begun = True
+        return blocks
 
-    def flush(self) -> list[Block]:
+    def _flush(self) -> list[Block]:
         """Return the samples that wait for their clock."""
         if self._clock is None or not self._waiting:
             return []
@@ -77,12 +80,12 @@ class InputCheck:
     def close(self) -> list[Block]:
         """Return what is left, and take no more."""
         self._is_closed = True
-        return self.flush()
+        return self._flush()
 
     def mark_gap(self) -> list[Block]:
         """Return the samples that still wait before a gap."""
         self._check_open()
-        return self.flush()
+        return self._flush()
 
     def _check_open(self) -> None:
         """Refuse to go on after `close`."""
@@ -91,16 +94,12 @@ class InputCheck:
 
     def times_at(self, steps: np.ndarray) -> pd.Index | None:
         """Return the times of some recent steps, if the samples have a clock."""
-        return (self._clock or self._bare_clock).times_at(steps)
+        return (self._clock or self._bare_clock).times_at(steps) if self.has_begun else None
 
-    def add_times(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Add the times of each row's first and last step, if the samples have a clock."""
-        return add_times(table, self.times_at)
-
-    def forget_before(self, step: int) -> None:
-        """Say that the times of earlier steps will not be asked for."""
+    def forget_times(self, before: int, keeping: list[int]) -> None:
+        """Give up the times of the steps before one, but for some."""
         if self._clock is not None:
-            self._clock.forget_before(step)
+            self._clock.forget(before, keeping)
 
     def _add_stamped(self, values: np.ndarray, stamps: Stamps, clock: LiveClock) -> list[Block]:
         recent = clock.look(stamps)
@@ -109,25 +108,25 @@ class InputCheck:
         clock.add(stamps)
         self._waiting.append(np.array(values))
         self._unjudged = None if is_ready else recent
-        return self.flush() if is_ready else []
+        return self._flush() if is_ready else []
 
     def _check_rate(self, recent: Stamps) -> None:
         timing = measure_recent(recent)
-        self.schema.check_rate(timing.rate)
-        self.schema.check_rate(timing.other_rate)
+        self._schema.check_rate(timing.rate)
+        self._schema.check_rate(timing.other_rate)
 
     def _is_plain_step(self, samples: Any) -> bool:
-        """Tell the usual push of one good time step, which should not wait for all the checks."""
+        """Return whether this is one good time step, which need not wait for all the checks."""
         return (
             type(samples) is np.ndarray
-            and samples.shape in ((self.n_channels,), (self.n_channels, 1))
+            and samples.shape in ((self._schema.n_channels,), (self._schema.n_channels, 1))
             and samples.dtype.kind in "iuf"
             and sum(map(abs, samples.ravel().tolist())) <= MAX_MAGNITUDE
         )
 
     def _as_series(self, samples: Any) -> Any:
         if isinstance(samples, pd.Series) and (
-            self.n_channels > 1 or samples.index.dtype.kind == "O"
+            self._schema.n_channels > 1 or samples.index.dtype.kind == "O"
         ):
             return samples.to_frame().T.infer_objects()  # a row of a frame
         if isinstance(samples, pd.DataFrame | pd.Series | Recording):
@@ -136,32 +135,5 @@ class InputCheck:
         if array.ndim > 1:
             return array
         if not array.size:
-            return np.empty((self.n_channels, 0))
-        return array.reshape(1, -1) if self.n_channels == 1 else array.reshape(-1, 1)
-
-
-class Tables:
-    """Makes what a stream returns: tables of `start` and `stop`, with their times."""
-
-    def __init__(self, input_check: InputCheck, blank: pd.DataFrame) -> None:
-        self._input_check, self._blank = input_check, blank
-        self._empty: pd.DataFrame | None = None
-        self._columns = blank.columns
-
-    def with_times(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Add the times of each row's first and last step. Earlier steps are then forgotten."""
-        table = self._input_check.add_times(table)
-        if len(table):
-            self._input_check.forget_before(int(table["stop"].iloc[-1]) - 1)
-        return table
-
-    def empty(self) -> pd.DataFrame:
-        """Return a table without rows.
-
-        Most pushes finish nothing, and a new frame would cost more than all their other work. So
-        the same one is handed out again, until a caller changes it.
-        """
-        if self._empty is None or self._empty.columns is not self._columns or len(self._empty):
-            self._empty = self.with_times(self._blank.copy())
-            self._columns = self._empty.columns
-        return self._empty
+            return np.empty((self._schema.n_channels, 0))
+        return array.reshape(1, -1) if self._schema.n_channels == 1 else array.reshape(-1, 1)

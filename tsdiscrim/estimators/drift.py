@@ -1,4 +1,4 @@
-"""Telling of trouble in a stream once, when it starts."""
+"""Warning of trouble in a stream once, when it starts."""
 
 from collections import deque
 from collections.abc import Callable
@@ -50,5 +50,5 @@ class DriftMonitor:
         doubt = self._novelty.describe(np.array(self._ranks), "recent windows")
         if doubt and not self._is_doubting:
             warn(doubt, PredictionWarning)
-        # It takes a long calm to end a spell, or one at the margin would be told of many times.
+        # It takes a long calm to end a spell, or one at the margin would be reported many times.
         self._is_doubting = bool(doubt) or (self._is_doubting and max(self._ranks) >= 0.95)
