@@ -25,12 +25,13 @@ _TALL = 100
 def read_arrays(arrays: Arrays, options: FileOptions, expected: Expected) -> Reading:
     """Read the arrays X and y, or those that the options name in place of columns."""
     by_fold, roles = {fold(name): name for name in arrays}, {}
-    for role in ("label", "id", "group") if len(arrays) > 1 else ():
-        usual = expected.layout.columns.get(role, "y" if role == "label" else "")
-        if (stated := options.column(role)) is not None:
-            roles[role] = pick(list(arrays), str(stated), f"{role}_column")
-        elif (name := by_fold.get(fold(str(usual)))) and name != options.array:
-            roles[role] = name
+    if len(arrays) > 1:
+        for role in ("label", "id", "group"):
+            usual = expected.layout.columns.get(role, "y" if role == "label" else "")
+            if (stated := options.column(role)) is not None:
+                roles[role] = pick(list(arrays), str(stated), f"{role}_column")
+            elif (name := by_fold.get(fold(str(usual)))) and name != options.array:
+                roles[role] = name
     rest = [name for name in arrays if name not in roles.values()]
     name = pick(rest, options.array or ("X" if "X" in rest else None), "array")
     without_roles = replace(options, label_column=None, id_column=None, group_column=None)

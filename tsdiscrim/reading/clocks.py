@@ -46,7 +46,7 @@ def order_rows(
 
 
 def _are_serial_days(times: np.ndarray) -> bool:
-    """Tell days since 1900, in steps that would be round seconds, minutes or an hour."""
+    """Return whether times are days since 1900, in steps of round seconds, minutes or an hour."""
     if len(times) < 3 or not 30_000 < times[0] < 60_000:
         return False
     seconds = np.median(np.abs(np.diff(times[:1000]))) * TIME_UNITS["d"]

@@ -48,9 +48,11 @@ def read_delimited(text: str, path: Path | None, options: FileOptions, expected:
     above = lines[: header.n_rows]
     top = list(islice(_lines(text), max(above, default=0)))
     start = sum(map(len, top)) - 1
-    for spelt in filter(str.strip, top if header.headings else ()):
-        if text.find(f"\n{spelt}", start) >= 0 and not as_numbers(dialect.split(spelt)).size:
-            text = text[:start] + text[start:].replace(f"\n{spelt}", "\n\n")  # a logger restarted
+    if header.headings:
+        for spelt in filter(str.strip, top):
+            if text.find(f"\n{spelt}", start) >= 0 and not as_numbers(dialect.split(spelt)).size:
+                # A logger that restarts writes its header again.
+                text = text[:start] + text[start:].replace(f"\n{spelt}", "\n\n")
     head, lines = head[header.n_rows :], lines[header.n_rows :]
 
     decimal = options.decimal or _find_decimal(head, lines, separator)
@@ -217,7 +219,7 @@ def _likely_text_columns(head: list[list[str]]) -> list[int]:
 
 
 def _filled_rows(frame: pd.DataFrame, lines: np.ndarray, body: _Body, separator: str) -> np.ndarray:
-    """Tell the rows that hold something, if only "NaN", from those of nothing but separators."""
+    """Return for each row whether it holds anything besides separators, if only "NaN"."""
     is_filled = np.ones(len(frame), bool)
     first = frame[0]
     suspects = np.flatnonzero(first.isin(["", np.nan]) if first.dtype == object else first.isna())
@@ -232,7 +234,12 @@ def _torn_rows(text: str, separator: str, rows: list[list[str]], n_rows: int) ->
     usual = min(map(len, rows[1:-1]), default=0)
     last_line = text[text.rfind("\n") + 1 :]
     is_cut_off = last_line.strip() and len(Dialect(separator).split(last_line)) < usual
-    return [0] * (len(rows[0]) < usual) + [n_rows - 1] * bool(is_cut_off)
+    torn = []
+    if len(rows[0]) < usual:
+        torn.append(0)
+    if is_cut_off:
+        torn.append(n_rows - 1)
+    return torn
 
 
 def _find_decimal(head: list[list[str]], lines: list[int], separator: str) -> str:

@@ -110,7 +110,9 @@ def query_channels(table: Table, columns: list[int], roles: Roles, options: File
     for column in find_ramps(table, columns)[:1]:
         raise ask_role(table, column, "counts up steadily, like a clock", roles, ["time"])
     needs_labels = "label" not in roles and options.label_column is None and not options.label_file
-    for column in columns if len(columns) > 1 and "id" not in roles else ():
+    if len(columns) <= 1 or "id" in roles:
+        return
+    for column in columns:
         if (values := table.numbers_if_all(column)) is None or not headings.are_whole(values):
             continue
         levels = values[np.append(True, values[1:] != values[:-1])]
@@ -131,7 +133,9 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
     """Ask if the clock starts again just where another column changes, as a series' id would."""
     times = table.frame[roles["time"]].to_numpy()
     restarts = np.flatnonzero((times[1:] == times[0]) & (times[:-1] != times[0]))
-    for column in columns[:NARROW] if restarts.size else ():
+    if not restarts.size:
+        return
+    for column in columns[:NARROW]:
         cells = table.frame[column].to_numpy()
         if np.array_equal(np.flatnonzero(cells[1:] != cells[:-1]), restarts):
             how = "changes wherever the clock starts again, like the ids of a long table"
@@ -155,8 +159,10 @@ def ask_role(table: Table, column: int, how: str, roles: Roles, kinds: list[str]
 
 def find_ramps(table: Table, columns: list[int]) -> list[int]:
     """Return the columns that rise in steady steps, but for a few gaps or restarts."""
+    if len(table) < _LEAST_RAMP:
+        return []
     ramps = []
-    for column in columns if len(table) >= _LEAST_RAMP else ():
+    for column in columns:
         first_steps = np.diff(as_numbers(table.first_cells(column)))
         if not first_steps.size or np.mean(first_steps >= 0) < 0.7:
             continue

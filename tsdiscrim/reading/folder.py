@@ -33,7 +33,7 @@ def read_folder(
     """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
     paths = _find_files(folder, options)
     found = _read_files(folder, paths, options, read_file)
-    is_found = expected.recording or any("label" in own.layout.columns for own in found)
+    is_found = expected.recording or any("label" in file.layout.columns for file in found)
     if options.label_column is not None and not is_found:
         known = listed(found[0].layout.headings, 12) or "none"
         raise ValueError(
@@ -44,17 +44,17 @@ def read_folder(
     names = [PurePosixPath(path).name for path in paths]
     ids = names if len(set(names)) == len(names) else paths
     whole = replace(whole, paths=paths).with_keys("ids", ids, "the files' names")
-    own = _with_own_labels(whole, found, paths)
+    from_files = _with_labels_in_files(whole, found, paths)
     if options.pattern is not None:
-        return with_fields(own, paths, options)
+        return with_fields(from_files, paths, options)
     is_stated = any(one.layout.is_label_certain and "label" in one.layout.columns for one in found)
-    if "/" not in paths[0] or is_stated or own.first_change or options.labelled is False:
-        return own
+    if "/" not in paths[0] or is_stated or from_files.first_change or options.labelled is False:
+        return from_files
     labels = [path.partition("/")[0] for path in paths]
     if expected.classes is None:
-        _query_subfolders(folder, paths, own.spellings.tolist())
-    elif own.labels is not None and (match_classes(labels, expected.classes) < 0).any():
-        return own
+        _query_subfolders(folder, paths, from_files.spellings.tolist())
+    elif from_files.labels is not None and (match_classes(labels, expected.classes) < 0).any():
+        return from_files
     return whole.with_labels(labels, "the subfolders")
 
 
@@ -107,8 +107,8 @@ def _read_files(
                 n_doubted += 1
                 if kept is None or 2 * n_doubted >= len(paths):
                     raise
-                own = replace(options, keep_columns=(*options.keep_columns, *kept))
-                readings.append(read_file(folder / path, own))
+                keeping = replace(options, keep_columns=(*options.keep_columns, *kept))
+                readings.append(read_file(folder / path, keeping))
         if (n_series := len(readings[-1].X)) != 1:
             raise ValueError(f"{folder / path} holds {n_series} series, where one is expected")
         for note in caught or ():
@@ -123,45 +123,46 @@ def _join(paths: list[Path], found: list[Reading]) -> Reading:
     """Put the files' series together, with their channels in one order."""
     first, rows = found[0], []
     named = next(
-        (path for path, own in zip(paths, found, strict=True) if own.X.names.channels), None
+        (path for path, file in zip(paths, found, strict=True) if file.X.names.channels), None
     )
-    for path, own in zip(paths, found, strict=True):
-        (series,) = own.X.values
-        order = channel_order(first.X.names.channels, own.X.names.channels, str(path))
+    for path, file in zip(paths, found, strict=True):
+        (series,) = file.X.values
+        order = channel_order(first.X.names.channels, file.X.names.channels, str(path))
         if len(series) != first.X.n_channels:
-            raise ValueError(
-                f"{path} has {len(series)} channels, but {paths[0]} has {first.X.n_channels}"
-                + "; --sound mixes each file down to one" * (path.suffix.lower() == ".wav")
-            )
-        if named and own.X.names.channels is None and len(series) > 1:
+            message = f"{path} has {len(series)} channels, but {paths[0]} has {first.X.n_channels}"
+            if path.suffix.lower() == ".wav":
+                message += "; --sound mixes each file down to one"
+            raise ValueError(message)
+        if named and file.X.names.channels is None and len(series) > 1:
             raise ValueError(
                 f"{path} has no header, unlike {named}, so its channels cannot be matched; add one"
             )
         rows.append(series if order is None else series[order])
-    clocks = [own.X._clock(0) for own in found]
+    clocks = [file.X._clock(0) for file in found]
     X = Recordings._of(stack(rows), names=Names(first.X.names.channels), clocks=clocks)
-    if all(own.X.groups is not None for own in found):
-        X.groups = np.concatenate([own.X.groups for own in found])
+    if all(file.X.groups is not None for file in found):
+        X.groups = np.concatenate([file.X.groups for file in found])
     return Reading(X, layout=first.layout, origins=first.origins)
 
 
-def _with_own_labels(whole: Reading, found: list[Reading], paths: list[str]) -> Reading:
-    labelled = [own for own in found if own.labels is not None]
+def _with_labels_in_files(whole: Reading, found: list[Reading], paths: list[str]) -> Reading:
+    labelled = [file for file in found if file.labels is not None]
     if not labelled:
         return whole
     whole = replace(whole, layout=labelled[0].layout)
     origin = labelled[0].origins["labels"]
     changes = [
-        f"{path}: {own.first_change or 'it has no labels'}"
-        for path, own in zip(paths, found, strict=True)
-        if own.first_change or own.labels is None
+        f"{path}: {file.first_change or 'it has no labels'}"
+        for path, file in zip(paths, found, strict=True)
+        if file.first_change or file.labels is None
     ]
     if changes:
-        return whole.with_labels(StepLabels.join([own.steps for own in found]), origin, changes[0])
-    return whole.with_labels([own.spellings[0] for own in found], origin)
+        steps = StepLabels.join([file.steps for file in found])
+        return whole.with_labels(steps, origin, changes[0])
+    return whole.with_labels([file.spellings[0] for file in found], origin)
 
 
-def _query_subfolders(folder: Path, paths: list[str], own_labels: list[str]) -> None:
+def _query_subfolders(folder: Path, paths: list[str], file_labels: list[str]) -> None:
     """Ask if the subfolders may be subjects or splits, with the labels elsewhere."""
     parts = [PurePosixPath(path).with_suffix("").parts for path in paths]
     tops = [part[0] for part in parts]
@@ -174,7 +175,7 @@ def _query_subfolders(folder: Path, paths: list[str], own_labels: list[str]) -> 
         and 2 * len(set(zip(tops, seconds, strict=True))) > (n_tops + 1) * n_seconds
     )
     are_words = depth > 1 or not _all_match(r".*\d.*", seconds)
-    if len(set(zip(tops, own_labels, strict=False))) > min(n_tops, len(set(own_labels))):
+    if len(set(zip(tops, file_labels, strict=False))) > min(n_tops, len(set(file_labels))):
         evidence = "the files have other labels of their own"
     elif is_crossed and are_words:
         evidence = f"the names {listed(sorted(set(seconds)), 3)} recur in them"
@@ -190,7 +191,7 @@ def _query_subfolders(folder: Path, paths: list[str], own_labels: list[str]) -> 
         f"and not labels: {evidence}",
         *(
             {"pattern": top + rest}
-            for rest in (["/*" + deeper] if own_labels else [below, "/*" + deeper])
+            for rest in (["/*" + deeper] if file_labels else [below, "/*" + deeper])
         ),
         {"pattern": "{label}/*" + deeper},
     )

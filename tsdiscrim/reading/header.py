@@ -85,25 +85,32 @@ def read_titles(titles: str, width: int) -> tuple[list[str], float | None]:
 
 
 def _count_titles(head: list[Row], width: float, names: set[str]) -> int:
-    """Count the rows that are too narrow, or too wide, to be of the table."""
+    """Count the rows above the table: titles, comments and remarks.
+
+    Most are known by being too narrow, or too wide, for a table of `width` columns.
+    """
     for number, row in enumerate(head[:-1]):
-        later = head[number + 1 :]
-        if names & set(map(fold, row)) and _used(row) >= width - 1:
-            return number
-        is_narrow = _used(row) < min(width, 3) or 2 * _used(row) <= width
-        is_headed = any(_used(own) >= width - 1 and _is_headings(own) for own in later)
-        if _is_text(row) or _used(row) == 1 < width:
-            is_last = not _is_text(later[0]) and 2 * _used(later[0]) > width
-            is_wide = not is_last and _used(row) > max(len(own) for own in later[len(later) // 2 :])
+        later, n_cells = head[number + 1 :], _used(row)
+        if names & set(map(fold, row)) and n_cells >= width - 1:
+            return number  # the row has a heading that is expected
+        is_narrow = n_cells < min(width, 3) or 2 * n_cells <= width
+        headings_follow = any(_used(below) >= width - 1 and _is_headings(below) for below in later)
+        if _is_text(row) or n_cells == 1 < width:
+            following, last_half = later[0], later[len(later) // 2 :]
+            data_follow = not _is_text(following) and 2 * _used(following) > width
+            title_follows = _is_text(following) and 2 * _used(following) <= width
+            is_wide = not data_follow and n_cells > max(map(len, last_half))
             is_comment = row[0].startswith("#") and (
-                later[0][0][:1] == "#" or not _is_headings(row)
+                following[0].startswith("#") or not _is_headings(row)
             )
-            is_narrow |= _is_text(later[0]) and 2 * _used(later[0]) <= width  # amid other chatter
-            is_title = is_narrow or is_wide or is_comment or (is_headed and _used(row) < width - 1)
-        else:  # a remark such as "rate 50" has a word that labels no row of the table
-            is_remark = not is_number(row[0]) and len(as_numbers(row)) == 1 < _used(row)
-            is_remark &= not any(own[0] == row[0] and _used(own) > _used(row) for own in later)
-            is_title = is_narrow and (is_remark or is_headed)
+            yields_to_headings = headings_follow and n_cells < width - 1
+            is_title = is_narrow or title_follows or is_wide or is_comment or yields_to_headings
+        else:
+            # A remark such as "rate 50" is a word and a number. If a wider row begins with the
+            # same word, that word is a label, and this row is data.
+            is_remark = not is_number(row[0]) and len(as_numbers(row)) == 1 < n_cells
+            is_label = any(below[0] == row[0] and _used(below) > n_cells for below in later)
+            is_title = is_narrow and ((is_remark and not is_label) or headings_follow)
         if not is_title:
             return number
     return len(head) - 1
@@ -186,7 +193,7 @@ def _without_headings(
 
 
 def _is_below_heading(row: Row, top: Row, options: FileOptions) -> bool:
-    """Tell a further row of a header, such as units, from a first row of data."""
+    """Return whether a row goes on with the header, as units do, rather than starting the data."""
     missing = MISSING | set(map(fold, options.missing))
     words = [cell for cell in row[len(row) > 2 :] if fold(cell) not in missing]
     has_digits = any(cell[:1].isdigit() and not _UNIT.fullmatch(cell) for cell in row)
@@ -232,7 +239,7 @@ def _is_headings(row: Row) -> bool:
 
 
 def _is_text(row: Row) -> bool:
-    """Tell whether a row has more words than samples."""
+    """Return whether a row has more words than samples."""
     filled = list(filter(None, row))
     return 2 * sum(is_number(cell) or cell.lower() in MISSING for cell in filled) < len(filled)
 

@@ -29,7 +29,7 @@ class Intervals(NamedTuple):
     labels: np.ndarray
     lines: np.ndarray
     heading: str
-    """That of the starts, which may name their unit."""
+    """The heading of the column of starts, which may name their unit."""
 
     def place(self, row: int) -> str:
         """Name a row for a message."""
@@ -56,12 +56,12 @@ def label_steps(
     """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
     time_format = None if is_number(intervals.starts[0]) else options.time_format
     first, last = (
-        read_stamps(own, intervals.place, time_format=time_format) for own in intervals[:2]
+        read_stamps(cells, intervals.place, time_format=time_format) for cells in intervals[:2]
     )
     starts, stops = first.times, last.times
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""
-    for number, (own, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
+    for number, (series_rows, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
         name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
         clock = reading.X._clock(number)
         times, unit = _times(clock.stamps, length, intervals, clock.hertz, options)
@@ -81,7 +81,7 @@ def label_steps(
         else:
             step = float(np.median(np.diff(times))) if length > 1 else 1.0
         owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
-        for row in own:
+        for row in series_rows:
             span = f"{intervals.starts[row]} to {intervals.stops[row]}"
             place = f"line {intervals.lines[row]}: {span} {unit}"
             if unit == "in rows" and (starts[row] % 1 or stops[row] % 1):
@@ -93,7 +93,7 @@ def label_steps(
                 raise ValueError(f"{place} lies outside {extent}")
             if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
                 warn(f"In {options.label_file}, {place} reaches outside {extent}.", ReadingWarning)
-            ends = (bisect_left(times, own[row] - _ROUNDING * step) for own in (starts, stops))
+            ends = (bisect_left(times, edges[row] - _ROUNDING * step) for edges in (starts, stops))
             steps = slice(*ends)
             if steps.start == steps.stop:
                 warn(f"In {options.label_file}, {place} holds no sample.", ReadingWarning)
@@ -104,7 +104,7 @@ def label_steps(
             owners[steps] = row
         codes.append(recode(owners, classes))
     if unit == "in rows" and options.time_unit is None:
-        _query_rows([stops[own].max() for own in rows], reading.X.lengths)
+        _query_rows([stops[series_rows].max() for series_rows in rows], reading.X.lengths)
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = StepLabels(np.array(spellings, object), codes)
     return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")

@@ -81,22 +81,22 @@ def find_label_column(
 
 
 def _stands_out(table: Table, column: int, side: int) -> bool:
-    """Tell whether a column has whole numbers, and fewer of them than the samples to one side."""
+    """Return whether a column has whole numbers, and fewer than the samples to one side have."""
     places = range(column + side, column + 6 * side, side)
     beside = [as_numbers(table.first_cells(at)) for at in places if 0 <= at < table.width]
-    own = as_numbers(table.first_cells(column))
-    if not are_whole(own) or not beside:
+    values = as_numbers(table.first_cells(column))
+    if not are_whole(values) or not beside:
         return False
     if not all(map(are_whole, beside)):
         return True
     samples = {value for numbers in beside[:2] for value in numbers}
     return len(table) >= _LEAST_ROWS and (
-        not set(own) <= samples or 3 * len(set(own)) <= 2 * len(set(beside[0]))
+        not set(values) <= samples or 3 * len(set(values)) <= 2 * len(set(beside[0]))
     )
 
 
 def _looks_measured(table: Table, columns: list[int], n_distinct: int, has_fractions: bool) -> bool:
-    """Tell by the first column's distinct cells whether it is like the samples beside it."""
+    """Return whether the first column is like the samples beside it, by its distinct cells."""
     is_varied = 2 * n_distinct > len(table)
     if has_fractions:
         return is_varied or n_distinct > 20

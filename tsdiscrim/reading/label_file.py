@@ -91,7 +91,7 @@ def _key(heading: str) -> str:
 
 
 def claims(labels: np.ndarray | Table, options: FileOptions, role: str) -> bool:
-    """Tell whether the column that is stated for a role is one of the label file's."""
+    """Return whether the column that is stated for a role is one of the label file's."""
     column = options.column(role)
     return isinstance(labels, Table) and isinstance(column, str) and fold(column) in labels.keys
 
@@ -219,7 +219,7 @@ def _one_for_each(table: Table, cells: list[str], rows: dict[int, list[int]]) ->
                     f"lines {table.lines[first]} and {table.lines[row]} give one recording both "
                     f"{cells[first]!r} and {cells[row]!r}"
                 )
-    return [cells[own[0]] for own in rows.values()]
+    return [cells[series_rows[0]] for series_rows in rows.values()]
 
 
 def spell_values(values: np.ndarray) -> list[str]:

@@ -22,12 +22,12 @@ class Dialect:
     is_stamped: bool = False
     """Whether a serial monitor has put its time and an arrow before each line."""
     names: tuple[str, ...] = ()
-    """Those that each line repeats before its values, as in ``ax:0.1,ay:0.2``."""
+    """The names that each line repeats before its values, as in ``ax:0.1,ay:0.2``."""
     ends_in_semicolon: bool = False
 
     @classmethod
     def of(cls, lines: list[str]) -> "Dialect":
-        """Tell the dialect that most of some first lines have."""
+        """Return the dialect that most of a file's first lines have."""
         is_stamped = 2 * sum(bool(_MONITOR_STAMP.match(line)) for line in lines) > len(lines)
         lines = [_MONITOR_STAMP.sub("", line[:2000], count=1).rstrip("\n") for line in lines]
         ((names, count),) = Counter(
@@ -46,7 +46,7 @@ class Dialect:
 
     @property
     def headings(self) -> list[str]:
-        """Those that the lines themselves give."""
+        """The headings that the lines themselves give, by naming their values."""
         return ["time", *self.names] if self.names and self.is_stamped else list(self.names)
 
     def tidy(self, line: str) -> str:

@@ -39,9 +39,9 @@ def read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
         reading = _read_one(path, options, expected)
         depth = 1 + (options.pattern or "").count("/")
         if options.pattern and (
-            own := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
+            matched := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
         ):
-            reading = with_fields(reading, own * len(reading.X), options)
+            reading = with_fields(reading, matched * len(reading.X), options)
     if (rate := options.rate) is None:
         return reading
 
@@ -52,7 +52,7 @@ def read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
 
 
 def _is_partitioned(folder: Path) -> bool:
-    """Tell one Parquet table in parts from a folder of recordings."""
+    """Return whether a folder is one Parquet table in parts, rather than many recordings."""
     parts = [path for path in list_files(folder) if not Path(path).name.startswith("_")]
     in_parts = (re.fullmatch(r"([^/=]+=[^/]*/)+[^/]+|part-\d[^/]*", path) for path in parts)
     is_parquet = bool(parts) and all(path.endswith(".parquet") for path in parts)
@@ -71,11 +71,11 @@ def _read_one(path: Path, options: FileOptions, expected: Expected) -> Reading:
     stored, errors = expected.layout, []
     usual = stored.completing(options)
     tries = [usual, stored.completing(usual, _OF_SAVING), options]
-    for number, own in enumerate(tries):
+    for number, attempt in enumerate(tries):
         try:
-            if own not in tries[:number]:
+            if attempt not in tries[:number]:
                 with naming(path):
-                    return _read_format(path, own, expected)
+                    return _read_format(path, attempt, expected)
         except ValueError as error:
             errors.append(error)
     raise errors[0]

@@ -152,7 +152,8 @@ def _decide_kind(
         and is_few
         and not (len(numbered) > 3 and headings.are_numbered(numbered))
     ):
-        if len(free) > 1 and _find_clocks(table, [*roles.open(), *[0] * (roles.row_index == 0)]):
+        candidates = [*roles.open(), 0] if roles.row_index == 0 else roles.open()
+        if len(free) > 1 and _find_clocks(table, candidates):
             return RECORDING, "it has a clock, and a few named columns"
         if _has_axes([table.keys[column] for column in free]):
             return RECORDING, "its columns are headed as axes"
@@ -164,7 +165,7 @@ def _has_all(table: Table, expected: Expected) -> bool:
 
 
 def _has_axes(keys: list[str]) -> bool:
-    """Tell headings such as x and y, or acc_x and acc_y, from numbered ones."""
+    """Return whether headings name axes, as x and y or acc_x and acc_y do, and are not numbered."""
     places = ((key, match.start()) for key in keys for match in re.finditer("x", key))
     has_pair = any(f"{key[:at]}y{key[at + 1 :]}" in keys for key, at in places)
     return has_pair and _count_interleaved(keys) == 1
@@ -189,7 +190,8 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
     keyed = [roles.columns[role] for role in ("id", "time", "label") if role in roles.columns]
     if len(set(keyed)) < len(keyed):
         raise ValueError("id_column, time_column and label_column must be different columns")
-    for column in _find_clocks(table, [*[0] * (roles.row_index == 0), *roles.open()]):
+    candidates = [0, *roles.open()] if roles.row_index == 0 else roles.open()
+    for column in _find_clocks(table, candidates):
         if "time" in roles.columns:
             roles.ignore(column, "it is a second clock")
         else:

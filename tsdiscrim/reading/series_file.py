@@ -141,7 +141,11 @@ def read_series(
     reading = read_file(path, options)
     with naming(path):
         X, y = reading.X, reading.targets()
-    keys = [X.ids] * return_ids + [X.groups] * return_groups
+    keys = []
+    if return_ids:
+        keys.append(X.ids)
+    if return_groups:
+        keys.append(X.groups)
     return X, y.to_list() if reading.first_change else y, *keys
 
 
@@ -193,7 +197,7 @@ def read_file(
     form = {name: value for name, value in values if value not in (None, (), {})}
     layout = replace(reading.layout, rate=usual and usual[1], form=form)
     keys = {name: getattr(reading.X, name) for name in ("ids", "groups")}
-    typed = {name: as_values(own) for name, own in keys.items() if own is not None}
+    typed = {name: as_values(spelt) for name, spelt in keys.items() if spelt is not None}
     return replace(reading, X=reading.X._replace(**typed, reading=layout.to_json()), layout=layout)
 
 
@@ -245,7 +249,9 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
     if reading.first_change:
         orders = (X._clock(number).order for number in range(len(X)))
         pairs = zip(reading.steps.codes, orders, strict=True)
-        codes = [own if order is None else own.take(order, mode="clip") for own, order in pairs]
+        codes = [
+            steps if order is None else steps.take(order, mode="clip") for steps, order in pairs
+        ]
         labels = StepLabels(reading.spellings, codes)
     rates = ", ".join(sorted({f"{given._clock(number).hertz or 0:g}" for number in changed}))
     names = [Path(name).name for name in reading.paths or [str(path)]]
@@ -264,7 +270,7 @@ def _read_with_label_file(
 ) -> Reading:
     with naming(f"the label file {label_path}"):
         labels = read_label_file(label_path, options)
-    own = replace(
+    data_options = replace(
         options,
         labelled=False,
         label_column=None if claims(labels, options, "label") else options.label_column,
@@ -272,8 +278,8 @@ def _read_with_label_file(
     )
     is_by_intervals = {"start", "onset", "begin"} & {key[:5] for key in getattr(labels, "keys", ())}
     if is_by_intervals and not options.layout and not path.is_dir():
-        own = replace(own, layout=RECORDING)
-    reading = read_path(path, own, expected)
+        data_options = replace(data_options, layout=RECORDING)
+    reading = read_path(path, data_options, expected)
     if not reading.paths and reading.X.ids is None and len(reading.X) == 1:
         reading = replace(reading, paths=[path.name])
     with naming(f"the label file {label_path}"):

@@ -34,7 +34,8 @@ def as_values(
     places = match_classes(distinct, classes)
     if places.min(initial=0) >= 0:
         return np.asarray(classes)[places[codes]]
-    spelt = [own if at < 0 else str(classes[at]) for own, at in zip(distinct, places, strict=True)]
+    pairs = zip(distinct, places, strict=True)
+    spelt = [text if at < 0 else str(classes[at]) for text, at in pairs]
     numbers: list[Any] = list(map(whole_number, spelt))
     is_varied = len(spelt) > _MOST_NUMBERED_CLASSES or 2 * len(spelt) > len(codes)
     if may_be_measured and is_varied and None in numbers and all(map(_is_measurement, spelt)):
@@ -80,7 +81,7 @@ def unify_accents(spellings: Iterable[str], classes: Iterable[object]) -> dict[s
     """Rename labels that are one text in two Unicode forms, as from macOS and from Windows."""
     firsts: dict[str, str] = {}
     every = dict.fromkeys([*map(str, classes), *spellings])
-    unified = {own: firsts.setdefault(unicodedata.normalize("NFC", own), own) for own in every}
+    unified = {text: firsts.setdefault(unicodedata.normalize("NFC", text), text) for text in every}
     return {old: new for old, new in unified.items() if old != new}
 
 

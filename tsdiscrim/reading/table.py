@@ -40,7 +40,7 @@ class Table:
     read_as_text: Callable[[Sequence[int]], pd.DataFrame] | None = None
     """Reads columns again, whose spelling was lost when they were taken for numbers."""
     text_columns: Sequence[int] = ()
-    """Those that need no such reading."""
+    """The columns that were read as text, and so need not be read again."""
     blank_rows: Sequence[int] = ()
     """The rows that follow an empty line."""
     torn_rows: Sequence[int] = ()
@@ -117,7 +117,7 @@ class Table:
         return self.headings[column] if is_unique and not is_number(self.keys[column]) else column
 
     def has(self, column: Column) -> bool:
-        """Tell whether a heading is there. A position is taken to be."""
+        """Return whether the table has a column. One given by position is taken to be there."""
         return not isinstance(column, str) or is_number(column) or fold(column) in self.keys
 
     def locate(self, column: Column) -> int:
@@ -186,11 +186,11 @@ class Table:
         return None if np.isnan(values).any() else values
 
     def is_distinct(self, column: int) -> bool:
-        """Tell whether no two of a column's first cells are alike."""
+        """Return whether no two of a column's first cells are alike."""
         return len(set(self.first_cells(column))) == len(self.head)
 
     def holds_events(self, column: int) -> bool:
-        """Tell a column that is empty, or nearly so and of words, as a logger's notes are."""
+        """Return whether a column is empty, or holds only a few words, as a logger's notes do."""
         if as_numbers(self.first_cells(column)).size:
             return False
         counts = self.text(column).value_counts()
@@ -258,7 +258,10 @@ def spell(cell: Any) -> str:
 
 
 def holds_text(cells: Iterable[str] | Mapping[str, int]) -> bool:
-    """Tell labels from samples, by cells or their counts. A few words among samples are slips."""
+    """Return whether cells, or counts of cells, are labels rather than samples.
+
+    A few words among samples are taken for slips.
+    """
     filled = {cell: n for cell, n in Counter(cells).items() if cell.lower() not in MISSING}
     n_words = sum(n for cell, n in filled.items() if not is_number(cell) or cell[:2] == "00")
     all_whole = all(whole_number(cell) is not None for cell in filled if is_number(cell))

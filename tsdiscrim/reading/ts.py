@@ -78,7 +78,7 @@ def _flag(header: dict[str, list[str]], tag: str) -> bool | None:
 
 
 def _ends_in_label(number: int, row: str) -> bool:
-    """Tell a label from a last channel, in a file with no @classLabel line."""
+    """Return whether a row ends in a label, not a channel, in a file with no @classLabel line."""
     samples, colon, last = row.rpartition(":")
     if colon and "," not in samples and NUMBER.fullmatch(last.strip()):
         raise ValueError(f"line {number} may end in a label or a channel; add a @classLabel line")
@@ -91,11 +91,11 @@ def _stamped_channels(parts: list[str], line: int) -> list[np.ndarray]:
         if not _STAMPED_CHANNEL.fullmatch(part):
             raise ValueError(f"line {line}: expected (time,value) pairs, found {part[:40]!r}")
     pairs = [_STAMPED_SAMPLE.findall(part) for part in parts]
-    samples = np.concatenate([parse_samples([value for _, value in own]) for own in pairs])
-    stamps = [stamp.strip() for own in pairs for stamp, _ in own]
+    samples = np.concatenate([parse_samples([value for _, value in channel]) for channel in pairs])
+    stamps = [stamp.strip() for channel in pairs for stamp, _ in channel]
     if not stamps:
         return [samples] * len(parts)
-    sizes = np.array([len(own) for own in pairs])
+    sizes = np.array([len(channel) for channel in pairs])
     channels = np.repeat(np.arange(len(parts)), sizes)
     clock = read_stamps(np.array(stamps, object), lambda _: f"line {line}")
     times, places = np.unique(clock.times, return_inverse=True)
@@ -103,8 +103,8 @@ def _stamped_channels(parts: list[str], line: int) -> list[np.ndarray]:
         raise ValueError(
             f"line {line}: the time {stamps[is_repeat.argmax()]!r} occurs twice in one series"
         )
-    runs = [own for own in np.split(places, sizes.cumsum()[:-1]) if own.size]
-    if sizes.max() < len(times) and any(np.ptp(own) >= len(own) for own in runs):
+    runs = [run for run in np.split(places, sizes.cumsum()[:-1]) if run.size]
+    if sizes.max() < len(times) and any(np.ptp(run) >= len(run) for run in runs):
         raise ValueError(f"line {line}: the channels have different times; resample them to one")
     # Times that lie on a grid keep their distances, with missing values between them.
     on_grid = (times - times[0]) / np.diff(times).min(initial=np.inf)
