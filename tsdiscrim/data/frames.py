@@ -104,7 +104,7 @@ def align(values: Any, ids: Any, name: str) -> Any:
 
 
 def sort_by_time(values: pd.Series) -> pd.Series | None:
-    """Return the labels of a recording's steps in order of their own times, if they have any."""
+    """Return a recording's labels sorted by the times in their index; None if it has none."""
     times = values.index.get_level_values(-1)
     if not _is_orderable(times) or _may_number_rows(times):
         return None
@@ -184,7 +184,8 @@ def _unpack_multi_index(
         clocks = list(map(Clock.with_order, clocks, places))
     parts = np.split(as_numbers(frame.to_numpy(), "X")[order], edges[1:-1])
     channels = as_names(frame.columns)
-    unpacked = [Unpacked(part.T, channels, own) for part, own in zip(parts, clocks, strict=True)]
+    pairs = zip(parts, clocks, strict=True)
+    unpacked = [Unpacked(part.T, channels, clock) for part, clock in pairs]
     return unpacked, ids.set_names(["id"] * ids.nlevels)  # named, though they may count from 0
 
 
@@ -197,7 +198,8 @@ def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> Unpacked:
             )
         channels.append(unpack_series(pd.Series(cell), repr(column)))
     longest = max(channels, key=lambda channel: channel.values.size)
-    return Unpacked(pad([own.values[0] for own in channels]), as_names(columns), longest.clock)
+    values = pad([channel.values[0] for channel in channels])
+    return Unpacked(values, as_names(columns), longest.clock)
 
 
 def _rank_text(times: pd.Index) -> np.ndarray:
@@ -221,7 +223,7 @@ def _is_spelt_time(index: pd.Index) -> bool:
 
 
 def _may_number_rows(index: pd.Index) -> bool:
-    """Tell unnamed whole numbers, which may be left over from sorting or joining."""
+    """Return whether an index is unnamed whole numbers, as sorting or joining may leave."""
     return index.dtype.kind in "iu" and index.name is None
 
 

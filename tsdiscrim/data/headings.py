@@ -58,7 +58,10 @@ def unit_in(heading: str) -> float | None:
 
 
 def is_clock(heading: str, numbers: np.ndarray) -> bool:
-    """Tell a column of times. One such as T or reaction_time must also rise, as no channel does."""
+    """Return whether a column holds times.
+
+    One headed T or reaction_time, say, must also rise, as no channel does.
+    """
     name = plain_heading(heading)
     if name in TIME_NAMES:
         return True
@@ -72,7 +75,7 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
 
 
 def is_counter(heading: str, numbers: np.ndarray) -> bool:
-    """Tell a column that numbers the rows or the packets."""
+    """Return whether a column numbers the rows or the packets."""
     is_named = bool(_COUNTER.fullmatch(plain_heading(heading)))
     if not is_named or not numbers.size or not are_whole(numbers):
         return False
@@ -86,17 +89,17 @@ def find_key(heading: str) -> str | None:
 
 
 def is_person(heading: str) -> bool:
-    """Tell a heading of people, who make groups of series, from one of single recordings."""
+    """Return whether a heading names people, who group series, rather than single recordings."""
     return bool(re.match(_PERSON, plain_heading(heading)))
 
 
 def is_numbered_step(heading: str) -> bool:
-    """Tell a heading such as t12, which names a time step."""
+    """Return whether a heading names a time step, as t12 does."""
     return bool(re.fullmatch(r"(t|time|step)?[_ ]?\d+", heading))
 
 
 def are_whole(numbers: np.ndarray) -> bool:
-    """Tell whether no number has a fraction, as codes and counts have none."""
+    """Return whether no number has a fraction, as codes and counts have none."""
     with np.errstate(invalid="ignore"):
         return not (numbers % 1 > 0).any()
 
@@ -108,6 +111,6 @@ def split_numbered(heading: str) -> tuple[str, int] | None:
 
 
 def are_numbered(headings: Sequence[str]) -> bool:
-    """Tell whether several headings differ only in their numbers, as t1 and t2 do."""
+    """Return whether several headings differ only in their numbers, as t1 and t2 do."""
     stems = {re.sub(r"[\d.:-]+", "#", heading) for heading in headings}
     return len(headings) > 1 and len(stems) == 1 and "#" in stems.pop()

@@ -108,7 +108,7 @@ class Ranges:
         return low, np.where(is_known, greatest + margins, np.inf)
 
     def are_outside(self, panel: Panel) -> np.ndarray:
-        """Tell for each series whether it must go unanswered."""
+        """Return for each series whether it must go unanswered."""
         is_faulty = self._find_faults(measure_statistics(panel, self.levels, self.scales))
         if not np.count_nonzero(is_faulty):
             return np.zeros(panel.n_series, bool)

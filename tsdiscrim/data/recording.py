@@ -129,5 +129,5 @@ def keep(
     span = range(length)[steps]
     if picked.ndim == 0 or not picked.size or not span or len(set(picked.tolist())) < len(picked):
         return None
-    own = names.channels and tuple(names.channels[channel] for channel in picked)
-    return (Names(own, names.columns), None) if len(span) == length else (Names(own), span)
+    kept = names.channels and tuple(names.channels[channel] for channel in picked)
+    return (Names(kept, names.columns), None) if len(span) == length else (Names(kept), span)

@@ -134,8 +134,9 @@ class Recordings(ArrayLike):
         has_ids = self.ids is not None and len(set(self.ids)) == len(self)
         ids = list(self.ids) if has_ids else range(len(self))
         frames = [recording.to_frame() for recording in self]
-        if not all(own.index.is_unique and own.index.is_monotonic_increasing for own in frames):
-            frames = [own.reset_index(drop=True) for own in frames]
+        indexes = [frame.index for frame in frames]
+        if not all(index.is_unique and index.is_monotonic_increasing for index in indexes):
+            frames = [frame.reset_index(drop=True) for frame in frames]
         return pd.concat(frames, keys=ids).rename_axis(["id", "time"])
 
     def resample(self, rate: float) -> "Recordings":
@@ -165,8 +166,9 @@ class Recordings(ArrayLike):
     def _compare_rates(self) -> tuple[tuple[int, Rate] | None, tuple[int, Rate] | None]:
         """Return a series with the median rate, and one whose rate differs, each with that rate."""
         clocks = [self.clocks] if isinstance(self.clocks, Clock) else self.clocks
-        owners = {rate: n for n, own in enumerate(clocks) for rate in (own.rate, own.other_rate)}
-        counts = Counter(rate for own in clocks for rate in (own.rate, own.other_rate) if rate)
+        pairs = [(clock.rate, clock.other_rate) for clock in clocks]
+        owners = {rate: number for number, pair in enumerate(pairs) for rate in pair}
+        counts = Counter(rate for pair in pairs for rate in pair if rate)
         rates = sorted(counts, key=lambda rate: (rate.in_seconds, rate.period))
         if not rates:
             return None, None
@@ -206,7 +208,7 @@ class Recordings(ArrayLike):
             parts = [Recording._of(x, Names(), self._clock(n)) for n, x in enumerate(self.values)]
             values: Rows = [part.values[channels, steps] for part in parts]
             spans = [range(part.values.shape[1])[steps] for part in parts]
-            clocks = [part.clock.between(own) for part, own in zip(parts, spans, strict=True)]
+            clocks = [part.clock.between(kept) for part, kept in zip(parts, spans, strict=True)]
             cut = self if span is None else self._replace(clocks=clocks)
         else:
             values = self.values[:, channels, steps]
@@ -272,7 +274,7 @@ def collect(X: Any, fitted: Names | None = None) -> Recordings:
 
 
 def is_listed(X: Any) -> bool:
-    """Tell a sequence of series from an array of numbers."""
+    """Return whether X is a sequence of series, rather than an array of numbers."""
     is_ragged = isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1
     return is_ragged or isinstance(X, list | tuple)
 
@@ -292,7 +294,7 @@ def join(parts: Sequence[Recordings]) -> Recordings:
     joined = collect([recording for part in parts for recording in part])
     for name in ("ids", "groups"):
         keys = [getattr(part, name) for part in parts]
-        if all(own is not None for own in keys):
+        if all(part_keys is not None for part_keys in keys):
             setattr(joined, name, np.concatenate(keys))
     return joined._replace(values=joined.to_numpy(), reading=parts[0].reading)
 
@@ -301,7 +303,7 @@ def _of_series(series: list[Unpacked]) -> Recordings:
     """Return the series with their channels in the order of the first that has names."""
     if not series:
         raise ValueError("X is empty: it holds no series.")
-    channels = next((own.channels for own in series if own.channels), None)
+    channels = next((unpacked.channels for unpacked in series if unpacked.channels), None)
     rows, n_channels = [], len(series[0].values)
     for number, (values, names, _) in enumerate(series):
         places = channel_order(channels, names, f"Series {number} of X")
@@ -311,6 +313,7 @@ def _of_series(series: list[Unpacked]) -> Recordings:
                 "Each array must be (time,) or (channel, time), and each DataFrame (time, channel)."
             )
         rows.append(values if places is None else values[places])
-    if any(own.channels is None for own in series):
+    if any(unpacked.channels is None for unpacked in series):
         warn_if_unnamed(Names(channels), Names())
-    return Recordings._of(rows, names=Names(channels), clocks=[own.clock for own in series])
+    clocks = [unpacked.clock for unpacked in series]
+    return Recordings._of(rows, names=Names(channels), clocks=clocks)

@@ -77,8 +77,8 @@ class Source(ABC):
 
     def call(self, number: int) -> str:
         """Return what a message calls a series."""
-        if self.ids is not None and isinstance(own := np.asarray(self.ids)[number], str):
-            return f"series {str(own)!r}"
+        if self.ids is not None and isinstance(series_id := np.asarray(self.ids)[number], str):
+            return f"series {str(series_id)!r}"
         return f"series {self.numbers[number]}"
 
     def take(self, numbers: np.ndarray) -> Panel:

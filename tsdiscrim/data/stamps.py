@@ -28,13 +28,13 @@ class Stamps:
     """The times of some rows."""
 
     values: pd.Index
-    """In their own type: numbers, dates or durations."""
+    """The times in the type that they came in: numbers, dates or durations."""
     times: np.ndarray
-    """As numbers: in their own unit, or else in seconds."""
+    """The times as numbers. Dates and durations are in seconds; numbers keep their unit."""
     unit: float | None
     """The seconds in one of `times`, if that is known."""
     spellings: np.ndarray | None = None
-    """As a file has them, if it has them as text."""
+    """The times as a file spells them, if it has them as text."""
     time_format: str | None = None
     shows_spellings: bool = False
     """Whether tables are to have the spellings, as those of the commands do."""
@@ -87,7 +87,7 @@ def parse_stamps(
         return Stamps(numeric.values, numeric.times, numeric.unit, spellings)
 
     readings = {
-        form: Stamps.of(own[codes]) for form, own in _read_dates(texts, time_format).items()
+        form: Stamps.of(dates[codes]) for form, dates in _read_dates(texts, time_format).items()
     }
     # Of two readings, consecutive days are likelier than the same day of each month.
     form, *rivals = sorted(readings, key=lambda form: _count_flaws(readings[form].times))
@@ -98,7 +98,7 @@ def parse_stamps(
             raise Question(
                 f"dates such as {texts[0]!r} may have the day or the month first, and the order "
                 "of the samples depends on it",
-                *({"time_format": own} for own in (form, rival)),
+                *({"time_format": choice} for choice in (form, rival)),
             )
     return Stamps(best.values, best.times, 1.0, spellings, form)
 
@@ -119,7 +119,7 @@ def read_stamps(
 
 
 def are_stamps(cells: Sequence[Any]) -> bool:
-    """Tell whether some cells are all spelt like dates or times of day."""
+    """Return whether some cells are all spelt like dates or times of day."""
     return len(cells) > 0 and all(_STAMP.search(str(cell)[:60]) for cell in cells)
 
 
@@ -145,8 +145,8 @@ def _read_dates(texts: pd.Index, time_format: str | None) -> dict[str | None, pd
     for form in [time_format] if time_format else _guess_formats(first):
         dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
         readings[form] = dates.tz_convert(zone)
-        if zone and (own := pd.to_datetime(first, format=form, errors="coerce")) is not pd.NaT:
-            readings[form] = dates.tz_convert(own.tz)
+        if zone and (date := pd.to_datetime(first, format=form, errors="coerce")) is not pd.NaT:
+            readings[form] = dates.tz_convert(date.tz)
     return readings
 
 
@@ -173,7 +173,9 @@ def _count_flaws(times: np.ndarray) -> tuple[int, float]:
 def _unit_since_1970(times: np.ndarray) -> float | None:
     """Return the unit in which numbers are dates of our time, and a plausible step apart."""
     steps = np.abs(np.diff(times[:50]))
-    for unit in (1.0, 1e-3, 1e-6, 1e-9) if steps.size else ():
+    if not steps.size:
+        return None
+    for unit in (1.0, 1e-3, 1e-6, 1e-9):
         if 1e9 < times[0] * unit < 4e9:
             # Microseconds since power-on pass through the same numbers, thousands at a step.
             step = float(np.median(steps)) * unit

@@ -16,8 +16,8 @@ def learn_transitions(codes: list[np.ndarray], n_classes: int, step: int) -> np.
     `codes` has each recording's classes by time step, which are negative where it has none.
     """
     counts = np.full((n_classes, n_classes), _PRIOR_COUNT)
-    for own in codes:
-        classes = own[::step]
+    for recording_codes in codes:
+        classes = recording_codes[::step]
         classes = classes[classes >= 0]
         np.add.at(counts, (classes[:-1], classes[1:]), 1)
         if len(classes) and classes.min() == classes.max():

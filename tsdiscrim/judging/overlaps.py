@@ -54,8 +54,8 @@ class Overlaps(NamedTuple):
 def find_overlaps(rows: Rows) -> Overlaps | None:
     """Link each series to the nearest one that it begins within, and goes on with to an end."""
     series = [np.asarray(row)[:, : used_length(row)] for row in rows]
-    size = int(np.clip(np.median([own.shape[1] for own in series]), 1, _GRAM))
-    anchors = [_anchor(own, size) for own in series]
+    size = int(np.clip(np.median([values.shape[1] for values in series]), 1, _GRAM))
+    anchors = [_anchor(values, size) for values in series]
     keys, wanted = pd.factorize(np.array([key for _, key in anchors], np.uint64))
     found = _look_up(series, size, pd.Index(wanted))
     edges = np.searchsorted(found[:, 0], np.arange(len(wanted) + 1))
@@ -69,7 +69,7 @@ def find_overlaps(rows: Rows) -> Overlaps | None:
             if is_earlier and _goes_on(series[other][:, at - place :], series[number]):
                 links.append((number, other, at - place))
                 break
-    return _chain(links, np.array([own.shape[1] for own in series])) if links else None
+    return _chain(links, np.array([values.shape[1] for values in series])) if links else None
 
 
 def _grams(series: np.ndarray, size: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -99,8 +99,8 @@ def _anchor(series: np.ndarray, size: int) -> tuple[int, int]:
 def _look_up(series: list[np.ndarray], size: int, wanted: pd.Index) -> np.ndarray:
     """Return in order the (key, place, series) of all runs of steps that have a wanted hash."""
     found = [np.empty((0, 3), np.int64)]
-    for number, own in enumerate(series):
-        for first, hashes, varies in _grams(own, size):
+    for number, values in enumerate(series):
+        for first, hashes, varies in _grams(values, size):
             keys = wanted.get_indexer(hashes)
             places = np.flatnonzero(varies & (keys >= 0))
             found.append(
@@ -111,7 +111,7 @@ def _look_up(series: list[np.ndarray], size: int, wanted: pd.Index) -> np.ndarra
 
 
 def _goes_on(earlier: np.ndarray, later: np.ndarray) -> bool:
-    """Tell whether two series agree until one ends, in more than chance would."""
+    """Return whether two series agree until one ends, on more values than chance explains."""
     length = min(earlier.shape[1], later.shape[1])
     shared = later[:, :length]
     if not np.array_equal(earlier[:, :length], shared, equal_nan=True):

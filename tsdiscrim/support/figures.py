@@ -34,7 +34,7 @@ _MAX_COLUMNS = 4000  # more than a picture has pixels
 
 
 class Scale(NamedTuple):
-    """The units of time and frequency: steps; or seconds, or a clock's own times, and hertz."""
+    """The units of a figure's axes: steps; or else seconds or a clock's times, and hertz."""
 
     rate: float | None
     times: Any = None

@@ -11,7 +11,7 @@ _SPECIAL = re.compile(r'[,;\t"\r\n]')
 
 
 def is_number(cell: str) -> bool:
-    """Tell whether a cell is a number, with either decimal mark."""
+    """Return whether a cell is a number, with either decimal mark."""
     return not cell.endswith(",") and bool(NUMBER.fullmatch(cell.replace(",", ".")))
 
 
