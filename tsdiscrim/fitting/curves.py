@@ -66,9 +66,9 @@ class Curves:
         return self.terms(summaries).reshape(len(summaries), self.weights.size)
 
     def _pieces(self, summaries: np.ndarray) -> np.ndarray:
-        own, knots = summaries[:, self.columns, None], self.knots
-        line = ((own - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])).clip(-0.5, 1.5)
-        ramps = ((own - knots[:, :-1]) / np.diff(knots).clip(min=_LEAST_RANGE)).clip(0, 1)
+        values, knots = summaries[:, self.columns, None], self.knots
+        line = ((values - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])).clip(-0.5, 1.5)
+        ramps = ((values - knots[:, :-1]) / np.diff(knots).clip(min=_LEAST_RANGE)).clip(0, 1)
         return np.concatenate([line, ramps], axis=2)
 
 

@@ -20,7 +20,7 @@ _NOISE_FLOOR = 1e-3  # keeps a view that hardly varies from standing out by its 
 def count_evidence_series(sample: Sample, n_channels: int) -> int:
     """Return on how many series to weigh evidence.
 
-    Among many channels each class may show in its own, so each needs enough series of its own.
+    Among many channels each class may show in different ones, so every class needs enough series.
     """
     if n_channels <= FEW_CHANNELS:
         return _EVIDENCE_SERIES
@@ -45,9 +45,10 @@ def measure(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the squared size of each view's weights for the classes, and for each null draw."""
 
-    def square(_: slice, own: np.ndarray) -> np.ndarray:
-        sizes = np.zeros((own.shape[1], len(projections)), np.float32)
-        _add_squared_products(projections, own, empty_aligned((len(own) * lanes.WIDTH,)), sizes)
+    def square(_: slice, group_bags: np.ndarray) -> np.ndarray:
+        sizes = np.zeros((group_bags.shape[1], len(projections)), np.float32)
+        block = empty_aligned((len(group_bags) * lanes.WIDTH,))
+        _add_squared_products(projections, group_bags, block, sizes)
         return sizes
 
     sizes = np.concatenate(
@@ -70,9 +71,9 @@ def _add_squared_products(
         for column in range(0, bags.shape[2], lanes.WIDTH):
             seen = lanes.repeat(0)
             for series in range(len(bags)):
-                own = lanes.load(bags[series, view], column)
-                lanes.store(block, series * lanes.WIDTH, own)
-                seen = seen + own
+                cells = lanes.load(bags[series, view], column)
+                lanes.store(block, series * lanes.WIDTH, cells)
+                seen = seen + cells
             if lanes.total(seen) == 0:
                 continue
             for row in range(0, len(projections), 3):
@@ -81,10 +82,10 @@ def _add_squared_products(
                 third = projections[min(row + 2, last)]
                 one = two = three = lanes.repeat(0)
                 for series in range(len(first)):
-                    own = lanes.load(block, series * lanes.WIDTH)
-                    one = one + own * first[series]
-                    two = two + own * second[series]
-                    three = three + own * third[series]
+                    cells = lanes.load(block, series * lanes.WIDTH)
+                    one = one + cells * first[series]
+                    two = two + cells * second[series]
+                    three = three + cells * third[series]
                 totals = lanes.total(one * one), lanes.total(two * two), lanes.total(three * three)
                 for turn in range(min(3, len(projections) - row)):
                     sizes[view, row + turn] += totals[turn]

@@ -132,8 +132,9 @@ def _hold_out(
         kept = np.delete(np.arange(len(sample)), held)
         features = Curves.of(summaries[kept], values[kept, 0]).features(summaries)
         left = values
-        for gram, own in ((features @ features.T, penalty), (unit_gram, selection.penalty)):
-            duals = ridge.solve(gram[np.ix_(kept, kept)], left[kept], own)
+        stages = (features @ features.T, penalty), (unit_gram, selection.penalty)
+        for gram, stage_penalty in stages:
+            duals = ridge.solve(gram[np.ix_(kept, kept)], left[kept], stage_penalty)
             left = left - left[kept].mean() - gram[:, kept] @ duals
         predicted = (values - left)[held].clip(values[kept].min(), values[kept].max())
         errors[held] = (values[held] - predicted)[:, 0]

@@ -45,8 +45,8 @@ def search(
         bags, _ = count_words(symbolizer.words(panel))
         table = tabulate(bags, sample.classes, n_classes)
         cosines = held_out_cosines(table, bags, sample, weighting)
-        is_own = one_hot(sample.classes, n_classes) > 0
-        margins = cosines[is_own] - cosines.max(axis=1, where=~is_own, initial=0)
+        is_true_class = one_hot(sample.classes, n_classes) > 0
+        margins = cosines[is_true_class] - cosines.max(axis=1, where=~is_true_class, initial=0)
         return int((margins > 0).sum()), margins.mean() / (margins.std() + 1e-12)
 
     merits = list(workers.map(merit, candidates, "searching"))

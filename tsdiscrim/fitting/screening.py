@@ -51,8 +51,8 @@ def screen_channels(
     screened = sample[is_screened]
     if len(np.unique(screened.classes)) < 2 or not is_unseen.any():
         return nothing_found
-    (own_rng,) = rng.spawn(1)  # so that a screening that finds nothing changes nothing
-    odds = _odds_of(_weigh_channels(source, screened, sampler, recipe, own_rng, workers))
+    (child_rng,) = rng.spawn(1)  # so that a screening that finds nothing changes nothing
+    odds = _odds_of(_weigh_channels(source, screened, sampler, recipe, child_rng, workers))
     return nothing_found if odds is None else Screening(odds, is_unseen)
 
 

@@ -141,8 +141,8 @@ def _featurise(bags: SampledBags, views: Views, shares: np.ndarray) -> list[Feat
     """Return a sample's features, in which each view has its share of the variance."""
     buffer = make_buffer(len(views), len(bags))
 
-    def standardise(group: slice, own: np.ndarray) -> Features:
-        return Features.of_bags(own, shares[group], buffer[group])
+    def standardise(group: slice, group_bags: np.ndarray) -> Features:
+        return Features.of_bags(group_bags, shares[group], buffer[group])
 
     return list(bags.map(standardise, views, "counting"))
 

@@ -134,10 +134,10 @@ def _count(views: Views, n_cells: int, panel: Panel, cells: np.ndarray) -> np.nd
     """Count a chunk, in 32 bits: its table may be far larger than the chunk itself."""
     counts = np.zeros((n_cells, views.n_columns), np.int32)
     for rows, signals in views.preparation.in_pieces(panel, GROUP * N_COLUMNS):
-        present, own = np.unique(cells[rows], return_inverse=True)
+        present, places = np.unique(cells[rows], return_inverse=True)
         for group in views.groups():
-            bags = views.take(group).bags(signals).reshape(len(own), -1)
+            bags = views.take(group).bags(signals).reshape(len(places), -1)
             part = np.zeros((len(present), bags.shape[1]), np.int32)
-            add_presence(bags, own, 1, part)
+            add_presence(bags, places, 1, part)
             counts[present, _columns(group)] += part
     return counts

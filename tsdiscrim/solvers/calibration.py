@@ -74,7 +74,7 @@ def fit_calibration(
 
     The loss is the summed log loss + 20·‖M‖² + Σ (b_c · size_c / largest size)², so the rarer a
     class is, the more freely its threshold moves. `sizes` are the classes' sizes in the training
-    set; the held-out series are weighted to match them, beyond any `weights` of their own.
+    set; the held-out series are weighted to match them, on top of any `weights` they are given.
     """
     n_classes, priors = len(sizes), sizes / sizes.sum()
     weights = np.ones(len(classes)) if weights is None else weights

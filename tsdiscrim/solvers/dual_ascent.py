@@ -67,11 +67,11 @@ class DualAscent:
 
         runs = self._runs(len(rows)) if averaging else [(slice(0, len(rows)), 0.0)]
         for block, (state, average) in enumerate(zip(self._state, self._average, strict=True)):
-            own = targets[:, block * SHORT_WIDTH : (block + 1) * SHORT_WIDTH].copy()
+            block_targets = targets[:, block * SHORT_WIDTH : (block + 1) * SHORT_WIDTH].copy()
             duals = self._duals[block, rows]
             for run, share in runs:
                 series = features.offsets[run.start :], overlaps[run], rates[run]
-                arrays = own[run].ravel(), duals[run].ravel(), state.ravel()
+                arrays = block_targets[run].ravel(), duals[run].ravel(), state.ravel()
                 _ascend(features.columns, features.values, *series, *constants, *arrays)
                 if share:
                     _blend(average.ravel(), state.ravel(), np.float32(share))
@@ -107,9 +107,9 @@ class DualAscent:
         n_features = len(self._means)
         weights = self._state.ravel()[: n_classes * n_features].reshape(n_classes, n_features)
         alpha, beta = (self._average[:, row].ravel()[:n_classes] for row in (-2, -1))
-        for label, own in enumerate(weights):
+        for label, class_weights in enumerate(weights):
             block, lane = divmod(label, SHORT_WIDTH)
-            own[:] = self._average[block, :-2, lane] - alpha[label] * self._means
+            class_weights[:] = self._average[block, :-2, lane] - alpha[label] * self._means
         del self._state, self._average
         return weights, self._priors + alpha.astype(np.float64) * self._reach - beta
 

@@ -91,18 +91,21 @@ def _without_own_fold(
     probabilities = softmax(scores, axis=0).astype(np.float32)
     n_views = len(cosines)
     parts, curvatures = [], []
-    for fold in folds if n_views else ():
-        own, odds = cosines.take(fold, axis=2), probabilities[:, fold]
-        spread = (own - np.einsum("vcs,cs->vs", own, odds)[:, None]) * np.sqrt(odds)
-        spread = spread.reshape(n_views, -1)
-        parts.append((fold, own.reshape(n_views, -1), (odds - targets[:, fold]).ravel()))
-        curvatures.append((spread @ spread.T).astype(np.float64))
+    if n_views:
+        for fold in folds:
+            fold_cosines, odds = cosines.take(fold, axis=2), probabilities[:, fold]
+            means = np.einsum("vcs,cs->vs", fold_cosines, odds)
+            spread = ((fold_cosines - means[:, None]) * np.sqrt(odds)).reshape(n_views, -1)
+            errors = (odds - targets[:, fold]).ravel()
+            parts.append((fold, fold_cosines.reshape(n_views, -1), errors))
+            curvatures.append((spread @ spread.T).astype(np.float64))
     pulls = np.zeros_like(scores)
     whole = sum(curvatures) + 2 * penalty * np.eye(n_views)
-    for (fold, own, errors), curvature in zip(parts, curvatures, strict=True):
+    for (fold, fold_cosines, errors), curvature in zip(parts, curvatures, strict=True):
         factor = linalg.cho_factor(whole - curvature, check_finite=False)
-        step = linalg.cho_solve(factor, own @ errors.astype(np.float32), check_finite=False)
-        pulls[:, fold] = (step.astype(np.float32) @ own).reshape(len(scores), -1)
+        gradient = fold_cosines @ errors.astype(np.float32)
+        step = linalg.cho_solve(factor, gradient, check_finite=False)
+        pulls[:, fold] = (step.astype(np.float32) @ fold_cosines).reshape(len(scores), -1)
     mean_error = 1 - np.vdot(softmax(scores + 2 * pulls, axis=0), targets) / scores.shape[1]
     chance_error = max(1 - (targets.mean(axis=1) ** 2).sum(), 1e-9)
     return scores + (1 + min(mean_error / chance_error, 1) ** 2) * pulls

@@ -67,15 +67,15 @@ def _add_cosines(
     out: np.ndarray,
 ) -> None:
     for series in range(len(out)):
-        own, squares = out[series], 0.0
+        by_class, squares = out[series], 0.0
         for entry in range(indptr[series], indptr[series + 1]):
             count, column = float(counts[entry]), columns[indices[entry]]
             squares += count * count
             if column >= 0:
-                for label in range(len(own)):
-                    own[label] += count * weights[column, label]
-        for label in range(len(own)):
-            own[label] /= math.sqrt(max(squares, 1.0))
+                for label in range(len(by_class)):
+                    by_class[label] += count * weights[column, label]
+        for label in range(len(by_class)):
+            by_class[label] /= math.sqrt(max(squares, 1.0))
 
 
 def held_out_cosines(
@@ -86,15 +86,16 @@ def held_out_cosines(
     classes = removable(sample.classes, table.class_sizes)
     found = np.empty((len(sample), len(table.counts)))
     for fold in sample.by_fold():
-        rest = table - tabulate(own := bags[fold], classes[fold], len(table.counts), table.words)
-        found[fold] = cosines(own, columns, class_vectors(rest, weighting))
+        fold_bags = bags[fold]
+        rest = table - tabulate(fold_bags, classes[fold], len(table.counts), table.words)
+        found[fold] = cosines(fold_bags, columns, class_vectors(rest, weighting))
     return found
 
 
 def removable(classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return some series' classes, with -1 for the only series of a class.
 
-    That one stays in the table, or nothing could ever be scored as its class.
+    Such a series stays in the table, or nothing could ever be scored as its class.
     """
     return np.where(sizes[classes] > 1, classes, -1)
 

@@ -103,7 +103,7 @@ class ClassWordTable:
         return ClassWordTable(counts, series_counts, sizes, words)
 
     def _spread(self, counts: np.ndarray, words: np.ndarray | None) -> np.ndarray:
-        """Widen one of this table's arrays to a vocabulary that includes its own."""
+        """Widen one of this table's arrays to a vocabulary that includes the table's words."""
         if words is None or self.words is None or len(words) == len(self.words):
             return counts
         wide = np.zeros((*counts.shape[:-1], len(words)), dtype=np.int64)

@@ -88,15 +88,15 @@ def _weigh(
             totals[word] = 0
         for label in range(n_classes):
             n_series += sizes[label, table]
-            own, held = counts[label, table], series_counts[label, table]
+            bag, held = counts[label, table], series_counts[label, table]
             for word in range(n_words):
-                totals[word] += held[word] if formula == _DISCRIMINATIVE else min(own[word], 1)
+                totals[word] += held[word] if formula == _DISCRIMINATIVE else min(bag[word], 1)
         for label in range(n_classes):
-            own, weights = counts[label, table], out[label, table]
+            bag, weights = counts[label, table], out[label, table]
             if formula == _DISCRIMINATIVE:
                 outsiders = n_series - sizes[label, table]
-                _discriminative(own, series_counts[label, table], totals, outsiders, weights)
+                _discriminative(bag, series_counts[label, table], totals, outsiders, weights)
             elif formula == _CLASSIC:
-                _classic(own, totals, n_classes, weights)
+                _classic(bag, totals, n_classes, weights)
             else:
-                _smooth(own, totals, n_classes, weights)
+                _smooth(bag, totals, n_classes, weights)

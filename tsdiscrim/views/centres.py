@@ -65,9 +65,10 @@ def fit_centres(
         sums = (members @ part.rows).reshape(N_FOLDS, n_classes, -1)
         totals = sums.sum(axis=0)
         for places in folds:
-            fold, own = validation.folds[places[0]], part.rows[in_sample[places]]
+            fold, held_out = validation.folds[places[0]], part.rows[in_sample[places]]
             rest = (totals - sums[fold]) / outside[fold].clip(min=1)[:, None]
-            distances[places] += _squares(own)[:, None] - 2 * (own @ rest.T) + _squares(rest)
+            products = held_out @ rest.T
+            distances[places] += _squares(held_out)[:, None] - 2 * products + _squares(rest)
         overall = (part.means * part.scales.repeat(N_COLUMNS)).astype(np.float32)
         means.append(np.tile(overall, (n_classes, 1)))
         means[-1][:, part.seen] += totals / sizes[:, None]

@@ -96,7 +96,10 @@ def _soft_place(position: int, step: int) -> tuple[int, int]:
 
 @inlined_kernel
 def _pad(points: np.ndarray, margin: int, out: np.ndarray) -> bool:
-    """Copy points into `out`, with their ends repeated in the margins. Tell if any is missing."""
+    """Copy points into `out`, with their ends repeated in the margins.
+
+    Return whether any of them is missing.
+    """
     first = lanes.repeat(points[0])
     last = lanes.repeat(points[-1])
     for start in range(0, margin, lanes.WIDTH):
@@ -123,7 +126,7 @@ def _prepare(
 ) -> bool:
     """Bring the means of a view's channels to its signal and width, and point its letters there.
 
-    Tell whether any of them is missing.
+    Return whether any of them is missing.
     """
     has_gaps = False
     stride = len(scratch.means) // len(starts)
@@ -205,7 +208,7 @@ def _tally(words: np.ndarray, counts: np.ndarray) -> None:
 def _tally_by_region(
     words: np.ndarray, first: int, size: int, view: np.record, counts: np.ndarray
 ) -> None:
-    """Count the words from position `first` on, of `size` in all, each in its own region."""
+    """Count the words from position `first` on, of `size` in all, by the region they lie in."""
     start = 0
     for region in range(view.regions):
         stop = size if region + 1 == view.regions else (region + 1) * size // view.regions
@@ -361,9 +364,9 @@ def _add_products(
                 fourth = min(series + 3, last)
                 one = two = three = four = lanes.repeat(0)
                 for view in range(first, min(first + _RUN, len(numbers))):
-                    own = weights[label, numbers[view]]
+                    view_weights = weights[label, numbers[view]]
                     for column in range(0, _n_columns(views[view]), lanes.WIDTH):
-                        weight = lanes.load(own, column)
+                        weight = lanes.load(view_weights, column)
                         one = one + lanes.load(bags[series, view], column) * weight
                         two = two + lanes.load(bags[second, view], column) * weight
                         three = three + lanes.load(bags[third, view], column) * weight
@@ -417,10 +420,10 @@ def fill_sparse_bags(
     """List each series' bags without zeros, times their views' scales, from ``offsets[0]``."""
     size = np.uint64(offsets[0])
     for series in range(len(starts)):
-        own = slice(series, series + 1)
+        row = slice(series, series + 1)
         for first in range(0, len(views), GROUP):
             group = views[first : first + GROUP]
-            fill_bags(values, starts[own], lengths[own], group, scratch, bags, no_sequences)
+            fill_bags(values, starts[row], lengths[row], group, scratch, bags, no_sequences)
             for view in range(len(group)):
                 bag, scale, base = bags[0, view], scales[first + view], (first + view) * N_COLUMNS
                 for start in range(0, _n_columns(group[view]), 2 * lanes.WIDTH):

@@ -51,9 +51,9 @@ class Novelty:
             return ""
 
         def rank(count: int) -> np.ndarray:
-            own = rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+            picked = rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
             return np.concatenate(
-                [self.rank(source.take(b), scores(b)) for b in source.batches(own)]
+                [self.rank(source.take(b), scores(b)) for b in source.batches(picked)]
             )
 
         if np.mean(rank(min(max(len(rows) // 16, 3), 8)) >= _UNUSUAL) < _FAR_MORE:

@@ -55,7 +55,7 @@ class Recipe:
     """What views are drawn from."""
 
     shapes: tuple[Shape, ...]
-    """Those of plain views, and of views of contrasts."""
+    """The shapes that plain views and views of contrasts may have."""
     kinds: tuple[int, ...]
     """The kinds of view, which take turns, so that any run of views has its share of each."""
     across_share: float = 0.58

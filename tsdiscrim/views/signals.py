@@ -14,7 +14,7 @@ from tsdiscrim.support.compiling import bare_kernel, summing_kernel
 SIGNALS = ("series", "difference", "spectrum")
 SERIES, DIFFERENCE, SPECTRUM = range(len(SIGNALS))
 EXTRA_POINTS = np.array([0, 1, 0])
-"""How many points beyond its own a value of each signal depends on."""
+"""How many extra points of the series a value of each signal depends on: 1 for a difference."""
 
 MIN_SPECTRUM_POINTS = 8
 SPECTRUM_FLOOR = 0.01
@@ -82,15 +82,15 @@ def make_signals(panel: Panel, levels: np.ndarray, scales: np.ndarray, frame: in
 
 def signals_in_time(series: Sequence[np.ndarray]) -> Signals:
     """Return the signals of scaled (channel, time) points, with no spectrum."""
-    traces = [own for x in series for own in (x, x[:, 1:] - x[:, :-1])]
-    values = np.concatenate([own.ravel() for own in traces], dtype=np.float32)
+    traces = [trace for x in series for trace in (x, x[:, 1:] - x[:, :-1])]
+    values = np.concatenate([trace.ravel() for trace in traces], dtype=np.float32)
     starts, lengths = np.zeros((2, len(series), len(series[0]), len(SIGNALS)), np.int64)
     first = 0
-    for number, own in enumerate(traces):
+    for number, trace in enumerate(traces):
         place = number // 2, slice(None), number % 2
-        starts[place] = first + own.shape[1] * np.arange(len(own))
-        lengths[place] = own.shape[1]
-        first += own.size
+        starts[place] = first + trace.shape[1] * np.arange(len(trace))
+        lengths[place] = trace.shape[1]
+        first += trace.size
     return Signals(values, starts, lengths)
 
 
@@ -100,12 +100,12 @@ def _index(
 ) -> None:
     """Say where each trace's signals are, in the order of `SIGNALS`, and how long."""
     for trace in range(len(n_present)):
-        first, length, own = offsets[trace], offsets[trace + 1] - offsets[trace], 3 * trace
-        starts[own + SERIES], sizes[own + SERIES] = first, length
-        starts[own + DIFFERENCE] = offsets[-1] + first
-        sizes[own + DIFFERENCE] = max(length - 1, 0)
-        starts[own + SPECTRUM] = 2 * offsets[-1] + trace * n_bins
-        sizes[own + SPECTRUM] = n_bins * (n_present[trace] >= MIN_SPECTRUM_POINTS)
+        first, length, slot = offsets[trace], offsets[trace + 1] - offsets[trace], 3 * trace
+        starts[slot + SERIES], sizes[slot + SERIES] = first, length
+        starts[slot + DIFFERENCE] = offsets[-1] + first
+        sizes[slot + DIFFERENCE] = max(length - 1, 0)
+        starts[slot + SPECTRUM] = 2 * offsets[-1] + trace * n_bins
+        sizes[slot + SPECTRUM] = n_bins * (n_present[trace] >= MIN_SPECTRUM_POINTS)
 
 
 @bare_kernel
@@ -163,10 +163,10 @@ def _measure_amplitudes(
 ) -> None:
     """Fill `out` (trace, bin) with amplitudes, as if each trace had one whole frame of points."""
     for trace in range(len(out)):
-        own = transforms[first_frames[trace] : first_frames[trace + 1]]
+        frames = transforms[first_frames[trace] : first_frames[trace + 1]]
         share = frame / max(n_present[trace], 1)
         for column in range(out.shape[1]):
             power = 0.0
-            for number in range(len(own)):
-                power += own[number, column].real ** 2 + own[number, column].imag ** 2
+            for number in range(len(frames)):
+                power += frames[number, column].real ** 2 + frames[number, column].imag ** 2
             out[trace, column] = math.sqrt(power * share)

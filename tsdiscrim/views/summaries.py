@@ -42,9 +42,9 @@ def _summarise(
         for channel in range(out.shape[1]):
             first = starts[series, channel]
             size = lengths[series, channel]
-            own = out[series, channel]
-            _in_time(values[first[SERIES] :][: size[SERIES]], stretches, own)
-            _in_frequency(values[first[SPECTRUM] :][: size[SPECTRUM]], own[len(stretches) :])
+            summary = out[series, channel]
+            _in_time(values[first[SERIES] :][: size[SERIES]], stretches, summary)
+            _in_frequency(values[first[SPECTRUM] :][: size[SPECTRUM]], summary[len(stretches) :])
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Kernels that turn sliding windows into values, and values into words.
 
 Window sums come from running sums that restart at an *anchor* every `window` points and run
-outwards from it. Each window holds an anchor, so its sums involve its own points only: a spike, a
-NaN or a large offset elsewhere cannot touch it, and nothing drifts along a long series.
+outwards from it. Each window holds an anchor, so its sums involve only the points inside it: a
+spike, a NaN or a large offset elsewhere cannot touch it, and nothing drifts along a long series.
 Values are stored a letter to a row, so that the loops over windows are vector passes.
 """
 
@@ -219,23 +219,23 @@ def spell_words(
     for trace in range(len(rows) - 1):
         channel = trace % n_channels
         windows = slice(rows[trace], rows[trace + 1])
-        own = slice(rows[trace] - rows[0], rows[trace + 1] - rows[0])
+        in_values = slice(rows[trace] - rows[0], rows[trace + 1] - rows[0])
         place = np.uint64(1)
         for letter in range(n_letters - 1, -1, -1):
             if letter + 1 < n_letters and limbs[letter] != limbs[letter + 1]:
                 place = np.uint64(1)
             limb = words[limbs[letter]][windows]
-            _add_letters(values[letter][own], cuts[channel, letter], place, limb)
+            _add_letters(values[letter][in_values], cuts[channel, letter], place, limb)
             place *= np.uint64(n_cuts + 1)
-        first_values, own_starts = values[0][own], starts[windows]
+        first_values, trace_starts = values[0][in_values], starts[windows]
         for index in range(len(limb)):
             limb[index] += place * np.uint64(channel)
-            own_starts[index] = -1 if math.isnan(first_values[index]) else index
+            trace_starts[index] = -1 if math.isnan(first_values[index]) else index
 
 
 @bare_kernel
 def _is_near(words: np.ndarray, first: np.uint64, second: np.uint64, base: int) -> bool:
-    """Tell whether no letter of two words is more than one step apart."""
+    """Return whether no letter of two words is more than one step apart."""
     for limb in range(len(words)):
         left, right = words[limb, first], words[limb, second]
         while left != right:

@@ -56,6 +56,6 @@ class Occurrences:
     def places(self, word: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return a word's (segment, 3) segments, and the row and the start of each occurrence."""
         segments = self.segments[self.shapes[word]]
-        own = np.flatnonzero(self.words == word)
-        rows = self.rows.start + np.searchsorted(self.edges, own, side="right") - 1
-        return segments[segments[:, 2] > 0], rows, self.starts[own]
+        matches = np.flatnonzero(self.words == word)
+        rows = self.rows.start + np.searchsorted(self.edges, matches, side="right") - 1
+        return segments[segments[:, 2] > 0], rows, self.starts[matches]
