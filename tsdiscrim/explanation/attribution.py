@@ -69,12 +69,12 @@ def attribute(scorer: Scorer, windows: WindowSource, direction: np.ndarray) -> A
         tracks = _tracks(offsets, starts, panel.lengths)
         for found in scorer.locate(panel):
             occurrences = found.edges, found.words
-            own_weights, own_usual = weights[found.columns], usual[found.columns]
-            amounts, own_totals, n_holders = share_amounts(
-                found.features, *occurrences, found.shares, own_weights, own_usual
+            word_weights, word_usual = weights[found.columns], usual[found.columns]
+            amounts, word_totals, n_holders = share_amounts(
+                found.features, *occurrences, found.shares, word_weights, word_usual
             )
-            totals[found.columns] += own_totals
-            expected += float(n_holders @ (own_usual * own_weights))
+            totals[found.columns] += word_totals
+            expected += float(n_holders @ (word_usual * word_weights))
             shapes = found.shapes, found.segments
             spread(amounts, *shapes, *occurrences, found.starts, tracks[found.rows], steps)
     time, frequency = (
@@ -103,8 +103,10 @@ def strongest_words(
     helpful = np.flatnonzero(totals > 0)
     columns = helpful[largest(totals[helpful], N_WORDS)]
     names = {column: scorer.name(column) for column in columns.tolist()}
+    if not names:
+        return []
     spans: dict[int, list[np.ndarray]] = {column: [] for column in names}
-    for window_starts, panel in _read(windows) if names else ():
+    for window_starts, panel in _read(windows):
         for found in scorer.locate(panel, columns):
             for word in found.find(columns):
                 column = found.columns[word]

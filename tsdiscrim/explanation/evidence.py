@@ -70,8 +70,8 @@ class Evidence:
 def _strongest_runs(evidence: np.ndarray, explained: np.ndarray) -> list[Span]:
     threshold = np.quantile(explained, 0.8) if explained.size else 0.0
     spans = []
-    for channel, own in enumerate(evidence):
-        is_strong = np.pad((own >= threshold) & (own > 0), 1)
+    for channel, by_step in enumerate(evidence):
+        is_strong = np.pad((by_step >= threshold) & (by_step > 0), 1)
         for start, stop in np.flatnonzero(np.diff(is_strong)).reshape(-1, 2).tolist():
-            spans.append(Span(channel, start, stop, float(own[start:stop].sum())))
+            spans.append(Span(channel, start, stop, float(by_step[start:stop].sum())))
     return sorted(spans, key=lambda span: -span.evidence)

@@ -23,19 +23,19 @@ def share_amounts(
     n_holders = np.zeros_like(totals)
     by_word = np.zeros_like(totals)
     for series in range(len(features)):
-        own_features = features[series]
-        own = range(np.uint64(edges[series]), np.uint64(edges[series + 1]))
+        series_features = features[series]
+        occurrences = range(np.uint64(edges[series]), np.uint64(edges[series + 1]))
         by_word.fill(0)
-        for occurrence in own:
+        for occurrence in occurrences:
             by_word[np.uint64(words[occurrence])] += shares[occurrence]
         for word in range(len(weights)):
             count = by_word[word]
             is_held = np.float64(count > 0)  # a factor, as a branch would not be vectorised
-            amount = (own_features[word] - usual[word]) * weights[word] * is_held
+            amount = (series_features[word] - usual[word]) * weights[word] * is_held
             totals[word] += amount
             n_holders[word] += is_held
             by_word[word] = amount / (count + (1 - is_held))
-        for occurrence in own:
+        for occurrence in occurrences:
             amounts[occurrence] = by_word[np.uint64(words[occurrence])] * shares[occurrence]
     return amounts, totals, n_holders
 
@@ -100,9 +100,9 @@ def _spread_run(
         amounts[index] /= max(n_points[index], np.int32(1))
     for segment in range(n_segments):
         track, offset = segments[segment, 0], first + segments[segment, 1]
-        own = steps[tracks[track, 0] : tracks[track, 1] + 1]
-        _add_shifted(amounts, offset, 1.0, own)
-        _add_shifted(amounts, offset + segments[segment, 2], -1.0, own)
+        track_steps = steps[tracks[track, 0] : tracks[track, 1] + 1]
+        _add_shifted(amounts, offset, 1.0, track_steps)
+        _add_shifted(amounts, offset + segments[segment, 2], -1.0, track_steps)
 
 
 @inlined_kernel

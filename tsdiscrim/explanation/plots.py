@@ -33,13 +33,14 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
     shown = np.sort(np.argsort(-sizes.sum(axis=0), kind="stable")[:MAX_PANELS]).tolist()
     names = [channel_name(explanation.channel_names, c, len(series)) for c in shown]
     steps = scale.time(stretch.start + np.arange(series.shape[1]))
-    some = f", {len(shown)} of {len(series)} channels" * (len(shown) < len(series))
-    title = headline(explanation) + some
+    title = headline(explanation)
+    if len(shown) < len(series):
+        title += f", {len(shown)} of {len(series)} channels"
 
     if ax is not None:
         values = series[shown]
         if len(shown) > 1:
-            values = np.array([_to_band(own) - place for place, own in enumerate(values)])
+            values = np.array([_to_band(line) - place for place, line in enumerate(values)])
             ax.set_yticks(-np.arange(len(shown)))
             set_text(ax.set_yticklabels, names)
         else:
@@ -59,16 +60,16 @@ def plot_evidence(explanation: Evidence, ax: Axes | None, rate: float | None) ->
     )  # fmt: skip
     _colour_lines(list(axes[:, 0]), steps, series[shown], time[shown])
     scale.label_time(axes[-1, 0])
-    for own, name in zip(axes[:, 0], names, strict=True):
-        set_text(own.set_ylabel, name)
+    for time_ax, name in zip(axes[:, 0], names, strict=True):
+        set_text(time_ax.set_ylabel, name)
     if has_spectrum and explanation.spectrum is not None:
         # The first bin is the mean, which is always taken out.
         lines = explanation.spectrum[shown, 1:], explanation.frequency[shown, 1:]
         frequencies = scale.frequency(explanation.frequencies[1:])
         _colour_lines(list(axes[:, 1]), frequencies, *lines)
         axes[-1, 1].set_xlabel(scale.frequency_label)
-        for own in axes[:, 1]:
-            own.set_ylabel("log amplitude")
+        for spectrum_ax in axes[:, 1]:
+            spectrum_ax.set_ylabel("log amplitude")
     set_text(figure.suptitle if axes.size > 1 else axes[0, 0].set_title, title, size=11)
     return axes[0, 0]
 
@@ -100,7 +101,7 @@ def plot_patterns(
         lines = {c: values[c] for c in channels}
         names = [channel_name(channel_names, c, len(values)) for c in lines]
         if len(lines) > 1:
-            lines = {c: _to_band(own) - place for place, (c, own) in enumerate(lines.items())}
+            lines = {c: _to_band(line) - place for place, (c, line) in enumerate(lines.items())}
             ax.set_yticks(-np.arange(len(lines)))
             set_text(ax.set_yticklabels, names)
         else:
@@ -134,11 +135,11 @@ def _colour_lines(
     pieces, colours = zip(
         *(_pieces(steps, *row) for row in zip(values, evidence, strict=True)), strict=True
     )
-    reach = max(np.abs(own).max(initial=0) for own in colours) or 1.0
+    reach = max(np.abs(colour).max(initial=0) for colour in colours) or 1.0
     norm = matplotlib.colors.Normalize(-reach, reach)
-    for ax, own, colour in zip(axes, pieces, colours, strict=True):
+    for ax, segments, colour in zip(axes, pieces, colours, strict=True):
         lines = matplotlib.collections.LineCollection(
-            list(own), capstyle="round", cmap=COLOURS, norm=norm
+            list(segments), capstyle="round", cmap=COLOURS, norm=norm
         )
         lines.set(array=colour, linewidth=2.5 if len(steps) < 400 else 1.2)
         ax.add_collection(lines)
@@ -153,7 +154,7 @@ def _pieces(
     """Return a short line for each point, or each column of many points, and its evidence."""
     firsts, low, high = in_columns(values)
     if len(firsts) < len(values):
-        ends = [np.column_stack([steps[firsts], own]) for own in (low, high)]
+        ends = [np.column_stack([steps[firsts], extreme]) for extreme in (low, high)]
         sizes = np.diff([*firsts, len(values)])
         return np.stack(ends, axis=1), np.add.reduceat(evidence, firsts) / sizes
     # Each point colours the line halfway to its neighbours.

@@ -11,7 +11,7 @@ from tsdiscrim.views.views import Views
 
 _LARGEST = 1e30
 _COARSEST = 0.002  # of a channel's deviation
-_USUAL_ERROR = 1e-6  # which the cuts' own margin covers
+_USUAL_ERROR = 1e-6  # which the margin that is added to every cut covers
 
 
 def check_precision(views: Views, names: Sequence[str] | None) -> None:
@@ -25,7 +25,7 @@ def check_precision(views: Views, names: Sequence[str] | None) -> None:
             "32-bit floats of C. Fit the model on values in other units."
         )
     errors = _rounding_errors(views.preparation)
-    # A channel that never varied has no deviation of its own, and no words to lose.
+    # A channel that never varied has a scale of 1 in place of a deviation, and no words to lose.
     if (errors := np.where(scales == 1, 0, errors)).max() > _COARSEST:
         worst = errors.argmax()
         raise ValueError(

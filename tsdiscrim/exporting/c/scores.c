@@ -47,8 +47,8 @@ static int add_weights(const view_entry *view, const float *counts, int32_t tota
  * One that has none scores the log priors. */
 static int score_series(model_state *state, const series *source)
 {
-    const letter_entry *own_letters = letters;
-    const float *own_cuts = cuts;
+    const letter_entry *view_letters = letters;
+    const float *view_cuts = cuts;
     float *counts = state->buffer;
     uint32_t place = 0;
     int has_word = 0;
@@ -57,15 +57,15 @@ static int score_series(model_state *state, const series *source)
     memcpy(state->scores, intercepts, sizeof intercepts);
     for (const view_entry *view = views; view < views + N_VIEWS; view++) {
         const int32_t n_columns = view->regions * view->n_words;
-        const int32_t n_positions = spell_words(state, source, view, own_letters, own_cuts);
+        const int32_t n_positions = spell_words(state, source, view, view_letters, view_cuts);
         int32_t total;
 
         memset(counts, 0, (size_t)n_columns * sizeof *counts);
         total = (view->flags & SOFT) ? count_softly(state->words, n_positions, view, counts)
                                      : count_by_region(state->words, n_positions, view, counts);
         has_word |= add_weights(view, counts, total, &place, state->scores);
-        own_letters += view->n_letters;
-        own_cuts += view->n_letters * view->n_cuts;
+        view_letters += view->n_letters;
+        view_cuts += view->n_letters * view->n_cuts;
     }
     if (!has_word) {
         memcpy(state->scores, log_priors, sizeof log_priors);

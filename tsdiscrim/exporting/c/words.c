@@ -4,12 +4,12 @@
 #define TILE 32         /* the positions whose centres are held at one time */
 
 /* Add one letter, times its `worth` as a digit, to the word at each position. */
-static void add_letter(const float *means, const float *less, const float *own_cuts,
+static void add_letter(const float *means, const float *less, const float *letter_cuts,
                        int32_t n_cuts, uint32_t worth, int32_t n_positions, uint16_t *words)
 {
-    const float first = own_cuts[0];
-    const float second = n_cuts > 1 ? own_cuts[1] : INFINITY;
-    const float third = n_cuts > 2 ? own_cuts[2] : INFINITY;
+    const float first = letter_cuts[0];
+    const float second = n_cuts > 1 ? letter_cuts[1] : INFINITY;
+    const float third = n_cuts > 2 ? letter_cuts[2] : INFINITY;
 
     for (int32_t position = 0; position < n_positions; position++) {
         const float value = means[position] - less[position];
@@ -25,16 +25,16 @@ static void add_letter(const float *means, const float *less, const float *own_c
 }
 
 /* Add to each position's centre the mean of its word's segments. */
-static void add_centres(const float *means, const letter_entry *own_letters, int32_t n_letters,
+static void add_centres(const float *means, const letter_entry *view_letters, int32_t n_letters,
                         int32_t n_positions, float *centres)
 {
     const float share = 1.0f / (float)n_letters;
 
     for (int32_t number = 0; number < n_letters; number++) {
-        const float *own = means + own_letters[number].place;
+        const float *letter_means = means + view_letters[number].place;
 
         for (int32_t position = 0; position < n_positions; position++) {
-            centres[position] += own[position] * share;
+            centres[position] += letter_means[position] * share;
         }
     }
 }
@@ -42,7 +42,7 @@ static void add_centres(const float *means, const letter_entry *own_letters, int
 /* Fill `state->words`, and return the number of positions.
  * The letters of one channel follow each other, and a centred view has only one channel. */
 static int32_t spell_words(model_state *state, const series *source, const view_entry *view,
-                           const letter_entry *own_letters, const float *own_cuts)
+                           const letter_entry *view_letters, const float *view_cuts)
 {
     float centres[TILE];
     int32_t n_positions = 0;
@@ -50,23 +50,24 @@ static int32_t spell_words(model_state *state, const series *source, const view_
     memset(state->words, 0, sizeof state->words);
     memset(centres, 0, sizeof centres);
     for (int32_t first = 0, stop = 0; first < view->n_letters; first = stop) {
-        while (stop < view->n_letters && own_letters[stop].channel == own_letters[first].channel) {
+        while (stop < view->n_letters &&
+               view_letters[stop].channel == view_letters[first].channel) {
             stop++;
         }
-        n_positions = load_means(state, source, view, own_letters[first].channel);
+        n_positions = load_means(state, source, view, view_letters[first].channel);
         for (int32_t start = 0; start < n_positions; start += TILE) {
             const int32_t size = n_positions - start < TILE ? n_positions - start : TILE;
             const float *means = state->buffer + start;
 
             if (view->flags & CENTRED) {
                 memset(centres, 0, sizeof centres);
-                add_centres(means, own_letters, view->n_letters, size, centres);
+                add_centres(means, view_letters, view->n_letters, size, centres);
             }
             for (int32_t number = first; number < stop; number++) {
-                const letter_entry *letter = &own_letters[number];
+                const letter_entry *letter = &view_letters[number];
                 const float *less = letter->against == ALONE ? centres : means + letter->against;
 
-                add_letter(means + letter->place, less, own_cuts + number * view->n_cuts,
+                add_letter(means + letter->place, less, view_cuts + number * view->n_cuts,
                            view->n_cuts, letter->worth, size, state->words + start);
             }
         }
@@ -83,11 +84,11 @@ static int32_t count_by_region(const uint16_t *words, int32_t n_positions, const
 
     for (int32_t region = 0; region < view->regions; region++) {
         const int32_t stop = (region + 1) * n_positions / view->regions;
-        float *own = counts + region * view->n_words;
+        float *region_counts = counts + region * view->n_words;
 
         for (; position < stop; position++) {
             if (words[position] < NO_WORD) {
-                own[words[position]] += 1.0f;
+                region_counts[words[position]] += 1.0f;
                 total++;
             }
         }
