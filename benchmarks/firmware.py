@@ -72,7 +72,9 @@ def emulate(folder, rows):
 
 def measure(model, rows, labels, max_flash):
     """Export a model, and run all rows on the host and a few on the emulator."""
-    in_python = model._core.assess(Recordings(rows, channels=model.channel_names_)).probabilities()
+    in_python = model._core._assess(
+        model._open(Recordings(rows, channels=model.channel_names_))
+    ).probabilities()
     with tempfile.TemporaryDirectory() as folder:
         export = export_c(model, folder, max_flash=max_flash)
         in_c = run_on_host(export.source, rows, model.n_classes_, find_compiler())
@@ -96,7 +98,7 @@ def on_watch(folder, estimator):
     """Return a sliding model, and the windows of new subjects with their labels."""
     train, (X, y) = watch_split(folder)
     model = SlidingClassifier(estimator, 200).fit(*train)
-    windows = model.windows(X)
+    windows = model._windows(X)
     return model, np.array(windows.rows(slice(None))), y[windows.owners]
 
 

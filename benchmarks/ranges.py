@@ -75,7 +75,7 @@ def measure_recordings(folder):
     checked, bare = (SlidingClassifier(ridge(check_range=c), 128, 32).fit(*train) for c in (1, 0))
     yield (
         "unanswered: windows of new users, phone",
-        checked._core.unanswered(checked.windows(test[0])).mean(),
+        checked._core.unanswered(checked._windows(test[0])).mean(),
     )
     yield "change in event F1, phone", event_f1(checked, test, None) - event_f1(bare, test, None)
     yield "C's push as the stream's current, phone", agreement_of_push(checked, test[0])
@@ -92,7 +92,7 @@ def measure_recordings(folder):
     for new in subjects:
         X, y = ([one for own in subjects if own is not new for one in own[side]] for side in (0, 1))
         model = SlidingClassifier(ridge(32), 50, 25).fit(X, y)
-        found.append(model._core.unanswered(model.windows(new[0])))
+        found.append(model._core.unanswered(model._windows(new[0])))
     yield "unanswered: windows of new subjects, wrist", np.concatenate(found).mean()
     found = [
         SoundClassifier(ridge(32)).fit(*train).unanswered(X)

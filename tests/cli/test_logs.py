@@ -84,7 +84,7 @@ def test_no_window_or_run_spans_a_gap(run):
     model, frame = load_model("m.npz"), pd.read_csv("gap.csv", index_col="time")
     for x in (read_series("gap.csv")[0][0], frame):
         assert model.timeline(x).stop.tolist() == [130, 300]
-        windows = model.windows([x])
+        windows = model._windows([x])
         assert not ((windows.starts < 130) & (windows.starts + windows.lengths > 130)).any()
     assert SlidingClassifier(WordRidge(4), 100, 100).fit([frame] * 2, [0, 1]).class_sizes_[0] == 4
 

@@ -59,7 +59,7 @@ def test_random_models_agree_with_python_under_the_sanitizers(seed, tmp_path):
     X = list(awkward_copies(random_series(rng, np.arange(60) % n_classes, n_channels, length), rng))
     export = export_c(model, tmp_path, length=2 * length)
     in_c = run_on_host(export.source, X, n_classes, [need("gcc"), *SANITIZERS])
-    np.testing.assert_allclose(in_c, model.assess(X).probabilities(), atol=0.03)
+    np.testing.assert_allclose(in_c, model._assess(model._open(X)).probabilities(), atol=0.03)
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/[WD]*.npz")), ids=lambda p: p.parent.name)

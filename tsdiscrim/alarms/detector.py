@@ -176,7 +176,7 @@ class WordDetector(Estimator, BaseDetector):
         from tsdiscrim.alarms.plot import plot_alarms
 
         source = self._open_one(x)
-        shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
+        shown = self._as_recording(source)
         return plot_alarms(shown, *self._watch(source), rate or shown.rate or self.rate_)
 
     def stream(self) -> AlarmStream:

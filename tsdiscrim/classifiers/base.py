@@ -117,7 +117,7 @@ class WordClassifier(Classifier):
         return found._replace(doubt=doubt)
 
     def _assess_words(self, source: Source) -> tuple[Assessment, np.ndarray]:
-        """Also tell which series are scored by their words. The others score the log priors."""
+        """Also return which series are scored by their words. The others score the log priors."""
         ranges = self._learnt.ranges
         scores, is_outside = score_within(source, self._learnt.scorer.scores, ranges)
         is_wordless = np.logical_and.reduce(scores == 0, axis=1)
@@ -129,7 +129,6 @@ class WordClassifier(Classifier):
         return Assessment(scores, is_answered, complaint), is_read
 
     def _get_novelty(self) -> Novelty | None:
-        """Return what ranks a series among held-out ones, if the model has it."""
         return self._learnt.attributes.get("novelty_")
 
     @available_if(lambda self: self._measures_novelty)
@@ -165,7 +164,7 @@ class WordClassifier(Classifier):
         return self._explain_windows(WindowSource.whole(self._open_one(x)), label, versus)
 
     def _explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> Explanation:
-        """Explain the mean score of some windows of one series, in that series' own positions."""
+        """Explain the mean score of some windows of one series, at their places in that series."""
         scorer = self._learnt.scorer
         found, is_read = self._assess_words(windows)
         scores = found.warn().scores

@@ -158,6 +158,9 @@ class Classifier(Estimator, BaseClassifier):
         tags.classifier_tags = ClassifierTags()
         return tags
 
+    def _answer_like(self, inner: "Classifier") -> None:
+        self._set_classes(inner.classes_, inner.class_sizes_)
+
     def _set_classes(self, labels: np.ndarray, sizes: np.ndarray) -> None:
         self.classes_ = labels
         self.class_sizes_ = sizes

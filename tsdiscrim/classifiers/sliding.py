@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,26 +14,21 @@ from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.sound import SoundClassifier
 from tsdiscrim.classifiers.word_ridge import WordRidge
 from tsdiscrim.data.frames import align
-from tsdiscrim.data.labels import encode_groups
-from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.source import Source
-from tsdiscrim.data.steps import UNLABELLED, StepLabels, has_steps
+from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.targets import Targets, read_step_labels
 from tsdiscrim.data.windows import (
     Windowing,
     WindowSource,
     check_events_fit,
-    group_windows,
 )
 from tsdiscrim.estimators.assessment import Assessment
-from tsdiscrim.estimators.drift import DriftMonitor
 from tsdiscrim.events.paths import extend_transitions, learn_transitions
 from tsdiscrim.events.scores import Comparison, tabulate_events
 from tsdiscrim.events.stretches import Decoder, ScoredWindows
 from tsdiscrim.events.timeline import Timeline
 from tsdiscrim.events.trackers import GuessTracker, RunTracker, StretchTracker
 from tsdiscrim.explanation.explanation import Explanation
-from tsdiscrim.streaming.buffer import WindowBuffer
 from tsdiscrim.streaming.stream import Stream, Tracker
 from tsdiscrim.support.checks import (
     MAX_STEPS,
@@ -42,7 +37,7 @@ from tsdiscrim.support.checks import (
     check_probability,
 )
 from tsdiscrim.support.threads import Workers
-from tsdiscrim.support.warning import FitWarning, warn
+from tsdiscrim.wrappers.sliding import Assess, Sliding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +45,7 @@ if TYPE_CHECKING:
 _LAG_WINDOWS = 8
 
 
-class SlidingClassifier(Classifier):
+class SlidingClassifier(Sliding[WordClassifier | SoundClassifier], Classifier):
     """Fits a classifier on windows of long recordings, and labels recordings or their stretches.
 
     `fit` takes recordings in any form that the classifiers take series in. `y` has for each
@@ -100,19 +95,13 @@ class SlidingClassifier(Classifier):
     ['slow', 'fast']
     """
 
-    _tags: ClassVar[dict[str, Any]] = {
-        "capability:multithreading": False,
-        "capability:random_state": False,
-        "property:randomness": "stochastic",
-    }
+    _wraps = (WordClassifier, SoundClassifier)
+    _wraps_in_words = "a classifier of tsdiscrim"
+    moves_: np.ndarray | None
 
-    def __init__(
-        self, estimator: WordClassifier | SoundClassifier, window: int, step: int | None = None
-    ) -> None:
-        self.estimator = estimator
-        self.window = window
-        self.step = step
-        super().__init__()
+    @property
+    def _windowing(self) -> Windowing:
+        return super()._windowing.without_skips()  # every step needs a label
 
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_step_labels(y, source)
@@ -124,98 +113,53 @@ class SlidingClassifier(Classifier):
         check_events_fit(steps, of_windows.values, self.window)
         return targets
 
-    def _label(self, source: Source, targets: Targets) -> tuple[WindowSource, Targets]:
-        windows = Windowing.checked(self.window, self.step).cut(source, self._workers())
-        return targets.of_windows(windows)
-
     def _train(self, source: Source, targets: Targets, groups: Any) -> None:
-        windows, of_windows = self._label(source, targets)
-        labels, classes = targets.labels, of_windows.values
-        steps = StepLabels(labels, targets.steps(source.lengths))
-        groups = source.groups if groups is None else groups
-        if source.lengths.max() < self.window:
-            warn(
-                f"The window of {self.window} points is longer than every recording: they are read "
-                f"as {source.n_series} of up to {source.lengths.max()} points.",
-                FitWarning,
-            )
-        by_recording = None if groups is None else encode_groups(groups, source.n_series)
-        groups = group_windows(windows.owners, classes, by_recording)
-        learnt = labels[np.unique(classes)]
-        transitions = learn_transitions(steps.among(learnt), len(learnt), self.windowing.step)
-        has_changes = steps.has_changes()
-        fitted = self.estimator.clone().fit(windows, of_windows, groups)
-        self._set_estimator(fitted, transitions, has_changes)
+        super()._train(source, targets, groups)
+        steps = StepLabels(targets.labels, targets.steps(source.lengths))
+        codes = steps.among(self.classes_)
+        self.moves_ = learn_transitions(codes, self.n_classes_, self._windowing.step)
+        self.has_changes_ = steps.has_changes()
 
     def _adapted(self, source: Source, targets: Targets) -> Self:
-        fitted = self.estimator_._adapted(*self._label(source, targets))
-        steps = StepLabels(targets.labels, targets.steps(source.lengths))
-        transitions = self.moves_
-        if transitions is not None:
-            transitions = extend_transitions(
-                transitions, np.searchsorted(fitted.classes_, self.classes_), fitted.n_classes_
-            )
         adapted = self.clone()
-        adapted._set_estimator(fitted, transitions, self.has_changes_ or steps.has_changes())
+        adapted._wrap(self.estimator_._adapted(*self._label(source, targets)))
+        adapted.moves_ = None
+        if self.moves_ is not None:
+            places = np.searchsorted(adapted.classes_, self.classes_)
+            adapted.moves_ = extend_transitions(self.moves_, places, adapted.n_classes_)
+        steps = StepLabels(targets.labels, targets.steps(source.lengths))
+        adapted.has_changes_ = self.has_changes_ or steps.has_changes()
         return adapted
 
-    def _set_estimator(
-        self,
-        fitted: WordClassifier | SoundClassifier,
-        transitions: np.ndarray | None,
-        has_changes: bool,
-    ) -> None:
-        """Become the fitted classifier, be it from training or from a file."""
-        self.estimator_ = fitted
-        self.moves_ = transitions
-        self.has_changes_ = has_changes
-        self._set_classes(fitted.classes_, fitted.class_sizes_)
-        self._set_schema(fitted._fitted_schema())
-
-    def windows(self, X: Any) -> WindowSource:
-        """Return the windows by which some recordings are predicted.
-
-        :meta private:
-        """
-        return self._windows(self._open(X))
-
-    def decode(self, x: Any, smooth: bool = True, novelty: bool = False) -> Timeline:
-        """Return a class for each stretch of one recording.
-
-        :meta private:
-        """
+    def _decode(self, x: Any, smooth: bool = True, novelty: bool = False) -> Timeline:
+        """Return a class for each stretch of one recording."""
         source = self._open_one(x)
         windows = self._windows(source)
-        values = self._measurer(lambda own: self.estimator_.assess(own).warn(), novelty)(windows)
+        values = self._measurer(self._assess_whole, novelty)(windows)
         scored = ScoredWindows(windows.starts, windows.starts + windows.lengths, values)
         length = int(source.lengths[0])
-        decoder = self.decoder(smooth)
+        decoder = self._decoder(smooth)
         if (tail := decoder.dead_tail(scored, length)) is not None:
             scored = scored.followed_by(tail)
         return Timeline.decode(scored, source.clock(0).edges(0, length), decoder)
 
-    def _measurer(
-        self, assess: Callable[[WindowSource], Assessment], novelty: bool
-    ) -> Callable[[WindowSource], np.ndarray]:
+    def _measurer(self, assess: Assess, novelty: bool) -> Callable[[WindowSource], np.ndarray]:
         """Return what gives windows' probabilities, NaN for no answer, and perhaps novelty."""
         if novelty and not hasattr(self.estimator_, "novelty"):
             raise ValueError("Only WordRidge and DiscriminativeVSM measure novelty.")
         return partial(_measure, assess, self.estimator_.novelty if novelty else None)
 
-    def decoder(self, smooth: bool) -> Decoder:
-        """Return what turns the windows' probabilities into labels.
-
-        :meta private:
-        """
+    def _decoder(self, smooth: bool) -> Decoder:
+        """Return what turns the windows' probabilities into labels."""
         check_choice("smooth", smooth, (False, True))
         log_transitions = np.log(self.moves_) if smooth and self.moves_ is not None else None
         may_abstain = self._core._learnt.ranges is not None
         priors = self.class_sizes_ / self.class_sizes_.sum()
-        return Decoder(self.classes_, priors, *self.windowing, log_transitions, may_abstain)
+        return Decoder(self.classes_, priors, *self._windowing, log_transitions, may_abstain)
 
     def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)
-        found = self.estimator_.assess(windows)
+        found = self.estimator_._assess(windows)
         proba, is_answered = found.by_recording(windows, softmax(found.scores, axis=1))
         scores = np.log(proba.clip(min=np.finfo(float).tiny))
         return found._replace(scores=scores, is_answered=is_answered)
@@ -236,7 +180,7 @@ class SlidingClassifier(Classifier):
             The recording.
         smooth : bool, default True
             Whether to follow the likeliest path, given `moves_`. Otherwise each time step gets the
-            likeliest label by the mean probabilities of its own windows.
+            likeliest label by the mean probabilities of the windows that hold it.
         min_probability : float, optional
             A run whose probability is lower gets the label None.
         min_duration : int, optional
@@ -256,7 +200,7 @@ class SlidingClassifier(Classifier):
         if min_duration is not None:
             check_integer("min_duration, in time steps,", min_duration, 0, MAX_STEPS)
         source = self._open_one(x)
-        timeline = self.decode(source, smooth, novelty)
+        timeline = self._decode(source, smooth, novelty)
         if min_duration:
             timeline = timeline.without_short_runs(min_duration)
         return source.clock(0).with_times(timeline.runs(min_probability).to_frame(self.classes_))
@@ -295,33 +239,32 @@ class SlidingClassifier(Classifier):
         self, make_tracker: Callable[..., Tracker], lag: int | None, smooth: bool, novelty: bool
     ) -> Stream:
         check = self._input_check()
-        decoder = self.decoder(smooth)
+        decoder = self._decoder(smooth)
         if lag is None:
             lag = 0 if decoder.log_transitions is None else _LAG_WINDOWS * decoder.window
         lag = check_integer("lag, in time steps,", lag, 0, MAX_STEPS)
-        fitted = self.estimator_
-        rank = getattr(fitted, "novelty", None)
-        measure = self._measurer(
-            DriftMonitor(fitted._assess, self._core._get_novelty(), rank), novelty
-        )
-        buffer = WindowBuffer(self._fitted_schema(), self.windowing, lag, self._workers())
-        return Stream(check, make_tracker(measure, decoder, buffer, lag, novelty), lag)
+        buffer, assess = self._start_live(patience=lag)
+        tracker = make_tracker(self._measurer(assess, novelty), decoder, buffer, lag, novelty)
+        return Stream(check, tracker, lag)
 
     def plot_timeline(
         self, x: Any, rate: float | None = None, y: Any = None, **options: Any
     ) -> "Axes":
         """Draw a recording under the labels of its `timeline`. Needs the `plot` extra.
 
-        Time is that of the recording's clock, or else in seconds by `rate` or the model's own. `y`
-        is the true label, or one for each time step. The `options` go to `timeline`. The first
+        Time is that of the recording's clock, or else in seconds by `rate` or the training's.
+        `y` is the true label, or one for each time step. The `options` go to `timeline`. The first
         channel's axes are returned.
         """
+        source = self._open_one(x)
+        return self._draw(source, self.timeline(source, **options), y, rate)
+
+    def _draw(self, x: Any, runs: pd.DataFrame, y: Any, rate: float | None = None) -> "Axes":
         from tsdiscrim.explanation.timeline_plot import plot_timeline
 
         source = self._open_one(x)
-        runs = self.timeline(source, **options)
         truth = None if y is None else StepLabels.of([y], source).runs(0)
-        shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
+        shown = self._as_recording(source)
         return plot_timeline(shown, runs, truth, self.classes_.tolist(), rate or self.rate_)
 
     def explain(
@@ -333,9 +276,9 @@ class SlidingClassifier(Classifier):
         `start` and `stop` are such steps if they are whole numbers, and else times on its clock:
         floats, dates or their text. `label` and `versus` are as for the other classifiers.
         """
-        source = self._open_one(x)
-        windows = self.windowing.cut_between(source, self._workers(), start, stop)
-        return self.estimator_._explain_windows(windows, label, versus)
+        return self.estimator_._explain_windows(
+            self._windows_between(x, start, stop), label, versus
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the mean over the recordings of the share that is predicted right.
@@ -346,10 +289,10 @@ class SlidingClassifier(Classifier):
         if self._is_vectorized:
             return super().score(X, y, sample_weight)
         source = self._open(X)
-        if not has_steps(y, source.n_series):
+        if not (targets := self._read_targets(y, source)).per_step:
             return super().score(source, y, sample_weight)
-        comparisons, _ = self._compare(source, y)
-        shares = [own.n_right / own.sizes.sum() for own in comparisons.values()]
+        comparisons, _ = self._compare(source, targets)
+        shares = [pieces.n_right / pieces.sizes.sum() for pieces in comparisons.values()]
         weights = align(sample_weight, source.ids, "sample_weight")
         weights = None if weights is None else np.asarray(weights)[list(comparisons)]
         return float(np.average(shares, weights=weights))
@@ -372,54 +315,32 @@ class SlidingClassifier(Classifier):
         DataFrame
             A row for each label: `true`, `predicted`, `hits`, `precision`, `recall` and `f1`.
         """
-        comparisons, labels = self._compare(self._open(X), y)
-        counts = np.sum([own.count_events(len(labels)) for own in comparisons.values()], axis=0)
+        source = self._open(X)
+        comparisons, labels = self._compare(source, self._read_targets(y, source))
+        counts = np.sum([each.count_events(len(labels)) for each in comparisons.values()], axis=0)
         return tabulate_events(counts, labels, background)
 
-    def _compare(self, source: Source, y: Any) -> tuple[dict[int, Comparison], list[Any]]:
+    def _compare(self, source: Source, targets: Targets) -> tuple[dict[int, Comparison], list[Any]]:
         """Compare each recording that has labels with its timeline. Also return all labels."""
-        steps = StepLabels.of(y, source)
         known = self.classes_.tolist()
-        labels = list(dict.fromkeys([*steps.labels.tolist(), *known]))
+        labels = list(dict.fromkeys([*targets.labels.tolist(), *known]))
         as_truth = np.array(list(map(labels.index, known)))
         comparisons = {}
-        for number, truth in enumerate(steps.codes):
+        for number, truth in enumerate(targets.steps(source.lengths)):
             if truth.max(initial=UNLABELLED) != UNLABELLED:
-                timeline = self.decode(source.subset(np.array([number]), Workers()))
+                timeline = self._decode(source.subset(np.array([number]), Workers()))
                 comparisons[number] = Comparison.of(timeline, truth, as_truth)
         return comparisons, labels
 
     def novelty(self, X: Any) -> np.ndarray:
         """Return the mean novelty of each recording's windows, if the estimator measures it."""
-        windows = self.windows(X)
+        windows = self._windows(X)
         return windows.means_by_recording(self.estimator_.novelty(windows))
 
     def channel_importance(self, X: Any) -> pd.Series:
         """Return each channel's share in the evidence for the windows of X. They sum to 1."""
-        windows = self.windows(X)
+        windows = self._windows(X)
         return self.estimator_.channel_importance(windows)
-
-    def _windows(self, source: Source) -> WindowSource:
-        return self.windowing.cut(source, self._workers())
-
-    @property
-    def windowing(self) -> Windowing:
-        """The windows by which recordings are predicted, which skip no step.
-
-        :meta private:
-        """
-        return Windowing.checked(self.window, self.step).without_skips()
-
-    def _workers(self) -> Workers:
-        if not isinstance(self.estimator, WordClassifier | SoundClassifier):
-            raise ValueError(
-                f"estimator must be a classifier of tsdiscrim, not {self.estimator!r}."
-            )
-        return self._inner._workers()
-
-    def _has_several_targets(self, y: Any) -> bool:
-        # Otherwise, a row of labels is those of a recording's time steps.
-        return isinstance(y, pd.DataFrame) and 1 < y.shape[1] < self.window
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
@@ -431,7 +352,7 @@ class SlidingClassifier(Classifier):
 
 
 def _measure(
-    assess: Callable[[WindowSource], Assessment],
+    assess: Assess,
     novelty: Callable[[WindowSource], np.ndarray] | None,
     windows: WindowSource,
 ) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Any of the classifiers, on the mel bands of sound."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,21 +10,13 @@ from tsdiscrim.classifiers.base import WordClassifier
 from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.classifiers.sax_vsm import SAXVSM
 from tsdiscrim.classifiers.word_ridge import WordRidge
-from tsdiscrim.data.names import Names
-from tsdiscrim.data.panel import check_values
-from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
-from tsdiscrim.data.windows import WindowSource
-from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.sound import SoundExplanation
-from tsdiscrim.sound.bands import BandSource, BandWindows
-from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
-from tsdiscrim.sound.waves import as_waves
-from tsdiscrim.support.threads import Workers
+from tsdiscrim.wrappers.sound import Sound
 
 
-class SoundClassifier(Classifier):
+class SoundClassifier(Sound[WordClassifier], Classifier):
     """Classifies waves by how their power moves through mel bands, as speech needs.
 
     A wave is cut into Hann frames of 25 ms, every 10 ms. Each band is a channel, with the values
@@ -71,74 +62,23 @@ class SoundClassifier(Classifier):
     ['up']
     """
 
-    _tags: ClassVar[dict[str, Any]] = {
-        "capability:multithreading": False,
-        "capability:random_state": False,
-        "property:randomness": "stochastic",
-    }
-
-    _is_for_sound = True
-
-    def __init__(
-        self, estimator: WordClassifier, rate: float | None = None, n_bands: int = 16
-    ) -> None:
-        self.estimator = estimator
-        self.rate = rate
-        self.n_bands = n_bands
-        super().__init__()
-
-    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
-        rate = self.rate or (source.rate and source.rate.hertz)
-        if rate is None:
-            raise ValueError("These waves do not know their rate, so rate must be given (--rate).")
-        mel = MelBands.checked(rate, self.n_bands)
-        if (longest := int(source.lengths.max())) < mel.frame:
-            raise ValueError(
-                f"The longest wave or window has {longest} samples, but a frame of sound takes "
-                f"{mel.frame} at a rate of {rate:g}."
-            )
-        bands = BandSource(source, mel, self._workers())
-        self._set_estimator(self.estimator.clone().fit(bands, targets, groups), rate)
-
-    def _set_estimator(self, fitted: WordClassifier, rate: float) -> None:
-        """Become the fitted classifier, be it from training or from a file."""
-        self._mel = MelBands.checked(rate, self.n_bands)
-        if fitted.n_channels_ != self._mel.n_bands:
-            raise ValueError(f"it has {fitted.n_channels_} channels for {self.n_bands} bands")
-        self.estimator_ = fitted
-        self._set_classes(fitted.classes_, fitted.class_sizes_)
-        schema = fitted._fitted_schema()
-        self._set_schema(replace(schema, n_channels=1, names=Names(), rate=Rate(1 / rate)))
-
-    def _prepare(self, X: Any) -> Any:
-        return as_waves(X, self.rate_ if self.is_fitted else self.rate)
-
-    def _assess(self, source: Source) -> Assessment:
-        return self.estimator_.assess(self.bands(source))
+    _wraps = (WordClassifier,)
+    _wraps_in_words = "WordRidge, DiscriminativeVSM, SAXVSM or VLWEA"
 
     def _adapted(self, source: Source, targets: Targets) -> Self:
         adapted = self.clone()
-        adapted._set_estimator(
-            self.estimator_._adapted(self.bands(source), targets), self._mel.rate
-        )
+        adapted._wrap(self.estimator_._adapted(self._bands(source), targets), self._mel.rate)
         return adapted
-
-    def bands(self, X: Any) -> BandSource:
-        """Return what `estimator_` reads of some waves.
-
-        :meta private:
-        """
-        return BandSource(self._open(X), self._mel, self._workers())
 
     @available_if(lambda self: hasattr(self.estimator, "novelty"))
     def novelty(self, X: Any) -> np.ndarray:
         """Return for each wave the share of held-out training waves that look more usual."""
-        bands = self.bands(X)
+        bands = self._bands(X)
         return self.estimator_.novelty(bands)
 
     def channel_importance(self, X: Any) -> pd.Series:
         """Return each band's share in the evidence for the predictions of X. They sum to 1."""
-        bands = self.bands(X)
+        bands = self._bands(X)
         return self.estimator_.channel_importance(bands)
 
     def explain(self, x: Any, label: Any = None, versus: Any = None) -> SoundExplanation:
@@ -146,30 +86,7 @@ class SoundClassifier(Classifier):
 
         `label` and `versus` are as for the other classifiers.
         """
-        whole, mel = WindowSource.whole(self._open_one(x)), self._mel
-        check_values(whole.recordings[0], 0)
-        powers = mel.powers(whole.recordings[0][0])
-        sound = find_sound(powers)
-        start = sound.start * mel.hop
-        stop = min((sound.stop - 1) * mel.hop + mel.frame, whole.lengths[0])
-        window = WindowSource(
-            whole.recordings, whole.owners, np.array([start]), np.array([stop - start]), Workers()
-        )
-        found = self._explain_windows(window, label, versus)
-        return replace(found, series=log_shares(powers), stretch=(0, powers.shape[1]))
-
-    def _explain_windows(self, windows: WindowSource, label: Any, versus: Any) -> SoundExplanation:
-        """Explain the mean score of some windows of one wave, on that wave's own spectrogram."""
-        found = self.estimator_._explain_windows(BandWindows(windows, self._mel), label, versus)
-        return SoundExplanation._of_bands(found, self._mel)
-
-    def _workers(self) -> Workers:
-        if not isinstance(self.estimator, WordClassifier):
-            raise ValueError(
-                "estimator must be WordRidge, DiscriminativeVSM, SAXVSM or VLWEA, not "
-                f"{self.estimator!r}. To slide, put the SoundClassifier in the SlidingClassifier."
-            )
-        return super()._workers()
+        return self._explain_clip(x, label, versus)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from tsdiscrim.classifiers import SlidingClassifier
 from tsdiscrim.cli.inputs import read_for
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
@@ -51,12 +50,12 @@ def _compare(
     model: Any, export: Export, reading: Reading, compiler: list[str], budgeted: Program | None
 ) -> None:
     """Print how the compiled model and Python do on the series, or else on their windows."""
-    sliding, classifier = model.layer(SlidingClassifier), model._core
-    if sliding is None:
+    classifier = model._core
+    if model is classifier:
         windows, unit = _whole_series(model, reading, export.length), "series"
     else:
-        windows, unit = sliding.windows(reading.X), "windows"
-    in_python = classifier.assess(windows).warn().probabilities()
+        windows, unit = model._windows(reading.X), "windows"
+    in_python = classifier._assess(windows).warn().probabilities()
     rows = windows.rows(slice(None))
     in_c = run_on_host(export.source, rows, model.n_classes_, compiler)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tsdiscrim.classifiers import SoundClassifier
 from tsdiscrim.cli.arguments import file_options
 from tsdiscrim.cli.printing import note
 from tsdiscrim.data.labels import FOR_NUMBERS
@@ -83,7 +82,7 @@ def expected_by(model: Any) -> Expected:
             rate=schema.rate,
             is_label_certain=layout.is_label_certain or model.task == "numbers",
         ),
-        sound=model.layer(SoundClassifier) is not None,
+        sound=any(layer._is_for_sound for layer in model._layers()),
     )
 
 

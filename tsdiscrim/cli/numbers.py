@@ -22,7 +22,10 @@ def predict_numbers(args: Namespace, model: Any) -> None:
     X = reading.X
     if not slides or args.timeline is False:
         ids = {} if X.ids is None else {"id": X.ids.tolist()}
-        write_csv(ids | model._core.tabulate(model.assess(X).warn()).to_dict("list"), args.out)
+        write_csv(
+            ids | model._tabulate_assessment(model._assess(model._open(X)).warn()).to_dict("list"),
+            args.out,
+        )
         return
     if args.plot is not None:
         row = check_row(args.row or 0, X, args.data)

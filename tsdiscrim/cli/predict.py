@@ -99,7 +99,7 @@ def _check_live_options(args: Namespace, is_live: bool) -> None:
 
 
 def _write_predictions(args: Namespace, model: Any, reading: Reading) -> None:
-    found = model.assess(reading.X).warn()
+    found = model._assess(model._open(reading.X)).warn()
     proba = found.probabilities()
     likeliest = np.where(found.is_answered, proba.argmax(axis=1), UNSURE)
     columns: dict[str, Any] = {} if reading.X.ids is None else {"id": reading.X.ids.tolist()}

@@ -198,9 +198,10 @@ def group_windows(owners: np.ndarray, classes: np.ndarray, groups: np.ndarray | 
     classes = np.unique(classes, return_inverse=True)[1]
     is_lone = in_one_group(classes, whole)
     if groups is not None and is_lone.any():
+        what = "all windows" if len(is_lone) == 1 else f"{is_lone.sum()} of the classes"
         warn(
-            f"Too few groups: {is_lone.sum()} of the classes are in one group only. Stretches of "
-            "it are held out instead, so their probabilities may be too sure for a new group.",
+            f"Too few groups: {what} are in one group only. Stretches of it are held out instead, "
+            "so the model may be too sure of a new group.",
             FitWarning,
         )
     stretches = ranks_in_class(classes) * N_FOLDS // np.bincount(classes)[classes]

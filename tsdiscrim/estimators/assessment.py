@@ -15,14 +15,14 @@ from tsdiscrim.support.warning import PredictionWarning, warn
 
 
 class Assessment(NamedTuple):
-    """A row of scores for each series. Those of one that is not answered know nothing of it."""
+    """A row of scores for each series. The row of an unanswered one says nothing about it."""
 
     scores: np.ndarray
     is_answered: np.ndarray
     complaint: str = ""
     """What is wrong with the series that fell back on what training alone suggests."""
     doubt: str = ""
-    """That many of the others are unusual."""
+    """A warning that many of the answered series are unusual, if they are."""
 
     def warn(self) -> "Assessment":
         """Warn of whatever is wrong, and return the assessment."""
@@ -37,7 +37,7 @@ class Assessment(NamedTuple):
     def by_recording(
         self, windows: WindowSource, values: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Tell the recordings with most of their windows answered, and average those windows.
+        """Average each recording's answered windows, and return whether most of them are.
 
         For any other recording, the mean is of the windows that are not answered.
         """

@@ -1,7 +1,7 @@
 """The contract with sktime and scikit-learn, whatever the task."""
 
 import time
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import sklearn.exceptions
@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 from sktime.base import BaseEstimator
 
 from tsdiscrim.data.frames import align
+from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.recordings import Recordings, collect_one
 from tsdiscrim.data.schema import Schema, open_for_fit
 from tsdiscrim.data.source import Source
@@ -18,8 +19,8 @@ from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.streaming.input_check import InputCheck
 from tsdiscrim.support.threads import Workers, serial_blas
+from tsdiscrim.views.novelty import Novelty
 
-Layer = TypeVar("Layer")
 _LENT_BY_SCIKIT_LEARN = ("_parent_callback_ctx", "_metadata_request")
 
 
@@ -28,13 +29,14 @@ class NotFittedError(sktime.exceptions.NotFittedError, sklearn.exceptions.NotFit
 
 
 class Estimator(BaseEstimator):
-    """Learns from a `Source`, and checks new series against it. It may wrap an `estimator`.
+    """Learns from a `Source`, and checks new series against it.
 
-    It stands before sktime's class for the task. Its public methods replace sktime's own, which
+    It stands before sktime's class for the task. Its public methods replace those of sktime, which
     refuse lists and Dask arrays and would read a whole memory map to check it.
     """
 
     task: ClassVar[str] = "classes"
+    _is_for_sound: ClassVar[bool] = False
     _tags: ClassVar[dict[str, Any]] = {
         "authors": "tsdiscrim developers",
         "maintainers": "tsdiscrim developers",
@@ -66,7 +68,7 @@ class Estimator(BaseEstimator):
 
     def _prepare(self, X: Any) -> Any:
         """Return series as they are to be opened; most estimators take them as they come."""
-        return self._inner._prepare(X) if isinstance(self._inner, Estimator) else X
+        return X
 
     def _workers(self) -> Workers:
         return Workers.from_n_jobs(self._core.n_jobs, self._core.verbose)
@@ -104,19 +106,12 @@ class Estimator(BaseEstimator):
         self.fit_time_ = round(1000 * (time.perf_counter() - started))
         return self
 
-    def assess(self, X: Any) -> Assessment:
-        """Score series, and say which get no answer, without a warning.
-
-        :meta private:
-        """
-        return self._assess(self._open(X))
-
     def unanswered(self, X: Any) -> np.ndarray:
-        """Tell for each series whether it gets no answer: a sensor is dead, or far out of range.
+        """Return for each series whether it gets no answer: a sensor is dead, or far out of range.
 
         Such a series gets the class priors, or a regressor's mean, which say nothing about it.
         """
-        return ~self.assess(X).is_answered
+        return ~self._assess(self._open(X)).is_answered
 
     def pretrain(self, X: Any = None, y: Any = None) -> Self:
         """Refuse to erase a fit, as sktime's default would. There is nothing to pretrain.
@@ -172,26 +167,21 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return self.is_fitted
 
-    @property
-    def _inner(self) -> Any:
-        """The estimator that this one wraps, fitted if this one is; or None."""
-        return vars(self).get("estimator_", vars(self).get("estimator"))
+    def _layers(self) -> list["Estimator"]:
+        """Return this estimator and those within it, which are fitted if this one is."""
+        return [self]
 
     @property
-    def _core(self) -> Any:
+    def _core(self) -> "Estimator":
         """The innermost estimator, which reads the words."""
-        if self._inner is not None and not isinstance(self._inner, Estimator):
-            raise ValueError(f"estimator must be one of tsdiscrim, not {self._inner!r}.")
-        return self if self._inner is None else self._inner._core
+        return self._layers()[-1]
 
-    def layer(self, kind: type[Layer]) -> Layer | None:
-        """Return this estimator, or the one within it, that is of some kind.
+    def _answer_like(self, inner: Any) -> None:
+        """As a wrapper, take over what a fitted estimator's answers can be."""
 
-        :meta private:
-        """
-        if isinstance(self, kind):
-            return self
-        return self._inner.layer(kind) if isinstance(self._inner, Estimator) else None
+    def _get_novelty(self) -> Novelty | None:
+        """Return what ranks a series among held-out ones, if the model has it."""
+        return None
 
     def _fitted_arguments(self) -> dict[str, Any]:
         """Return the constructor's arguments, as the fit used them."""
@@ -214,11 +204,12 @@ class Estimator(BaseEstimator):
 
     def _input_check(self) -> InputCheck:
         """Return what checks the pushes of a stream."""
-        return InputCheck(self._fitted_schema(), self._is_for_sound)
+        is_sound = any(layer._is_for_sound for layer in self._layers())
+        return InputCheck(self._fitted_schema(), is_sound)
 
-    @property
-    def _is_for_sound(self) -> bool:
-        return isinstance(self._inner, Estimator) and self._inner._is_for_sound
+    def _as_recording(self, source: Source) -> Recording:
+        """Return the one series of a source, with the model's names, to be drawn."""
+        return Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
 
     def _open_for_fit(self, X: Any) -> Source:
         return open_for_fit(self._prepare(X), self._workers())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.classifiers import DiscriminativeVSM, SlidingClassifier, SoundClassifier, WordRidge
+from tsdiscrim.classifiers import DiscriminativeVSM, SlidingClassifier, WordRidge
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.exporting.budget import fit_to_flash
 from tsdiscrim.exporting.footprint import KILOBYTE, flash_bytes, ram_bytes
@@ -106,22 +106,26 @@ def write_c(
     return Export(header, source, *sizes), program
 
 
-def _program_of(model: Any, length: int | None) -> Program:
-    classifier, sliding, sound = model, None, None
+def check_exportable(model: object) -> WordRidge | DiscriminativeVSM:
+    """Return the classifier that the C would hold, or refuse the model."""
+    inner = model
     if isinstance(model, Estimator):
         model._fitted_schema()  # refuses one that is not fitted
-        sliding = model.layer(SlidingClassifier)
-        sound = model.layer(SoundClassifier)
-        classifier = model._core
-    if sound is not None or not isinstance(classifier, WordRidge | DiscriminativeVSM):
+        inner = model.estimator_ if isinstance(model, SlidingClassifier) else model
+    if not isinstance(inner, WordRidge | DiscriminativeVSM):
         raise ValueError(
             "Only WordRidge and DiscriminativeVSM (word-ridge and discriminative-vsm) can be "
-            "exported, alone or inside SlidingClassifier; not "
-            f"{type(classifier if sound is None else sound).__name__}."
+            f"exported, alone or inside SlidingClassifier; not {type(inner).__name__}."
         )
+    return inner
+
+
+def _program_of(model: Estimator, length: int | None) -> Program:
+    classifier = check_exportable(model)
+    sliding = model if isinstance(model, SlidingClassifier) else None
     views, schema = classifier.views_, classifier._fitted_schema()
     check_precision(views, model.channel_names_)
-    window, step = (0, 0) if sliding is None else sliding.windowing
+    window, step = (0, 0) if sliding is None else sliding._windowing
     if length is None:
         length = window or schema.longest or views.preparation.frame
     channels = model.channel_names_ or range(schema.n_channels)
@@ -134,7 +138,7 @@ def _program_of(model: Any, length: int | None) -> Program:
     )
     linear_model = classifier.coef_, classifier.mean_bag_, classifier.intercept_
     program = make_program(interface, lift_cuts(views), *linear_model, classifier._log_priors)
-    decoder = None if sliding is None else sliding.decoder(smooth=True)
+    decoder = None if sliding is None else sliding._decoder(smooth=True)
     program = replace(program, ranges=classifier._learnt.ranges, decoder=decoder)
     if not len(program.views):
         raise ValueError(

@@ -114,13 +114,13 @@ def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
         columns = np.searchsorted(splits.y.labels, fitted.classes_)
         if not splits.y.per_step:
-            found = fitted.assess(splits.X[rows]).warn()
+            found = fitted._assess(fitted._open(splits.X[rows])).warn()
             proba = softmax(found.scores, axis=1)
             predicted = np.where(found.is_answered, columns[proba.argmax(axis=1)], UNSURE)
             return _tabulate(rows, 0, 1, splits.strata[rows], predicted, proba, columns)
         tables = []
         for row in rows:
-            timeline = fitted.decode(splits.X[row])
+            timeline = fitted._decode(splits.X[row])
             pieces = Comparison.of(timeline, splits.y.values[row], columns)
             events[:] += pieces.count_events(n_labels)
             proba = timeline.proba[pieces.stretches]

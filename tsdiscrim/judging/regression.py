@@ -75,10 +75,10 @@ def judge_regressor(
     def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
         source = fitted._open(splits.X[rows])
         assessment, truth, owners = fitted._assess_beside(source, splits.y[rows])
-        low, high = fitted._core.bound(assessment.warn(), COVERAGE).T
+        low, high = fitted._bound(assessment.warn(), COVERAGE).T
         columns = {"row": rows[owners], "true": truth, "prediction": assessment.scores[:, 0]}
         more = {"low": low, "high": high, "answered": assessment.is_answered}
-        return pd.DataFrame(columns | more | {"mean": fitted._core.fit_.mean})
+        return pd.DataFrame(columns | more | {"mean": fitted._numbers.mean})
 
     table = run_folds(model, splits, resample, test).table
     table["row"] = splits.places(table["row"].to_numpy())

@@ -1,8 +1,9 @@
-"""What both regressors share, from their numbers on."""
+"""What all regressors share, from their numbers on."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import r2_score
 from sklearn.utils import RegressorTags, Tags
 from sktime.regression.base import BaseRegressor
@@ -12,6 +13,7 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets, read_numbers
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.fitting.numbers import NumberFit
 
 COVERAGE = 0.9
 """The share of the true numbers that the intervals in tables hold."""
@@ -41,7 +43,7 @@ class Regressor(Estimator, BaseRegressor):
         """Return a number for each series: the training mean for one that is `unanswered`."""
         if self._is_vectorized:
             return super().predict(X)
-        return self.assess(X).warn().scores[:, 0]
+        return self._assess(self._open(X)).warn().scores[:, 0]
 
     def predict_interval(self, X: Any, coverage: float = COVERAGE) -> np.ndarray:
         """Return (series, 2) bounds that hold such a share of the true numbers.
@@ -49,7 +51,28 @@ class Regressor(Estimator, BaseRegressor):
         They come from held-out errors, of whole groups if there are any. For a series that is
         `unanswered`, they hold that share of the training targets.
         """
-        return self._core.bound(self.assess(X).warn(), coverage)
+        return self._bound(self._assess(self._open(X)).warn(), coverage)
+
+    @property
+    def _numbers(self) -> NumberFit:
+        """What the regressor, or the one within it, has learnt."""
+        return self._core.fit_
+
+    def _bound(self, assessment: Assessment, coverage: float) -> np.ndarray:
+        """Return the intervals of some predictions."""
+        if not isinstance(coverage, float | np.floating) or not 0 < coverage < 1:
+            raise ValueError(f"coverage must be a number between 0 and 1, not {coverage!r}.")
+        fit = self._numbers
+        bounds = assessment.scores + fit.error_within(coverage) * np.array([-1, 1])
+        usual = np.quantile(fit.quantiles, [(1 - coverage) / 2, (1 + coverage) / 2])
+        usual = np.array([min(usual[0], fit.mean), max(usual[1], fit.mean)])
+        return np.where(assessment.is_answered[:, None], bounds, usual)
+
+    def _tabulate_assessment(self, assessment: Assessment) -> pd.DataFrame:
+        """Return each series' `prediction`, `low` and `high`, all NaN if it gets no answer."""
+        cells = np.hstack([assessment.scores, self._bound(assessment, COVERAGE)])
+        cells[~assessment.is_answered] = np.nan
+        return pd.DataFrame(cells, columns=["prediction", "low", "high"])
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"

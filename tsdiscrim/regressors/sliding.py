@@ -1,31 +1,26 @@
 """A regressor on windows that slide along whole recordings."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.labels import encode_groups
-from tsdiscrim.data.recording import Recording
-from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets, read_step_numbers
-from tsdiscrim.data.windows import Windowing, WindowSource
+from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment
-from tsdiscrim.estimators.drift import DriftMonitor
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.regressors.regressor import Checked, Regressor
 from tsdiscrim.regressors.stream import NumberStream, NumberTracker
 from tsdiscrim.regressors.word_regressor import WordRegressor
-from tsdiscrim.streaming.buffer import WindowBuffer
-from tsdiscrim.support.threads import Workers
+from tsdiscrim.wrappers.sliding import Assess, Sliding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SlidingRegressor(Regressor):
+class SlidingRegressor(Sliding[WordRegressor], Regressor):
     """Fits a regressor on windows of long recordings, for a number that changes along them.
 
     `y` has for each recording one number, or one for each time step, where NaN or None is none.
@@ -57,34 +52,11 @@ class SlidingRegressor(Regressor):
     ['start', 'stop', 'prediction', 'low', 'high']
     """
 
-    _tags: ClassVar[dict[str, Any]] = {
-        "capability:multithreading": False,
-        "capability:random_state": False,
-        "property:randomness": "stochastic",
-    }
-
-    def __init__(self, estimator: WordRegressor, window: int, step: int | None = None) -> None:
-        self.estimator = estimator
-        self.window = window
-        self.step = step
-        super().__init__()
+    _wraps = (WordRegressor,)
+    _wraps_in_words = "a WordRegressor"
 
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_step_numbers(y, source)
-
-    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
-        windows, numbers = targets.of_windows(self._windows(source))
-        groups = source.groups if groups is None else groups
-        owners = windows.owners
-        groups = owners if groups is None else encode_groups(groups, source.n_series)[owners]
-        if len(np.unique(groups)) < 2:  # stretches of it are all that can be held out
-            groups = np.arange(len(owners)) * N_FOLDS // len(owners)
-        self._set_estimator(self.estimator.clone().fit(windows, numbers, groups))
-
-    def _set_estimator(self, fitted: WordRegressor) -> None:
-        """Become the fitted regressor, be it from training or from a file."""
-        self.estimator_ = fitted
-        self._set_schema(fitted._fitted_schema())
 
     def _assess_beside(self, source: Source, targets: Targets) -> Checked:
         windows, numbers = targets.of_windows(self._windows(source))
@@ -92,7 +64,8 @@ class SlidingRegressor(Regressor):
 
     def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)
-        return self.estimator_.assess(windows.only(np.diff(windows.owners, append=-1) != 0))
+        is_last = np.diff(windows.owners, append=-1) != 0
+        return self.estimator_._assess(windows.only(is_last))
 
     def timeline(self, x: Any) -> pd.DataFrame:
         """Predict a number for each window of one recording.
@@ -105,44 +78,37 @@ class SlidingRegressor(Regressor):
             With a clock or a rate, also `start_time` and `end_time`.
         """
         source = self._open_one(x)
-        fitted = self.estimator_
-        table = _tabulate(fitted, lambda own: fitted.assess(own).warn(), self._windows(source))
+        table = self._tabulate_windows(self._assess_whole, self._windows(source))
         return source.clock(0).with_times(table)
 
     def stream(self) -> NumberStream:
         """Start predicting while a recording arrives."""
-        check = self._input_check()
-        tabulate = partial(_tabulate, self.estimator_, DriftMonitor(self.estimator_._assess))
-        windowing = Windowing.checked(self.window, self.step)
-        buffer = WindowBuffer(self._fitted_schema(), windowing, self.window - 1, self._workers())
-        return NumberStream(check, NumberTracker(tabulate, buffer))
+        buffer, assess = self._start_live(patience=self.window - 1)
+        tracker = NumberTracker(partial(self._tabulate_windows, assess), buffer)
+        return NumberStream(self._input_check(), tracker)
+
+    def _tabulate_windows(self, assess: Assess, windows: WindowSource) -> pd.DataFrame:
+        starts = windows.first_step + windows.starts
+        places = pd.DataFrame({"start": starts, "stop": starts + windows.lengths})
+        return places.join(self._tabulate_assessment(assess(windows)))
 
     def plot_timeline(self, x: Any, rate: float | None = None, y: Any = None) -> "Axes":
         """Draw the predictions with their intervals, and the true `y`. Needs the `plot` extra."""
+        source = self._open_one(x)
+        return self._draw(source, self.timeline(source), y, rate)
+
+    def _draw(self, x: Any, table: pd.DataFrame, y: Any, rate: float | None = None) -> "Axes":
         from tsdiscrim.explanation.number_plots import plot_numbers
 
         source = self._open_one(x)
         truth = None if y is None else self._read_targets([y], source).values[0]
-        shown = Recording._of(source.in_memory()[0], self._fitted_schema().names, source.clock(0))
-        return plot_numbers(shown, self.timeline(source), truth, rate or shown.rate or self.rate_)
+        shown = self._as_recording(source)
+        return plot_numbers(shown, table, truth, rate or shown.rate or self.rate_)
 
     def explain(self, x: Any, start: Any = 0, stop: Any = None) -> Explanation:
         """Explain the last window in ``x[..., start:stop]``, whose ends are steps or times."""
-        windowing = Windowing.checked(self.window, self.step)
-        windows = windowing.cut_between(self._open_one(x), self._workers(), start, stop)
+        windows = self._windows_between(x, start, stop)
         return self.estimator_._explain_windows(windows.only(slice(-1, None)))
-
-    def _windows(self, source: Source) -> WindowSource:
-        return Windowing.checked(self.window, self.step).cut(source, self._workers())
-
-    def _workers(self) -> Workers:
-        if not isinstance(self.estimator, WordRegressor):
-            raise ValueError(f"estimator must be a WordRegressor, not {self.estimator!r}.")
-        return super()._workers()
-
-    def _has_several_targets(self, y: Any) -> bool:
-        # Otherwise, a row of numbers is those of a recording's time steps.
-        return isinstance(y, pd.DataFrame) and 1 < y.shape[1] < self.window
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
@@ -152,9 +118,3 @@ class SlidingRegressor(Regressor):
             {"estimator": estimator, "window": 10},
             {"estimator": estimator, "window": 8, "step": 3},
         ]
-
-
-def _tabulate(fitted: WordRegressor, assess: Any, windows: WindowSource) -> pd.DataFrame:
-    starts = windows.first_step + windows.starts
-    places = pd.DataFrame({"start": starts, "stop": starts + windows.lengths})
-    return places.join(fitted.tabulate(assess(windows)))

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tsdiscrim.data.labels import encode_groups
 from tsdiscrim.data.ranges import Ranges
@@ -16,7 +15,7 @@ from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.numbers import explain_number
 from tsdiscrim.fitting.numbers import NumberFit, fit_numbers
-from tsdiscrim.regressors.regressor import COVERAGE, Regressor
+from tsdiscrim.regressors.regressor import Regressor
 from tsdiscrim.support.checks import check_choice, check_views
 from tsdiscrim.views.kernels import N_COLUMNS
 
@@ -114,27 +113,6 @@ class WordRegressor(Regressor):
         complaint = complain(source, self.ranges_, is_outside, is_empty, "the training mean")
         return Assessment(numbers[:, None], is_answered, complaint)
 
-    def bound(self, assessment: Assessment, coverage: float) -> np.ndarray:
-        """Return the intervals of some predictions.
-
-        :meta private:
-        """
-        if not isinstance(coverage, float | np.floating) or not 0 < coverage < 1:
-            raise ValueError(f"coverage must be a number between 0 and 1, not {coverage!r}.")
-        bounds = assessment.scores + self.fit_.error_within(coverage) * np.array([-1, 1])
-        usual = np.quantile(self.fit_.quantiles, [(1 - coverage) / 2, (1 + coverage) / 2])
-        usual = np.array([min(usual[0], self.fit_.mean), max(usual[1], self.fit_.mean)])
-        return np.where(assessment.is_answered[:, None], bounds, usual)
-
-    def tabulate(self, assessment: Assessment) -> pd.DataFrame:
-        """Return the `prediction`, `low` and `high` of each series, all NaN if it gets no answer.
-
-        :meta private:
-        """
-        cells = np.hstack([assessment.scores, self.bound(assessment, COVERAGE)])
-        cells[~assessment.is_answered] = np.nan
-        return pd.DataFrame(cells, columns=["prediction", "low", "high"])
-
     def explain(self, x: Any) -> Explanation:
         """Trace the prediction for one series back to its channels, points and frequencies.
 
@@ -143,7 +121,7 @@ class WordRegressor(Regressor):
         return self._explain_windows(WindowSource.whole(self._open_one(x)))
 
     def _explain_windows(self, window: WindowSource) -> Explanation:
-        """Explain one window of a series, in that series' own positions."""
+        """Explain one window of a series, at its place in that series."""
         assessment = self._assess(window).warn()
         number = float(assessment.scores[0, 0])
         is_answered = bool(assessment.is_answered[0])

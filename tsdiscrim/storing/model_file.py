@@ -76,8 +76,8 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
 
 def _pack_classifier(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
     """Return the innermost estimator, what the header must add, and the arrays."""
-    sliding = model.layer(SlidingClassifier)
-    sound = model.layer(SoundClassifier)
+    sliding = model if isinstance(model, SlidingClassifier) else None
+    sound = next((layer for layer in model._layers() if layer._is_for_sound), None)
     classifier = model._core
     name = type(classifier).__name__
     if name not in CODECS or type(classifier) is not CODECS[name].classifier:
@@ -152,7 +152,7 @@ def _load_regressor(
         return model
     Windowing.checked(**header["sliding"])
     sliding = SlidingRegressor(model.clone(), **header["sliding"])
-    sliding._set_estimator(model)
+    sliding._wrap(model)
     return sliding
 
 
@@ -168,7 +168,7 @@ def _load_classifier(
     )
     if header.get("sound") is not None:
         sound = SoundClassifier(model.clone(), **header["sound"])
-        sound._set_estimator(model, header["sound"]["rate"])
+        sound._wrap(model)
         model = sound
     if header["sliding"] is None:
         return model
@@ -177,7 +177,8 @@ def _load_classifier(
     moves = archive.read_optional("moves", float, model.n_classes_, model.n_classes_)
     if moves is not None and moves.min() <= 0:
         raise ValueError("a move between classes has no probability above 0")
-    sliding._set_estimator(model, moves, bool(header.get("has_changes")))
+    sliding._wrap(model)
+    sliding.moves_, sliding.has_changes_ = moves, bool(header.get("has_changes"))
     return sliding
 
 

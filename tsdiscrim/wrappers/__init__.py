@@ -1,0 +1,1 @@
+"""Sliding and sound, which go around a model of any task."""
