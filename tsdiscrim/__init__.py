@@ -8,8 +8,8 @@ from tsdiscrim._version import __version__
 
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
-    from tsdiscrim.alarms.detector import WordDetector
     from tsdiscrim.alarms.stream import AlarmStream
+    from tsdiscrim.alarms.word_detector import WordDetector
     from tsdiscrim.classifiers import (
         SAXVSM,
         VLWEA,
@@ -51,7 +51,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["weighting"],
     submod_attrs={
-        "alarms.detector": ["WordDetector"],
+        "alarms.word_detector": ["WordDetector"],
         "alarms.stream": ["AlarmStream"],
         "classifiers": [
             "SAXVSM",

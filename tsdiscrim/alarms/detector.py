@@ -1,80 +1,28 @@
-"""The detector's interface."""
+"""What all detectors share: their alarms, whole or live, and the methods that sktime asks for."""
 
 from itertools import pairwise
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 from sktime.detection.base import BaseDetector
 
-from tsdiscrim.alarms.baseline import Baseline, fit_baseline
-from tsdiscrim.alarms.blocks import HOP
-from tsdiscrim.alarms.faults import read_faults
-from tsdiscrim.alarms.monitor import Monitor
-from tsdiscrim.alarms.stream import AlarmStream
+from tsdiscrim.alarms.stream import AlarmStream, AlarmTracker
 from tsdiscrim.data.names import Names
-from tsdiscrim.data.panel import check_values, used_length
+from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.recordings import collect_one
-from tsdiscrim.data.sampling import make_generator
-from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
-from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.support.arrays import run_starts
-from tsdiscrim.support.checks import check_integer
-from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_VIEWS = 256
 
+class Detector(Estimator, BaseDetector):
+    """An estimator that learns normal running, and then scores each time step."""
 
-class WordDetector(Estimator, BaseDetector):
-    """Raises alarms where a recording departs from normal running, which is all that it learns.
-
-    A stretch is anomalous if its words were rare in training, if a channel's level is beyond
-    the usual, or if a sensor is dead or missing. There is no window, period or threshold to set.
-
-    Parameters
-    ----------
-    sensitivity : float, default 1
-        Above 1, fewer faults are missed and more alarms are false; below 1, the reverse.
-    n_views : int, default 32
-        The views for each span of steps; up to four times as many for many channels.
-    background : label, optional
-        The label of normal running, if `fit` gets labels. Unlabelled steps are normal too.
-    random_state : int or RandomState, optional
-        Seeds the views.
-
-    Attributes
-    ----------
-    delay_ : int
-        The most time steps by which a stream's scores lag its samples.
-    channel_names_ : list of str, or None
-    rate_ : float, or None
-
-    See Also
-    --------
-    SlidingClassifier : Names faults, given labelled examples of them.
-
-    References
-    ----------
-    Keogh, Lin and Fu, "HOT SAX", ICDM 2005: rare words as the likeliest discords.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from tsdiscrim import WordDetector
-    >>> x = np.sin(np.arange(6000) / 5) + np.random.default_rng(0).normal(0, 0.05, 6000)
-    >>> detector = WordDetector(random_state=0).fit([x[:4000]])
-    >>> x[5000:5100] = 0
-    >>> detector.alarms(x[4000:]).reason.tolist()
-    ['dead: flat at 0']
-    """
-
+    delay_: int
     task = "alarms"
     _tags: ClassVar[dict[str, Any]] = {
         "object_type": "detector",
@@ -82,20 +30,6 @@ class WordDetector(Estimator, BaseDetector):
         "learning_type": "semi_supervised",
         "X_inner_mtype": "pd.DataFrame",
     }
-
-    def __init__(
-        self,
-        *,
-        sensitivity: float = 1.0,
-        n_views: int = 32,
-        background: Any = None,
-        random_state: Any = None,
-    ) -> None:
-        self.sensitivity = sensitivity
-        self.n_views = n_views
-        self.background = background
-        self.random_state = random_state
-        super().__init__()
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Learn what is normal.
@@ -128,32 +62,9 @@ class WordDetector(Estimator, BaseDetector):
     def _has_several_targets(self, y: Any) -> bool:
         return False
 
-    def _workers(self) -> Workers:
-        return Workers()
-
-    def _read_targets(self, y: Any, source: Source) -> Targets:
-        return read_faults(y, source, self.background)
-
-    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
-        self._check_sensitivity()
-        n_views = check_integer("n_views", self.n_views, 1, _MOST_VIEWS)
-        faults = targets.values
-        segments = []
-        for number, recording in enumerate(source.in_memory()):
-            check_values(recording, number)
-            edges = source.clock(number).edges(0, used_length(recording))
-            edges = np.union1d(edges, run_starts(faults[number][: edges[-1]])).tolist()
-            spans = (span for span in pairwise(edges) if span[0] < span[1])
-            segments += [recording[:, a:b] for a, b in spans if not faults[number][a]]
-        self._set_baseline(
-            Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
-        )
-
-    def _set_baseline(self, schema: Schema, baseline: Baseline) -> None:
-        """Become the fitted detector, be it from training or from a file."""
-        self.baseline_ = baseline
-        self.delay_ = baseline.margin + HOP
-        self._set_schema(schema)
+    def _tracker(self) -> AlarmTracker:
+        """Return what turns one recording into scores and alarms, be it whole or live."""
+        raise NotImplementedError
 
     def score_steps(self, x: Any) -> np.ndarray:
         """Return a score for each time step of one recording. Over 1, it is in an alarm."""
@@ -181,7 +92,7 @@ class WordDetector(Estimator, BaseDetector):
 
     def stream(self) -> AlarmStream:
         """Start watching a recording while it arrives."""
-        return AlarmStream(self._input_check(), self._monitor(), self.delay_)
+        return AlarmStream(self._input_check(), self._tracker(), self.delay_)
 
     def predict(self, X: Any) -> pd.DataFrame:
         """Return the steps in alarm as sktime does: their positions, in a column `ilocs`."""
@@ -216,39 +127,22 @@ class WordDetector(Estimator, BaseDetector):
     def _index_of(self, X: Any) -> pd.Index | None:
         return X.index.sort_values() if isinstance(X, pd.DataFrame | pd.Series) else None
 
-    @property
-    def _channels(self) -> Any:
-        return self.channel_names_ or range(self.n_channels_)
-
-    def _check_sensitivity(self) -> float:
-        if not isinstance(self.sensitivity, Real) or not 0 < float(self.sensitivity) < np.inf:
-            raise ValueError(f"sensitivity must be a number above 0, not {self.sensitivity!r}.")
-        return float(self.sensitivity)
-
-    def _monitor(self) -> Monitor:
-        return Monitor(self.baseline_, self._check_sensitivity(), self._channels)
-
     def _watch(self, source: Source) -> tuple[np.ndarray, pd.DataFrame]:
         (recording,) = source.in_memory()
         clock = source.clock(0)
-        monitor = self._monitor()
+        tracker = self._tracker()
         check_values(recording, 0)
         for start, stop in pairwise(clock.edges(0, recording.shape[1])):
-            monitor.add(recording[:, start:stop])
-            monitor.end_segment(is_last=stop == recording.shape[1])
-        rows = monitor.take()
-        ended = monitor.no_rows() if rows is None else rows[rows["stop"].notna()]
+            tracker.add(recording[:, start:stop])
+            tracker.end_segment(is_last=stop == recording.shape[1])
+        rows = tracker.take()
+        ended = tracker.no_rows() if rows is None else rows[rows["stop"].notna()]
         alarms = ended.astype({"stop": np.int64}).reset_index(drop=True)
-        return monitor.take_scores(), clock.with_times(alarms)
-
-    @classmethod
-    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
-        """Return small settings for sktime's checks."""
-        return [{"n_views": 4, "random_state": 0}, {"sensitivity": 2.0, "random_state": 1}]
+        return tracker.take_scores(), clock.with_times(alarms)
 
 
 def _mark_steps(alarms: pd.DataFrame, n_steps: int) -> np.ndarray:
-    """Tell the steps that lie in an alarm."""
+    """Return for each step whether it lies in an alarm."""
     is_in_alarm = np.zeros(n_steps, bool)
     for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
         is_in_alarm[start:stop] = True

@@ -1,12 +1,15 @@
 """Which steps of labelled logs are faults, and which are normal running."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.targets import Kind, Targets
+from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import listed
 
 
@@ -21,6 +24,18 @@ def read_faults(y: Any, source: Source, background: Any) -> Targets:
         pairs = zip(steps.codes, source.lengths, strict=True)
         codes = [np.pad(is_fault[labels], (0, length - len(labels))) for labels, length in pairs]
     return Targets(Kind.FAULTS, codes, np.array([False, True]), holds_for_stretches=True)
+
+
+def cut_normal_running(source: Source, faults: Targets) -> list[np.ndarray]:
+    """Return the (channel, time) segments that hold no fault and no gap."""
+    segments = []
+    for number, recording in enumerate(source.in_memory()):
+        check_values(recording, number)
+        is_fault = faults.values[number][: used_length(recording)]
+        edges = np.union1d(source.clock(number).edges(0, len(is_fault)), run_starts(is_fault))
+        spans = pairwise(edges.tolist())
+        segments += [recording[:, start:stop] for start, stop in spans if not is_fault[start]]
+    return segments
 
 
 def _find_faults(steps: StepLabels, background: Any) -> list[bool]:

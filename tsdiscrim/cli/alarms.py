@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import pandas as pd
 
-from tsdiscrim.alarms.detector import WordDetector
+from tsdiscrim.alarms.word_detector import WordDetector
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import follow
 from tsdiscrim.cli.printing import note, write_picture, write_tables

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tsdiscrim.alarms.detector import WordDetector
+from tsdiscrim.alarms.word_detector import WordDetector
 from tsdiscrim.classifiers import (
     SAXVSM,
     VLWEA,

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
-from tsdiscrim.alarms.detector import WordDetector
 from tsdiscrim.alarms.limits import WIDTHS, Limits
 from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
+from tsdiscrim.alarms.word_detector import WordDetector
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.packing.array_archive import ArrayArchive
 from tsdiscrim.packing.view_arrays import pack_views, unpack_views

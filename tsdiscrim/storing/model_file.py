@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim._version import __version__
-from tsdiscrim.alarms.detector import WordDetector
+from tsdiscrim.alarms.word_detector import WordDetector
 from tsdiscrim.classifiers import SlidingClassifier, SoundClassifier
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.rates import Rate

@@ -1,0 +1,118 @@
+"""Alarms from rare words and limits."""
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tsdiscrim.alarms.baseline import Baseline, fit_baseline
+from tsdiscrim.alarms.blocks import HOP
+from tsdiscrim.alarms.detector import Detector
+from tsdiscrim.alarms.faults import cut_normal_running, read_faults
+from tsdiscrim.alarms.monitor import Monitor
+from tsdiscrim.data.sampling import make_generator
+from tsdiscrim.data.schema import Schema
+from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
+from tsdiscrim.support.checks import check_integer
+from tsdiscrim.support.threads import Workers
+
+if TYPE_CHECKING:
+    pass
+
+_MOST_VIEWS = 256
+
+
+class WordDetector(Detector):
+    """Raises alarms where a recording departs from normal running, which is all that it learns.
+
+    A stretch is anomalous if its words were rare in training, if a channel's level is beyond
+    the usual, or if a sensor is dead or missing. There is no window, period or threshold to set.
+
+    Parameters
+    ----------
+    sensitivity : float, default 1
+        Above 1, fewer faults are missed and more alarms are false; below 1, the reverse.
+    n_views : int, default 32
+        The views for each span of steps; up to four times as many for many channels.
+    background : label, optional
+        The label of normal running, if `fit` gets labels. Unlabelled steps are normal too.
+    random_state : int or RandomState, optional
+        Seeds the views.
+
+    Attributes
+    ----------
+    delay_ : int
+        The most time steps by which a stream's scores lag its samples.
+    channel_names_ : list of str, or None
+    rate_ : float, or None
+
+    See Also
+    --------
+    SlidingClassifier : Names faults, given labelled examples of them.
+
+    References
+    ----------
+    Keogh, Lin and Fu, "HOT SAX", ICDM 2005: rare words as the likeliest discords.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from tsdiscrim import WordDetector
+    >>> x = np.sin(np.arange(6000) / 5) + np.random.default_rng(0).normal(0, 0.05, 6000)
+    >>> detector = WordDetector(random_state=0).fit([x[:4000]])
+    >>> x[5000:5100] = 0
+    >>> detector.alarms(x[4000:]).reason.tolist()
+    ['dead: flat at 0']
+    """
+
+    def __init__(
+        self,
+        *,
+        sensitivity: float = 1.0,
+        n_views: int = 32,
+        background: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.sensitivity = sensitivity
+        self.n_views = n_views
+        self.background = background
+        self.random_state = random_state
+        super().__init__()
+
+    def _workers(self) -> Workers:
+        return Workers()
+
+    def _read_targets(self, y: Any, source: Source) -> Targets:
+        return read_faults(y, source, self.background)
+
+    def _train(self, source: Source, targets: Targets, groups: Any) -> None:
+        self._check_sensitivity()
+        n_views = check_integer("n_views", self.n_views, 1, _MOST_VIEWS)
+        segments = cut_normal_running(source, targets)
+        self._set_baseline(
+            Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
+        )
+
+    def _set_baseline(self, schema: Schema, baseline: Baseline) -> None:
+        """Become the fitted detector, be it from training or from a file."""
+        self.baseline_ = baseline
+        self.delay_ = baseline.margin + HOP
+        self._set_schema(schema)
+
+    @property
+    def _channels(self) -> Any:
+        return self.channel_names_ or range(self.n_channels_)
+
+    def _check_sensitivity(self) -> float:
+        if not isinstance(self.sensitivity, Real) or not 0 < float(self.sensitivity) < np.inf:
+            raise ValueError(f"sensitivity must be a number above 0, not {self.sensitivity!r}.")
+        return float(self.sensitivity)
+
+    def _tracker(self) -> Monitor:
+        return Monitor(self.baseline_, self._check_sensitivity(), self._channels)
+
+    @classmethod
+    def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
+        """Return small settings for sktime's checks."""
+        return [{"n_views": 4, "random_state": 0}, {"sensitivity": 2.0, "random_state": 1}]
