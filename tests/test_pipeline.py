@@ -35,6 +35,8 @@ from tsdiscrim import (
 )
 from tsdiscrim.cli import main
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.evaluation.models import MODELS
+from tsdiscrim.tasks.table import TASKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")
 RATE, PIECE, WINDOW = 400, 200, 100
@@ -232,6 +234,7 @@ def test_every_estimator_has_a_row():
     public = [getattr(tsdiscrim, name) for name in tsdiscrim.__all__]
     estimators = {kind for kind in public if isinstance(kind, type) and issubclass(kind, Estimator)}
     assert estimators == {type(case.make()) for case in CASES.values()}
+    assert set(MODELS) == {name for task in TASKS for name in task.models}
 
 
 @pytest.mark.parametrize("name", LIVE)

@@ -23,7 +23,6 @@ class Detector(Estimator, BaseDetector):
     """An estimator that learns normal running, and then scores each time step."""
 
     delay_: int
-    task = "alarms"
     _tags: ClassVar[dict[str, Any]] = {
         "object_type": "detector",
         "task": "anomaly_detection",
@@ -59,6 +58,12 @@ class Detector(Estimator, BaseDetector):
     def _assess(self, source: Source) -> NoReturn:
         raise ValueError("A detector answers for every step: a dead sensor is one of its alarms.")
 
+    def _tabulate(self, X: Any) -> NoReturn:
+        raise ValueError("A detector has no answer for a whole series; leave out --no-timeline.")
+
+    def _describe(self) -> list[str]:
+        return [f"An alarm is reported at most {self.delay_} time steps after its start."]
+
     def _has_several_targets(self, y: Any) -> bool:
         return False
 
@@ -84,15 +89,23 @@ class Detector(Estimator, BaseDetector):
 
     def plot(self, x: Any, rate: float | None = None) -> "Axes":
         """Draw a recording, its score and its alarms. Needs the `plot` extra."""
+        source = self._open_one(x)
+        return self._draw(source, self.alarms(source), None, rate)
+
+    def _draw(self, x: Any, alarms: pd.DataFrame, y: Any, rate: float | None = None) -> "Axes":
         from tsdiscrim.alarms.plot import plot_alarms
 
         source = self._open_one(x)
         shown = self._as_recording(source)
-        return plot_alarms(shown, *self._watch(source), rate or shown.rate or self.rate_)
+        return plot_alarms(
+            shown, self.score_steps(source), alarms, rate or shown.rate or self.rate_
+        )
 
     def stream(self) -> AlarmStream:
         """Start watching a recording while it arrives."""
         return AlarmStream(self._input_check(), self._tracker(), self.delay_)
+
+    _timeline, _live, _prefers_timeline = alarms, stream, True
 
     def predict(self, X: Any) -> pd.DataFrame:
         """Return the steps in alarm as sktime does: their positions, in a column `ilocs`."""

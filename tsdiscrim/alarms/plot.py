@@ -41,7 +41,7 @@ def plot_alarms(x: Recording, scores: np.ndarray, alarms: pd.DataFrame, rate: fl
         top.text(starts[row], alarms["score"][row], alarms["reason"][row], size=8, va="bottom")
     for channel, ax in zip(shown, panels, strict=True):
         draw_line(ax, x.values[channel], scale)
-        draw_runs(ax, starts, stops, [own == channel for own in blamed], _ALARM, 0.3)
+        draw_runs(ax, starts, stops, [other == channel for other in blamed], _ALARM, 0.3)
         name = channel_name(x.channels, channel, n_channels)
         set_text(ax.set_ylabel, name, rotation=0, ha="right", va="center")
     scale.label_time(panels[-1])

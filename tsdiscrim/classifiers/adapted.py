@@ -31,6 +31,18 @@ class Adaptation(NamedTuple):
     after: float | None
     """With each example held out in turn."""
 
+    def describe(self, unit: str, classes: list[str]) -> list[str]:
+        """Return some lines on the examples, which are of a `unit`, around those on the classes."""
+        lines = [f"Adapted to {self.n_examples} {unit}.", *classes]
+        lines.append(f"New classes: {listed(self.new_classes) or 'none'}")
+        if self.after is None:
+            return [*lines, "There are too few examples to tell the accuracy on them."]
+        return [
+            *lines,
+            f"Accuracy on them: {self.before:.3f} before, {self.after:.3f} after.",
+            "Each was held out in turn, which is optimistic if they come from one recording.",
+        ]
+
 
 def adapt_words(
     model: WordClassifier, source: Source, targets: Targets, workers: Workers

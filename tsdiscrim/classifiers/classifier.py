@@ -15,9 +15,12 @@ from tsdiscrim.data.frames import align
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets, read_labels
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.events.stretches import UNSURE
+from tsdiscrim.events.timeline import name_classes
 from tsdiscrim.support.threads import serial_blas
 
 _NEVER_HELD_OUT = -1  # as in sktime
+_MOST_LISTED = 20
 
 
 class Classifier(Estimator, BaseClassifier):
@@ -157,6 +160,36 @@ class Classifier(Estimator, BaseClassifier):
         tags.estimator_type = "classifier"
         tags.classifier_tags = ClassifierTags()
         return tags
+
+    def _describe(self) -> list[str]:
+        pairs = zip(self.classes_[:_MOST_LISTED], self.class_sizes_, strict=False)
+        classes = ", ".join(f"{label} ({size})" for label, size in pairs)
+        return [f"Classes: {classes}{', ...' if self.n_classes_ > _MOST_LISTED else ''}"]
+
+    def _describe_adaptation(self) -> list[str]:
+        return self._core.adaptation_.describe(self._unit, self._describe())
+
+    def _tabulate(self, X: Any, proba: bool = False, novelty: bool = False) -> pd.DataFrame:
+        """Return each series' `prediction`, or None; perhaps with probabilities and novelty."""
+        if novelty:
+            self._check_novelty()
+        found = self._assess(self._open(X)).warn()
+        probabilities = found.probabilities()
+        likeliest = np.where(found.is_answered, probabilities.argmax(axis=1), UNSURE)
+        columns = {"prediction": name_classes(self.classes_, likeliest)}
+        if proba:
+            names = [f"proba_{label}" for label in self.classes_]
+            columns |= zip(names, probabilities.T, strict=True)
+        if novelty:
+            columns["novelty"] = self.novelty(X)
+        return pd.DataFrame(columns)
+
+    def _check_novelty(self) -> None:
+        if not hasattr(self._core, "novelty"):
+            raise ValueError(
+                "Only WordRidge and DiscriminativeVSM measure novelty, so fit a word-ridge or "
+                "discriminative-vsm model."
+            )
 
     def _answer_like(self, inner: "Classifier") -> None:
         self._set_classes(inner.classes_, inner.class_sizes_)

@@ -145,8 +145,8 @@ class SlidingClassifier(Sliding[WordClassifier | SoundClassifier], Classifier):
 
     def _measurer(self, assess: Assess, novelty: bool) -> Callable[[WindowSource], np.ndarray]:
         """Return what gives windows' probabilities, NaN for no answer, and perhaps novelty."""
-        if novelty and not hasattr(self.estimator_, "novelty"):
-            raise ValueError("Only WordRidge and DiscriminativeVSM measure novelty.")
+        if novelty:
+            self._check_novelty()
         return partial(_measure, assess, self.estimator_.novelty if novelty else None)
 
     def _decoder(self, smooth: bool) -> Decoder:
@@ -204,6 +204,12 @@ class SlidingClassifier(Sliding[WordClassifier | SoundClassifier], Classifier):
         if min_duration:
             timeline = timeline.without_short_runs(min_duration)
         return source.clock(0).with_times(timeline.runs(min_probability).to_frame(self.classes_))
+
+    _timeline = timeline
+
+    @property
+    def _prefers_timeline(self) -> bool:
+        return self.has_changes_  # the mean of a recording's windows would hide its events
 
     def stream(self, lag: int | None = None, smooth: bool = True, novelty: bool = False) -> Stream:
         """Start labelling a recording while it arrives.

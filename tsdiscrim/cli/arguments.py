@@ -12,6 +12,7 @@ from tsdiscrim.evaluation.models import COMPARED_MODELS, DEFAULT_MODEL, MODELS
 from tsdiscrim.reading.options import FORMATS, KINDS, TIME_UNIT_NAMES, FileOptions
 from tsdiscrim.support.text import NUMBER, printable
 
+_FLAG: dict[str, Any] = {"action": "store_true", "default": None}
 _SERIES_FILE = "series, as a file or a folder"
 
 
@@ -107,17 +108,23 @@ def _fit(command: argparse.ArgumentParser) -> None:
 def _predict(command: argparse.ArgumentParser) -> None:
     _add_model_and_data(command, "; or - for live rows on standard input")
     command.add_argument("--out", type=Path, metavar="CSV", help="(default: standard output)")
-    command.add_argument("--proba", action="store_true", help="add each class's probability")
+    command.add_argument("--proba", **_FLAG, help="add each class's probability")
     add = command.add_argument
-    add("--novelty", action="store_true", help="add how unusual each series is, from 0 to 1")
+    add("--novelty", **_FLAG, help="add how unusual each series is, from 0 to 1")
     add(
         "--timeline",
         action=argparse.BooleanOptionalAction,
         help="write runs of labels (default: if labels changed within training recordings)",
     )
-    add("--now", action="store_true", help="for -: write each change as it starts")
+    add("--now", **_FLAG, help="for -: write each change as it starts")
     add("--lag", type=_at_least(0), metavar="N", help="for -: the steps until a label is final")
-    add("--no-smooth", action="store_false", dest="smooth", help="label each stretch on its own")
+    add(
+        "--no-smooth",
+        action="store_false",
+        default=None,
+        dest="smooth",
+        help="label each stretch on its own",
+    )
     add("--min-probability", type=float, metavar="P", help="leave a less sure run without a label")
     add("--min-duration", type=_at_least(0), metavar="N", help="join runs of fewer time steps")
     add("--plot", type=Path, metavar="PNG", help="with --timeline: draw it (needs the plot extra)")

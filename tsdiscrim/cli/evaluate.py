@@ -12,16 +12,14 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from tsdiscrim.cli.arguments import sliding_options
-from tsdiscrim.cli.inputs import read_training, settings_of
+from tsdiscrim.cli.inputs import read_training, specs_of
 from tsdiscrim.cli.outputs import MISTAKES, PICTURE, check_kind, check_outputs
 from tsdiscrim.cli.printing import note, write_csv, write_picture
-from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_splits
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_splits, run_all
-from tsdiscrim.evaluation.specs import ModelSpec, specify
+from tsdiscrim.evaluation.specs import ModelSpec
 from tsdiscrim.judging.classification import FIGURES, format_figures
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.spellings import match_classes
@@ -46,14 +44,13 @@ def run(args: Namespace) -> int:
     check_kind(args.plot, PICTURE)
     check_size("--resamples", args.resamples, MAX_RESAMPLES)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
-    model_names = args.model or COMPARED_MODELS
-    specs = specify(
-        model_names, settings_of(args, model_names[0]), sliding_options(args), args.sound
-    )
-    if args.plot is not None and specs[0].task != "numbers":
+    specs = specs_of(args, args.model or COMPARED_MODELS)
+    if args.plot is not None and specs[0].task.draw_evaluation is None:
         raise ValueError("--plot draws predicted against true numbers, for word-regressor.")
-    if any(spec.task != "classes" for spec in specs):
-        return _run_alone(args, specs, n_jobs)
+    if lone := [spec for spec in specs if not spec.task.has_result_files]:
+        if len(specs) > 1 or args.train is None:
+            raise ValueError(f"{lone[0].name} is evaluated alone, on files of your own (--train).")
+        return _run_alone(args, lone[0], n_jobs)
     with exclusive(args.out):
         if args.train or args.test:
             splits = _plan(args, specs[0])
@@ -91,18 +88,16 @@ def run(args: Namespace) -> int:
     return int(len(finished) < len(results))
 
 
-def _run_alone(args: Namespace, specs: list[ModelSpec], n_jobs: int) -> int:
-    """Judge a model that is no classifier, whose figures have no place in a results file."""
-    name = next(spec.name for spec in specs if spec.task != "classes")
-    if len(specs) > 1 or args.train is None:
-        raise ValueError(f"{name} is evaluated alone, on files of your own (--train).")
+def _run_alone(args: Namespace, spec: ModelSpec, n_jobs: int) -> int:
+    """Judge a model whose figures have no place in a results file."""
     if args.out or args.mistakes or args.export or args.scheduler or args.resamples > 1:
         raise ValueError(
             "--out, --mistakes, --export, --scheduler and --resamples are for classifiers."
         )
-    print(result := judge(specs[0].build(args.seed, n_jobs), _plan(args, specs[0]), name))
-    if args.plot is not None:
-        write_picture(result.plot(), args.plot)
+    result = spec.task.judge(spec.build(args.seed, n_jobs), _plan(args, spec), spec.name, 0)
+    print(result)
+    if args.plot is not None and spec.task.draw_evaluation is not None:
+        write_picture(spec.task.draw_evaluation(result), args.plot)
     return 0
 
 
@@ -129,10 +124,10 @@ def _plan(args: Namespace, spec: ModelSpec) -> Splits:
     """Read the user's own files, and say how they are tested."""
     if args.train is None or args.names or args.list or args.all:
         raise ValueError("--test needs --train, and neither goes with archive datasets.")
-    train, test = read_training(args.train, args, task=spec.task), None
+    train, test = read_training(args.train, args, spec.task), None
     y = train.targets()
     if args.test is not None:
-        tested = read_training(args.test, args, train, spec.task)
+        tested = read_training(args.test, args, spec.task, train)
         classes = () if y is None else y.labels if train.first_change else np.unique(y)
         test = tested.X, tested.targets(classes)
     model = spec.at_rate(train.X.rate).build(args.seed)

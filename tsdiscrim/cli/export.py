@@ -1,17 +1,17 @@
 """``tsdiscrim export``."""
 
 from argparse import Namespace
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.cli.inputs import read_for
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.windows import WindowSource, label_windows
 from tsdiscrim.events.stretches import UNSURE
-from tsdiscrim.exporting.export import Export, write_c
+from tsdiscrim.exporting.export import Export, check_exportable, write_c
 from tsdiscrim.exporting.host import find_compiler, run_on_host
 from tsdiscrim.exporting.program import Program
 from tsdiscrim.reading.reading import Reading
@@ -19,14 +19,16 @@ from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.text import printable
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import InputWarning, warn
+from tsdiscrim.tasks.table import as_follower
 
 _NOTABLE_DIFFERENCE, _RARELY = 0.1, 0.01
 
 
 def run(args: Namespace) -> int:
     """Write a model as C, say what it needs, and perhaps compare it with Python."""
-    model = load_model(args.model)
-    if args.check is not None and model.task == "classes":  # refused before any file is written
+    model: Classifier = load_model(args.model)
+    check_exportable(model)
+    if args.check is not None:  # refused before any file is written
         compiler = find_compiler()
         reading = read_for(model, args.check, args)
     export, program = write_c(model, args.out, args.name, args.length, args.max_flash)
@@ -36,7 +38,7 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _describe(model: Any, export: Export) -> None:
+def _describe(model: Classifier, export: Export) -> None:
     n_views = len(model._core.views_)
     rate = model._fitted_schema().rate
     print(printable(f"Wrote {export.header} and {export.source}"))
@@ -47,11 +49,15 @@ def _describe(model: Any, export: Export) -> None:
 
 
 def _compare(
-    model: Any, export: Export, reading: Reading, compiler: list[str], budgeted: Program | None
+    model: Classifier,
+    export: Export,
+    reading: Reading,
+    compiler: list[str],
+    budgeted: Program | None,
 ) -> None:
     """Print how the compiled model and Python do on the series, or else on their windows."""
     classifier = model._core
-    if model is classifier:
+    if as_follower(model) is None:
         windows, unit = _whole_series(model, reading, export.length), "series"
     else:
         windows, unit = model._windows(reading.X), "windows"
@@ -91,7 +97,7 @@ def _differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.abs(np.nan_to_num(first) - np.nan_to_num(second)).max(axis=1)
 
 
-def _whole_series(model: Any, reading: Reading, max_length: int) -> WindowSource:
+def _whole_series(model: Classifier, reading: Reading, max_length: int) -> WindowSource:
     """Return as one window each the series that the exported model takes."""
     rows = model._fitted_schema().open(reading.X, Workers()).in_memory()
     lengths = np.array([max(used_length(row), 1) for row in rows])
@@ -107,7 +113,7 @@ def _whole_series(model: Any, reading: Reading, max_length: int) -> WindowSource
     return WindowSource(rows, owners, np.zeros_like(owners), lengths[owners], Workers())
 
 
-def _true_classes(model: Any, reading: Reading, windows: WindowSource) -> np.ndarray:
+def _true_classes(model: Classifier, reading: Reading, windows: WindowSource) -> np.ndarray:
     """Return the commonest class in each window. Labels that the model lacks come after its own."""
     classes = model.classes_.tolist()
     y = reading.targets(model.classes_)

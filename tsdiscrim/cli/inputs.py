@@ -1,103 +1,79 @@
 """Reading the commands' files of series, and saying what was read."""
 
 from argparse import Namespace
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from tsdiscrim.cli.arguments import file_options
+from tsdiscrim.cli.arguments import file_options, sliding_options
 from tsdiscrim.cli.printing import note
-from tsdiscrim.data.labels import FOR_NUMBERS
-from tsdiscrim.evaluation.models import DETECTOR
-from tsdiscrim.reading.layout import Expected, Layout
+from tsdiscrim.evaluation.specs import ModelSpec, specify
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.reading.spellings import whole_number
+from tsdiscrim.support.question import naming
+from tsdiscrim.tasks.protocols import Model
+from tsdiscrim.tasks.table import Task, expected_by
 
 
-def read_training(
-    path: Path, args: Namespace, like: Reading | None = None, task: str = "classes"
-) -> Reading:
+def specs_of(args: Namespace, names: Sequence[str]) -> list[ModelSpec]:
+    """Return some models as the options say. A model that has a `background` gets that too."""
+    settings, sliding = dict(args.settings), sliding_options(args)
+    specs = specify(names, settings, sliding, args.sound)
+    if not args.background or "background" not in specs[0].parameters:
+        return specs
+    if len(args.background) > 1:
+        raise ValueError("A detector has one --background; merge labels by --rename-label.")
+    number = whole_number(args.background[0])
+    settings["background"] = args.background[0] if number is None else number
+    return specify(names, settings, sliding, args.sound)
+
+
+def read_training(path: Path, args: Namespace, task: Task, like: Reading | None = None) -> Reading:
     """Read series to learn from, or to test on after those that they are `like`."""
-    options, needs_labels = file_options(args), task != "alarms"
-    expected = Expected(window=args.window, sound=args.sound, recording=not needs_labels)
-    if options.labelled is False and needs_labels:
+    options = file_options(args)
+    expected = Expected(window=args.window, sound=args.sound, recording=not task.needs_labels)
+    if options.labelled is False and task.needs_labels:
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
+    if task.needs_labels:
+        options = replace(options, labelled=True)
     if like is not None:
         options = replace(options, label_file=args.test_label_file)
-        names = like.X.names.channels or like.X.names.columns or ()
+        is_label_certain = like.layout.is_label_certain or like.has_numbers
         expected = replace(
             expected,
-            names=names,
+            names=like.X.names.channels or like.X.names.columns or (),
             n_channels=like.X.n_channels,
-            layout=replace(
-                like.layout, is_label_certain=like.layout.is_label_certain or like.has_numbers
-            ),
+            layout=replace(like.layout, is_label_certain=is_label_certain),
         )
-    if not needs_labels:
-        return _read(path, options, expected)
-    reading = _read(path, replace(options, labelled=True), expected)
-    if reading.has_numbers and task == "classes":
-        raise ValueError(f"{path} holds regression targets, not classes. {FOR_NUMBERS}")
-    if reading.first_change and args.window is None:
+    reading = _read(path, options, expected)
+    with naming(path):
+        reading = task.read_labels(reading)
+    if task.needs_labels and reading.first_change and args.window is None:
         raise ValueError(
             f"{path}: {reading.first_change}. To learn from labels that change within a "
             "recording, or that leave gaps, give a window (--window)."
         )
-    reading = replace(reading, has_numbers=task == "numbers")
-    if (
-        not args.sound
-        and task == "classes"
-        and like is None
-        and (reading.paths or [path.name])[0].lower().endswith(".wav")
-    ):
-        note("If this is speech, add --sound: it is far more accurate there, and quicker.")
+    is_wav = (reading.paths or [path.name])[0].lower().endswith(".wav")
+    if is_wav and task.sound_advice and not args.sound and like is None:
+        note(task.sound_advice)
     return reading
 
 
-def settings_of(args: Namespace, name: str) -> dict[str, Any]:
-    """Return the parameters that are set, of which a detector's background is one."""
-    if name != DETECTOR or not args.background:
-        return dict(args.settings)
-    if len(args.background) > 1:
-        raise ValueError("A detector has one --background; merge labels by --rename-label.")
-    number = whole_number(args.background[0])
-    return dict(args.settings) | {"background": args.background[0] if number is None else number}
-
-
-def expected_by(model: Any) -> Expected:
-    """Return what a model knows of its data, and perhaps of how its training file was read."""
-    schema = model._fitted_schema()
-    layout = Layout() if schema.reading is None else Layout.from_json(schema.reading)
-    return Expected(
-        classes=model.classes_.tolist() if model.task == "classes" else (),
-        recording=model.task == "alarms",
-        names=schema.names.channels or schema.names.columns or (),
-        n_channels=schema.n_channels,
-        window=getattr(model, "window", None),
-        # No classes can tell a regressor's targets from samples, so their column is remembered.
-        layout=replace(
-            layout,
-            rate=schema.rate,
-            is_label_certain=layout.is_label_certain or model.task == "numbers",
-        ),
-        sound=any(layer._is_for_sound for layer in model._layers()),
-    )
-
-
 def read_for(
-    model: Any, path: Path, args: Namespace, is_told: bool = True, needs_labels: bool = False
+    model: Model, path: Path, args: Namespace, is_noted: bool = True, needs_labels: bool = False
 ) -> Reading:
     """Read series for a model. Its tables then spell times as the file does."""
     options = replace(file_options(args), labelled=True) if needs_labels else file_options(args)
-    reading = _read(path, options, expected_by(model), is_told)
+    reading = _read(path, options, expected_by(model), is_noted)
     return replace(reading, X=reading.X._map_clocks(lambda clock: clock.as_spelt()))
 
 
-def _read(path: Path, options: Any, expected: Expected, is_told: bool = True) -> Reading:
+def _read(path: Path, options: FileOptions, expected: Expected, is_noted: bool = True) -> Reading:
     reading = read_file(path, options, expected)
-    if is_told:
+    if is_noted:
         note(f"Read {path}: {reading.describe()}.")
     if message := reading.origins.get("resampling"):
         note(f"{message}; time steps count samples at that rate.")

@@ -4,20 +4,22 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from tsdiscrim.cli.arguments import file_options
-from tsdiscrim.cli.inputs import expected_by
 from tsdiscrim.cli.live_log import open_log
 from tsdiscrim.cli.printing import note
 from tsdiscrim.cli.signals import InterruptibleLines
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.streaming.stream import Stream
 from tsdiscrim.support.question import naming
+from tsdiscrim.tasks.protocols import Follower
+from tsdiscrim.tasks.table import expected_by
 
 
-def follow(args: Namespace, model: Any, stream: Stream) -> None:
+def follow(args: Namespace, model: Follower, stream: Stream) -> None:
     """Push the rows of standard input into a stream, and log what comes of them."""
+    if stream.lag:
+        note(f"An answer may wait for {stream.lag} later time steps.")
     with _live_rows(args, model) as rows:
         columns = list(stream._tracker.no_rows())
         if rows.has_times:
@@ -33,7 +35,7 @@ def follow(args: Namespace, model: Any, stream: Stream) -> None:
 
 
 @contextmanager
-def _live_rows(args: Namespace, model: Any) -> Iterator[LiveRows]:
+def _live_rows(args: Namespace, model: Follower) -> Iterator[LiveRows]:
     expected = expected_by(model)
     encoding = args.encoding or expected.layout.form.get("encoding", "utf-8")
     with InterruptibleLines(sys.stdin.buffer, encoding) as blocks, naming("Standard input"):

@@ -22,6 +22,11 @@ def print_table(
     print(format_table(header, rows, n_left))
 
 
+def print_lines(lines: Iterable[str]) -> None:
+    """Print lines that may hold users' text."""
+    print("\n".join(map(printable, lines)))
+
+
 def note(message: str) -> None:
     """Tell the user something that is no part of the output."""
     print(printable(message), file=sys.stderr)

@@ -35,7 +35,8 @@ class Estimator(BaseEstimator):
     refuse lists and Dask arrays and would read a whole memory map to check it.
     """
 
-    task: ClassVar[str] = "classes"
+    _unit: ClassVar[str] = "series"
+    """What messages call the examples that the model learns from."""
     _is_for_sound: ClassVar[bool] = False
     _tags: ClassVar[dict[str, Any]] = {
         "authors": "tsdiscrim developers",
@@ -175,6 +176,12 @@ class Estimator(BaseEstimator):
     def _core(self) -> "Estimator":
         """The innermost estimator, which reads the words."""
         return self._layers()[-1]
+
+    def _run_with(self, n_jobs: int, verbose: bool) -> None:
+        """Set the threads and the progress bars, which are no part of what has been learnt."""
+        for name, value in (("n_jobs", n_jobs), ("verbose", verbose)):
+            if hasattr(self._core, name):
+                setattr(self._core, name, value)
 
     def _answer_like(self, inner: Any) -> None:
         """As a wrapper, take over what a fitted estimator's answers can be."""

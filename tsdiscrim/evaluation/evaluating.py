@@ -2,22 +2,13 @@
 
 from typing import Any
 
-from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.evaluation.planning import plan_splits
-from tsdiscrim.judging.classification import judge_classifier
-from tsdiscrim.judging.detection import judge_detector
-from tsdiscrim.judging.regression import judge_regressor
-from tsdiscrim.judging.splits import Splits
-
-_JUDGES: dict[str, Any] = {
-    "classes": judge_classifier,
-    "alarms": judge_detector,
-    "numbers": judge_regressor,
-}
+from tsdiscrim.tasks.protocols import Model
+from tsdiscrim.tasks.table import task_of
 
 
 def evaluate(
-    model: Any, X: Any, y: Any, *, groups: Any = None, test: Any = None, cv: Any = None
+    model: Model, X: Any, y: Any, *, groups: Any = None, test: Any = None, cv: Any = None
 ) -> Any:
     """Measure a model on series that it has not seen, as `tsdiscrim evaluate --train` does.
 
@@ -48,12 +39,6 @@ def evaluate(
     >>> result.interval[0] > 0.95
     True
     """
-    if not isinstance(model, Estimator):
-        raise ValueError(f"model must be an estimator of tsdiscrim, not {model!r}.")
-    model = model.clone()
-    return judge(model, plan_splits(model, X, y, groups, test, cv), type(model._core).__name__)
-
-
-def judge(model: Any, splits: Splits, name: str, resample: int = 0) -> Any:
-    """Fit and test a model on each split."""
-    return _JUDGES[model.task](model, splits, name, resample)
+    task, model = task_of(model), model.clone()
+    splits = plan_splits(model, X, y, groups, test, cv)
+    return task.judge(model, splits, type(model._layers()[-1]).__name__, 0)

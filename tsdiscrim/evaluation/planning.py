@@ -21,9 +21,10 @@ from tsdiscrim.support.checks import check_integer
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
+from tsdiscrim.tasks.protocols import Model
 
 
-def plan_splits(model: Any, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> Splits:
+def plan_splits(model: Model, X: Any, y: Any, groups: Any, test: Any, cv: Any) -> Splits:
     """Return the splits of `evaluate`, whose arguments these are."""
     check_one_rate(X := collect(model._prepare(X)))
     if groups is not None:

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tsdiscrim._version import __version__
+from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.data.recordings import Recordings, join
 from tsdiscrim.data.source import LocalSource
 from tsdiscrim.data.targets import read_labels
-from tsdiscrim.evaluation.evaluating import judge
 from tsdiscrim.evaluation.results import Result, ResultsFile
 from tsdiscrim.evaluation.specs import ModelSpec, specify
-from tsdiscrim.judging.classification import FIGURES, Evaluation
+from tsdiscrim.judging.classification import FIGURES, Evaluation, judge_classifier
 from tsdiscrim.judging.intervals import Tally
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.ucr import load_ucr
@@ -114,8 +114,8 @@ def execute(name: str, splits: Splits, run: Run) -> Outcome:
     blank = run.blank(name, splits.digest)
     try:
         _compile(run.spec.name)
-        model = run.spec.build(run.seed, run.n_jobs)
-        evaluation = judge(model, splits, run.spec.name, run.resample)
+        model = cast(Classifier, run.spec.build(run.seed, run.n_jobs))
+        evaluation = judge_classifier(model, splits, run.spec.name, run.resample)
     except Exception as error:  # whatever goes wrong with one run, the rest must go on
         return Outcome(replace(blank, error=describe_error(error)))
     figures = {figure: getattr(evaluation, figure) for figure in FIGURES}
@@ -127,7 +127,7 @@ def _compile(model: str) -> None:
     """Run a model once on a few series, so that no timing includes loading its kernels."""
     X = np.random.default_rng(0).normal(size=(6, 16))
     with warnings.catch_warnings(action="ignore"):
-        specify([model], {})[0].build(seed=0).fit(X, [0, 1] * 3).predict(X)
+        specify([model], {})[0].build(seed=0).fit(X, [0, 1] * 3)._tabulate(X)
 
 
 def _on_cluster(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:

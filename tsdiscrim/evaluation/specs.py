@@ -5,28 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tsdiscrim.alarms.word_detector import WordDetector
-from tsdiscrim.classifiers import (
-    SAXVSM,
-    VLWEA,
-    DiscriminativeVSM,
-    SlidingClassifier,
-    SoundClassifier,
-    WordRidge,
-)
-from tsdiscrim.evaluation.models import CLASSIFIERS, DETECTOR
-from tsdiscrim.regressors.sliding import SlidingRegressor
-from tsdiscrim.regressors.word_regressor import WordRegressor
+from tsdiscrim.sound.mel import DEFAULT_BANDS
+from tsdiscrim.tasks.protocols import Model
+from tsdiscrim.tasks.table import Task, task_named
 
-_KINDS: dict[str, tuple[Any, dict[str, Any]]] = {
-    "sax-vsm": (SAXVSM, {}),
-    "sax-vsm-discriminative": (SAXVSM, {"weighting": "discriminative"}),
-    "discriminative-vsm": (DiscriminativeVSM, {}),
-    "word-ridge": (WordRidge, {}),
-    "vlwea": (VLWEA, {}),
-    "word-detector": (WordDetector, {}),
-    "word-regressor": (WordRegressor, {}),
-}
+_FLAGS = {"sound": "--sound", "sliding": "--window"}
 _INCIDENTAL = ("random_state", "n_jobs", "verbose")  # recorded apart, or without effect on results
 _USUAL = {"class_weight": None, "n_candidates": None, "check_range": True}  # not spelt out
 
@@ -43,9 +26,15 @@ class ModelSpec:
     """The number of bands, and the rate once it is known, if the model is for sound."""
 
     @property
-    def task(self) -> str:
-        """What the model predicts: "classes", "alarms" or "numbers"."""
-        return _KINDS[self.name][0].task
+    def task(self) -> Task:
+        """The task that the model does."""
+        return task_named(self.name)
+
+    @property
+    def wrappers(self) -> dict[str, dict[str, Any]]:
+        """The parameters of each wrapper that the model has, the innermost first."""
+        layers = {"sound": self.sound, "sliding": self.sliding}
+        return {name: parameters for name, parameters in layers.items() if parameters}
 
     def at_rate(self, rate: float | None) -> "ModelSpec":
         """Return the model for data at a sampling rate."""
@@ -57,21 +46,20 @@ class ModelSpec:
 
     def describe(self) -> str:
         """Return the parameters as JSON, the same for the same model."""
-        own = {k: v for k, v in self.parameters.items() if (k, v) not in _USUAL.items()}
-        if isinstance(weights := own.get("class_weight"), dict):
-            own["class_weight"] = {str(label): weight for label, weight in weights.items()}
-        layers = {"sliding": self.sliding, "sound": self.sound}
-        return json.dumps(own | {k: v for k, v in layers.items() if v}, sort_keys=True)
+        spelt = {k: v for k, v in self.parameters.items() if (k, v) not in _USUAL.items()}
+        if isinstance(weights := spelt.get("class_weight"), dict):
+            spelt["class_weight"] = {str(label): weight for label, weight in weights.items()}
+        return json.dumps(spelt | self.wrappers, sort_keys=True)
 
-    def build(self, seed: int, n_jobs: int = 1, verbose: bool = False) -> Any:
+    def build(self, seed: int, n_jobs: int = 1, verbose: bool = False) -> Model:
         """Make an unfitted model."""
-        kind = _KINDS[self.name][0]
+        kind, _ = self.task.models[self.name]
         incidental = zip(_INCIDENTAL, (seed, n_jobs, verbose), strict=True)
         known = {name: value for name, value in incidental if name in kind.get_param_names()}
         model = kind(**self.parameters, **known)
-        model = SoundClassifier(model, **self.sound) if self.sound else model
-        slider = SlidingRegressor if self.task == "numbers" else SlidingClassifier
-        return slider(model, **self.sliding) if self.sliding else model
+        for name, parameters in self.wrappers.items():
+            model = self.task.wrappers[name](model, **parameters)
+        return model
 
 
 def specify(
@@ -81,20 +69,18 @@ def specify(
     sound: bool = False,
 ) -> list[ModelSpec]:
     """Give each setting to those of the named models that have such a parameter."""
-    if DETECTOR in names and sliding:
-        raise ValueError(f"{DETECTOR} reads whole recordings, with no --window.")
-    if sound and not set(names) <= set(CLASSIFIERS):
-        raise ValueError("--sound is for classifiers.")
-    bands = None
-    if sound:
-        usual = SoundClassifier.get_param_defaults()["n_bands"]
-        bands = {"n_bands": settings.get("n_bands", usual)}
+    bands = {"n_bands": settings.get("n_bands", DEFAULT_BANDS)} if sound else None
     specs = []
     for name in dict.fromkeys(names):
-        kind, preset = _KINDS[name]
+        task = task_named(name)
+        kind, preset = task.models[name]
         defaults = kind.get_param_defaults() | preset
-        own = {key: settings.get(key, v) for key, v in defaults.items() if key not in _INCIDENTAL}
-        specs.append(ModelSpec(name, own, sliding, bands))
+        chosen = {
+            key: settings.get(key, v) for key, v in defaults.items() if key not in _INCIDENTAL
+        }
+        specs.append(spec := ModelSpec(name, chosen, sliding, bands))
+        for wrapper in spec.wrappers.keys() - task.wrappers.keys():
+            raise ValueError(f"{name} does not go with {_FLAGS[wrapper]}.")
     known = {key for spec in specs for key in spec.parameters} | set(bands or ())
     if unknown := sorted(settings.keys() - known):
         raise ValueError(

@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.explanation.evidence import Evidence
+from tsdiscrim.explanation.text import format_bands, format_channels, format_spans
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,12 +39,22 @@ class Explanation(Evidence):
     spectrum : (channel, bin) array
         The log amplitudes that spectrum views read.
     stretch : (start, stop)
-        The time steps that are explained: all, unless a `SlidingClassifier` was asked for fewer.
+        The time steps that are explained: all, unless a sliding model was asked for fewer.
     times : Index or None
         The time of each step, if the series has a clock.
     rate : float or None
         The sampling rate, if the series or the model knows it.
     """
+
+    def _headline(self) -> str:
+        what = f"{self.score:.5g}" if self.label is None else f"class {self.label}"
+        rival = "" if self.versus is None else f" against {self.versus}"
+        return f"{what}{rival}: {self.summary()}"
+
+    def _tables(self, clock: Clock) -> list[str]:
+        """Return as text where the evidence lies."""
+        tables = [format_spans(self, clock), format_channels(self), format_bands(self)]
+        return list(filter(None, tables))
 
     def plot(self, ax: "Axes | None" = None, rate: float | None = None) -> "Axes":
         """Draw the series, coloured by the evidence for and against. Needs the `plot` extra.

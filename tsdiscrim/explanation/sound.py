@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.sound.mel import MelBands
+from tsdiscrim.support.text import format_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +52,7 @@ class SoundExplanation(Explanation):
         )
         middles = (np.arange(found.series.shape[1] + 1) * mel.hop + mel.frame / 2) / mel.rate
         return cls(
-            **{own.name: getattr(found, own.name) for own in fields(found)},
+            **{part.name: getattr(found, part.name) for part in fields(found)},
             hertz=mel.corners[1:-1].copy(),
             seconds=middles[:-1],
             hertz_edges=(mel.corners[:-1] + mel.corners[1:]) / 2,
@@ -69,6 +71,13 @@ class SoundExplanation(Explanation):
         ]
         columns = ["low_hertz", "high_hertz", "start_seconds", "stop_seconds", "evidence"]
         return pd.DataFrame(rows, columns=columns)
+
+    def _tables(self, clock: Clock) -> list[str]:
+        rows = [
+            (f"{low:.0f} to {high:.0f}", f"{start:.2f} to {stop:.2f}", f"{evidence:+.3f}")
+            for low, high, start, stop, evidence in self.top_regions(8).to_numpy()
+        ]
+        return [format_table(("hertz", "seconds", "evidence"), rows, n_left=2)]
 
     def plot(self, ax: "Axes | None" = None, rate: float | None = None) -> "Axes":
         """Draw the evidence in colour over the spectrogram in grey. Needs the `plot` extra.

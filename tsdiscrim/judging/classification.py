@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.events.scores import Comparison, tabulate_events, with_ratios
 from tsdiscrim.events.stretches import UNSURE
 from tsdiscrim.events.timeline import name_classes
@@ -106,12 +107,12 @@ def format_figures(rows: Iterable[tuple[str, str, Iterable[float], Tally | None]
     return format_table(("dataset", "model", *FIGURES.values(), ""), lines, n_left=2)
 
 
-def judge_classifier(model: Any, splits: Splits, name: str, resample: int = 0) -> Evaluation:
+def judge_classifier(model: Classifier, splits: Splits, name: str, resample: int = 0) -> Evaluation:
     """Fit and test a classifier on each split."""
     n_labels = len(splits.y.labels)
     events = np.zeros((n_labels, 3), np.int64)
 
-    def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
+    def test(fitted: Classifier, rows: np.ndarray) -> pd.DataFrame:
         columns = np.searchsorted(splits.y.labels, fitted.classes_)
         if not splits.y.per_step:
             found = fitted._assess(fitted._open(splits.X[rows])).warn()

@@ -1,11 +1,11 @@
 """How well a detector does on labelled logs."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.alarms.detector import Detector
 from tsdiscrim.judging.folds import run_folds
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.support.arrays import offsets_of, run_starts
@@ -56,10 +56,12 @@ class AlarmEvaluation:
         return format_table(header, [row], n_left=0, title=f"{self.model} on {self.how}")
 
 
-def judge_detector(model: Any, splits: Splits, name: str, resample: int = 0) -> AlarmEvaluation:
+def judge_detector(
+    model: Detector, splits: Splits, name: str, resample: int = 0
+) -> AlarmEvaluation:
     """Fit a detector on the normal steps of each split's training part, and test it."""
 
-    def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
+    def test(fitted: Detector, rows: np.ndarray) -> pd.DataFrame:
         counts = [_count(fitted.alarms(splits.X[row]), splits.y.values[row] > 0) for row in rows]
         return pd.DataFrame(counts, columns=_COUNTS).assign(row=rows)
 

@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.judging.splits import Splits
+
+Judged = TypeVar("Judged", bound=Estimator)
 
 
 class Tested(NamedTuple):
@@ -21,7 +24,7 @@ class Tested(NamedTuple):
 
 
 def run_folds(
-    model: Any, splits: Splits, resample: int, test: Callable[[Any, np.ndarray], pd.DataFrame]
+    model: Judged, splits: Splits, resample: int, test: Callable[[Judged, np.ndarray], pd.DataFrame]
 ) -> Tested:
     """Fit a clone for each split, and join what ``test(clone, rows)`` returns."""
     tables, tested, fit_seconds, predict_seconds = [], [], 0.0, 0.0

@@ -1,7 +1,7 @@
 """How well a regressor does on series that it did not see."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_err
 
 from tsdiscrim.judging.folds import run_folds
 from tsdiscrim.judging.splits import Splits
-from tsdiscrim.regressors.regressor import COVERAGE
+from tsdiscrim.regressors.regressor import COVERAGE, Regressor
 from tsdiscrim.support.text import format_table
 
 if TYPE_CHECKING:
@@ -68,11 +68,11 @@ class RegressionEvaluation:
 
 
 def judge_regressor(
-    model: Any, splits: Splits, name: str, resample: int = 0
+    model: Regressor, splits: Splits, name: str, resample: int = 0
 ) -> RegressionEvaluation:
     """Fit and test a regressor on each split."""
 
-    def test(fitted: Any, rows: np.ndarray) -> pd.DataFrame:
+    def test(fitted: Regressor, rows: np.ndarray) -> pd.DataFrame:
         source = fitted._open(splits.X[rows])
         assessment, truth, owners = fitted._assess_beside(source, splits.y[rows])
         low, high = fitted._bound(assessment.warn(), COVERAGE).T

@@ -3,8 +3,11 @@
 Kernels trust their indices, so whatever becomes one is checked here.
 """
 
+import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +24,8 @@ from tsdiscrim.classifiers import (
 )
 from tsdiscrim.classifiers.base import Fit
 from tsdiscrim.classifiers.vlwea import ALPHABET_SIZE, MAX_SFA_LETTERS
-from tsdiscrim.data.schema import Schema
-from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.codec import Arrays, Codec, Packed, Stored
+from tsdiscrim.packing.range_arrays import pack_ranges, unpack_ranges
 from tsdiscrim.packing.view_arrays import (
     pack_class_means,
     pack_views,
@@ -43,24 +46,20 @@ from tsdiscrim.words.sax import SAX
 from tsdiscrim.words.sfa import SFA
 from tsdiscrim.words.symbolizer import check_sizes
 
-Arrays = dict[str, Any]
+_LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
 
-class Stored(NamedTuple):
-    """A model file's arrays, and what its header says of them."""
+@dataclass(frozen=True)
+class _Classes(Stored):
+    """A classifier's file, with the sizes of its classes."""
 
-    archive: ArrayArchive
-    version: int
-    schema: Schema
     class_sizes: np.ndarray
 
     @property
     def n_classes(self) -> int:
-        """The number of classes."""
         return len(self.class_sizes)
 
     def intercept(self) -> np.ndarray:
-        """Read the intercept."""
         return self.archive.read_finite("intercept", float, self.n_classes)
 
 
@@ -68,12 +67,14 @@ def _pack_table(table: ClassWordTable) -> Arrays:
     return {"counts": table.counts, "series_counts": table.series_counts}
 
 
-def _unpack_table(stored: Stored, n_words: int, words: np.ndarray | None = None) -> ClassWordTable:
+def _unpack_table(
+    stored: _Classes, n_words: int, words: np.ndarray | None = None
+) -> ClassWordTable:
     counts, series_counts = (_read_counts(stored, n, n_words) for n in ("counts", "series_counts"))
     return ClassWordTable(counts, series_counts, stored.class_sizes, words)
 
 
-def _read_counts(stored: Stored, name: str, n_words: int) -> np.ndarray:
+def _read_counts(stored: _Classes, name: str, n_words: int) -> np.ndarray:
     check_table_size(stored.n_classes, n_words)
     return stored.archive.read(name, np.int64, stored.n_classes, n_words)
 
@@ -87,7 +88,7 @@ def _pack_sax_vsm(model: SAXVSM) -> Arrays:
     }
 
 
-def _unpack_sax_vsm(stored: Stored, model: SAXVSM) -> Fit:
+def _unpack_sax_vsm(stored: _Classes, model: SAXVSM) -> Fit:
     archive = stored.archive
     window, word_length, alphabet_size = map(
         archive.read_integer, ("window", "word_length", "alphabet_size")
@@ -114,7 +115,7 @@ def _pack_discriminative_vsm(model: DiscriminativeVSM) -> Arrays:
     }
 
 
-def _unpack_discriminative_vsm(stored: Stored, model: DiscriminativeVSM) -> Fit:
+def _unpack_discriminative_vsm(stored: _Classes, model: DiscriminativeVSM) -> Fit:
     check_choice("weighting", model.weighting, WEIGHTINGS)
     archive, n_classes = stored.archive, stored.n_classes
     views = unpack_views(archive, stored.schema.n_channels, stored.version)
@@ -144,7 +145,7 @@ def _pack_word_ridge(model: WordRidge) -> Arrays:
     )
 
 
-def _unpack_word_ridge(stored: Stored, model: WordRidge) -> Fit:
+def _unpack_word_ridge(stored: _Classes, model: WordRidge) -> Fit:
     archive = stored.archive
     views = unpack_views(archive, stored.schema.n_channels, stored.version)
     return word_ridge.assemble(
@@ -176,7 +177,7 @@ def _pack_vlwea(model: VLWEA) -> Arrays:
     return arrays
 
 
-def _unpack_vlwea(stored: Stored, model: VLWEA) -> Fit:
+def _unpack_vlwea(stored: _Classes, model: VLWEA) -> Fit:
     archive, n_channels = stored.archive, stored.schema.n_channels
     check_choice("bigrams", model.bigrams, (False, True))
     levels = archive.read_finite("levels", float, n_channels)
@@ -201,19 +202,39 @@ def _unpack_vlwea(stored: Stored, model: VLWEA) -> Fit:
     return vlwea.assemble(dictionaries, table, summary, coef, stored.intercept())
 
 
-class Codec(NamedTuple):
-    """How one classifier's fit becomes arrays, and how they become a fit for its parameters."""
+def _pack(pack_fit: Callable[[Any], Arrays], model: WordClassifier) -> Packed:
+    label_type = "str" if model.classes_.dtype.kind == "U" else model.classes_.dtype.name
+    if not _LABEL_TYPE.fullmatch(label_type):
+        raise ValueError(f"Labels of type {label_type} cannot be saved; use numbers or text.")
+    ranges = pack_ranges(model._learnt.ranges)
+    arrays = {"class_sizes": model.class_sizes_, **pack_fit(model), **ranges}
+    return Packed(arrays, {"classes": model.classes_.tolist(), "label_type": label_type})
 
-    classifier: type[WordClassifier]
-    pack: Callable[[Any], Arrays]
-    unpack: Callable[[Stored, Any], Fit]
+
+def _unpack(
+    unpack_fit: Callable[[_Classes, Any], Fit], stored: Stored, model: WordClassifier
+) -> None:
+    archive, header, schema = stored.archive, stored.header, stored.schema
+    if not _LABEL_TYPE.fullmatch(header["label_type"]):
+        raise ValueError(f"its labels have an unknown type, {header['label_type']!r}")
+    labels = np.array(header["classes"], dtype=header["label_type"])
+    if labels.size == 0 or not np.array_equal(labels, np.unique(labels)):
+        raise ValueError("its classes are not distinct and in order")
+    sizes = archive.read("class_sizes", np.int64, len(labels))
+    if sizes.min() < 1:
+        raise ValueError("a class has no series")
+    fit = unpack_fit(_Classes(archive, header, schema, sizes), model)
+    ranges = unpack_ranges(archive, schema.n_channels)
+    model._set_fit(schema, labels, sizes, fit._replace(ranges=ranges))
 
 
-CODECS = {
-    "SAXVSM": Codec(SAXVSM, _pack_sax_vsm, _unpack_sax_vsm),
-    "DiscriminativeVSM": Codec(
-        DiscriminativeVSM, _pack_discriminative_vsm, _unpack_discriminative_vsm
-    ),
-    "WordRidge": Codec(WordRidge, _pack_word_ridge, _unpack_word_ridge),
-    "VLWEA": Codec(VLWEA, _pack_vlwea, _unpack_vlwea),
+def _codec(pack_fit: Callable[[Any], Arrays], unpack_fit: Callable[[_Classes, Any], Fit]) -> Codec:
+    return Codec(partial(_pack, pack_fit), partial(_unpack, unpack_fit))
+
+
+CLASSIFIER_CODECS: dict[type, Codec] = {
+    SAXVSM: _codec(_pack_sax_vsm, _unpack_sax_vsm),
+    DiscriminativeVSM: _codec(_pack_discriminative_vsm, _unpack_discriminative_vsm),
+    WordRidge: _codec(_pack_word_ridge, _unpack_word_ridge),
+    VLWEA: _codec(_pack_vlwea, _unpack_vlwea),
 }

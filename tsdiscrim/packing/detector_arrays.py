@@ -1,15 +1,12 @@
 """A detector's arrays in a model file, and the checks on the way back."""
 
-from typing import Any
-
 import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.limits import WIDTHS, Limits
 from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
 from tsdiscrim.alarms.word_detector import WordDetector
-from tsdiscrim.data.schema import Schema
-from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.codec import Codec, Packed, Stored
 from tsdiscrim.packing.view_arrays import pack_views, unpack_views
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.signals import SPECTRUM, Preparation
@@ -17,7 +14,7 @@ from tsdiscrim.views.view import as_records
 from tsdiscrim.views.views import Views
 
 
-def pack_detector(model: WordDetector) -> dict[str, Any]:
+def _pack(model: WordDetector) -> Packed:
     """Return its counts and limits. If no channel varied, it has no views."""
     baseline = model.baseline_
     arrays = {
@@ -34,17 +31,18 @@ def pack_detector(model: WordDetector) -> dict[str, Any]:
             Views(records, Preparation(baseline.levels, baseline.scales, 1)), None, None
         )
         arrays["counts"] = np.stack([words.counts for words in baseline.spans])
-    return arrays
+    return Packed(arrays, {})
 
 
-def unpack_detector(archive: ArrayArchive, schema: Schema, model: WordDetector) -> None:
+def _unpack(stored: Stored, model: WordDetector) -> None:
     """Make a detector the fitted one in a file."""
+    archive, schema = stored.archive, stored.schema
     n_channels = schema.n_channels
     sizes = archive.read("spans", np.int64, None).tolist()
     levels, scales = (archive.read_finite(name, float, n_channels) for name in ("levels", "scales"))
     spans = []
     if sizes:
-        records = unpack_views(archive, n_channels, version=4).records
+        records = unpack_views(archive, n_channels, stored.version).records
         counts = archive.read("counts", np.int64, len(sizes), len(records) // len(sizes), N_COLUMNS)
         is_odd = (records["span"] + records["signal"] > POINTS) | (records["signal"] == SPECTRUM)
         is_odd |= records["padded"] + records["soft"] + records["regions"] > 1
@@ -62,3 +60,6 @@ def unpack_detector(archive: ArrayArchive, schema: Schema, model: WordDetector) 
     if min(threshold, scales.min(), limits.reaches.min(), usual[:, 1].min(initial=1)) <= 0:
         raise ValueError("a threshold or a scale is not positive")
     model._set_baseline(schema, Baseline(levels, scales, spans, usual, threshold, limits))
+
+
+DETECTOR_CODEC = Codec(_pack, _unpack)

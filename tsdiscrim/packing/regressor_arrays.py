@@ -1,23 +1,20 @@
 """A regressor's arrays in a model file, and the checks on the way back."""
 
-from typing import Any
-
 import numpy as np
 
-from tsdiscrim.data.schema import Schema
 from tsdiscrim.fitting.curves import N_RAMPS, Curves
 from tsdiscrim.fitting.numbers import NumberFit
-from tsdiscrim.packing.array_archive import ArrayArchive
+from tsdiscrim.packing.codec import Codec, Packed, Stored
 from tsdiscrim.packing.range_arrays import pack_ranges, unpack_ranges
 from tsdiscrim.packing.view_arrays import pack_views, unpack_views
 from tsdiscrim.regressors.word_regressor import WordRegressor
 from tsdiscrim.views.summaries import N_SUMMARIES
 
 
-def pack_regressor(model: WordRegressor) -> dict[str, Any]:
+def _pack(model: WordRegressor) -> Packed:
     """Return its views, curves, weights and held-out errors."""
     fit = model.fit_
-    return {
+    arrays = {
         **pack_views(fit.views, fit.mean_bag, None),
         **{f"curve_{name}": array for name, array in vars(fit.curves).items()},
         **{
@@ -26,11 +23,13 @@ def pack_regressor(model: WordRegressor) -> dict[str, Any]:
         },
         **pack_ranges(model.ranges_),
     }
+    return Packed(arrays, {})
 
 
-def unpack_regressor(archive: ArrayArchive, schema: Schema, model: WordRegressor) -> None:
+def _unpack(stored: Stored, model: WordRegressor) -> None:
     """Make a regressor the fitted one in a file."""
-    views = unpack_views(archive, schema.n_channels, version=4)
+    archive, schema = stored.archive, stored.schema
+    views = unpack_views(archive, schema.n_channels, stored.version)
     columns = archive.read("curve_columns", np.int64, None)
     knots, means, weights = (
         archive.read_finite(f"curve_{name}", float, len(columns), N_RAMPS + 1)
@@ -53,3 +52,6 @@ def unpack_regressor(archive: ArrayArchive, schema: Schema, model: WordRegressor
         errors=errors,
     )
     model._set_fit(schema, fit, unpack_ranges(archive, schema.n_channels))
+
+
+REGRESSOR_CODEC = Codec(_pack, _unpack)

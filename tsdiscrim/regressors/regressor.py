@@ -30,8 +30,6 @@ class Checked(NamedTuple):
 class Regressor(Estimator, BaseRegressor):
     """An estimator with a number for each series."""
 
-    task = "numbers"
-
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_numbers(y, source)
 
@@ -67,6 +65,12 @@ class Regressor(Estimator, BaseRegressor):
         usual = np.quantile(fit.quantiles, [(1 - coverage) / 2, (1 + coverage) / 2])
         usual = np.array([min(usual[0], fit.mean), max(usual[1], fit.mean)])
         return np.where(assessment.is_answered[:, None], bounds, usual)
+
+    def _describe(self) -> list[str]:
+        return [f"Nine in ten held-out errors are within {self._numbers.error_within(0.9):.4g}."]
+
+    def _tabulate(self, X: Any) -> pd.DataFrame:
+        return self._tabulate_assessment(self._assess(self._open(X)).warn())
 
     def _tabulate_assessment(self, assessment: Assessment) -> pd.DataFrame:
         """Return each series' `prediction`, `low` and `high`, all NaN if it gets no answer."""

@@ -87,6 +87,8 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
         tracker = NumberTracker(partial(self._tabulate_windows, assess), buffer)
         return NumberStream(self._input_check(), tracker)
 
+    _timeline, _live, _prefers_timeline = timeline, stream, True
+
     def _tabulate_windows(self, assess: Assess, windows: WindowSource) -> pd.DataFrame:
         starts = windows.first_step + windows.starts
         places = pd.DataFrame({"start": starts, "stop": starts + windows.lengths})

@@ -16,7 +16,7 @@ from tsdiscrim.support.compiling import bare_kernel
 FRAME_SECONDS, HOP_SECONDS = 0.025, 0.010
 LOWEST_HERTZ = 50
 MIN_RATE, MAX_RATE = 200, 1_000_000
-MAX_BANDS = 256
+DEFAULT_BANDS, MAX_BANDS = 16, 256
 FLOOR = 1e-6
 """What is added to a power, as a share of the peak, before its logarithm is taken."""
 
@@ -100,7 +100,7 @@ class MelBands:
         """The (band, bin) weights. A sparse product is the same for a frame in any block."""
         hertz = fft.rfftfreq(self._n_points, 1 / self.rate)
         threes = sliding_window_view(self.corners, 3)
-        return sparse.csr_array(np.array([np.interp(hertz, own, [0, 1, 0]) for own in threes]))
+        return sparse.csr_array(np.array([np.interp(hertz, band, [0, 1, 0]) for band in threes]))
 
 
 _shared = lru_cache(maxsize=16)(MelBands)  # so that the weights are not made for every call

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,49 +10,36 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim._version import __version__
-from tsdiscrim.alarms.word_detector import WordDetector
-from tsdiscrim.classifiers import SlidingClassifier, SoundClassifier
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.schema import Schema
-from tsdiscrim.data.windows import Windowing
-from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.packing.array_archive import ArrayArchive
-from tsdiscrim.packing.classifier_arrays import CODECS, Stored
-from tsdiscrim.packing.detector_arrays import pack_detector, unpack_detector
-from tsdiscrim.packing.range_arrays import pack_ranges, unpack_ranges
-from tsdiscrim.packing.regressor_arrays import pack_regressor, unpack_regressor
+from tsdiscrim.packing.codec import Stored
 from tsdiscrim.reading.layout import Layout
-from tsdiscrim.regressors.sliding import SlidingRegressor
-from tsdiscrim.regressors.word_regressor import WordRegressor
 from tsdiscrim.storing.atomic import atomic_write
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
+from tsdiscrim.tasks.protocols import Model
+from tsdiscrim.tasks.table import TASKS, task_of
 
 FORMAT = "tsdiscrim-model"
 FORMAT_VERSION = 4
-_LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
 
 class _NewerFormatError(ValueError):
     """The file is whole, but from a later release."""
 
 
-def save_model(model: Any, path: str | os.PathLike[str]) -> None:
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a fitted model to `path`. If that fails, a file already there stays whole.
 
     Unlike a pickle, the file opens in every later release.
     """
-    if not isinstance(model, Estimator):
-        raise ValueError(f"Only a model of tsdiscrim can be saved, not {type(model).__name__}.")
+    codecs = task_of(model).codecs
     model._fitted_schema()  # refuses one that is not fitted
-    extra: dict[str, Any] = {}
-    if type(model) is WordDetector:
-        core, arrays = model, pack_detector(model)
-    elif type(model) in (WordRegressor, SlidingRegressor):
-        core, arrays = model._core, pack_regressor(model._core)
-        extra["sliding"] = None if model is core else {"window": model.window, "step": model.step}
-    else:
-        core, extra, arrays = _pack_classifier(model)
+    layers = model._layers()
+    if unknown := [type(layer).__name__ for layer in layers if type(layer) not in codecs]:
+        raise ValueError(f"A subclass such as {unknown[0]} cannot be saved.")
+    core = layers[-1]
     schema = core._fitted_schema()
     header = {
         "format": FORMAT,
@@ -67,44 +53,17 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
         "rate": schema.rate,
         "reading": model._fitted_schema().reading,
         "longest": schema.longest,
-        **extra,
+        "sliding": None,
+        "sound": None,
     }
+    arrays: dict[str, Any] = {}
+    for layer in layers:
+        packed = codecs[type(layer)].pack(layer)
+        arrays |= packed.arrays
+        header |= packed.header
     spelt = np.frombuffer(json.dumps(header, default=_as_json).encode(), np.uint8)
     with atomic_write(path) as file:
         np.savez_compressed(file, header=spelt, **arrays)
-
-
-def _pack_classifier(model: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
-    """Return the innermost estimator, what the header must add, and the arrays."""
-    sliding = model if isinstance(model, SlidingClassifier) else None
-    sound = next((layer for layer in model._layers() if layer._is_for_sound), None)
-    classifier = model._core
-    name = type(classifier).__name__
-    if name not in CODECS or type(classifier) is not CODECS[name].classifier:
-        raise ValueError(
-            f"Only {', '.join(CODECS)} can be saved, also for sound or sliding, not {name}."
-        )
-    for layer in (sliding, sound):
-        if layer is not None and type(layer) not in (SlidingClassifier, SoundClassifier):
-            raise ValueError(f"A subclass such as {type(layer).__name__} cannot be saved.")
-    label_type = "str" if model.classes_.dtype.kind == "U" else model.classes_.dtype.name
-    if not _LABEL_TYPE.fullmatch(label_type):
-        raise ValueError(f"Labels of type {label_type} cannot be saved; use numbers or text.")
-    header = {
-        "sliding": sliding and {"window": sliding.window, "step": sliding.step},
-        "has_changes": sliding and sliding.has_changes_,
-        "sound": sound and {"rate": sound.rate or sound.rate_, "n_bands": sound.n_bands},
-        "classes": model.classes_.tolist(),
-        "label_type": label_type,
-    }
-    arrays = {
-        "class_sizes": model.class_sizes_,
-        **CODECS[name].pack(classifier),
-        **pack_ranges(classifier._learnt.ranges),
-    }
-    if sliding is not None and sliding.moves_ is not None:
-        arrays["moves"] = sliding.moves_
-    return classifier, header, arrays
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
@@ -134,64 +93,23 @@ def _load(archive: ArrayArchive) -> Any:
     if header["version"] == 1:
         header |= dict.fromkeys(("sliding", "channel_names", "column_names", "reading"))
     parameters = {name: _from_json(name, value) for name, value in header["parameters"].items()}
-    if header["model"] == "WordDetector":
-        unpack_detector(archive, _read_schema(header), detector := WordDetector(**parameters))
-        return detector
-    if header["model"] == "WordRegressor":
-        return _load_regressor(archive, header, parameters)
-    if header["model"] not in CODECS:
-        raise ValueError(f"it holds an unknown model, {header['model']!r}")
-    return _load_classifier(archive, header, parameters)
+    model = _find_class(header["model"])(**parameters)
+    task, stored = task_of(model), Stored(archive, header, _read_schema(header))
+    task.codecs[type(model)].unpack(stored, model)
+    for name, wrapper in task.wrappers.items():
+        if header.get(name) is not None:
+            inner, model = model, wrapper(model.clone(), **header[name])
+            model._wrap(inner)
+            task.codecs[wrapper].unpack(stored, model)
+    return model
 
 
-def _load_regressor(
-    archive: ArrayArchive, header: dict[str, Any], parameters: dict[str, Any]
-) -> Any:
-    unpack_regressor(archive, _read_schema(header), model := WordRegressor(**parameters))
-    if header["sliding"] is None:
-        return model
-    Windowing.checked(**header["sliding"])
-    sliding = SlidingRegressor(model.clone(), **header["sliding"])
-    sliding._wrap(model)
-    return sliding
-
-
-def _load_classifier(
-    archive: ArrayArchive, header: dict[str, Any], parameters: dict[str, Any]
-) -> Any:
-    codec, schema = CODECS[header["model"]], _read_schema(header)
-    labels, sizes = _read_classes(archive, header)
-    model: Any = codec.classifier(**parameters)
-    fit = codec.unpack(Stored(archive, header["version"], schema, sizes), model)
-    model._set_fit(
-        schema, labels, sizes, fit._replace(ranges=unpack_ranges(archive, schema.n_channels))
-    )
-    if header.get("sound") is not None:
-        sound = SoundClassifier(model.clone(), **header["sound"])
-        sound._wrap(model)
-        model = sound
-    if header["sliding"] is None:
-        return model
-    Windowing.checked(**header["sliding"])
-    sliding = SlidingClassifier(model.clone(), **header["sliding"])
-    moves = archive.read_optional("moves", float, model.n_classes_, model.n_classes_)
-    if moves is not None and moves.min() <= 0:
-        raise ValueError("a move between classes has no probability above 0")
-    sliding._wrap(model)
-    sliding.moves_, sliding.has_changes_ = moves, bool(header.get("has_changes"))
-    return sliding
-
-
-def _read_classes(archive: ArrayArchive, header: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
-    if not _LABEL_TYPE.fullmatch(header["label_type"]):
-        raise ValueError(f"its labels have an unknown type, {header['label_type']!r}")
-    labels = np.array(header["classes"], dtype=header["label_type"])
-    if labels.size == 0 or not np.array_equal(labels, np.unique(labels)):
-        raise ValueError("its classes are not distinct and in order")
-    sizes = archive.read("class_sizes", np.int64, len(labels))
-    if sizes.min() < 1:
-        raise ValueError("a class has no series")
-    return labels, sizes
+def _find_class(name: str) -> Any:
+    for task in TASKS:
+        for kind, _ in task.models.values():
+            if kind.__name__ == name:
+                return kind
+    raise ValueError(f"it holds an unknown model, {name!r}")
 
 
 def _read_schema(header: dict[str, Any]) -> Schema:

@@ -22,6 +22,8 @@ Assess = Callable[[WindowSource], Assessment]
 class Sliding(Wrapper[Inner]):
     """Fits its estimator on windows, and holds those of one recording or group out together."""
 
+    _unit = "windows"
+
     def __init__(self, estimator: Inner, window: int, step: int | None = None) -> None:
         self.estimator = estimator
         self.window = window

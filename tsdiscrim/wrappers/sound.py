@@ -14,7 +14,7 @@ from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.sound import SoundExplanation
 from tsdiscrim.sound.bands import BandSource, BandWindows
-from tsdiscrim.sound.mel import MelBands, find_sound, log_shares
+from tsdiscrim.sound.mel import DEFAULT_BANDS, MelBands, find_sound, log_shares
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.wrappers.wrapper import Inner, Wrapper
@@ -26,7 +26,9 @@ class Sound(Wrapper[Inner]):
     _is_for_sound = True
     _wrapping_advice = "To slide, put the model for sound inside the sliding one."
 
-    def __init__(self, estimator: Inner, rate: float | None = None, n_bands: int = 16) -> None:
+    def __init__(
+        self, estimator: Inner, rate: float | None = None, n_bands: int = DEFAULT_BANDS
+    ) -> None:
         self.estimator = estimator
         self.rate = rate
         self.n_bands = n_bands

@@ -1,0 +1,1 @@
+"""Where the tasks meet. The layers below this one never ask which model they have."""
