@@ -210,7 +210,7 @@ def model_file(tmp_path_factory):
 @pytest.fixture
 def predict(run, model_file, monkeypatch):
     def predict(name, frame, is_live=False, flags="", status=0):
-        frame.to_csv("new.csv", index=frame.index.name is not None)
+        frame.to_csv("new.csv", index=frame.index.name is not None, na_rep="nan")
         source = "new.csv"
         if is_live:
             content = io.BytesIO(Path("new.csv").read_bytes())
@@ -225,7 +225,7 @@ def predict(run, model_file, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def known_faults(request):
-    faults = ("dead tail-sliding regressor", "alarm[sliding regressor", "0-sliding sound")
+    faults = ("dead tail-sliding regressor", "alarm[sliding regressor")
     if any(fault in request.node.name for fault in faults):
         request.applymarker(pytest.mark.xfail(strict=True))
 

@@ -1,6 +1,7 @@
 """Bringing a recording to another sampling rate."""
 
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,7 @@ from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.checks import MAX_RESAMPLING, check_rate, check_size
 
+_ZERO_CROSSINGS = 10  # of the filter, to either side, as in SciPy
 _FINEST_RATIO = 2000  # a filter grows with a ratio's terms; beyond these, the error is under 0.03%
 
 
@@ -28,10 +30,7 @@ def resample(values: np.ndarray, clock: Clock, hertz: float) -> tuple[np.ndarray
     parts, places = [], []
     for first, stop in pairwise(clock.edges(0, values.shape[1])):
         segment, rows, present = _make_even(values[:, first:stop], clock, first)
-        factor = max(hertz / present, present / hertz)
-        check_size("The factor of resampling", round(factor), MAX_RESAMPLING)
-        ratio = Fraction(factor).limit_denominator(max(round(_FINEST_RATIO / factor), 1))
-        up, down = ratio.as_integer_ratio()[:: 1 if hertz > present else -1]
+        up, down = _find_ratio(present, hertz)
         parts.append(_filter(segment, up, down))
         positions = np.arange(parts[-1].shape[1]) * (down / up)
         places.append(first + (positions if rows is None else _look_up(rows, positions)))
@@ -45,6 +44,48 @@ def resample(values: np.ndarray, clock: Clock, hertz: float) -> tuple[np.ndarray
         order=order if clock.order is None else clock.order[order],
         n_given=clock.n_given or values.shape[1],
     )
+
+
+class LiveResampler:
+    """Gives the samples that `resample` would, for an even clock, while they arrive."""
+
+    def __init__(self, present: float, hertz: float, n_channels: int) -> None:
+        self._up, self._down = _find_ratio(present, hertz)
+        # A missing run is bridged from up to two filter radii away, and then filtered.
+        self._margin = 3 * _filter_radius(self._up, self._down) + 1
+        self._samples = np.empty((n_channels, 0), np.int8)  # a type that any other outranks
+        self._n_done = 0  # the first of those samples, which only serve as the margin
+
+    def add(self, samples: np.ndarray) -> np.ndarray:
+        """Take the next (channel, time) samples, and return those that are final."""
+        self._samples = np.hstack([self._samples, samples])
+        # The old steps and the new coincide at multiples of `down`.
+        n_ready = (self._samples.shape[1] - self._margin) // self._down * self._down
+        if n_ready <= self._n_done:
+            return self._samples[:, :0]
+        final = self._filter_rest()[:, : (n_ready - self._n_done) * self._up // self._down]
+        n_spent = max(n_ready - self._margin, 0) // self._down * self._down
+        self._samples, self._n_done = self._samples[:, n_spent:], n_ready - n_spent
+        return final
+
+    def end_segment(self) -> np.ndarray:
+        """Return all that is left, and begin anew."""
+        final = self._filter_rest()
+        self._samples, self._n_done = self._samples[:, :0], 0
+        return final
+
+    def _filter_rest(self) -> np.ndarray:
+        filtered = _filter(self._samples, self._up, self._down)
+        return filtered[:, self._n_done * self._up // self._down :]
+
+
+def _find_ratio(present: float, hertz: float) -> tuple[int, int]:
+    """Return by what to multiply one rate, and to divide it, to get about another."""
+    factor = max(hertz / present, present / hertz)
+    check_size("The factor of resampling", round(factor), MAX_RESAMPLING)
+    ratio = Fraction(factor).limit_denominator(max(round(_FINEST_RATIO / factor), 1))
+    greater, lesser = ratio.as_integer_ratio()
+    return (greater, lesser) if hertz > present else (lesser, greater)
 
 
 def _make_even(
@@ -71,14 +112,38 @@ def _filter(segment: np.ndarray, up: int, down: int) -> np.ndarray:
         if (is_missing := np.isnan(channel)).all():
             continue
         if is_missing.any():  # the filter would spread them
-            steps = np.arange(len(channel))
-            channel = np.interp(steps, steps[~is_missing], channel[~is_missing])
-        # Without its level, a channel does not show the filter's ripple.
-        level = channel.mean(dtype=np.float64)
-        out[:] = resample_poly(channel - level, up, down, padtype="edge") + level
+            channel = _bridge(channel, np.flatnonzero(~is_missing), _filter_radius(up, down))
+        taps = _design_filter(up, down)
+        out[:] = resample_poly(channel.astype(np.float64), up, down, window=taps, padtype="edge")
         if is_missing.any():
             out[_look_up(is_missing, np.arange(length) * (down / up)) > 0] = np.nan
     return result
+
+
+@lru_cache(maxsize=8)
+def _design_filter(up: int, down: int) -> np.ndarray:
+    """Return a low-pass filter whose every phase adds up alike, so that a level has no ripple."""
+    from scipy.signal import firwin
+
+    greater = max(up, down, 2)
+    taps = firwin(2 * _ZERO_CROSSINGS * greater + 1, 1 / greater, window=("kaiser", 5.0))
+    phases = np.arange(len(taps)) % up
+    return taps / (up * np.bincount(phases, taps))[phases]
+
+
+def _filter_radius(up: int, down: int) -> int:
+    """Return how many old steps to either side make a new one."""
+    return -(-_ZERO_CROSSINGS * max(up, down) // up)
+
+
+def _bridge(channel: np.ndarray, known: np.ndarray, radius: int) -> np.ndarray:
+    """Fill missing runs with a line. In a long one, each end holds its value for a radius."""
+    before_long = np.flatnonzero(np.diff(known) > 2 * radius)
+    lasts, firsts = known[before_long], known[before_long + 1]
+    places = np.concatenate([known, lasts + radius, firsts - radius])
+    values = channel[np.concatenate([known, lasts, firsts])]
+    order = np.argsort(places, kind="stable")
+    return np.interp(np.arange(len(channel)), places[order], values[order])
 
 
 def _look_up(values: np.ndarray, positions: np.ndarray) -> np.ndarray:

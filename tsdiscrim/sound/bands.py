@@ -34,11 +34,11 @@ class BandSource(ChunkedSource):
         self.reading, self.groups, self.unit = waves.reading, waves.groups, waves.unit
         self._kept: list[np.ndarray] | None = None
         if not isinstance(waves, WindowSource):
-            self._kept = [own[:, find_sound(own)] for own in _clip_powers(waves, mel, workers)]
-            self.lengths = np.array([own.shape[1] for own in self._kept])
+            self._kept = [clip[:, find_sound(clip)] for clip in _clip_powers(waves, mel, workers)]
+            self.lengths = np.array([clip.shape[1] for clip in self._kept])
         else:
             spans = _find_spans(waves, mel.hop)
-            if sum(_extent(waves, own) for own in spans) * mel.n_bands <= _KEPT_POWERS * mel.hop:
+            if sum(_extent(waves, span) for span in spans) * mel.n_bands <= _KEPT_POWERS * mel.hop:
                 self._kept = _window_powers(waves, spans, mel)
             self.is_bulky = sum(wave.size for wave in waves.recordings) > _BULKY_SAMPLES
 
@@ -81,7 +81,7 @@ class BandWindows(WindowSource):
         return BandWindows(self._waves.only(kept), self._mel)
 
     def rows(self, numbers: np.ndarray | slice) -> Rows:
-        """Return the given windows, each relative to its own peak."""
+        """Return the given windows, each relative to the peak within it."""
         return self._bands.rows(numbers)
 
 

@@ -1,6 +1,7 @@
 """Bringing sound to one channel and one rate."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,11 @@ def as_waves(X: Any, rate: float | None) -> Any:
         return X
     if is_dask(X):
         return X.mean(axis=1, keepdims=True) if X.ndim == 3 else X
+    return _at_one_rate(as_mono(X), rate)
+
+
+def as_mono(X: Any) -> Recordings:
+    """Return sounds in memory with one channel each, at the rates that they have."""
     if is_listed(X):  # mono and stereo may be mixed
         parts = (unpack(x, f"series {number} of X") for number, x in enumerate(X))
         X = [Recording._of(mix_down(values), Names(), clock) for values, _, clock in parts]
@@ -30,7 +36,7 @@ def as_waves(X: Any, rate: float | None) -> Any:
     rows = sounds.values
     mixed = mix_down(rows) if isinstance(rows, np.ndarray) else list(map(mix_down, rows))
     sounds = sounds._replace(values=mixed, names=Names())
-    return _at_one_rate(_without_calendars(sounds), rate)
+    return _without_calendars(sounds)
 
 
 def mix_down(waves: np.ndarray) -> np.ndarray:
@@ -59,17 +65,22 @@ def _at_one_rate(sounds: Recordings, rate: float | None) -> Recordings:
     counts = Counter(filter(None, rates))
     if not counts:
         return sounds
-    target = rate or min(counts, key=lambda own: (-counts[own], own))
+    target = rate or min(counts, key=lambda hertz: (-counts[hertz], hertz))
     if set(counts) == {target}:
         return sounds
-    for own in (target, *counts):
-        MelBands.checked(own, 1)
-    if (lowest := min(counts)) < 0.99 * target:
+    check_resampling(counts, target)
+    waves = [x.resample(target) if hertz else x for x, hertz in zip(sounds, rates, strict=True)]
+    return sounds._replace(values=[x.values for x in waves], clocks=[x.clock for x in waves])
+
+
+def check_resampling(rates: Collection[float], target: float) -> None:
+    """Refuse rates that no sound has, and warn of those that lack the highest bands."""
+    for hertz in (target, *rates):
+        MelBands.checked(hertz, 1)
+    if (lowest := min(rates)) < 0.99 * target:
         warn(
             f"Sound at {lowest:g} samples a second has nothing above {lowest / 2:g} Hz, but the "
             f"model's bands reach {target / 2:g} Hz, so it may be misjudged. A model fitted at a "
             f"rate of {lowest:g} (--rate) needs no more.",
             InputWarning,
         )
-    waves = [x.resample(target) if own else x for x, own in zip(sounds, rates, strict=True)]
-    return sounds._replace(values=[x.values for x in waves], clocks=[x.clock for x in waves])

@@ -14,7 +14,8 @@ from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.recordings import collect_one
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.sound.waves import as_waves
+from tsdiscrim.sound.live_waves import LiveWaves
+from tsdiscrim.sound.waves import as_mono
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -30,7 +31,8 @@ class InputCheck:
     """Turns pushes into blocks. Stamped samples wait until their clock can be judged."""
 
     def __init__(self, schema: Schema, is_sound: bool = False) -> None:
-        self._schema, self._is_sound = schema, is_sound
+        self._schema = schema
+        self._waves = LiveWaves(schema.rate) if is_sound and schema.rate else None
         self.has_begun = self._is_closed = False
         self._clock: LiveClock | None = None
         self._bare_clock = NO_CLOCK  # of samples that have a rate, and no stamps
@@ -41,24 +43,29 @@ class InputCheck:
         """Return the blocks that are ready, or refuse the samples and stay as before."""
         self._check_open()
         if self.has_begun and self._clock is None and self._is_plain_step(samples):
-            return [Block(samples.reshape(-1, 1))]
+            return [self._as_block(samples.reshape(-1, 1))]
         X = collect_one(self._as_series(samples), Names(self._schema.names.channels))
-        X = as_waves(X, self._schema.rate and self._schema.rate.hertz) if self._is_sound else X
+        X = X if self._waves is None else as_mono(X)
         clock = X._clock(0)
         # A few stamps may be those of one packet, so the rate is judged by all recent ones.
-        X = self._schema.conform(X if clock.stamps is None else X._replace(clocks=NO_CLOCK))
+        checks_rate = clock.stamps is None and self._waves is None
+        X = self._schema.conform(X if checks_rate else X._replace(clocks=NO_CLOCK))
         (values,) = X.values
         check_values(values, 0)
         if not values.size:
             return []
+        if self._waves is not None:
+            self._waves.check_rate(clock.hertz if clock.stamps is None else None)
         if not self.has_begun:
             warn_if_unnamed(self._schema.names, X.names)
             self._clock = None if clock.stamps is None else LiveClock()
-            self._bare_clock = Clock(clock.rate)
+            self._bare_clock = Clock(
+                clock.rate and self._schema.rate if self._waves else clock.rate
+            )
         if self._clock is not None and clock.stamps is not None:
             blocks = self._add_stamped(values, clock.stamps, self._clock)
         else:
-            blocks, self._clock = [*self._flush(), Block(values)], None
+            blocks, self._clock = [*self._flush(), self._as_block(values)], None
         self.has_begun = True
         return blocks
 
@@ -80,12 +87,19 @@ class InputCheck:
     def close(self) -> list[Block]:
         """Return what is left, and take no more."""
         self._is_closed = True
-        return self._flush()
+        return self._end_segment()
 
     def mark_gap(self) -> list[Block]:
         """Return the samples that still wait before a gap."""
         self._check_open()
-        return self._flush()
+        return self._end_segment()
+
+    def _as_block(self, values: np.ndarray) -> Block:
+        return Block(values if self._waves is None else self._waves.add(values))
+
+    def _end_segment(self) -> list[Block]:
+        blocks = self._flush()
+        return blocks if self._waves is None else [*blocks, Block(self._waves.end_segment())]
 
     def _check_open(self) -> None:
         """Refuse to go on after `close`."""
@@ -112,6 +126,8 @@ class InputCheck:
 
     def _check_rate(self, recent: Stamps) -> None:
         timing = measure_recent(recent)
+        if self._waves is not None:
+            self._waves.check_measured_rate(timing.rate)
         self._schema.check_rate(timing.rate)
         self._schema.check_rate(timing.other_rate)
 
