@@ -137,6 +137,8 @@ INPUTS = {
     "an outage": with_missing(NEW, slice(610, 900)),
     "a dead tail": with_missing(NEW, slice(480, None)),
     "a short missing tail": with_missing(NEW, slice(-30, None)),
+    "a dead tail, without a clock": with_missing(NEW, slice(480, None)).reset_index(drop=True),
+    "a gap in a missing tail": with_gap(with_missing(NEW, slice(720, None))[:740]),
     "reversed rows": NEW[::-1],
 }
 IN_ORDER = [name for name in INPUTS if name != "reversed rows"]
@@ -221,13 +223,6 @@ def predict(run, model_file, monkeypatch):
         return run(f"predict {path} {source} {flags}", status)
 
     return predict
-
-
-@pytest.fixture(autouse=True)
-def known_faults(request):
-    faults = ("dead tail-sliding regressor", "alarm[sliding regressor")
-    if any(fault in request.node.name for fault in faults):
-        request.applymarker(pytest.mark.xfail(strict=True))
 
 
 def test_every_estimator_has_a_row():

@@ -261,3 +261,17 @@ def test_the_commands_read_targets_from_ts_and_from_bare_rows(run):
         assert np.corrcoef(table.prediction, y)[0, 1] > 0.7
     Path("dead.csv").write_text(f"1,{','.join('0' * 60)}\n")
     assert run("predict m.npz dead.csv").out == "prediction,low,high\n,,\n"
+
+
+def test_a_recording_with_a_dead_tail_gets_no_number():
+    wear = np.linspace(0, 1, 1000)
+    X = [(1 + wear) * np.sin(np.arange(1000) / 2 + phase) for phase in range(3)]
+    model, x = SlidingRegressor(small(), 50).fit(X[:2], [wear, wear]), X[2]
+    assert model.predict([np.append(x, [np.nan] * 49)]) == model.predict([x])
+    x[300:] = np.nan
+    assert model.unanswered([x]).all()
+    with pytest.warns(PredictionWarning, match="end in missing steps"):
+        table, explanation, r2 = model.timeline(x), model.explain(x), model.score([x], [wear])
+    assert table.prediction.notna().tolist() == [True] * 11 + [False] * 28
+    assert explanation.score == pytest.approx(wear.mean(), abs=0.05)
+    assert r2 < 0.5

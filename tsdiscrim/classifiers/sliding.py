@@ -154,8 +154,9 @@ class SlidingClassifier(Sliding[WordClassifier | SoundClassifier], Classifier):
         check_choice("smooth", smooth, (False, True))
         log_transitions = np.log(self.moves_) if smooth and self.moves_ is not None else None
         may_abstain = self._core._learnt.ranges is not None
+        window, step, _ = self._windowing
         priors = self.class_sizes_ / self.class_sizes_.sum()
-        return Decoder(self.classes_, priors, *self._windowing, log_transitions, may_abstain)
+        return Decoder(self.classes_, priors, window, step, log_transitions, may_abstain)
 
     def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)

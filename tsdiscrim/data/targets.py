@@ -78,7 +78,7 @@ class Targets:
         steps = self.steps(np.array([recording.shape[1] for recording in windows.recordings]))
         if self.kind is Kind.NUMBERS:
             values = number_windows(windows, steps)
-            is_known = ~np.isnan(values)
+            is_known = ~np.isnan(values) & (windows.lengths > 0)
             problem = "No window ends at a time step that has a number in y."
         else:
             values = label_windows(windows, steps)

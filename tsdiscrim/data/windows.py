@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.clock import NO_CLOCK
+from tsdiscrim.data.clock import NO_CLOCK, Clock
 from tsdiscrim.data.labels import FOR_NUMBERS, in_one_group, look_measured
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
@@ -55,16 +55,17 @@ class WindowSource(ChunkedSource):
 
     @classmethod
     def over(
-        cls, source: Source, window: int, step: int, workers: Workers, stretch: slice
+        cls, source: Source, windowing: "Windowing", workers: Workers, stretch: slice
     ) -> "WindowSource":
         """Cover a stretch of each series of a source, up to its padding and never across a gap."""
+        window, step = windowing.window, windowing.step
         recordings = source.in_memory()
         for number, recording in zip(source.numbers, recordings, strict=True):
             check_values(recording, number)
         owners, starts, lengths = [], [], []
         for number, recording in enumerate(recordings):
-            stop = stretch.start + used_length(recording[:, stretch])
-            for first, last in pairwise(source.clock(number).edges(stretch.start, stop)):
+            edges = windowing.find_edges(recording, source.clock(number), stretch)
+            for first, last in pairwise(edges):
                 starts.append(first + window_starts(last - first, window, step))
                 lengths.append(np.full(len(starts[-1]), min(last - first, window)))
                 owners.append(np.full(len(starts[-1]), number))
@@ -103,6 +104,10 @@ class WindowSource(ChunkedSource):
             for owner, start, length in zip(*places, strict=True)
         ]
 
+    def missing_tails(self) -> np.ndarray:
+        """Return for each window the number of steps at its end that have no value."""
+        return self.lengths - np.array(list(map(used_length, self.rows(slice(None)))), np.int64)
+
     def means_by_recording(self, values: np.ndarray) -> np.ndarray:
         """Average an array with a row for each window over the windows of each recording."""
         counts = np.bincount(self.owners)
@@ -114,6 +119,8 @@ class Windowing(NamedTuple):
 
     window: int
     step: int
+    covers_dead_tails: bool = False
+    """Whether windows go on over missing steps at the end, if those would fill one."""
 
     @classmethod
     def checked(cls, window: Any, step: Any) -> "Windowing":
@@ -126,9 +133,16 @@ class Windowing(NamedTuple):
         """Return windows that leave out no step."""
         return Windowing(self.window, min(self.step, self.window))
 
+    def find_edges(self, recording: np.ndarray, clock: Clock, stretch: slice) -> list[int]:
+        """Return the edges of a stretch's unbroken segments, without the last one's padding."""
+        *starts, end = clock.edges(stretch.start, stretch.stop or recording.shape[1])
+        stop = starts[-1] + used_length(recording[:, starts[-1] : end])
+        is_dead = self.covers_dead_tails and end - stop >= self.window
+        return [*starts, end if is_dead else stop]
+
     def cut(self, source: Source, workers: Workers) -> WindowSource:
         """Cover each series of a source."""
-        return WindowSource.over(source, *self, workers, slice(0, None))
+        return WindowSource.over(source, self, workers, slice(0, None))
 
     def cut_between(self, source: Source, workers: Workers, start: Any, stop: Any) -> WindowSource:
         """Cover a stretch of one series, whose ends are steps or times."""
@@ -137,7 +151,7 @@ class Windowing(NamedTuple):
         stop = length if stop is None else clock.find_step(stop, "stop")
         stop = check_integer("stop", stop, 1, length)
         start = check_integer("start", clock.find_step(start, "start"), 0, max(stop - 1, 0))
-        return WindowSource.over(source, *self, workers, slice(start, stop))
+        return WindowSource.over(source, self, workers, slice(start, stop))
 
 
 def window_starts(length: int, window: int, step: int) -> np.ndarray:

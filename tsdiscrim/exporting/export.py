@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tsdiscrim.classifiers import DiscriminativeVSM, SlidingClassifier, WordRidge
+from tsdiscrim.data.windows import Windowing
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.exporting.budget import fit_to_flash
 from tsdiscrim.exporting.footprint import KILOBYTE, flash_bytes, ram_bytes
@@ -125,7 +126,7 @@ def _program_of(model: Estimator, length: int | None) -> Program:
     sliding = model if isinstance(model, SlidingClassifier) else None
     views, schema = classifier.views_, classifier._fitted_schema()
     check_precision(views, model.channel_names_)
-    window, step = (0, 0) if sliding is None else sliding._windowing
+    window, step, _ = Windowing(0, 0) if sliding is None else sliding._windowing
     if length is None:
         length = window or schema.longest or views.preparation.frame
     channels = model.channel_names_ or range(schema.n_channels)

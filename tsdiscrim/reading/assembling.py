@@ -133,8 +133,9 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     names = Names(channels=_as_names(_headings(table, layout.samples)))
-    # With a clock, missing values at the end are time steps too: a sensor has died.
-    X = Recordings._of(without_padding(parts) if stamps is None else stack(parts), names=names)
+    # With a clock, or in a single log, missing values at the end are no padding: a sensor has died.
+    may_be_padded = stamps is None and len(parts) > 1
+    X = Recordings._of(without_padding(parts) if may_be_padded else stack(parts), names=names)
     if stamps is not None:
         X.clocks = measure_clocks(stamps, edges, table.lines[order])
     elif ids is None and not options.captures:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets, read_step_numbers
-from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.regressors.regressor import Checked, Regressor
@@ -26,6 +26,8 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
     `y` has for each recording one number, or one for each time step, where NaN or None is none.
     A window's target is that of its last step. `predict` gives each recording the number of its
     last window, and `timeline` those of all. The windows are those of `SlidingClassifier`.
+    One whose last quarter is missing gets no answer, and nor does a recording that ends with a
+    whole window of missing steps.
 
     Parameters
     ----------
@@ -55,17 +57,38 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
     _wraps = (WordRegressor,)
     _wraps_in_words = "a WordRegressor"
 
+    @property
+    def _windowing(self) -> Windowing:
+        return super()._windowing._replace(covers_dead_tails=True)
+
+    def _assess_windows(self, windows: WindowSource) -> Assessment:
+        """Give no number for a window's last step if its last quarter has no values."""
+        found = super()._assess_windows(windows)
+        is_dead = windows.missing_tails() > max(self.window // 4, 1)
+        if not is_dead.any():
+            return found
+        complaint = (
+            f"{is_dead.sum()} of {windows.n_series} windows end in missing steps, and got no "
+            "answer, only the training mean. If those steps are padding, pass a list without them."
+        )
+        is_only_fault = found.is_answered[~is_dead].all()
+        return Assessment(
+            np.where(is_dead[:, None], self._numbers.mean, found.scores),
+            found.is_answered & ~is_dead,
+            complaint if is_only_fault else found.complaint,
+        )
+
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_step_numbers(y, source)
 
     def _assess_beside(self, source: Source, targets: Targets) -> Checked:
         windows, numbers = targets.of_windows(self._windows(source))
-        return Checked(self.estimator_._assess(windows), numbers.values, windows.owners)
+        return Checked(self._assess_windows(windows), numbers.values, windows.owners)
 
     def _assess(self, source: Source) -> Assessment:
         windows = self._windows(source)
         is_last = np.diff(windows.owners, append=-1) != 0
-        return self.estimator_._assess(windows.only(is_last))
+        return self._assess_windows(windows.only(is_last))
 
     def timeline(self, x: Any) -> pd.DataFrame:
         """Predict a number for each window of one recording.
@@ -79,6 +102,7 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
         """
         source = self._open_one(x)
         table = self._tabulate_windows(self._assess_whole, self._windows(source))
+        table = table[table["stop"] > table["start"]]  # an empty window has no last step
         return source.clock(0).with_times(table)
 
     def stream(self) -> NumberStream:
@@ -110,7 +134,8 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
     def explain(self, x: Any, start: Any = 0, stop: Any = None) -> Explanation:
         """Explain the last window in ``x[..., start:stop]``, whose ends are steps or times."""
         windows = self._windows_between(x, start, stop)
-        return self.estimator_._explain_windows(windows.only(slice(-1, None)))
+        last = windows.only(slice(-1, None))
+        return self.estimator_._explain_windows(last, self._assess_whole(last))
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

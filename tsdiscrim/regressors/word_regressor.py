@@ -120,9 +120,11 @@ class WordRegressor(Regressor):
         """
         return self._explain_windows(WindowSource.whole(self._open_one(x)))
 
-    def _explain_windows(self, window: WindowSource) -> Explanation:
+    def _explain_windows(
+        self, window: WindowSource, assessment: Assessment | None = None
+    ) -> Explanation:
         """Explain one window of a series, at its place in that series."""
-        assessment = self._assess(window).warn()
+        assessment = assessment or self._assess(window).warn()
         number = float(assessment.scores[0, 0])
         is_answered = bool(assessment.is_answered[0])
         return explain_number(self.fit_, window, number, is_answered, self._fitted_schema())

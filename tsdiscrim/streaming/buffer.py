@@ -23,7 +23,7 @@ class WindowBuffer:
     def __init__(
         self, schema: Schema, windowing: Windowing, patience: int, workers: Workers
     ) -> None:
-        window, step = windowing
+        window, step = windowing.window, windowing.step
         self._patience = patience
         n_channels, self._names = schema.n_channels, schema.names
         self._window, self._step, self._workers = window, step, workers

@@ -64,13 +64,15 @@ class Sliding(Wrapper[Inner]):
     def _windows_between(self, x: Any, start: Any, stop: Any) -> WindowSource:
         return self._windowing.cut_between(self._open_one(x), self._workers(), start, stop)
 
+    def _assess_windows(self, windows: WindowSource) -> Assessment:
+        return self.estimator_._assess(windows)
+
     def _assess_whole(self, windows: WindowSource) -> Assessment:
         """Assess the windows of a whole recording, with one warning for all that is wrong."""
-        return self.estimator_._assess(windows).warn()
+        return self._assess_windows(windows).warn()
 
     def _start_live(self, patience: int) -> tuple[WindowBuffer, Assess]:
         """Return what cuts a stream into windows, and what assesses them."""
         buffer = WindowBuffer(self._fitted_schema(), self._windowing, patience, self._workers())
-        fitted = self.estimator_
-        rank = getattr(fitted, "novelty", None)
-        return buffer, DriftMonitor(fitted._assess, self._core._get_novelty(), rank)
+        rank = getattr(self.estimator_, "novelty", None)
+        return buffer, DriftMonitor(self._assess_windows, self._core._get_novelty(), rank)

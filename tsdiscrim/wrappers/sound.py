@@ -70,7 +70,7 @@ class Sound(Wrapper[Inner]):
     def _assess(self, source: Source) -> Assessment:
         return self.estimator_._assess(self._bands(source))
 
-    def _explain_clip(self, x: Any, *classes: Any) -> SoundExplanation:
+    def _explain_clip(self, x: Any, *options: Any) -> SoundExplanation:
         """Explain one wave without its quiet ends, on the spectrogram of all of it."""
         whole, mel = WindowSource.whole(self._open_one(x)), self._mel
         check_values(whole.recordings[0], 0)
@@ -81,10 +81,10 @@ class Sound(Wrapper[Inner]):
         window = WindowSource(
             whole.recordings, whole.owners, np.array([start]), np.array([stop - start]), Workers()
         )
-        found = self._explain_windows(window, *classes)
+        found = self._explain_windows(window, *options)
         return replace(found, series=log_shares(powers), stretch=(0, powers.shape[1]))
 
-    def _explain_windows(self, windows: WindowSource, *classes: Any) -> SoundExplanation:
+    def _explain_windows(self, windows: WindowSource, *options: Any) -> SoundExplanation:
         """Explain some windows of one wave, at their places in that wave's spectrogram."""
-        found = self.estimator_._explain_windows(BandWindows(windows, self._mel), *classes)
+        found = self.estimator_._explain_windows(BandWindows(windows, self._mel), *options)
         return SoundExplanation._of_bands(found, self._mel)
