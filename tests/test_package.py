@@ -139,9 +139,16 @@ def test_no_modules_import_each_other_in_a_circle():
 @pytest.mark.parametrize(
     "name", ["SAXVSM", "VLWEA", "DiscriminativeVSM", "WordRidge", "SlidingClassifier", "ViewBags"]
 )
-def test_docstring_examples_run(name):
+def test_docstrings_cite_and_point_to_their_kin(name):
     text = getattr(tsdiscrim, name).__doc__
     assert {"References", "See Also"} <= set(map(str.strip, text.splitlines()))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in tsdiscrim.__all__ if ">>>" in getattr(tsdiscrim, name).__doc__]
+)
+def test_docstring_examples_run(name):
+    text = getattr(tsdiscrim, name).__doc__
     failed, tried = doctest.DocTestRunner().run(
         doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
     )

@@ -26,6 +26,8 @@ from tsdiscrim import (
     SlidingClassifier,
     SlidingRegressor,
     SoundClassifier,
+    SoundDetector,
+    SoundRegressor,
     WordDetector,
     WordRegressor,
     WordRidge,
@@ -101,6 +103,12 @@ CASES = {
         lambda: SlidingRegressor(regressor(), WINDOW), f"{REGRESSOR} {SLIDING}"
     ),
     "sound classifier": Case(lambda: SoundClassifier(ridge(), n_bands=3), f"{RIDGE} {SOUND}"),
+    "sound regressor": Case(lambda: SoundRegressor(regressor(), n_bands=3), f"{REGRESSOR} {SOUND}"),
+    "sound detector": Case(lambda: SoundDetector(detector(), n_bands=3), f"{DETECTOR} {SOUND}"),
+    "sliding sound regressor": Case(
+        lambda: SlidingRegressor(SoundRegressor(regressor(), n_bands=3), WINDOW),
+        f"{REGRESSOR} {SOUND} {SLIDING}",
+    ),
     "sliding sound classifier": Case(
         lambda: SlidingClassifier(SoundClassifier(ridge(), n_bands=3), WINDOW),
         f"{RIDGE} {SOUND} {SLIDING}",

@@ -8,6 +8,7 @@ from tsdiscrim._version import __version__
 
 if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim import weighting
+    from tsdiscrim.alarms.sound_detector import SoundDetector
     from tsdiscrim.alarms.stream import AlarmStream
     from tsdiscrim.alarms.word_detector import WordDetector
     from tsdiscrim.classifiers import (
@@ -30,6 +31,7 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     from tsdiscrim.reading.series_file import read_series
     from tsdiscrim.reading.ucr import load_ucr
     from tsdiscrim.regressors.sliding import SlidingRegressor
+    from tsdiscrim.regressors.sound import SoundRegressor
     from tsdiscrim.regressors.stream import NumberStream
     from tsdiscrim.regressors.word_regressor import WordRegressor
     from tsdiscrim.storing.model_file import load_model, save_model
@@ -52,6 +54,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submodules=["weighting"],
     submod_attrs={
         "alarms.word_detector": ["WordDetector"],
+        "alarms.sound_detector": ["SoundDetector"],
         "alarms.stream": ["AlarmStream"],
         "classifiers": [
             "SAXVSM",
@@ -74,6 +77,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "reading.series_file": ["read_series"],
         "reading.ucr": ["load_ucr"],
         "regressors.sliding": ["SlidingRegressor"],
+        "regressors.sound": ["SoundRegressor"],
         "regressors.stream": ["NumberStream"],
         "regressors.word_regressor": ["WordRegressor"],
         "storing.model_file": ["load_model", "save_model"],

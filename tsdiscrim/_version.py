@@ -1,3 +1,3 @@
 """The version, apart from the package's front, so that any module may import it."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

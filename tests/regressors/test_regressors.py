@@ -19,6 +19,7 @@ from tests.problems import MOTIFS, as_panel, awkward_series
 from tsdiscrim import (
     PredictionWarning,
     SlidingRegressor,
+    SoundRegressor,
     WordRegressor,
     WordRidge,
     evaluate,
@@ -182,7 +183,7 @@ def test_scikit_learn_takes_it_and_a_classifier_points_to_it():
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", [WordRegressor, SlidingRegressor])
+@pytest.mark.parametrize("kind", [WordRegressor, SlidingRegressor, SoundRegressor])
 def test_sktimes_checks_pass(kind):
     assert set(check_estimator(kind, raise_exceptions=True, verbose=False).values()) == {"PASSED"}
 
@@ -275,3 +276,13 @@ def test_a_recording_with_a_dead_tail_gets_no_number():
     assert table.prediction.notna().tolist() == [True] * 11 + [False] * 28
     assert explanation.score == pytest.approx(wear.mean(), abs=0.05)
     assert r2 < 0.5
+
+
+def test_the_explanation_of_a_sound_adds_up_to_its_number():
+    hertz = np.linspace(500, 2000, 40)
+    hums = np.sin(2 * np.pi * np.outer(hertz, np.arange(2000) / 8000))
+    clips = SoundRegressor(small(), rate=8000)
+    for model in (clips, SlidingRegressor(clips, 800)):
+        found = model.fit(hums, hertz).explain(hums[7])
+        assert found.time.sum() + found.bias == pytest.approx(model.predict(hums[7:8])[0], rel=1e-4)
+        assert found.plot().get_ylabel() == "frequency (Hz)"

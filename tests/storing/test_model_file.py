@@ -133,7 +133,7 @@ def test_a_failed_write_leaves_the_old_file(fitted, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda arrays: with_header(arrays, version=5), "newer.*Upgrade"),
+        (lambda arrays: with_header(arrays, version=6), "newer.*Upgrade"),
         (lambda arrays: with_header(arrays, model="os.system"), "unknown model"),
         (lambda arrays: with_header(arrays, classes=[0, 1, 2]), "class_sizes"),
         (lambda arrays: {"weights": arrays["coef"]}, "not a tsdiscrim model"),

@@ -14,6 +14,7 @@ from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.recordings import collect_one
 from tsdiscrim.data.source import Source
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +56,12 @@ class Detector(Estimator, BaseDetector):
             )
         return collect_one(X, Names())
 
-    def _assess(self, source: Source) -> NoReturn:
+    def _workers(self) -> Workers:
+        self._layers()  # refuses a wrapper around the wrong kind
+        return Workers()
+
+    def unanswered(self, X: Any) -> NoReturn:
+        """Refuse, since a detector has an answer for every step."""
         raise ValueError("A detector answers for every step: a dead sensor is one of its alarms.")
 
     def _tabulate(self, X: Any) -> NoReturn:
@@ -73,7 +79,7 @@ class Detector(Estimator, BaseDetector):
 
     def score_steps(self, x: Any) -> np.ndarray:
         """Return a score for each time step of one recording. Over 1, it is in an alarm."""
-        return self._watch(self._open_one(x))[0]
+        return self._watch(self._open_one(x))[0].take_scores()
 
     def alarms(self, x: Any) -> pd.DataFrame:
         """Find the alarms in one recording. Those under 32 steps apart are one.
@@ -113,7 +119,8 @@ class Detector(Estimator, BaseDetector):
 
     def predict_scores(self, X: Any) -> pd.DataFrame:
         """Return the scores of the steps that `predict` lists."""
-        scores, alarms = self._watch(self._open_one(X))
+        tracker, alarms = self._watch(self._open_one(X))
+        scores = tracker.take_scores()
         return pd.DataFrame({"scores": scores[_mark_steps(alarms, len(scores))]})
 
     def predict_points(self, X: Any) -> pd.DataFrame:
@@ -129,7 +136,8 @@ class Detector(Estimator, BaseDetector):
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a column `labels`, with 1 for each step in an alarm and 0 for the others."""
-        scores, alarms = self._watch(self._open_one(X))
+        tracker, alarms = self._watch(self._open_one(X))
+        scores = tracker.take_scores()
         labels = _mark_steps(alarms, len(scores)).astype(np.int64)
         return pd.DataFrame({"labels": labels}, self._index_of(X))
 
@@ -140,7 +148,8 @@ class Detector(Estimator, BaseDetector):
     def _index_of(self, X: Any) -> pd.Index | None:
         return X.index.sort_values() if isinstance(X, pd.DataFrame | pd.Series) else None
 
-    def _watch(self, source: Source) -> tuple[np.ndarray, pd.DataFrame]:
+    def _watch(self, source: Source) -> tuple[AlarmTracker, pd.DataFrame]:
+        """Return the tracker, from which the scores can be taken, and the alarms."""
         (recording,) = source.in_memory()
         clock = source.clock(0)
         tracker = self._tracker()
@@ -151,7 +160,7 @@ class Detector(Estimator, BaseDetector):
         rows = tracker.take()
         ended = tracker.no_rows() if rows is None else rows[rows["stop"].notna()]
         alarms = ended.astype({"stop": np.int64}).reset_index(drop=True)
-        return tracker.take_scores(), clock.with_times(alarms)
+        return tracker, clock.with_times(alarms)
 
 
 def _mark_steps(alarms: pd.DataFrame, n_steps: int) -> np.ndarray:

@@ -15,7 +15,6 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
 from tsdiscrim.support.checks import check_integer
-from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
     pass
@@ -79,9 +78,6 @@ class WordDetector(Detector):
         self.background = background
         self.random_state = random_state
         super().__init__()
-
-    def _workers(self) -> Workers:
-        return Workers()
 
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_faults(y, source, self.background)

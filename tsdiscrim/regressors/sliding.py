@@ -12,6 +12,7 @@ from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.regressors.regressor import Checked, Regressor
+from tsdiscrim.regressors.sound import SoundRegressor
 from tsdiscrim.regressors.stream import NumberStream, NumberTracker
 from tsdiscrim.regressors.word_regressor import WordRegressor
 from tsdiscrim.wrappers.sliding import Assess, Sliding
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SlidingRegressor(Sliding[WordRegressor], Regressor):
+class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
     """Fits a regressor on windows of long recordings, for a number that changes along them.
 
     `y` has for each recording one number, or one for each time step, where NaN or None is none.
@@ -31,7 +32,7 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
 
     Parameters
     ----------
-    estimator : WordRegressor
+    estimator : WordRegressor or SoundRegressor
         What reads a window.
     window : int
         The points in a window. A shorter recording is one window.
@@ -40,7 +41,7 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
 
     Attributes
     ----------
-    estimator_ : WordRegressor
+    estimator_ : regressor
         The fitted clone of `estimator`.
 
     Examples
@@ -54,8 +55,8 @@ class SlidingRegressor(Sliding[WordRegressor], Regressor):
     ['start', 'stop', 'prediction', 'low', 'high']
     """
 
-    _wraps = (WordRegressor,)
-    _wraps_in_words = "a WordRegressor"
+    _wraps = (WordRegressor, SoundRegressor)
+    _wraps_in_words = "a WordRegressor or a SoundRegressor"
 
     @property
     def _windowing(self) -> Windowing:

@@ -22,7 +22,7 @@ from tsdiscrim.tasks.protocols import Model
 from tsdiscrim.tasks.table import TASKS, task_of
 
 FORMAT = "tsdiscrim-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 class _NewerFormatError(ValueError):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pandas as pd
 
 from tsdiscrim.alarms.detector import Detector
+from tsdiscrim.alarms.sound_detector import SoundDetector
 from tsdiscrim.alarms.word_detector import WordDetector
 from tsdiscrim.classifiers import (
     SAXVSM,
@@ -32,6 +33,7 @@ from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.regressors.regressor import Regressor
 from tsdiscrim.regressors.sliding import SlidingRegressor
+from tsdiscrim.regressors.sound import SoundRegressor
 from tsdiscrim.regressors.word_regressor import WordRegressor
 from tsdiscrim.tasks.protocols import Follower, Model
 from tsdiscrim.wrappers.sliding import Sliding
@@ -110,8 +112,12 @@ CLASSES = Task(
 NUMBERS = Task(
     base=Regressor,
     models={"word-regressor": (WordRegressor, {})},
-    wrappers={"sliding": SlidingRegressor},
-    codecs={WordRegressor: REGRESSOR_CODEC, SlidingRegressor: SLIDING_CODEC},
+    wrappers={"sound": SoundRegressor, "sliding": SlidingRegressor},
+    codecs={
+        WordRegressor: REGRESSOR_CODEC,
+        SoundRegressor: SOUND_CODEC,
+        SlidingRegressor: SLIDING_CODEC,
+    },
     rows="windows",
     judge=judge_regressor,
     draw=SlidingRegressor._draw,
@@ -122,8 +128,8 @@ NUMBERS = Task(
 ALARMS = Task(
     base=Detector,
     models={"word-detector": (WordDetector, {})},
-    wrappers={},
-    codecs={WordDetector: DETECTOR_CODEC},
+    wrappers={"sound": SoundDetector},
+    codecs={WordDetector: DETECTOR_CODEC, SoundDetector: SOUND_CODEC},
     rows="alarms",
     judge=judge_detector,
     draw=Detector._draw,
