@@ -144,3 +144,11 @@ def test_an_unusual_batch_is_warned_of_in_python_and_live(sliding):
     with pytest.warns(PredictionWarning, match="recent windows are unusual") as caught:
         list(map(stream.push, x.reshape(-1, 10)))
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("model", [WordRidge(8), SlidingClassifier(WordRidge(8), 40)])
+def test_a_dead_series_scores_as_wrong_though_the_priors_name_its_class(model):
+    X, y = planted()
+    model.fit(X, y)
+    with pytest.warns(PredictionWarning):
+        assert model.score(0 * X, model.predict(0 * X)) == 0

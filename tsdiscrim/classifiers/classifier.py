@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.multiclass import unique_labels
 from sktime.classification.base import BaseClassifier
 
 from tsdiscrim.data.frames import align
@@ -57,12 +58,19 @@ class Classifier(Estimator, BaseClassifier):
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of the series, or of their `sample_weight`, that is predicted right."""
-        if not self._is_vectorized:
-            X = self._open(X)
-            y = align(y, X.ids, "y")
-            sample_weight = align(sample_weight, X.ids, "sample_weight")
-        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+        """Return the share of the series, or of their `sample_weight`, that is predicted right.
+
+        A series that is `unanswered` counts as wrong.
+        """
+        if self._is_vectorized:
+            return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+        source = self._open(X)
+        truth = read_labels(y, source)
+        unique_labels(truth.labels, self.classes_)  # refuses text against numbers
+        found = self._assess(source).warn()
+        is_right = self.classes_[found.scores.argmax(axis=1)] == truth.labels[truth.values]
+        weights = align(sample_weight, source.ids, "sample_weight")
+        return float(np.average(is_right & found.is_answered, weights=weights))
 
     def adapt(self, X: Any, y: Any) -> Self:
         """Return a new model that has learnt a few more series too, without the old ones.
