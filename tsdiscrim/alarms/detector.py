@@ -11,7 +11,7 @@ from tsdiscrim.alarms.stream import AlarmStream, AlarmTracker
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.recording import Recording
-from tsdiscrim.data.recordings import collect_one
+from tsdiscrim.data.recordings import Recordings, collect_one
 from tsdiscrim.data.source import Source
 from tsdiscrim.estimators.base import Estimator
 from tsdiscrim.support.threads import Workers
@@ -27,7 +27,7 @@ class Detector(Estimator, BaseDetector):
     _tags: ClassVar[dict[str, Any]] = {
         "object_type": "detector",
         "task": "anomaly_detection",
-        "learning_type": "semi_supervised",
+        "learning_type": "unsupervised",
         "X_inner_mtype": "pd.DataFrame",
     }
 
@@ -40,13 +40,16 @@ class Detector(Estimator, BaseDetector):
             A recording is a (time,) or (channel, time) array, or a DataFrame with time down its
             rows. It may have gaps and missing values.
         y : sequence, optional
-            Labels as `SlidingClassifier` takes them. Only normal steps are then learnt.
+            Labels as `SlidingClassifier` takes them, or for one recording sktime's frame of the
+            faults' `ilocs`. Only normal steps are then learnt.
         groups : optional
             Not used.
         """
         return super().fit(X, y, groups)
 
     def _prepare(self, X: Any) -> Any:
+        if isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 0:
+            X = np.asarray(X)
         is_frame = isinstance(X, pd.DataFrame | pd.Series) and X.index.nlevels == 1
         if not (is_frame or isinstance(X, Recording) or (isinstance(X, np.ndarray) and X.ndim < 3)):
             return X
@@ -114,39 +117,69 @@ class Detector(Estimator, BaseDetector):
     _timeline, _live, _prefers_timeline = alarms, stream, True
 
     def predict(self, X: Any) -> pd.DataFrame:
-        """Return the steps in alarm as sktime does: their positions, in a column `ilocs`."""
-        return pd.DataFrame({"ilocs": np.flatnonzero(self.transform(X)["labels"])})
+        """Return the rows of X that are in alarm, as sktime does: their positions, as `ilocs`."""
+        return pd.DataFrame({"ilocs": np.flatnonzero(self._by_row(X)["labels"])})
 
     def predict_scores(self, X: Any) -> pd.DataFrame:
-        """Return the scores of the steps that `predict` lists."""
-        tracker, alarms = self._watch(self._open_one(X))
-        scores = tracker.take_scores()
-        return pd.DataFrame({"scores": scores[_mark_steps(alarms, len(scores))]})
+        """Return the scores of the rows that `predict` lists."""
+        rows = self._by_row(X)
+        return rows.loc[rows["labels"].to_numpy() == 1, ["scores"]].reset_index(drop=True)
 
     def predict_points(self, X: Any) -> pd.DataFrame:
         """Return what `predict` does."""
         return self.predict(X)
 
     def predict_segments(self, X: Any) -> pd.DataFrame:
-        """Return the alarms as sktime does: intervals of positions, in a column `ilocs`."""
-        alarms = self.alarms(X)
+        """Return the runs of rows that are in alarm, as sktime does: intervals of positions."""
+        edges = np.flatnonzero(np.diff(self._by_row(X)["labels"], prepend=0, append=0))
         return pd.DataFrame(
-            {"ilocs": pd.IntervalIndex.from_arrays(alarms["start"], alarms["stop"], "left")}
+            {"ilocs": pd.IntervalIndex.from_arrays(edges[::2], edges[1::2], "left")}
         )
 
     def transform(self, X: Any) -> pd.DataFrame:
-        """Return a column `labels`, with 1 for each step in an alarm and 0 for the others."""
-        tracker, alarms = self._watch(self._open_one(X))
-        scores = tracker.take_scores()
-        labels = _mark_steps(alarms, len(scores)).astype(np.int64)
-        return pd.DataFrame({"labels": labels}, self._index_of(X))
+        """Return a column `labels` with the index of X: 1 for each row in an alarm, or else 0."""
+        return self._by_row(X)[["labels"]]
 
     def transform_scores(self, X: Any) -> pd.DataFrame:
-        """Return `score_steps` in a column `scores`."""
-        return pd.DataFrame({"scores": self.score_steps(X)}, self._index_of(X))
+        """Return a column `scores` with the index of X."""
+        return self._by_row(X)[["scores"]]
 
-    def _index_of(self, X: Any) -> pd.Index | None:
-        return X.index.sort_values() if isinstance(X, pd.DataFrame | pd.Series) else None
+    def fit_predict(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """Fit to one recording, and return what `predict` does for it."""
+        return pd.DataFrame({"ilocs": np.flatnonzero(self.fit_transform(X, y)["labels"])})
+
+    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """Fit to one recording, and return what `transform` does for it."""
+        x = _the_only_recording(X)
+        return self.fit([x] if isinstance(x, list) else x, y).transform(x)
+
+    def update(self, X: Any, y: Any = None) -> NoReturn:
+        """Refuse, since a detector cannot learn more once it is fitted."""
+        raise NotImplementedError(f"{type(self).__name__} has no update; fit it again on all data.")
+
+    def update_predict(self, X: Any, y: Any = None) -> pd.DataFrame:
+        """Call `update`, and then `predict`."""
+        return self.update(X, y).predict(X)
+
+    def _open_one(self, x: Any) -> Source:
+        x = _the_only_recording(x)
+        is_panel = isinstance(x, pd.DataFrame | pd.Series) and x.index.nlevels > 1
+        return self._open(pd.DataFrame(x)) if is_panel else super()._open_one(x)
+
+    def _by_row(self, X: Any) -> pd.DataFrame:
+        """Return `labels` and `scores` for the rows as they stand in X, whatever their times."""
+        x = _the_only_recording(X)
+        source = self._open_one(x)
+        tracker, alarms = self._watch(source)
+        scores = tracker.take_scores()
+        labels = np.zeros(len(scores), np.int64)
+        for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
+            labels[start:stop] = 1
+        is_frame = isinstance(x, pd.DataFrame | pd.Series)
+        is_rearranged = is_frame or np.shape(x)[-1] != len(scores)  # sorted, or resampled
+        steps = source.clock(0).steps_of_rows() if is_rearranged else slice(None)
+        columns = {"labels": labels[steps], "scores": scores[steps]}
+        return pd.DataFrame(columns, x.index if is_frame else None, copy=False)
 
     def _watch(self, source: Source) -> tuple[AlarmTracker, pd.DataFrame]:
         """Return the tracker, from which the scores can be taken, and the alarms."""
@@ -163,9 +196,23 @@ class Detector(Estimator, BaseDetector):
         return tracker, clock.with_times(alarms)
 
 
-def _mark_steps(alarms: pd.DataFrame, n_steps: int) -> np.ndarray:
-    """Return for each step whether it lies in an alarm."""
-    is_in_alarm = np.zeros(n_steps, bool)
-    for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
-        is_in_alarm[start:stop] = True
-    return is_in_alarm
+def _the_only_recording(X: Any) -> Any:
+    """Take a recording out of a list or a panel of one, and refuse several."""
+    if isinstance(X, pd.DataFrame | pd.Series) and X.index.nlevels > 1:
+        n_recordings = X.index.droplevel(-1).nunique()
+    elif isinstance(X, Recordings) or getattr(X, "ndim", 0) == 3 or _lists_recordings(X):
+        n_recordings = len(X)
+        X = X[0] if n_recordings == 1 else X
+    else:
+        n_recordings = 1
+    if n_recordings != 1:
+        raise ValueError(
+            f"X holds {n_recordings} recordings, but this method takes one; call it for each. The "
+            "channels of one recording go in a (channel, time) array, or in a frame's columns."
+        )
+    return X
+
+
+def _lists_recordings(X: Any) -> bool:
+    """Return whether X is a list of arrays or frames, rather than of numbers or lists of them."""
+    return isinstance(X, list | tuple) and len(X) > 0 and len(getattr(X[0], "shape", ())) > 0

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.source import Source
@@ -18,6 +19,8 @@ def read_faults(y: Any, source: Source, background: Any) -> Targets:
     if y is None:
         codes = [np.broadcast_to(np.int8(0), length) for length in source.lengths]
     else:
+        if isinstance(y, pd.DataFrame) and "ilocs" in y:
+            y, background = [_mark_positions(y["ilocs"], source)], None
         steps = StepLabels.of(y, source)
         is_fault = np.array([*_find_faults(steps, background), False], np.int8)
         # The labels may end where the values do, before a tail of missing steps.
@@ -36,6 +39,22 @@ def cut_normal_running(source: Source, faults: Targets) -> list[np.ndarray]:
         spans = pairwise(edges.tolist())
         segments += [recording[:, start:stop] for start, stop in spans if not is_fault[start]]
     return segments
+
+
+def _mark_positions(ilocs: pd.Series, source: Source) -> np.ndarray:
+    """Return for each row of one recording whether it is among some positions, or intervals."""
+    if source.n_series > 1:
+        raise ValueError("ilocs mark the faults of one recording; for several, label each step.")
+    n_rows = source.clock(0).n_given or int(source.lengths[0])
+    is_fault = np.zeros(n_rows, bool)
+    for place in ilocs:
+        start = last = place
+        if isinstance(place, pd.Interval):
+            start, last = place.left + place.open_left, place.right - place.open_right
+        if not (pd.api.types.is_number(start) and start % 1 == 0 and 0 <= start <= last < n_rows):
+            raise ValueError(f"ilocs holds {place}, which is no position among {n_rows} rows.")
+        is_fault[int(start) : int(last) + 1] = True
+    return is_fault
 
 
 def _find_faults(steps: StepLabels, background: Any) -> list[bool]:

@@ -53,6 +53,15 @@ class Clock:
         is_sorted = (np.diff(order) > 0).all()
         return self if is_sorted else replace(self, order=order, n_given=len(order))
 
+    def steps_of_rows(self) -> np.ndarray | slice:
+        """Return for each row that was given the time step that it has become, or the next one."""
+        if self.order is None:
+            return slice(None)
+        by_row = np.argsort(self.order, kind="stable")
+        return by_row.take(
+            np.searchsorted(self.order[by_row], np.arange(self.n_given)), mode="clip"
+        )
+
     def at_rate(self, hertz: float, owner: str) -> "Clock":
         """Take a stated rate, unless the clock itself says another."""
         stated = Rate(1 / hertz)
