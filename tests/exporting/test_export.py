@@ -14,7 +14,7 @@ from tsdiscrim import (
     load_model,
     save_model,
 )
-from tsdiscrim.exporting.host import run_on_host
+from tsdiscrim.exporting.host import find_compiler, run_on_host
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +117,19 @@ def test_the_check_says_which_series_are_too_long(run, monkeypatch):
     assert "--length 64" in run("export m.npz --out c --length 50 --check d.csv", 1).err
     monkeypatch.setenv("CC", "no-such-compiler")
     assert "name it in CC" in run("export m.npz --out c --check d.csv", 1).err
+
+
+@pytest.mark.parametrize(
+    ("name", "spelt", "flags"),
+    [
+        (r"C:\mingw64\gcc.exe", "{} -O1", ["-O1"]),
+        ("my gcc", "{}", []),
+        ("my gcc", '"{}" -g', ["-g"]),
+    ],
+)
+def test_a_compiler_is_found_by_a_path_with_backslashes_or_spaces(
+    name, spelt, flags, tmp_path, monkeypatch
+):
+    (path := tmp_path / name).touch(0o755)
+    monkeypatch.setenv("CC", spelt.format(path))
+    assert find_compiler() == [str(path), *flags]

@@ -17,7 +17,10 @@ _FAILURES = {2: "failed its self-test", 3: "refused a series, perhaps beyond a f
 
 def find_compiler() -> list[str]:
     """Return the command in the variable CC, or else the system's C compiler."""
-    command = shlex.split(os.environ.get("CC") or "cc")
+    named = os.environ.get("CC", "").strip() or "cc"
+    words = shlex.shlex(named, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", ""  # Windows has backslashes
+    command = [named] if shutil.which(named) else list(words)
     if not shutil.which(command[0]):
         raise ValueError(
             f"The C compiler {command[0]!r} was not found. Install one, or name it in CC."
