@@ -14,25 +14,57 @@ class Kind(NamedTuple):
 
     name: str
     start: bytes
+    suffixes: str
+    """Those of `_KNOWN_SUFFIXES` that are true of it."""
 
 
-MODEL = Kind("model file", rb"(?s)PK\x03\x04.{26}header\.npy")
-MISTAKES = Kind("list of mistakes", rb"dataset,model,id,")
+_PICTURE_SUFFIXES = ".png .jpg .jpeg .svg .pdf .eps .ps .tif .tiff .webp"
+_KNOWN_SUFFIXES = (
+    f"{_PICTURE_SUFFIXES} .csv .tsv .npz .npy .zip .gz .html .htm .xml .md .json .jsonl .yaml "
+    ".xlsx .xls .ods .docx .parquet .feather .mat .h5 .onnx .tflite .wav .gif .bmp"
+)
+
+MODEL = Kind("model file", rb"(?s)PK\x03\x04.{26}header\.npy", ".npz .zip")
+MISTAKES = Kind("list of mistakes", rb"dataset,model,id,", ".csv")
 PREDICTIONS = Kind(
     "table of predictions",
     rb"(id,)?(prediction\b|start,(stop,)?(label,probability|prediction|score,channel))",
+    ".csv",
 )
-PICTURE = Kind("picture", rb"\x89PNG|%PDF|%!PS|\xff\xd8\xff|II\*|RIFF....WEBP|(?s:<\?xml.*<svg)")
+PICTURE = Kind(
+    "picture",
+    rb"\x89PNG|%PDF|%!PS|\xff\xd8\xff|II\*|RIFF....WEBP|(?s:<\?xml.*<svg)",
+    _PICTURE_SUFFIXES,
+)
+RESULTS = Kind("table of results", b"", ".csv")
 
 
 def check_kind(path: Path | None, kind: Kind) -> None:
-    """Refuse to replace a file of another kind, such as someone's recording."""
-    if path is None or not path.is_file() or is_stream(path):
+    """Refuse to replace a file of another kind, or to write under the name of another format."""
+    if path is None or is_stream(path):
         return
-    with path.open("rb") as file:
-        start = file.read(1000).removeprefix(b"\xef\xbb\xbf")
-    if start and not re.match(kind.start, start):
+    if path.is_file() and path.stat().st_size and not is_of_kind(path, kind):
         raise ValueError(f"{path} exists and is no {kind.name}; move it, or name another file.")
+    check_suffix(path, kind)
+
+
+def check_suffix(path: Path | None, kind: Kind) -> None:
+    """Refuse a name that promises another format than the one that would be written."""
+    if path is None:
+        return
+    suffix, suffixes = path.suffix.lower(), kind.suffixes.split()
+    if suffix in _KNOWN_SUFFIXES.split() and suffix not in suffixes:
+        raise ValueError(
+            f"A {kind.name} cannot be written as {suffix}; name it {path.with_suffix(suffixes[0])}."
+        )
+
+
+def is_of_kind(path: Path, kind: Kind) -> bool:
+    """Return whether a path is a file that begins as those of some kind do."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.match(kind.start, file.read(1000).removeprefix(b"\xef\xbb\xbf")))
 
 
 def check_outputs(

@@ -9,8 +9,9 @@ import pandas as pd
 
 from tsdiscrim.cli.inputs import check_row, read_for
 from tsdiscrim.cli.live import follow
+from tsdiscrim.cli.live_log import sparing_logs
 from tsdiscrim.cli.options import given_options, refuse, takes
-from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs
+from tsdiscrim.cli.outputs import PICTURE, PREDICTIONS, check_kind, check_outputs, check_suffix
 from tsdiscrim.cli.printing import note, write_csv, write_picture, write_tables
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.storing.model_file import load_model
@@ -26,7 +27,10 @@ def run(args: Namespace) -> int:
     is_live = str(args.data) == "-"
     inputs = [args.model, "/dev/stdin" if is_live else args.data, args.label_file]
     check_outputs([args.out, args.plot], inputs, args.pattern)
-    check_kind(args.out, PREDICTIONS)
+    if is_live:  # a log is never replaced, and has its header checked when it is opened
+        check_suffix(args.out, PREDICTIONS)
+    else:
+        check_kind(args.out, PREDICTIONS)
     check_kind(args.plot, PICTURE)
     check_probability("--min-probability", args.min_probability)
     model: Model = load_model(args.model)
@@ -45,11 +49,13 @@ def run(args: Namespace) -> int:
             raise ValueError("Standard input is read live, which always gives a --timeline.")
         follow(args, follower, follower._live(**_options_for(follower._live, args, model)))
     elif follower is not None and _wants_timeline(args, follower):
-        _write_timelines(args, follower)
+        with sparing_logs(args.out):
+            _write_timelines(args, follower)
     else:
         if args.plot is not None:
             raise ValueError("--plot and --row need --timeline.")
-        _write_predictions(args, model)
+        with sparing_logs(args.out):
+            _write_predictions(args, model)
     return 0
 
 
