@@ -63,3 +63,19 @@ def test_a_log_that_is_torn_anywhere_stays_a_table(live, torn_after):
     pd.testing.assert_frame_equal(
         found[-len(whole) :].reset_index(drop=True), whole, check_dtype=False
     )
+
+
+@pytest.mark.filterwarnings("ignore:Line .* taken as missing")
+@pytest.mark.parametrize(
+    ("word", "first_row"),
+    [("ERR", 0), ("nan", 0), ("ovf", 300), ("inf", 0), ("1e300", 300), ("Fault 12", 300)],
+)
+@pytest.mark.parametrize("header", [True, False])
+def test_a_word_in_one_channel_is_a_missing_value_and_hides_no_other(live, word, first_row, header):
+    frame = faulty().astype({"flow": object})
+    frame.loc[first_row:, "flow"] = word
+    output = live(frame=frame, header=header)
+    assert "skipped" not in output.err
+    alarms = pd.read_csv(io.StringIO(output.out)).dropna(subset="stop")
+    assert (alarms.start.min(), alarms.stop.max()) == (pytest.approx(first_row, abs=50), len(frame))
+    assert alarms.score.max() > 5  # that of the heat, since a missing sensor scores less

@@ -1,5 +1,6 @@
 """A table that is still being written, as from a serial port. Its first lines tell its layout."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +12,6 @@ import numpy as np
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.live_clock import SlipFilter
 from tsdiscrim.data.names import Names, as_names, channel_order
-from tsdiscrim.data.panel import is_too_large
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.stamps import Stamps, parse_stamps
@@ -21,7 +21,8 @@ from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import RECORDING, FileOptions
 from tsdiscrim.reading.roles import decide_layout
-from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
+from tsdiscrim.reading.spellings import MISSING, BadSample, missing_numbers, parse_samples
+from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -29,6 +30,9 @@ Line = tuple[int, str]
 
 _HEAD_ROWS = 20  # from which the layout is decided
 _PATIENCE, _MOST_HEAD_LINES = 100, 10_000
+_FAULT_WORDS = ("err", "error", "ovf", "inf", "-inf", "+inf")  # as boards print them
+_NO_VALUE = {*MISSING, *_FAULT_WORDS} - {""}
+_RUN_TOGETHER = re.compile(r"-?[\d.]*\d(\.\d*\.|-)[\d.-]+")  # the end of a torn row, and of another
 
 
 class LiveRows:
@@ -38,6 +42,8 @@ class LiveRows:
         self, blocks: Iterator[list[str]], options: FileOptions, expected: Expected
     ) -> None:
         self._options = replace(expected.layout.completing(options), layout=RECORDING, skip_rows=0)
+        self._options = replace(self._options, missing=(*self._options.missing, *_FAULT_WORDS))
+        self._has_had_words = False
         self._expected = replace(expected, recording=True)
         self._blocks = _numbered(blocks, expected.layout.completing(options).skip_rows or 0)
         self._slips: SlipFilter[tuple[int, np.ndarray, str]] = SlipFilter()
@@ -101,9 +107,9 @@ class LiveRows:
         return self._dialect.split(self._dialect.tidy(line))
 
     def _is_header(self, line: str) -> bool:
-        """Tell a row of names or units from a boot message."""
+        """Return whether a line is a row of names or units, rather than a boot message."""
         cells = self._split(line)
-        words = [cell for cell in cells if cell and not is_number(cell) and ":" not in cell]
+        words = [cell for cell in cells if cell and not _is_value(cell) and ":" not in cell]
         if not self._width - 1 <= len(words) <= len(cells) <= self._width:
             return False
         is_named = bool(set(map(fold, self._expected.names)) & set(map(fold, words)))
@@ -116,18 +122,29 @@ class LiveRows:
         if self._expected.names and set(map(fold, self._expected.names)) <= set(map(fold, cells)):
             self._decide([line])
             return None
+        if len(cells) != self._width:
+            self._skip(number)
+            return None
+        texts = [cells[column].replace(self._table.decimal, ".") for column in self._columns]
         try:
-            if len(cells) == self._width:
-                texts = [
-                    cells[column].replace(self._table.decimal, ".") for column in self._columns
-                ]
-                samples = parse_samples(texts, self._options.missing)
-                if not is_too_large(samples):
-                    return number, samples, "" if self._time is None else cells[self._time]
+            samples = parse_samples(texts, self._options.missing)
         except BadSample:
-            pass
-        self._skip(number)
-        return None
+            is_text = self._time is None and not any(map(_is_value, texts))
+            if is_text or any(map(_RUN_TOGETHER.fullmatch, texts)):
+                self._skip(number)
+                return None
+            samples = np.array([self._parse_cell(number, text) for text in texts])
+        return number, samples, "" if self._time is None else cells[self._time]
+
+    def _parse_cell(self, line: int, text: str) -> float:
+        """Read a cell of a row that is whole. What a sensor prints in place of a value is none."""
+        try:
+            return parse_samples([text], self._options.missing)[0]
+        except BadSample:
+            if not self._has_had_words:
+                self._has_had_words = True
+                warn(f"Line {line} has {text[:40]!r}, which is taken as missing.", ReadingWarning)
+            return np.nan
 
     def _skip(self, line: int) -> None:
         self.n_skipped += 1
@@ -147,10 +164,16 @@ class LiveRows:
         _, samples, stamps = zip(*rows, strict=True)
         values, rate = np.column_stack(samples), self._options.rate
         values[np.isin(values, missing_numbers(self._options.missing))] = np.nan
+        values[np.abs(values) > MAX_MAGNITUDE] = np.nan
         clock = Clock(Rate(1 / rate) if rate else None)
         if self._time is not None:
             clock = Clock(stamps=self._parse_times(list(stamps))).as_spelt()
         return Recording._of(values, Names(tuple(self._expected.names) or None), clock)
+
+
+def _is_value(cell: str) -> bool:
+    """Return whether a cell is a number, or a known word for the lack of one."""
+    return is_number(cell) or cell.lower() in _NO_VALUE
 
 
 def _numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]]:
@@ -194,7 +217,7 @@ def _find_rows(lines: list[str], n_channels: int) -> tuple[Dialect, list[str], i
     """Return some lines' dialect, those of the commonest shape, and the numbers in one of them."""
     dialect = Dialect.of(lines[-_HEAD_ROWS:])
     cells = [dialect.split(dialect.tidy(line)) for line in lines]
-    shapes = [(len(row), sum(map(is_number, row))) for row in cells]
+    shapes = [(len(row), sum(map(_is_value, row))) for row in cells]
     counts = Counter(shape for shape in shapes if shape[1])
     usual = max(
         counts,
@@ -203,6 +226,6 @@ def _find_rows(lines: list[str], n_channels: int) -> tuple[Dialect, list[str], i
     )
     return (
         dialect,
-        [line for line, own in zip(lines, shapes, strict=True) if own == usual],
+        [line for line, shape in zip(lines, shapes, strict=True) if shape == usual],
         usual[1],
     )
