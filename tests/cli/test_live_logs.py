@@ -79,3 +79,30 @@ def test_a_word_in_one_channel_is_a_missing_value_and_hides_no_other(live, word,
     alarms = pd.read_csv(io.StringIO(output.out)).dropna(subset="stop")
     assert (alarms.start.min(), alarms.stop.max()) == (pytest.approx(first_row, abs=50), len(frame))
     assert alarms.score.max() > 5  # that of the heat, since a missing sensor scores less
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("predict m.npz - --resample 2", "--resample needs a whole recording"),
+        ("predict m.npz - --id-column unit", "--id-column needs a file"),
+        ("predict m.npz - --layout wide", "one recording"),
+        ("predict m.npz - --now", "--now does not apply"),
+        ("predict m.npz - --lag 0", "--lag does not apply"),
+        ("predict m.npz new.csv --no-smooth", "--no-smooth does not apply"),
+        ("predict m.npz new.csv --no-timeline", "no answer for a whole series"),
+        ("predict m.npz new.csv --row 0", "needs --plot"),
+        ("predict m.npz new.csv --out boss.html", "name it boss.csv"),
+        ("predict m.npz - --out boss.xlsx", "name it boss.csv"),
+        ("predict m.npz new.csv --plot boss.html", "name it boss.png"),
+        ("predict m.npz m.npz", "is a model file"),
+        ("fit normal.csv --model word-detector --out m.onnx", "name it m.npz"),
+        ("fit normal.csv --model word-detector --window 9 --out n.npz", "not go with --window"),
+        ("evaluate GunPoint --out boss.html", "name it boss.csv"),
+        ("evaluate GunPoint --resample 2", "--resample says how to read --train"),
+        ("evaluate --train new.csv --model word-regressor --background 1", "has none"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(live, run, command, message):
+    assert message in run(command, 1).err
+    assert not list(Path().glob("boss.*"))

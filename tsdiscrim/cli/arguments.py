@@ -3,7 +3,7 @@
 import argparse
 import ast
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -28,17 +28,18 @@ class _Parser(argparse.ArgumentParser):
 def make_parser() -> argparse.ArgumentParser:
     """Describe the whole command line."""
     parser = _Parser(
-        prog="tsdiscrim", description="Classify time series by the words they contain."
+        prog="tsdiscrim",
+        description="Find classes, events, alarms or numbers in time series, by the words they contain.",
     )
     parser.add_argument("--version", action="version", version=f"tsdiscrim {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_arguments in (
-        ("inspect", "show how a file or a folder is read, and why", _inspect),
+        ("inspect", "show how a file or a folder is read, or describe a model file", _inspect),
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
-        ("fit", "learn from labelled series and save the model", _fit),
+        ("fit", "learn classes, numbers or normal running, and save the model", _fit),
         ("predict", "give labels, alarms or numbers by a saved model", _predict),
         ("adapt", "teach a saved model a new person or class from a few series", _adapt),
-        ("explain", "show which part of one series decided its label", _explain),
+        ("explain", "show which part of one series decided its label or number", _explain),
         ("export", "write a saved model as C for a microcontroller", _export),
     ):
         command = commands.add_parser(
@@ -58,6 +59,12 @@ def file_options(args: argparse.Namespace) -> FileOptions:
     return FileOptions(**given)
 
 
+def given_file_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Return those options for reading a file that the user gave."""
+    options, usual = asdict(file_options(args)), asdict(FileOptions())
+    return {name: value for name, value in options.items() if value != usual[name]}
+
+
 def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
     """Return the window and the step, if the model is to slide."""
     if args.window is None and args.step is not None:
@@ -67,7 +74,7 @@ def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
 
 def _inspect(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("data", type=Path, help=_SERIES_FILE)
+    add("data", type=Path, help=f"{_SERIES_FILE}; or a model file")
     add("--window", type=_at_least(1), metavar="N", help="read it as `fit --window` would")
     add("--plot", type=Path, metavar="PNG", help="draw a few series (needs the plot extra)")
 
@@ -99,7 +106,11 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
 
 
 def _fit(command: argparse.ArgumentParser) -> None:
-    command.add_argument("data", type=Path, help=f"labelled {_SERIES_FILE}")
+    command.add_argument(
+        "data",
+        type=Path,
+        help=f"{_SERIES_FILE}, with labels or numbers; for a detector, normal running",
+    )
     command.add_argument("--out", type=Path, required=True, metavar="NPZ", help="the model file")
     _add_model_option(command, f"(default: {DEFAULT_MODEL})", default=DEFAULT_MODEL)
     _add_fit_options(command)
@@ -114,7 +125,8 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add(
         "--timeline",
         action=argparse.BooleanOptionalAction,
-        help="write runs of labels (default: if labels changed within training recordings)",
+        help="answer along each recording (default: for alarms, for numbers with a window, and if "
+        "labels changed within training recordings)",
     )
     add("--now", **_FLAG, help="for -: write each change as it starts")
     add("--lag", type=_at_least(0), metavar="N", help="for -: the steps until a label is final")
@@ -127,7 +139,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     )
     add("--min-probability", type=float, metavar="P", help="leave a less sure run without a label")
     add("--min-duration", type=_at_least(0), metavar="N", help="join runs of fewer time steps")
-    add("--plot", type=Path, metavar="PNG", help="with --timeline: draw it (needs the plot extra)")
+    add(
+        "--plot",
+        type=Path,
+        metavar="PNG",
+        help="draw the timeline or the alarms (needs the plot extra)",
+    )
     add("--row", type=_at_least(0), metavar="N", help="which recording to draw, counted from 0")
     _add_jobs_option(command)
 
@@ -200,7 +217,7 @@ def _add_fit_options(command: argparse.ArgumentParser) -> None:
     )
     command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
     command.add_argument(
-        "--sound", action="store_true", help="learn from mel bands, as speech needs"
+        "--sound", action="store_true", help="learn from mel bands, as speech and vibration need"
     )
     for option, summary in (
         ("--window", "learn from windows of so many points, which slide along each recording"),

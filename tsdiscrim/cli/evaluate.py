@@ -12,8 +12,17 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from tsdiscrim.cli.arguments import given_file_options
 from tsdiscrim.cli.inputs import read_training, specs_of
-from tsdiscrim.cli.outputs import MISTAKES, PICTURE, check_kind, check_outputs
+from tsdiscrim.cli.options import refuse
+from tsdiscrim.cli.outputs import (
+    MISTAKES,
+    PICTURE,
+    RESULTS,
+    check_kind,
+    check_outputs,
+    check_suffix,
+)
 from tsdiscrim.cli.printing import note, write_csv, write_picture
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_splits
@@ -40,9 +49,15 @@ def run(args: Namespace) -> int:
     )
     tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
     check_outputs([args.out, args.mistakes, args.plot, *tables], inputs, args.pattern)
+    if args.out is not None and not args.out.exists():
+        check_suffix(args.out, RESULTS)
     check_kind(args.mistakes, MISTAKES)
     check_kind(args.plot, PICTURE)
     check_size("--resamples", args.resamples, MAX_RESAMPLES)
+    if args.test_label_file is not None and args.test is None:
+        raise ValueError("--test-label-file needs --test.")
+    if args.data_dir is not None and args.train is not None:
+        raise ValueError("--data-dir holds archive datasets, and does not go with --train.")
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     specs = specs_of(args, args.model or COMPARED_MODELS)
     if args.plot is not None and specs[0].task.draw_evaluation is None:
@@ -94,7 +109,11 @@ def _run_alone(args: Namespace, spec: ModelSpec, n_jobs: int) -> int:
         raise ValueError(
             "--out, --mistakes, --export, --scheduler and --resamples are for classifiers."
         )
-    result = spec.task.judge(spec.build(args.seed, n_jobs), _plan(args, spec), spec.name, 0)
+    if args.background and "background" not in spec.parameters:
+        raise ValueError(f"--background names a label, and {spec.name} has none.")
+    splits = _plan(args, spec)
+    model = spec.at_rate(splits.X.rate).build(args.seed, n_jobs)
+    result = spec.task.judge(model, splits, spec.name, 0)
     print(result)
     if args.plot is not None and spec.task.draw_evaluation is not None:
         write_picture(spec.task.draw_evaluation(result), args.plot)
@@ -102,6 +121,10 @@ def _run_alone(args: Namespace, spec: ModelSpec, n_jobs: int) -> int:
 
 
 def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Splits]]:
+    options = given_file_options(args)
+    if args.sound:
+        options.pop("rate", None)
+    refuse(options, "says how to read --train, and does not go with archive datasets")
     names = list_datasets(args.data_dir) if args.all else []
     for name in args.names:
         names += _read_list(Path(name)) if Path(name).is_file() else [name]

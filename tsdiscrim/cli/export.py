@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import softmax
 
 from tsdiscrim.classifiers.classifier import Classifier
+from tsdiscrim.cli.arguments import given_file_options
 from tsdiscrim.cli.inputs import read_for
+from tsdiscrim.cli.options import refuse
 from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.windows import WindowSource, label_windows
@@ -31,6 +33,10 @@ def run(args: Namespace) -> int:
     if args.check is not None:  # refused before any file is written
         compiler = find_compiler()
         reading = read_for(model, args.check, args)
+    else:
+        refuse(
+            given_file_options(args), "says how to read the series of --check, which is not given"
+        )
     export, program = write_c(model, args.out, args.name, args.length, args.max_flash)
     _describe(model, export)
     if args.check is not None:

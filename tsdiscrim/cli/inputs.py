@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tsdiscrim.cli.arguments import file_options, sliding_options
+from tsdiscrim.cli.outputs import MODEL, is_of_kind
 from tsdiscrim.cli.printing import note
 from tsdiscrim.evaluation.specs import ModelSpec, specify
 from tsdiscrim.reading.layout import Expected
@@ -67,11 +68,17 @@ def read_for(
 ) -> Reading:
     """Read series for a model. Its tables then spell times as the file does."""
     options = replace(file_options(args), labelled=True) if needs_labels else file_options(args)
-    reading = _read(path, options, expected_by(model), is_noted)
+    expected = expected_by(model)
+    rate = expected.layout.rate
+    if expected.sound and rate and options.resample not in (None, rate.hertz):
+        raise ValueError(f"Sound is brought to the model's {rate}; leave out --resample.")
+    reading = _read(path, options, expected, is_noted)
     return replace(reading, X=reading.X._map_clocks(lambda clock: clock.as_spelt()))
 
 
 def _read(path: Path, options: FileOptions, expected: Expected, is_noted: bool = True) -> Reading:
+    if is_of_kind(path, MODEL):
+        raise ValueError(f"{path} is a model file, where series are expected.")
     reading = read_file(path, options, expected)
     if is_noted:
         note(f"Read {path}: {reading.describe()}.")

@@ -5,19 +5,32 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tsdiscrim.cli.arguments import file_options
+from tsdiscrim.cli.arguments import file_options, given_file_options
 from tsdiscrim.cli.live_log import open_log
+from tsdiscrim.cli.options import refuse
 from tsdiscrim.cli.printing import note
 from tsdiscrim.cli.signals import InterruptibleLines
 from tsdiscrim.reading.live_rows import LiveRows
+from tsdiscrim.reading.options import RECORDING
 from tsdiscrim.streaming.stream import Stream
 from tsdiscrim.support.question import naming
 from tsdiscrim.tasks.protocols import Follower
 from tsdiscrim.tasks.table import expected_by
 
+_OF_FILES = ("label_file", "pattern", "array", "sheet", "captures", "id_column", "group_column")
+
 
 def follow(args: Namespace, model: Follower, stream: Stream) -> None:
     """Push the rows of standard input into a stream, and log what comes of them."""
+    options = given_file_options(args)
+    if args.resample is not None:
+        raise ValueError(
+            "--resample needs a whole recording, not -. Fit the model at the rate of the stream; "
+            "for sound, state that rate by --rate."
+        )
+    if options.pop("layout", RECORDING) != RECORDING:
+        raise ValueError("Standard input is one recording, with a row for each time step.")
+    refuse({name: options[name] for name in _OF_FILES if name in options}, "needs a file, not -")
     if stream.lag:
         note(f"An answer may wait for {stream.lag} later time steps.")
     with _live_rows(args, model) as rows:
