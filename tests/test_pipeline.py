@@ -333,3 +333,11 @@ def test_evaluate_is_the_command(name, run):
     figure = next(filter(None, (getattr(result, key, None) for key in ("accuracy", "r2", "f1"))))
     assert figure > 0.5
     assert f"{figure:.3f}" in printed or f"{figure:.4f}" in printed
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_inspect_describes_a_model_file(name, model_file, run):
+    printed = run(f"inspect {model_file(name)}").out
+    assert f"a model file, of {type(fitted(name)).__name__}" in printed
+    assert "Channels: 1" in printed
+    assert f"Rate: {RATE} samples a second" in printed

@@ -5,15 +5,15 @@ import warnings
 from argparse import Namespace
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.cli.arguments import file_options
-from tsdiscrim.cli.outputs import PICTURE, check_kind, check_outputs
-from tsdiscrim.cli.printing import print_table, write_picture
+from tsdiscrim.cli.arguments import file_options, given_file_options
+from tsdiscrim.cli.options import given_options, refuse
+from tsdiscrim.cli.outputs import MODEL, PICTURE, check_kind, check_outputs, is_of_kind
+from tsdiscrim.cli.printing import print_lines, print_table, write_picture
 from tsdiscrim.cli.remedies import find_remedies, merge
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import ROW_MEANINGS, Expected, Layout
@@ -22,8 +22,10 @@ from tsdiscrim.reading.patterns import list_files
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.reading.text_file import read_text
+from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.question import Answer, Question, as_flags
 from tsdiscrim.support.text import describe_error, listed, printable
+from tsdiscrim.tasks.protocols import Model
 
 _MOST_ROWS = 40
 
@@ -32,6 +34,11 @@ def run(args: Namespace) -> int:
     """Print how a file or a folder is read and what it holds; or else what would read it."""
     check_outputs([args.plot], [args.data, args.label_file], args.pattern)
     check_kind(args.plot, PICTURE)
+    if is_of_kind(args.data, MODEL):
+        given = given_options(args, ["window", "plot"]) | given_file_options(args)
+        refuse(given, f"is for series, and {args.data} is a model file")
+        _print_model(args.data)
+        return 0
     options = file_options(args)
     expected = Expected(window=args.window)
     try:
@@ -39,7 +46,7 @@ def run(args: Namespace) -> int:
     except ValueError as error:
         _say(f"It cannot be read as it is: {describe_error(error)}")
         _print_first_cells(args.data, options, expected)
-        _print_remedies(args, error, options, expected)
+        _print_remedies(args, error, expected)
         return 0
     _say(f"{args.data}: {reading.describe()}")
     _print_layout(reading.layout)
@@ -58,6 +65,26 @@ def run(args: Namespace) -> int:
 
 def _say(text: str) -> None:
     print("\n" * text.startswith("\n") + printable(text.lstrip("\n")))
+
+
+def _print_model(path: Path) -> None:
+    model: Model = load_model(path)
+    schema = model._fitted_schema()
+    kinds = " around ".join(type(layer).__name__ for layer in model._layers())
+    parameters = [
+        f"{name}={value!r}"
+        for layer in model._layers()
+        for name, value in layer._fitted_arguments().items()
+        if not name.startswith("estimator")
+    ]
+    names = f" ({listed(schema.names.channels)})" if schema.names.channels else ""
+    lines = [
+        f"{path}: a model file, of {kinds}",
+        f"Parameters: {', '.join(parameters)}",
+        f"Channels: {schema.n_channels}{names}",
+        f"Rate: {schema.rate or 'unknown'}",
+    ]
+    print_lines([*lines, *model._describe()])
 
 
 def _print_layout(layout: Layout) -> None:
@@ -109,7 +136,7 @@ def _print_classes(reading: Reading) -> None:
     series, steps = Counter[str](), Counter[str]()
     class_groups = defaultdict(set)
     group_classes = defaultdict(set)
-    for number, codes in enumerate(() if reading.labels is None else labels.codes):
+    for number, codes in enumerate(labels.codes):
         for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
             label = "(no label)" if code < 0 else labels.labels[code]
             series[label] += 1
@@ -117,8 +144,9 @@ def _print_classes(reading: Reading) -> None:
             if groups and code >= 0:
                 class_groups[label].add(groups[number])
                 group_classes[groups[number]].add(label)
-    rows = [(c, series[c], steps[c], len(class_groups[c]) or "-") for c in sorted(series)]
-    _print_some(("class", "series", "time steps", "groups"), rows)
+    if reading.labels is not None:
+        rows = [(c, series[c], steps[c], len(class_groups[c]) or "-") for c in sorted(series)]
+        _print_some(("class", "series", "time steps", "groups"), rows)
     sizes = sorted(Counter(groups or ()).items())
     _print_some(("group", "series", "classes"), [(g, n, len(group_classes[g])) for g, n in sizes])
 
@@ -144,15 +172,9 @@ def _print_first_cells(path: Path, options: FileOptions, expected: Expected) -> 
         print_table(("column", "heading", "first cells"), rows, n_left=3)
 
 
-def _print_remedies(
-    args: Namespace, error: ValueError, options: FileOptions, expected: Expected
-) -> None:
+def _print_remedies(args: Namespace, error: ValueError, expected: Expected) -> None:
     """Print whole commands that do read it, each with what it reads."""
-    given = {
-        name: value
-        for name, value in asdict(options).items()
-        if value != getattr(FileOptions(), name)
-    }
+    given = given_file_options(args)
 
     def read(answer: Answer) -> Reading:
         return read_file(args.data, FileOptions(**merge(given, answer)), expected)
