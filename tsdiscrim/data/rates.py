@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tsdiscrim.support.text import spell_duration
+
 GAP_STEPS = 4.5
 """A step of more than this many usual ones is a gap. A few lost samples, or a weekend, are not."""
 _TOLERANCE = 1.1  # sensors drift, and phones deliver 48 to 52 Hz when asked for 50
@@ -27,7 +29,7 @@ class Rate(NamedTuple):
         return float(f"{1 / self.period:.{digits}g}") if self.in_seconds else None
 
     def differs_from(self, other: "Rate") -> bool:
-        """Tell whether two rates are known to differ."""
+        """Return whether two rates are known to differ."""
         if self.in_seconds != other.in_seconds:
             # The unknown unit may be seconds, milliseconds or smaller; a step of 1 may number rows.
             known, unknown = sorted((self, other), key=lambda rate: not rate.in_seconds)
@@ -39,6 +41,8 @@ class Rate(NamedTuple):
     def __str__(self) -> str:
         if not self.in_seconds:
             return f"a sample every {self.period:.6g} of its clock's units"
+        if self.period >= 1.5:
+            return f"a sample every {spell_duration(self.period)}"
         digits = 4 if self.is_measured and self.period > 1e-3 else 8
         return f"{1 / self.period:.{digits}g} samples a second"
 
@@ -51,7 +55,7 @@ class Timing(NamedTuple):
     rate: Rate | None
     """None if the times are too few, or irregular."""
     other_rate: Rate | None = None
-    """That of another stretch, if the rate changes."""
+    """If the rate changes, the rate of another stretch."""
     n_lost: int = 0
     """Single samples that are missing between the rows."""
 
@@ -74,7 +78,7 @@ def measure(times: np.ndarray, unit: float | None) -> Timing:
 
 
 def find_gaps(steps: np.ndarray, usual: float) -> np.ndarray:
-    """Tell which steps in time are gaps or restarts."""
+    """Return which steps in time are gaps or restarts."""
     return (steps < 0) | (steps > GAP_STEPS * usual)
 
 

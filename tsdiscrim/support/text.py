@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Apostrophes before a formula count too, so that escaping can always be undone.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_UNITS = ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)
 _SPECIAL = re.compile(r'[,;\t"\r\n]')
 
 
@@ -24,6 +25,13 @@ def listed(items: Sequence[object], most: int = 10) -> str:
     """Quote the first few of some names, for a message."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(repr, items[:most])) + rest
+
+
+def spell_duration(seconds: float) -> str:
+    """Return a time in the largest unit that it fills one and a half times, as "5 minutes"."""
+    unit, size = next((pair for pair in _UNITS if seconds >= 1.5 * pair[1]), _UNITS[-1])
+    count = f"{float(f'{seconds / size:.3g}'):g}"
+    return f"{count} {unit}" if count == "1" else f"{count} {unit}s"
 
 
 def printable(text: object) -> str:
