@@ -67,10 +67,10 @@ class Baseline:
     def combine(self, rarities: Sequence[np.ndarray], n_steps: int) -> np.ndarray:
         """Return the root mean square, over the spans, of how far rarity exceeds the usual."""
         squares = np.zeros(n_steps, np.float32)
-        for words, own, (mean, spread) in zip(
+        for words, rarity, (mean, spread) in zip(
             self.spans, rarities, self.usual_rarities.tolist(), strict=True
         ):
-            squares += (((own - mean) / spread).clip(min=0) ** 2).repeat(words.stride)[:n_steps]
+            squares += (((rarity - mean) / spread).clip(min=0) ** 2).repeat(words.stride)[:n_steps]
         return np.sqrt(squares / max(len(self.spans), 1))
 
     def find_cause(
@@ -140,11 +140,11 @@ def fit_baseline(
     for block in cut_blocks(segments, margin, levels, scales):
         sums.add(block)
         pyramid = Pyramid(block.points)
-        for words, own in zip(spans, counts, strict=True):
-            words.count(pyramid, block.own, own[block.fold])
+        for words, by_fold in zip(spans, counts, strict=True):
+            words.count(pyramid, block.inner, by_fold[block.fold])
     spans = [
-        replace(words, counts=own.sum(axis=0)[:, :N_COLUMNS])
-        for words, own in zip(spans, counts, strict=True)
+        replace(words, counts=by_fold.sum(axis=0)[:, :N_COLUMNS])
+        for words, by_fold in zip(spans, counts, strict=True)
     ]
     baseline = Baseline(levels, scales, spans, np.empty((0, 2)), 1.0, sums.finish(margin))
     return _calibrate(baseline, segments, counts) if spans else baseline
@@ -156,13 +156,14 @@ def _calibrate(
     """Score each training step by the counts of the other folds, and set the threshold by that."""
     gain = N_FOLDS / (N_FOLDS - 1)
     tables = [
-        [tabulate_rarities((own.sum(axis=0) - fold) * gain) for fold in own] for own in counts
+        [tabulate_rarities((by_fold.sum(axis=0) - fold) * gain) for fold in by_fold]
+        for by_fold in counts
     ]
 
     def measure(block: Block) -> list[np.ndarray]:
         pairs = zip(baseline.spans, tables, strict=True)
         pyramid = Pyramid(block.points)
-        return [words.measure(pyramid, own[block.fold]) for words, own in pairs]
+        return [words.measure(pyramid, by_fold[block.fold]) for words, by_fold in pairs]
 
     def blocks(first: int, every: int) -> "islice[Block]":
         return islice(
@@ -173,12 +174,12 @@ def _calibrate(
         )
 
     every = 1 + sum(segment.shape[1] for segment in segments) // (_SCALING_BLOCKS * BLOCK_STEPS)
-    kept = [(block.own, block.points.shape[1], measure(block)) for block in blocks(0, every)]
+    kept = [(block.inner, block.points.shape[1], measure(block)) for block in blocks(0, every)]
     usual = []
     for number, words in enumerate(baseline.spans):
         parts = [
-            own[number][steps.start // words.stride : -(-steps.stop // words.stride)]
-            for steps, _, own in kept
+            rarities[number][steps.start // words.stride : -(-steps.stop // words.stride)]
+            for steps, _, rarities in kept
         ]
         values = np.concatenate(parts)
         # The deviation alone would be swayed by quiet stretches, and the extreme by one event.
@@ -186,11 +187,13 @@ def _calibrate(
         usual.append((values.mean(), max(spread, _LEAST_SPREAD * values.mean(), 1e-9)))
     baseline = replace(baseline, usual_rarities=np.array(usual, float))
 
-    highest = max(baseline.combine(own, n_steps)[steps].max() for steps, n_steps, own in kept)
+    highest = max(
+        baseline.combine(rarities, n_steps)[steps].max() for steps, n_steps, rarities in kept
+    )
     for number, block in enumerate(blocks(0, 1) if every > 1 else ()):
         if number % every:
             scores = baseline.combine(measure(block), block.points.shape[1])
-            highest = max(highest, scores[block.own].max())
+            highest = max(highest, scores[block.inner].max())
     return replace(baseline, threshold=_HEADROOM * max(float(highest), 1.0))
 
 

@@ -14,10 +14,10 @@ _LARGEST = 1e15  # deviations; a square of it still fits a 32-bit float
 
 
 class Block(NamedTuple):
-    """Scaled (channel, time) points, of which some are its own and the others its margins."""
+    """Scaled (channel, time) points, with a margin on either side of its inner steps."""
 
     points: np.ndarray
-    own: slice
+    inner: slice
     fold: int = 0
 
 

@@ -39,7 +39,7 @@ class Limits:
         return np.log(excess, where=is_out, out=np.zeros(points.shape)) + is_out
 
     def are_dead(self, points: np.ndarray) -> np.ndarray:
-        """Tell for each (channel, step) whether it lies in too long a flat or missing run."""
+        """Return for each (channel, step) whether it lies in too long a flat or missing run."""
         is_dead = np.zeros(points.shape, bool)
         for channel, values in enumerate(points):
             starts, stops = _find_runs(values)
@@ -59,13 +59,15 @@ class LimitSums:
         self._runs = np.zeros((2, n_channels))
 
     def add(self, block: Block) -> None:
-        """Count a block's own steps."""
+        """Count a block's steps, without its margins."""
         for number, width in enumerate(WIDTHS):
             every = moving_means(block.points, width)
-            means, later = every[:, block.own], every[:, width:][:, block.own]
+            means, later = every[:, block.inner], every[:, width:][:, block.inner]
             changes = later - means[:, : later.shape[1]]
-            n_means, n_changes = (np.count_nonzero(own == own, axis=1) for own in (means, changes))
-            totals = [np.nansum(own, axis=1) for own in (means, means**2, changes**2)]
+            n_means, n_changes = (
+                np.count_nonzero(part == part, axis=1) for part in (means, changes)
+            )
+            totals = [np.nansum(part, axis=1) for part in (means, means**2, changes**2)]
             self._sums[number] += [n_means, n_changes, *totals]
             self._least[number] = np.fmin(
                 self._least[number], np.fmin.reduce(means, axis=1, initial=np.inf)
@@ -95,7 +97,7 @@ class LimitSums:
         freedom = (_INDEPENDENT_SHARE * freedom).clip(1, _MOST_FREEDOM)
         deviations = np.sqrt(variances * (1 + 1 / freedom))
         by_chance = stats.t.isf(np.exp(-_SURPRISE) / 2, freedom).clip(max=_MOST_DEVIATIONS)
-        least, greatest = (np.where(is_known, own, 0) for own in (self._least, self._greatest))
+        least, greatest = (np.where(is_known, bound, 0) for bound in (self._least, self._greatest))
         farthest = np.maximum(greatest - centres, centres - least)
         reaches = np.maximum(by_chance * deviations, _HEADROOM * farthest)
 

@@ -72,8 +72,8 @@ class SpanWords:
 
     def count(self, points: Pyramid, steps: slice, counts: np.ndarray) -> None:
         """Add to (view, `NO_WORD` + 1) counts the words whose middles lie in some steps."""
-        own = steps.start // self.stride, -(-steps.stop // self.stride)
-        _count(self.spell(points), self.records["span"] // 2, *own, counts)
+        ends = steps.start // self.stride, -(-steps.stop // self.stride)
+        _count(self.spell(points), self.records["span"] // 2, *ends, counts)
 
     def measure(self, points: Pyramid, rarities: np.ndarray | None = None) -> np.ndarray:
         """Return for each point the mean rarity of the words around it."""
@@ -122,9 +122,9 @@ def _count(
     words: np.ndarray, middles: np.ndarray, first: int, stop: int, counts: np.ndarray
 ) -> None:
     for view in range(len(words)):
-        own = counts[view]
+        of_view = counts[view]
         for word in words[view, max(first - middles[view], 0) : max(stop - middles[view], 0)]:
-            own[np.uint32(word)] += 1
+            of_view[np.uint32(word)] += 1
 
 
 @bare_kernel
@@ -132,6 +132,6 @@ def _add_rarities(
     words: np.ndarray, middles: np.ndarray, rarities: np.ndarray, totals: np.ndarray
 ) -> None:
     for view in range(len(words)):
-        own, table, out = words[view], rarities[view], totals[middles[view] :]
-        for index in range(np.uint64(min(len(own), len(out)))):
-            out[index] += table[np.uint32(own[index])]
+        spelt, table, out = words[view], rarities[view], totals[middles[view] :]
+        for index in range(np.uint64(min(len(spelt), len(out)))):
+            out[index] += table[np.uint32(spelt[index])]

@@ -1,7 +1,7 @@
 """Alarms from rare words and limits."""
 
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
 from tsdiscrim.support.checks import check_integer
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_VIEWS = 256
 

@@ -93,8 +93,8 @@ def run(args: Namespace) -> int:
         _print_figures([outcome for outcome in outcomes if not outcome.result.error])
         if args.export is not None:
             export_accuracies([*saved.results, *finished], args.export)
-        for outcome in outcomes if args.train else ():
-            if outcome.result.resample == 0 and outcome.evaluation is not None:
+        for outcome in outcomes:
+            if args.train and outcome.result.resample == 0 and outcome.evaluation is not None:
                 print(f"\n{outcome.evaluation.details(background)}")
         if args.mistakes is not None:
             _write_mistakes(outcomes, args.mistakes)

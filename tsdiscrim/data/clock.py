@@ -26,7 +26,7 @@ class Clock:
     breaks: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     """The time steps that follow a gap or a restart."""
     other_rate: Rate | None = None
-    """That of another stretch, if the rate changes."""
+    """If the rate changes, the rate of another stretch."""
     n_lost: int = 0
     order: np.ndarray | None = None
     """If the rows were sorted or resampled, each step's row among the `n_given` that were given."""

@@ -84,7 +84,7 @@ def as_numbers(y: Any, n_series: int) -> np.ndarray:
 
 
 def look_measured(labels: np.ndarray) -> bool:
-    """Tell distinct labels that are so many numbers that they may well be measurements."""
+    """Return whether distinct labels are so many numbers that they may well be measurements."""
     return labels.dtype.kind in "iuf" and len(labels) > _MOST_NUMBERED
 
 
@@ -147,7 +147,7 @@ def encode_groups(groups: Any, n_series: int) -> np.ndarray:
 
 
 def in_one_group(classes: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Tell for each class whether all its series are in one group."""
+    """Return for each class whether all its series are in one group."""
     return pd.Series(groups).groupby(classes).nunique().to_numpy() == 1
 
 

@@ -125,6 +125,6 @@ def check_one_rate(X: Recordings, names: Any = None) -> None:
 
 
 def is_dask(X: Any) -> bool:
-    """Tell a Dask array, without importing Dask."""
+    """Return whether it is a Dask array, without importing Dask."""
     dask_array = sys.modules.get("dask.array")
     return dask_array is not None and isinstance(X, dask_array.Array)

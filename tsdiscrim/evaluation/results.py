@@ -46,7 +46,7 @@ class Result:
         return not self.error and None not in (self.accuracy, self.balanced_accuracy, self.log_loss)
 
     def replaces(self, old: "Result") -> bool:
-        """Tell whether an older result is an unfinished try at the same run."""
+        """Return whether an older result is an unfinished try at the same run."""
         run = attrgetter("dataset", "model", "resample", "parameters", "seed")
         return not old.is_finished and run(old) == run(self)
 

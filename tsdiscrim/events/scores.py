@@ -48,11 +48,11 @@ class Comparison(NamedTuple):
     def count_events(self, n_classes: int) -> np.ndarray:
         """Return for each class its true events, its predicted ones, and the hits."""
         firsts = [run_starts(classes, self.segments) for classes in (self.truth, self.predicted)]
-        true_sizes, predicted_sizes = (np.add.reduceat(self.sizes, own) for own in firsts)
+        true_sizes, predicted_sizes = (np.add.reduceat(self.sizes, starts) for starts in firsts)
         # A true and a predicted event meet in one run of pieces.
         meetings = np.union1d(*firsts)
         shared = np.add.reduceat(self.sizes, meetings)
-        true, predicted = (np.searchsorted(own, meetings, side="right") - 1 for own in firsts)
+        true, predicted = (np.searchsorted(starts, meetings, "right") - 1 for starts in firsts)
         union = true_sizes[true] + predicted_sizes[predicted] - shared
         agrees = self.truth[meetings] == self.predicted[meetings]
 
@@ -91,10 +91,10 @@ def count_right(runs: pd.DataFrame, truth: pd.DataFrame) -> int:
     """Count the steps on which two tables of `start`, `stop` and `label` agree."""
     ends = runs[["start", "stop"]].to_numpy().ravel()
     total = 0.0
-    for label, own in truth.groupby("label"):
+    for label, true in truth.groupby("label"):
         sizes = (runs["stop"] - runs["start"]) * (runs["label"].map(str) == str(label))
         so_far = np.append(0, sizes.cumsum().to_numpy().repeat(2)[:-1])
         total += np.sum(
-            np.interp(own["stop"], ends, so_far) - np.interp(own["start"], ends, so_far)
+            np.interp(true["stop"], ends, so_far) - np.interp(true["start"], ends, so_far)
         )
     return round(total)

@@ -63,7 +63,7 @@ class Stretches:
 
     @property
     def sizes(self) -> np.ndarray:
-        """The time steps in each stretch. That of an empty recording counts as one."""
+        """The time steps in each stretch. The stretch of an empty recording counts as one step."""
         return np.maximum(self.edges[1:] - self.edges[:-1], 1)
 
     def between(self, first: int, stop: int) -> "Stretches":

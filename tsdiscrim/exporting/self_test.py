@@ -30,9 +30,9 @@ def make_self_tests(program: Program) -> list[SelfTest]:
     """
     length = program.interface.scored_length
     tests = []
-    for first_seed, own_length in ((0, length), (11, length), (22, length - length // 4)):
+    for first_seed, test_length in ((0, length), (11, length), (22, length - length // 4)):
         seeds = range(first_seed, first_seed + 2 * _N_CANDIDATES, 2)
-        candidates = [_make_test(program, seed, own_length) for seed in seeds]
+        candidates = [_make_test(program, seed, test_length) for seed in seeds]
         tests.append(min(candidates, key=lambda test: test.tolerance))
     return tests
 

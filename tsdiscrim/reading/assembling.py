@@ -78,7 +78,8 @@ def _assemble_wide(
 
 
 def _refuse_footers(table: Table, samples: np.ndarray, has_ids: bool) -> None:
-    for row in np.flatnonzero(np.isnan(samples[:, 0])) if not has_ids else ():
+    may_be_note = np.isnan(samples[:, 0]) & (not has_ids)
+    for row in np.flatnonzero(may_be_note):
         cells = table.frame.iloc[row]
         if np.isnan(samples[row]).all() and (cells.notna() & (cells != "")).sum() == 1:
             raise ValueError(f"line {table.lines[row]} holds no samples; is it a note or a footer?")
@@ -105,9 +106,10 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
     """Return the series in the order in which their ids appear, or with no ids just one."""
     id_at = layout.position("id")
     time_at = layout.position("time")
-    for row in table.torn_rows[::-1] if id_at is None else ():
-        warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
-        table = table.without([row])
+    if id_at is None:
+        for row in table.torn_rows[::-1]:
+            warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
+            table = table.without([row])
     _refuse_stacked(table, layout)
     samples = table.numbers(layout.samples).T
     events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
@@ -206,8 +208,10 @@ def _with_keys(
 
 def _refuse_stacked(table: Table, layout: Layout) -> None:
     """Name tsfresh's stacked form, in which a column of text says which channel a row is of."""
+    if "time" not in layout.columns:
+        return
     keys = [int(layout.columns[role]) for role in ("id", "time") if role in layout.columns]
-    for column in layout.samples if "time" in layout.columns else ():
+    for column in layout.samples:
         if not holds_text(table.first_cells(column)) or not table.frame.duplicated(keys).any():
             continue
         if not table.frame.duplicated([*keys, column]).any():

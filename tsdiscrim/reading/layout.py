@@ -131,7 +131,7 @@ class Expected:
     n_channels: int | None = None
     window: int | None = None
     layout: Layout = field(default_factory=Layout)
-    """That of the training data."""
+    """The layout by which the training data was read."""
     recording: bool = False
     """Whether the file is a single recording, as each in a folder is."""
     sound: bool = False

@@ -36,7 +36,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def is_stream(path: Path) -> bool:
-    """Tell a device, a pipe, or a file that the shell has opened for us: none may be replaced."""
+    """Return whether a path is a device, a pipe or the shell's file, which are never replaced."""
     if not path.exists():
         return False
     if not path.is_file() or path.parent.resolve() == Path("/dev/fd").resolve():
