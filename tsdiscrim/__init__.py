@@ -1,4 +1,4 @@
-"""Classify time series by the words they contain."""
+"""Find classes, events, alarms or numbers in time series, by the words they contain."""
 
 from typing import TYPE_CHECKING
 
