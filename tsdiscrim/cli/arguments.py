@@ -29,7 +29,7 @@ def make_parser() -> argparse.ArgumentParser:
     """Describe the whole command line."""
     parser = _Parser(
         prog="tsdiscrim",
-        description="Find classes, events, alarms or numbers in time series, by the words they contain.",
+        description="Find classes, events, alarms or numbers in time series, by their words.",
     )
     parser.add_argument("--version", action="version", version=f"tsdiscrim {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
