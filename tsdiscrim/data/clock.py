@@ -31,6 +31,8 @@ class Clock:
     order: np.ndarray | None = None
     """If the rows were sorted or resampled, each step's row among the `n_given` that were given."""
     n_given: int = 0
+    row_index: pd.Index | None = None
+    """The index of a frame whose times were in a column, by which targets may be indexed."""
 
     @classmethod
     def of(cls, stamps: Stamps) -> "Clock":

@@ -1,6 +1,7 @@
 """pandas' ways of holding series, with time in order, and the names and the clock kept."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ class Unpacked(NamedTuple):
 
 def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] = ()) -> Unpacked:
     """Read one series with time down its rows. Columns that are `kept` are channels."""
+    row_index = x.index
     if isinstance(x, pd.DataFrame):
         x = _with_time_as_index(x, kept)
         refuse_keys(x, name, kept)
@@ -40,7 +42,7 @@ def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] 
         place = f"Row {{}} of {name}".format
         stamps = read_stamps(index, place, str(index.name or ""))
         order, stamps = arrange(stamps, np.zeros(len(x), int), place)
-        clock = Clock.of(stamps).with_order(order)
+        clock = replace(Clock.of(stamps).with_order(order), row_index=row_index)
         values = values if clock.order is None else values[order]
     channels = as_names(x.columns) if isinstance(x, pd.DataFrame) else None
     return Unpacked(as_series(values.T, name), channels, clock)

@@ -65,7 +65,7 @@ def as_numbers(y: Any, n_series: int) -> np.ndarray:
     if y is None:
         raise ValueError("y is None, but fitting needs a number for each series.")
     try:
-        numbers = np.asarray(y, np.float64)
+        numbers = np.ma.filled(np.ma.asarray(y, np.float64), np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"y must hold one number for each series ({error}). Numbers for each time step need a "
@@ -107,7 +107,7 @@ def encode_labels(y: Any, n_series: int) -> tuple[np.ndarray, np.ndarray]:
 
     # NumPy spells the numbers and NaN in a list of strings as text, so look at the list itself.
     given = np.array(y, dtype=object).ravel() if isinstance(y, list | tuple) else labels
-    missing = np.flatnonzero(pd.isna(given))
+    missing = np.flatnonzero(pd.isna(given) | np.ravel(np.ma.getmask(y)))
     if missing.size:
         raise ValueError(f"y has a missing label at position {missing[0]}.")
     kind = pd.api.types.infer_dtype(given)

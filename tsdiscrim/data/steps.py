@@ -162,6 +162,8 @@ def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: i
     if isinstance(given, pd.Series) and (by_time := sort_by_time(given)) is not None:
         given = by_time
         order = None if order is None else np.sort(order)
+    else:
+        given = align(given, clock.row_index, "y")
     steps = _as_steps(given)
     steps = steps if order is None else steps[order]
     fits = steps.ndim == 1 and used_length(recording) <= len(steps) <= recording.shape[1]
