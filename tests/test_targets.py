@@ -38,3 +38,27 @@ def test_steps_with_the_frames_index_in_another_order_are_refused(model):
         with pytest.raises(ValueError, match="same index in different orders"):
             model.fit([frame], [steps])
     model.fit([x[::-1]], [y[::-1]])
+
+
+@pytest.mark.parametrize(("cell", "options"), [("-999", "--missing -999"), ("NA", "")])
+def test_a_target_that_means_no_value_is_not_learnt(run, cell, options):
+    lives = [cell if step % 7 == 0 else str(step / 2) for step in range(600)]
+    pd.DataFrame({"time": np.arange(600) / 10, "x": X.ravel(), "life": lives}).to_csv(
+        "log.csv", index=False
+    )
+    run(f"fit log.csv --model word-regressor --window 10 --label-column life {options} --out m.npz")
+    run("predict m.npz log.csv --out p.csv")
+    assert pd.read_csv("p.csv").prediction.min() >= 0
+
+    pd.DataFrame(X).assign(life=lives[1:21]).to_csv("wide.csv", index=False)
+    fit = f"fit wide.csv --model word-regressor --label-column life {options} --out w.npz"
+    assert f"series 7 is '{cell}', which means no value" in run(fit, 1).err
+
+
+def test_a_stated_word_is_no_class(tmp_path):
+    states = np.repeat(["new", "unavailable", "NA", "0"], 150)
+    pd.DataFrame({"time": np.arange(600) / 10, "x": X.ravel(), "label": states}).to_csv(
+        tmp_path / "log.csv", index=False
+    )
+    _, (y,) = read_series(tmp_path / "log.csv", missing=["unavailable", 0])
+    assert y[::150].tolist() == ["new", None, "NA", "0"]

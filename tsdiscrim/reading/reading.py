@@ -11,7 +11,7 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import Rows, stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.layout import Layout
-from tsdiscrim.reading.spellings import as_values
+from tsdiscrim.reading.spellings import MISSING, as_values
 from tsdiscrim.support.checks import MAX_RECORDING, check_size
 from tsdiscrim.support.text import is_number, listed
 
@@ -31,6 +31,8 @@ class Reading:
     """Of a folder's series, within it."""
     has_numbers: bool = False
     """Whether the file itself says that its labels are a regressor's targets."""
+    missing: Sequence[str] = ()
+    """The words and numbers that are stated to mean no value."""
 
     @classmethod
     def of(cls, series: Any, spellings: Sequence[str] | None, origin: str) -> "Reading":
@@ -79,20 +81,41 @@ class Reading:
             return None
         if self.has_numbers:
             return self.numbers()
-        is_varied = not self.first_change or len(self.spellings) > 20
-        values = as_values(self.spellings, classes, may_be_measured=is_varied)
-        return StepLabels.merged(values, self.steps.codes) if self.first_change else values
+        # A channel's 0 or -1 may mean no value, and still be a class.
+        stated = [word for word in self.missing if len(word.lstrip("-")) > 1]
+        known = self._without_labels(stated)
+        is_varied = not known.first_change or len(known.spellings) > 20
+        return known._with_values(as_values(known.spellings, classes, may_be_measured=is_varied))
 
     def numbers(self) -> Any:
         """Return the labels as a regressor's targets, or None."""
         if self.labels is None:
             return None
-        if words := [label for label in self.spellings if not is_number(label)]:
+        known = self._without_labels([*MISSING, *self.missing])
+        if words := [label for label in known.spellings if not is_number(label)]:
             raise ValueError(
                 f"A regressor predicts numbers, but the labels hold {listed(words, 3)}."
             )
-        values = np.array([float(label.replace(",", ".")) for label in self.spellings])
+        values = [float(label.replace(",", ".")) for label in known.spellings]
+        return known._with_values(np.array(values))
+
+    def _with_values(self, values: np.ndarray) -> Any:
         return StepLabels.merged(values, self.steps.codes) if self.first_change else values
+
+    def _without_labels(self, missing: Sequence[str]) -> "Reading":
+        """Leave the steps unlabelled whose label means no value. A whole series needs one."""
+        absent = set(map(_plain, missing))
+        is_absent = np.array([_plain(label) in absent for label in self.spellings], bool)
+        if not is_absent.any():
+            return self
+        if not self.first_change:
+            number = int(is_absent.argmax())
+            raise ValueError(
+                f"The label of series {number + 1} is {self.spellings[number]!r}, which means no "
+                "value. Remove that series, or give it a label."
+            )
+        kept = self.spellings[~is_absent]
+        return replace(self, labels=StepLabels(kept, self.steps.among(kept)))
 
     def describe(self) -> str:
         """Say in one line what was read."""
@@ -113,6 +136,10 @@ class Reading:
         sources = ", ".join(["no labels", *parts] if self.labels is None else parts)
         rate = "" if self.layout.rate is None else f"; {self.layout.rate}"
         return f"{len(X)} series of length {length}, {channels}; {sources}{rate}"
+
+
+def _plain(cell: str) -> float | str:
+    return float(cell.replace(",", ".")) if is_number(cell) else cell.lower()
 
 
 def without_padding(series: Sequence[np.ndarray] | np.ndarray) -> Rows:

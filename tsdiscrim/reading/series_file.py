@@ -203,6 +203,7 @@ def read_file(
 
 def _without_missing(reading: Reading, options: FileOptions) -> Reading:
     """Blank the numbers that are stated to mean no value."""
+    reading = replace(reading, missing=options.missing)
     if not (numbers := missing_numbers(options.missing)):
         return reading
     rows = [np.where(np.isin(series, numbers), np.nan, series) for series in reading.X.values]

@@ -16,7 +16,7 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import NUMBER, fold, is_number
 
 MISSING = frozenset({"", "?", "nan", "-nan", "na", "n/a", "#n/a", "null"})
-"""How a missing sample may be spelt, in lower case. Labels are never missing by spelling."""
+"""How a missing number may be spelt, in lower case. A class may well be called NA."""
 
 _MOST_NUMBERED_CLASSES = 20
 _INNER_SPACE = re.compile(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])")
