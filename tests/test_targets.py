@@ -62,3 +62,19 @@ def test_a_stated_word_is_no_class(tmp_path):
     )
     _, (y,) = read_series(tmp_path / "log.csv", missing=["unavailable", 0])
     assert y[::150].tolist() == ["new", None, "NA", "0"]
+
+
+@pytest.fixture(scope="module")
+def ageing():
+    life, rng = np.arange(200.0)[::-1], np.random.default_rng(0)
+    logs = [np.stack([life, 0 * life]) + rng.normal(size=(2, 200)) for _ in range(6)]
+    return SlidingRegressor(WordRegressor(8, random_state=0), 40, 5).fit(
+        logs[1:], [life] * 5
+    ), logs[0]
+
+
+@pytest.mark.parametrize("channels", [[0], [0, 1]])
+def test_no_stale_number_comes_from_a_sensor_that_has_stopped(ageing, channels):
+    model, x = ageing[0], ageing[1].copy()
+    x[channels, -15:] = np.nan
+    assert model.unanswered([x, ageing[1]]).tolist() == [True, False]

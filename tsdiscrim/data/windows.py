@@ -104,9 +104,18 @@ class WindowSource(ChunkedSource):
             for owner, start, length in zip(*places, strict=True)
         ]
 
-    def missing_tails(self) -> np.ndarray:
-        """Return for each window the number of steps at its end that have no value."""
-        return self.lengths - np.array(list(map(used_length, self.rows(slice(None)))), np.int64)
+    def ending_dead(self, tolerated: int) -> np.ndarray:
+        """Return for each window whether a channel has stopped for over `tolerated` last steps.
+
+        A slow sensor has not stopped until it is later than it has been within the window.
+        """
+        is_dead = np.zeros(self.n_series, bool)
+        for number, row in enumerate(self.rows(slice(None))):
+            has_stopped = np.isnan(row[:, -tolerated - 1 :]).all(axis=1) & (
+                row.shape[1] > tolerated
+            )
+            is_dead[number] = has_stopped.all() or any(map(_is_overdue, row[has_stopped]))
+        return is_dead
 
     def means_by_recording(self, values: np.ndarray) -> np.ndarray:
         """Average an array with a row for each window over the windows of each recording."""
@@ -119,8 +128,8 @@ class Windowing(NamedTuple):
 
     window: int
     step: int
-    covers_dead_tails: bool = False
-    """Whether windows go on over missing steps at the end, if those would fill one."""
+    most_padding: float = np.inf
+    """More missing steps at the end are a dead sensor, over which the windows go on."""
 
     @classmethod
     def checked(cls, window: Any, step: Any) -> "Windowing":
@@ -137,7 +146,7 @@ class Windowing(NamedTuple):
         """Return the edges of a stretch's unbroken segments, without the last one's padding."""
         *starts, end = clock.edges(stretch.start, stretch.stop or recording.shape[1])
         stop = starts[-1] + used_length(recording[:, starts[-1] : end])
-        is_dead = self.covers_dead_tails and end - stop >= self.window
+        is_dead = end - stop > self.most_padding
         return [*starts, end if is_dead else stop]
 
     def cut(self, source: Source, workers: Workers) -> WindowSource:
@@ -152,6 +161,11 @@ class Windowing(NamedTuple):
         stop = check_integer("stop", stop, 1, length)
         start = check_integer("start", clock.find_step(start, "start"), 0, max(stop - 1, 0))
         return WindowSource.over(source, self, workers, slice(start, stop))
+
+
+def _is_overdue(values: np.ndarray) -> bool:
+    present = np.flatnonzero(~np.isnan(values))
+    return len(present) > 1 and len(values) - present[-1] > np.diff(present).max()
 
 
 def window_starts(length: int, window: int, step: int) -> np.ndarray:

@@ -27,8 +27,7 @@ class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
     `y` has for each recording one number, or one for each time step, where NaN or None is none.
     A window's target is that of its last step. `predict` gives each recording the number of its
     last window, and `timeline` those of all. The windows are those of `SlidingClassifier`.
-    One whose last quarter is missing gets no answer, and nor does a recording that ends with a
-    whole window of missing steps.
+    One in whose last quarter a channel has stopped gets no answer.
 
     Parameters
     ----------
@@ -60,12 +59,17 @@ class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
 
     @property
     def _windowing(self) -> Windowing:
-        return super()._windowing._replace(covers_dead_tails=True)
+        return super()._windowing._replace(most_padding=self._longest_tail)
+
+    @property
+    def _longest_tail(self) -> int:
+        """The most missing steps at a window's end with which its number is still up to date."""
+        return max(self.window // 4, 1)
 
     def _assess_windows(self, windows: WindowSource) -> Assessment:
-        """Give no number for a window's last step if its last quarter has no values."""
+        """Give no number for a window's last step if a channel's last quarter has no values."""
         found = super()._assess_windows(windows)
-        is_dead = windows.missing_tails() > max(self.window // 4, 1)
+        is_dead = windows.ending_dead(self._longest_tail)
         if not is_dead.any():
             return found
         complaint = (
@@ -108,7 +112,7 @@ class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
 
     def stream(self) -> NumberStream:
         """Start predicting while a recording arrives."""
-        buffer, assess = self._start_live(patience=self.window - 1)
+        buffer, assess = self._start_live(patience=self._longest_tail)
         tracker = NumberTracker(partial(self._tabulate_windows, assess), buffer)
         return NumberStream(self._input_check(), tracker)
 
