@@ -78,3 +78,8 @@ def test_no_stale_number_comes_from_a_sensor_that_has_stopped(ageing, channels):
     model, x = ageing[0], ageing[1].copy()
     x[channels, -15:] = np.nan
     assert model.unanswered([x, ageing[1]]).tolist() == [True, False]
+
+
+def test_one_number_for_each_recording_scores_predict(ageing):
+    model, x = ageing
+    assert model.score([x[:, :50], x[:, :100], x[:, :150]], [150, 100, 50]) > 0.99

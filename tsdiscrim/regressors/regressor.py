@@ -26,6 +26,12 @@ class Checked(NamedTuple):
     truth: np.ndarray
     owners: np.ndarray
 
+    def r2(self, series_weights: Any, multioutput: Any) -> float:
+        """Return the coefficient of determination."""
+        weights = None if series_weights is None else np.asarray(series_weights)[self.owners]
+        predicted = self.assessment.warn().scores[:, 0]
+        return r2_score(self.truth, predicted, sample_weight=weights, multioutput=multioutput)
+
 
 class Regressor(Estimator, BaseRegressor):
     """An estimator with a number for each series."""
@@ -81,20 +87,14 @@ class Regressor(Estimator, BaseRegressor):
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"
     ) -> float:
-        """Return R², which is 0 for always predicting the mean of y, and 1 at best.
-
-        A sliding model is judged on all windows, each with the `sample_weight` of its recording.
-        """
+        """Return R², which is 0 for always predicting the mean of y, and 1 at best."""
         if self._is_vectorized:
             return r2_score(
                 y, self.predict(X), sample_weight=sample_weight, multioutput=multioutput
             )
         source = self._open(X)
-        assessment, truth, owners = self._assess_beside(source, self._read_targets(y, source))
-        weights = align(sample_weight, source.ids, "sample_weight")
-        weights = None if weights is None else np.asarray(weights)[owners]
-        predicted = assessment.warn().scores[:, 0]
-        return r2_score(truth, predicted, sample_weight=weights, multioutput=multioutput)
+        checked = self._assess_beside(source, self._read_targets(y, source))
+        return checked.r2(align(sample_weight, source.ids, "sample_weight"), multioutput)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

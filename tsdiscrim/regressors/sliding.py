@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.source import Source
-from tsdiscrim.data.targets import Targets, read_step_numbers
+from tsdiscrim.data.targets import Targets, read_numbers, read_step_numbers
+from tsdiscrim.data.frames import align
+from tsdiscrim.data.steps import has_steps
 from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.explanation import Explanation
@@ -82,6 +84,19 @@ class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
             found.is_answered & ~is_dead,
             complaint if is_only_fault else found.complaint,
         )
+
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, multioutput: Any = "uniform_average"
+    ) -> float:
+        """Return R², which is 0 for always predicting the mean of y, and 1 at best.
+
+        With a number for each recording, it judges `predict`. With one for each step, it judges
+        all windows, each with the `sample_weight` of its recording.
+        """
+        if self._is_vectorized or has_steps(y, (source := self._open(X)).n_series):
+            return super().score(X, y, sample_weight, multioutput)
+        checked = super()._assess_beside(source, read_numbers(y, source))
+        return checked.r2(align(sample_weight, source.ids, "sample_weight"), multioutput)
 
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_step_numbers(y, source)
