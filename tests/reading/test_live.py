@@ -143,3 +143,22 @@ def test_a_log_is_the_same_as_a_file_and_as_a_stream(
         == whole.gaps.tolist()
         == sorted(12 * gap for gap in gaps)
     )
+
+
+def test_a_wav_file_is_refused(live):
+    assert "WAV file" in live("RIFF\0\0WAVEfmt \n" + "1,2,3,4,5,6\n" * 50, 1).err
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_another_id_ends_the_stream(run, monkeypatch, header):
+    steps = np.arange(400)
+    log = pd.DataFrame(
+        {"unit": steps // 100, "t": steps, "x": np.sin(steps), "life": steps % 100 / 2}
+    )
+    log.to_csv("log.csv", index=False, header=header)
+    roles = "--id-column 0 --time-column 1 --label-column 3"
+    run(f"fit log.csv --model word-regressor --window 20 --set n_views=8 {roles} --out m.npz")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("log.csv").read_bytes())))
+    printed = run("predict m.npz -", 1)
+    assert "the id '1' after '0'" in printed.err
+    assert pd.read_csv(io.StringIO(printed.out)).stop.max() == 100

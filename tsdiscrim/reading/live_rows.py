@@ -22,11 +22,14 @@ from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import RECORDING, FileOptions
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import MISSING, BadSample, missing_numbers, parse_samples
+from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 Line = tuple[int, str]
+Row = tuple[int, np.ndarray, str]
+"""Its line's number, its samples and its stamp."""
 
 _HEAD_ROWS = 20  # from which the layout is decided
 _PATIENCE, _MOST_HEAD_LINES = 100, 10_000
@@ -44,9 +47,10 @@ class LiveRows:
         self._options = replace(expected.layout.completing(options), layout=RECORDING, skip_rows=0)
         self._options = replace(self._options, missing=(*self._options.missing, *_FAULT_WORDS))
         self._has_had_words = False
+        self._first_id: str | None = None
         self._expected = replace(expected, recording=True)
         self._blocks = _numbered(blocks, expected.layout.completing(options).skip_rows or 0)
-        self._slips: SlipFilter[tuple[int, np.ndarray, str]] = SlipFilter()
+        self._slips: SlipFilter[Row] = SlipFilter()
         self.n_skipped = self.first_skipped = 0
         self._head, self._dialect, self._rows = _read_head(self._blocks, expected.n_channels or 1)
         self._width = len(self._split(self._rows[0]))
@@ -66,7 +70,7 @@ class LiveRows:
         columns = list(layout.samples)
         names = as_names(table.headings[column] for column in columns) if table.headings else None
         order = channel_order(expected.names or None, names, "it")
-        if len(columns) != expected.n_channels:
+        if len(columns) != expected.n_channels and not (expected.sound and len(columns) == 2):
             raise ValueError(
                 f"its rows have {len(columns)} channels, but the model was fitted on "
                 f"{expected.n_channels}; see --time-column and --ignore-column"
@@ -75,9 +79,19 @@ class LiveRows:
         self._table = table
         self._time = layout.position("time")
         self._header = header
+        self._id = self._find_id(table)
         self._time_format = options.time_format
         if self._time is not None:  # the first stamps settle how all are read
             self._time_format = self._parse_times(table.first_cells(self._time)).time_format
+
+    def _find_id(self, table: Table) -> int | None:
+        """Return the column that told the recordings of the training apart, if these rows have it."""
+        trained = self._expected.layout
+        if (position := trained.position("id")) is None:
+            return None
+        if trained.headings and table.headings:
+            return next(iter(table.headed(fold(trained.headings[position]))), None)
+        return position if table.width == trained.width else None
 
     @property
     def has_times(self) -> bool:
@@ -92,16 +106,25 @@ class LiveRows:
     def __iter__(self) -> Iterator[Recording]:
         """Yield the samples of each block that has any, in the order of the model's channels."""
         for block in chain([self._head], self._blocks):
-            rows = [row for number, line in block if (row := self._parse(number, line))]
-            if self._time is not None and rows:
-                times = self._parse_times([stamp for *_, stamp in rows]).times
-                rows, slipped = self._slips.add(rows, times.tolist())
-                for number, *_ in slipped:
-                    self._skip(number)
-            if rows:
-                yield self._as_recording(rows)
+            rows = []
+            try:
+                for number, line in block:
+                    if row := self._parse(number, line):
+                        rows.append(row)
+            finally:  # the rows before one that is refused still count
+                if rows := self._without_slips(rows):
+                    yield self._as_recording(rows)
         if rows := self._slips.close():
             yield self._as_recording(rows)
+
+    def _without_slips(self, rows: list[Row]) -> list[Row]:
+        if self._time is None or not rows:
+            return rows
+        times = self._parse_times([stamp for *_, stamp in rows]).times
+        rows, slipped = self._slips.add(rows, times.tolist())
+        for number, *_ in slipped:
+            self._skip(number)
+        return rows
 
     def _split(self, line: str) -> list[str]:
         return self._dialect.split(self._dialect.tidy(line))
@@ -115,7 +138,7 @@ class LiveRows:
         is_named = bool(set(map(fold, self._expected.names)) & set(map(fold, words)))
         return is_named or (len(words) > 1 and not any(map(is_number, cells)))
 
-    def _parse(self, number: int, line: str) -> tuple[int, np.ndarray, str] | None:
+    def _parse(self, number: int, line: str) -> Row | None:
         cells = self._split(line)
         if line in self._header:  # a logger that restarts prints its header again
             return None
@@ -134,7 +157,17 @@ class LiveRows:
                 self._skip(number)
                 return None
             samples = np.array([self._parse_cell(number, text) for text in texts])
+        if self._id is not None:
+            self._check_id(number, cells[self._id])
         return number, samples, "" if self._time is None else cells[self._time]
+
+    def _check_id(self, line: int, name: str) -> None:
+        self._first_id = self._first_id or name
+        if name != self._first_id:
+            raise ValueError(
+                f"line {line} has the id {name!r} after {self._first_id!r}, but a stream is one "
+                "recording. Start a run for each, or give predict the whole file."
+            )
 
     def _parse_cell(self, line: int, text: str) -> float:
         """Read a cell of a row that is whole. What a sensor prints in place of a value is none."""
@@ -160,7 +193,7 @@ class LiveRows:
         heading = clock_heading(self._table, self._time)
         return parse_stamps(np.array([leader, *cells], object), heading, **options)[1:]
 
-    def _as_recording(self, rows: list[tuple[int, np.ndarray, str]]) -> Recording:
+    def _as_recording(self, rows: list[Row]) -> Recording:
         _, samples, stamps = zip(*rows, strict=True)
         values, rate = np.column_stack(samples), self._options.rate
         values[np.isin(values, missing_numbers(self._options.missing))] = np.nan
@@ -180,6 +213,10 @@ def _numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line
     """Number the lines, and leave out the empty ones."""
     count = 0
     for block in blocks:
+        if count == 0 and block and block[0].startswith("RIFF"):
+            raise ValueError(
+                "it is a WAV file, but must be rows of text; name the file in place of -"
+            )
         lines = enumerate((line.lstrip("\ufeff") for line in block), count + 1)
         yield [(number, line) for number, line in lines if line.strip() and number > n_skipped]
         count += len(block)
