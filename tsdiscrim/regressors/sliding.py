@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.source import Source
-from tsdiscrim.data.targets import Targets, read_numbers, read_step_numbers
 from tsdiscrim.data.frames import align
+from tsdiscrim.data.source import Source
 from tsdiscrim.data.steps import has_steps
+from tsdiscrim.data.targets import Targets, read_numbers, read_step_numbers
 from tsdiscrim.data.windows import Windowing, WindowSource
 from tsdiscrim.estimators.assessment import Assessment
 from tsdiscrim.explanation.explanation import Explanation
