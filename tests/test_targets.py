@@ -16,7 +16,7 @@ from tsdiscrim import (
 X = np.random.default_rng(0).normal(size=(20, 30))
 
 
-@pytest.mark.parametrize("model", [WordRidge(8), WordRegressor(8)], ids=type)
+@pytest.mark.parametrize("model", [WordRidge(8), WordRegressor(n_views=8)], ids=type)
 def test_a_masked_target_is_refused(model):
     with pytest.raises(ValueError, match="position 3"):
         model.fit(X, np.ma.masked_equal(np.where(np.arange(20) == 3, -999, X[:, 0] > 0), -999))
@@ -26,7 +26,7 @@ def test_a_masked_target_is_refused(model):
     "model",
     [
         SlidingClassifier(WordRidge(8), 10),
-        SlidingRegressor(WordRegressor(8), 10),
+        SlidingRegressor(WordRegressor(n_views=8), 10),
         WordDetector(background=0),
     ],
     ids=type,
@@ -68,7 +68,7 @@ def test_a_stated_word_is_no_class(tmp_path):
 def ageing():
     life, rng = np.arange(200.0)[::-1], np.random.default_rng(0)
     logs = [np.stack([life, 0 * life]) + rng.normal(size=(2, 200)) for _ in range(6)]
-    return SlidingRegressor(WordRegressor(8, random_state=0), 40, 5).fit(
+    return SlidingRegressor(WordRegressor(n_views=8, random_state=0), 40, 5).fit(
         logs[1:], [life] * 5
     ), logs[0]
 

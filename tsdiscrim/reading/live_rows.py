@@ -85,7 +85,7 @@ class LiveRows:
             self._time_format = self._parse_times(table.first_cells(self._time)).time_format
 
     def _find_id(self, table: Table) -> int | None:
-        """Return the column that told the recordings of the training apart, if these rows have it."""
+        """Return the column that told the training's recordings apart, if these rows have it."""
         trained = self._expected.layout
         if (position := trained.position("id")) is None:
             return None
