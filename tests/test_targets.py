@@ -83,3 +83,43 @@ def test_no_stale_number_comes_from_a_sensor_that_has_stopped(ageing, channels):
 def test_one_number_for_each_recording_scores_predict(ageing):
     model, x = ageing
     assert model.score([x[:, :50], x[:, :100], x[:, :150]], [150, 100, 50]) > 0.99
+
+
+def _steps():
+    y = np.repeat([10, 20, 30], 40)
+    return pd.DataFrame({"a": y + np.random.default_rng(0).normal(size=120)}), y
+
+
+STEP_MODELS = [
+    SlidingClassifier(WordRidge(8), 10),
+    SlidingRegressor(WordRegressor(n_views=8), 10),
+    WordDetector(background=10),
+]
+
+
+@pytest.mark.parametrize("model", STEP_MODELS, ids=type)
+def test_targets_for_other_rows_or_times_are_refused(model):
+    x, y = _steps()
+    with pytest.raises(ValueError, match="not in order"):
+        model.fit([x], [pd.Series(y)[::-1]])
+    times = pd.date_range("2026-01-01", periods=140, freq="s")
+    with pytest.raises(ValueError, match="but its targets at 2026-01-01 00:00:20"):
+        model.fit([x.set_index(times[:120])], [pd.Series(y, times[20:])])
+
+
+def test_whole_numbers_with_holes_stay_whole():
+    x, y = _steps()
+    labels = pd.Series(y, dtype="Int64").mask(y == 20)
+    assert STEP_MODELS[0].clone().fit([x] * 3, [labels] * 3).classes_.dtype.kind == "i"
+
+
+def test_a_coarse_clock_may_come_in_small_pushes_but_not_backwards():
+    x, y = _steps()
+    x.index = pd.Index(np.arange(120) // 10 * 1.0, name="time (s)")
+    model = STEP_MODELS[1].clone().fit([x] * 3, [y] * 3)
+    stream = model.stream()
+    tables = [*(stream.push(x.iloc[at : at + 2]) for at in range(0, 120, 2)), stream.close()]
+    assert sum(map(len, tables)) == len(model.timeline(x))
+    stream = model.stream()
+    with pytest.raises(ValueError, match="backwards"):
+        [stream.push(x.iloc[[row]].set_axis([-row / 10])) for row in range(120)]

@@ -33,7 +33,7 @@ def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] 
     # A row of a wide frame may be headed by falling wavenumbers.
     is_row = x.ndim == 1 and index.dtype.kind in "iuf" and index.is_monotonic_decreasing
     if _may_number_rows(index):
-        if index.is_unique and not (index.is_monotonic_increasing or is_row):
+        if is_shuffled(index) and not is_row:
             raise ValueError(
                 f"The index of {name} is not in order. If it is the time, call sort_index(); if "
                 "the rows are in order as they stand, reset_index(drop=True)."
@@ -103,6 +103,11 @@ def align(values: Any, ids: Any, name: str) -> Any:
             f"{name} first, as by {name}.loc[X.index]; to go by position, pass {name}.to_numpy()."
         )
     return values.iloc[places]
+
+
+def is_shuffled(index: pd.Index) -> bool:
+    """Return whether an index numbers rows, which have since been put in another order."""
+    return _may_number_rows(index) and index.is_unique and not index.is_monotonic_increasing
 
 
 def sort_by_time(values: pd.Series) -> pd.Series | None:

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.clock import Clock
-from tsdiscrim.data.frames import align, sort_by_time
+from tsdiscrim.data.frames import align, is_shuffled, sort_by_time
 from tsdiscrim.data.labels import encode_labels
 from tsdiscrim.data.panel import used_length
+from tsdiscrim.data.rates import usual_step
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.support.arrays import run_starts
 
 UNLABELLED = -1
@@ -161,7 +163,13 @@ def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: i
     order = clock.order if np.size(given) == clock.n_given else None
     if isinstance(given, pd.Series) and (by_time := sort_by_time(given)) is not None:
         given = by_time
+        _check_same_start(given.index.get_level_values(-1), clock, number)
         order = None if order is None else np.sort(order)
+    elif clock.row_index is None and isinstance(given, pd.Series) and is_shuffled(given.index):
+        raise ValueError(
+            f"The index of recording {number}'s targets is not in order. To match them by it, call "
+            "y.sort_index(); to go by position, pass y.to_numpy()."
+        )
     else:
         given = align(given, clock.row_index, "y")
     steps = _as_steps(given)
@@ -175,10 +183,28 @@ def _in_order_of_time(given: Any, clock: Clock, recording: np.ndarray, number: i
     return steps.reshape(-1)
 
 
+def _check_same_start(times: pd.Index, clock: Clock, number: int) -> None:
+    """Refuse targets that are stamped for another stretch of time than their recording."""
+    if clock.stamps is None or min(len(times), len(clock.stamps)) < 2:
+        return
+    ours, theirs = clock.stamps, Stamps.of(times)
+    kinds = {
+        stamps.values.dtype.kind.replace("i", "f").replace("u", "f") for stamps in (ours, theirs)
+    }
+    is_comparable = len(kinds) == 1 and ours.has_zone == theirs.has_zone and ours.spellings is None
+    if is_comparable and abs(theirs.times[0] - ours.times[0]) > usual_step(np.diff(ours.times)) / 2:
+        raise ValueError(
+            f"Recording {number} starts at {ours.values[0]}, but its targets at {times[0]}. To "
+            "match them by time, reindex y first; to go by position, pass y.to_numpy()."
+        )
+
+
 def _as_steps(given: Any) -> Any:
     """Return labels as an array. Categories stay codes, which take an eighth of the memory."""
     if isinstance(getattr(given, "dtype", None), pd.CategoricalDtype):
         return pd.array(given, copy=False)
+    if isinstance(getattr(given, "dtype", None), pd.api.extensions.ExtensionDtype):
+        return given.to_numpy(object, na_value=None)  # else whole numbers would become floats
     steps = np.asarray(given, dtype=object if isinstance(given, list | tuple) else None)
     if np.ma.is_masked(given):
         return np.where(np.ma.getmaskarray(given), np.array(None), steps)
