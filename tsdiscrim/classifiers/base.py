@@ -124,9 +124,7 @@ class WordClassifier(Classifier):
         is_read = ~(is_outside | is_wordless)
         scores = np.where(is_read[:, None], scores + self.intercept_, self._log_priors)
         is_wordless &= self.n_classes_ > 1  # a single class needs no words
-        complaint = complain(
-            source, ranges, is_outside, is_wordless, "no answer, only the class priors"
-        )
+        complaint = complain(source, ranges, is_outside, is_wordless, "the class priors")
         is_answered = ~(is_outside | is_wordless) | (ranges is None)
         return Assessment(scores, is_answered, complaint), is_read
 

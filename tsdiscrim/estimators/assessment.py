@@ -69,13 +69,13 @@ def complain(
     if ranges is None or not (is_outside := is_outside & ~is_wordless).any():
         return (
             f"{share} had no usable word (all missing, too short, or only unseen words) and got "
-            f"{fallback}."
+            f"no answer (from predict, only {fallback})."
         )
     first = int(is_outside.argmax())
     fault = ranges.describe(source.take(np.array([first])), source.names.channels)
     return (
-        f"{share} lie far outside the training data and got no answer, only {fallback}. In "
-        f"{source.call(first)}, {fault}."
+        f"{share} lie far outside the training data and got no answer (from predict, only "
+        f"{fallback}). In {source.call(first)}, {fault}."
     )
 
 
