@@ -89,6 +89,12 @@ class Clock:
         inner = self.breaks[(start < self.breaks) & (self.breaks < stop)]
         return [start, *inner.tolist(), stop]
 
+    def gap_before(self, step: int) -> float:
+        """Return the time from the step before to one that follows a gap; NaN for any other."""
+        if self.stamps is None or step not in self.breaks:
+            return np.nan
+        return self.stamps.time_between(step - 1, step)
+
     def times_at(self, steps: np.ndarray) -> pd.Index | None:
         """Return the times of some steps: the stamps, or else seconds from the start."""
         if self.stamps is not None:
@@ -176,7 +182,8 @@ def arrange(
     if (repeats := steps == 0).any():
         # A coarse clock gives neighbouring rows one time. Any other repeat leaves the order open.
         is_apart = repeats & (np.diff(order, prepend=-1) != 1)
-        if is_apart.any() or 10 * n_backward > len(order) or len(order) < 6 * is_first.sum():
+        are_short = is_first.sum() > 1 and len(order) < 6 * is_first.sum()
+        if is_apart.any() or 10 * n_backward > len(order) or are_short:
             at = int(repeats.argmax())
             time = (stamps.values if stamps.spellings is None else stamps.spellings)[at]
             raise ValueError(

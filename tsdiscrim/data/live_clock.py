@@ -37,12 +37,13 @@ class LiveClock:
         self._recent = self.look(stamps)
         self._shown.append(stamps.shown(slice(None)))
 
-    def find_breaks(self, n_latest: int) -> np.ndarray:
-        """Return those of the latest samples that follow a gap."""
+    def find_gaps(self, n_latest: int) -> dict[int, float]:
+        """Return those of the latest samples that follow a gap, and how long each gap lasted."""
         assert self._recent is not None
-        steps = np.diff(unwrap(self._recent).times)
-        is_gap = find_gaps(steps, usual_step(steps, self._recent.unit))
-        return np.flatnonzero(np.append(False, is_gap)[-n_latest:])
+        steps = np.diff(unwrap(self._recent).times, prepend=np.nan)
+        is_gap = find_gaps(steps, usual_step(steps[1:], self._recent.unit))[-n_latest:]
+        lengths = steps[-n_latest:][is_gap] * (self._recent.unit or 1)
+        return dict(zip(np.flatnonzero(is_gap).tolist(), lengths.tolist(), strict=True))
 
     def times_at(self, steps: np.ndarray) -> pd.Index:
         """Return the stamps of some time steps that are not yet forgotten."""

@@ -14,6 +14,7 @@ from tsdiscrim.data.headings import unit_in
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import is_number
 
+_FIRST_DATE = 5e8  # seconds since 1970; fewer count from the start of a day or of a recording
 _STAMP = re.compile(r"\d:\d\d|\d[-/.]\w+[-/.]\d")
 _DURATION = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?(\.\d+)?")
 _FRACTION = re.compile(r"(?<=\d:\d\d:\d\d)(?::(\d{1,3})$|[:,](\d+))")
@@ -62,6 +63,17 @@ class Stamps:
         if self.shows_spellings and self.spellings is not None:
             return pd.Index(self.spellings[rows], dtype=object)
         return self.values[rows]
+
+    def time_between(self, row: int, later: int) -> float:
+        """Return the seconds between two rows, or the clock's units if those are unknown."""
+        return float((self.times[later] - self.times[row]) * (self.unit or 1))
+
+    def local_dates(self) -> np.ndarray | None:
+        """Return the seconds since 1970 by the local calendar, if the times are dates."""
+        seconds = self.times * (self.unit or np.nan)
+        if self.has_zone:
+            seconds = Stamps.of(self.values.tz_localize(None)).times
+        return seconds if len(seconds) and seconds[0] > _FIRST_DATE else None
 
     @property
     def has_zone(self) -> bool:

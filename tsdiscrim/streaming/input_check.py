@@ -1,5 +1,6 @@
 """What may be pushed into a stream, checked as whole recordings are."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -25,6 +26,10 @@ class Block(NamedTuple):
 
     samples: np.ndarray
     follows_gap: bool = False
+    gap: float = np.nan
+    """The time since the sample before, if it follows a gap: in seconds, or the clock's units."""
+    dates: np.ndarray | None = None
+    """In local seconds since 1970."""
 
 
 class InputCheck:
@@ -38,6 +43,7 @@ class InputCheck:
         self._bare_clock = NO_CLOCK  # of samples that have a rate, and no stamps
         self._waiting: list[np.ndarray] = []
         self._unjudged: Stamps | None = None
+        self._dates: list[np.ndarray | None] = []  # of the samples that wait
 
     def read(self, samples: Any) -> list[Block]:
         """Return the blocks that are ready, or refuse the samples and stay as before."""
@@ -76,13 +82,22 @@ class InputCheck:
         if self._unjudged is not None:
             self._check_rate(self._unjudged)
         values = np.hstack(self._waiting)
-        self._waiting = []
+        known = [dates for dates in self._dates if dates is not None]
+        dates = np.concatenate(known) if len(known) == len(self._dates) else None
+        self._waiting, self._dates = [], []
         self._unjudged = None
-        breaks = self._clock.find_breaks(values.shape[1]).tolist()
-        if breaks:
+        gaps = self._clock.find_gaps(values.shape[1])
+        if gaps:
             warn("Time has a gap, which no window will span.", ReadingWarning)
-        edges = sorted({0, *breaks, values.shape[1]})
-        return [Block(values[:, first:stop], first in breaks) for first, stop in pairwise(edges)]
+        return [
+            Block(
+                values[:, first:stop],
+                first in gaps,
+                gaps.get(first, np.nan),
+                None if dates is None else dates[first:stop],
+            )
+            for first, stop in pairwise(sorted({0, *gaps, values.shape[1]}))
+        ]
 
     def close(self) -> list[Block]:
         """Return what is left, and take no more."""
@@ -121,10 +136,13 @@ class InputCheck:
             self._check_rate(recent)
         clock.add(stamps)
         self._waiting.append(np.array(values))
+        self._dates.append(replace(recent, times=recent.times[-len(stamps) :]).local_dates())
         self._unjudged = None if is_ready else recent
         return self._flush() if is_ready else []
 
     def _check_rate(self, recent: Stamps) -> None:
+        if np.mean(np.diff(recent.times) < 0) > 0.5:
+            raise ValueError("Time runs backwards. A stream needs its oldest rows first.")
         timing = measure_recent(recent)
         if self._waves is not None:
             self._waves.check_measured_rate(timing.rate)

@@ -84,7 +84,8 @@ class Stream:
     def mark_gap(self) -> pd.DataFrame:
         """Say that samples were lost. All before becomes final, and no answer spans the gap."""
         self._add(self._check.mark_gap())
-        self._begin_segment()
+        self._tracker.end_segment(is_last=False)
+        self.gaps.append(self._n_steps)
         return self._take()
 
     def close(self) -> pd.DataFrame:
@@ -94,15 +95,16 @@ class Stream:
         return self._take()
 
     def _add(self, blocks: list[Block]) -> None:
-        for samples, follows_gap in blocks:
-            if follows_gap:
-                self._begin_segment()
-            self._tracker.add(samples)
-            self._n_steps += samples.shape[1]
+        for block in blocks:
+            if block.follows_gap:
+                self.gaps.append(self._n_steps)
+            self._track(block)
+            self._n_steps += block.samples.shape[1]
 
-    def _begin_segment(self) -> None:
-        self._tracker.end_segment(is_last=False)
-        self.gaps.append(self._n_steps)
+    def _track(self, block: Block) -> None:
+        if block.follows_gap:
+            self._tracker.end_segment(is_last=False)
+        self._tracker.add(block.samples)
 
     def _take(self) -> pd.DataFrame:
         rows = self._tracker.take()

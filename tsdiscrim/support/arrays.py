@@ -62,3 +62,9 @@ def run_starts(*sequences: np.ndarray) -> np.ndarray:
     for values in sequences:
         is_first[1:] |= values[1:] != values[:-1]
     return np.flatnonzero(is_first)
+
+
+def true_runs(is_true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the starts and the stops of the runs of True."""
+    edges = np.flatnonzero(np.diff(is_true, prepend=False, append=False))
+    return edges[::2], edges[1::2]
