@@ -9,7 +9,7 @@ from tsdiscrim.data.sampling import N_FOLDS
 
 HOP = 16
 """Blocks start at multiples of this within their segment, so that their means line up."""
-BLOCK_STEPS = 2**13
+_BLOCK_VALUES, _LEAST_STEPS, _MOST_STEPS = 2**19, 2**10, 2**13
 _LARGEST = 1e15  # deviations; a square of it still fits a 32-bit float
 
 
@@ -19,6 +19,11 @@ class Block(NamedTuple):
     points: np.ndarray
     inner: slice
     fold: int = 0
+
+
+def block_steps(n_channels: int) -> int:
+    """Return how many steps to take at one time."""
+    return min(max(_BLOCK_VALUES // n_channels // HOP * HOP, _LEAST_STEPS), _MOST_STEPS)
 
 
 def scale(samples: np.ndarray, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
@@ -31,7 +36,7 @@ def cut_blocks(
 ) -> Iterator[Block]:
     """Cover unbroken (channel, time) segments. Each fifth of all their steps is a fold."""
     total, done = sum(segment.shape[1] for segment in segments), 0
-    n_blocks = N_FOLDS * -(-total // (N_FOLDS * BLOCK_STEPS))
+    n_blocks = N_FOLDS * -(-total // (N_FOLDS * block_steps(len(levels))))
     size = -(-total // (n_blocks * HOP)) * HOP
     for segment in segments:
         for start in range(0, segment.shape[1], size):

@@ -1,5 +1,7 @@
 """What all detectors share: their alarms, whole or live, and the methods that sktime asks for."""
 
+import copy
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
@@ -8,12 +10,17 @@ import pandas as pd
 from sktime.detection.base import BaseDetector
 
 from tsdiscrim.alarms.stream import AlarmStream, AlarmTracker
+from tsdiscrim.alarms.summary import describe_delay, describe_limits
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.recordings import Recordings, collect_one
+from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets
 from tsdiscrim.estimators.base import Estimator
+from tsdiscrim.support.arrays import true_runs
+from tsdiscrim.support.question import naming
 from tsdiscrim.support.threads import Workers
 
 if TYPE_CHECKING:
@@ -70,8 +77,35 @@ class Detector(Estimator, BaseDetector):
     def _tabulate(self, X: Any) -> NoReturn:
         raise ValueError("A detector has no answer for a whole series; leave out --no-timeline.")
 
+    @property
+    def limits_(self) -> pd.DataFrame:
+        """A row for each channel: the `low` and `high` limit on one reading, and a `note`."""
+        raise NotImplementedError
+
     def _describe(self) -> list[str]:
-        return [f"An alarm is reported at most {self.delay_} time steps after its start."]
+        rate = self._fitted_schema().rate
+        return [*describe_limits(self.limits_), *describe_delay(self.delay_, rate)]
+
+    def _describe_adaptation(self) -> list[str]:
+        return ["These recordings now count as normal too.", *describe_limits(self.limits_)]
+
+    def adapt(self, X: Any, y: Any = None) -> Self:
+        """Return a new detector, for which X is normal too. The old data are not needed.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`. Nothing is set aside but brief glitches, and those pass from then on.
+        """
+        self.check_is_fitted()
+        source = self._open(X)
+        adapted = copy.copy(self)
+        adapted._admit(source, self._read_targets(y, source))
+        return adapted
+
+    def _admit(self, source: Source, faults: Targets) -> None:
+        """Replace what has been learnt by something wider, and leave the old objects unchanged."""
+        raise NotImplementedError
 
     def _has_several_targets(self, y: Any) -> bool:
         return False
@@ -85,7 +119,7 @@ class Detector(Estimator, BaseDetector):
         return self._watch(self._open_one(x))[0].take_scores()
 
     def alarms(self, x: Any) -> pd.DataFrame:
-        """Find the alarms in one recording. Those under 32 steps apart are one.
+        """Find the alarms in one recording: one for each channel and cause, in order of start.
 
         Returns
         -------
@@ -131,10 +165,8 @@ class Detector(Estimator, BaseDetector):
 
     def predict_segments(self, X: Any) -> pd.DataFrame:
         """Return the runs of rows that are in alarm, as sktime does: intervals of positions."""
-        edges = np.flatnonzero(np.diff(self._by_row(X)["labels"], prepend=0, append=0))
-        return pd.DataFrame(
-            {"ilocs": pd.IntervalIndex.from_arrays(edges[::2], edges[1::2], "left")}
-        )
+        starts, stops = true_runs(self._by_row(X)["labels"].to_numpy() == 1)
+        return pd.DataFrame({"ilocs": pd.IntervalIndex.from_arrays(starts, stops, "left")})
 
     def transform(self, X: Any) -> pd.DataFrame:
         """Return a column `labels` with the index of X: 1 for each row in an alarm, or else 0."""
@@ -145,17 +177,37 @@ class Detector(Estimator, BaseDetector):
         return self._by_row(X)[["scores"]]
 
     def fit_predict(self, X: Any, y: Any = None) -> pd.DataFrame:
-        """Fit to one recording, and return what `predict` does for it."""
+        """Find the anomalies of one recording as `fit_transform` does, in `predict`'s form."""
         return pd.DataFrame({"ilocs": np.flatnonzero(self.fit_transform(X, y)["labels"])})
 
     def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
-        """Fit to one recording, and return what `transform` does for it."""
+        """Fit to one recording, and find its anomalies, in the form of `transform`.
+
+        Without y, each fifth is judged by a fit to the other four, since no fit finds its own
+        training unusual.
+        """
         x = _the_only_recording(X)
-        return self.fit([x] if isinstance(x, list) else x, y).transform(x)
+        self.fit([x] if isinstance(x, list) else x, y)
+        if y is not None:
+            return self.transform(x)
+        source = self._open_one(x)
+        no_faults = self._read_targets(None, source)
+        parts = np.arange(source.lengths[0]) * N_FOLDS // source.lengths[0]
+        labels = np.zeros(len(parts), np.int64)
+        for part in range(N_FOLDS):
+            is_part = parts == part
+            with naming("Without one fifth of the recording"):
+                others = self.clone().fit(
+                    source, replace(no_faults, values=[is_part.view(np.int8)])
+                )
+            labels[is_part] = mark_alarms(others.alarms(source), len(parts))[is_part]
+        return _as_rows(x, source, {"labels": labels})
 
     def update(self, X: Any, y: Any = None) -> NoReturn:
-        """Refuse, since a detector cannot learn more once it is fitted."""
-        raise NotImplementedError(f"{type(self).__name__} has no update; fit it again on all data.")
+        """Refuse, since sktime's callers hand in new data whether they are normal or not."""
+        raise NotImplementedError(
+            f"{type(self).__name__} has no update. If X is normal, call adapt(X), or fit it again."
+        )
 
     def update_predict(self, X: Any, y: Any = None) -> pd.DataFrame:
         """Call `update`, and then `predict`."""
@@ -172,14 +224,7 @@ class Detector(Estimator, BaseDetector):
         source = self._open_one(x)
         tracker, alarms = self._watch(source)
         scores = tracker.take_scores()
-        labels = np.zeros(len(scores), np.int64)
-        for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
-            labels[start:stop] = 1
-        is_frame = isinstance(x, pd.DataFrame | pd.Series)
-        is_rearranged = is_frame or np.shape(x)[-1] != len(scores)  # sorted, or resampled
-        steps = source.clock(0).steps_of_rows() if is_rearranged else slice(None)
-        columns = {"labels": labels[steps], "scores": scores[steps]}
-        return pd.DataFrame(columns, x.index if is_frame else None, copy=False)
+        return _as_rows(x, source, {"labels": mark_alarms(alarms, len(scores)), "scores": scores})
 
     def _watch(self, source: Source) -> tuple[AlarmTracker, pd.DataFrame]:
         """Return the tracker, from which the scores can be taken, and the alarms."""
@@ -187,13 +232,31 @@ class Detector(Estimator, BaseDetector):
         clock = source.clock(0)
         tracker = self._tracker()
         check_values(recording, 0)
+        dates = None if clock.stamps is None else clock.stamps.local_dates()
         for start, stop in pairwise(clock.edges(0, recording.shape[1])):
-            tracker.add(recording[:, start:stop])
-            tracker.end_segment(is_last=stop == recording.shape[1])
+            tracker.add(recording[:, start:stop], None if dates is None else dates[start:stop])
+            tracker.end_segment(stop == recording.shape[1], clock.gap_before(stop))
         rows = tracker.take()
         ended = tracker.no_rows() if rows is None else rows[rows["stop"].notna()]
-        alarms = ended.astype({"stop": np.int64}).reset_index(drop=True)
-        return tracker, clock.with_times(alarms)
+        alarms = ended.astype({"stop": np.int64}).sort_values("start", kind="stable")
+        return tracker, clock.with_times(alarms.reset_index(drop=True))
+
+
+def mark_alarms(alarms: pd.DataFrame, n_steps: int) -> np.ndarray:
+    """Return 1 for each step that is in some alarm, and 0 for the others."""
+    labels = np.zeros(n_steps, np.int64)
+    for start, stop in zip(alarms["start"], alarms["stop"], strict=True):
+        labels[start:stop] = 1
+    return labels
+
+
+def _as_rows(x: Any, source: Source, by_step: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Return some values of the time steps for the rows of x, which may be sorted or resampled."""
+    is_frame = isinstance(x, pd.DataFrame | pd.Series)
+    is_rearranged = is_frame or np.shape(x)[-1] != source.lengths[0]
+    steps = source.clock(0).steps_of_rows() if is_rearranged else slice(None)
+    columns = {name: values[steps] for name, values in by_step.items()}
+    return pd.DataFrame(columns, x.index if is_frame else None, copy=False)
 
 
 def _the_only_recording(X: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.alarms.training import Segment
 from tsdiscrim.data.panel import check_values, used_length
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
@@ -29,15 +30,19 @@ def read_faults(y: Any, source: Source, background: Any) -> Targets:
     return Targets(Kind.FAULTS, codes, np.array([False, True]), holds_for_stretches=True)
 
 
-def cut_normal_running(source: Source, faults: Targets) -> list[np.ndarray]:
-    """Return the (channel, time) segments that hold no fault and no gap."""
+def cut_normal_running(source: Source, faults: Targets) -> list[Segment]:
+    """Return the segments that hold no fault and no gap."""
     segments = []
     for number, recording in enumerate(source.in_memory()):
         check_values(recording, number)
-        is_fault = faults.values[number][: used_length(recording)]
-        edges = np.union1d(source.clock(number).edges(0, len(is_fault)), run_starts(is_fault))
-        spans = pairwise(edges.tolist())
-        segments += [recording[:, start:stop] for start, stop in spans if not is_fault[start]]
+        is_fault, clock = faults.values[number][: used_length(recording)], source.clock(number)
+        edges = np.union1d(clock.edges(0, len(is_fault)), run_starts(is_fault)).tolist()
+        dates = None if clock.stamps is None else clock.stamps.local_dates()
+        for start, stop in pairwise(edges):
+            if not is_fault[start]:
+                gap = clock.gap_before(start) if start and not is_fault[start - 1] else np.nan
+                part = None if dates is None else dates[start:stop]
+                segments.append(Segment(recording[:, start:stop], number, start, part, gap))
     return segments
 
 

@@ -28,7 +28,7 @@ class FrameTracker:
         """The reason of the alarm that is open, or None."""
         return self._tracker.current
 
-    def add(self, samples: np.ndarray) -> None:
+    def add(self, samples: np.ndarray, dates: np.ndarray | None = None) -> None:
         """Take the next (1, time) samples of an unbroken segment."""
         wave = np.append(self._unframed, samples[0]) if len(self._unframed) else samples[0]
         powers = self._mel.powers(wave)
@@ -38,8 +38,8 @@ class FrameTracker:
         self._tracker.add(log_powers(powers))
         self._collect()
 
-    def end_segment(self, is_last: bool) -> None:
-        """Score all that is left, and end any alarm."""
+    def end_segment(self, is_last: bool, gap: float = np.nan) -> None:
+        """Score all that is left, and end any alarm. A gap is none: sound often comes in clips."""
         self._tracker.end_segment(is_last)
         scores = self._collect()
         self._scores.append((scores[-1:] if len(scores) else np.zeros(1), len(self._unframed)))

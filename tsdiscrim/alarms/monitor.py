@@ -1,69 +1,90 @@
 """From samples to scores and alarms. A whole recording and a stream both pass through here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.alarms.baseline import Baseline, Cause
-from tsdiscrim.alarms.blocks import BLOCK_STEPS, HOP, scale
-
-CALM_STEPS = 32
-"""An alarm ends once the score has stayed under the threshold for so long."""
-
-
-@dataclass(frozen=True)
-class Alarm:
-    """Steps ``start:stop`` begin and end over the threshold."""
-
-    start: int
-    stop: int
-    score: float
-    cause: Cause
-    rank: tuple[int, float]
-    """How plain its cause is, and then the score where that was found. The higher one is named."""
-    has_ended: bool = False
+from tsdiscrim.alarms.baseline import Baseline
+from tsdiscrim.alarms.blocks import block_steps
+from tsdiscrim.alarms.findings import NO_CHANNEL, NO_FINDINGS, Cause, join_findings, make_findings
+from tsdiscrim.alarms.ledger import Ledger, News
+from tsdiscrim.alarms.reasons import Wording
+from tsdiscrim.alarms.runs import RUN_SCORE
+from tsdiscrim.alarms.score_sheet import ScoreSheet
+from tsdiscrim.alarms.user_limits import UserLimits
+from tsdiscrim.alarms.watches import Watches
 
 
 class Monitor:
-    """Scores each step once its margin has arrived, and holds no more than that needs."""
+    """Tracks one recording. Its watches, ledger and sheet count steps from the segment's first."""
 
-    def __init__(self, baseline: Baseline, sensitivity: float, channels: Sequence[Any]) -> None:
-        self._channels = channels
-        self._baseline, self._sensitivity = baseline, sensitivity
-        self._points = np.empty((len(baseline.levels), 0))
-        self._first = 0  # the time step of the first point
-        self.n_scored = 0
-        self.open: Alarm | None = None
+    def __init__(
+        self,
+        baseline: Baseline,
+        limits: UserLimits,
+        sensitivity: float,
+        channels: Sequence[Any],
+        wording: Wording,
+        joins_all: bool = False,
+    ) -> None:
+        self._baseline, self._limits, self._sensitivity = baseline, limits, sensitivity
+        self._channels, self._wording = channels, wording
+        self._ledger = Ledger(baseline.delay, joins_all)
+        self._first = 0  # the time step at which the segment began
+        self._follows_outage = False
         self._scores: list[np.ndarray] = []
-        self._news: list[Alarm] = []
-
-    def add(self, samples: np.ndarray) -> None:
-        """Take the next (channel, time) samples of an unbroken segment."""
-        for start in range(0, samples.shape[1], BLOCK_STEPS):
-            part = samples[:, start : start + BLOCK_STEPS]
-            self._points = np.hstack(
-                [self._points, scale(part, self._baseline.levels, self._baseline.scales)]
-            )
-            self._score_until((self._points.shape[1] - self._baseline.margin) // HOP * HOP)
-
-    def end_segment(self, is_last: bool) -> None:
-        """Score all that is left, and end any alarm."""
-        self._score_until(self._points.shape[1])
-        self._points, self._first = self._points[:, :0], self.n_scored
-        self._end_alarm()
+        self._news: list[News] = []
+        self._begin_segment()
 
     @property
     def current(self) -> str | None:
-        """The reason of the alarm that is open, or None."""
-        return None if self.open is None else self.open.cause.reason
+        """The reason of the open alarm with the highest score, or None."""
+        alarms = self._ledger.open
+        return self._wording(alarms[alarms["score"].argmax()]) if len(alarms) else None
+
+    def add(self, samples: np.ndarray, dates: np.ndarray | None = None) -> None:
+        """Take the next (channel, time) samples of an unbroken segment."""
+        size = block_steps(len(samples))
+        for start in range(0, samples.shape[1], size):
+            part = samples[:, start : start + size]
+            self._sheet.extend(part.shape[1])
+            if self._follows_outage:
+                self._sheet.raise_steps(0, np.array([RUN_SCORE]))
+                self._follows_outage = False
+            found = self._watches.add(part, None if dates is None else dates[start : start + size])
+            self._enter(found, now=self._watches.n_steps)
+            self._scores.append(self._sheet.take_final())
+
+    def end_segment(self, is_last: bool, gap: float = np.nan) -> None:
+        """Score all that is left, and end all alarms. The next row comes after a `gap` of time."""
+        self._enter(self._watches.end(), now=np.inf)
+        n_steps = self._watches.n_steps
+        if gap > self._baseline.gap_limit and n_steps:
+            # It covers the rows on both sides, so that its times are those of the outage.
+            outage = make_findings(
+                np.array([RUN_SCORE]),
+                cause=Cause.NO_DATA,
+                channel=NO_CHANNEL,
+                start=n_steps - 1,
+                stop=n_steps + 1,
+                value=gap,
+            )
+            self._enter(outage, now=np.inf)
+            self._follows_outage = True
+        self._scores.append(self._sheet.take_final(has_ended=True))
+        self._first += n_steps
+        if not is_last:
+            self._begin_segment()
 
     def take(self) -> pd.DataFrame | None:
         """Return the alarms that have started, with no `stop`, and those that have ended."""
-        news, self._news = self._news, []
-        return self._tabulate(news) if news else None
+        if not self._news:
+            return None
+        alarms, have_ended = zip(*self._news, strict=True)
+        self._news = []
+        return self._tabulate(join_findings(list(alarms)), np.concatenate(have_ended))
 
     def take_scores(self) -> np.ndarray:
         """Return the scores that have become final."""
@@ -72,66 +93,40 @@ class Monitor:
 
     def no_rows(self) -> pd.DataFrame:
         """Return an empty table of alarms."""
-        return self._tabulate([])
+        return self._tabulate(NO_FINDINGS, np.empty(0, bool))
 
     def steps_to_come(self) -> tuple[int, list[int]]:
-        """Return the first step that is not scored, and the ends of the open alarm."""
-        return self.n_scored, [] if self.open is None else [self.open.start, self.open.stop - 1]
+        """Return the steps that later rows may name: all from one on, and some earlier ones."""
+        first, steps = self._watches.steps_to_come()
+        alarms = self._ledger.open
+        steps += [*alarms["start"].tolist(), *(alarms["stop"] - 1).tolist()]
+        return self._first + first, [self._first + step for step in steps]
 
-    def _tabulate(self, alarms: list[Alarm]) -> pd.DataFrame:
-        channels = [self._channels[alarm.cause.channel] for alarm in alarms]
-        stops = [alarm.stop if alarm.has_ended else None for alarm in alarms]
+    def _begin_segment(self) -> None:
+        self._sheet = ScoreSheet(self._baseline.delay)
+        self._watches = Watches(self._baseline, self._limits, self._sensitivity, self._sheet)
+
+    def _enter(self, found: np.ndarray, now: float) -> None:
+        if len(found):
+            is_alarming = found["score"] > 1
+            self._sheet.raise_findings(found[~is_alarming])
+            found = found[is_alarming]
+        found, news = self._ledger.add(found, now)
+        self._sheet.raise_findings(found)
+        if news is not None:
+            alarms = news.alarms.copy()
+            alarms["start"] += self._first
+            alarms["stop"] += self._first
+            self._news.append(News(alarms, news.has_ended))
+
+    def _tabulate(self, alarms: np.ndarray, has_ended: np.ndarray) -> pd.DataFrame:
+        channels = [None if c == NO_CHANNEL else self._channels[c] for c in alarms["channel"]]
         return pd.DataFrame(
             {
-                "start": np.array([alarm.start for alarm in alarms], np.int64),
-                "stop": pd.array(stops, "Int64"),
-                "score": np.array([alarm.score for alarm in alarms]),
+                "start": alarms["start"].copy(),
+                "stop": pd.arrays.IntegerArray(alarms["stop"].copy(), ~has_ended),
+                "score": alarms["score"].copy(),
                 "channel": pd.Series(channels, dtype=object),
-                "reason": pd.Series([alarm.cause.reason for alarm in alarms], dtype=object),
+                "reason": pd.Series(list(map(self._wording, alarms)), dtype=object),
             }
         )
-
-    def _score_until(self, stop: int) -> None:
-        if stop <= (start := self.n_scored - self._first):
-            return
-        scores = self._baseline.score(self._points, self._sensitivity)
-        self._scores.append(scores[start:stop])
-        over = start + np.flatnonzero(scores[start:stop] > 1)
-        if over.size:
-            for run in np.split(over, np.flatnonzero(np.diff(over) > CALM_STEPS) + 1):
-                self._note(run, scores)
-        self.n_scored = self._first + stop
-        if self.open is not None and self.n_scored - self.open.stop >= CALM_STEPS:
-            self._end_alarm()
-        n_spent = max(stop - self._baseline.margin, 0)
-        self._points, self._first = self._points[:, n_spent:], self._first + n_spent
-
-    def _note(self, run: np.ndarray, scores: np.ndarray) -> None:
-        """Start an alarm with some points over the threshold, or add them to the open one."""
-        start = self._first + int(run[0])
-        stop = self._first + int(run[-1]) + 1
-        if self.open is not None and start - self.open.stop >= CALM_STEPS:
-            self._end_alarm()
-        peak = int(run[scores[run].argmax()])
-        kind, cause = self._find_cause(run[0], run[-1] + 1, peak)
-        alarm = Alarm(start, stop, float(scores[peak]), cause, (kind, float(scores[peak])))
-        if (earlier := self.open) is not None:
-            plainer = max(earlier, alarm, key=lambda alarm: alarm.rank)
-            highest = max(earlier.score, alarm.score)
-            alarm = replace(plainer, start=earlier.start, stop=stop, score=highest)
-        else:
-            # Words grow rare a little before a sensor dies, which the margin already shows.
-            _, foreseen = self._find_cause(run[0], run[0] + self._baseline.margin // 2, peak)
-            self._news.append(replace(alarm, cause=cause if kind else foreseen))
-        self.open = alarm
-
-    def _find_cause(self, start: int, stop: int, peak: int) -> tuple[int, Cause]:
-        first = max(start - self._baseline.margin, 0) // HOP * HOP
-        near = self._points[:, first : max(stop, peak) + self._baseline.margin]
-        steps = slice(start - first, stop - first)
-        return self._baseline.find_cause(near, steps, peak - first, self._sensitivity)
-
-    def _end_alarm(self) -> None:
-        if self.open is not None:
-            self._news.append(replace(self.open, has_ended=True))
-        self.open = None

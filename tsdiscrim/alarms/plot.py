@@ -26,7 +26,8 @@ def plot_alarms(x: Recording, scores: np.ndarray, alarms: pd.DataFrame, rate: fl
     scale = Scale.of(rate, x.clock.stamped_times)
     n_channels = len(x.values)
     names: list[Any] = x.channels or [*range(n_channels)]
-    blamed = [names.index(name) if name in names else 0 for name in alarms["channel"]]  # or a band
+    # An alarm may also be for a band of sound, or for no channel.
+    blamed = [names.index(name) if name in names else 0 for name in alarms["channel"]]
     shown = sorted(list(dict.fromkeys([*blamed, *range(n_channels)]))[:MAX_PANELS])
     _, (top, *panels) = pyplot.subplots(
         len(shown) + 1, figsize=(12, 2.5 + len(shown)), layout="constrained", sharex=True

@@ -1,13 +1,12 @@
 """How rare the words of a stretch were in normal running: the idf, put to another use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from tsdiscrim.alarms.blocks import moving_means
-from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.support.compiling import bare_kernel
 from tsdiscrim.views import kernels
 from tsdiscrim.views.kernels import N_COLUMNS, NO_WORD, Scratch
@@ -83,12 +82,12 @@ class SpanWords:
         _add_rarities(words, self.records["span"] // 2, table, totals[POINTS // 2 :])
         return moving_means(totals, POINTS)
 
-    def blame(self, points: Pyramid, step: int) -> np.ndarray:
-        """Return for each channel the rarity of the words around a step that read it."""
-        near = slice(max(step // self.stride - POINTS, 0), step // self.stride + POINTS // 2)
-        by_view = np.take_along_axis(self.rarities, self.spell(points)[:, near], axis=1).sum(axis=1)
-        channels = self.records["channels"][:, :2]  # a view across channels alternates two
-        return np.bincount(channels.ravel(), by_view.repeat(2), points.n_channels)
+    def measure_views(self, points: Pyramid, steps: np.ndarray) -> np.ndarray:
+        """Return the (step, view) parts of what `measure` gives for some steps."""
+        parts = np.empty((len(steps), len(self.records)))
+        firsts = steps // self.stride - POINTS // 2
+        _sum_rarities(self.spell(points), self.records["span"] // 2, self.rarities, firsts, parts)
+        return parts / POINTS
 
 
 def draw_words(
@@ -102,12 +101,7 @@ def draw_words(
     stride = max(span // POINTS, 1)
     signals = signals_in_time([example.points(stride) for example in examples])
     records = draw_span_views(span // stride, n_views, odds, signals, rng)
-    return SpanWords(span, records, np.zeros((n_views, N_COLUMNS), np.int64))
-
-
-def make_fold_counts(spans: Iterable[SpanWords]) -> list[np.ndarray]:
-    """Allocate each span's (fold, view, word) counts."""
-    return [np.zeros((N_FOLDS, len(words.records), NO_WORD + 1), np.int64) for words in spans]
+    return SpanWords(span, records, np.zeros((n_views, N_COLUMNS), np.float32))
 
 
 def tabulate_rarities(counts: np.ndarray) -> np.ndarray:
@@ -135,3 +129,20 @@ def _add_rarities(
         spelt, table, out = words[view], rarities[view], totals[middles[view] :]
         for index in range(np.uint64(min(len(spelt), len(out)))):
             out[index] += table[np.uint32(spelt[index])]
+
+
+@bare_kernel
+def _sum_rarities(
+    words: np.ndarray,
+    middles: np.ndarray,
+    rarities: np.ndarray,
+    firsts: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add up, for each view, the rarities of the words with their middles from some points on."""
+    for view in range(len(words)):
+        for number in range(len(firsts)):
+            start, total = firsts[number] - middles[view], 0.0
+            for word in words[view, max(start, 0) : max(start + POINTS, 0)]:
+                total += rarities[view, np.uint32(word)]
+            sums[number, view] = total

@@ -1,12 +1,16 @@
 """The detector, on the mel bands of sound or vibration."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.alarms.detector import Detector
 from tsdiscrim.alarms.faults import cut_normal_running
 from tsdiscrim.alarms.frame_tracker import FrameTracker
+from tsdiscrim.alarms.reasons import DECIBELS, word_for_sound
+from tsdiscrim.alarms.summary import describe_limits
 from tsdiscrim.alarms.word_detector import WordDetector
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.recordings import Recordings
@@ -14,6 +18,7 @@ from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
 from tsdiscrim.sound.mel import MelBands, log_powers
 from tsdiscrim.support.question import naming
+from tsdiscrim.support.text import spell_duration
 from tsdiscrim.wrappers.sound import Sound
 
 
@@ -21,8 +26,8 @@ class SoundDetector(Sound[WordDetector], Detector):
     """Raises alarms where sound or vibration departs from normal running.
 
     The detector inside watches the log power in each mel band, every 10 ms. Loudness counts, so
-    new waves need the gain and the units of the training. Steps count samples, and an alarm's
-    channel is a band.
+    new waves need the gain and the units of the training. Steps count samples. One fault
+    is one alarm, whose channel is the band that shows it best.
 
     Parameters
     ----------
@@ -69,17 +74,45 @@ class SoundDetector(Sound[WordDetector], Detector):
         return super()._prepare(Detector._prepare(self, X))
 
     def _fit_bands(self, waves: Source, mel: MelBands, faults: Targets, _: Any) -> WordDetector:
-        normal = cut_normal_running(waves, faults) or [np.empty((1, 0))]
-        bands = [log_powers(mel.powers(wave)) for (wave,) in normal]
-        X = Recordings._of(bands, names=Names(mel.names), reading=waves.reading)
+        if self.estimator.limits:
+            raise ValueError(
+                "limits are for the readings of sensors; the bands of sound learn theirs."
+            )
         with naming("In frames of sound, which come every 10 ms"):
-            return self.estimator.clone().fit(X)
+            return self.estimator.clone().fit(_normal_bands(waves, mel, faults))
+
+    def _admit(self, source: Source, faults: Targets) -> None:
+        self.estimator_ = self.estimator_.adapt(_normal_bands(source, self._mel, faults))
+
+    @property
+    def limits_(self) -> pd.DataFrame:
+        """A row for each band: the `low` and `high` limit on one frame, in dB, and a `note`."""
+        self.check_is_fitted()
+        limits = self.estimator_.limits_
+        return limits.assign(low=limits["low"] * DECIBELS, high=limits["high"] * DECIBELS)
+
+    def _describe(self) -> list[str]:
+        wait = spell_duration(self.delay_ / self._mel.rate)
+        return [
+            "Each band's limits are in dB, on a frame. A row in a note is a frame, 10 ms long.",
+            *describe_limits(self.limits_),
+            f"A band that is too loud or quiet is reported at once; other sounds within {wait}.",
+        ]
 
     def _tracker(self) -> FrameTracker:
-        return FrameTracker(self._mel, self.estimator_._tracker())
+        # One fault shows in many bands, and in many ways.
+        monitor = self.estimator_._monitor(partial(word_for_sound, self._mel.names), joins_all=True)
+        return FrameTracker(self._mel, monitor)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
         """Return small settings for sktime's checks."""
         estimator = WordDetector(n_views=4, random_state=0)
         return [{"estimator": estimator, "rate": 200, "n_bands": n_bands} for n_bands in (2, 3)]
+
+
+def _normal_bands(waves: Source, mel: MelBands, faults: Targets) -> Recordings:
+    """Return the log powers of each unbroken stretch of normal running."""
+    normal = [segment.samples[0] for segment in cut_normal_running(waves, faults)] or [np.empty(0)]
+    bands = [log_powers(mel.powers(wave)) for wave in normal]
+    return Recordings._of(bands, names=Names(mel.names), reading=waves.reading)

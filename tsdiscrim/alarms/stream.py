@@ -5,12 +5,18 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.streaming.input_check import InputCheck
+from tsdiscrim.streaming.input_check import Block, InputCheck
 from tsdiscrim.streaming.stream import Stream, Tracker
 
 
 class AlarmTracker(Tracker, Protocol):
     """Gives a row when an alarm starts and another when it has ended, and scores each step."""
+
+    def add(self, samples: np.ndarray, dates: np.ndarray | None = None) -> None:
+        """Take the next samples, perhaps with their dates in local seconds since 1970."""
+
+    def end_segment(self, is_last: bool, gap: float = np.nan) -> None:
+        """Answer for all samples so far. A clock may say how long the gap after them lasts."""
 
     def take_scores(self) -> np.ndarray:
         """Return the scores that have become final, and have not been taken yet."""
@@ -24,7 +30,8 @@ class AlarmStream(Stream):
     Attributes
     ----------
     delay : int
-        The most time steps from a step to its score, and so to the report of an alarm's start.
+        The most time steps from a step to its score, and to the report of an unusual shape. A level
+        or a missing sensor is reported within 8 readings.
     scores : array
         The scores that the latest call made final. Together they are those of `score_steps`.
     """
@@ -37,8 +44,13 @@ class AlarmStream(Stream):
 
     @property
     def current(self) -> str | None:
-        """The reason of the alarm that is open, or None."""
+        """The reason of the open alarm with the highest score, or None."""
         return self._tracker.current
+
+    def _track(self, block: Block) -> None:
+        if block.follows_gap:
+            self._tracker.end_segment(is_last=False, gap=block.gap)
+        self._tracker.add(block.samples, block.dates)
 
     def _take(self) -> pd.DataFrame:
         self.scores = self._tracker.take_scores()

@@ -1,15 +1,21 @@
 """Alarms from rare words and limits."""
 
+from collections.abc import Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tsdiscrim.alarms.baseline import Baseline, fit_baseline
-from tsdiscrim.alarms.blocks import HOP
+from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.detector import Detector
 from tsdiscrim.alarms.faults import cut_normal_running, read_faults
+from tsdiscrim.alarms.learning import fit_baseline, widen_baseline
 from tsdiscrim.alarms.monitor import Monitor
+from tsdiscrim.alarms.reasons import Wording, word_for_sensors
+from tsdiscrim.alarms.summary import tabulate_limits
+from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
@@ -22,15 +28,19 @@ _MOST_VIEWS = 256
 class WordDetector(Detector):
     """Raises alarms where a recording departs from normal running, which is all that it learns.
 
-    A stretch is anomalous if its words were rare in training, if a channel's level is beyond
-    the usual, or if a sensor is dead or missing. There is no window, period or threshold to set.
+    It watches each channel's level, whether it is dead or missing, how much it swings, whether it
+    keeps in step with the others and with the week, and how rare its words are. There is no
+    window, period or threshold to set.
 
     Parameters
     ----------
     sensitivity : float, default 1
         Above 1, fewer faults are missed and more alarms are false; below 1, the reverse.
+    limits : dict, optional
+        For some channels, by name or number, ``(low, high)`` in their units. One reading beyond
+        them is an alarm. They replace the learnt limits; a side that is None keeps the learnt one.
     n_views : int, default 32
-        The views for each span of steps; up to four times as many for many channels.
+        The views for each span of steps. Many channels get more.
     background : label, optional
         The label of normal running, if `fit` gets labels. Unlabelled steps are normal too.
     random_state : int or RandomState, optional
@@ -38,6 +48,9 @@ class WordDetector(Detector):
 
     Attributes
     ----------
+    limits_ : DataFrame
+        A row for each channel: the `low` and `high` limit on one reading, and a `note` on what
+        was set aside or is not watched.
     delay_ : int
         The most time steps by which a stream's scores lag its samples.
     channel_names_ : list of str, or None
@@ -66,11 +79,13 @@ class WordDetector(Detector):
         self,
         *,
         sensitivity: float = 1.0,
+        limits: Mapping[Any, tuple[float | None, float | None]] | None = None,
         n_views: int = 32,
         background: Any = None,
         random_state: Any = None,
     ) -> None:
         self.sensitivity = sensitivity
+        self.limits = limits
         self.n_views = n_views
         self.background = background
         self.random_state = random_state
@@ -82,15 +97,19 @@ class WordDetector(Detector):
     def _train(self, source: Source, targets: Targets, groups: Any) -> None:
         self._check_sensitivity()
         n_views = check_integer("n_views", self.n_views, 1, _MOST_VIEWS)
+        UserLimits.read(self.limits, source.names.channel_list or range(source.n_channels))
         segments = cut_normal_running(source, targets)
         self._set_baseline(
             Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
         )
 
+    def _admit(self, source: Source, faults: Targets) -> None:
+        self.baseline_ = widen_baseline(self.baseline_, cut_normal_running(source, faults))
+
     def _set_baseline(self, schema: Schema, baseline: Baseline) -> None:
         """Become the fitted detector, be it from training or from a file."""
         self.baseline_ = baseline
-        self.delay_ = baseline.margin + HOP
+        self.delay_ = baseline.delay
         self._set_schema(schema)
 
     @property
@@ -102,8 +121,23 @@ class WordDetector(Detector):
             raise ValueError(f"sensitivity must be a number above 0, not {self.sensitivity!r}.")
         return float(self.sensitivity)
 
+    @property
+    def limits_(self) -> pd.DataFrame:
+        """A row for each channel: the `low` and `high` limit on one reading, and a `note`."""
+        self.check_is_fitted()
+        given = UserLimits.read(self.limits, self._channels)
+        return tabulate_limits(self.baseline_, given, self._check_sensitivity(), self._channels)
+
     def _tracker(self) -> Monitor:
-        return Monitor(self.baseline_, self._check_sensitivity(), self._channels)
+        in_seconds = self._schema.rate is None or self._schema.rate.in_seconds
+        return self._monitor(partial(word_for_sensors, self.baseline_.counters, in_seconds))
+
+    def _monitor(self, wording: Wording, joins_all: bool = False) -> Monitor:
+        limits, sensitivity = (
+            UserLimits.read(self.limits, self._channels),
+            self._check_sensitivity(),
+        )
+        return Monitor(self.baseline_, limits, sensitivity, self._channels, wording, joins_all)
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:

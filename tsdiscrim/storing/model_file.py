@@ -139,6 +139,8 @@ def _as_pairs(value: Any) -> Any:
 def _from_json(name: str, value: Any) -> Any:
     if not isinstance(value, list):
         return value
+    if name == "limits":
+        return {channel: tuple(pair) for channel, pair in value}
     return dict(value) if name == "class_weight" else tuple(value)
 
 

@@ -1,0 +1,167 @@
+"""From normal running to a baseline, and from further normal running to a wider one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tsdiscrim.alarms.baseline import Baseline
+from tsdiscrim.alarms.blocks import block_steps
+from tsdiscrim.alarms.counters import is_counter
+from tsdiscrim.alarms.extremes import longest_allowed
+from tsdiscrim.alarms.levels import Levels, fit_glitch_bands, fit_rules
+from tsdiscrim.alarms.moments import BlockPyramid
+from tsdiscrim.alarms.runs import Runs, fit_run_limits, widen_run_limits
+from tsdiscrim.alarms.sensor import Sensor
+from tsdiscrim.alarms.shapes import fit_shapes
+from tsdiscrim.alarms.spread import SpreadWindows, count_levels
+from tsdiscrim.alarms.together import LEVELS, MeanWindows
+from tsdiscrim.alarms.training import Segment, Training
+from tsdiscrim.alarms.week import fit_week
+from tsdiscrim.data.levels import fit_levels
+from tsdiscrim.data.panel import Panel
+from tsdiscrim.support.arrays import true_runs
+
+LEAST_STEPS, LEAST_SEGMENT = 64, 16
+_MOST_NAMED = 3
+
+
+def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Generator) -> Baseline:
+    """Learn each channel's limits, set its wild readings aside, and then learn the patterns."""
+    _check_enough(segments)
+    channels = range(len(segments[0].samples))
+    counters = np.array([is_counter([part.samples[c] for part in segments]) for c in channels])
+    training = Training.of(segments, counters)
+    fitted = zip(*(_fit_channel(training, channel) for channel in channels), strict=True)
+    *of_levels, run_limits, rests, waits, resolutions, set_aside = map(np.array, fitted)
+
+    examples = training.pick_examples()
+    panel = Panel.from_rows(examples, range(len(examples)))
+    levels, scales = fit_levels(panel, int(panel.lengths.sum()) // 4000 | 1)
+    varies = np.fmax.reduce(np.abs(np.hstack(examples) - levels[:, None]), axis=1, initial=0) > 0
+    n_levels = count_levels(training.values.shape[1])
+    spreads, means = _collect_windows(training, n_levels)
+    return Baseline(
+        counters,
+        waits,
+        Levels(*of_levels),
+        Runs(run_limits, rests),
+        fit_week(training.values, training.dates, resolutions),
+        spreads.fit(n_levels, scales, resolutions),
+        means.fit(levels, scales, varies),
+        fit_shapes(training.parts, examples, levels, scales, varies, n_views, rng),
+        longest_allowed(training.gaps),
+        tuple(set_aside.tolist()),
+    )
+
+
+def widen_baseline(baseline: Baseline, segments: Sequence[Segment]) -> Baseline:
+    """Return a baseline for which some segments are normal too, and all that was normal before."""
+    if not any((~np.isnan(segment.samples)).any() for segment in segments):
+        raise ValueError("X holds no normal running: every step is missing, or marked as a fault.")
+    training = Training.of(segments, baseline.counters)
+    levels = Levels(*(array.copy() for array in vars(baseline.levels).values()))
+    runs = Runs(*(array.copy() for array in vars(baseline.runs).values()))
+    for channel, values in enumerate(training.values):
+        sensor = Sensor.study(training, channel, trusts_events=True)
+        _widen_channel(sensor, channel, levels, runs)
+        sensor.clean(values, baseline.waits[channel] > 0)
+    spreads, means = _collect_windows(training, baseline.spreads.n_levels)
+    dates = training.dates
+    return replace(
+        baseline,
+        levels=levels,
+        runs=runs,
+        week=baseline.week if dates is None else baseline.week.widened(training.values, dates),
+        spreads=baseline.spreads.widened(spreads),
+        together=baseline.together.widened(means),
+        shapes=baseline.shapes.widened(training.parts),
+        gap_limit=max(baseline.gap_limit, longest_allowed(training.gaps)),
+    )
+
+
+def _check_enough(segments: Sequence[Segment]) -> None:
+    lengths = np.array([segment.samples.shape[1] for segment in segments], np.int64)
+    if lengths.sum() < LEAST_STEPS or lengths.max() < LEAST_SEGMENT:
+        raise ValueError(
+            f"There is too little normal running: {lengths.sum()} time steps, of which at most "
+            f"{lengths.max(initial=0)} are unbroken. It takes {LEAST_STEPS}, with {LEAST_SEGMENT} "
+            "unbroken; thousands are better."
+        )
+    if all(np.isnan(segment.samples).all() for segment in segments):
+        raise ValueError("X holds no values: the normal running is all NaN.")
+
+
+def _fit_channel(training: Training, channel: int) -> tuple[object, ...]:
+    """Clean one channel of the training, and return what `fit_baseline` keeps of it."""
+    sensor = Sensor.study(training, channel)
+    readings, wait = sensor.readings, sensor.wait
+    edges, rooms = fit_rules(readings[~(sensor.is_wild | sensor.is_resting)], sensor.resolution)
+    bands = fit_glitch_bands(readings[sensor.is_glitch & ~sensor.is_event], edges)
+    rest_apart = sensor.rest if sensor.is_resting.any() else np.inf
+    run_limits = fit_run_limits(sensor.is_missing, readings[~sensor.is_wild], sensor.rest)
+    set_aside = _name_wild_readings(sensor, training)
+    sensor.clean(training.values[channel], wait > 0)
+    return (
+        edges,
+        rooms,
+        bands,
+        rest_apart,
+        run_limits,
+        sensor.rest,
+        wait,
+        sensor.resolution,
+        set_aside,
+    )
+
+
+def _widen_channel(sensor: Sensor, channel: int, levels: Levels, runs: Runs) -> None:
+    """Change one channel's limits in place, so that they admit a sensor's readings."""
+    if np.isinf(levels.rests[channel]) and sensor.is_resting.any():
+        levels.rests[channel] = sensor.rest
+    if np.isinf(runs.rests[channel]):
+        runs.rests[channel] = sensor.rest
+    readings = sensor.readings
+    usual = readings[~sensor.is_glitch & (readings != levels.rests[channel])]
+    if len(usual):
+        edges, rooms = fit_rules(usual, sensor.resolution)
+        is_wider = edges > levels.edges[channel]
+        # A new level is as noisy as the old one, but the way there would count as drift.
+        rooms = np.maximum(levels.rooms[channel], rooms.min(axis=0) / 4)
+        levels.edges[channel][is_wider] = edges[is_wider]
+        levels.rooms[channel][is_wider] = rooms[is_wider]
+    bands = levels.glitch_bands[channel]
+    new_bands = fit_glitch_bands(readings[sensor.is_glitch], levels.edges[channel], least=1)
+    bands[:, 0] = np.minimum(bands[:, 0], new_bands[:, 0])
+    bands[:, 1] = np.maximum(bands[:, 1], new_bands[:, 1])
+    runs.limits[channel] = widen_run_limits(
+        runs.limits[channel], sensor.is_missing, readings, runs.rests[channel]
+    )
+
+
+def _collect_windows(training: Training, n_levels: int) -> tuple[SpreadWindows, MeanWindows]:
+    n_channels, n_steps = training.values.shape
+    spreads, means = SpreadWindows(n_steps), MeanWindows(n_channels)
+    size = block_steps(n_channels)
+    for part in training.parts:
+        pyramid = BlockPyramid(n_channels, max(n_levels, LEVELS[-1] + 1))
+        for start in range(0, part.shape[1], size):
+            for blocks in pyramid.add(part[:, start : start + size]):
+                means.add(blocks)
+                if blocks.level < n_levels:
+                    spreads.add(blocks)
+    return spreads, means
+
+
+def _name_wild_readings(sensor: Sensor, training: Training) -> str:
+    """Say which readings are set aside, the longest stretches first."""
+    starts, stops = true_runs(sensor.is_wild)
+    names = []
+    for number in np.argsort(starts - stops, kind="stable")[:_MOST_NAMED]:
+        start, stop = starts[number], stops[number]
+        rows = training.name_rows(sensor.steps[start], sensor.steps[stop - 1] + 1)
+        wild = sensor.readings[start:stop]
+        farthest = wild[np.abs(wild - np.median(sensor.readings)).argmax()]
+        names.append(f"{rows} ({'' if len(wild) == 1 else 'as far as '}{farthest:.6g})")
+    n_more = len(starts) - len(names)
+    return ", ".join(names) + (f" and {n_more:,} more" if n_more else "")
