@@ -38,7 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
         ("fit", "learn classes, numbers or normal running, and save the model", _fit),
         ("predict", "give labels, alarms or numbers by a saved model", _predict),
-        ("adapt", "teach a saved model a new person or class from a few series", _adapt),
+        ("adapt", "teach a saved model a new person or class, or that a log was normal", _adapt),
         ("explain", "show which part of one series decided its label or number", _explain),
         ("export", "write a saved model as C for a microcontroller", _export),
     ):
@@ -151,8 +151,8 @@ def _predict(command: argparse.ArgumentParser) -> None:
 
 def _adapt(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("model", type=Path, help="a word-ridge model from `tsdiscrim fit` or `adapt`")
-    add("data", type=Path, help=f"a few labelled {_SERIES_FILE}")
+    add("model", type=Path, help="a word-ridge or word-detector from `tsdiscrim fit` or `adapt`")
+    add("data", type=Path, help=f"a few labelled {_SERIES_FILE}; or normal running")
     add("--out", type=Path, required=True, metavar="NPZ", help="the new model file")
 
 
@@ -214,6 +214,15 @@ def _add_fit_options(command: argparse.ArgumentParser) -> None:
         default=[],
         metavar="LABEL",
         help="a detector's normal running; in evaluate --window, what is no event, such as rest",
+    )
+    command.add_argument(
+        "--limit",
+        type=_limit,
+        action="append",
+        default=[],
+        dest="limits",
+        metavar="CHANNEL=LOW:HIGH",
+        help="a detector's limits on a channel, such as temp=:80 or flow=5:30; repeatable",
     )
     command.add_argument("--seed", type=_at_least(0), default=0, metavar="N", help="(default: 0)")
     command.add_argument(
@@ -329,6 +338,18 @@ def _renaming(text: str) -> tuple[str, str]:
     if not old or not new:
         raise argparse.ArgumentTypeError(f"expected OLD=NEW, not {text!r}")
     return old, new
+
+
+def _limit(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    channel, _, ends = text.rpartition("=")
+    parts = [part.strip() for part in ends.split(":")]
+    are_numbers = all(NUMBER.fullmatch(part) or part in ("", "inf", "-inf") for part in parts)
+    if not (channel and len(parts) == 2 and any(parts) and are_numbers):
+        raise argparse.ArgumentTypeError(
+            f"expected CHANNEL=LOW:HIGH, such as temp=:80 or flow=5.5:30, not {text!r}"
+        )
+    low, high = (float(part) if part else None for part in parts)
+    return channel.strip(), (low, high)
 
 
 def _setting(text: str) -> tuple[str, Any]:

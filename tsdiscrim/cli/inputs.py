@@ -1,9 +1,11 @@
 """Reading the commands' files of series, and saying what was read."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tsdiscrim.cli.arguments import file_options, sliding_options
 from tsdiscrim.cli.outputs import MODEL, is_of_kind
@@ -22,6 +24,8 @@ from tsdiscrim.tasks.table import Task, expected_by
 def specs_of(args: Namespace, names: Sequence[str]) -> list[ModelSpec]:
     """Return some models as the options say. A model that has a `background` gets that too."""
     settings, sliding = dict(args.settings), sliding_options(args)
+    if args.limits:
+        settings["limits"] = _join_limits(args.limits, settings)
     specs = specify(names, settings, sliding, args.sound)
     if not args.background or "background" not in specs[0].parameters:
         return specs
@@ -30,6 +34,17 @@ def specs_of(args: Namespace, names: Sequence[str]) -> list[ModelSpec]:
     number = whole_number(args.background[0])
     settings["background"] = args.background[0] if number is None else number
     return specify(names, settings, sliding, args.sound)
+
+
+def _join_limits(limits: list[tuple[str, Any]], settings: dict[str, Any]) -> dict[str, Any]:
+    if "limits" in settings:
+        raise ValueError("Give limits by --limit or by --set limits, not by both.")
+    for channel, count in Counter(channel for channel, _ in limits).items():
+        if count > 1:
+            raise ValueError(
+                f"--limit names {channel!r} twice; give both ends as {channel}=LOW:HIGH."
+            )
+    return dict(limits)
 
 
 def read_training(path: Path, args: Namespace, task: Task, like: Reading | None = None) -> Reading:

@@ -84,7 +84,9 @@ def _as_classes(reading: Reading) -> Reading:
     return reading
 
 
-_CANNOT_ADAPT = "Only word-ridge adapts. Fit this model again, with the new data too."
+_CANNOT_ADAPT = (
+    "Only word-ridge and word-detector adapt. Fit this model again, with the new data too."
+)
 
 CLASSES = Task(
     base=Classifier,
@@ -135,7 +137,6 @@ ALARMS = Task(
     draw=Detector._draw,
     needs_labels=False,
     refusals={
-        "adapt": _CANNOT_ADAPT,
         "explain": "A detector's alarms come with their reasons; see predict, and its --plot.",
     },
 )
