@@ -15,15 +15,14 @@ class Cause(IntEnum):
     ROUGHER = 0
     SHAPE = 1
     PARTED = 2
-    WIDER = 3
-    SMOOTHER = 4
-    NARROWER = 5
-    WEEK = 6
-    LEVEL = 7
-    LIMIT = 8
-    DEAD = 9
-    MISSING = 10
-    NO_DATA = 11
+    SMOOTHER = 3
+    NARROWER = 4
+    WEEK = 5
+    LEVEL = 6
+    LIMIT = 7
+    DEAD = 8
+    MISSING = 9
+    NO_DATA = 10
 
 
 NO_CHANNEL = -1
@@ -65,4 +64,4 @@ def join_findings(parts: list[np.ndarray]) -> np.ndarray:
 
 def as_score(ratios: np.ndarray) -> np.ndarray:
     """Return the scores of distances, each as a multiple of the one that raises an alarm."""
-    return np.minimum(ratios, 1) + np.log(np.maximum(ratios, 1))
+    return np.minimum(ratios, 1) + np.log(np.maximum(ratios, 1)) / 3

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tsdiscrim.alarms.counters import is_counter
 from tsdiscrim.alarms.extremes import longest_allowed
 from tsdiscrim.alarms.levels import Levels, fit_glitch_bands, fit_rules
 from tsdiscrim.alarms.moments import BlockPyramid
-from tsdiscrim.alarms.runs import Runs, fit_run_limits, widen_run_limits
+from tsdiscrim.alarms.runs import Runs, fit_rest_band, fit_run_limits, widen_run_limits
 from tsdiscrim.alarms.sensor import Sensor
 from tsdiscrim.alarms.shapes import fit_shapes
 from tsdiscrim.alarms.spread import SpreadWindows, count_levels
@@ -32,26 +33,25 @@ def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Gener
     channels = range(len(segments[0].samples))
     counters = np.array([is_counter([part.samples[c] for part in segments]) for c in channels])
     training = Training.of(segments, counters)
-    fitted = zip(*(_fit_channel(training, channel) for channel in channels), strict=True)
-    *of_levels, run_limits, rests, waits, resolutions, set_aside = map(np.array, fitted)
+    by_channel = [_fit_channel(training, channel) for channel in channels]
+    learnt = _Channel(*map(np.array, zip(*by_channel, strict=True)))
 
     examples = training.pick_examples()
     panel = Panel.from_rows(examples, range(len(examples)))
     levels, scales = fit_levels(panel, int(panel.lengths.sum()) // 4000 | 1)
     varies = np.fmax.reduce(np.abs(np.hstack(examples) - levels[:, None]), axis=1, initial=0) > 0
-    n_levels = count_levels(training.values.shape[1])
-    spreads, means = _collect_windows(training, n_levels)
+    spreads, means = _collect_windows(training, count_levels(training.values.shape[1]))
     return Baseline(
         counters,
-        waits,
-        Levels(*of_levels),
-        Runs(run_limits, rests),
-        fit_week(training.values, training.dates, resolutions),
-        spreads.fit(n_levels, scales, resolutions),
+        learnt.wait,
+        Levels(learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart),
+        Runs(learnt.run_limits, learnt.rest_band),
+        fit_week(training.values, training.dates, learnt.resolution),
+        spreads.fit(scales, learnt.resolution),
         means.fit(levels, scales, varies),
         fit_shapes(training.parts, examples, levels, scales, varies, n_views, rng),
         longest_allowed(training.gaps),
-        tuple(set_aside.tolist()),
+        tuple(learnt.set_aside.tolist()),
     )
 
 
@@ -92,34 +92,46 @@ def _check_enough(segments: Sequence[Segment]) -> None:
         raise ValueError("X holds no values: the normal running is all NaN.")
 
 
-def _fit_channel(training: Training, channel: int) -> tuple[object, ...]:
-    """Clean one channel of the training, and return what `fit_baseline` keeps of it."""
+class _Channel(NamedTuple):
+    """What is learnt of one channel, or as arrays of all channels."""
+
+    edges: Any
+    rooms: Any
+    glitch_bands: Any
+    rest_apart: Any
+    run_limits: Any
+    rest_band: Any
+    wait: Any
+    resolution: Any
+    set_aside: Any
+
+
+def _fit_channel(training: Training, channel: int) -> _Channel:
+    """Learn one channel's limits, and clean its values in the training."""
     sensor = Sensor.study(training, channel)
-    readings, wait = sensor.readings, sensor.wait
+    readings, tame = sensor.readings, sensor.readings[~sensor.is_wild]
     edges, rooms = fit_rules(readings[~(sensor.is_wild | sensor.is_resting)], sensor.resolution)
-    bands = fit_glitch_bands(readings[sensor.is_glitch & ~sensor.is_event], edges)
-    rest_apart = sensor.rest if sensor.is_resting.any() else np.inf
-    run_limits = fit_run_limits(sensor.is_missing, readings[~sensor.is_wild], sensor.rest)
-    set_aside = _name_wild_readings(sensor, training)
-    sensor.clean(training.values[channel], wait > 0)
-    return (
+    rest_band = fit_rest_band(tame, sensor.rest)
+    learnt = _Channel(
         edges,
         rooms,
-        bands,
-        rest_apart,
-        run_limits,
-        sensor.rest,
-        wait,
-        sensor.resolution,
-        set_aside,
+        glitch_bands=fit_glitch_bands(readings[sensor.is_glitch & ~sensor.is_event], edges),
+        rest_apart=sensor.rest if sensor.is_resting.any() else np.inf,
+        run_limits=fit_run_limits(sensor.is_missing, tame, rest_band),
+        rest_band=rest_band,
+        wait=sensor.wait,
+        resolution=sensor.resolution,
+        set_aside=_name_wild_readings(sensor, training),
     )
+    sensor.clean(training.values[channel], learnt.wait > 0)
+    return learnt
 
 
 def _widen_channel(sensor: Sensor, channel: int, levels: Levels, runs: Runs) -> None:
     """Change one channel's limits in place, so that they admit a sensor's readings."""
     if np.isinf(levels.rests[channel]) and sensor.is_resting.any():
         levels.rests[channel] = sensor.rest
-    if np.isinf(runs.rests[channel]):
+    if np.isinf(runs.rests[channel, 0]):
         runs.rests[channel] = sensor.rest
     readings = sensor.readings
     usual = readings[~sensor.is_glitch & (readings != levels.rests[channel])]
@@ -141,15 +153,14 @@ def _widen_channel(sensor: Sensor, channel: int, levels: Levels, runs: Runs) -> 
 
 def _collect_windows(training: Training, n_levels: int) -> tuple[SpreadWindows, MeanWindows]:
     n_channels, n_steps = training.values.shape
-    spreads, means = SpreadWindows(n_steps), MeanWindows(n_channels)
+    spreads, means = SpreadWindows(n_steps, n_levels), MeanWindows(n_channels)
     size = block_steps(n_channels)
     for part in training.parts:
         pyramid = BlockPyramid(n_channels, max(n_levels, LEVELS[-1] + 1))
         for start in range(0, part.shape[1], size):
             for blocks in pyramid.add(part[:, start : start + size]):
                 means.add(blocks)
-                if blocks.level < n_levels:
-                    spreads.add(blocks)
+                spreads.add(blocks)
     return spreads, means
 
 

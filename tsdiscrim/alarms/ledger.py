@@ -11,7 +11,7 @@ from tsdiscrim.alarms.findings import CALM_STEPS, NO_FINDINGS, Cause, join_findi
 from tsdiscrim.support.arrays import run_starts
 
 _KINDS = np.arange(len(Cause))
-_KINDS[[Cause.ROUGHER, Cause.PARTED, Cause.WIDER]] = Cause.SHAPE
+_KINDS[[Cause.ROUGHER, Cause.PARTED]] = Cause.SHAPE
 _KINDS[Cause.SMOOTHER] = Cause.NARROWER
 _KINDS[Cause.LIMIT] = Cause.LEVEL
 _LANE_STEPS = 2**44  # more than any stream has, so that one number can hold a lane and a step

@@ -1,21 +1,25 @@
-"""Limits on each channel's level: a wide one for one reading, and narrower ones for several."""
+"""Limits on each channel's level: wide ones on one reading, and narrower ones on short means."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from tsdiscrim.alarms.extremes import N_PARTS, SIDES, least_in_a_row, part_maxima, quantiles
+from tsdiscrim.alarms.blocks import moving_means
+from tsdiscrim.alarms.extremes import N_PARTS, SIDES, part_maxima
 from tsdiscrim.alarms.findings import CALM_STEPS, FINDING, Cause, as_score
 from tsdiscrim.alarms.wild import LONGEST_GLITCH
+from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.support.compiling import bare_kernel
 
-IN_A_ROW = (1, 4, 8)
-"""For each rule, how many readings in a row must lie beyond its limit."""
+WIDTHS = (1, 4, 8)
+"""For each rule, how many of the latest readings are averaged."""
 NO_BAND = (np.inf, -np.inf)
 _TAILS = 4.0
-_LEAST_RANGES, _MOST_RANGES = 0.2, 2.0
-_LEAST_RESOLUTIONS = 1.5
-_LEAST_GLITCHES, _BAND_SLACK = 3, 0.25
+_DRIFT_DEVIATIONS, _DRIFT_RANGES = 1.1, 2.4
+_LEAST_RANGES = np.array([0.15, 0.125, 0.09])
+_BURST_RANGES = np.array([0.4, 0.2, 0.2])
+_LEAST_RESOLUTIONS = np.array([1.5, 0.75, 0.75])
+_LEAST_GLITCHES, _BAND_SLACK = 3, 0.1
 _ROUNDING = 1e-9
 
 
@@ -40,26 +44,26 @@ class Levels:
 def fit_rules(readings: np.ndarray, resolution: float) -> tuple[np.ndarray, np.ndarray]:
     """Return one channel's (side, rule) edges and rooms.
 
-    The room follows how much the extremes differ between the parts of the training. So a channel
-    that drifts or has bursts is forgiven much, and a steady one little.
+    A steady channel gets little room. One with bursts gets more, by how much its extremes differ
+    between the parts of the training, and one that drifts gets most.
     """
     if not len(readings):
-        return np.full((2, len(IN_A_ROW)), np.inf), np.ones((2, len(IN_A_ROW)))
-    maxima = np.array(
-        [[part_maxima(least_in_a_row(side * readings, n)) for n in IN_A_ROW] for side in SIDES]
-    )
-    # Several readings of a quick swing are never all high. Its middle is still no fault.
-    middles = quantiles(readings, [0.5]) * SIDES
-    edges = np.maximum(maxima[..., 0], middles[:, None])
-    widths = edges.sum(axis=0)
-    tails = maxima[..., 0] - maxima[..., N_PARTS // 2]
-    rooms = np.clip(_TAILS * tails, _LEAST_RANGES * widths, _MOST_RANGES * widths)
-    least = max(
-        _LEAST_RANGES * widths[0] / 2,
-        _LEAST_RESOLUTIONS * resolution,
-        _ROUNDING * (np.abs(edges).max() or 1),
-    )
-    return edges, rooms.clip(min=least)
+        return np.full((2, len(WIDTHS)), np.inf), np.ones((2, len(WIDTHS)))
+    means = [moving_means(readings, width if width < len(readings) else 1) for width in WIDTHS]
+    maxima = np.array([[part_maxima(side * values) for values in means] for side in SIDES])
+    edges = maxima[..., 0]
+    extent = edges[:, 0].sum()
+    bursts = np.minimum(_TAILS * (edges - maxima[..., N_PARTS // 2]), _BURST_RANGES * extent)
+    drift = _DRIFT_RANGES * extent * _measure_drift(readings)
+    least = np.maximum(_LEAST_RANGES * extent, _LEAST_RESOLUTIONS * resolution)
+    rounding = _ROUNDING * (np.abs(edges).max() or 1)
+    return edges, np.maximum(bursts, least).clip(min=max(drift, rounding))
+
+
+def _measure_drift(readings: np.ndarray) -> float:
+    """Return 1 if the means of the fifths lie over a deviation apart, and nearly 0 for noise."""
+    fifths = [fifth.mean() for fifth in np.array_split(readings, N_FOLDS) if len(fifth)]
+    return min(np.ptp(fifths) / (_DRIFT_DEVIATIONS * readings.std() or 1), 1.0) ** 4
 
 
 def fit_glitch_bands(
@@ -71,8 +75,8 @@ def fit_glitch_bands(
         distances = side * glitches - edge
         distances = distances[distances > 0]
         if len(distances) >= least:
-            slack = max(_BAND_SLACK * distances.max(), np.ptp(distances))
-            band[:] = edge + (1 - _BAND_SLACK) * distances.min(), edge + distances.max() + slack
+            band[0] = edge + (1 - _BAND_SLACK) * distances.min()
+            band[1] = edge + (1 + _BAND_SLACK) * distances.max()
     return bands
 
 
@@ -82,26 +86,28 @@ class LevelWatch:
     def __init__(self, levels: Levels, sensitivity: float, patience: np.ndarray) -> None:
         self._levels, self._patience = levels, CALM_STEPS + patience
         self._limits, self._rooms = levels.limits(sensitivity), levels.rooms / sensitivity
-        self._counts = np.zeros(levels.edges.shape, np.int64)
-        self._starts = np.zeros(levels.edges.shape, np.int64)
+        n_channels = len(levels.edges)
+        self._latest = np.zeros((n_channels, WIDTHS[-1]))
+        self._counts = np.zeros((n_channels, 2), np.int64)
 
     def add(self, values: np.ndarray, first: int) -> np.ndarray:
         """Return the findings in the next (channel, time) values. Glitches that pass become NaN."""
         found = np.empty(2 * values.size, FINDING)
         rules = self._levels.edges, self._limits, self._rooms
         passes = self._levels.glitch_bands, self._levels.rests
-        found = found[: _find(values, first, *rules, *passes, self._counts, self._starts, found)]
+        found = found[: _find(values, first, *rules, *passes, self._latest, self._counts, found)]
         if len(found):
             found["cause"] = Cause.LEVEL
             found["score"] = as_score(found["score"])
+            found["start"] = found["stop"] - 1
             found["found_at"] = found["stop"]
             found["open_until"] = found["stop"] + self._patience[found["channel"]]
-            found["low"], found["high"] = (self._levels.edges[found["channel"], :, 0] * SIDES).T
+            rules = np.searchsorted(WIDTHS, np.abs(found["detail"]))
+            found["low"], found["high"] = (self._levels.edges[found["channel"], :, rules] * SIDES).T
         return found
 
-    def pending_starts(self) -> list[int]:
-        """Return the steps at which readings left a limit, and have stayed beyond it."""
-        return self._starts[self._counts > 0].tolist()
+
+_N_READINGS, _N_GLITCHES = range(2)
 
 
 @bare_kernel
@@ -113,43 +119,53 @@ def _find(
     rooms: np.ndarray,
     glitch_bands: np.ndarray,
     rests: np.ndarray,
+    latest: np.ndarray,
     counts: np.ndarray,
-    starts: np.ndarray,
     found: np.ndarray,
 ) -> int:
-    """Write a finding for each reading beyond an edge or a rule, and return how many there are."""
-    n_found = 0
+    """Write a finding for each reading beyond an edge or a rule, and return how many there are.
+
+    `latest` is a ring of each channel's readings. Those beyond their own limits are left out, so
+    that no mean outlasts their alarm.
+    """
+    n_found, size = 0, WIDTHS[-1]
     for channel in range(len(values)):
-        for side in range(2):
-            limit, room, count = limits[channel, side], rooms[channel, side], counts[channel, side]
-            band_low, band_high = glitch_bands[channel, side]
-            nearest = min(edges[channel, side, 0], limit[0], limit[1], limit[2])
-            for index in range(values.shape[1]):
-                reading = values[channel, index]
-                signed = SIDES[side] * reading
-                if signed <= nearest or reading == rests[channel]:
-                    count[0] = count[1] = count[2] = 0
-                    continue
-                if np.isnan(reading):
-                    continue
-                step = start = first + index
-                is_glitch = band_low <= signed <= band_high and count[0] < LONGEST_GLITCH
-                ratio = 0.0 if is_glitch else min(1 + (signed - limit[0]) / room[0], 1.0)
-                in_a_row = 0
-                for rule in range(len(IN_A_ROW)):
-                    count[rule] = count[rule] + 1 if signed > limit[rule] else 0
-                    if count[rule] == 1:
-                        starts[channel, side, rule] = step
-                    if count[rule] >= IN_A_ROW[rule] and not (is_glitch and rule == 0):
-                        ratio = max(ratio, 1 + (signed - limit[rule]) / room[rule])
-                        if in_a_row == 0:
-                            in_a_row, start = IN_A_ROW[rule], starts[channel, side, rule]
-                if is_glitch:
-                    values[channel, index] = np.nan
-                if ratio > 0:
-                    finding = found[n_found]
-                    finding["channel"], finding["start"], finding["stop"] = channel, start, step + 1
-                    finding["score"], finding["value"] = ratio, reading
-                    finding["detail"] = SIDES[side] * max(in_a_row, 1)
-                    n_found += 1
+        ring, count, limit = latest[channel], counts[channel], limits[channel]
+        lowest = -min(edges[channel, 0, 0], limit[0, 0], limit[0, 1], limit[0, 2])
+        highest = min(edges[channel, 1, 0], limit[1, 0], limit[1, 1], limit[1, 2])
+        for index in range(values.shape[1]):
+            reading = values[channel, index]
+            if np.isnan(reading) or reading == rests[channel]:
+                continue
+            if lowest <= reading <= highest:
+                ring[count[_N_READINGS] % size] = reading
+                count[_N_READINGS] += 1
+                count[_N_GLITCHES] = 0
+                continue
+            side = int(reading > highest)
+            signed = SIDES[side] * reading
+            is_glitch = glitch_bands[channel, side, 0] <= signed <= glitch_bands[channel, side, 1]
+            count[_N_GLITCHES] = count[_N_GLITCHES] + 1 if is_glitch else 0
+            if 0 < count[_N_GLITCHES] <= LONGEST_GLITCH:
+                values[channel, index] = np.nan
+                continue
+            ratio, value, width = 1 + (signed - limit[side, 0]) / rooms[channel, side, 0], signed, 1
+            if ratio <= 1:
+                ring[count[_N_READINGS] % size] = reading
+                count[_N_READINGS] += 1
+                for rule in range(1, len(WIDTHS)):
+                    if count[_N_READINGS] >= WIDTHS[rule] and signed > limit[side, rule]:
+                        total = 0.0
+                        for age in range(1, WIDTHS[rule] + 1):
+                            total += ring[(count[_N_READINGS] - age) % size]
+                        mean = SIDES[side] * total / WIDTHS[rule]
+                        of_mean = 1 + (mean - limit[side, rule]) / rooms[channel, side, rule]
+                        if of_mean > ratio:
+                            ratio, value, width = of_mean, mean, WIDTHS[rule]
+            if ratio > 0:
+                finding = found[n_found]
+                finding["channel"], finding["stop"] = channel, first + index + 1
+                finding["score"], finding["value"] = ratio, SIDES[side] * value
+                finding["detail"] = SIDES[side] * width
+                n_found += 1
     return n_found

@@ -8,10 +8,11 @@ import numpy as np
 from tsdiscrim.support.compiling import bare_kernel
 
 MOST_LEVELS = 9
-MOST_BLOCKS = 6
+MOST_BLOCKS = 11
 """The most blocks in a window."""
-SWING, ROUGHNESS, MEAN = range(3)
-"""What is measured of a window: its peak to peak, the RMS of its second differences, its mean."""
+SWING, ROUGHNESS, LASTING_ROUGHNESS, MEAN = range(4)
+"""What is measured of a window: its peak to peak, the RMS of its second differences, the same of
+its smoothest block, and its mean."""
 
 _LEAST, _GREATEST, _SUM, _COUNT, _BENDS, _N_BENDS = range(6)
 _EMPTY = np.array([np.inf, -np.inf, 0, 0, 0, 0])
@@ -42,7 +43,7 @@ class Blocks(NamedTuple):
         It is NaN where more than a few values are missing.
         """
         n_channels, n_held, _ = self.moments.shape
-        measures = np.empty((3, n_channels, n_held - MOST_BLOCKS + 1))
+        measures = np.empty((MEAN + 1, n_channels, n_held - MOST_BLOCKS + 1))
         _measure(self.moments, n_blocks, _LEAST_PRESENT * n_blocks * self.size, measures)
         return measures
 
@@ -119,14 +120,15 @@ def _measure(moments: np.ndarray, n_blocks: int, least_count: float, measures: n
     for channel in range(len(moments)):
         for window in range(measures.shape[2]):
             least, greatest, total, count, bends, n_bends = np.inf, -np.inf, 0.0, 0.0, 0.0, 0.0
+            smoothest = np.inf
             for number in range(window + MOST_BLOCKS - n_blocks, window + MOST_BLOCKS):
                 block = moments[channel, np.uint64(number)]
                 least, greatest = min(least, block[_LEAST]), max(greatest, block[_GREATEST])
                 total, count = total + block[_SUM], count + block[_COUNT]
                 bends, n_bends = bends + block[_BENDS], n_bends + block[_N_BENDS]
-            is_whole = count >= least_count
-            # A flat window is for the watch of runs to judge.
-            varies = is_whole and greatest > least
-            measures[SWING, channel, window] = greatest - least if varies else np.nan
-            measures[ROUGHNESS, channel, window] = np.sqrt(bends / n_bends) if varies else np.nan
-            measures[MEAN, channel, window] = total / count if is_whole else np.nan
+                smoothest = min(smoothest, block[_BENDS] / max(block[_N_BENDS], 1.0))
+            unless_whole = 0.0 if count >= least_count else np.nan
+            measures[SWING, channel, window] = greatest - least + unless_whole
+            measures[ROUGHNESS, channel, window] = np.sqrt(bends / n_bends) + unless_whole
+            measures[LASTING_ROUGHNESS, channel, window] = np.sqrt(smoothest) + unless_whole
+            measures[MEAN, channel, window] = total / count + unless_whole

@@ -11,10 +11,11 @@ from tsdiscrim.alarms.blocks import block_steps
 from tsdiscrim.alarms.findings import NO_CHANNEL, NO_FINDINGS, Cause, join_findings, make_findings
 from tsdiscrim.alarms.ledger import Ledger, News
 from tsdiscrim.alarms.reasons import Wording
-from tsdiscrim.alarms.runs import RUN_SCORE
 from tsdiscrim.alarms.score_sheet import ScoreSheet
 from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.alarms.watches import Watches
+
+_OUTAGE_SCORE = np.array([2.0])
 
 
 class Monitor:
@@ -51,7 +52,9 @@ class Monitor:
             part = samples[:, start : start + size]
             self._sheet.extend(part.shape[1])
             if self._follows_outage:
-                self._sheet.raise_steps(0, np.array([RUN_SCORE]))
+                self._sheet.raise_findings(
+                    make_findings(_OUTAGE_SCORE, cause=Cause.NO_DATA, stop=1)
+                )
                 self._follows_outage = False
             found = self._watches.add(part, None if dates is None else dates[start : start + size])
             self._enter(found, now=self._watches.n_steps)
@@ -64,7 +67,7 @@ class Monitor:
         if gap > self._baseline.gap_limit and n_steps:
             # It covers the rows on both sides, so that its times are those of the outage.
             outage = make_findings(
-                np.array([RUN_SCORE]),
+                _OUTAGE_SCORE,
                 cause=Cause.NO_DATA,
                 channel=NO_CHANNEL,
                 start=n_steps - 1,

@@ -36,12 +36,10 @@ def word_for_sensors(counters: np.ndarray, in_seconds: bool, finding: np.void) -
         case Cause.LIMIT:
             side, limit = ("over", high) if value > high else ("under", low)
             return "level {}, {side} the limit of {}".format(*_spell(value, limit), side=side)
-        case Cause.LEVEL if low <= value <= high:
-            # The detail is how many readings were in a row, with the sign of their side.
-            side = "high" if detail > 0 else "low"
-            level, least, greatest = _spell(value, low, high)
-            lasting = f"{side} for {abs(detail):.0f} readings in a row"
-            return f"{noun} {level}, {lasting}; usually it moves between {least} and {greatest}"
+        case Cause.LEVEL if abs(detail) > 1:  # the readings in a mean, with the sign of its side
+            mean, least, greatest = _spell(value, low, high)
+            averaged = f"as a mean of {abs(detail):.0f} readings"
+            return f"{noun} {mean} {averaged}, usually {least} to {greatest}"
         case Cause.LEVEL:
             return "{} {}, usually {} to {}".format(noun, *_spell(value, low, high))
         case Cause.WEEK:
@@ -53,10 +51,9 @@ def word_for_sensors(counters: np.ndarray, in_seconds: bool, finding: np.void) -
             measure = "swings by" if cause == Cause.NARROWER else "jitters by"
             figures = f"{value:.3g} in {detail:.0f} steps, usually by {low:.3g} or more"
             return f"quieter than usual: {measure} {figures}"
-        case Cause.WIDER | Cause.ROUGHER:
-            measure = "swings by" if cause == Cause.WIDER else "jitters by"
-            figures = f"{value:.3g} in {detail:.0f} steps, usually by {high:.3g} at most"
-            return f"noisier than usual: {measure} {figures}"
+        case Cause.ROUGHER:
+            figures = f"{value:.3g} throughout {detail:.0f} steps, usually by {high:.3g} at most"
+            return f"noisier than usual: jitters by {figures}"
         case Cause.PARTED:
             level, expected = _spell(value, low)
             return f"out of step with the other channels: {noun} {level}, expected {expected}"
@@ -72,16 +69,12 @@ def word_for_sound(bands: Sequence[str], finding: np.void) -> str:
         case Cause.DEAD:
             return "dead: the sound does not change, or is silent"
         case Cause.LEVEL | Cause.PARTED:
-            usual = (
-                finding["low"]
-                if cause == Cause.PARTED
-                else np.mean(finding[["low", "high"]].item())
-            )
+            usual = (finding["low"] + finding["high"]) / 2
             how = "louder" if value > usual else "quieter"
             return f"{how} than usual at {band}, by {abs(value - usual) * DECIBELS:.1f} dB"
         case Cause.NARROWER | Cause.SMOOTHER:
             return f"steadier than usual at {band}"
-        case Cause.WIDER | Cause.ROUGHER:
+        case Cause.ROUGHER:
             return f"less steady than usual at {band}"
     return f"unusual sound at {band}"
 

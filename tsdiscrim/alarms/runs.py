@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from tsdiscrim.alarms.extremes import RUN_ROOM, longest_allowed
-from tsdiscrim.alarms.findings import CALM_STEPS, FINDING, Cause
+from tsdiscrim.alarms.findings import CALM_STEPS, FINDING, Cause, as_score
 from tsdiscrim.support.arrays import true_runs
 from tsdiscrim.support.compiling import bare_kernel
 
 MISSING, FLAT, RESTING = range(3)
-RUN_SCORE = 2.0
+_HIGHEST_SCORE = 2.0
 LEAST_MISSING, LEAST_FLAT = 4, 16
 _ROUNDING = 1e-12  # a filter, as in resampling, leaves a constant so uneven
 _LEAST_CHANGES = 8
+_REST_REACH = 0.1  # of its range
 _COARSE_REPEATS, _COARSE_ROOM = 0.3, 4
 
 
@@ -27,7 +28,10 @@ class Runs:
     A missing run counts steps, and the others count readings.
     """
     rests: np.ndarray
-    """The value that the channel keeps longest, which has a limit to itself; or infinity."""
+    """(channel, 2): the lowest and highest value that count as its rest; or infinity.
+
+    The rest is the value that a channel keeps longest, and it has a limit to itself.
+    """
 
 
 def find_flat_runs(readings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +54,14 @@ def find_rest(readings: np.ndarray) -> float:
     return float(rest) if rest == 0 or recurs or readings.min() < rest < readings.max() else np.inf
 
 
-def fit_run_limits(is_missing: np.ndarray, readings: np.ndarray, rest: float) -> np.ndarray:
+def fit_rest_band(readings: np.ndarray, rest: float) -> np.ndarray:
+    """Return the values that count as the rest. A channel that mostly rests may do so nearby."""
+    mostly_rests = 2 * np.count_nonzero(readings == rest) > len(readings)
+    reach = _REST_REACH * np.ptp(readings) if mostly_rests else 0
+    return np.array([rest - reach, rest + reach])
+
+
+def fit_run_limits(is_missing: np.ndarray, readings: np.ndarray, rest: np.ndarray) -> np.ndarray:
     """Return one channel's limit for each kind of run."""
     if not len(readings):
         return np.full(3, np.inf)
@@ -59,8 +70,9 @@ def fit_run_limits(is_missing: np.ndarray, readings: np.ndarray, rest: float) ->
     values, lengths = find_flat_runs(readings)
     n_repeats = (lengths - 1).sum()
     if len(readings) - n_repeats > _LEAST_CHANGES:  # else it is a setting, which may stay for good
-        limits[FLAT] = longest_allowed(lengths[values != rest])
-        limits[RESTING] = longest_allowed(lengths[values == rest])
+        is_rest = (rest[0] <= values) & (values <= rest[1])
+        limits[FLAT] = longest_allowed(lengths[~is_rest])
+        limits[RESTING] = longest_allowed(lengths[is_rest])
         # A coarse sensor repeats itself by chance, and for longer where its level lies mid-step.
         is_coarse = n_repeats > _COARSE_REPEATS * len(readings) and np.median(lengths) < LEAST_FLAT
         limits[FLAT:] = (limits[FLAT:] * (_COARSE_ROOM if is_coarse else 1)).clip(min=LEAST_FLAT)
@@ -71,12 +83,13 @@ def fit_run_limits(is_missing: np.ndarray, readings: np.ndarray, rest: float) ->
 
 
 def widen_run_limits(
-    limits: np.ndarray, is_missing: np.ndarray, readings: np.ndarray, rest: float
+    limits: np.ndarray, is_missing: np.ndarray, readings: np.ndarray, rest: np.ndarray
 ) -> np.ndarray:
     """Return limits that admit the runs of some more normal running."""
     starts, stops = true_runs(is_missing)
     values, lengths = find_flat_runs(readings)
-    runs = stops - starts, lengths[values != rest], lengths[values == rest]
+    is_rest = (rest[0] <= values) & (values <= rest[1])
+    runs = stops - starts, lengths[~is_rest], lengths[is_rest]
     return np.maximum(limits, np.ceil([RUN_ROOM * part.max(initial=0) for part in runs]))
 
 
@@ -97,7 +110,7 @@ class RunWatch:
         found = found[: _find(values, first, self._runs.limits, self._runs.rests, *state, found)]
         if len(found):
             found["cause"] = np.where(np.isnan(found["value"]), Cause.MISSING, Cause.DEAD)
-            found["score"] = RUN_SCORE
+            found["score"] = as_score(found["score"]).clip(max=_HIGHEST_SCORE)
             found["found_at"] = found["stop"]
             found["open_until"] = found["stop"] + self._patience[found["channel"]]
             found["low"] = found["high"] = found["detail"] = 0
@@ -134,12 +147,14 @@ def _find(
             if count[kind] == 0:
                 start[kind] = first + index
             count[kind] += 1
-            limit = limits[channel, RESTING if reading == rests[channel] else kind]
+            is_rest = rests[channel, 0] <= reading <= rests[channel, 1]
+            limit = limits[channel, RESTING if is_rest else kind]
             if count[kind] >= limit:
                 finding = found[n_found]
                 finding["channel"], finding["value"] = channel, reading
                 # The steps before are in the alarm already.
                 finding["start"] = start[kind] if count[kind] == limit else first + index
                 finding["stop"] = first + index + 1
+                finding["score"] = (count[kind] + 1) / limit
                 n_found += 1
     return n_found

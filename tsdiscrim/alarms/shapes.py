@@ -15,6 +15,7 @@ from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.views.kernels import N_COLUMNS, NO_WORD
 
 _HEADROOM = 1.4  # of the threshold, over the highest score in training
+_LONE_PEAK = 2.0  # times the second highest; beyond that, the highest is a fault in training
 _SCALING_BLOCKS = 40  # whose rarities are kept, to standardise them
 _LEAST_SPREAD = 1e-3  # of rarities, which lie from 0 to 1
 _MOST_BLAMED = 8  # channels at one time
@@ -121,7 +122,7 @@ class ShapeWatch:
             return NO_FINDINGS
         pyramid = Pyramid(self._points)
         scores = shapes.score(pyramid)[start:stop].astype(float) * self._sensitivity
-        self._sheet.raise_steps(self._n_scored, scores.clip(max=1))
+        self._sheet.enter_words(self._n_scored, scores)
         found = self._find(pyramid, scores) if scores.max() > 1 else NO_FINDINGS
         n_spent = max(stop - shapes.margin, 0)
         self._n_scored = self._first + stop
@@ -237,9 +238,16 @@ def _calibrate(shapes: Shapes, segments: Sequence[np.ndarray], counts: list[np.n
         usual.append((values.mean(), max(spread, _LEAST_SPREAD * values.mean(), 1e-9)))
     shapes = replace(shapes, usual_rarities=np.array(usual, float))
 
-    highest = max(shapes.combine(rarities, size)[steps].max() for steps, size, rarities in kept)
-    for number, block in enumerate(shapes.blocks(segments) if every > 1 else ()):
-        if number % every:
-            scores = shapes.combine(measure(block), block.points.shape[1])
-            highest = max(highest, scores[block.inner].max())
-    return replace(shapes, threshold=_HEADROOM * max(float(highest), 1.0))
+    peaks = []
+    for number, block in enumerate(shapes.blocks(segments)):
+        rarities = measure(block) if number % every else kept[number // every][2]
+        scores = shapes.combine(rarities, block.points.shape[1])[block.inner]
+        peaks.append(np.maximum.reduceat(scores, np.arange(0, len(scores), HOP)))
+    return replace(shapes, threshold=_fit_threshold(np.concatenate(peaks), shapes.margin // HOP))
+
+
+def _fit_threshold(peaks: np.ndarray, margin: int) -> float:
+    """Return a threshold over the scores of training, but for one stretch that stands far out."""
+    top = int(peaks.argmax())
+    second = np.delete(peaks, slice(max(top - 2 * margin, 0), top + 2 * margin)).max(initial=1)
+    return _HEADROOM * float(np.clip(peaks[top], 1, _LONE_PEAK * second))

@@ -1,5 +1,6 @@
 """The detector, on the mel bands of sound or vibration."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,9 @@ from tsdiscrim.sound.mel import MelBands, log_powers
 from tsdiscrim.support.question import naming
 from tsdiscrim.support.text import spell_duration
 from tsdiscrim.wrappers.sound import Sound
+
+_LEAST_ROOM = 6 / DECIBELS
+"""A healthy machine knocks now and then. A smaller change counts once it has lasted a while."""
 
 
 class SoundDetector(Sound[WordDetector], Detector):
@@ -79,7 +83,11 @@ class SoundDetector(Sound[WordDetector], Detector):
                 "limits are for the readings of sensors; the bands of sound learn theirs."
             )
         with naming("In frames of sound, which come every 10 ms"):
-            return self.estimator.clone().fit(_normal_bands(waves, mel, faults))
+            fitted = self.estimator.clone().fit(_normal_bands(waves, mel, faults))
+        levels = fitted.baseline_.levels
+        roomy = replace(levels, rooms=levels.rooms.clip(min=_LEAST_ROOM))
+        fitted.baseline_ = replace(fitted.baseline_, levels=roomy)
+        return fitted
 
     def _admit(self, source: Source, faults: Targets) -> None:
         self.estimator_ = self.estimator_.adapt(_normal_bands(source, self._mel, faults))

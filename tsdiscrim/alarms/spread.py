@@ -1,4 +1,4 @@
-"""A stretch that swings less, or more, than any of its length did in normal running.
+"""A stretch that is quieter, or noisier throughout, than any of its length in normal running.
 
 Words cannot see a stretch that is too quiet, or a beat that fails: their words are common ones.
 """
@@ -8,21 +8,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tsdiscrim.alarms.findings import CALM_STEPS, Cause, join_findings, make_findings
-from tsdiscrim.alarms.moments import MOST_LEVELS, ROUGHNESS, SWING, Blocks, block_size
+from tsdiscrim.alarms.findings import CALM_STEPS, Cause, as_score, join_findings, make_findings
+from tsdiscrim.alarms.moments import (
+    LASTING_ROUGHNESS,
+    MEAN,
+    MOST_LEVELS,
+    SWING,
+    Blocks,
+    block_size,
+)
 from tsdiscrim.alarms.veil import known_at
 
 WINDOW_BLOCKS = (4, 6)
-"""The blocks in a window. Its bounds are also learnt with one fewer, for any alignment."""
+"""The blocks in a window."""
+CAUSES = np.array([Cause.NARROWER, Cause.SMOOTHER, Cause.ROUGHER])
+"""For each measure of spread."""
+_SIDES = np.array([-1.0, -1.0, 1.0])[:, None]  # toward which a measure goes in a fault
+_FLOORS = np.array([0.01, 0.001, 0.001])[:, None]  # in deviations
+_QUIET, _NOISY = slice(LASTING_ROUGHNESS), slice(LASTING_ROUGHNESS, None)
 _LEAST_WINDOWS = 6  # in the training, side by side
-_WIDEST_LOUD, _NARROWEST_WIDE = 256, 64
+_NOISY_LEVELS = range(3, 5)  # a shorter burst is a matter of shape
 _SAMPLE = 256
-_TAIL_SHARE, _SLACK = 0.05, 0.1
-_LEAST_FALL, _LEAST_RISE = np.log(1.35), np.log(1.35)
-_FEW_WINDOWS = 4
-_FLOORS = np.array([0.01, 0.001])  # in deviations
-_HIGHEST_SCORE = 1.2  # an absence is less sure than an unusual word or level
-_CAUSES = np.array([[Cause.NARROWER, Cause.SMOOTHER], [Cause.WIDER, Cause.ROUGHER]])
+_SLACK = 0.1
+_LEAST_ROOM = np.log(1.35)
+_FEW_WINDOWS = 16
+_CROWDING = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +42,9 @@ class Spreads:
     floors: np.ndarray
     """(measure, channel): what is added to a measure, so that a small one counts for little."""
     bounds: np.ndarray
-    """(level, length, side, measure, channel): the least and the greatest in training.
+    """(level, length, measure, channel): the extreme in training, times the measure's side.
 
-    Where nothing is known they are 0 and infinity.
+    Where a measure is not watched, it is infinity.
     """
     rooms: np.ndarray
     """Of that shape: how much further a measure may go, as the logarithm of a factor."""
@@ -42,8 +52,8 @@ class Spreads:
     @classmethod
     def none(cls, n_channels: int) -> "Spreads":
         """Return bounds that watch nothing."""
-        empty = np.empty((0, len(WINDOW_BLOCKS), 2, 2, n_channels))
-        return cls(np.ones((2, n_channels)), empty, empty)
+        empty = np.empty((0, len(WINDOW_BLOCKS), len(CAUSES), n_channels))
+        return cls(np.ones((len(CAUSES), n_channels)), empty, empty)
 
     @property
     def n_levels(self) -> int:
@@ -54,31 +64,28 @@ class Spreads:
         """Return a finding for each new window that is beyond the bounds."""
         found = []
         for length, n_blocks in enumerate(WINDOW_BLOCKS if blocks.level < self.n_levels else ()):
-            measures = blocks.measure(n_blocks)[: ROUGHNESS + 1]
+            signed = _signed(blocks.measure(n_blocks))
             bounds = self.bounds[blocks.level, length]
-            is_out = (measures < bounds[0, ..., None]) | (measures > bounds[1, ..., None])
+            is_out = signed > bounds[..., None]
             if not is_out.any():
                 continue
             measure, channel, window = np.nonzero(is_out)
-            values, floors = measures[is_out], self.floors[measure, channel]
-            lows, highs = bounds[:, measure, channel]
-            side = (values > highs).astype(int)
-            logs = np.log((values + floors) / (np.where(side, highs, lows) + floors))
-            rooms = self.rooms[blocks.level, length, side, measure, channel]
+            values, usual = np.abs(signed[is_out]), np.abs(bounds[measure, channel])
+            floors = self.floors[measure, channel]
+            logs = np.abs(np.log((values + floors) / (usual + floors)))
+            rooms = self.rooms[blocks.level, length, measure, channel]
             stops, width = blocks.stops(window), n_blocks * blocks.size
-            # All of a quiet window is quiet. A loud one may be so in any part, such as its middle.
-            trimmed = side * (width // 2 - blocks.size)
             findings = make_findings(
-                _as_score(np.abs(logs) * sensitivity / rooms),
-                cause=_CAUSES[side, measure],
+                as_score(logs * sensitivity / rooms),
+                cause=CAUSES[measure],
                 channel=channel,
-                start=(stops - width + trimmed).clip(min=0),
-                stop=stops - trimmed,
+                start=(stops - width).clip(min=0),
+                stop=stops,
                 found_at=known_at(stops),
                 open_until=known_at(stops) + CALM_STEPS + width,
                 value=values,
-                low=lows,
-                high=highs,
+                low=usual,
+                high=usual,
                 detail=width,
             )
             found.append(findings)
@@ -87,9 +94,8 @@ class Spreads:
     def widened(self, windows: "SpreadWindows") -> "Spreads":
         """Return bounds that admit some more normal running."""
         bounds = self.bounds.copy()
-        for (level, length), (least, greatest) in windows.extremes.items():
-            bounds[level, length, 0] = np.fmin(bounds[level, length, 0], least)
-            bounds[level, length, 1] = np.fmax(bounds[level, length, 1], greatest)
+        for key, extremes in windows.extremes.items():
+            bounds[key] = np.fmax(bounds[key], extremes)
         return replace(self, bounds=bounds)
 
 
@@ -102,57 +108,67 @@ def count_levels(n_steps: int) -> int:
 class SpreadWindows:
     """Collects the extremes of the windows of normal running, and a sample of all of them."""
 
-    def __init__(self, n_steps: int) -> None:
-        self._n_steps = n_steps
-        self.extremes: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
+    def __init__(self, n_steps: int, n_levels: int) -> None:
+        self._n_steps, self._n_levels = n_steps, n_levels
+        self.extremes: dict[tuple[int, int], np.ndarray] = {}
         self._samples: dict[tuple[int, int], list[np.ndarray]] = defaultdict(list)
         self._counts: dict[tuple[int, int], np.ndarray | int] = defaultdict(int)
+        self._were_flat: dict[tuple[int, int], np.ndarray | bool] = defaultdict(bool)
 
     def add(self, blocks: Blocks) -> None:
-        """Take the windows that end with some new blocks."""
+        """Take the windows that end with some new blocks.
+
+        A new log may start at any step. So the extremes also count windows that are a little
+        shorter, of which one lies within any window of the full length.
+        """
+        if blocks.level >= self._n_levels:
+            return
         every = self._n_steps // blocks.size // _SAMPLE | 1
         for length, n_blocks in enumerate(WINDOW_BLOCKS):
             key = blocks.level, length
-            shorter, usual = (blocks.measure(n)[: ROUGHNESS + 1] for n in (n_blocks - 1, n_blocks))
-            least, greatest = self.extremes.get(key, (np.nan, np.nan))
-            least = np.fmin(least, np.fmin.reduce(np.fmin(shorter, usual), axis=2))
-            greatest = np.fmax(greatest, np.fmax.reduce(np.fmax(shorter, usual), axis=2))
-            self.extremes[key] = least, greatest
-            self._samples[key].append(usual[..., -blocks.n_before % every :: every].copy())
-            self._counts[key] += np.count_nonzero(~np.isnan(usual), axis=2) / n_blocks
+            usual = blocks.measure(n_blocks)
+            self._samples[key].append(usual[:MEAN, :, -blocks.n_before % every :: every].copy())
+            self._counts[key] += np.count_nonzero(~np.isnan(usual[SWING]), axis=1) / n_blocks
+            self._count_extremes(key, usual, slice(None))
+            if blocks.level == 0:
+                self._count_extremes(key, blocks.measure(n_blocks - 1), _QUIET)
+            if blocks.level in _NOISY_LEVELS:
+                self._count_extremes(key, blocks.measure(n_blocks - 1), _NOISY)
+            if blocks.level + 1 < self._n_levels:
+                in_halves = blocks.measure(2 * n_blocks - 1)
+                self._count_extremes((blocks.level + 1, length), in_halves, _QUIET)
 
-    def fit(self, n_levels: int, scales: np.ndarray, resolutions: np.ndarray) -> Spreads:
-        """Give a measure the more room, the more it varied and the fewer windows there were."""
-        floors = np.maximum(_FLOORS[:, None] * scales, resolutions)
-        shape = n_levels, len(WINDOW_BLOCKS), 2, *floors.shape
-        bounds, rooms = np.zeros(shape), np.ones(shape)
-        bounds[:, :, 1] = np.inf
-        for key, (least, greatest) in self.extremes.items():
-            sample = np.concatenate(self._samples[key], axis=2)
+    def fit(self, scales: np.ndarray, resolutions: np.ndarray) -> Spreads:
+        """Give a measure more room, the more it varied, and the more often chance can strike."""
+        floors = np.maximum(_FLOORS * scales, resolutions)
+        shape = self._n_levels, len(WINDOW_BLOCKS), *floors.shape
+        bounds, rooms = np.full(shape, np.inf), np.ones(shape)
+        crowding = 1 + _CROWDING * np.log(len(scales))
+        for key, samples in self._samples.items():
+            sample, extremes = np.concatenate(samples, axis=2), self.extremes[key]
             if not sample.size:
                 continue
-            lowest, highest = np.log(least + floors), np.log(greatest + floors)
-            low, high = np.log(_tails(sample) + floors)
+            variety = np.abs(np.log((np.abs(extremes) + floors) / (_middle(sample) + floors)))
             doubt = 1 + _FEW_WINDOWS / np.maximum(self._counts[key], 1)
-            falls = np.fmax((high - lowest + _SLACK) * doubt, _LEAST_FALL)
-            rises = np.fmax((highest - low + _SLACK) * doubt, _LEAST_RISE)
-            is_known = (self._counts[key] >= _LEAST_WINDOWS / 2) & ~np.isnan(low)
-            rooms[key] = falls, rises
-            bounds[key] = np.where(is_known, [least, greatest], bounds[key])
-            width = WINDOW_BLOCKS[key[1]] * block_size(key[0])
-            if width > _WIDEST_LOUD:  # it would only spread an alarm that narrower ones raise
-                bounds[(*key, 1)] = np.inf
-            elif width < _NARROWEST_WIDE:  # so short a swing is a matter of shape
-                bounds[(*key, 1, SWING)] = np.inf
+            rooms[key] = np.fmax((variety + _SLACK) * doubt * crowding, _LEAST_ROOM)
+            is_watched = (self._counts[key] >= _LEAST_WINDOWS / 2) & ~np.isnan(variety)
+            is_watched &= np.logical_not(self._were_flat[key])  # else no spread is too small
+            is_watched[_NOISY] &= key[0] in _NOISY_LEVELS
+            bounds[key] = np.where(is_watched, extremes, np.inf)
         return Spreads(floors, bounds, rooms)
 
-
-def _tails(sample: np.ndarray) -> np.ndarray:
-    """Return a low and a high quantile along the last axis, without its NaN."""
-    lasts = np.count_nonzero(~np.isnan(sample), axis=-1, keepdims=True) - 1
-    ranks = (lasts * [_TAIL_SHARE, 1 - _TAIL_SHARE]).round().astype(int)
-    return np.moveaxis(np.take_along_axis(np.sort(sample), ranks, axis=-1), -1, 0)
+    def _count_extremes(self, key: tuple[int, int], measures: np.ndarray, which: slice) -> None:
+        extremes = self.extremes.setdefault(key, np.full((len(CAUSES), measures.shape[1]), np.nan))
+        extremes[which] = np.fmax(extremes, np.fmax.reduce(_signed(measures), axis=2))[which]
+        self._were_flat[key] |= (measures[SWING] == 0).any(axis=1)
 
 
-def _as_score(ratios: np.ndarray) -> np.ndarray:
-    return np.minimum(ratios, 1) + (_HIGHEST_SCORE - 1) * (1 - 1 / np.maximum(ratios, 1))
+def _signed(measures: np.ndarray) -> np.ndarray:
+    """Return the measures of spread times their sides. A flat window is for the watch of runs."""
+    return np.where(measures[SWING] > 0, measures[:MEAN] * _SIDES[..., None], np.nan)
+
+
+def _middle(sample: np.ndarray) -> np.ndarray:
+    """Return the median along the last axis, without its NaN. NumPy's is slow for many rows."""
+    middles = (np.count_nonzero(~np.isnan(sample), axis=-1, keepdims=True) - 1) // 2
+    return np.take_along_axis(np.sort(sample), middles, axis=-1)[..., 0]

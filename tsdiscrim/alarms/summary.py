@@ -8,7 +8,7 @@ import pandas as pd
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.extremes import SIDES
-from tsdiscrim.alarms.levels import IN_A_ROW
+from tsdiscrim.alarms.levels import WIDTHS
 from tsdiscrim.alarms.runs import FLAT, LEAST_MISSING, MISSING, RESTING
 from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.data.ranges import format_alike
@@ -47,14 +47,14 @@ def describe_delay(delay: int, rate: Rate | None) -> list[str]:
     """Say how soon alarms come."""
     in_time = f" ({spell_duration(delay * rate.period)})" if rate and rate.in_seconds else ""
     return [
-        f"A level or a missing sensor is reported within {IN_A_ROW[-1]} readings.",
+        f"A level or a missing sensor is reported within {WIDTHS[-1]} readings.",
         f"An unusual shape is reported at most {delay} time steps{in_time} after its start.",
     ]
 
 
 def _notes(baseline: Baseline, given: UserLimits, channel: int) -> list[str]:
     edges = baseline.levels.edges[channel, :, 0]
-    runs, rest = baseline.runs.limits[channel], baseline.runs.rests[channel]
+    runs, rest = baseline.runs.limits[channel], baseline.runs.rests[channel].mean()
     notes = []
     if given.is_given[channel].any():
         sides = " and ".join(np.array(["low", "high"])[given.is_given[channel]])

@@ -22,6 +22,7 @@ NO_MEMBER = -1
 _LEAST_WINDOWS = 6  # in the training, side by side
 _SHRINKAGE = 0.01
 _DRIFT = 4.0
+_FEW_WINDOWS, _MOST_DOUBT = 12, 4
 _HEADROOM = 1.4  # over the greatest distance of a held-out window
 _MOST_STRETCHES = 100
 
@@ -59,6 +60,7 @@ class Together:
             distances, blamed, misses = _compare(self.gather(means, members), covariance)
             channels = members[blamed]
             values = means[channels, np.arange(len(stops))]
+            expected = values - misses * self.scales[channels]
             findings = make_findings(
                 as_score(distances * sensitivity),
                 cause=Cause.PARTED,
@@ -67,7 +69,8 @@ class Together:
                 stop=stops - blocks.size,
                 found_at=known_at(stops),
                 value=values,
-                low=values - misses * self.scales[channels],
+                low=expected,
+                high=expected,
             )
             found.append(findings)
         return join_findings(found)
@@ -130,7 +133,18 @@ def _fit_covariance(deviations: np.ndarray, level: int) -> np.ndarray:
         centre = _mean(np.vstack(others))
         covariance = _covariance([other - centre for other in others], level)
         greatest = max(greatest, _compare(fold - centre, covariance)[0].max())
-    return _covariance(folds, level) * (_HEADROOM * max(greatest, 2.0)) ** 2
+    doubt = min(1 + _FEW_WINDOWS / _count_independent(deviations), _MOST_DOUBT)
+    return _covariance(folds, level) * (_HEADROOM * doubt * max(greatest, 2.0)) ** 2
+
+
+def _count_independent(deviations: np.ndarray) -> float:
+    """Return about how many independent windows the slowest channel had."""
+    apart = deviations[::N_BLOCKS]
+    variances = _mean((apart - _mean(apart)) ** 2)
+    changes = _mean(np.diff(apart, axis=0) ** 2)
+    is_known = (variances > 0) & (changes > 0)
+    correlation = np.max(1 - changes[is_known] / variances[is_known] / 2, initial=0)
+    return max(float(len(apart) * (1 - correlation) / (1 + correlation)), 1.0)
 
 
 def _covariance(folds: list[np.ndarray], level: int) -> np.ndarray:

@@ -6,10 +6,11 @@ from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.counters import Rises
 from tsdiscrim.alarms.findings import NO_FINDINGS, Cause, join_findings
 from tsdiscrim.alarms.levels import LevelWatch
-from tsdiscrim.alarms.moments import MOST_BLOCKS, BlockPyramid, block_size
+from tsdiscrim.alarms.moments import BlockPyramid, block_size
 from tsdiscrim.alarms.runs import RunWatch
 from tsdiscrim.alarms.score_sheet import ScoreSheet
 from tsdiscrim.alarms.shapes import ShapeWatch
+from tsdiscrim.alarms.spread import WINDOW_BLOCKS
 from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.alarms.veil import Veil
 from tsdiscrim.alarms.week import WeekWatch
@@ -53,9 +54,8 @@ class Watches:
 
     def steps_to_come(self) -> tuple[int, list[int]]:
         """Return the steps at which later findings may start: all from one on, and some more."""
-        reach = self._baseline.delay + MOST_BLOCKS * block_size(self._baseline.n_levels)
-        watches = self._levels, self._runs, self._week
-        return self.n_steps - reach, [step for w in watches for step in w.pending_starts()]
+        reach = self._baseline.delay + WINDOW_BLOCKS[-1] * block_size(self._baseline.n_levels)
+        return self.n_steps - reach, self._runs.pending_starts()
 
     def _obey_limits(self, found: np.ndarray, samples: np.ndarray, first: int) -> np.ndarray:
         """Put the findings of the user's limits in place of those of the learnt ones."""

@@ -80,7 +80,6 @@ class WeekWatch:
         no_bands = np.tile(NO_BAND, (len(week.channels), 2, 1))
         levels = Levels(week.edges, week.rooms, no_bands, np.full(len(week.channels), np.inf))
         self._watch = LevelWatch(levels, sensitivity, patience[week.channels])
-        self.pending_starts = self._watch.pending_starts
 
     def add(
         self, values: np.ndarray, dates: np.ndarray, first: int, faults: np.ndarray

@@ -8,7 +8,7 @@ from tsdiscrim.support.arrays import ranges, true_runs
 LONGEST_GLITCH = 2
 _GLITCH_RANGES = 2  # how far beyond a channel's range a glitch lies
 _CODE_RANGES = 20  # and an error code, such as -127
-_EVENT_TAILS = 8
+_EVENT_TAILS, _EVENT_RESOLUTIONS = 8, 8
 _LEAST_BEATS, _BEAT_JITTER = 4, 0.15
 
 
@@ -34,7 +34,7 @@ def find_glitches(readings: np.ndarray, resolution: float) -> np.ndarray:
 def find_events(readings: np.ndarray, resolution: float) -> np.ndarray:
     """Return which readings belong to an excursion far beyond what recurs, with its flanks."""
     maxima = [part_maxima(side * readings) for side in SIDES]
-    width = max(maxima[0][2] + maxima[1][2], resolution)
+    width = max(maxima[0][2] + maxima[1][2], _EVENT_RESOLUTIONS * resolution)
     is_event = np.zeros(len(readings), bool)
     for side, greatest in zip(SIDES, maxima, strict=True):
         recurring = greatest[2]

@@ -4,12 +4,12 @@ import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.extremes import SIDES
-from tsdiscrim.alarms.levels import IN_A_ROW, NO_BAND, Levels
+from tsdiscrim.alarms.levels import NO_BAND, WIDTHS, Levels
 from tsdiscrim.alarms.moments import MOST_LEVELS
 from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
 from tsdiscrim.alarms.runs import Runs
 from tsdiscrim.alarms.shapes import Shapes
-from tsdiscrim.alarms.spread import WINDOW_BLOCKS, Spreads
+from tsdiscrim.alarms.spread import CAUSES, WINDOW_BLOCKS, Spreads
 from tsdiscrim.alarms.together import LEVELS, MOST_MEMBERS, NO_MEMBER, Together
 from tsdiscrim.alarms.week import N_SLOTS, Week
 from tsdiscrim.alarms.word_detector import WordDetector
@@ -21,7 +21,7 @@ from tsdiscrim.views.signals import SPECTRUM, Preparation
 from tsdiscrim.views.view import as_records
 from tsdiscrim.views.views import Views
 
-_RULES = 2, len(IN_A_ROW)
+_RULES = 2, len(WIDTHS)
 _VERSION_4_SINGLE = 3  # reaches of a mean of four, for the limit on one reading
 
 
@@ -76,7 +76,7 @@ def _unpack_baseline(stored: Stored, shapes: Shapes) -> Baseline:
     )
     runs = Runs(
         _read_positive(archive, "run_limits", n_channels, 3),
-        archive.read("run_rests", float, n_channels),
+        archive.read("run_rests", float, n_channels, 2),
     )
     set_aside = tuple(map(str, stored.header["set_aside"]))
     waits = archive.read("waits", np.int64, n_channels)
@@ -134,10 +134,10 @@ def _unpack_week(archive: ArrayArchive, n_channels: int) -> Week:
 
 
 def _unpack_spreads(archive: ArrayArchive, n_channels: int) -> Spreads:
-    bounds = archive.read("spread_bounds", float, None, len(WINDOW_BLOCKS), 2, 2, n_channels)
+    bounds = archive.read("spread_bounds", float, None, len(WINDOW_BLOCKS), len(CAUSES), n_channels)
     if len(bounds) > MOST_LEVELS:
         raise ValueError("its windows are wider than those of a detector")
-    floors = _read_positive(archive, "spread_floors", 2, n_channels)
+    floors = _read_positive(archive, "spread_floors", len(CAUSES), n_channels)
     return Spreads(floors, bounds, _read_positive(archive, "spread_rooms", *bounds.shape))
 
 
@@ -152,7 +152,7 @@ def _unpack_together(archive: ArrayArchive, shapes: Shapes) -> Together:
 
 
 def _migrate_version_4(stored: Stored, shapes: Shapes) -> Baseline:
-    """Turn its limits on means of 4 and 8 steps into limits on as many readings in a row."""
+    """Keep its limits on means and runs, and derive one on single readings from them."""
     archive, n_channels = stored.archive, stored.schema.n_channels
     centres, usual = (
         shapes.levels + shapes.scales * archive.read_finite(name, float, 2, n_channels)
@@ -177,7 +177,7 @@ def _migrate_version_4(stored: Stored, shapes: Shapes) -> Baseline:
         counters=np.zeros(n_channels, bool),
         waits=np.zeros(n_channels, np.int64),
         levels=Levels(edges, rooms, np.tile(NO_BAND, (n_channels, 2, 1)), never),
-        runs=Runs(np.column_stack([missing, flat, flat]), never),
+        runs=Runs(np.column_stack([missing, flat, flat]), np.column_stack([never, never])),
         week=Week.none(),
         spreads=Spreads.none(n_channels),
         together=Together.none(shapes.levels, shapes.scales),
