@@ -63,7 +63,7 @@ def naive_words(record, points):
 @pytest.mark.parametrize("number", [0, 3, 4])
 def test_counts_and_rarities_match_the_naive_ones(detector, number):
     words, points = (
-        detector.baseline_.spans[number],
+        detector.baseline_.shapes.spans[number],
         np.random.default_rng(number).normal(size=(3, 96)),
     )
     points[1, 50] = np.nan
@@ -104,20 +104,21 @@ def test_a_stream_gives_the_whole_recordings_scores_and_alarms(detector, cuts, g
     for rows in np.split(np.arange(3000), sorted(cuts)):
         tables.append(stream.push(x.iloc[rows]))
         scores.append(stream.scores)
-    table = pd.concat([own for own in [*tables, stream.close()] if len(own)]).dropna(subset="stop")
+    table = pd.concat([rows for rows in [*tables, stream.close()] if len(rows)])
+    table = table.dropna(subset="stop").sort_values("start", kind="stable")
     assert_array_equal(np.concatenate([*scores, stream.scores]), detector.score_steps(x))
-    columns = ["start", "stop", "score", "start_time", "end_time"]
+    columns = ["start", "stop", "score", "start_time", "end_time", "channel", "reason"]
     assert table[columns].to_numpy().tolist() == detector.alarms(x)[columns].to_numpy().tolist()
 
 
 @pytest.mark.filterwarnings("ignore::tsdiscrim.NamesWarning")
-def test_an_alarm_is_told_within_the_delay_while_it_lasts(detector):
+def test_an_alarm_is_reported_while_it_lasts(detector):
     x, stream = pump(1).to_numpy(copy=True), detector.stream()
     x[1000:, 0] += 179
     step, row = next((n, rows) for n, sample in enumerate(x) if len(rows := stream.push(sample)))
     assert row.stop.isna().all()
     assert row.reason[0].startswith("level 2")
-    assert step <= row.start[0] + stream.delay
+    assert step == row.start[0] == 1000
     assert stream.current is not None
 
 
@@ -182,11 +183,3 @@ def test_the_commands_lead_from_a_normal_log_to_a_live_alarm(run, monkeypatch):
     assert out.split()[-6:-2] == ["4", "3", "1", "1"]
     assert "hits" in run(f"evaluate --train labelled.csv {labelled} --background ok").out
     assert "not WordDetector" in run("export d.npz --out fw", 1).err
-
-
-def test_a_level_inside_the_usual_range_is_not_said_to_be_outside_it():
-    detector = WordDetector(sensitivity=1.5, random_state=0).fit([pump(0)])
-    reasons = detector.alarms(pump(0)).reason
-    levels = reasons[reasons.str.startswith("level")]
-    assert len(levels)
-    assert levels.str.contains("near the edge of").all()

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from sktime.utils.estimator_checks import check_estimator
 
 from tsdiscrim import Recording, SoundDetector, WordDetector, evaluate
-from tsdiscrim.alarms import baseline
+from tsdiscrim.alarms import learning
 
 N_ROWS, DEAD = 3000, slice(1000, 1100)
 SECONDS = pd.date_range("2026-01-01 23:40", periods=N_ROWS, freq="s")
@@ -101,8 +101,8 @@ def test_evaluate_learns_the_background_whatever_its_label(normal, fault):
 @pytest.mark.parametrize("kind", [WordDetector, SoundDetector])
 def test_sktimes_checks_pass(kind, monkeypatch):
     # They train on 10 to 50 steps, which is too few to learn from, and is otherwise refused.
-    monkeypatch.setattr(baseline, "LEAST_STEPS", 4)
-    monkeypatch.setattr(baseline, "LEAST_SEGMENT", 4)
+    monkeypatch.setattr(learning, "LEAST_STEPS", 4)
+    monkeypatch.setattr(learning, "LEAST_SEGMENT", 4)
     skipped = ["test_pretrain_state"]  # it wants pretrain to erase a fit, which is refused
     results = check_estimator(kind, raise_exceptions=True, tests_to_exclude=skipped, verbose=False)
     assert set(results.values()) == {"PASSED"}

@@ -60,6 +60,10 @@ class Spreads:
         """How many sizes of blocks are watched."""
         return len(self.bounds)
 
+    def watches_quiet(self, channel: int) -> bool:
+        """Return whether a channel has any lower bound. One that was flat for long has none."""
+        return bool(np.isfinite(self.bounds[:, :, _QUIET, channel]).any())
+
     def find(self, blocks: Blocks, sensitivity: float) -> np.ndarray:
         """Return a finding for each new window that is beyond the bounds."""
         found = []

@@ -74,6 +74,8 @@ def _notes(baseline: Baseline, given: UserLimits, channel: int) -> list[str]:
         notes.append("seldom changes, so it is not watched for being stuck")
     elif np.isfinite(rest):
         notes.append(f"may rest at {rest:.6g} for {runs[RESTING] - 1:.0f} readings")
+    if np.isfinite(runs[FLAT]) and not baseline.spreads.watches_quiet(channel):
+        notes.append("not watched for being quieter than usual")
     if baseline.waits[channel]:
         notes.append(f"a slow sensor, with up to {baseline.waits[channel] + 1} steps to a reading")
     if np.isinf(runs[MISSING]):

@@ -22,7 +22,7 @@ NO_MEMBER = -1
 _LEAST_WINDOWS = 6  # in the training, side by side
 _SHRINKAGE = 0.01
 _DRIFT = 4.0
-_FEW_WINDOWS, _MOST_DOUBT = 12, 4
+_FEW_WINDOWS, _MOST_DOUBT = 18, 4
 _HEADROOM = 1.4  # over the greatest distance of a held-out window
 _MOST_STRETCHES = 100
 

@@ -11,7 +11,8 @@ from tsdiscrim.tasks.table import Task, task_named
 
 _FLAGS = {"sound": "--sound", "sliding": "--window"}
 _INCIDENTAL = ("random_state", "n_jobs", "verbose")  # recorded apart, or without effect on results
-_USUAL = {"class_weight": None, "n_candidates": None, "check_range": True}  # not spelt out
+_USUAL = {"class_weight": None, "n_candidates": None, "check_range": True, "limits": None}
+"""Values that a description leaves out."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """How well a detector does on labelled logs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.alarms.detector import Detector
+from tsdiscrim.alarms.detector import Detector, mark_alarms
 from tsdiscrim.judging.folds import run_folds
 from tsdiscrim.judging.splits import Splits
-from tsdiscrim.support.arrays import offsets_of, run_starts
+from tsdiscrim.support.arrays import offsets_of, true_runs
 from tsdiscrim.support.text import format_table
 
 _COUNTS = (
@@ -84,18 +85,14 @@ def judge_detector(
 
 def _count(alarms: pd.DataFrame, is_fault: np.ndarray) -> list[int]:
     """Return the `_COUNTS` of one recording."""
-    starts = alarms["start"].to_numpy()
-    stops = alarms["stop"].to_numpy()
-    so_far = offsets_of(is_fault)
-    shared = so_far[stops] - so_far[starts]
-    edges = np.append(run_starts(is_fault), len(is_fault))
-    firsts, lasts = edges[:-1][is_fault[edges[:-1]]], edges[1:][is_fault[edges[:-1]]]
-    is_hit = np.searchsorted(starts, lasts) > np.searchsorted(stops, firsts, side="right")
-    events = [len(firsts), is_hit.sum(), np.sum(shared == 0)]
-    return [
-        *events,
-        so_far[-1],
-        shared.sum(),
-        len(is_fault) - so_far[-1],
-        np.sum(stops - starts - shared),
-    ]
+    in_alarm = mark_alarms(alarms, len(is_fault)) == 1
+    starts, stops = true_runs(is_fault)
+    n_hits = np.count_nonzero(_count_within(in_alarm, starts, stops))
+    n_false = np.sum(_count_within(is_fault, alarms["start"], alarms["stop"]) == 0)
+    steps = is_fault, is_fault & in_alarm, ~is_fault, ~is_fault & in_alarm
+    return [len(starts), n_hits, n_false, *map(np.count_nonzero, steps)]
+
+
+def _count_within(is_marked: np.ndarray, starts: Any, stops: Any) -> np.ndarray:
+    so_far = offsets_of(is_marked)
+    return so_far[stops] - so_far[starts]
