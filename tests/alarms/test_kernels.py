@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tsdiscrim.alarms import together
 from tsdiscrim.alarms.findings import Cause, as_score, make_findings
-from tsdiscrim.alarms.levels import NO_BAND, WIDTHS, Levels, LevelWatch
+from tsdiscrim.alarms.levels import WIDTHS, Levels, LevelWatch
 from tsdiscrim.alarms.moments import BlockPyramid
 from tsdiscrim.alarms.runs import Runs, RunWatch
 from tsdiscrim.alarms.score_sheet import ScoreSheet
@@ -33,7 +33,7 @@ def in_pieces(watch, x):
 def test_levels(seed):
     x, limits = with_holes(seed, 200), np.array([2.0, 1.0, 0.6])
     edges, rooms = np.tile(limits - 0.5, (1, 2, 1)), np.full((1, 2, 3), 0.5)
-    levels = Levels(edges, rooms, np.tile(NO_BAND, (1, 2, 1)), np.array([np.inf]))
+    levels = Levels.plain(edges, rooms)
     expected, kept = {}, []
     for step, reading in enumerate(x):
         excesses = [abs(reading) - limits[0]]

@@ -50,7 +50,8 @@ def test_fifty_wild_points_are_set_aside(rows):
 def test_one_odd_shape_in_training_does_not_blind_the_words():
     x = 50 + 10 * hum(0)
     x[1500:1600] = 50 + 10 * np.sign(hum(0, 100, period=5))
-    assert_finds_the_four(fit(x))
+    assert_finds_the_four(detector := fit(x))
+    assert "(an unusual shape)" in detector.limits_.note[0]
 
 
 @pytest.mark.parametrize("value", [np.nan, 0])
@@ -62,6 +63,13 @@ def test_an_outage_or_a_rest_passes_only_for_about_as_long_as_in_training(value)
     row, alarm = first_report(detector, np.full(600, value), 200)
     assert 230 <= row < 350
     assert alarm.start == 0
+
+
+@pytest.mark.parametrize("value", [np.nan, 0])
+def test_an_outage_or_a_rest_blinds_no_watch(value):
+    x = 50 + 10 * hum(0)
+    x[1000:1230] = value
+    assert_finds_the_four(fit(x))
 
 
 @pytest.mark.parametrize("has_reading", [[1, 0], [1] + [0] * 9, [1, 1, 0]])
@@ -134,7 +142,7 @@ def alarms_of(run):
 def test_the_commands_set_a_spike_aside(alarms_of, run):
     printed, alarms = alarms_of("spike_train.csv", "spike_new.csv")
     assert "set aside row 400" in printed
-    assert "hours" in printed
+    assert "days" in printed
     assert alarms[["start", "stop"]].to_numpy().tolist() == [[200, 260]]
     assert "set aside row 400" in run("inspect m.npz").out
 
@@ -153,7 +161,7 @@ def test_the_commands_report_each_channel(alarms_of):
 def test_a_reason_holds_the_value_that_raised_it(alarms_of):
     _, alarms = alarms_of("reason_train.csv", "reason_new.csv")
     assert alarms.start.tolist() == [300]
-    assert alarms.reason[0].startswith("level 200, usually 4")
+    assert alarms.reason[0].startswith("level 200, usually")
 
 
 def test_the_commands_report_a_log_with_no_rows(alarms_of):

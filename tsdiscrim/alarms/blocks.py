@@ -8,7 +8,8 @@ import numpy as np
 from tsdiscrim.data.sampling import N_FOLDS
 
 HOP = 16
-"""Blocks start at multiples of this within their segment, so that their means line up."""
+"""New steps are scored so many at a time, so that their means line up however they arrive."""
+_ALIGNMENTS = 8
 _BLOCK_VALUES, _LEAST_STEPS, _MOST_STEPS = 2**19, 2**10, 2**13
 _LARGEST = 1e15  # deviations; a square of it still fits a 32-bit float
 
@@ -34,13 +35,16 @@ def scale(samples: np.ndarray, levels: np.ndarray, scales: np.ndarray) -> np.nda
 def cut_blocks(
     segments: Sequence[np.ndarray], margin: int, levels: np.ndarray, scales: np.ndarray
 ) -> Iterator[Block]:
-    """Cover unbroken (channel, time) segments. Each fifth of all their steps is a fold."""
+    """Cover unbroken (channel, time) segments. Each fifth of all their steps is a fold.
+
+    The margins differ by a few steps, so that the blocks' means lie in all ways that they can.
+    """
     total, done = sum(segment.shape[1] for segment in segments), 0
-    n_blocks = N_FOLDS * -(-total // (N_FOLDS * block_steps(len(levels))))
+    n_blocks = N_FOLDS * max(-(-total // (N_FOLDS * block_steps(len(levels)))), 2)
     size = -(-total // (n_blocks * HOP)) * HOP
     for segment in segments:
         for start in range(0, segment.shape[1], size):
-            first = max(start - margin, 0)
+            first = max(start - margin - start // size % _ALIGNMENTS, 0)
             stop = min(start + size, segment.shape[1])
             points = scale(segment[:, first : stop + margin], levels, scales)
             fold = (done + (start + stop) // 2) * N_FOLDS // total

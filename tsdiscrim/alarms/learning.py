@@ -12,9 +12,10 @@ from tsdiscrim.alarms.counters import is_counter
 from tsdiscrim.alarms.extremes import longest_allowed
 from tsdiscrim.alarms.levels import Levels, fit_glitch_bands, fit_rules
 from tsdiscrim.alarms.moments import BlockPyramid
+from tsdiscrim.alarms.phase import let_phase_wander, repeats_exactly
 from tsdiscrim.alarms.runs import Runs, fit_rest_band, fit_run_limits, widen_run_limits
 from tsdiscrim.alarms.sensor import Sensor
-from tsdiscrim.alarms.shapes import fit_shapes
+from tsdiscrim.alarms.shapes import Shapes, find_odd_stretch, fit_shapes
 from tsdiscrim.alarms.spread import SpreadWindows, count_levels
 from tsdiscrim.alarms.together import LEVELS, MeanWindows
 from tsdiscrim.alarms.training import Segment, Training
@@ -33,25 +34,33 @@ def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Gener
     channels = range(len(segments[0].samples))
     counters = np.array([is_counter([part.samples[c] for part in segments]) for c in channels])
     training = Training.of(segments, counters)
-    by_channel = [_fit_channel(training, channel) for channel in channels]
+    by_channel = [_fit_channel(training, channel, rng) for channel in channels]
     learnt = _Channel(*map(np.array, zip(*by_channel, strict=True)))
 
-    examples = training.pick_examples()
-    panel = Panel.from_rows(examples, range(len(examples)))
-    levels, scales = fit_levels(panel, int(panel.lengths.sum()) // 4000 | 1)
-    varies = np.fmax.reduce(np.abs(np.hstack(examples) - levels[:, None]), axis=1, initial=0) > 0
+    set_aside = learnt.set_aside.tolist()
+
+    shapes, held_out, varies = _fit_shapes(training, n_views, rng)
+    if odd := find_odd_stretch(held_out, shapes.margin):
+        odd_values = training.values[:, odd].copy()
+        training.values[:, odd] = np.nan
+        shapes, _, varies = _fit_shapes(training, n_views, rng)
+        channel = shapes.blame_stretch(odd_values)
+        name = f"{training.name_rows(odd.start, odd.stop)} (an unusual shape)"
+        set_aside[channel] = ", ".join(filter(None, [name, set_aside[channel]]))
     spreads, means = _collect_windows(training, count_levels(training.values.shape[1]))
     return Baseline(
         counters,
         learnt.wait,
-        Levels(learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart),
+        Levels(
+            learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart, learnt.hides_rest
+        ),
         Runs(learnt.run_limits, learnt.rest_band),
         fit_week(training.values, training.dates, learnt.resolution),
-        spreads.fit(scales, learnt.resolution),
-        means.fit(levels, scales, varies),
-        fit_shapes(training.parts, examples, levels, scales, varies, n_views, rng),
+        spreads.fit(shapes.scales, learnt.resolution),
+        means.fit(shapes.levels, shapes.scales, varies),
+        shapes,
         longest_allowed(training.gaps),
-        tuple(learnt.set_aside.tolist()),
+        tuple(set_aside),
     )
 
 
@@ -65,7 +74,8 @@ def widen_baseline(baseline: Baseline, segments: Sequence[Segment]) -> Baseline:
     for channel, values in enumerate(training.values):
         sensor = Sensor.study(training, channel, trusts_events=True)
         _widen_channel(sensor, channel, levels, runs)
-        sensor.clean(values, baseline.waits[channel] > 0)
+        hidden = levels.rests[channel] if levels.hides_rest[channel] else np.inf
+        sensor.clean(values, baseline.waits[channel] > 0, hidden)
     spreads, means = _collect_windows(training, baseline.spreads.n_levels)
     dates = training.dates
     return replace(
@@ -99,6 +109,7 @@ class _Channel(NamedTuple):
     rooms: Any
     glitch_bands: Any
     rest_apart: Any
+    hides_rest: Any
     run_limits: Any
     rest_band: Any
     wait: Any
@@ -106,7 +117,7 @@ class _Channel(NamedTuple):
     set_aside: Any
 
 
-def _fit_channel(training: Training, channel: int) -> _Channel:
+def _fit_channel(training: Training, channel: int, rng: np.random.Generator) -> _Channel:
     """Learn one channel's limits, and clean its values in the training."""
     sensor = Sensor.study(training, channel)
     readings, tame = sensor.readings, sensor.readings[~sensor.is_wild]
@@ -117,20 +128,37 @@ def _fit_channel(training: Training, channel: int) -> _Channel:
         rooms,
         glitch_bands=fit_glitch_bands(readings[sensor.is_glitch & ~sensor.is_event], edges),
         rest_apart=sensor.rest if sensor.is_resting.any() else np.inf,
+        hides_rest=sensor.seldom_rests,
         run_limits=fit_run_limits(sensor.is_missing, tame, rest_band),
         rest_band=rest_band,
         wait=sensor.wait,
         resolution=sensor.resolution,
         set_aside=_name_wild_readings(sensor, training),
     )
-    sensor.clean(training.values[channel], learnt.wait > 0)
+    values = training.values[channel]
+    sensor.clean(values, learnt.wait > 0, learnt.rest_apart if learnt.hides_rest else np.inf)
+    if repeats_exactly(values):
+        let_phase_wander(values, sensor.resolution, rng)
+        wandered = values[~np.isnan(values) & (values != learnt.rest_apart)]
+        np.maximum(learnt.edges, fit_rules(wandered, sensor.resolution)[0], out=learnt.edges)
     return learnt
+
+
+def _fit_shapes(
+    training: Training, n_views: int, rng: np.random.Generator
+) -> tuple[Shapes, np.ndarray, np.ndarray]:
+    """Return the shapes, the held-out score of each step, and whether each channel varies."""
+    examples = training.pick_examples()
+    panel = Panel.from_rows(examples, range(len(examples)))
+    levels, scales = fit_levels(panel, int(panel.lengths.sum()) // 4000 | 1)
+    varies = np.fmax.reduce(np.abs(np.hstack(examples) - levels[:, None]), axis=1, initial=0) > 0
+    return *fit_shapes(training.parts, examples, levels, scales, varies, n_views, rng), varies
 
 
 def _widen_channel(sensor: Sensor, channel: int, levels: Levels, runs: Runs) -> None:
     """Change one channel's limits in place, so that they admit a sensor's readings."""
     if np.isinf(levels.rests[channel]) and sensor.is_resting.any():
-        levels.rests[channel] = sensor.rest
+        levels.rests[channel], levels.hides_rest[channel] = sensor.rest, sensor.seldom_rests
     if np.isinf(runs.rests[channel, 0]):
         runs.rests[channel] = sensor.rest
     readings = sensor.readings

@@ -35,6 +35,14 @@ class Levels:
     """(channel, side, 2): between which values a brief glitch passes, as training had many."""
     rests: np.ndarray
     """A value apart from the others at which the channel rests, or infinity. It always passes."""
+    hides_rest: np.ndarray
+    """Whether it rests so seldom that the watches of patterns know nothing of its rests."""
+
+    @classmethod
+    def plain(cls, edges: np.ndarray, rooms: np.ndarray) -> "Levels":
+        """Return limits that no glitch and no rest may pass."""
+        no_bands, no_rests = np.tile(NO_BAND, (len(edges), 2, 1)), np.full(len(edges), np.inf)
+        return cls(edges, rooms, no_bands, no_rests, np.zeros(len(edges), bool))
 
     def limits(self, sensitivity: float) -> np.ndarray:
         """Return the (channel, side, rule) limits."""
@@ -91,10 +99,10 @@ class LevelWatch:
         self._counts = np.zeros((n_channels, 2), np.int64)
 
     def add(self, values: np.ndarray, first: int) -> np.ndarray:
-        """Return the findings in the next (channel, time) values. Glitches that pass become NaN."""
+        """Return the findings in the next (channel, time) values. What passes unseen becomes NaN."""
         found = np.empty(2 * values.size, FINDING)
         rules = self._levels.edges, self._limits, self._rooms
-        passes = self._levels.glitch_bands, self._levels.rests
+        passes = self._levels.glitch_bands, self._levels.rests, self._levels.hides_rest
         found = found[: _find(values, first, *rules, *passes, self._latest, self._counts, found)]
         if len(found):
             found["cause"] = Cause.LEVEL
@@ -119,6 +127,7 @@ def _find(
     rooms: np.ndarray,
     glitch_bands: np.ndarray,
     rests: np.ndarray,
+    hides_rest: np.ndarray,
     latest: np.ndarray,
     counts: np.ndarray,
     found: np.ndarray,
@@ -135,6 +144,8 @@ def _find(
         highest = min(edges[channel, 1, 0], limit[1, 0], limit[1, 1], limit[1, 2])
         for index in range(values.shape[1]):
             reading = values[channel, index]
+            if reading == rests[channel] and hides_rest[channel]:
+                values[channel, index] = np.nan
             if np.isnan(reading) or reading == rests[channel]:
                 continue
             if lowest <= reading <= highest:

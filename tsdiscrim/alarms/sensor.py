@@ -15,6 +15,7 @@ _LONGEST_WAIT = 20  # in usual waits; a longer one is an outage
 _LOSSY_SHARE = 0.002
 _LEAST_CHANGES, _FINE_STEP = 6, 0.1
 _WHOLE_SHARE = 0.8
+_FEW_RESTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,11 @@ class Sensor:
         return self.is_glitch | self.is_event
 
     @property
+    def seldom_rests(self) -> bool:
+        """Whether it rests apart from its other values, but too seldom to learn how it does."""
+        return 0 < len(true_runs(self.is_resting)[0]) <= _FEW_RESTS
+
+    @property
     def wait(self) -> int:
         """The longest usual wait for a slow sensor's next reading, in steps; for another, 0."""
         waits = np.diff(self.steps) - 1
@@ -67,9 +73,10 @@ class Sensor:
         waits = waits[waits <= _LONGEST_WAIT * (quantiles(waits, [0.5])[0] + 1)]
         return int(waits.max()) if waits.sum() >= _SLOW_SHARE * (waits + 1).sum() else 0
 
-    def clean(self, values: np.ndarray, is_slow: bool) -> None:
+    def clean(self, values: np.ndarray, is_slow: bool, hidden_rest: float) -> None:
         """Make the channel's values what the watches of patterns would see of them."""
         values[self.steps[self.is_wild]] = np.nan
+        values[values == hidden_rest] = np.nan
         starts, stops = true_runs(np.isnan(values))
         lengths = stops - starts
         is_inner = (starts > 0) & (stops < len(values))

@@ -15,9 +15,11 @@ from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.views.kernels import N_COLUMNS, NO_WORD
 
 _HEADROOM = 1.4  # of the threshold, over the highest score in training
-_LONE_PEAK = 2.0  # times the second highest; beyond that, the highest is a fault in training
+_FEW_STEPS = 400  # a short training has seen less of what chance can do
+_ODD_SCORE = 2.0  # times the highest of the other stretches
 _SCALING_BLOCKS = 40  # whose rarities are kept, to standardise them
 _LEAST_SPREAD = 1e-3  # of rarities, which lie from 0 to 1
+_LEAST_EXCESS = 0.025  # of rarity over the usual, for an alarm
 _MOST_BLAMED = 8  # channels at one time
 _WEIGHTS = (1, 8, 64, 512, 4096)  # of the counts of further normal running
 
@@ -77,6 +79,12 @@ class Shapes:
             channels = (reads @ shares.T).argmax(axis=0)
             yield numbers, channels, scores[is_left]
             excess[reads[channels].toarray().reshape(excess.shape) > 0] = 0
+
+    def blame_stretch(self, values: np.ndarray) -> int:
+        """Return the channel with the rarest words in some (channel, time) values."""
+        pyramid = Pyramid(scale(values, self.levels, self.scales))
+        _, channels, _ = next(self.blame(pyramid, self.score(pyramid).argmax(keepdims=True), 1))
+        return int(channels[0])
 
     def _reads(self, n_channels: int) -> sparse.csr_array:
         """Return for each channel and view how much of the view reads it: none, half or all."""
@@ -161,8 +169,8 @@ def fit_shapes(
     varies: np.ndarray,
     n_views: int,
     rng: np.random.Generator,
-) -> Shapes:
-    """Learn from unbroken (channel, time) segments in two passes: to count, and to score."""
+) -> tuple[Shapes, np.ndarray]:
+    """Learn from unbroken (channel, time) segments. Also return their steps' held-out scores."""
     n_steps = sum(segment.shape[1] for segment in segments)
     longest = min(n_steps // 4, max(example.shape[1] for example in examples) // 2)
     # A few more channels need a few more views. Among many, each needs one to itself.
@@ -175,7 +183,7 @@ def fit_shapes(
     ]
     shapes = Shapes(levels, scales, spans, np.empty((0, 2)), 1.0)
     if not spans:
-        return shapes
+        return shapes, np.zeros(n_steps)
     counts = _count(shapes, segments)
     pairs = zip(spans, counts, strict=True)
     spans = [replace(words, counts=by_fold.sum(axis=0)) for words, by_fold in pairs]
@@ -203,7 +211,9 @@ def _count(shapes: Shapes, segments: Sequence[np.ndarray]) -> list[np.ndarray]:
     ]
 
 
-def _calibrate(shapes: Shapes, segments: Sequence[np.ndarray], counts: list[np.ndarray]) -> Shapes:
+def _calibrate(
+    shapes: Shapes, segments: Sequence[np.ndarray], counts: list[np.ndarray]
+) -> tuple[Shapes, np.ndarray]:
     """Score each training step by the counts of the other folds, and set the threshold by that."""
     gain = N_FOLDS / (N_FOLDS - 1)
     tables = [
@@ -238,16 +248,23 @@ def _calibrate(shapes: Shapes, segments: Sequence[np.ndarray], counts: list[np.n
         usual.append((values.mean(), max(spread, _LEAST_SPREAD * values.mean(), 1e-9)))
     shapes = replace(shapes, usual_rarities=np.array(usual, float))
 
-    peaks = []
+    scores = []
     for number, block in enumerate(shapes.blocks(segments)):
         rarities = measure(block) if number % every else kept[number // every][2]
-        scores = shapes.combine(rarities, block.points.shape[1])[block.inner]
-        peaks.append(np.maximum.reduceat(scores, np.arange(0, len(scores), HOP)))
-    return replace(shapes, threshold=_fit_threshold(np.concatenate(peaks), shapes.margin // HOP))
+        scores.append(shapes.combine(rarities, block.points.shape[1])[block.inner])
+    held_out = np.concatenate(scores)
+    headroom = _HEADROOM * (1 + _FEW_STEPS / n_steps)
+    least = _LEAST_EXCESS / float(shapes.usual_rarities[:, 1].mean())
+    threshold = max(headroom * float(held_out.max(initial=1)), least)
+    return replace(shapes, threshold=threshold), held_out
 
 
-def _fit_threshold(peaks: np.ndarray, margin: int) -> float:
-    """Return a threshold over the scores of training, but for one stretch that stands far out."""
-    top = int(peaks.argmax())
-    second = np.delete(peaks, slice(max(top - 2 * margin, 0), top + 2 * margin)).max(initial=1)
-    return _HEADROOM * float(np.clip(peaks[top], 1, _LONE_PEAK * second))
+def find_odd_stretch(held_out: np.ndarray, margin: int) -> slice | None:
+    """Return the steps of training that score far above all the others, if there are such."""
+    top = int(held_out.argmax())
+    near = slice(max(top - 2 * margin, 0), top + 2 * margin)
+    others = np.delete(held_out, near)
+    if 2 * len(others) < len(held_out) or held_out[top] <= _ODD_SCORE * others.max(initial=1):
+        return None
+    steps = near.start + np.flatnonzero(held_out[near] > others.max())
+    return slice(steps[0], steps[-1] + 1)

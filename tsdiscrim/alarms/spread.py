@@ -13,6 +13,7 @@ from tsdiscrim.alarms.moments import (
     LASTING_ROUGHNESS,
     MEAN,
     MOST_LEVELS,
+    ROUGHNESS,
     SWING,
     Blocks,
     block_size,
@@ -136,8 +137,6 @@ class SpreadWindows:
             self._count_extremes(key, usual, slice(None))
             if blocks.level == 0:
                 self._count_extremes(key, blocks.measure(n_blocks - 1), _QUIET)
-            if blocks.level in _NOISY_LEVELS:
-                self._count_extremes(key, blocks.measure(n_blocks - 1), _NOISY)
             if blocks.level + 1 < self._n_levels:
                 in_halves = blocks.measure(2 * n_blocks - 1)
                 self._count_extremes((blocks.level + 1, length), in_halves, _QUIET)
@@ -152,7 +151,10 @@ class SpreadWindows:
             sample, extremes = np.concatenate(samples, axis=2), self.extremes[key]
             if not sample.size:
                 continue
-            variety = np.abs(np.log((np.abs(extremes) + floors) / (_middle(sample) + floors)))
+            middles = _middle(sample)
+            # Whether each block holds one of a few jumps is a matter of where the log starts.
+            extremes[LASTING_ROUGHNESS] = np.fmax(extremes[LASTING_ROUGHNESS], middles[ROUGHNESS])
+            variety = np.abs(np.log((np.abs(extremes) + floors) / (middles + floors)))
             doubt = 1 + _FEW_WINDOWS / np.maximum(self._counts[key], 1)
             rooms[key] = np.fmax((variety + _SLACK) * doubt * crowding, _LEAST_ROOM)
             is_watched = (self._counts[key] >= _LEAST_WINDOWS / 2) & ~np.isnan(variety)

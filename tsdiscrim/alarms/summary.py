@@ -58,7 +58,8 @@ def _notes(baseline: Baseline, given: UserLimits, channel: int) -> list[str]:
     notes = []
     if given.is_given[channel].any():
         sides = " and ".join(np.array(["low", "high"])[given.is_given[channel]])
-        notes.append(f"your {sides} limit" + (" holds for its count" * baseline.counters[channel]))
+        on_what = " holds for its count" if baseline.counters[channel] else ""
+        notes.append(f"your {sides} limit{on_what}")
     if np.isinf(edges).all():
         return [*notes, "not watched: the training has no values of it"]
     if baseline.set_aside[channel]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tsdiscrim.alarms.findings import Cause
-from tsdiscrim.alarms.levels import NO_BAND, Levels, LevelWatch, fit_rules
+from tsdiscrim.alarms.levels import Levels, LevelWatch, fit_rules
 from tsdiscrim.alarms.wild import find_events
 
 SLOT_SECONDS = 1800
@@ -77,8 +77,7 @@ class WeekWatch:
 
     def __init__(self, week: Week, sensitivity: float, patience: np.ndarray) -> None:
         self._week = week
-        no_bands = np.tile(NO_BAND, (len(week.channels), 2, 1))
-        levels = Levels(week.edges, week.rooms, no_bands, np.full(len(week.channels), np.inf))
+        levels = Levels.plain(week.edges, week.rooms)
         self._watch = LevelWatch(levels, sensitivity, patience[week.channels])
 
     def add(

@@ -4,7 +4,7 @@ import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.extremes import SIDES
-from tsdiscrim.alarms.levels import NO_BAND, WIDTHS, Levels
+from tsdiscrim.alarms.levels import WIDTHS, Levels
 from tsdiscrim.alarms.moments import MOST_LEVELS
 from tsdiscrim.alarms.rarity import POINTS, SPANS, SpanWords
 from tsdiscrim.alarms.runs import Runs
@@ -73,6 +73,7 @@ def _unpack_baseline(stored: Stored, shapes: Shapes) -> Baseline:
         _read_positive(archive, "level_rooms", n_channels, *_RULES),
         archive.read("level_glitch_bands", float, n_channels, 2, 2),
         archive.read("level_rests", float, n_channels),
+        archive.read("level_hides_rest", bool, n_channels),
     )
     runs = Runs(
         _read_positive(archive, "run_limits", n_channels, 3),
@@ -176,7 +177,7 @@ def _migrate_version_4(stored: Stored, shapes: Shapes) -> Baseline:
     return Baseline(
         counters=np.zeros(n_channels, bool),
         waits=np.zeros(n_channels, np.int64),
-        levels=Levels(edges, rooms, np.tile(NO_BAND, (n_channels, 2, 1)), never),
+        levels=Levels.plain(edges, rooms),
         runs=Runs(np.column_stack([missing, flat, flat]), np.column_stack([never, never])),
         week=Week.none(),
         spreads=Spreads.none(n_channels),
