@@ -15,7 +15,7 @@ WIDTHS = (1, 4, 8)
 """For each rule, how many of the latest readings are averaged."""
 NO_BAND = (np.inf, -np.inf)
 _TAILS = 4.0
-_DRIFT_DEVIATIONS, _DRIFT_RANGES = 1.1, 2.4
+_DRIFT_SHARE, _DRIFT_RANGES = 0.24, 2.4
 _LEAST_RANGES = np.array([0.15, 0.125, 0.09])
 _BURST_RANGES = np.array([0.4, 0.2, 0.2])
 _LEAST_RESOLUTIONS = np.array([1.5, 0.75, 0.75])
@@ -69,9 +69,9 @@ def fit_rules(readings: np.ndarray, resolution: float) -> tuple[np.ndarray, np.n
 
 
 def _measure_drift(readings: np.ndarray) -> float:
-    """Return 1 if the means of the fifths lie over a deviation apart, and nearly 0 for noise."""
+    """Return 1 if the means of the fifths span much of the range, and nearly 0 for noise."""
     fifths = [fifth.mean() for fifth in np.array_split(readings, N_FOLDS) if len(fifth)]
-    return min(np.ptp(fifths) / (_DRIFT_DEVIATIONS * readings.std() or 1), 1.0) ** 4
+    return min(np.ptp(fifths) / (_DRIFT_SHARE * np.ptp(readings) or 1), 1.0) ** 4
 
 
 def fit_glitch_bands(
@@ -99,7 +99,7 @@ class LevelWatch:
         self._counts = np.zeros((n_channels, 2), np.int64)
 
     def add(self, values: np.ndarray, first: int) -> np.ndarray:
-        """Return the findings in the next (channel, time) values. What passes unseen becomes NaN."""
+        """Return the findings in the next values. What passes unseen becomes NaN."""
         found = np.empty(2 * values.size, FINDING)
         rules = self._levels.edges, self._limits, self._rooms
         passes = self._levels.glitch_bands, self._levels.rests, self._levels.hides_rest

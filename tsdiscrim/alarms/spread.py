@@ -143,7 +143,7 @@ class SpreadWindows:
 
     def fit(self, scales: np.ndarray, resolutions: np.ndarray) -> Spreads:
         """Give a measure more room, the more it varied, and the more often chance can strike."""
-        floors = np.maximum(_FLOORS * scales, resolutions)
+        floors = np.maximum(_FLOORS * scales, 2 * resolutions)
         shape = self._n_levels, len(WINDOW_BLOCKS), *floors.shape
         bounds, rooms = np.full(shape, np.inf), np.ones(shape)
         crowding = 1 + _CROWDING * np.log(len(scales))
