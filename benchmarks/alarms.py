@@ -1,4 +1,4 @@
-"""WordDetector on the UCR anomaly archive and on SKAB's pump, beside STUMPY's matrix profile."""
+"""The detectors on six sets of machines, beside a plain limit, a Mahalanobis distance and STUMPY."""
 
 import argparse
 import os
@@ -6,33 +6,25 @@ import resource
 import subprocess
 import sys
 import warnings
+from functools import partial
 
 os.environ["NUMBA_NUM_THREADS"] = "1"
 
 import numpy as np
+from alarm_methods import Mahalanobis, PlainLimit, ours
+from alarm_sets import SETS, is_hit, read_anomalies
 from common import best_times, save
 from recordings import recordings_parser
 from scipy.signal import periodogram
 
-from tsdiscrim import WordDetector, read_series
+from tsdiscrim import WordDetector
 
 SEEDS = (0, 1, 2)
-PUMP_TRAINING = 400
 PEER_LONGEST = 30_000
 
 
-def anomalies(folder):
-    for path in sorted((folder / "anomalies").glob("*.npy")):
-        yield np.load(path).astype(float), *map(int, path.stem.split("_")[-3:])
-
-
-def is_hit(scores, n_normal, start, stop):
-    slack = max(100, stop - start)
-    return start - slack <= n_normal + np.argmax(scores) <= stop + slack
-
-
-def by_words(x, n_normal, seed=0):
-    return WordDetector(random_state=seed).fit(x[:n_normal]).score_steps(x[n_normal:])
+def by_words(x, n_normal):
+    return WordDetector(random_state=0).fit(x[:n_normal]).score_steps(x[n_normal:])
 
 
 def by_matrix_profile(x, n_normal):
@@ -46,47 +38,43 @@ def by_matrix_profile(x, n_normal):
     return np.append(np.zeros(window // 2), np.nan_to_num(profile[:, 0].astype(float)))
 
 
-def measure_anomalies(folder):
-    rows = []
-    for seed in SEEDS:
-        for x, n_normal, start, stop in anomalies(folder):
-            detector = WordDetector(random_state=seed).fit(x[:n_normal])
-            in_alarm = detector.transform(x[n_normal:])["labels"].to_numpy()
-            steps = np.arange(n_normal, len(x))
-            is_far = (steps < start - 300) | (steps > stop + 300)
-            hit = is_hit(detector.score_steps(x[n_normal:]), n_normal, start, stop)
-            rows.append((len(x), hit, in_alarm[~is_far].any(), in_alarm[is_far].mean()))
-    lengths, hits, alarmed, false = np.transpose(rows)
-    yield "anomalies, all 107: top-1", hits.mean()
-    yield "the same, up to 30,000 steps", hits[lengths <= PEER_LONGEST].mean()
-    yield "the same, longer ones", hits[lengths > PEER_LONGEST].mean()
-    yield "anomalies with an alarm", alarmed.mean()
-    yield "normal steps in alarm", false.mean()
+def measure_sets(folder):
+    for measure in SETS:
+        by_seed = [dict(measure(folder, ours(seed))) for seed in SEEDS]
+        limit, distance = (dict(measure(folder, peer)) for peer in (PlainLimit, Mahalanobis))
+        for what in limit:
+            figures = [figures[what] for figures in by_seed]
+            yield {
+                "what": f"{measure.__name__}: {what}",
+                "ours": np.mean(figures),
+                "least of the seeds": min(figures),
+                "greatest": max(figures),
+                "plain limit": limit[what],
+                "Mahalanobis": distance[what],
+            }
 
 
-def measure_pump(folder):
-    X, y = read_series(folder / "pump", label_column="anomaly")
-    logs = [(x, labels) for x, labels in zip(X, y, strict=True) if labels[0] is not None]
-    truth = np.concatenate([labels[PUMP_TRAINING:] for _, labels in logs] * len(SEEDS)) == 1
-    detectors = [
-        (WordDetector(random_state=s).fit(x[:, :PUMP_TRAINING]), x) for s in SEEDS for x, _ in logs
-    ]
-    found = (
-        np.concatenate([own.transform(x[:, PUMP_TRAINING:])["labels"] for own, x in detectors]) == 1
-    )
-    yield "pump: F1", 2 * np.sum(found & truth) / (found.sum() + truth.sum())
-    yield "pump: normal steps in alarm", found[~truth].mean()
-
-
-def measure_peer(folder):
-    short = [own for own in anomalies(folder) if len(own[0]) <= PEER_LONGEST]
-    hits = [is_hit(by_matrix_profile(x, n), n, start, stop) for x, n, start, stop in short]
-    yield f"STUMPY, the {len(short)} of up to 30,000 steps: top-1", np.mean(hits)
-    x, n_normal, *_ = min(anomalies(folder), key=lambda own: abs(len(own[0]) - 60_000))
-    ours, theirs = best_times(
+def measure_stumpy(folder):
+    recordings = list(read_anomalies(folder))
+    short = [recording for recording in recordings if len(recording[0]) <= PEER_LONGEST]
+    for name, method in {"ours": by_words, "STUMPY's": by_matrix_profile}.items():
+        hits = [is_hit(method(x, n), n, start, stop) for x, n, start, stop in short]
+        yield f"top-1 on the {len(short)} anomalies of up to 30,000 steps: {name}", np.mean(hits)
+    x, n_normal, *_ = min(recordings, key=lambda recording: abs(len(recording[0]) - 60_000))
+    our_time, their_time = best_times(
         [lambda: by_words(x, n_normal), lambda: by_matrix_profile(x, n_normal)], 5
     )
-    yield f"times faster than STUMPY, at {len(x):,} steps", theirs / ours
+    yield f"times faster than STUMPY, at {len(x):,} steps", their_time / our_time
+
+
+def measure_channels():
+    """Time `alarms` on 5,000 steps of noise, after as many of training."""
+    runs = []
+    for n_channels in (100, 1000):
+        normal, later = np.random.default_rng(0).normal(size=(2, n_channels, 5000))
+        runs.append(partial(WordDetector(random_state=0).fit(normal).alarms, later))
+    few, many = best_times(runs, 5)
+    yield "time at 1,000 channels, over that at 100", many / few
 
 
 def measure_memory():
@@ -103,13 +91,9 @@ def main():
         x = np.random.default_rng(0).normal(size=10_000_000)
         WordDetector(random_state=0).fit(x).alarms(x)
         return
-    rows = [
-        *measure_memory(),
-        *measure_anomalies(args.recordings),
-        *measure_pump(args.recordings),
-        *measure_peer(args.recordings),
-    ]
-    print(save([{"what": what, "value": value} for what, value in rows], "alarms").to_string())
+    costs = [*measure_memory(), *measure_channels(), *measure_stumpy(args.recordings)]
+    print(save([{"what": what, "value": v} for what, v in costs], "alarm_costs").to_string())
+    print(save(measure_sets(args.recordings), "alarms").to_string())
 
 
 if __name__ == "__main__":

@@ -269,7 +269,7 @@ def plain_report(name, frame):
 OTHER_REPORTS = {
     **{
         name: partial(plain_report, name)
-        for name in ("ranges", "alarms", "adapting", "regression", "views")
+        for name in ("ranges", "alarms", "alarm_costs", "adapting", "regression", "views")
     },
     "speed": speed_report,
     "trust": trust_report,
