@@ -120,8 +120,9 @@ class _Channel(NamedTuple):
 def _fit_channel(training: Training, channel: int, rng: np.random.Generator) -> _Channel:
     """Learn one channel's limits, and clean its values in the training."""
     sensor = Sensor.study(training, channel)
-    readings, tame = sensor.readings, sensor.readings[~sensor.is_wild]
+    readings = sensor.readings
     edges, rooms = fit_rules(readings[~(sensor.is_wild | sensor.is_resting)], sensor.resolution)
+    tame = readings[~sensor.is_wild]
     rest_band = fit_rest_band(tame, sensor.rest)
     learnt = _Channel(
         edges,

@@ -57,8 +57,7 @@ def fit_rules(readings: np.ndarray, resolution: float) -> tuple[np.ndarray, np.n
     """
     if not len(readings):
         return np.full((2, len(WIDTHS)), np.inf), np.ones((2, len(WIDTHS)))
-    means = [moving_means(readings, width if width < len(readings) else 1) for width in WIDTHS]
-    maxima = np.array([[part_maxima(side * values) for values in means] for side in SIDES])
+    maxima = np.stack([_find_extreme_means(readings, width) for width in WIDTHS], axis=1)
     edges = maxima[..., 0]
     extent = edges[:, 0].sum()
     bursts = np.minimum(_TAILS * (edges - maxima[..., N_PARTS // 2]), _BURST_RANGES * extent)
@@ -66,6 +65,12 @@ def fit_rules(readings: np.ndarray, resolution: float) -> tuple[np.ndarray, np.n
     least = np.maximum(_LEAST_RANGES * extent, _LEAST_RESOLUTIONS * resolution)
     rounding = _ROUNDING * (np.abs(edges).max() or 1)
     return edges, np.maximum(bursts, least).clip(min=max(drift, rounding))
+
+
+def _find_extreme_means(readings: np.ndarray, width: int) -> np.ndarray:
+    """Return for each side how far the means of `width` readings went in each part."""
+    means = moving_means(readings, width if width < len(readings) else 1)
+    return np.array([part_maxima(side * means) for side in SIDES])
 
 
 def _measure_drift(readings: np.ndarray) -> float:
