@@ -1,4 +1,4 @@
-"""The detectors on six sets of machines, beside a plain limit, a Mahalanobis distance and STUMPY."""
+"""The detectors on six sets of machines, beside a plain limit, a distance and STUMPY."""
 
 import argparse
 import os
