@@ -181,3 +181,9 @@ def test_the_commands_take_limits_and_adapt(run):
         "low:high"
         in run("fit normal.csv --model word-detector --limit temp=80 --out m.npz", 2).err.lower()
     )
+
+
+@pytest.mark.parametrize("heading", ["T", "T (C)", "cycle_time"])
+def test_a_rounded_channel_that_is_headed_like_a_clock_is_watched(heading):
+    x = plant(0).assign(**{heading: (50 + 20 * hum(0, period=900)).round(1)})
+    assert heading in fit(x).limits_.index

@@ -67,11 +67,17 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
         return True
     if not _TIME.fullmatch(name) or not numbers.size or np.isnan(numbers).any():
         return False
-    if name == "t":  # a temperature may rise too, but not in even steps
-        steps = np.diff(np.unique(numbers))
-        return len(steps) < 4 or bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.25) > 0.7)
     steps = np.diff(numbers)
-    return bool(steps.any() and np.mean(steps >= 0) >= 0.8)
+    n_rises, n_falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if name != "t":
+        return bool(n_rises > 0 and n_rises >= 4 * n_falls)
+    # A temperature may rise too, and in even steps if it is rounded, but it lingers and turns.
+    times = np.unique(numbers)
+    ticks = np.diff(times)
+    is_even = len(ticks) < 4 or np.mean(np.abs(ticks / np.median(ticks) - 1) < 0.25) > 0.7
+    goes_one_way = max(n_rises, n_falls) >= min(len(ticks), 4) * min(n_rises, n_falls)
+    lingers = heading.lstrip().startswith("T") and 2 * (n_rises + n_falls) < len(steps)
+    return bool(is_even and (len(times) == len(numbers) or (goes_one_way and not lingers)))
 
 
 def is_counter(heading: str, numbers: np.ndarray) -> bool:
