@@ -164,11 +164,16 @@ def split_clocks(stamps: Stamps, edges: Sequence[int]) -> list[Clock]:
 
 
 def arrange(
-    stamps: Stamps, series: np.ndarray, place: Callable[[int], str], advice: str = ""
+    stamps: Stamps,
+    series: np.ndarray,
+    place: Callable[[int], str],
+    advice: str = "",
+    may_be_piece: bool = False,
 ) -> tuple[np.ndarray, Stamps]:
     """Order rows by their `series`, then by time; but as they stand where the clock restarts.
 
     Also return the stamps in that order. `advice` ends the message about a time that repeats.
+    Rows that `may_be_piece` of a stream are allowed to be few, and still share a time.
     """
     order = np.argsort(series, kind="stable")
     is_first = np.diff(series[order], prepend=-1) != 0
@@ -182,7 +187,7 @@ def arrange(
     if (repeats := steps == 0).any():
         # A coarse clock gives neighbouring rows one time. Any other repeat leaves the order open.
         is_apart = repeats & (np.diff(order, prepend=-1) != 1)
-        are_short = is_first.sum() > 1 and len(order) < 6 * is_first.sum()
+        are_short = not may_be_piece and len(order) < 6 * is_first.sum()
         if is_apart.any() or 10 * n_backward > len(order) or are_short:
             at = int(repeats.argmax())
             time = (stamps.values if stamps.spellings is None else stamps.spellings)[at]

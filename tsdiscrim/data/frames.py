@@ -41,7 +41,7 @@ def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] 
     elif len(index) and not is_row and (_is_orderable(index) or _is_spelt_time(index)):
         place = f"Row {{}} of {name}".format
         stamps = read_stamps(index, place, str(index.name or ""))
-        order, stamps = arrange(stamps, np.zeros(len(x), int), place)
+        order, stamps = arrange(stamps, np.zeros(len(x), int), place, may_be_piece=True)
         clock = replace(Clock.of(stamps).with_order(order), row_index=row_index)
         values = values if clock.order is None else values[order]
     channels = as_names(x.columns) if isinstance(x, pd.DataFrame) else None
