@@ -5,7 +5,8 @@ import pandas as pd
 
 from tsdiscrim import SoundDetector, WordDetector
 from tsdiscrim.alarms.findings import CALM_STEPS
-from tsdiscrim.sound.mel import MelBands, log_powers
+from tsdiscrim.alarms.loudness import measure_loudness
+from tsdiscrim.sound.mel import MelBands
 
 N_BANDS = 16
 
@@ -21,7 +22,7 @@ class Peer:
         self.mel = rate and MelBands(rate, N_BANDS)
 
     def read(self, x):
-        return log_powers(self.mel.powers(np.ravel(x))) if self.mel else as_channels(x)
+        return measure_loudness(self.mel, np.ravel(x)) if self.mel else as_channels(x)
 
     def fit(self, recordings):
         self.learn(np.hstack([self.read(x) for x in recordings]))

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.alarms.loudness import measure_loudness
 from tsdiscrim.alarms.stream import AlarmTracker
-from tsdiscrim.sound.mel import MelBands, log_powers
+from tsdiscrim.sound.mel import MelBands
 
 
 class FrameTracker:
@@ -31,11 +32,11 @@ class FrameTracker:
     def add(self, samples: np.ndarray, dates: np.ndarray | None = None) -> None:
         """Take the next (1, time) samples of an unbroken segment."""
         wave = np.append(self._unframed, samples[0]) if len(self._unframed) else samples[0]
-        powers = self._mel.powers(wave)
+        powers = measure_loudness(self._mel, wave)
         self._unframed = wave[powers.shape[1] * self._mel.hop :].copy()
         self._n_samples += samples.shape[1]
         self._n_frames += powers.shape[1]
-        self._tracker.add(log_powers(powers))
+        self._tracker.add(powers)
         self._collect()
 
     def end_segment(self, is_last: bool, gap: float = np.nan) -> None:

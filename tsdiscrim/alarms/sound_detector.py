@@ -10,6 +10,7 @@ import pandas as pd
 from tsdiscrim.alarms.detector import Detector
 from tsdiscrim.alarms.faults import cut_normal_running
 from tsdiscrim.alarms.frame_tracker import FrameTracker
+from tsdiscrim.alarms.loudness import OVERALL, SILENCE, measure_loudness, name_places
 from tsdiscrim.alarms.reasons import DECIBELS, word_for_sound
 from tsdiscrim.alarms.summary import describe_limits
 from tsdiscrim.alarms.word_detector import WordDetector
@@ -17,7 +18,7 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
-from tsdiscrim.sound.mel import MelBands, log_powers
+from tsdiscrim.sound.mel import MelBands
 from tsdiscrim.support.question import naming
 from tsdiscrim.support.text import spell_duration
 from tsdiscrim.wrappers.sound import Sound
@@ -29,8 +30,8 @@ _LEAST_ROOM = 6 / DECIBELS
 class SoundDetector(Sound[WordDetector], Detector):
     """Raises alarms where sound or vibration departs from normal running.
 
-    The detector inside watches the log power in each mel band, every 10 ms. Loudness counts, so
-    new waves need the gain and the units of the training. Steps count samples. One fault
+    The detector inside watches the log power in each mel band and overall, every 10 ms. Loudness
+    counts, so new waves need the gain and the units of the training. Steps count samples. One fault
     is one alarm, whose channel is the band that shows it best.
 
     Parameters
@@ -46,7 +47,8 @@ class SoundDetector(Sound[WordDetector], Detector):
     Attributes
     ----------
     estimator_ : WordDetector
-        The fitted clone of `estimator`. Its channels are named for the bands' centres.
+        The fitted clone of `estimator`. Its channels are named for the bands' centres, and
+        the last is "overall".
     delay_ : int
         The most samples by which a stream's scores lag.
 
@@ -64,6 +66,7 @@ class SoundDetector(Sound[WordDetector], Detector):
     _wraps = (WordDetector,)
     _wraps_in_words = "a WordDetector"
     _wrapping_advice = ""
+    _n_other_channels = 1
 
     def _wrap(self, fitted: WordDetector, rate: float | None = None) -> None:
         super()._wrap(fitted, rate)
@@ -85,7 +88,14 @@ class SoundDetector(Sound[WordDetector], Detector):
         with naming("In frames of sound, which come every 10 ms"):
             fitted = self.estimator.clone().fit(_normal_bands(waves, mel, faults))
         levels = fitted.baseline_.levels
-        roomy = replace(levels, rooms=levels.rooms.clip(min=_LEAST_ROOM))
+        # Silence is a dead sensor, and no level.
+        is_new = np.isinf(levels.rests)
+        roomy = replace(
+            levels,
+            rooms=levels.rooms.clip(min=_LEAST_ROOM),
+            rests=np.where(is_new, SILENCE, levels.rests),
+            hides_rest=levels.hides_rest | is_new,
+        )
         fitted.baseline_ = replace(fitted.baseline_, levels=roomy)
         return fitted
 
@@ -109,8 +119,8 @@ class SoundDetector(Sound[WordDetector], Detector):
 
     def _tracker(self) -> FrameTracker:
         # One fault shows in many bands, and in many ways.
-        monitor = self.estimator_._monitor(partial(word_for_sound, self._mel.names), joins_all=True)
-        return FrameTracker(self._mel, monitor)
+        wording = partial(word_for_sound, name_places(self._mel))
+        return FrameTracker(self._mel, self.estimator_._monitor(wording, joins_all=True))
 
     @classmethod
     def get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
@@ -122,5 +132,5 @@ class SoundDetector(Sound[WordDetector], Detector):
 def _normal_bands(waves: Source, mel: MelBands, faults: Targets) -> Recordings:
     """Return the log powers of each unbroken stretch of normal running."""
     normal = [segment.samples[0] for segment in cut_normal_running(waves, faults)] or [np.empty(0)]
-    bands = [log_powers(mel.powers(wave)) for wave in normal]
-    return Recordings._of(bands, names=Names(mel.names), reading=waves.reading)
+    bands = [measure_loudness(mel, wave) for wave in normal]
+    return Recordings._of(bands, names=Names((*mel.names, OVERALL)), reading=waves.reading)

@@ -20,7 +20,6 @@ DEFAULT_BANDS, MAX_BANDS = 16, 256
 FLOOR = 1e-6
 """What is added to a power, as a share of the peak, before its logarithm is taken."""
 
-_LEAST_POWER = 1e-30  # far under any sensor's noise, so that silence has a logarithm
 _QUIET = 1e-3  # of the loudest frame's power. A tenth of that, or ten times, does about as well
 _MARGIN_FRAMES = 3
 _BLOCK_VALUES = 2**17  # of the frames that are transformed at one time
@@ -120,11 +119,6 @@ def _cut_frames(wave: np.ndarray, hop: int, taper: np.ndarray, frames: np.ndarra
         mean = total / len(taper)
         for index in range(len(taper)):
             frame[index] = (frame[index] - mean) * taper[index]
-
-
-def log_powers(powers: np.ndarray) -> np.ndarray:
-    """Return ln(power) with no scaling, so that a sound that is louder or quieter differs."""
-    return np.log(powers + _LEAST_POWER)
 
 
 def log_shares(powers: np.ndarray) -> np.ndarray:

@@ -24,6 +24,8 @@ class Sound(Wrapper[Inner]):
     """Brings waves to one channel and one rate, and gives its estimator their bands."""
 
     _is_for_sound = True
+    _n_other_channels = 0
+    """Of the estimator inside, beside the bands."""
     _wrapping_advice = "To slide, put the model for sound inside the sliding one."
 
     def __init__(
@@ -57,7 +59,7 @@ class Sound(Wrapper[Inner]):
 
     def _wrap(self, fitted: Inner, rate: float | None = None) -> None:
         self._mel = MelBands.checked(rate or self.rate, self.n_bands)
-        if fitted.n_channels_ != self._mel.n_bands:
+        if fitted.n_channels_ != self._mel.n_bands + self._n_other_channels:
             raise ValueError(f"it has {fitted.n_channels_} channels for {self.n_bands} bands")
         super()._wrap(fitted)
         of_waves = Rate(1 / self._mel.rate)
