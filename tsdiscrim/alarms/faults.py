@@ -30,14 +30,14 @@ def read_faults(y: Any, source: Source, background: Any) -> Targets:
     return Targets(Kind.FAULTS, codes, np.array([False, True]), holds_for_stretches=True)
 
 
-def cut_normal_running(source: Source, faults: Targets) -> list[Segment]:
-    """Return the segments that hold no fault and no gap."""
+def cut_normal_running(source: Source, faults: Targets, zone: str | None = None) -> list[Segment]:
+    """Return the segments that hold no fault and no gap, with their dates in a time zone."""
     segments = []
     for number, recording in enumerate(source.in_memory()):
         check_values(recording, number)
         is_fault, clock = faults.values[number][: used_length(recording)], source.clock(number)
         edges = np.union1d(clock.edges(0, len(is_fault)), run_starts(is_fault)).tolist()
-        dates = None if clock.stamps is None else clock.stamps.local_dates()
+        dates = None if clock.stamps is None else clock.stamps.local_dates(zone)
         for start, stop in pairwise(edges):
             if not is_fault[start]:
                 gap = clock.gap_before(start) if start and not is_fault[start - 1] else np.nan

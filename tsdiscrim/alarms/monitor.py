@@ -14,6 +14,7 @@ from tsdiscrim.alarms.reasons import Wording
 from tsdiscrim.alarms.score_sheet import ScoreSheet
 from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.alarms.watches import Watches
+from tsdiscrim.support.warning import InputWarning, warn
 
 _OUTAGE_SCORE = np.array([2.0])
 
@@ -35,6 +36,7 @@ class Monitor:
         self._ledger = Ledger(baseline.delay, joins_all)
         self._first = 0  # the time step at which the segment began
         self._follows_outage = False
+        self._expects_dates = len(baseline.week.channels) > 0
         self._scores: list[np.ndarray] = []
         self._news: list[News] = []
         self._begin_segment()
@@ -47,6 +49,9 @@ class Monitor:
 
     def add(self, samples: np.ndarray, dates: np.ndarray | None = None) -> None:
         """Take the next (channel, time) samples of an unbroken segment."""
+        if dates is None and self._expects_dates:
+            self._expects_dates = False
+            warn("These rows have no dates, so they are not watched by the week.", InputWarning)
         size = block_steps(len(samples))
         for start in range(0, samples.shape[1], size):
             part = samples[:, start : start + size]

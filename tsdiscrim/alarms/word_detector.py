@@ -75,6 +75,8 @@ class WordDetector(Detector):
     ['dead: flat at 0']
     """
 
+    baseline_: Baseline
+
     def __init__(
         self,
         *,
@@ -98,13 +100,13 @@ class WordDetector(Detector):
         self._check_sensitivity()
         n_views = check_integer("n_views", self.n_views, 1, _MOST_VIEWS)
         UserLimits.read(self.limits, source.names.channel_list or range(source.n_channels))
-        segments = cut_normal_running(source, targets)
-        self._set_baseline(
-            Schema.of(source), fit_baseline(segments, n_views, make_generator(self.random_state))
-        )
+        schema, rng = Schema.of(source), make_generator(self.random_state)
+        segments = cut_normal_running(source, targets, schema.zone)
+        self._set_baseline(schema, fit_baseline(segments, n_views, rng))
 
     def _admit(self, source: Source, faults: Targets) -> None:
-        self.baseline_ = widen_baseline(self.baseline_, cut_normal_running(source, faults))
+        segments = cut_normal_running(source, faults, self._schema.zone)
+        self.baseline_ = widen_baseline(self.baseline_, segments)
 
     def _set_baseline(self, schema: Schema, baseline: Baseline) -> None:
         """Become the fitted detector, be it from training or from a file."""

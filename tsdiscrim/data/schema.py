@@ -35,12 +35,16 @@ class Schema:
     """How their file was read, if they came from one."""
     longest: int | None = None
     """The points in the longest series; None for a model from a file of version 1 or 2."""
+    zone: str | None = None
+    """The time zone of their dates."""
 
     @classmethod
     def of(cls, source: Source) -> "Schema":
         """Describe training series."""
         longest = int(source.lengths.max())
-        return cls(source.n_channels, source.names, source.rate, source.reading, longest)
+        stamps = source.clock(0).stamps
+        zone = None if stamps is None else stamps.zone
+        return cls(source.n_channels, source.names, source.rate, source.reading, longest, zone)
 
     def open(self, X: Any, workers: Workers) -> Source:
         """Wrap new series, in the order of the training data, or refuse them."""

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import timezone
 from typing import Any
 
 import numpy as np
@@ -68,12 +69,29 @@ class Stamps:
         """Return the seconds between two rows, or the clock's units if those are unknown."""
         return float((self.times[later] - self.times[row]) * (self.unit or 1))
 
-    def local_dates(self) -> np.ndarray | None:
-        """Return the seconds since 1970 by the local calendar, if the times are dates."""
+    def local_dates(self, zone: str | None) -> np.ndarray | None:
+        """Return the seconds since 1970 by a zone's calendar, if the times are dates.
+
+        Dates that have no zone are taken as they stand, and so are all if no zone is given.
+        """
         seconds = self.times * (self.unit or np.nan)
-        if self.has_zone:
-            seconds = Stamps.of(self.values.tz_localize(None)).times
-        return seconds if len(seconds) and seconds[0] > _FIRST_DATE else None
+        if not (len(seconds) and seconds[0] > _FIRST_DATE):
+            return None
+        if zone and self.values.dtype.kind in "iuf":
+            dates = pd.to_datetime(seconds, unit="s", utc=True)
+        elif self.has_zone:
+            dates = self.values
+        else:
+            return seconds
+        return Stamps.of(dates.tz_convert(zone or dates.tz).tz_localize(None)).times
+
+    @property
+    def zone(self) -> str | None:
+        """The name of their time zone, or else the first one's offset from UTC; or None."""
+        if not (self.has_zone and len(self)):
+            return None
+        name = getattr(self.values.tz, "key", None) or getattr(self.values.tz, "zone", None)
+        return name or str(timezone(self.values[0].utcoffset()))
 
     @property
     def has_zone(self) -> bool:

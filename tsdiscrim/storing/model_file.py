@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim._version import __version__
 from tsdiscrim.data.names import Names, as_names
@@ -53,6 +54,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "rate": schema.rate,
         "reading": model._fitted_schema().reading,
         "longest": schema.longest,
+        "zone": schema.zone,
         "sliding": None,
         "sound": None,
     }
@@ -122,7 +124,9 @@ def _read_schema(header: dict[str, Any]) -> Schema:
     check_rate(rate and rate.period)
     if (longest := header.get("longest")) is not None:
         check_integer("the length of the longest series", longest, 1, MAX_STEPS)
-    return Schema(n_channels, Names(channels, columns), rate, header["reading"], longest)
+    if (zone := header.get("zone")) is not None:
+        pd.Timestamp(0, tz=zone)  # refuses an unknown one
+    return Schema(n_channels, Names(channels, columns), rate, header["reading"], longest, zone)
 
 
 def _read_names(names: Any) -> tuple[str, ...] | None:

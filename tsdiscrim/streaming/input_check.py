@@ -20,6 +20,8 @@ from tsdiscrim.sound.waves import as_mono
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+_MOST_SLIPS = 3  # steps back in time that may be chance, among the first few rows
+
 
 class Block(NamedTuple):
     """Some (channel, time) samples in the order of the model, with no gap among them."""
@@ -132,17 +134,19 @@ class InputCheck:
 
     def _add_stamped(self, values: np.ndarray, stamps: Stamps, clock: LiveClock) -> list[Block]:
         recent = clock.look(stamps)
+        n_backward = np.count_nonzero(np.diff(recent.times) < 0)
+        if n_backward > max(len(recent) // 2, _MOST_SLIPS):
+            raise ValueError("Time runs backwards. A stream needs its oldest rows first.")
         if is_ready := is_settled(recent):
             self._check_rate(recent)
         clock.add(stamps)
         self._waiting.append(np.array(values))
-        self._dates.append(replace(recent, times=recent.times[-len(stamps) :]).local_dates())
+        latest = replace(recent, times=recent.times[-len(stamps) :])
+        self._dates.append(latest.local_dates(self._schema.zone))
         self._unjudged = None if is_ready else recent
         return self._flush() if is_ready else []
 
     def _check_rate(self, recent: Stamps) -> None:
-        if np.mean(np.diff(recent.times) < 0) > 0.5:
-            raise ValueError("Time runs backwards. A stream needs its oldest rows first.")
         timing = measure_recent(recent)
         if self._waves is not None:
             self._waves.check_measured_rate(timing.rate)
