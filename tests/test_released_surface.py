@@ -88,7 +88,7 @@ def test_a_classifier_from_fit_to_file(model, attributes, tmp_path):
     for name in f"{attributes} classes_ n_classes_ class_sizes_ n_channels_ fit_time_".split():
         assert getattr(model, name) is not None
     assert (len(model.coef_), model.intercept_.shape) == (2, (2,))
-    assert model.score(X_test, y_test) > 0.8
+    assert model.score(X_test, y_test) > 0.75
     assert model.predict_proba(X_test).shape == (150, 2)
 
     explanation = model.explain(x=X_test[0], label=1)

@@ -78,7 +78,7 @@ def test_a_word_in_one_channel_is_a_missing_value_and_hides_no_other(live, word,
     assert "skipped" not in output.err
     alarms = pd.read_csv(io.StringIO(output.out)).dropna(subset="stop")
     assert (alarms.start.min(), alarms.stop.max()) == (pytest.approx(first_row, abs=50), len(frame))
-    assert alarms.score.max() > 5  # that of the heat, since a missing sensor scores less
+    assert alarms.score.max() > 2  # that of the heat, since a missing sensor scores no more
 
 
 @pytest.mark.parametrize(

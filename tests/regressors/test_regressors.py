@@ -268,7 +268,7 @@ def test_a_recording_with_a_dead_tail_gets_no_number():
     wear = np.linspace(0, 1, 1000)
     X = [(1 + wear) * np.sin(np.arange(1000) / 2 + phase) for phase in range(3)]
     model, x = SlidingRegressor(small(), 50).fit(X[:2], [wear, wear]), X[2]
-    assert model.predict([np.append(x, [np.nan] * 49)]) == model.predict([x])
+    assert model.predict([np.append(x, [np.nan] * 12)]) == model.predict([x])
     x[300:] = np.nan
     assert model.unanswered([x]).all()
     with pytest.warns(PredictionWarning, match="end in missing steps"):

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests import naive
 from tsdiscrim.data.schema import open_for_fit
-from tsdiscrim.data.windows import WindowSource
+from tsdiscrim.data.windows import Windowing
 from tsdiscrim.sound import bands
 from tsdiscrim.sound.mel import MelBands, log_shares
 from tsdiscrim.support.threads import Workers
@@ -34,7 +34,7 @@ def test_a_tone_is_loudest_in_its_own_band(rate, n_bands):
 def test_a_window_has_the_bands_of_its_own_samples(window, step, is_kept):
     mel, rng = MelBands(1000, 3), np.random.default_rng(0)
     source = open_for_fit([rng.normal(size=length) for length in (700, 40, 333)], Workers())
-    windows = WindowSource.over(source, window, step, Workers(), slice(0, None))
+    windows = Windowing(window, step).cut(source, Workers())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bands, "_KEPT_POWERS", 2**24 * is_kept)
         found = bands.BandSource(windows, mel, Workers())

@@ -90,7 +90,7 @@ def _count(alarms: pd.DataFrame, is_fault: np.ndarray) -> list[int]:
     n_hits = np.count_nonzero(_count_within(in_alarm, starts, stops))
     n_false = np.sum(_count_within(is_fault, alarms["start"], alarms["stop"]) == 0)
     steps = is_fault, is_fault & in_alarm, ~is_fault, ~is_fault & in_alarm
-    return [len(starts), n_hits, n_false, *map(np.count_nonzero, steps)]
+    return [len(starts), int(n_hits), int(n_false), *(int(np.sum(part)) for part in steps)]
 
 
 def _count_within(is_marked: np.ndarray, starts: Any, stops: Any) -> np.ndarray:
