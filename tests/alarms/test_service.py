@@ -236,3 +236,44 @@ def test_a_faulty_wave_is_one_alarm_with_its_hertz():
     assert detector.alarms(noise(1, 80_000) / 2).reason.str[:7].tolist() == ["quieter"]
     adapted = detector.adapt(noise(2, 80_000) + knocks)
     assert adapted.alarms(noise(1, 80_000) + knocks).empty
+
+
+def test_a_slow_vibration_under_the_bands_is_heard():
+    detector = SoundDetector(WordDetector(random_state=0), rate=8000).fit([noise(0, 40_000)])
+    x = noise(1, 80_000)
+    x[40_000:60_000] += 3.5 * np.sin(2 * np.pi * 4 * np.arange(20_000) / 8000)
+    (alarm,) = detector.alarms(x).itertuples()
+    assert alarm.reason.startswith("louder than usual overall")
+
+
+def test_silence_within_loud_running_is_an_alarm_of_its_own():
+    detector = SoundDetector(WordDetector(random_state=0), rate=8000).fit([noise(0, 40_000)])
+    x = 3 * noise(1, 80_000)
+    x[40_000:48_000] = 0
+    alarms = detector.alarms(x)
+    (dead,) = alarms[alarms.reason.str.startswith("dead")].itertuples()
+    assert 39_000 < dead.start < dead.stop < 49_000
+    assert alarms.start.min() < 1000
+
+
+@pytest.mark.parametrize("lost", [np.nan, -127])
+def test_a_sensor_that_loses_most_readings_briefly_is_faulty(lost):
+    normal, x = plant(0), plant(1)
+    normal.iloc[[100, 900, 2000], 0] = -127
+    x.iloc[np.flatnonzero(np.arange(4000) % 3)[1000:], 0] = lost
+    (alarm,) = fit(normal).alarms(x).itertuples()
+    assert (alarm.channel, alarm.reason[:13]) == ("temp", "often missing")
+    assert 1500 < alarm.start < 1560
+
+
+def test_the_week_is_that_of_the_training_zone(tmp_path):
+    times = pd.date_range("2024-05-06", periods=96 * 42, freq="15min", tz="Europe/Berlin")
+    is_shift = (times.day_of_week < 5) & (times.hour >= 8) & (times.hour < 18)
+    x = pd.DataFrame({"load": np.where(is_shift, 50, 10) + noise(0, len(times))}, times)
+    save_model(fit(x[: 96 * 35]), tmp_path / "model.npz")
+    detector, later = load_model(tmp_path / "model.npz"), x[96 * 35 :].tz_convert("UTC")
+    assert detector.alarms(later).empty
+    assert detector.stream().push(later).empty
+    assert not detector.alarms(later.shift(4, "h")).empty
+    with pytest.warns(UserWarning, match="no dates"):
+        detector.alarms(later.reset_index(drop=True))

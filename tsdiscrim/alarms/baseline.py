@@ -24,6 +24,7 @@ class Baseline:
     """For a slow sensor the steps between its readings, and for any other 0."""
     levels: Levels
     runs: Runs
+    dropout_limits: np.ndarray
     week: Week
     spreads: Spreads
     together: Together

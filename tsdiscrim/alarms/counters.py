@@ -10,8 +10,8 @@ def is_counter(segments: list[np.ndarray]) -> bool:
     n_rises = n_falls = 0
     for values in segments:
         changes = np.diff(values[~np.isnan(values)])
-        n_rises += np.count_nonzero(changes > 0)
-        n_falls += np.count_nonzero(changes < 0)
+        n_rises += int(np.sum(changes > 0))
+        n_falls += int(np.sum(changes < 0))
     return n_rises >= _LEAST_RISES * (1 + 4 * n_falls) and n_falls <= _MOST_FALLS
 
 

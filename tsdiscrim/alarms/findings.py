@@ -21,8 +21,9 @@ class Cause(IntEnum):
     LEVEL = 6
     LIMIT = 7
     DEAD = 8
-    MISSING = 9
-    NO_DATA = 10
+    LOSSY = 9
+    MISSING = 10
+    NO_DATA = 11
 
 
 NO_CHANNEL = -1

@@ -9,6 +9,7 @@ import numpy as np
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.blocks import block_steps
 from tsdiscrim.alarms.counters import is_counter
+from tsdiscrim.alarms.dropouts import fit_dropout_limit
 from tsdiscrim.alarms.extremes import longest_allowed
 from tsdiscrim.alarms.levels import Levels, fit_glitch_bands, fit_rules
 from tsdiscrim.alarms.moments import BlockPyramid
@@ -55,6 +56,7 @@ def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Gener
             learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart, learnt.hides_rest
         ),
         Runs(learnt.run_limits, learnt.rest_band),
+        learnt.dropout_limit,
         fit_week(training.values, training.dates, learnt.resolution),
         spreads.fit(shapes.scales, learnt.resolution),
         means.fit(shapes.levels, shapes.scales, varies),
@@ -71,9 +73,11 @@ def widen_baseline(baseline: Baseline, segments: Sequence[Segment]) -> Baseline:
     training = Training.of(segments, baseline.counters)
     levels = Levels(*(array.copy() for array in vars(baseline.levels).values()))
     runs = Runs(*(array.copy() for array in vars(baseline.runs).values()))
+    dropout_limits = baseline.dropout_limits.copy()
     for channel, values in enumerate(training.values):
         sensor = Sensor.study(training, channel, trusts_events=True)
         _widen_channel(sensor, channel, levels, runs)
+        dropout_limits[channel] = max(dropout_limits[channel], fit_dropout_limit(sensor.is_lost))
         hidden = levels.rests[channel] if levels.hides_rest[channel] else np.inf
         sensor.clean(values, baseline.waits[channel] > 0, hidden)
     spreads, means = _collect_windows(training, baseline.spreads.n_levels)
@@ -82,6 +86,7 @@ def widen_baseline(baseline: Baseline, segments: Sequence[Segment]) -> Baseline:
         baseline,
         levels=levels,
         runs=runs,
+        dropout_limits=dropout_limits,
         week=baseline.week if dates is None else baseline.week.widened(training.values, dates),
         spreads=baseline.spreads.widened(spreads),
         together=baseline.together.widened(means),
@@ -112,6 +117,7 @@ class _Channel(NamedTuple):
     hides_rest: Any
     run_limits: Any
     rest_band: Any
+    dropout_limit: Any
     wait: Any
     resolution: Any
     set_aside: Any
@@ -132,6 +138,7 @@ def _fit_channel(training: Training, channel: int, rng: np.random.Generator) -> 
         hides_rest=sensor.seldom_rests,
         run_limits=fit_run_limits(sensor.is_missing, tame, rest_band),
         rest_band=rest_band,
+        dropout_limit=fit_dropout_limit(sensor.is_lost),
         wait=sensor.wait,
         resolution=sensor.resolution,
         set_aside=_name_wild_readings(sensor, training),

@@ -14,6 +14,7 @@ _KINDS = np.arange(len(Cause))
 _KINDS[[Cause.ROUGHER, Cause.PARTED]] = Cause.SHAPE
 _KINDS[Cause.SMOOTHER] = Cause.NARROWER
 _KINDS[Cause.LIMIT] = Cause.LEVEL
+_KINDS[Cause.LOSSY] = Cause.MISSING
 _LANE_STEPS = 2**44  # more than any stream has, so that one number can hold a lane and a step
 
 
@@ -26,7 +27,7 @@ class News(NamedTuple):
 
 
 class Ledger:
-    """Keeps the alarms that are open. With `joins_all`, there is at most one at a time."""
+    """Keeps the alarms that are open. With `joins_all`, all faults of a live sensor are one."""
 
     def __init__(self, delay: int, joins_all: bool) -> None:
         self._delay, self._joins_all = delay, joins_all
@@ -48,7 +49,8 @@ class Ledger:
         lanes = self._lanes_of(rows)
         keys = rows["channel"], rows["cause"], -rows["score"], rows["start"], rows["found_at"]
         order = np.lexsort((*keys, is_new, lanes))
-        rows, lanes, is_new, named_scores = (a[order] for a in (rows, lanes, is_new, named_scores))
+        rows, lanes = rows[order], lanes[order]
+        is_new, named_scores = is_new[order], named_scores[order]
 
         offsets = (np.cumsum(np.diff(lanes, prepend=lanes[:1]) != 0)) * _LANE_STEPS
         open_until = np.maximum.accumulate(rows["open_until"] + offsets)
@@ -71,7 +73,7 @@ class Ledger:
     def _lanes_of(self, findings: np.ndarray) -> np.ndarray:
         """Return numbers that are equal for findings that may belong to one alarm."""
         if self._joins_all:
-            return (findings["cause"] == Cause.NO_DATA).astype(np.int64)
+            return (findings["cause"] >= Cause.DEAD).astype(np.int64)
         return findings["channel"].astype(np.int64) * len(Cause) + _KINDS[findings["cause"]]
 
     def _wait_for_shapes(self, findings: np.ndarray) -> None:

@@ -29,6 +29,8 @@ def word_for_sensors(counters: np.ndarray, in_seconds: bool, finding: np.void) -
             return f"no data for {lasted}"
         case Cause.MISSING:
             return "missing"
+        case Cause.LOSSY:
+            return f"often missing, or a glitch: {value:.0f} times in {detail:.0f} steps"
         case Cause.DEAD if is_counter:
             return "dead: has stopped counting" if value == 0 else f"dead: rises by {value:.6g}"
         case Cause.DEAD:
@@ -60,23 +62,23 @@ def word_for_sensors(counters: np.ndarray, in_seconds: bool, finding: np.void) -
     return "unusual shape"
 
 
-def word_for_sound(bands: Sequence[str], finding: np.void) -> str:
-    """Return the reason of an alarm on the log powers of some bands."""
-    cause, band, value = Cause(finding["cause"]), bands[finding["channel"]], finding["value"]
+def word_for_sound(places: Sequence[str], finding: np.void) -> str:
+    """Return the reason of an alarm on log powers. `places` say where each is in the spectrum."""
+    cause, place, value = Cause(finding["cause"]), places[finding["channel"]], finding["value"]
     match cause:
-        case Cause.MISSING:
+        case Cause.MISSING | Cause.LOSSY:
             return "missing"
         case Cause.DEAD:
             return "dead: the sound does not change, or is silent"
         case Cause.LEVEL | Cause.PARTED:
             usual = (finding["low"] + finding["high"]) / 2
             how = "louder" if value > usual else "quieter"
-            return f"{how} than usual at {band}, by {abs(value - usual) * DECIBELS:.1f} dB"
+            return f"{how} than usual {place}, by up to {abs(value - usual) * DECIBELS:.1f} dB"
         case Cause.NARROWER | Cause.SMOOTHER:
-            return f"steadier than usual at {band}"
+            return f"steadier than usual {place}"
         case Cause.ROUGHER:
-            return f"less steady than usual at {band}"
-    return f"unusual sound at {band}"
+            return f"less steady than usual {place}"
+    return f"unusual sound {place}"
 
 
 def _spell(*numbers: float) -> list[str]:

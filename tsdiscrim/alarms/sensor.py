@@ -60,6 +60,13 @@ class Sensor:
         return self.is_glitch | self.is_event
 
     @property
+    def is_lost(self) -> np.ndarray:
+        """Which steps have no reading, or a glitch."""
+        is_lost = self.is_missing.copy()
+        is_lost[self.steps[self.is_glitch]] = True
+        return is_lost
+
+    @property
     def seldom_rests(self) -> bool:
         """Whether it rests apart from its other values, but too seldom to learn how it does."""
         return 0 < len(true_runs(self.is_resting)[0]) <= _FEW_RESTS

@@ -83,7 +83,7 @@ class Shapes:
     def blame_stretch(self, values: np.ndarray) -> int:
         """Return the channel with the rarest words in some (channel, time) values."""
         pyramid = Pyramid(scale(values, self.levels, self.scales))
-        _, channels, _ = next(self.blame(pyramid, self.score(pyramid).argmax(keepdims=True), 1))
+        _, channels, _ = next(self.blame(pyramid, np.array([self.score(pyramid).argmax()]), 1))
         return int(channels[0])
 
     def _reads(self, n_channels: int) -> sparse.csr_array:

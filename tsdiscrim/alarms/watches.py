@@ -4,6 +4,7 @@ import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.counters import Rises
+from tsdiscrim.alarms.dropouts import DropoutWatch
 from tsdiscrim.alarms.findings import NO_FINDINGS, Cause, join_findings
 from tsdiscrim.alarms.levels import LevelWatch
 from tsdiscrim.alarms.moments import BlockPyramid, block_size
@@ -27,6 +28,7 @@ class Watches:
         self._rises = Rises(baseline.counters)
         self._levels = LevelWatch(baseline.levels, sensitivity, baseline.waits)
         self._runs = RunWatch(baseline.runs, baseline.waits)
+        self._dropouts = DropoutWatch(baseline.dropout_limits)
         self._week = WeekWatch(baseline.week, sensitivity, baseline.waits)
         self._veil = Veil(baseline.waits > 0)
         self._pyramid = BlockPyramid(len(baseline.waits), baseline.n_levels)
@@ -39,7 +41,7 @@ class Watches:
         self.n_steps += samples.shape[1]
         of_runs = self._runs.add(values, first)
         of_levels = self._levels.add(values, first)
-        found = join_findings([of_runs, of_levels])
+        found = join_findings([of_runs, of_levels, self._dropouts.add(values, first)])
         if dates is not None and len(self._baseline.week.channels):
             of_week = self._week.add(values, dates, first, of_levels[of_levels["score"] > 1])
             found = join_findings([found, of_week])

@@ -145,7 +145,7 @@ def _leave(band: np.ndarray, slots: np.ndarray, readings: np.ndarray) -> np.ndar
 
 
 def _as_week(
-    channels: list[int], bands: list[np.ndarray], rules: list[tuple[np.ndarray, ...]]
+    channels: list[int], bands: list[np.ndarray], rules: list[tuple[np.ndarray, np.ndarray]]
 ) -> Week:
     edges, rooms = np.array(rules).reshape(-1, 2, 2, 3).swapaxes(0, 1).copy()
     return Week(np.array(channels, np.int64), np.array(bands).reshape(-1, 2, N_SLOTS), edges, rooms)

@@ -30,6 +30,7 @@ def _pack(model: WordDetector) -> Packed:
     arrays = {
         "counters": baseline.counters,
         "waits": baseline.waits,
+        "dropout_limits": baseline.dropout_limits,
         "gap_limit": baseline.gap_limit,
         "together_members": baseline.together.members,
         "together_covariances": baseline.together.covariances,
@@ -88,6 +89,7 @@ def _unpack_baseline(stored: Stored, shapes: Shapes) -> Baseline:
         waits,
         levels,
         runs,
+        _read_positive(archive, "dropout_limits", n_channels),
         _unpack_week(archive, n_channels),
         _unpack_spreads(archive, n_channels),
         _unpack_together(archive, shapes),
@@ -179,6 +181,7 @@ def _migrate_version_4(stored: Stored, shapes: Shapes) -> Baseline:
         waits=np.zeros(n_channels, np.int64),
         levels=Levels.plain(edges, rooms),
         runs=Runs(np.column_stack([missing, flat, flat]), np.column_stack([never, never])),
+        dropout_limits=never,
         week=Week.none(),
         spreads=Spreads.none(n_channels),
         together=Together.none(shapes.levels, shapes.scales),
