@@ -187,3 +187,13 @@ def test_the_commands_take_limits_and_adapt(run):
 def test_a_rounded_channel_that_is_headed_like_a_clock_is_watched(heading):
     x = plant(0).assign(**{heading: (50 + 20 * hum(0, period=900)).round(1)})
     assert heading in fit(x).limits_.index
+
+
+def test_a_counter_with_glitches_and_lost_rows_is_still_a_counter():
+    count = 1e5 + np.cumsum(noise(0, 8000, 5, 0.2))
+    normal, later = count[:4000].copy(), np.delete(count[4000:], np.arange(50, 4000, 30))
+    normal[[400, 900, 1200, 3000]] = 0
+    detector = fit(normal)
+    assert "a counter" in detector.limits_.note[0]
+    assert detector.alarms(later).empty
+    assert detector.alarms(2 * later).reason[0].startswith("rise")

@@ -1,18 +1,40 @@
 """A counter, such as a kWh meter, has no usual level. Its rise is watched instead."""
 
 import numpy as np
+from scipy.ndimage import median_filter
+
+from tsdiscrim.alarms.levels import Levels
+from tsdiscrim.alarms.wild import LONGEST_GLITCH
+from tsdiscrim.data.rates import GAP_STEPS
 
 _LEAST_RISES, _MOST_FALLS = 16, 2
+_RISES_TO_A_GLITCH = 16
 
 
 def is_counter(segments: list[np.ndarray]) -> bool:
-    """Return whether a channel only rises within its unbroken segments, but for a reset or two."""
-    n_rises = n_falls = 0
-    for values in segments:
-        changes = np.diff(values[~np.isnan(values)])
-        n_rises += int(np.sum(changes > 0))
-        n_falls += int(np.sum(changes < 0))
+    """Return whether a channel only rises within its unbroken segments, but for a reset or two.
+
+    Brief glitches do not count.
+    """
+    readings = [values[~np.isnan(values)] for values in segments]
+    n_rises, n_falls = _count_changes(readings)
+    if 0 < _RISES_TO_A_GLITCH * n_falls <= n_rises:
+        size = 2 * LONGEST_GLITCH + 1
+        n_rises, n_falls = _count_changes([median_filter(part, size) for part in readings])
     return n_rises >= _LEAST_RISES * (1 + 4 * n_falls) and n_falls <= _MOST_FALLS
+
+
+def _count_changes(readings: list[np.ndarray]) -> tuple[int, int]:
+    n_rises = sum(np.count_nonzero(part[1:] > part[:-1]) for part in readings)
+    n_falls = sum(np.count_nonzero(part[1:] < part[:-1]) for part in readings)
+    return int(n_rises), int(n_falls)
+
+
+def allow_lost_rows(levels: Levels, counters: np.ndarray) -> None:
+    """Let the rise over a few lost rows pass as a glitch, by changing some bands in place."""
+    for channel in np.flatnonzero(counters):
+        band, most = levels.glitch_bands[channel, 1], levels.edges[channel, 1, 0]
+        band[:] = min(band[0], most), max(band[1], GAP_STEPS * most)
 
 
 class Rises:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.blocks import block_steps
-from tsdiscrim.alarms.counters import is_counter
+from tsdiscrim.alarms.counters import allow_lost_rows, is_counter
 from tsdiscrim.alarms.dropouts import fit_dropout_limit
 from tsdiscrim.alarms.extremes import longest_allowed
 from tsdiscrim.alarms.levels import Levels, fit_glitch_bands, fit_rules
@@ -49,12 +49,14 @@ def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Gener
         name = f"{training.name_rows(odd.start, odd.stop)} (an unusual shape)"
         set_aside[channel] = ", ".join(filter(None, [name, set_aside[channel]]))
     spreads, means = _collect_windows(training, count_levels(training.values.shape[1]))
+    levels = Levels(
+        learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart, learnt.hides_rest
+    )
+    allow_lost_rows(levels, counters)
     return Baseline(
         counters,
         learnt.wait,
-        Levels(
-            learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart, learnt.hides_rest
-        ),
+        levels,
         Runs(learnt.run_limits, learnt.rest_band),
         learnt.dropout_limit,
         fit_week(training.values, training.dates, learnt.resolution),
