@@ -15,6 +15,7 @@ N_SLOTS = 7 * 24 * 3600 // SLOT_SECONDS
 LEAST_WEEKS = 3
 _MONDAY = 4 * 24 * 3600  # the first after the start of 1970
 _SLACK_SLOTS = 2  # a shift may start an hour early or late, as when the clocks change
+_MOST_SLIP = 24  # slots
 _LEAST_EXPLAINED = 0.5
 _LEAST_ROOM = 0.2  # of the swing of the week
 
@@ -105,6 +106,8 @@ def _fit_channel(
     counts = np.bincount(places, minlength=size)
     means = np.bincount(places, readings, size) / np.where(counts, counts, np.nan)
     means = means.reshape(-1, N_SLOTS)
+    if _slips(means):
+        return None
     errors, distances = np.empty((2, len(readings)))
     for week in range(len(means)):
         profile, is_week = _median(np.delete(means, week, axis=0), least=1), weeks == week
@@ -119,6 +122,16 @@ def _fit_channel(
     edges, rooms = fit_rules(distances[~find_events(distances, resolution)], resolution)
     swing = np.fmax.reduce(profile) - np.fmin.reduce(profile)
     return _as_band(profile), (edges, np.fmax(rooms, _LEAST_ROOM * swing))
+
+
+def _slips(means: np.ndarray) -> bool:
+    """Return whether (week, slot) means follow a cycle that is only nearly a day or a week long."""
+    counts = np.count_nonzero(~np.isnan(means), axis=1)
+    first, last = means[np.flatnonzero(2 * counts > counts.max())[[0, -1]]]
+    shifts = np.arange(-_MOST_SLIP, _MOST_SLIP + 1)
+    squares = np.array([(np.roll(last, shift) - first) ** 2 for shift in shifts])
+    errors = np.nansum(squares, axis=1) / np.count_nonzero(~np.isnan(squares), axis=1).clip(min=1)
+    return bool(errors.min() < errors[np.abs(shifts) <= _SLACK_SLOTS].min() / 2)
 
 
 def _median(means: np.ndarray, least: int) -> np.ndarray:
