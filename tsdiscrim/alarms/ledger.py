@@ -15,6 +15,7 @@ _KINDS[[Cause.ROUGHER, Cause.PARTED]] = Cause.SHAPE
 _KINDS[Cause.SMOOTHER] = Cause.NARROWER
 _KINDS[Cause.LIMIT] = Cause.LEVEL
 _KINDS[Cause.LOSSY] = Cause.MISSING
+_ONSET = 100  # steps
 _LANE_STEPS = 2**44  # more than any stream has, so that one number can hold a lane and a step
 
 
@@ -57,7 +58,9 @@ class Ledger:
         is_first = np.append(True, (rows["found_at"] + offsets)[1:] > open_until[:-1])[: len(rows)]
         firsts = np.flatnonzero(is_first)
         numbers = np.cumsum(is_first) - 1
-        named = np.lexsort((-named_scores, -rows["cause"], numbers))[run_starts(numbers)]
+        # A joined alarm is named by its onset, or any later click would rename a long fault.
+        is_late = self._joins_all & (rows["found_at"] > rows["found_at"][firsts][numbers] + _ONSET)
+        named = np.lexsort((-named_scores, -rows["cause"], is_late, numbers))[run_starts(numbers)]
 
         alarms = rows[named]
         alarms["start"], alarms["found_at"] = rows["start"][firsts], rows["found_at"][firsts]
