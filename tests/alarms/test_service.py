@@ -277,3 +277,25 @@ def test_the_week_is_that_of_the_training_zone(tmp_path):
     assert not detector.alarms(later.shift(4, "h")).empty
     with pytest.warns(UserWarning, match="no dates"):
         detector.alarms(later.reset_index(drop=True))
+
+
+def test_a_cycle_of_nearly_a_week_is_no_calendar():
+    steps = np.arange(15_000)
+    times = pd.date_range("2025-01-06", periods=len(steps), freq="10min")
+    x = pd.DataFrame({"tank": 100 - steps % 990 / 12 + noise(0, len(steps), 0, 0.05)}, times)
+    assert fit(x[:4032]).alarms(x[4032:]).empty
+
+
+def test_a_lone_channel_may_not_stay_where_it_only_passed_by():
+    defrosts = 20 * (np.arange(6000) % 500 < 15)
+    x = noise(1, 6000, -19, 0.3) + defrosts
+    x[3100:3400] += 10
+    alarms = fit(noise(0, 6000, -19, 0.3) + defrosts).alarms(x)
+    assert len(alarms) == len(overlapping(alarms, 3100, 3400)) > 0
+
+
+def test_a_late_click_does_not_rename_a_long_whistle():
+    detector = SoundDetector(WordDetector(random_state=0), rate=8000).fit([noise(0, 40_000)])
+    x = noise(1, 80_000) + 2 * np.sin(np.arange(80_000) * np.pi / 2)
+    x[60_000:60_300] = 0
+    assert detector.alarms(x).reason[0].startswith("louder than usual at")

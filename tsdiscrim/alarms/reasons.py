@@ -56,6 +56,9 @@ def word_for_sensors(counters: np.ndarray, in_seconds: bool, finding: np.void) -
         case Cause.ROUGHER:
             figures = f"{value:.3g} throughout {detail:.0f} steps, usually by {high:.3g} at most"
             return f"noisier than usual: jitters by {figures}"
+        case Cause.PARTED if detail:  # the steps in the mean of a lone channel
+            mean, usual = _spell(value, low)
+            return f"{noun} {mean} as a mean of {detail:.0f} steps, usually about {usual}"
         case Cause.PARTED:
             level, expected = _spell(value, low)
             return f"out of step with the other channels: {noun} {level}, expected {expected}"

@@ -1,6 +1,7 @@
 """Channels that part: each within its range, but not where the others say that it should be.
 
 This is the Mahalanobis distance of the channels' means over a window, for a few widths.
+For a lone channel, it is a band around its moving mean.
 """
 
 from collections import defaultdict
@@ -71,6 +72,7 @@ class Together:
                 value=values,
                 low=expected,
                 high=expected,
+                detail=N_BLOCKS * blocks.size * (len(members) == 1),
             )
             found.append(findings)
         return join_findings(found)
@@ -94,11 +96,10 @@ class MeanWindows:
 
     def __init__(self, n_channels: int) -> None:
         self._means: dict[int, list[np.ndarray]] = defaultdict(lambda: [np.empty((n_channels, 0))])
-        self._is_wanted = n_channels > 1
 
     def add(self, blocks: Blocks) -> None:
         """Take the windows that end with some new blocks."""
-        if self._is_wanted and blocks.level in LEVELS:
+        if blocks.level in LEVELS:
             means = blocks.measure(N_BLOCKS)[MEAN]
             self._means[blocks.level].append(means[:, ~np.isnan(means).all(axis=0)])
 
@@ -111,7 +112,7 @@ class MeanWindows:
         """Learn the covariances, and scale each by the distances of held-out fifths."""
         channels = np.flatnonzero(varies)
         widths = [lv for lv in LEVELS if self.at(lv).shape[1] >= _LEAST_WINDOWS * N_BLOCKS]
-        if len(channels) < 2 or not widths:
+        if not len(channels) or not widths:
             return Together.none(levels, scales)
         groups = np.array_split(channels, -(-len(channels) // MOST_MEMBERS))
         members = np.full((len(groups), len(groups[0])), NO_MEMBER)
