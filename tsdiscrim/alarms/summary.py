@@ -11,9 +11,8 @@ from tsdiscrim.alarms.extremes import SIDES
 from tsdiscrim.alarms.levels import WIDTHS
 from tsdiscrim.alarms.runs import FLAT, LEAST_MISSING, MISSING, RESTING
 from tsdiscrim.alarms.user_limits import UserLimits
-from tsdiscrim.data.ranges import format_alike
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.support.text import format_table, printable, spell_duration
+from tsdiscrim.support.text import format_alike, format_table, printable, spell_duration
 
 _MOST_PRINTED = 100
 

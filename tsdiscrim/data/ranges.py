@@ -23,6 +23,7 @@ from tsdiscrim.data.statistics import (
     STATISTICS,
     measure_statistics,
 )
+from tsdiscrim.support.text import format_alike
 
 _LEAST_MARGINS = np.array([1.0, math.log(3), math.log(2)])
 _MOST_MARGINS = np.array([np.inf, math.log(10), math.log(4)])
@@ -147,14 +148,6 @@ class Ranges:
         if in_units[SPREAD][0] == 0 and statistic != LEVEL:
             return f"is flat at {format_alike(in_units[LEVEL])[0]}: it {what}"
         return what
-
-
-def format_alike(values: np.ndarray) -> list[str]:
-    """Spell numbers to three digits, or to as many as tell them apart."""
-    size, span = np.abs(values).max(), np.ptp(values)
-    n_digits = 3 + int(np.log10(size / span).clip(0, 12)) if span > 0 else 6
-    tidy = np.where(np.abs(values) < 1e-9 * size, 0, values)  # rounding errors about 0
-    return [f"{float(f'{value:.{n_digits}g}'):.15g}" for value in tidy]
 
 
 def _measure_extremes(source: Source, levels: np.ndarray, scales: np.ndarray) -> Extremes:
