@@ -9,6 +9,8 @@ from tsdiscrim.support.arrays import one_hot
 
 MIXING_PENALTY = 20.0
 MAX_MIXED_CLASSES = 64  # mixing costs the square of the classes
+_RARE_SHARE, _LEAST_RARE = 0.02, 3  # of the largest class; and held-out series
+_GAIN_PENALTY = 0.1
 _LEAST_COVERAGE = 0.9  # of the training series, by the classes that the held-out ones are in
 
 
@@ -92,10 +94,16 @@ def fit_calibration(
     if coverage >= _LEAST_COVERAGE:
         stiffness = np.where(held > 0, sizes / sizes.max(), 1) ** 2
         calibration = _refine(scores, targets, factor, stiffness)
-    if n_units == len(classes):
+    if n_units < len(classes):
+        penalty = (1 - n_units / len(classes)) / (2 * n_units * prior.deviation**2)
+        calibration = _temper(calibration, scores, targets, np.log(priors), penalty, prior.least)
+    counts = np.bincount(classes, minlength=n_classes)
+    rare = np.flatnonzero((sizes < _RARE_SHARE * sizes.max()) & (counts >= _LEAST_RARE))
+    if not len(rare) or n_classes > MAX_MIXED_CLASSES:
         return calibration
-    penalty = (1 - n_units / len(classes)) / (2 * n_units * prior.deviation**2)
-    return _temper(calibration, scores, targets, np.log(priors), penalty, prior.least)
+    boosts = np.ones(n_classes)
+    boosts[rare] = (counts[rare] / (priors[rare] * held.sum())).clip(min=1)
+    return _sharpen(calibration, scores, targets * boosts[classes], rare, boosts[rare])
 
 
 def _doubting_targets(classes: np.ndarray, weights: np.ndarray, priors: np.ndarray) -> np.ndarray:
@@ -160,6 +168,40 @@ def _refine(
     if not n_mixed:
         return Calibration(factor * stretch, None, biases)
     return Calibration(factor * stretch, mixing / stretch, biases - mean @ mixing)
+
+
+def _sharpen(
+    calibration: Calibration,
+    scores: np.ndarray,
+    targets: np.ndarray,
+    rare: np.ndarray,
+    boosts: np.ndarray,
+) -> Calibration:
+    """Give each very rare class a gain and a bias of its own, since its scores are faint.
+
+    In the `targets`, its series count singly: `boosts` times as much as its prior warrants.
+    """
+    means, deviations = scores[:, rare].mean(axis=0), scores[:, rare].std(axis=0) + 1e-12
+    standard = ((scores[:, rare] - means) / deviations).T
+    before = np.ascontiguousarray(calibration.apply(scores).T)
+
+    def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        gains, offsets = parameters.reshape(2, -1)
+        calibrated = before.copy()
+        calibrated[rare] += gains[:, None] * standard + offsets[:, None]
+        loss, errors = softmax_loss(calibrated, targets, 0)
+        of_gains = np.sum(errors[rare] * standard, axis=1) + 2 * _GAIN_PENALTY * gains
+        return loss + _GAIN_PENALTY * gains @ gains, np.append(of_gains, errors[rare].sum(axis=1))
+
+    bounds = [(0, None)] * len(rare) + [(None, None)] * len(rare)
+    start = np.append(np.zeros(len(rare)), np.log(boosts))
+    gains, offsets = minimize(objective, start, jac=True, bounds=bounds).x.reshape(2, -1)
+    factor, mixing, biases = calibration
+    mixing = np.zeros((len(biases), len(biases))) if mixing is None else mixing.copy()
+    mixing[rare, rare] += gains / deviations / factor
+    biases = biases.copy()
+    biases[rare] += offsets - gains * means / deviations - np.log(boosts)
+    return Calibration(factor, mixing, biases)
 
 
 def _temper(
