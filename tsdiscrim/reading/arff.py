@@ -44,13 +44,13 @@ def read_arff(text: str, labelled: bool | None) -> Reading:
         nominal = named[:1]
     else:
         samples = [name for name in types if name not in nominal]
+    if not nominal and len(samples) > 1 and samples[-1].lower() == "target":
+        nominal = [samples.pop()]
     kinds = [types[name] for name in samples]
     if len(nominal) > 1 or not (set(kinds) == {"numeric"} or kinds == ["relational"]):
         raise ValueError(
             "its attributes must be numeric ones or one relational one, and at most one nominal"
         )
-    if not nominal and labelled is not False and samples[-1].lower() == "target":
-        raise ValueError(f"{samples[-1]!r} is numeric: a regression target, not a class")
     is_relational = kinds == ["relational"]
     n_inner = len(records[samples[0]][0].dtype) if is_relational else 0
     _refuse_extra_values(lines[first:], first + 1, len(types), n_inner)
@@ -63,10 +63,8 @@ def read_arff(text: str, labelled: bool | None) -> Reading:
     labels = records[nominal[0]]
     if types[nominal[0]] == "nominal":
         spellings = [label.decode().strip() for label in labels]
-    elif labelled is False or not np.nansum(labels % 1):
-        spellings = ["?" if np.isnan(label) else f"{label:.0f}" for label in labels]
     else:
-        raise ValueError(f"{nominal[0]!r} holds fractions: a regression target, not a class")
+        spellings = ["?" if np.isnan(number) else repr(number) for number in labels.tolist()]
     if "?" in spellings and labelled is not False:
         if set(spellings) == {"?"}:  # how Weka writes series that are to be predicted
             return Reading.of(series, None, "")
