@@ -12,11 +12,13 @@ from tsdiscrim.data.sampling import N_FOLDS, ranks_in_class
 from tsdiscrim.data.shapes import Rows
 from tsdiscrim.data.source import ChunkedSource, Source
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
-from tsdiscrim.support.arrays import offsets_of, run_starts
+from tsdiscrim.support.arrays import offsets_of, run_starts, true_runs
 from tsdiscrim.support.checks import MAX_LENGTH, check_integer
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
+
+_WHOLE = slice(0, None)
 
 
 class WindowSource(ChunkedSource):
@@ -151,7 +153,27 @@ class Windowing(NamedTuple):
 
     def cut(self, source: Source, workers: Workers) -> WindowSource:
         """Cover each series of a source."""
-        return WindowSource.over(source, self, workers, slice(0, None))
+        return WindowSource.over(source, self, workers, _WHOLE)
+
+    def cut_for_numbers(
+        self, source: Source, workers: Workers, numbers: list[np.ndarray]
+    ) -> WindowSource:
+        """Cover each series, and end a further window at each run of numbers where none ends."""
+        windows = self.cut(source, workers)
+        edges = offsets_of(np.bincount(windows.owners))
+        places = [np.stack([windows.owners, windows.starts, windows.lengths])]
+        for owner, steps in enumerate(numbers):
+            stops = (windows.starts + windows.lengths)[edges[owner] : edges[owner + 1]]
+            run_firsts, run_stops = true_runs(~np.isnan(steps))
+            n_before = np.searchsorted(stops, [run_firsts, run_stops], side="right")
+            starts = run_stops[n_before[0] == n_before[1]] - self.window
+            segments = self.find_edges(windows.recordings[owner], source.clock(owner), _WHOLE)
+            numbered = np.searchsorted(segments, [starts, starts + self.window - 1], side="right")
+            is_unbroken = (numbered[0] == numbered[1]) & (numbered[0] < len(segments))
+            places.append(np.stack(np.broadcast_arrays(owner, starts[is_unbroken], self.window)))
+        joined = np.hstack(places)
+        windows.owners, windows.starts, windows.lengths = joined[:, np.lexsort(joined[1::-1])]
+        return windows
 
     def cut_between(self, source: Source, workers: Workers, start: Any, stop: Any) -> WindowSource:
         """Cover a stretch of one series, whose ends are steps or times."""

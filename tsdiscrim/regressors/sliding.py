@@ -27,9 +27,10 @@ class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
     """Fits a regressor on windows of long recordings, for a number that changes along them.
 
     `y` has for each recording one number, or one for each time step, where NaN or None is none.
-    A window's target is that of its last step. `predict` gives each recording the number of its
-    last window, and `timeline` those of all. The windows are those of `SlidingClassifier`.
-    One in whose last quarter a channel has stopped gets no answer.
+    A window's target is that of its last step, and a rare number gets a window of its own.
+    `predict` gives each recording the number of its last window, and `timeline` those of all. The
+    windows are those of `SlidingClassifier`. One in whose last quarter a channel has stopped gets
+    no answer.
 
     Parameters
     ----------
@@ -101,8 +102,15 @@ class SlidingRegressor(Sliding[WordRegressor | SoundRegressor], Regressor):
     def _read_targets(self, y: Any, source: Source) -> Targets:
         return read_step_numbers(y, source)
 
+    def _label(self, source: Source, targets: Targets) -> tuple[WindowSource, Targets]:
+        windowing = Windowing.checked(self.window, self.step)
+        return targets.of_windows(
+            windowing.cut_for_numbers(source, self._workers(), targets.values)
+        )
+
     def _assess_beside(self, source: Source, targets: Targets) -> Checked:
-        windows, numbers = targets.of_windows(self._windows(source))
+        windows = self._windowing.cut_for_numbers(source, self._workers(), targets.values)
+        windows, numbers = targets.of_windows(windows)
         return Checked(self._assess_windows(windows), numbers.values, windows.owners)
 
     def _assess(self, source: Source) -> Assessment:
