@@ -82,7 +82,7 @@ def naive_summaries(x, spectrum):
 @given(st.integers(0, 1000))
 def test_summaries_match_the_naive_ones(seed):
     signals = make_signals(as_panel(awkward_series(seed, 2)), np.zeros(2), np.ones(2), 32)
-    found = summarise(signals).reshape(-1, N_SUMMARIES)
+    found = summarise(signals)[:, : 2 * N_SUMMARIES].reshape(-1, N_SUMMARIES)
     for own, starts, lengths in zip(
         found, *(part.reshape(-1, 3) for part in signals[1:]), strict=True
     ):
