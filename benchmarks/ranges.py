@@ -12,43 +12,66 @@ from common import best_times, dataset_list, save
 from recordings import digit_splits, phone_splits, recordings_parser, wrist_splits
 from scipy.stats import gmean
 
-from tsdiscrim import SlidingClassifier, SoundClassifier, WordRidge, export_c, load_ucr
+from tsdiscrim import Recordings, SlidingClassifier, SoundClassifier, WordRidge, export_c, load_ucr
+from tsdiscrim.data.targets import Kind, Targets
 from tsdiscrim.exporting.host import find_compiler, run_on_host
+from tsdiscrim.judging.splits import Splits
 
 BUDGETS = (12, 16, 32, 64)
 ridge = partial(WordRidge, random_state=0)
 
 
-def faults(X, deviations):
-    """Yield the name of each fault, and series that have it. One channel of each is changed."""
-    X = X.reshape(len(X), -1, X.shape[-1])
-    is_hit = (np.arange(len(X))[:, None] % X.shape[1] == np.arange(X.shape[1]))[..., None]
-    is_hit |= X.shape[1] > 16  # of dozens, one must not silence the model
+def faults(X, is_hit, deviations):
+    """Yield the name of each fault, and (series, channel, time) values that have it."""
     yield "dead", np.where(is_hit, 0, X)
     yield "stuck at 32767", np.where(is_hit, 32767, X)
     yield "20 deviations higher", X + is_hit * 20 * deviations.reshape(-1, 1)
 
 
+def pick_weighty_channels(model, X):
+    """Mark one channel of each series, among those with a twentieth of the evidence; or all."""
+    weighty = np.flatnonzero(model.channel_importance(X).to_numpy() >= 0.05)
+    if not len(weighty):
+        return np.ones((*X.shape[:2], 1), bool)
+    return (np.resize(weighty, len(X))[:, None] == np.arange(X.shape[1]))[..., None]
+
+
+def resample(data, number):
+    X, y = np.concatenate(data[::2]), np.concatenate(data[1::2])
+    splits = Splits(
+        Recordings(X), Targets(Kind.LABELS, np.unique(y, return_inverse=True)[1]), len(data[1])
+    )
+    ((train, test),) = splits.draw(number)
+    return X[train], y[train], X[test]
+
+
+def measure_clean(folder):
+    found = []
+    for name in dataset_list("quick"):
+        data = load_ucr(name, folder)
+        for X_train, y_train, X_test in (resample(data, number) for number in range(3)):
+            found.append(ridge(32).fit(X_train, y_train).unanswered(X_test))
+    yield (
+        "unanswered: clean series, three resamples of the quick list",
+        np.concatenate(found).mean(),
+    )
+    yield "the same, in the worst run", max(map(np.mean, found))
+
+
 def measure_archive(folder):
-    clean, changes, caught = [], [], {}
-    for name in dataset_list("regular") + dataset_list("multichannel"):
-        X_train, y_train, X_test, y_test = load_ucr(name, folder)
+    clean, caught = [], {}
+    for name in dataset_list("quick") + dataset_list("multichannel"):
+        X_train, y_train, X_test, _ = load_ucr(name, folder)
+        X_train, X_test = (X.reshape(len(X), -1, X.shape[-1]) for X in (X_train, X_test))
         model = ridge().fit(X_train, y_train)
-        is_unanswered = model.unanswered(X_test)
-        unchecked = ridge(check_range=False).fit(X_train, y_train)
-        changes.append(
-            np.mean((model.predict(X_test) == y_test) & ~is_unanswered)
-            - unchecked.score(X_test, y_test)
-        )
-        clean.append(is_unanswered)
-        deviations = X_train.reshape(len(X_train), -1, X_train.shape[-1]).std(axis=(0, 2))
-        for fault, series in faults(X_test[:100], deviations):
+        if X_train.shape[1] > 1:
+            clean.append(model.unanswered(X_test))
+        is_hit = pick_weighty_channels(model, X_test[:100])
+        for fault, series in faults(X_test[:100], is_hit, X_train.std(axis=(0, 2))):
             caught.setdefault(fault, []).append(model.unanswered(series).mean())
-    yield "unanswered: clean test series of 89 datasets", np.concatenate(clean).mean()
-    yield "the same, on the worst dataset", max(map(np.mean, clean))
+    yield "unanswered: clean series of the multichannel list", np.concatenate(clean).mean()
     for fault, shares in caught.items():
-        yield f"unanswered: {fault}", np.mean(shares)
-    yield "change in accuracy, with no answer as wrong", np.mean(changes)
+        yield f"unanswered: a channel with weight is {fault}", np.mean(shares)
 
 
 def fit_and_predict(check_range, X_train, y_train, X_test):
@@ -149,6 +172,7 @@ def main():
         *measure_time(args.data_dir),
         *measure_recordings(args.recordings),
         *measure_budgets(args.data_dir),
+        *measure_clean(args.data_dir),
         *measure_archive(args.data_dir),
     ]
     print(save([{"what": what, "value": value} for what, value in rows], "ranges").to_string())

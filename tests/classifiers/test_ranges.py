@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tests.exporting.compiled import need
 from tests.problems import as_panel, awkward_series, planted, waves
 from tsdiscrim import (
     PredictionWarning,
@@ -16,10 +17,12 @@ from tsdiscrim import (
     SlidingClassifier,
     WordRidge,
     evaluate,
+    export_c,
     load_model,
     save_model,
 )
 from tsdiscrim.data.statistics import FLOOR, measure_statistics
+from tsdiscrim.exporting.host import run_on_host
 
 NAMES = ["temperature", "vibration", "flow"]
 
@@ -94,7 +97,7 @@ def test_among_dozens_of_channels_it_takes_several_faults_or_a_telling_one():
     X = rng.normal(size=(60, 64, 50))
     X[:, 9] += 2 * np.sin(np.outer(0.3 + y, np.arange(50)))
     model = WordRidge(64, 0).fit(X, y)
-    for dead, is_silent in (([3], False), ([9], True), (range(20, 30), True)):
+    for dead, is_silent in (([3], False), ([9], True), (range(10, 64), True)):
         new = X.copy()
         new[:, dead] = 0
         assert model.unanswered(new).mean() == is_silent
@@ -152,3 +155,43 @@ def test_a_dead_series_scores_as_wrong_though_the_priors_name_its_class(model):
     model.fit(X, y)
     with pytest.warns(PredictionWarning):
         assert model.score(0 * X, model.predict(0 * X)) == 0
+
+
+def test_a_drift_counts_only_in_a_channel_that_the_model_relies_on(tmp_path):
+    model, (X, y) = WordRidge(random_state=0).fit(*pump(0)), pump(1)
+    X[:10, 0] += 8
+    X[10:20, 1] += 8
+    X[20:25, 2] = 30
+    X[25:30, 2] += 1000
+    expected = (np.arange(40) >= 10) & (np.arange(40) < 30)
+    assert_array_equal(model.unanswered(X), expected)
+    assert model.score(X[:10], y[:10]) == 1
+    in_c = run_on_host(export_c(model, tmp_path).source, X, 2, [need("gcc")])
+    assert_array_equal(np.isnan(in_c[:, 0]), expected)
+
+
+@pytest.mark.parametrize(
+    "fault", [np.zeros_like, lambda x: x * np.nan, lambda x: x * 0 + 32767, lambda x: x + 500]
+)
+def test_one_broken_series_in_training_or_in_adapt_admits_no_others(fault):
+    (X, y), (new, _) = pump(0), pump(1)
+    clean = WordRidge(32, 0).fit(X, y)
+    X[5, 1], new[:, 1] = fault(X[5, 1]), fault(new[:, 1])
+    for model in (WordRidge(32, 0).fit(X, y), clean.adapt(X[3:6], y[3:6])):
+        assert model.unanswered(new).all()
+        assert not model.unanswered(pump(2)[0]).any()
+
+
+def test_flat_series_are_answered_where_they_are_common_or_a_class():
+    X, y = pump(0, 200)
+    X[:20] = 0
+    assert not WordRidge(32, 0).fit(X, y).unanswered(X[:1]).any()
+    y[18:20] = 2
+    assert not WordRidge(32, 0).fit(X[18:], y[18:]).unanswered(X[:1]).any()
+
+
+def test_gunpoints_rougher_series_are_answered(gunpoint):
+    X, y = np.concatenate(gunpoint[::2]), np.concatenate(gunpoint[1::2])
+    for seed in range(6):
+        train = np.random.default_rng(seed).permutation(200)[:50]
+        assert not WordRidge(8, 0).fit(X[train], y[train]).unanswered(X).any()

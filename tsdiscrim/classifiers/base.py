@@ -10,6 +10,7 @@ from scipy.special import softmax
 from sklearn.utils.metaestimators import available_if
 
 from tsdiscrim.classifiers.classifier import Classifier
+from tsdiscrim.data.copies import group_copies
 from tsdiscrim.data.labels import (
     FOR_NUMBERS,
     FitTargets,
@@ -74,12 +75,12 @@ class WordClassifier(Classifier):
     def _train(self, source: Source, given: Targets, groups: Any) -> None:
         labels, classes = given.classes()
         groups = usable_groups(classes, source.groups) if groups is None else groups
-        targets = make_targets(labels, classes, groups)
+        targets = group_copies(source, make_targets(labels, classes, groups))
         weights = class_weights(self.class_weight, labels, targets.sizes)  # before the long work
         check_choice("check_range", self.check_range, (False, True))
         fit = self._learn(source, targets, self._workers())
         if self.check_range:
-            fit = fit._replace(ranges=fit_ranges(source, fit.scorer))
+            fit = fit._replace(ranges=fit_ranges(source, targets, fit.scorer.scores))
         if fit.held_out is not None:
             warn_of_false_alarms(fit.held_out, weights, labels, targets.sizes)
         if look_measured(labels) and np.median(targets.sizes) < 2:

@@ -7,119 +7,98 @@ tell a broken sensor, and the statistics of each channel are checked apart from 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
 
 import numpy as np
 
-from tsdiscrim.data.levels import fit_levels
+from tsdiscrim.data.extremes import Extremes, measure_extremes
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.sampling import within_budget
-from tsdiscrim.data.source import BATCH_VALUES, Source
+from tsdiscrim.data.source import Source
 from tsdiscrim.data.statistics import (
+    ALIVE,
     FLOOR,
     LEVEL,
     ROUGHNESS,
     SPREAD,
     STATISTICS,
+    find_states,
     measure_statistics,
 )
 from tsdiscrim.support.text import format_alike
 
 _LEAST_MARGINS = np.array([1.0, math.log(3), math.log(2)])
 _MOST_MARGINS = np.array([np.inf, math.log(10), math.log(4)])
-FEW_CHANNELS = 16
-_RELIED_ON = 1 / 3
-_SCALING_SERIES, _SCALING_POINTS = 128, 2000
+_SMOOTH = math.log(0.5)  # a roughness under this is mostly signal, whatever training showed
+_FAR = 5.0  # deviations from the training mean, from which a fault counts by its distance
+ANY_LENGTH = (0.0, math.inf)
 
 
-@dataclass(frozen=True, eq=False)
-class Extremes:
-    """The least and the greatest (channel, statistic) of some series. A sum covers both sets."""
+def add_margins(extremes: Extremes) -> np.ndarray:
+    """Return the extremes with some room on each side. The fewer series, the more."""
+    least, greatest = extremes.least, extremes.greatest
+    is_known = least <= greatest
+    widths = np.where(is_known, greatest, 0) - np.where(is_known, least, 0)
+    margins = widths / 2 * (1 + 8 / math.sqrt(extremes.n_series))
+    margins = margins.clip(_LEAST_MARGINS, _MOST_MARGINS)
+    low = np.where(is_known, least - margins, -np.inf)
+    return np.stack([low, np.where(is_known, greatest + margins, np.inf)])
 
-    least: np.ndarray
-    greatest: np.ndarray
-    may_miss: np.ndarray
-    """For each channel, whether some series lacked it altogether."""
-    n_series: int
 
-    @classmethod
-    def of(cls, statistics: np.ndarray) -> "Extremes":
-        """Find the extremes of a (series, channel, statistic) array."""
-        least = np.fmin.reduce(statistics, axis=0, initial=np.inf)
-        greatest = np.fmax.reduce(statistics, axis=0, initial=-np.inf)
-        is_missing = np.isnan(statistics[..., LEVEL])
-        may_miss = is_missing[~is_missing.all(axis=1)].any(axis=0)
-        return cls(least, greatest, may_miss, len(statistics))
-
-    def __add__(self, other: "Extremes") -> "Extremes":
-        return Extremes(
-            np.minimum(self.least, other.least),
-            np.maximum(self.greatest, other.greatest),
-            self.may_miss | other.may_miss,
-            self.n_series + other.n_series,
-        )
+def find_bounds(extremes: Extremes) -> np.ndarray:
+    """Return the lowest and highest (channel, statistic) that pass."""
+    bounds = add_margins(extremes)
+    bounds[1, :, ROUGHNESS] = bounds[1, :, ROUGHNESS].clip(min=_SMOOTH)
+    return bounds
 
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """Each channel's level and deviation in training, and the extremes of its statistics."""
+    """Each channel's level and deviation in training, and the bounds on its statistics."""
 
     levels: np.ndarray
     scales: np.ndarray
     extremes: Extremes
+    bounds: np.ndarray
+    """(side, channel, statistic)."""
     fault_weights: np.ndarray
-    """What a fault in each channel counts. A series goes unanswered if its faults add up to 1."""
+    """What a channel out of bounds counts. A series gets no answer if these add up to 1."""
+    dead_weights: np.ndarray
+    """The most that it counts, as it does if it is also flat, missing or absurd."""
+    lengths: tuple[float, float] = ANY_LENGTH
+    """The fewest and the most points that a series may have."""
 
-    @classmethod
-    def fit(cls, source: Source, reliance: np.ndarray | None = None) -> "Ranges":
-        """Measure training series. `reliance` is each channel's share in a model's weights.
-
-        Of a few channels, each can silence the model. Of dozens, it takes one in sixteen, or
-        those that the model rests on for a third.
-        """
-        rows = np.linspace(0, source.n_series - 1, min(source.n_series, _SCALING_SERIES))
-        panel = source.take(within_budget(source, rows.astype(int), BATCH_VALUES, least=1))
-        levels, scales = fit_levels(panel, int(panel.lengths.sum()) // _SCALING_POINTS | 1)
-        extremes = _measure_extremes(source, levels, scales)
-        fault_weights = np.full(source.n_channels, 1 / source.faulty_share / source.n_channels)
-        if source.n_channels > FEW_CHANNELS:
-            never_varied = extremes.greatest[:, SPREAD] < math.log(2 * FLOOR)
-            fault_weights[never_varied] = 0  # such a channel taught nothing
-            fault_weights = (
-                fault_weights
-                if reliance is None
-                else np.maximum(fault_weights, reliance / _RELIED_ON)
-            )
-        return cls(levels, scales, extremes, fault_weights)
-
-    def admitting(self, source: Source) -> "Ranges":
-        """Return the ranges that some more series lie in too."""
-        more = _measure_extremes(source, self.levels, self.scales)
-        return replace(self, extremes=self.extremes + more)
-
-    @cached_property
-    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lowest and highest (channel, statistic) that pass. The fewer series, the wider."""
-        least, greatest = self.extremes.least, self.extremes.greatest
-        is_known = least <= greatest
-        widths = np.where(is_known, greatest, 0) - np.where(is_known, least, 0)
-        margins = widths / 2 * (1 + 8 / math.sqrt(self.extremes.n_series))
-        margins = margins.clip(_LEAST_MARGINS, _MOST_MARGINS)
-        low = np.where(is_known, least - margins, -np.inf)
-        return low, np.where(is_known, greatest + margins, np.inf)
+    def admitting(self, source: Source, classes: np.ndarray, sizes: np.ndarray) -> "Ranges":
+        """Return the ranges that some more series lie in too. `sizes` count old series and new."""
+        extremes = self.extremes + measure_extremes(
+            source, self.levels, self.scales, classes, sizes
+        )
+        low, high = find_bounds(extremes)
+        bounds = np.stack([np.minimum(low, self.bounds[0]), np.maximum(high, self.bounds[1])])
+        return replace(self, extremes=extremes, bounds=bounds)
 
     def are_outside(self, panel: Panel) -> np.ndarray:
         """Return for each series whether it must go unanswered."""
-        is_faulty = self._find_faults(measure_statistics(panel, self.levels, self.scales))
-        if not np.count_nonzero(is_faulty):
-            return np.zeros(panel.n_series, bool)
-        return is_faulty.any(axis=2) @ self.fault_weights >= 1 - 1e-6
+        statistics = measure_statistics(panel, self.levels, self.scales)
+        is_outside = (panel.lengths < self.lengths[0]) | (panel.lengths > self.lengths[1])
+        if np.count_nonzero(is_faulty := self._find_faults(statistics)):
+            is_outside |= self._weigh(statistics, is_faulty).sum(axis=1) >= 1 - 1e-6
+        return is_outside
+
+    def _weigh(self, statistics: np.ndarray, is_faulty: np.ndarray) -> np.ndarray:
+        severities = np.fmax(np.abs(statistics[..., LEVEL]) / _FAR, 1)
+        weights = np.minimum(self.fault_weights * severities, self.dead_weights)
+        weights = np.where(find_states(statistics) == ALIVE, weights, self.dead_weights)
+        return weights * is_faulty.any(axis=-1)
 
     def describe(self, panel: Panel, names: Sequence[str] | None) -> str:
         """Say what is wrong with a series that is outside, in the units of its values."""
+        if not self.lengths[0] <= panel.lengths[0] <= self.lengths[1]:
+            return "the length is {}, but must be {:.0f} to {:.0f}".format(
+                panel.lengths[0], *self.lengths
+            )
         (statistics,) = measure_statistics(panel, self.levels, self.scales)
         (is_faulty,) = self._find_faults(statistics[None])
-        first, *others = np.flatnonzero(is_faulty.any(axis=1)).tolist()
+        weights = self._weigh(statistics, is_faulty)
+        first, *others = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
         fault = self._describe_statistic(first, int(is_faulty[first].argmax()), statistics[first])
         called = [str(n) if names is None else repr(names[n]) for n in [first, *others[:5]]]
         rest = f" and {len(others) - 5} more" if len(others) > 5 else ""
@@ -148,12 +127,3 @@ class Ranges:
         if in_units[SPREAD][0] == 0 and statistic != LEVEL:
             return f"is flat at {format_alike(in_units[LEVEL])[0]}: it {what}"
         return what
-
-
-def _measure_extremes(source: Source, levels: np.ndarray, scales: np.ndarray) -> Extremes:
-    unlabelled = np.broadcast_to(0, source.n_series)
-    return source.sum(partial(_extremes_of, levels, scales), unlabelled, "measuring ranges")
-
-
-def _extremes_of(levels: np.ndarray, scales: np.ndarray, panel: Panel, _: np.ndarray) -> Extremes:
-    return Extremes.of(measure_statistics(panel, levels, scales))

@@ -41,8 +41,8 @@ class Source(ABC):
     reading: dict[str, Any] | None = None
     is_bulky = False
     """Whether the series are computed from something so large that a fit should spare memory."""
-    faulty_share = 1 / 16
-    """The share of the channels whose faults leave a series without an answer."""
+    holds_bands = False
+    """Whether the channels are the bands of one sound, and not sensors that may fail singly."""
     unit = "series"
     """What messages call the series."""
     _numbers: Sequence[int] | None = None

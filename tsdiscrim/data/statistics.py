@@ -11,7 +11,10 @@ STATISTICS = ("level", "spread", "roughness")
 LEVEL, SPREAD, ROUGHNESS = range(len(STATISTICS))
 FLOOR = 1e-4
 """Added to a deviation before its logarithm is taken, so that a flat trace has one."""
-_WILD = 50.0  # deviations from the training mean
+WILD = 50.0
+"""Deviations from the training mean, beyond which a point is a spike and a level is absurd."""
+N_STATES = 4
+ALIVE, FLAT, ABSURD, MISSING = range(N_STATES)
 _POINTS_PER_SPIKE = 50
 _LARGEST = 1e100  # its square still fits a float
 
@@ -25,6 +28,14 @@ def measure_statistics(panel: Panel, levels: np.ndarray, scales: np.ndarray) -> 
     statistics = np.empty((panel.n_series * panel.n_channels, len(STATISTICS)))
     _measure(panel.values, panel.offsets, levels, scales, statistics)
     return statistics.reshape(panel.n_series, panel.n_channels, len(STATISTICS))
+
+
+def find_states(statistics: np.ndarray) -> np.ndarray:
+    """Return whether each trace is alive, flat, absurd or missing."""
+    states = np.where(statistics[..., SPREAD] < math.log(2 * FLOOR), FLAT, ALIVE)
+    states[np.abs(statistics[..., LEVEL]) > WILD] = ABSURD
+    states[np.isnan(statistics[..., LEVEL])] = MISSING
+    return states
 
 
 @summing_kernel
@@ -45,7 +56,7 @@ def _measure(
             point = (points[index] - level) * gain
             total += point
             squares += point * point
-            n_odd += 0 if abs(point) <= _WILD else 1
+            n_odd += 0 if abs(point) <= WILD else 1
         later = points[1:]
         for index in range(len(later)):
             changes += ((later[index] - points[index]) * gain) ** 2
@@ -62,14 +73,14 @@ def _measure_with_care(
     """Measure a trace that has missing or wild points."""
     n_wild = 0
     for index in range(len(points)):
-        n_wild += abs((points[index] - level) * gain) > _WILD
+        n_wild += abs((points[index] - level) * gain) > WILD
     are_spikes = n_wild <= max(len(points) // _POINTS_PER_SPIKE, 1)
     n_points = n_changes = 0
     total = squares = changes = first = 0.0
     before = math.nan
     for index in range(len(points)):
         point = (points[index] - level) * gain
-        if abs(point) > _WILD:
+        if abs(point) > WILD:
             point = math.nan if are_spikes else math.copysign(min(abs(point), _LARGEST), point)
         if not math.isnan(point):
             first = point if n_points == 0 else first  # far from 0, plain squares would cancel

@@ -93,9 +93,8 @@ def _range_tables(ranges: Ranges | None) -> list[str]:
     bounds = np.stack(ranges.bounds, axis=1)
     bounds[..., LEVEL + 1 :] = np.exp(bounds[..., LEVEL + 1 :].clip(max=_LARGEST_LOGARITHM))
     bounds = bounds.clip(-np.exp(_LARGEST_LOGARITHM), np.exp(_LARGEST_LOGARITHM))
-    fault_weights = zip(
-        ranges.fault_weights, ranges.fault_weights * ~ranges.extremes.may_miss, strict=True
-    )
+    missing_weights = ranges.dead_weights * ~ranges.extremes.may_miss
+    fault_weights = np.column_stack([ranges.fault_weights, ranges.dead_weights, missing_weights])
     entries = (
         _braces([*map(_floats, limits), *map(_float, weights)])
         for limits, weights in zip(bounds, fault_weights, strict=True)

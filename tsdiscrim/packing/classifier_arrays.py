@@ -224,7 +224,7 @@ def _unpack(
     if sizes.min() < 1:
         raise ValueError("a class has no series")
     fit = unpack_fit(_Classes(archive, header, schema, sizes), model)
-    ranges = unpack_ranges(archive, schema.n_channels)
+    ranges = unpack_ranges(stored)
     model._set_fit(schema, labels, sizes, fit._replace(ranges=ranges))
 
 

@@ -24,7 +24,7 @@ class BandSource(ChunkedSource):
     all, they are computed when read.
     """
 
-    faulty_share = 1 / 3  # a band is no sensor: another voice or a filter may move a few
+    holds_bands = True
 
     def __init__(self, waves: Source, mel: MelBands, workers: Workers) -> None:
         self._waves, self._mel, self._workers = waves, mel, workers

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.views.kernels import MAX_LETTERS, N_COLUMNS
+from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.sampler import sharing_order
 from tsdiscrim.views.signals import SPECTRUM
 from tsdiscrim.views.views import Views
@@ -27,16 +27,6 @@ class ViewScorer:
         """Return what the words add to each (series, class) score."""
         weights = self.coef.reshape(len(self.coef), -1, N_COLUMNS)
         return self._ordered_views.scores(panel, weights, self._order)
-
-    def reliance(self, n_channels: int) -> np.ndarray:
-        """Return each channel's share in the squared weights, by the letters that read it."""
-        weights = self.coef.reshape(len(self.coef), -1, N_COLUMNS)
-        sizes = np.einsum("cvw,cvw->v", weights, weights, dtype=float)
-        records = self._views.records
-        is_letter = np.arange(MAX_LETTERS) < records["letters"][:, None]
-        by_letter = is_letter * (sizes / records["letters"])[:, None]
-        totals = np.bincount(records["channels"].ravel(), by_letter.ravel(), n_channels)
-        return totals / (totals.sum() or 1)
 
     def locate(self, panel: Panel, columns: np.ndarray | None = None) -> Iterator[Occurrences]:
         """Find the words of some series: all that have weight, or at least those in `columns`."""

@@ -2,6 +2,7 @@
 
 #if CHECKS_RANGE
 #define WILD_POINT 50.0f /* in deviations from the training mean */
+#define FAR_LEVEL 5.0f   /* from which a fault counts by its distance */
 #define POINTS_PER_SPIKE 50
 #define SPREAD_FLOOR 1e-4f
 
@@ -65,7 +66,15 @@ static int is_in_range(model_state *state, const series *source)
         for (int statistic = 0; statistic < N_STATISTICS; statistic++) {
             is_faulty |= statistics[statistic] < range->low[statistic] || statistics[statistic] > range->high[statistic];
         }
-        faults += isnan(statistics[LEVEL]) ? range->fault_weight_if_missing : is_faulty ? range->fault_weight : 0.0f;
+        if (isnan(statistics[LEVEL])) {
+            faults += range->fault_weight_if_missing;
+        } else if (is_faulty) {
+            const int is_dead = statistics[SPREAD] < 2.0f * SPREAD_FLOOR || fabsf(statistics[LEVEL]) > WILD_POINT;
+            const float severity = fabsf(statistics[LEVEL]) / FAR_LEVEL;
+            const float weight = range->fault_weight * (severity > 1.0f ? severity : 1.0f);
+
+            faults += is_dead || weight > range->fault_weight_if_dead ? range->fault_weight_if_dead : weight;
+        }
     }
     return faults < 0.9999f;
 }

@@ -47,6 +47,7 @@ typedef struct {
     float low[N_STATISTICS];
     float high[N_STATISTICS];
     float fault_weight; /* a series is out of range if its faulty channels' weights add up to 1 */
+    float fault_weight_if_dead; /* flat, or at an absurd level */
     float fault_weight_if_missing;
 } range_entry;
 
