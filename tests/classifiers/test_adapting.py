@@ -19,7 +19,7 @@ from tsdiscrim import (
     save_model,
 )
 from tsdiscrim.exporting.host import run_on_host
-from tsdiscrim.fitting.adapting import PENALTY, ClassMeans, fit_change
+from tsdiscrim.fitting.adapting import NEW_CLASS_PENALTY, PENALTY, ClassMeans, fit_change
 
 NAMES = np.array(["slow", "mid", "fast", "alarm"])
 y = np.arange(90) % 3
@@ -42,9 +42,9 @@ def test_the_change_is_the_naive_ridge():
     scores = 0.45 + 0.1 * np.eye(2)[classes]
     change = fit_change(class_means, features, classes, scores, np.zeros(2, bool))
     rows = np.c_[np.vstack([features, means]), np.full(6, 0.1**0.5)]
-    weighted = rows.T * [1, 1, 1, 1, 20, 9]
+    weighted = rows.T * [*[1 / PENALTY] * 4, 20 / NEW_CLASS_PENALTY, 9 / NEW_CLASS_PENALTY]
     residuals = np.vstack([np.eye(2)[classes] - scores, np.zeros((2, 2))])
-    weights = np.linalg.solve(weighted @ rows + PENALTY * np.eye(8), weighted @ residuals)
+    weights = np.linalg.solve(weighted @ rows + np.eye(8), weighted @ residuals)
     assert_allclose(np.c_[change.coef, change.bias / 0.1**0.5], weights.T, atol=1e-4)
 
 
@@ -57,7 +57,7 @@ def test_a_new_person_is_learnt_and_admitted_and_the_old_model_stays(model):
     accuracy = adapted.score(X, NAMES[y])
     assert accuracy > 0.9
     assert adapted.predict_proba(X).max(axis=1).mean() < accuracy + 0.1
-    assert adapted.novelty(new_person(y[:12], 1)).mean() < 0.9 < model.novelty(X).min()
+    assert adapted.novelty(new_person(y[:12], 1)).mean() < model.novelty(X).min()
     assert adapted.adaptation_.after > adapted.adaptation_.before
     assert_array_equal(model.predict_proba(waves(y, seed=5)), before)
 
@@ -117,3 +117,34 @@ def test_the_command_says_what_changed(run, model):
     assert "0.750 before, 1.000 after" in out
     assert "12 of 12" in run("predict new.npz few.csv").err
     assert "also an input" in run("adapt old.npz few.csv --out old.npz", 1).err
+
+
+def test_corrected_mistakes_do_no_harm():
+    classes = np.arange(1200) % 3
+    X = waves(classes, noise=2.5)
+    model = WordRidge(64, 0).fit(X[:60], classes[:60])
+    mistakes = 60 + np.flatnonzero(model.predict(X[60:600]) != classes[60:600])[:20]
+    adapted = model.adapt(X[mistakes], classes[mistakes])
+    assert len(mistakes) == 20
+    assert adapted.score(X[600:], classes[600:]) > model.score(X[600:], classes[600:]) - 0.01
+    assert adapted.adaptation_.alone is None
+
+
+def test_classes_that_are_added_in_turn_spare_the_first_ones(model):
+    first = waves(y, seed=7), NAMES[y]
+    adapted = model
+    for number in range(3, 12):
+        adapted = adapted.adapt(waves([number] * 5, seed=number), [f"new {number}"] * 5)
+    assert adapted.score(*first) > model.score(*first) - 0.05
+
+
+def test_the_command_asks_for_the_old_classes_and_says_where_a_new_fit_is_better(run, model):
+    save_model(model, "old.npz")
+
+    def adapt(X, labels):
+        pd.DataFrame(X).add_prefix("t").assign(label=labels).to_csv("few.csv", index=False)
+        return run("adapt old.npz few.csv --out new.npz").out
+
+    assert "some of their 'fast', 'mid', 'slow' too" in adapt(waves([3] * 5), "alarm")
+    assert "run fit on them instead" in adapt(waves(2 - y[:12]), NAMES[y[:12]])
+    assert "run fit" not in adapt(waves(y[:12], seed=3), NAMES[y[:12]])

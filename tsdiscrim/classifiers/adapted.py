@@ -10,7 +10,7 @@ from tsdiscrim.data.labels import class_weights
 from tsdiscrim.data.sampling import stratified_order
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
-from tsdiscrim.fitting.adapting import LEAST_JUDGED, ClassMeans, fit_change
+from tsdiscrim.fitting.adapting import LEAST_JUDGED, ClassMeans, fit_change, score_alone
 from tsdiscrim.fitting.selection import sample_size
 from tsdiscrim.support.checks import check_table_size
 from tsdiscrim.support.text import listed
@@ -21,6 +21,8 @@ from tsdiscrim.views.sampled import SampledBags
 from tsdiscrim.views.scorer import ViewScorer
 from tsdiscrim.views.views import Views
 
+_CLEAR_GAIN, _GOOD_ACCURACY = 0.1, 0.5
+
 
 class Adaptation(NamedTuple):
     """What `adapt` changed. The accuracies are on its examples, or None if those are too few."""
@@ -30,18 +32,34 @@ class Adaptation(NamedTuple):
     before: float | None
     after: float | None
     """With each example held out in turn."""
+    alone: float | None
+    """The same, by a fit to the examples alone; None unless they show every class, and the
+    old model got some right."""
+    absent_classes: list[Any]
 
     def describe(self, unit: str, classes: list[str]) -> list[str]:
         """Return some lines on the examples, which are of a `unit`, around those on the classes."""
         lines = [f"Adapted to {self.n_examples} {unit}.", *classes]
         lines.append(f"New classes: {listed(self.new_classes) or 'none'}")
+        if self.new_classes and self.absent_classes:
+            lines.append(
+                "If these examples are of a new person or machine, adapt the old model again with "
+                f"some of their {listed(self.absent_classes)} too. Otherwise those may be taken "
+                "for a new class."
+            )
         if self.after is None:
             return [*lines, "There are too few examples to tell the accuracy on them."]
-        return [
-            *lines,
+        lines += [
             f"Accuracy on them: {self.before:.3f} before, {self.after:.3f} after.",
-            "Each was held out in turn, which is optimistic if they come from one recording.",
+            "Each was held out in turn. That is optimistic if they come from one recording, and "
+            "says nothing of other series if they were picked for being mistakes.",
         ]
+        if self.alone is not None and self.alone >= max(self.after + _CLEAR_GAIN, _GOOD_ACCURACY):
+            lines.append(
+                f"A fit to these examples alone would get {self.alone:.3f}. If the model is only "
+                "to serve series like them, run fit on them instead."
+            )
+        return lines
 
 
 def adapt_words(
@@ -55,6 +73,7 @@ def adapt_words(
     sizes = np.bincount(classes, minlength=len(labels))
     sizes[places] += model.class_sizes_
     is_new = ~np.isin(np.arange(len(labels)), places)
+    ranges = fit.ranges and fit.ranges.admitting(source, classes, sizes)
 
     # From series to features, as in training.
     rows = stratified_order(classes, np.random.default_rng(0))[: sample_size(len(views))]
@@ -73,14 +92,13 @@ def adapt_words(
     class_means = replace(class_means, classes=places[class_means.classes])
     change = fit_change(class_means, features, classes, scores, is_new)
     added = change.coef * scales
-    coef = (change.trust * coef + added) * np.float32(change.factor)
-    intercept = change.factor * (change.trust * intercept + change.bias - added @ mean_bag)
+    coef = (coef + added) * np.float32(change.factor)
+    intercept = change.factor * (intercept + change.bias - added @ mean_bag)
     intercept += _keep_class_weights(model, labels, sizes, is_new)
 
     class_means = replace(class_means.with_examples(features, classes), factor=change.factor)
     novelty = _admit(fit.attributes["novelty_"], class_means, mean_bag)
     attributes = fit.attributes | {"class_means_": class_means, "novelty_": novelty}
-    ranges = fit.ranges and fit.ranges.admitting(source)
     schema = model._fitted_schema()
     schema = replace(schema, longest=max(schema.longest or 1, int(source.lengths.max())))
     adapted = type(model)(**model._fitted_arguments())
@@ -91,7 +109,12 @@ def adapt_words(
 
     before = _accuracy(np.where(is_new, -np.inf, scores), classes, is_new)
     after = _accuracy(change.held_out, classes, is_new)
-    return adapted, Adaptation(source.n_series, labels[is_new].tolist(), before, after)
+    is_shown = np.bincount(classes, minlength=len(labels)) > 0
+    alone = None
+    if is_shown.all() and before:  # mistakes alone would teach the opposite of the truth
+        alone = _accuracy(score_alone(features, classes, len(labels)), classes, is_new)
+    new, absent = labels[is_new].tolist(), labels[~is_shown].tolist()
+    return adapted, Adaptation(source.n_series, new, before, after, alone, absent)
 
 
 def _count_bags(source: Source, rows: np.ndarray, views: Views, workers: Workers) -> np.ndarray:

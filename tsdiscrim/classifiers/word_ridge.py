@@ -66,7 +66,8 @@ class WordRidge(WordClassifier):
         The ridge penalty, for features whose variances add up to 1.
     adaptation_ : named tuple
         Only straight from `adapt`: `n_examples`, `new_classes`, and the accuracy on the examples
-        `before` and, with each held out, `after`; None if they are too few.
+        `before` and, with each held out, `after` and by a fit to them `alone`; None if they are too
+        few.
     channel_names_ : list of str, or None
         The names of the channels at fit, by which new data are matched.
 

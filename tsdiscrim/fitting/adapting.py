@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.calibration import fit_temperature
 from tsdiscrim.support.arrays import one_hot
 
-PENALTY = 0.03
-"""For features whose variances add up to 1."""
+PENALTY, NEW_CLASS_PENALTY = 2.0, 0.03
+"""For features whose variances add up to 1. An example of a known class may be a freak, so it
+counts little; those of a new class are all that there is, and old class means must hold."""
 LEAST_JUDGED = 8
 """The fewest held-out examples that say anything of accuracy or confidence."""
 _CONSTANT_SQUARED = 0.1  # of the feature that stands for the intercept
-_NEW_CLASS_SCORE, _MOST_LIFT = 0.9, 0.3
-_CLEAR_LEAD = 0.2
-_GOOD_ACCURACY, _LEAST_TRUST, _ENOUGH = 0.8, 0.3, 3
+_LEAST_FACTOR = 0.5  # of the old one, since examples may have been picked for being mistakes
+_NEW_CLASS_SCORE, _MOST_LIFT = 0.9, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +62,8 @@ class ClassMeans:
 
 
 class Change(NamedTuple):
-    """The new scores of least squares are ``trust * old + features @ coef.T + bias``."""
+    """The new scores of least squares are ``old + features @ coef.T + bias``."""
 
-    trust: float
     coef: np.ndarray
     bias: np.ndarray
     factor: float
@@ -86,49 +86,32 @@ def fit_change(
     """
     n_examples = len(classes)
     targets = one_hot(classes, len(is_new))
-    trust = _find_trust(scores, classes, is_new)
     rows = np.vstack([features, class_means.means])
-    penalties = PENALTY / np.append(np.ones(n_examples), class_means.sizes)
+    of_examples = np.where(is_new[classes], NEW_CLASS_PENALTY, PENALTY)
+    penalties = np.append(of_examples, NEW_CLASS_PENALTY / class_means.sizes)
     inverse = linalg.inv((rows @ rows.T).astype(float) + _CONSTANT_SQUARED + np.diag(penalties))
-    evenly = (1 - trust) * ~is_new / np.sum(~is_new)
-    residuals = np.zeros((len(rows), len(is_new)))
-    residuals[:n_examples] = targets - trust * scores - evenly
-    # An example that is clearly right already only holds its scores where they are.
-    leads = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
-    residuals[:n_examples][leads > _CLEAR_LEAD] *= 1 - trust
-    # Earlier examples get back what the lower trust takes from them.
-    late = class_means.classes[class_means.n_trained :]
-    residuals[n_examples + class_means.n_trained :] = (1 - trust) * one_hot(
-        late, len(is_new)
-    ) - evenly
-    duals = inverse @ residuals
-    aims = trust * scores + evenly + residuals[:n_examples]
-    held_out = aims - (duals / inverse.diagonal()[:, None])[:n_examples]
+    duals = inverse[:, :n_examples] @ (targets - scores)
+    held_out = targets - (duals / inverse.diagonal()[:, None])[:n_examples]
 
     # A few examples against many old series make a new class too shy.
-    counts = targets.sum(axis=0)
-    usual = (held_out * targets).sum(axis=0) / counts.clip(min=1)
-    lifts = is_new * np.clip(_NEW_CLASS_SCORE - usual, 0, _MOST_LIFT)
+    usual = (held_out * targets).sum(axis=0) / targets.sum(axis=0).clip(min=1)
+    most_lift = _MOST_LIFT * class_means.n_trained / np.sum(~is_new)  # or many would pile up
+    lifts = is_new * np.clip(_NEW_CLASS_SCORE - usual, 0, most_lift)
     held_out += lifts
 
     factor = class_means.factor
     if np.count_nonzero(is_known := ~is_new[classes]) >= LEAST_JUDGED:
-        # Examples often share a recording, so their errors may lower confidence, but not raise
-        # it beyond what the old weights had.
-        factor = min(factor / trust, 1 / fit_temperature(held_out[is_known], classes[is_known]))
-    bias = evenly + lifts + _CONSTANT_SQUARED * duals.sum(axis=0)
-    return Change(trust, duals.T.astype(np.float32) @ rows, bias, factor, held_out)
+        # Examples often share a recording, so their errors may lower confidence, but not raise it.
+        wanted = 1 / fit_temperature(held_out[is_known], classes[is_known])
+        factor = float(np.clip(wanted, _LEAST_FACTOR * factor, factor))
+    bias = lifts + _CONSTANT_SQUARED * duals.sum(axis=0)
+    return Change(duals.T.astype(np.float32) @ rows, bias, factor, held_out)
 
 
-def _find_trust(scores: np.ndarray, classes: np.ndarray, is_new: np.ndarray) -> float:
-    """Return the share of the old weights to keep: all, unless they do poorly on the examples.
-
-    Examples count fully if there are three of each class, so many small adaptations add up to one.
-    """
-    if not (is_known := ~is_new[classes]).any():
-        return 1.0
-    accuracy = np.mean(scores[is_known].argmax(axis=1) == classes[is_known])
-    coverage = (
-        np.bincount(classes, minlength=len(is_new))[~is_new].clip(max=_ENOUGH).mean() / _ENOUGH
-    )
-    return float(np.clip(accuracy / _GOOD_ACCURACY, _LEAST_TRUST, 1) ** (2 * coverage))
+def score_alone(features: np.ndarray, classes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return the examples' scores by a ridge on the other examples, and on nothing else."""
+    centred = features - features.mean(axis=0)
+    gram = (centred @ centred.T).astype(float)
+    return ridge.validate(
+        gram / (gram.diagonal().mean() or 1), one_hot(classes, n_classes)
+    ).held_out
