@@ -18,10 +18,11 @@ def plot_numbers(
     if truth is not None:
         draw_line(ax, truth, scale)
     times = scale.time(table["stop"].to_numpy() - 1)
-    ax.fill_between(
-        times, table["low"], table["high"], color=_COLOUR, alpha=0.2, label="90% interval"
-    )
     ax.plot(times, table["prediction"], ".-", color=_COLOUR, markersize=3, label="predicted")
+    bounds = table[["low", "high"]].to_numpy().T
+    finite = np.append(bounds[np.isfinite(bounds)], ax.get_ylim())
+    low, high = bounds.clip(finite.min(), finite.max())  # an open side reaches the picture's edge
+    ax.fill_between(times, low, high, color=_COLOUR, alpha=0.2, label="90% interval")
     ax.legend(frameon=False)
     scale.label_time(ax)
     return ax

@@ -9,8 +9,10 @@ from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.explanation.attribution import attribute, strongest_words
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.fitting.curves import summarise_panel
+from tsdiscrim.fitting.intervals import UNCLIPPED
 from tsdiscrim.fitting.numbers import NumberFit
-from tsdiscrim.views.summaries import N_SUMMARIES, STRETCHES
+from tsdiscrim.views.places import ENERGY, N_PLACES, N_RELATIONS, pair_channels
+from tsdiscrim.views.summaries import N_SUMMARIES, STRETCHES, count_summaries
 
 
 def explain_number(
@@ -26,22 +28,20 @@ def explain_number(
     panel = window.take(np.zeros(1, np.int64))
     start = int(window.starts[0])
     length = int(panel.lengths[0])
-    summaries = summarise_panel(fit.views.preparation, panel)
-    amounts = fit.curves.terms(summaries)[0].sum(axis=1) * is_answered
-    for column, amount in zip(fit.curves.columns[amounts != 0], amounts[amounts != 0], strict=True):
-        channel, summary = divmod(int(column), N_SUMMARIES)
-        if summary >= len(STRETCHES):
-            frequency[channel, int(summaries[0, column])] += amount
-            continue
-        present = np.flatnonzero(~np.isnan(window.recordings[0][channel, start : start + length]))
-        first, stop = STRETCHES[summary] * length
-        if first == stop:
-            steps = present[[0 if first == 0 else -1]]
-        else:
-            steps = present[(int(first) <= present) & (present < math.ceil(stop))]
-        time[channel, start + steps] += amount / len(steps)
+    x = window.recordings[0][:, start : start + length]
+    within = time[:, start : start + length]
+    if is_answered and fit.linear is not None:
+        within += fit.linear.terms(x)[:, :length]
+    elif is_answered:
+        summaries = summarise_panel(fit.views.preparation, fit.curves.columns, panel)
+        amounts = fit.curves.terms(summaries)[0].sum(axis=1)
+        for place in np.flatnonzero(amounts):
+            column, value = int(fit.curves.columns[place]), summaries[0, place]
+            _spread(amounts[place], column, value, ~np.isnan(x), within, frequency)
 
-    unbounded = fit.predict(panel)[0] if is_answered else number
+    unbounded = fit.predict(panel)[0, UNCLIPPED] if is_answered else number
+    if is_answered and fit.linear is not None:  # what missing last points add has no place
+        unbounded = fit.intercept + within.sum()
     usual = fit.intercept + words.usual if is_answered else number
     return Explanation(
         label=None,
@@ -59,3 +59,33 @@ def explain_number(
         times=window.first_clock.stamped_times,
         rate=window.first_clock.hertz or (schema.rate.hertz if schema.rate else None),
     )
+
+
+def _spread(
+    amount: float,
+    column: int,
+    value: float,
+    is_present: np.ndarray,
+    time: np.ndarray,
+    frequency: np.ndarray,
+) -> None:
+    """Share what a summary adds among the points that it reads, or give it to its frequency."""
+    first_place, first_relation, _ = count_summaries(len(time))
+    is_read = np.zeros_like(is_present)
+    if column >= first_relation:
+        is_read[pair_channels(len(time))[(column - first_relation) // N_RELATIONS]] = True
+    elif column >= first_place:
+        channel, place = divmod(column - first_place, N_PLACES)
+        is_read[channel, slice(None) if place == ENERGY else int(value)] = True
+    else:
+        channel, summary = divmod(column, N_SUMMARIES)
+        if summary >= len(STRETCHES):
+            frequency[channel, int(value)] += amount
+            return
+        first, stop = STRETCHES[summary] * time.shape[1]
+        if first == stop:
+            is_read[channel, np.flatnonzero(is_present[channel])[0 if first == 0 else -1]] = True
+        else:
+            is_read[channel, int(first) : math.ceil(stop)] = True
+    is_read &= is_present
+    time[is_read] += amount / np.count_nonzero(is_read)

@@ -1,21 +1,22 @@
 """A curve for each summary of a series, by ridge regression on the summary and on ramps of it."""
 
-import warnings
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy import linalg
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.data.source import Source
+from tsdiscrim.solvers import ridge
 from tsdiscrim.support.arrays import largest
 from tsdiscrim.views.signals import Preparation
 from tsdiscrim.views.summaries import summarise
 
 N_RAMPS = 6
 MOST_SUMMARIES = 320
+_MOST_CANDIDATES = 1000
 _LEAST_RANGE = 1e-5  # in deviations of a channel; less is rounding
+_TREND_POWER = 8  # so that the few summaries that follow the target best speak for it
+_BLOCK = 2048  # series
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Curves:
     """Each summary in `columns` has a straight line, and ramps between its `knots`.
 
     The line goes on for half a range beyond the outer knots. Together they draw any curve.
+    Methods take the (series, summary) values of those columns alone.
     """
 
     columns: np.ndarray
@@ -31,70 +33,120 @@ class Curves:
     means: np.ndarray
     weights: np.ndarray
     """(summary, 1 + `N_RAMPS`): the features are ``(pieces - means) * weights``."""
+    trends: np.ndarray
+    """For each summary, its share in telling that the target rises; negative if it falls."""
 
     @classmethod
     def of(cls, summaries: np.ndarray, values: np.ndarray) -> "Curves":
-        """Return features whose variances add up to 1, with more for a summary that says more."""
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of all NaN
-            knots = np.nanquantile(summaries, np.linspace(0, 1, N_RAMPS + 1), axis=0).T
-        columns = np.flatnonzero(knots[:, -1] - knots[:, 0] > _LEAST_RANGE)
-        shape = len(columns), 1 + N_RAMPS
-        pieces = cls(columns, knots[columns], np.zeros(shape), np.ones(shape))._pieces(summaries)
+        """Choose among all columns. The features' variances add up to 1, by how much each says."""
+        standard = (values - values.mean()) / (values.std() or 1)
+        columns = _screen(summaries, standard)
+        knots = _find_knots(summaries[:, columns])
+        varies = knots[:, -1] - knots[:, 0] > _LEAST_RANGE
+        columns, knots = columns[varies], knots[varies]
+        pieces = _cut_pieces(summaries[:, columns], knots)
         means = np.nanmean(pieces, axis=0)
-        pieces = np.nan_to_num(pieces - means)
-        variances = (pieces**2).mean(axis=0)
+        pieces = np.nan_to_num(pieces - means, copy=False)
+        variances = np.einsum("nsp,nsp->sp", pieces, pieces) / len(pieces)
         variances[:, 1:] = variances[:, 1:].sum(axis=1, keepdims=True)  # the ramps count as one
         weights = 1 / np.sqrt(variances.clip(min=1e-12))
 
-        standard = (values - values.mean()) / (values.std() or 1)
-        explained = ((np.tensordot(standard, pieces, 1) / len(values) * weights) ** 2).sum(axis=1)
-        shares = explained + 1 / len(values)
-        kept = (
-            np.sort(largest(shares, MOST_SUMMARIES))
-            if len(shares) > MOST_SUMMARIES
-            else slice(None)
-        )
+        correlations = np.tensordot(standard, pieces, 1) / len(values) * weights
+        shares = (correlations**2).sum(axis=1) + 1 / len(values)
+        kept = _best(shares, MOST_SUMMARIES)
         weights = weights[kept] * np.sqrt(shares[kept] / shares[kept].sum() / 2)[:, None]
-        return cls(columns[kept], knots[columns[kept]], means[kept], weights)
+        trends = np.sign(correlations[kept, 0]) * correlations[kept, 0] ** _TREND_POWER
+        trends /= np.abs(trends).sum() or 1
+        return cls(columns[kept], knots[kept], means[kept], weights, trends)
 
     def terms(self, summaries: np.ndarray) -> np.ndarray:
         """Return the (series, summary, piece) features. A missing summary counts as average."""
-        return np.nan_to_num(self._pieces(summaries) - self.means) * self.weights
+        centred = _cut_pieces(summaries, self.knots) - self.means
+        return np.where(np.isnan(centred), 0, centred) * self.weights
 
     def features(self, summaries: np.ndarray) -> np.ndarray:
         """Return the `terms` as (series, feature)."""
         return self.terms(summaries).reshape(len(summaries), self.weights.size)
 
-    def _pieces(self, summaries: np.ndarray) -> np.ndarray:
-        values, knots = summaries[:, self.columns, None], self.knots
-        line = ((values - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])).clip(-0.5, 1.5)
-        ramps = ((values - knots[:, :-1]) / np.diff(knots).clip(min=_LEAST_RANGE)).clip(0, 1)
-        return np.concatenate([line, ramps], axis=2)
+    def add_up(self, summaries: np.ndarray) -> np.ndarray:
+        """Return the sum of each series' terms."""
+        return np.concatenate([self.terms(block).sum(axis=(1, 2)) for block in _blocks(summaries)])
+
+    def overshoot(self, summaries: np.ndarray) -> np.ndarray:
+        """Return by how many ranges each series lies beyond training, toward higher targets."""
+        places = (summaries - self.knots[:, 0]) / (self.knots[:, -1] - self.knots[:, 0])
+        return np.nansum((places - places.clip(0, 1)) * self.trends, axis=1)
+
+    def fit(self, summaries: np.ndarray, values: np.ndarray, penalty: float) -> "Curves":
+        """Fit all series exactly. Return curves that add up to the values, less a constant."""
+        if len(values) <= self.weights.size:
+            features = self.features(summaries)
+            features -= features.mean(axis=0)
+            coef = ridge.solve(features @ features.T, values, penalty) @ features
+        else:
+            coef = self._solve_normal_equations(summaries, values, penalty)
+        return replace(self, weights=self.weights * coef.reshape(self.weights.shape))
+
+    def _solve_normal_equations(
+        self, summaries: np.ndarray, values: np.ndarray, penalty: float
+    ) -> np.ndarray:
+        products = np.zeros((self.weights.size + 2,) * 2)
+        for block, targets in zip(_blocks(summaries), _blocks(values), strict=True):
+            table = np.column_stack([self.features(block), np.ones(len(block)), targets])
+            products += table.T @ table
+        normal = products[:-1, :-1] + np.diag(np.append(np.full(self.weights.size, penalty), 0))
+        return linalg.solve(normal, products[:-1, -1], assume_a="pos", check_finite=False)[:-1]
 
 
-def summarise_panel(preparation: Preparation, panel: Panel) -> np.ndarray:
-    """Return the (series, channel * summary) numbers of some series."""
-    return np.concatenate([summarise(signals) for _, signals in preparation.in_pieces(panel)])
-
-
-def fit_curves(
-    curves: Curves, preparation: Preparation, source: Source, values: np.ndarray, penalty: float
-) -> tuple[Curves, float]:
-    """Fit all series exactly, in one pass. Return curves whose terms add up to the prediction.
-
-    Also return the intercept.
-    """
-    products = source.sum(partial(_products, curves, preparation), values, "fitting curves")
-    normal, right = products[:-1, :-1], products[:-1, -1]
-    normal += np.diag(np.append(np.full(curves.weights.size, penalty), 0))
-    solution = linalg.solve(normal, right, assume_a="pos", check_finite=False)
-    coef = solution[:-1].reshape(curves.weights.shape)
-    return replace(curves, weights=curves.weights * coef), float(solution[-1])
-
-
-def _products(
-    curves: Curves, preparation: Preparation, panel: Panel, values: np.ndarray
+def summarise_panel(
+    preparation: Preparation, columns: np.ndarray | None, panel: Panel
 ) -> np.ndarray:
-    features = curves.features(summarise_panel(preparation, panel))
-    table = np.column_stack([features, np.ones(len(values)), values])
-    return table.T @ table
+    """Return some columns, or all, of the (series, summary) numbers."""
+    pieces = preparation.in_pieces(panel)
+    return np.concatenate([summarise(signals, columns) for _, signals in pieces])
+
+
+def _screen(summaries: np.ndarray, standard: np.ndarray) -> np.ndarray:
+    """Return the columns, or of very many those that best follow the target as a line or a V."""
+    if summaries.shape[1] <= _MOST_CANDIDATES:
+        return np.arange(summaries.shape[1])
+    strengths = []
+    for block in _blocks(summaries.T):
+        is_known = ~np.isnan(block)
+        filled = np.where(is_known, block, 0).astype(float)
+        means = filled.sum(axis=1) / is_known.sum(axis=1).clip(min=1)
+        centred = (filled - means[:, None]) * is_known
+        strengths.append(_explain(centred, standard) + _explain(np.abs(centred), standard))
+    return _best(np.concatenate(strengths), _MOST_CANDIDATES)
+
+
+def _explain(rows: np.ndarray, standard: np.ndarray) -> np.ndarray:
+    return (rows @ standard) ** 2 / (rows.var(axis=1) + _LEAST_RANGE**2)
+
+
+def _find_knots(summaries: np.ndarray) -> np.ndarray:
+    """Return what `np.nanquantile` does, which would take each column alone."""
+    ordered = np.sort(summaries, axis=0).T.astype(float)
+    lasts = (np.count_nonzero(~np.isnan(ordered), axis=1) - 1).clip(min=0)
+    places = np.outer(lasts, np.linspace(0, 1, N_RAMPS + 1))
+    below, above = (
+        np.take_along_axis(ordered, pick(places).astype(int), axis=1)
+        for pick in (np.floor, np.ceil)
+    )
+    return below + (above - below) * (places % 1)
+
+
+def _cut_pieces(summaries: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    values = summaries[:, :, None]
+    line = ((values - knots[:, :1]) / (knots[:, -1:] - knots[:, :1])).clip(-0.5, 1.5)
+    ramps = ((values - knots[:, :-1]) / np.diff(knots).clip(min=_LEAST_RANGE)).clip(0, 1)
+    return np.concatenate([line, ramps], axis=2)
+
+
+def _best(strengths: np.ndarray, count: int) -> np.ndarray:
+    is_many = len(strengths) > count
+    return np.sort(largest(strengths, count)) if is_many else np.arange(len(strengths))
+
+
+def _blocks(rows: np.ndarray) -> list[np.ndarray]:
+    return [rows[first : first + _BLOCK] for first in range(0, len(rows), _BLOCK)]

@@ -52,8 +52,9 @@ class Regressor(Estimator, BaseRegressor):
     def predict_interval(self, X: Any, coverage: float = COVERAGE) -> np.ndarray:
         """Return (series, 2) bounds that hold such a share of the true numbers.
 
-        They come from held-out errors, of whole groups if there are any. For a series that is
-        `unanswered`, they hold that share of the training targets.
+        They come from the held-out errors of like predictions. A side is infinite if the series
+        lies beyond the training on that side, and both are if the training was too small for the
+        `coverage`. For a series that is `unanswered`, they hold that share of the training targets.
         """
         return self._bound(self._assess(self._open(X)).warn(), coverage)
 
@@ -67,20 +68,27 @@ class Regressor(Estimator, BaseRegressor):
         if not isinstance(coverage, float | np.floating) or not 0 < coverage < 1:
             raise ValueError(f"coverage must be a number between 0 and 1, not {coverage!r}.")
         fit = self._numbers
-        bounds = assessment.scores + fit.error_within(coverage) * np.array([-1, 1])
-        usual = np.quantile(fit.quantiles, [(1 - coverage) / 2, (1 + coverage) / 2])
+        bounds = fit.intervals.around(assessment.scores, coverage)
+        usual = np.quantile(fit.intervals.quantiles, [(1 - coverage) / 2, (1 + coverage) / 2])
         usual = np.array([min(usual[0], fit.mean), max(usual[1], fit.mean)])
         return np.where(assessment.is_answered[:, None], bounds, usual)
 
     def _describe(self) -> list[str]:
-        return [f"Nine in ten held-out errors are within {self._numbers.error_within(0.9):.4g}."]
+        fit = self._numbers
+        error = fit.intervals.error_within(COVERAGE)
+        lines = [f"Nine in ten held-out errors are within {error:.4g}."]
+        if np.isinf(error):
+            lines = ["There are too few series for intervals; 90% ones take nine."]
+        if fit.linear is not None:
+            lines.append("The number is linear in the points, so a plain ridge on them is used.")
+        return lines
 
     def _tabulate(self, X: Any) -> pd.DataFrame:
         return self._tabulate_assessment(self._assess(self._open(X)).warn())
 
     def _tabulate_assessment(self, assessment: Assessment) -> pd.DataFrame:
         """Return each series' `prediction`, `low` and `high`, all NaN if it gets no answer."""
-        cells = np.hstack([assessment.scores, self._bound(assessment, COVERAGE)])
+        cells = np.column_stack([assessment.scores[:, 0], self._bound(assessment, COVERAGE)])
         cells[~assessment.is_answered] = np.nan
         return pd.DataFrame(cells, columns=["prediction", "low", "high"])
 

@@ -1,10 +1,12 @@
 """A number from a series' levels and words."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.data.labels import encode_groups
+from tsdiscrim.data.copies import group_copies
+from tsdiscrim.data.labels import FitTargets, encode_groups
 from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
@@ -14,6 +16,8 @@ from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.numbers import explain_number
+from tsdiscrim.fitting.guarding import fit_length_bounds, fit_ranges
+from tsdiscrim.fitting.intervals import UNCLIPPED
 from tsdiscrim.fitting.numbers import NumberFit, fit_numbers
 from tsdiscrim.regressors.regressor import Regressor
 from tsdiscrim.support.checks import check_choice, check_views
@@ -26,6 +30,7 @@ class WordRegressor(Regressor):
     A number often follows a level, which words hardly see. So the first stage draws a curve for
     each of some 40 summaries of a channel, such as its mean, its slope and its peak frequency.
     The second fits what is left, with the views, selection and solvers of `WordRidge`.
+    Where a plain ridge on the points is far better, as for spectra, that is used instead.
     Predictions stay within the range of the training targets.
 
     Parameters
@@ -95,9 +100,14 @@ class WordRegressor(Regressor):
             raise ValueError("A regressor needs two series or more, to hold one out.")
         groups = source.groups if groups is None else groups
         groups = None if groups is None else encode_groups(groups, len(numbers))
+        given = group_copies(source, FitTargets.of_numbers(numbers, groups))
         rng = make_generator(self.random_state)
-        fit = fit_numbers(source, numbers, groups, n_views, self.n_candidates, rng, self._workers())
-        self._set_fit(Schema.of(source), fit, Ranges.fit(source) if self.check_range else None)
+        fit = fit_numbers(source, given, n_views, self.n_candidates, rng, self._workers())
+        ranges = None
+        if self.check_range:
+            ranges = fit_ranges(source, given, lambda panel: fit.predict(panel)[:, [UNCLIPPED]])
+            ranges = replace(ranges, lengths=fit_length_bounds(source))
+        self._set_fit(Schema.of(source), fit, ranges)
 
     def _set_fit(self, schema: Schema, fit: NumberFit, ranges: Ranges | None) -> None:
         """Become the fitted regressor, be it from training or from a file."""
@@ -106,12 +116,11 @@ class WordRegressor(Regressor):
 
     def _assess(self, source: Source) -> Assessment:
         fit = self.fit_
-        numbers, is_outside = score_within(source, fit.predict, self.ranges_)
-        is_empty = np.isnan(numbers)
+        scores, is_outside = score_within(source, fit.predict, self.ranges_)
+        is_empty = np.isnan(scores[:, UNCLIPPED])
         is_answered = ~(is_outside | is_empty)
-        numbers = np.where(is_answered, numbers.clip(*fit.quantiles[[0, -1]]), fit.mean)
         complaint = complain(source, self.ranges_, is_outside, is_empty, "the training mean")
-        return Assessment(numbers[:, None], is_answered, complaint)
+        return Assessment(np.where(is_answered[:, None], scores, fit.mean), is_answered, complaint)
 
     def explain(self, x: Any) -> Explanation:
         """Trace the prediction for one series back to its channels, points and frequencies.

@@ -1,0 +1,81 @@
+"""Intervals from the held-out errors of the series whose predictions were nearest."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+N_OUTPUTS = 3
+PREDICTION, UNCLIPPED, OVERSHOOT = range(N_OUTPUTS)
+"""The columns of a regressor's scores. The overshoot is that of `Curves`."""
+
+_SIDES = np.array([-1, 1])
+_NEAREST_SHARE, _LEAST_NEAREST = 1 / 6, 60
+_CAP_SHARE = 0.15  # of the targets
+_NEAR_ZERO = 0.1  # of their range
+_OPEN_OVERSHOOT, _OPEN_OVERSHOOT_NEAR_ZERO = 0.08, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """What the held-out series say of the errors to expect."""
+
+    quantiles: np.ndarray
+    """Of the training targets, evenly from the least to the greatest."""
+    errors: np.ndarray
+    """The truth less the unclipped prediction, in the order of `predictions`."""
+    predictions: np.ndarray | None
+    """Unclipped, and rising. A version-4 file has none, and only the sizes of its errors."""
+
+    def around(self, scores: np.ndarray, coverage: float) -> np.ndarray:
+        """Return (series, 2) bounds. A side is infinite where training says nothing of it."""
+        predicted, unclipped = scores[:, PREDICTION], scores[:, UNCLIPPED]
+        if self.predictions is None:
+            return predicted[:, None] + self.error_within(coverage) * _SIDES
+        offsets = self._offsets(self.predictions, unclipped, coverage)
+        beyond = (unclipped[:, None] - self.predictions[[0, -1]]) * _SIDES
+        ends, extent = self.quantiles[[0, -1]], np.ptp(self.quantiles)
+
+        # Targets keep their sign, and a cap holds for all series that are like those of training.
+        keeps_sign = ends * _SIDES <= 0
+        walls = np.where(keeps_sign, 0, np.inf * _SIDES)
+        walls = np.where(self._are_caps() & (beyond <= 0), ends, walls)
+        low, high = (unclipped[:, None] + offsets).clip(walls[:, :1], walls[:, 1:]).T
+        bounds = np.column_stack([np.minimum(low, predicted), np.maximum(high, predicted)])
+
+        # Either the summaries or the prediction may show that a series lies beyond all others.
+        is_near_zero = keeps_sign & (np.abs(ends) <= _NEAR_ZERO * extent)
+        least = np.where(is_near_zero, _OPEN_OVERSHOOT_NEAR_ZERO, _OPEN_OVERSHOOT)
+        by_chance = np.abs(offsets).mean(axis=1, keepdims=True)
+        is_open = np.isinf(offsets) | (scores[:, OVERSHOOT, None] * _SIDES > least)
+        is_open |= beyond > np.maximum(least * extent, by_chance)
+        return np.where(is_open, np.inf * _SIDES, bounds)
+
+    def error_within(self, coverage: float) -> float:
+        """Return the size that such a share of new errors stay under; infinity if too few say."""
+        rank = _conformal_rank(coverage, len(self.errors))
+        return float(np.sort(np.abs(self.errors))[rank]) if rank < len(self.errors) else np.inf
+
+    def _offsets(self, held_out: np.ndarray, unclipped: np.ndarray, coverage: float) -> np.ndarray:
+        """Return for each prediction the lowest and highest error that its neighbours allow."""
+        one_side = (1 + coverage) / 2
+        n_needed = math.ceil(one_side / (1 - one_side))
+        n_nearest = max(round(_NEAREST_SHARE * len(held_out)), _LEAST_NEAREST, n_needed)
+        n_nearest = min(n_nearest, len(held_out))
+        rank = _conformal_rank(one_side, n_nearest)
+        if rank >= n_nearest:  # too few to tell the sides apart
+            return np.tile(self.error_within(coverage) * _SIDES, (len(unclipped), 1))
+        neighbours = np.sort(sliding_window_view(self.errors, n_nearest), axis=1)
+        middles = (held_out[:-n_nearest] + held_out[n_nearest:]) / 2
+        return neighbours[:, [-1 - rank, rank]][np.searchsorted(middles, unclipped)]
+
+    def _are_caps(self) -> np.ndarray:
+        """Return whether the least and the greatest target are each far commoner than others."""
+        counts = np.unique(self.quantiles, return_counts=True)[1]
+        least = max(_CAP_SHARE * len(self.quantiles), 2 * counts[1:-1].max(initial=0))
+        return counts[[0, -1]] >= least
+
+
+def _conformal_rank(coverage: float, n_errors: int) -> int:
+    return math.ceil(coverage * (n_errors + 1) - 1e-9) - 1
