@@ -3,12 +3,14 @@
 import time
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 from common import save
 from recordings import recordings_parser
 from scipy.stats import gmean
+from sklearn.metrics import root_mean_squared_error
 
 from tsdiscrim import SlidingRegressor, WordRegressor, evaluate, read_series
 
@@ -16,52 +18,68 @@ SEEDS = (0, 1, 2)
 LAST_TRAINING_UNIT = 70
 
 
-def measure(name, make, train, test, groups=None):
-    started = time.perf_counter()
-    results = [evaluate(make(seed), *train, groups=groups, test=test) for seed in SEEDS]
-    return {
-        "data": name,
-        "RMSE": np.mean([result.rmse for result in results]),
-        "over the mean's": np.mean([result.rmse / result.baseline[0] for result in results]),
-        "coverage of 90%": np.mean([result.coverage for result in results]),
-        "seconds": (time.perf_counter() - started) / len(SEEDS),
-    }
+def judge(results, started):
+    """Return the means over some evaluations. A width is that of the intervals with two ends."""
+    rows = []
+    for result in results:
+        table = result.predictions
+        is_covered = table["true"].between(table.low, table.high)
+        fifths = pd.qcut(table.prediction.rank(method="first"), 5, labels=False)
+        rows.append(
+            {
+                "RMSE": result.rmse,
+                "over the mean's": result.rmse / result.baseline[0],
+                "coverage of 90%": result.coverage,
+                "in the worst fifth": is_covered.groupby(fifths).mean().min(),
+                "open": np.isinf(table.high - table.low).mean(),
+            }
+        )
+    return {**pd.DataFrame(rows).mean(), "seconds": (time.perf_counter() - started) / len(rows)}
 
 
 def measure_archive(folder, published):
     for path in sorted((folder / "regression").glob("*.npz")):
-        data = dict(np.load(path))
-        rmse = []
-        started = time.perf_counter()
-        X, y, coverages = data["X_test"], data["y_test"], []
-        for seed in SEEDS:
-            model = WordRegressor(random_state=seed)
-            model.fit(data["X_train"], data["y_train"], data.get("groups_train"))
-            rmse.append(np.sqrt(np.mean((model.predict(X) - y) ** 2)))
-            low, high = model.predict_interval(X).T
-            coverages.append(np.mean((low <= y) & (y <= high)))
+        data, started = dict(np.load(path)), time.perf_counter()
+        row = judge([test_on(data, seed) for seed in SEEDS], started)
+        peer = published.FreshPRINCE[path.stem]
         yield {
             "data": path.stem.removesuffix("_nmv"),
-            "RMSE": np.mean(rmse),
-            "over FreshPRINCE's": np.mean(rmse) / published.FreshPRINCE[path.stem],
-            "RIST over FreshPRINCE": published.RIST[path.stem] / published.FreshPRINCE[path.stem],
-            "over the mean's": np.mean(rmse) / np.sqrt(np.mean((data["y_train"].mean() - y) ** 2)),
-            "coverage of 90%": np.mean(coverages),
-            "seconds": (time.perf_counter() - started) / len(SEEDS),
-        }
+            "RMSE": row["RMSE"],
+            "over FreshPRINCE's": row["RMSE"] / peer,
+            "RIST over FreshPRINCE": published.RIST[path.stem] / peer,
+        } | row
+
+
+def test_on(data, seed):
+    """Keep the archive's split as it is, though some of its windows overlap."""
+    model = WordRegressor(random_state=seed)
+    model.fit(data["X_train"], data["y_train"], data.get("groups_train"))
+    truth, predicted = data["y_test"], model.predict(data["X_test"])
+    low, high = model.predict_interval(data["X_test"]).T
+    return SimpleNamespace(
+        rmse=root_mean_squared_error(truth, predicted),
+        baseline=[np.sqrt(np.mean((data["y_train"].mean() - truth) ** 2))],
+        coverage=np.mean((low <= truth) & (truth <= high)),
+        predictions=pd.DataFrame(
+            {"true": truth, "prediction": predicted, "low": low, "high": high}
+        ),
+    )
 
 
 def measure_engines(folder):
     X, y = read_series(
         folder / "engines.csv", id_column="unit", time_column="cycle", label_column="life"
     )
+    is_early = X.ids <= LAST_TRAINING_UNIT
     train, test = (
-        np.flatnonzero(side) for side in (X.ids <= LAST_TRAINING_UNIT, X.ids > LAST_TRAINING_UNIT)
+        (X[rows], [y[row] for row in rows]) for rows in map(np.flatnonzero, (is_early, ~is_early))
     )
-    sides = [(X[rows], [y[row] for row in rows]) for rows in (train, test)]
-    return measure(
-        "engines", lambda seed: SlidingRegressor(WordRegressor(random_state=seed), 30), *sides
-    )
+    started = time.perf_counter()
+    models = [SlidingRegressor(WordRegressor(random_state=seed), 30) for seed in SEEDS]
+    results = [evaluate(model, *train, test=test) for model in models]
+    row = {"data": "engines"} | judge(results, started)
+    last = pd.concat(result.predictions for result in results).query("true < 10")
+    return row | {"width in the last ten cycles": np.mean(last.high - last.low)}
 
 
 def main():

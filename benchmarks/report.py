@@ -269,7 +269,16 @@ def plain_report(name, frame):
 OTHER_REPORTS = {
     **{
         name: partial(plain_report, name)
-        for name in ("ranges", "alarms", "alarm_costs", "adapting", "regression", "views")
+        for name in (
+            "ranges",
+            "alarms",
+            "alarm_costs",
+            "adapting",
+            "adapting_harm",
+            "regression",
+            "made_up_numbers",
+            "views",
+        )
     },
     "speed": speed_report,
     "trust": trust_report,
