@@ -148,3 +148,8 @@ def test_the_command_asks_for_the_old_classes_and_says_where_a_new_fit_is_better
     assert "some of their 'fast', 'mid', 'slow' too" in adapt(waves([3] * 5), "alarm")
     assert "run fit on them instead" in adapt(waves(2 - y[:12]), NAMES[y[:12]])
     assert "run fit" not in adapt(waves(y[:12], seed=3), NAMES[y[:12]])
+
+
+def test_ordinary_series_are_no_more_novel_after_adapting(model):
+    adapted, X = model.adapt(waves(y[:9], seed=3), NAMES[y[:9]]), waves(y, seed=4)
+    assert adapted.novelty(X).mean() < model.novelty(X).mean() + 0.05

@@ -96,8 +96,9 @@ def adapt_words(
     intercept = change.factor * (intercept + change.bias - added @ mean_bag)
     intercept += _keep_class_weights(model, labels, sizes, is_new)
 
+    novelty = fit.attributes["novelty_"].for_scores_times(change.factor / class_means.factor)
     class_means = replace(class_means.with_examples(features, classes), factor=change.factor)
-    novelty = _admit(fit.attributes["novelty_"], class_means, mean_bag)
+    novelty = _admit(novelty, class_means, mean_bag)
     attributes = fit.attributes | {"class_means_": class_means, "novelty_": novelty}
     schema = model._fitted_schema()
     schema = replace(schema, longest=max(schema.longest or 1, int(source.lengths.max())))

@@ -38,6 +38,10 @@ class Novelty:
         """Pair what `fit_centres` returns with the same series' calibrated scores."""
         return cls(centres, _statistics(distances, scores)[~np.isnan(distances)])
 
+    def for_scores_times(self, factor: float) -> "Novelty":
+        """Return what ranks alike, once a model's scores have been multiplied."""
+        return Novelty(self.centres, self.statistics * [1, factor])
+
     def rank(self, panel: Panel, scores: np.ndarray) -> np.ndarray:
         """Return for each series the share of the held-out ones that look more usual."""
         oddness = self._oddness(_statistics(self.centres.distances(panel), scores))
