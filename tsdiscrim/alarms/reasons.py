@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import numpy as np
 
 from tsdiscrim.alarms.findings import Cause
-from tsdiscrim.support.text import format_alike, spell_duration
+from tsdiscrim.support.digits import format_alike
+from tsdiscrim.support.text import spell_duration
 
 Wording = Callable[[np.void], str]
 """Turns a finding into its reason."""

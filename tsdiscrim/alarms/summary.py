@@ -12,7 +12,8 @@ from tsdiscrim.alarms.levels import WIDTHS
 from tsdiscrim.alarms.runs import FLAT, LEAST_MISSING, MISSING, RESTING
 from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.support.text import format_alike, format_table, printable, spell_duration
+from tsdiscrim.support.digits import format_alike
+from tsdiscrim.support.text import format_table, printable, spell_duration
 
 _MOST_PRINTED = 100
 

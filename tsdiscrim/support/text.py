@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Apostrophes before a formula count too, so that escaping can always be undone.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -93,11 +91,3 @@ def describe_error(error: BaseException) -> str:
 
 def _looks_like_formula(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not NUMBER.fullmatch(text)
-
-
-def format_alike(values: np.ndarray) -> list[str]:
-    """Spell numbers to three digits, or to as many as tell them apart."""
-    size, span = np.abs(values).max(), np.ptp(values)
-    n_digits = 3 + int(np.log10(size / span).clip(0, 12)) if span > 0 else 6
-    tidy = np.where(np.abs(values) < 1e-9 * size, 0, values)  # rounding errors about 0
-    return [f"{float(f'{value:.{n_digits}g}'):.15g}" for value in tidy]
