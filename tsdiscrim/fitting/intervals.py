@@ -12,6 +12,7 @@ PREDICTION, UNCLIPPED, OVERSHOOT = range(N_OUTPUTS)
 
 _SIDES = np.array([-1, 1])
 _NEAREST_SHARE, _LEAST_NEAREST = 1 / 6, 60
+_OUTER_SHARE = 0.02
 _CAP_SHARE = 0.15  # of the targets
 _NEAR_ZERO = 0.1  # of their range
 _OPEN_OVERSHOOT, _OPEN_OVERSHOOT_NEAR_ZERO = 0.08, 0.5
@@ -40,7 +41,8 @@ class Intervals:
         # Targets keep their sign, and a cap holds for all series that are like those of training.
         keeps_sign = ends * _SIDES <= 0
         walls = np.where(keeps_sign, 0, np.inf * _SIDES)
-        walls = np.where(self._are_caps() & (beyond <= 0), ends, walls)
+        are_caps = self._are_caps()
+        walls = np.where(are_caps & (beyond <= 0), ends, walls)
         low, high = (unclipped[:, None] + offsets).clip(walls[:, :1], walls[:, 1:]).T
         bounds = np.column_stack([np.minimum(low, predicted), np.maximum(high, predicted)])
 
@@ -50,6 +52,11 @@ class Intervals:
         by_chance = np.abs(offsets).mean(axis=1, keepdims=True)
         is_open = np.isinf(offsets) | (scores[:, OVERSHOOT, None] * _SIDES > least)
         is_open |= beyond > np.maximum(least * extent, by_chance)
+
+        # Near the last targets, a model may no longer tell a series from one far beyond them.
+        outermost = np.quantile(self.predictions, [_OUTER_SHARE, 1 - _OUTER_SHARE])
+        is_outer = unclipped[:, None] * _SIDES >= np.minimum(outermost * _SIDES, ends * _SIDES)
+        is_open |= is_outer & (bounds * _SIDES > ends * _SIDES) & ~is_near_zero & ~are_caps
         return np.where(is_open, np.inf * _SIDES, bounds)
 
     def error_within(self, coverage: float) -> float:
