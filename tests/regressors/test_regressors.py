@@ -129,7 +129,7 @@ def test_groups_widen_the_intervals_where_series_only_tell_their_group():
 
 def test_an_explanation_adds_up_and_points_at_the_channel(model):
     x = sines(1, seed=3)[0][0]
-    x[1, 5:9] = np.nan
+    x[1, 5:7] = np.nan
     found = model.explain(x)
     assert found.time.sum() + found.frequency.sum() + found.bias == pytest.approx(
         model.predict([x])[0], abs=1e-3

@@ -1,6 +1,7 @@
 """Numbers that are safe to act on: honest intervals, and no blind spots."""
 
 import shutil
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from tsdiscrim import (
     save_model,
 )
 from tsdiscrim.data.copies import _hash_panel
+from tsdiscrim.data.flaws import measure_flaws
 from tsdiscrim.views.places import find_places, relate_channels
 from tsdiscrim.views.signals import make_signals
 
@@ -206,3 +208,39 @@ def test_a_target_that_is_called_missing_is_not_learnt(run):
 
 def test_an_arff_file_of_numbers_is_read():
     assert read_series(PLANT / "numbers.arff")[1].tolist() == [0.5, 1.7]
+
+
+@pytest.mark.parametrize(
+    ("steps", "value", "message"),
+    [
+        (slice(20, 26), np.nan, "lacks 9% of its values"),
+        (slice(20, 23), np.nan, "lacks 3 values in a row"),
+        (slice(None, None, 4), np.nan, "lacks 25%"),
+        (-1, -127, "reaches -127"),
+    ],
+)
+def test_a_hole_or_a_glitch_that_training_lacked_gets_no_answer(steps, value, message):
+    sizes = np.linspace(1, 3, 60)
+    X, flawed = swings(sizes), swings(sizes, seed=1)
+    flawed[:, steps] = value
+    with pytest.warns(PredictionWarning, match=f"60 of 60.*{message}"):
+        fit(X, sizes).predict(flawed)
+    X[::3, steps] = value
+    assert not fit(X, sizes).unanswered(flawed).any()
+
+
+@given(st.integers(0, 1000))
+def test_flaws_match_the_naive_ones(seed):
+    panel = as_panel(awkward_series(seed, 2))
+    traces = np.split(panel.values, panel.offsets[1:-1])
+    for found, x in zip(measure_flaws(panel).reshape(-1, 4), traces, strict=True):
+        holes = [len(list(run)) for is_missing, run in groupby(np.isnan(x)) if is_missing]
+        if sum(holes) < len(x):
+            expected = sum(holes) / len(x), max(holes, default=0), np.nanmax(x), -np.nanmin(x)
+            assert_allclose(found, expected)
+
+
+def test_an_error_code_among_the_targets_is_refused():
+    sizes = np.linspace(1, 3, 60)
+    with pytest.raises(ValueError, match="A target is -9999"):
+        fit(swings(sizes), np.append(sizes[1:], -9999))

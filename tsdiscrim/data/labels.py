@@ -15,6 +15,7 @@ from tsdiscrim.support.warning import FitWarning, warn
 
 FOR_NUMBERS = "To predict a number, use WordRegressor (--model word-regressor)."
 _N_STRATA, _MOST_NUMBERED, _LARGEST_TARGET = 5, 20, 1e30
+_ERROR_CODES, _CODE_RANGES = (127, 999, 999.9, 9999, 99999, 999999, 32767, 32768, 65535), 5
 _LEAST_WEIGHT = 1e-300  # stands for 0, whose logarithm no model file could hold
 
 
@@ -81,6 +82,18 @@ def as_numbers(y: Any, n_series: int) -> np.ndarray:
             f"a number of at most {_LARGEST_TARGET:g} in size."
         )
     return numbers
+
+
+def refuse_error_codes(numbers: np.ndarray) -> None:
+    """Refuse a target such as -9999 that lies far from all others, since it would ruin the fit."""
+    is_code = np.isin(np.abs(numbers), _ERROR_CODES)
+    if is_code.any() and len(others := np.unique(numbers[~is_code])) >= _N_STRATA:
+        codes = numbers[is_code]
+        if len(far := codes[np.abs(codes - others.mean()) > _CODE_RANGES * np.ptp(others)]):
+            raise ValueError(
+                f"A target is {far[0]:g}, but the others are {others[0]:g} to {others[-1]:g}. If "
+                f"that code means no value, leave it out, as by --missing {far[0]:g} in a command."
+            )
 
 
 def look_measured(labels: np.ndarray) -> bool:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsdiscrim.data.extremes import Extremes, measure_extremes
+from tsdiscrim.data.flaws import FlawLimits
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.statistics import (
@@ -23,13 +24,12 @@ from tsdiscrim.data.statistics import (
     find_states,
     measure_statistics,
 )
-from tsdiscrim.support.text import format_alike
+from tsdiscrim.support.digits import format_alike
 
 _LEAST_MARGINS = np.array([1.0, math.log(3), math.log(2)])
 _MOST_MARGINS = np.array([np.inf, math.log(10), math.log(4)])
 _SMOOTH = math.log(0.5)  # a roughness under this is mostly signal, whatever training showed
 _FAR = 5.0  # deviations from the training mean, from which a fault counts by its distance
-ANY_LENGTH = (0.0, math.inf)
 
 
 def add_margins(extremes: Extremes) -> np.ndarray:
@@ -63,8 +63,8 @@ class Ranges:
     """What a channel out of bounds counts. A series gets no answer if these add up to 1."""
     dead_weights: np.ndarray
     """The most that it counts, as it does if it is also flat, missing or absurd."""
-    lengths: tuple[float, float] = ANY_LENGTH
-    """The fewest and the most points that a series may have."""
+    flaws: FlawLimits | None = None
+    """Only a regressor has them."""
 
     def admitting(self, source: Source, classes: np.ndarray, sizes: np.ndarray) -> "Ranges":
         """Return the ranges that some more series lie in too. `sizes` count old series and new."""
@@ -78,32 +78,37 @@ class Ranges:
     def are_outside(self, panel: Panel) -> np.ndarray:
         """Return for each series whether it must go unanswered."""
         statistics = measure_statistics(panel, self.levels, self.scales)
-        is_outside = (panel.lengths < self.lengths[0]) | (panel.lengths > self.lengths[1])
-        if np.count_nonzero(is_faulty := self._find_faults(statistics)):
-            is_outside |= self._weigh(statistics, is_faulty).sum(axis=1) >= 1 - 1e-6
-        return is_outside
-
-    def _weigh(self, statistics: np.ndarray, is_faulty: np.ndarray) -> np.ndarray:
-        severities = np.fmax(np.abs(statistics[..., LEVEL]) / _FAR, 1)
-        weights = np.minimum(self.fault_weights * severities, self.dead_weights)
-        weights = np.where(find_states(statistics) == ALIVE, weights, self.dead_weights)
-        return weights * is_faulty.any(axis=-1)
+        is_outside = self._weigh(panel, statistics).sum(axis=1) >= 1 - 1e-6
+        return is_outside if self.flaws is None else is_outside | self.flaws.has_odd_length(panel)
 
     def describe(self, panel: Panel, names: Sequence[str] | None) -> str:
         """Say what is wrong with a series that is outside, in the units of its values."""
-        if not self.lengths[0] <= panel.lengths[0] <= self.lengths[1]:
-            return "the length is {}, but must be {:.0f} to {:.0f}".format(
-                panel.lengths[0], *self.lengths
-            )
-        (statistics,) = measure_statistics(panel, self.levels, self.scales)
-        (is_faulty,) = self._find_faults(statistics[None])
-        weights = self._weigh(statistics, is_faulty)
+        if self.flaws is not None and self.flaws.has_odd_length(panel)[0]:
+            shortest, longest = self.flaws.lengths
+            return f"the length is {panel.lengths[0]}, but must be {shortest:.0f} to {longest:.0f}"
+        statistics = measure_statistics(panel, self.levels, self.scales)
+        (weights,) = self._weigh(panel, statistics)
         first, *others = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
-        fault = self._describe_statistic(first, int(is_faulty[first].argmax()), statistics[first])
+        is_faulty = self._find_faults(statistics)[0, first]
+        if self.flaws is not None and not is_faulty.any():
+            fault = self.flaws.describe(panel, first)
+        else:
+            fault = self._describe_statistic(first, int(is_faulty.argmax()), statistics[0, first])
         called = [str(n) if names is None else repr(names[n]) for n in [first, *others[:5]]]
         rest = f" and {len(others) - 5} more" if len(others) > 5 else ""
         also = f"; also faulty: channel {', '.join(called[1:])}{rest}" if others else ""
         return f"channel {called[0]} {fault}{also}"
+
+    def _weigh(self, panel: Panel, statistics: np.ndarray) -> np.ndarray:
+        """Return what each (series, channel) counts toward no answer."""
+        is_faulty = self._find_faults(statistics).any(axis=2)
+        if self.flaws is not None:
+            is_faulty |= self.flaws.find(panel).any(axis=2)
+        if not is_faulty.any():
+            return np.zeros(is_faulty.shape)
+        severities = np.fmax(np.abs(statistics[..., LEVEL]) / _FAR, 1)
+        weights = np.minimum(self.fault_weights * severities, self.dead_weights)
+        return is_faulty * np.where(find_states(statistics) == ALIVE, weights, self.dead_weights)
 
     def _find_faults(self, statistics: np.ndarray) -> np.ndarray:
         low, high = self.bounds

@@ -90,7 +90,7 @@ def _channel_entries(levels: np.ndarray, scales: np.ndarray) -> list[str]:
 def _range_tables(ranges: Ranges | None) -> list[str]:
     if ranges is None:
         return []
-    bounds = np.stack(ranges.bounds, axis=1)
+    bounds = ranges.bounds.swapaxes(0, 1).copy()
     bounds[..., LEVEL + 1 :] = np.exp(bounds[..., LEVEL + 1 :].clip(max=_LARGEST_LOGARITHM))
     bounds = bounds.clip(-np.exp(_LARGEST_LOGARITHM), np.exp(_LARGEST_LOGARITHM))
     missing_weights = ranges.dead_weights * ~ranges.extremes.may_miss

@@ -1,7 +1,6 @@
 """The ranges that guard a fitted model, with each channel weighed by how much it is relied on."""
 
 from collections.abc import Callable
-from operator import attrgetter
 
 import numpy as np
 
@@ -19,7 +18,6 @@ _DEAD_CHANNELS = 1 / 16  # and of the channels that are read at all
 _FAULTY_BANDS = 1 / 3  # a band is no sensor: another voice or a filter may move a few
 _POOL, _MOST_BLOCKS, _N_TRIALS = 24, 32, 96
 _LEAST_EACH, _MOST_EACH = 4, 8  # trials
-_LENGTH_FACTORS = 1.25, 1.8  # the least and the most by which a length may pass training's
 
 
 def fit_ranges(source: Source, targets: FitTargets, score: Score) -> Ranges:
@@ -35,14 +33,6 @@ def fit_ranges(source: Source, targets: FitTargets, score: Score) -> Ranges:
         even_share = (reliance > 0) / len(levels)
         dead_weights = np.maximum(reliance / _DEAD_SHARE, even_share / _DEAD_CHANNELS)
     return Ranges(levels, scales, extremes, find_bounds(extremes), fault_weights, dead_weights)
-
-
-def fit_length_bounds(source: Source) -> tuple[float, float]:
-    """Return the fewest and the most points for which a regressor's intervals can be trusted."""
-    lengths = np.concatenate(list(source.map(attrgetter("lengths"), "measuring lengths")))
-    shortest, longest = lengths[lengths > 0].min(), lengths.max()
-    factor = np.clip(np.sqrt(longest / shortest), *_LENGTH_FACTORS)
-    return float(np.ceil(shortest / factor)), float(np.floor(longest * factor))
 
 
 def measure_reliance(

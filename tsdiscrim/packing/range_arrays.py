@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.extremes import Extremes
+from tsdiscrim.data.flaws import N_FLAWS, FlawLimits
 from tsdiscrim.data.ranges import Ranges, add_margins
 from tsdiscrim.data.statistics import STATISTICS
 from tsdiscrim.packing.codec import Stored
@@ -14,7 +15,7 @@ def pack_ranges(ranges: Ranges | None) -> dict[str, Any]:
     """Return the arrays that hold some ranges."""
     if ranges is None:
         return {}
-    extremes = ranges.extremes
+    extremes, flaws = ranges.extremes, vars(ranges.flaws) if ranges.flaws else {}
     return {
         "range_channels": np.stack(
             [ranges.levels, ranges.scales, ranges.fault_weights, extremes.may_miss]
@@ -23,8 +24,7 @@ def pack_ranges(ranges: Ranges | None) -> dict[str, Any]:
         "range_series": extremes.n_series,
         "range_bounds": ranges.bounds,
         "range_dead_weights": ranges.dead_weights,
-        "range_lengths": np.array(ranges.lengths),
-    }
+    } | {f"flaw_{name}": array for name, array in flaws.items()}
 
 
 def unpack_ranges(stored: Stored) -> Ranges | None:
@@ -42,7 +42,7 @@ def unpack_ranges(stored: Stored) -> Ranges | None:
         return Ranges(levels, scales, extremes, bounds, fault_weights, fault_weights)
     bounds = archive.read("range_bounds", float, 2, *least.shape)
     dead_weights = archive.read_finite("range_dead_weights", float, n_channels)
-    shortest, longest = archive.read("range_lengths", float, 2).tolist()
-    return Ranges(
-        levels, scales, extremes, bounds, fault_weights, dead_weights, (shortest, longest)
-    )
+    flaws = None
+    if (lengths := archive.read_optional("flaw_lengths", float, 2)) is not None:
+        flaws = FlawLimits(lengths, archive.read("flaw_limits", float, n_channels, N_FLAWS))
+    return Ranges(levels, scales, extremes, bounds, fault_weights, dead_weights, flaws)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.copies import group_copies
-from tsdiscrim.data.labels import FitTargets, encode_groups
+from tsdiscrim.data.flaws import FlawLimits
+from tsdiscrim.data.labels import FitTargets, encode_groups, refuse_error_codes
 from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.sampling import make_generator
 from tsdiscrim.data.schema import Schema
@@ -16,7 +17,7 @@ from tsdiscrim.data.windows import WindowSource
 from tsdiscrim.estimators.assessment import Assessment, complain, score_within
 from tsdiscrim.explanation.explanation import Explanation
 from tsdiscrim.explanation.numbers import explain_number
-from tsdiscrim.fitting.guarding import fit_length_bounds, fit_ranges
+from tsdiscrim.fitting.guarding import fit_ranges
 from tsdiscrim.fitting.intervals import UNCLIPPED
 from tsdiscrim.fitting.numbers import NumberFit, fit_numbers
 from tsdiscrim.regressors.regressor import Regressor
@@ -98,6 +99,7 @@ class WordRegressor(Regressor):
         numbers = targets.values
         if len(numbers) < 2:
             raise ValueError("A regressor needs two series or more, to hold one out.")
+        refuse_error_codes(numbers)
         groups = source.groups if groups is None else groups
         groups = None if groups is None else encode_groups(groups, len(numbers))
         given = group_copies(source, FitTargets.of_numbers(numbers, groups))
@@ -106,7 +108,7 @@ class WordRegressor(Regressor):
         ranges = None
         if self.check_range:
             ranges = fit_ranges(source, given, lambda panel: fit.predict(panel)[:, [UNCLIPPED]])
-            ranges = replace(ranges, lengths=fit_length_bounds(source))
+            ranges = replace(ranges, flaws=FlawLimits.fit(source))
         self._set_fit(Schema.of(source), fit, ranges)
 
     def _set_fit(self, schema: Schema, fit: NumberFit, ranges: Ranges | None) -> None:

@@ -50,7 +50,7 @@ def summarise(signals: Signals, columns: np.ndarray | None = None) -> np.ndarray
     needs = np.logical_or.reduceat(by_channel, [0, _FIRST_QUANTILE, len(STRETCHES)], axis=1)
     plain = np.full((n_series, n_channels, N_SUMMARIES), np.nan)
     _summarise(*signals, needs, STRETCHES, plain)
-    is_related = is_wanted[first_relation:].reshape(-1, N_RELATIONS).any(axis=1)
+    is_related = is_wanted[first_relation:].reshape(-1, N_RELATIONS).sum(axis=1) > 0
     parts = plain.reshape(n_series, -1), find_places(signals), relate_channels(signals, is_related)
     return np.hstack(parts) if columns is None else np.hstack(parts)[:, columns]
 
