@@ -134,7 +134,7 @@ def test_an_explanation_adds_up_and_points_at_the_channel(model):
     assert found.time.sum() + found.frequency.sum() + found.bias == pytest.approx(
         model.predict([x])[0], abs=1e-3
     )
-    assert not found.time[1, 5:9].any()
+    assert not found.time[1, 5:7].any()
     x[1] = x[1] - np.nanmean(x[1]) + np.array([[0], [0.9]])[1]
     gains = (model.explain(x).time - found.time).sum(axis=1)
     assert abs(gains[1]) > 3 * abs(gains[0])

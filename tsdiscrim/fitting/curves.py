@@ -15,7 +15,6 @@ N_RAMPS = 6
 MOST_SUMMARIES = 320
 _MOST_CANDIDATES = 1000
 _LEAST_RANGE = 1e-5  # in deviations of a channel; less is rounding
-_TREND_POWER = 8  # so that the few summaries that follow the target best speak for it
 _BLOCK = 2048  # series
 
 
@@ -33,8 +32,8 @@ class Curves:
     means: np.ndarray
     weights: np.ndarray
     """(summary, 1 + `N_RAMPS`): the features are ``(pieces - means) * weights``."""
-    trends: np.ndarray
-    """For each summary, its share in telling that the target rises; negative if it falls."""
+    influences: np.ndarray
+    """Each summary's share in the variance of the fitted terms."""
 
     @classmethod
     def of(cls, summaries: np.ndarray, values: np.ndarray) -> "Curves":
@@ -55,9 +54,7 @@ class Curves:
         shares = (correlations**2).sum(axis=1) + 1 / len(values)
         kept = _best(shares, MOST_SUMMARIES)
         weights = weights[kept] * np.sqrt(shares[kept] / shares[kept].sum() / 2)[:, None]
-        trends = np.sign(correlations[kept, 0]) * correlations[kept, 0] ** _TREND_POWER
-        trends /= np.abs(trends).sum() or 1
-        return cls(columns[kept], knots[kept], means[kept], weights, trends)
+        return cls(columns[kept], knots[kept], means[kept], weights, np.zeros(len(kept)))
 
     def terms(self, summaries: np.ndarray) -> np.ndarray:
         """Return the (series, summary, piece) features. A missing summary counts as average."""
@@ -73,9 +70,9 @@ class Curves:
         return np.concatenate([self.terms(block).sum(axis=(1, 2)) for block in _blocks(summaries)])
 
     def overshoot(self, summaries: np.ndarray) -> np.ndarray:
-        """Return by how many ranges each series lies beyond training, toward higher targets."""
+        """Return by how many ranges each series lies beyond training, as a mean by influence."""
         places = (summaries - self.knots[:, 0]) / (self.knots[:, -1] - self.knots[:, 0])
-        return np.nansum((places - places.clip(0, 1)) * self.trends, axis=1)
+        return np.nansum(np.abs(places - places.clip(0, 1)) * self.influences, axis=1)
 
     def fit(self, summaries: np.ndarray, values: np.ndarray, penalty: float) -> "Curves":
         """Fit all series exactly. Return curves that add up to the values, less a constant."""
@@ -85,7 +82,9 @@ class Curves:
             coef = ridge.solve(features @ features.T, values, penalty) @ features
         else:
             coef = self._solve_normal_equations(summaries, values, penalty)
-        return replace(self, weights=self.weights * coef.reshape(self.weights.shape))
+        fitted = replace(self, weights=self.weights * coef.reshape(self.weights.shape))
+        variances = fitted.terms(summaries[:: len(values) // _BLOCK + 1]).sum(axis=2).var(axis=0)
+        return replace(fitted, influences=variances / (variances.sum() or 1))
 
     def _solve_normal_equations(
         self, summaries: np.ndarray, values: np.ndarray, penalty: float

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,7 +16,8 @@ _NEAREST_SHARE, _LEAST_NEAREST = 1 / 6, 60
 _OUTER_SHARE = 0.02
 _CAP_SHARE = 0.15  # of the targets
 _NEAR_ZERO = 0.1  # of their range
-_OPEN_OVERSHOOT, _OPEN_OVERSHOOT_NEAR_ZERO = 0.08, 0.5
+_BEYOND, _FAR_BEYOND = 0.08, 0.5  # of a range
+_OVERSHOOT, _CHANCE_OVERSHOOT = 0.025, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,27 +38,17 @@ class Intervals:
             return predicted[:, None] + self.error_within(coverage) * _SIDES
         offsets = self._offsets(self.predictions, unclipped, coverage)
         beyond = (unclipped[:, None] - self.predictions[[0, -1]]) * _SIDES
-        ends, extent = self.quantiles[[0, -1]], np.ptp(self.quantiles)
 
         # Targets keep their sign, and a cap holds for all series that are like those of training.
-        keeps_sign = ends * _SIDES <= 0
-        walls = np.where(keeps_sign, 0, np.inf * _SIDES)
-        are_caps = self._are_caps()
-        walls = np.where(are_caps & (beyond <= 0), ends, walls)
+        walls = np.where(self._ends * _SIDES <= 0, 0, np.inf * _SIDES)
+        walls = np.where(self._are_caps & (beyond <= 0), self._ends, walls)
         low, high = (unclipped[:, None] + offsets).clip(walls[:, :1], walls[:, 1:]).T
         bounds = np.column_stack([np.minimum(low, predicted), np.maximum(high, predicted)])
 
-        # Either the summaries or the prediction may show that a series lies beyond all others.
-        is_near_zero = keeps_sign & (np.abs(ends) <= _NEAR_ZERO * extent)
-        least = np.where(is_near_zero, _OPEN_OVERSHOOT_NEAR_ZERO, _OPEN_OVERSHOOT)
-        by_chance = np.abs(offsets).mean(axis=1, keepdims=True)
-        is_open = np.isinf(offsets) | (scores[:, OVERSHOOT, None] * _SIDES > least)
-        is_open |= beyond > np.maximum(least * extent, by_chance)
-
-        # Near the last targets, a model may no longer tell a series from one far beyond them.
-        outermost = np.quantile(self.predictions, [_OUTER_SHARE, 1 - _OUTER_SHARE])
-        is_outer = unclipped[:, None] * _SIDES >= np.minimum(outermost * _SIDES, ends * _SIDES)
-        is_open |= is_outer & (bounds * _SIDES > ends * _SIDES) & ~is_near_zero & ~are_caps
+        least_beyond = np.where(self._are_near_zero, _FAR_BEYOND, _BEYOND) * np.ptp(self.quantiles)
+        is_open = np.isinf(offsets) | self._are_strange(scores)
+        is_open |= beyond > np.maximum(least_beyond, np.abs(offsets).mean(axis=1, keepdims=True))
+        is_open |= self._are_outermost(self.predictions, unclipped, bounds)
         return np.where(is_open, np.inf * _SIDES, bounds)
 
     def error_within(self, coverage: float) -> float:
@@ -77,8 +69,36 @@ class Intervals:
         middles = (held_out[:-n_nearest] + held_out[n_nearest:]) / 2
         return neighbours[:, [-1 - rank, rank]][np.searchsorted(middles, unclipped)]
 
+    def _are_strange(self, scores: np.ndarray) -> np.ndarray:
+        """Mark the nearer side, or both, of series whose summaries lie beyond those of training."""
+        by_chance = max(_OVERSHOOT, _CHANCE_OVERSHOOT / len(self.errors))
+        least = np.where(self._are_near_zero | self._are_caps, _FAR_BEYOND, by_chance)
+        thirds = np.quantile(self.quantiles, [2 / 3, 1 / 3])
+        is_near = (scores[:, PREDICTION, None] - thirds) * _SIDES >= 0
+        return is_near & (scores[:, OVERSHOOT, None] > least)
+
+    def _are_outermost(
+        self, held_out: np.ndarray, unclipped: np.ndarray, bounds: np.ndarray
+    ) -> np.ndarray:
+        """Mark sides at the last targets, where a model may not tell a series from one far out."""
+        outer = np.quantile(held_out, [_OUTER_SHARE, 1 - _OUTER_SHARE])
+        is_outer = unclipped[:, None] * _SIDES >= np.minimum(outer * _SIDES, self._ends * _SIDES)
+        passes_end = bounds * _SIDES > self._ends * _SIDES
+        return is_outer & passes_end & ~(self._are_near_zero | self._are_caps)
+
+    @property
+    def _ends(self) -> np.ndarray:
+        return self.quantiles[[0, -1]]
+
+    @cached_property
+    def _are_near_zero(self) -> np.ndarray:
+        """Whether the least and the greatest target each stop just short of 0."""
+        distances = -self._ends * _SIDES
+        return (distances >= 0) & (distances <= _NEAR_ZERO * np.ptp(self.quantiles))
+
+    @cached_property
     def _are_caps(self) -> np.ndarray:
-        """Return whether the least and the greatest target are each far commoner than others."""
+        """Whether the least and the greatest target are each far commoner than others."""
         counts = np.unique(self.quantiles, return_counts=True)[1]
         least = max(_CAP_SHARE * len(self.quantiles), 2 * counts[1:-1].max(initial=0))
         return counts[[0, -1]] >= least

@@ -57,10 +57,10 @@ def _unpack_curves(stored: Stored) -> Curves:
     is_unknown = (columns < 0) | (columns >= count_summaries(stored.schema.n_channels)[-1])
     if is_unknown.any() or (knots[:, -1] <= knots[:, 0]).any():
         raise ValueError("its curves are inconsistent")
-    trends = np.zeros(len(columns))
+    influences = np.zeros(len(columns))
     if stored.version > 4:
-        trends = archive.read_finite("curve_trends", float, len(columns))
-    return Curves(columns, knots, means, weights, trends)
+        influences = archive.read_finite("curve_influences", float, len(columns))
+    return Curves(columns, knots, means, weights, influences)
 
 
 def _unpack_intervals(archive: ArrayArchive) -> Intervals:
