@@ -13,7 +13,7 @@ import pytest
 
 from tests.problems import waves
 from tsdiscrim import load_model
-from tsdiscrim.storing.locking import exclusive
+from tsdiscrim.support.locking import exclusive
 
 SMALL = "--model word-ridge --set n_views=16 --window 40"
 CLASSES = np.array([0, 1, 0, 2] * 3)

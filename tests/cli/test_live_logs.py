@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tsdiscrim.storing.locking import exclusive
+from tsdiscrim.support.locking import exclusive
 
 
 def pump(seed, length=1500):

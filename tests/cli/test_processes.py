@@ -10,7 +10,7 @@ import pytest
 
 from tests.reading.test_awkward import AWKWARD
 from tsdiscrim.evaluation.results import read_results
-from tsdiscrim.storing.locking import exclusive
+from tsdiscrim.support.locking import exclusive
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout and signals")
 
@@ -43,7 +43,7 @@ def test_output_is_utf_8_in_any_locale_and_is_appended_to_a_log(tmp_path):
 @posix_only
 def test_a_terminated_save_leaves_nothing(tmp_path):
     script = (
-        "import signal; from tsdiscrim.storing.atomic import atomic_write\n"
+        "import signal; from tsdiscrim.support.atomic import atomic_write\n"
         "from tsdiscrim.cli.signals import unwinding_on_sigterm\n"
         "with unwinding_on_sigterm(), atomic_write('model.npz') as file:\n"
         "    file.write(b'half'); signal.raise_signal(15)"
@@ -58,7 +58,7 @@ def test_a_results_file_has_one_writer_and_a_dead_one_holds_no_lock(run):
     with exclusive(Path("r.csv")):
         assert "Another command is writing r.csv" in run(command, 1).err
     script = (
-        "import pathlib, signal; from tsdiscrim.storing.locking import exclusive\n"
+        "import pathlib, signal; from tsdiscrim.support.locking import exclusive\n"
         "with exclusive(pathlib.Path('r.csv')): signal.raise_signal(9)"
     )
     assert python(script).returncode == -signal.SIGKILL

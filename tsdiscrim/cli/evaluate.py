@@ -33,8 +33,8 @@ from tsdiscrim.judging.classification import FIGURES, format_figures
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
-from tsdiscrim.storing.locking import exclusive
 from tsdiscrim.support.checks import MAX_RESAMPLES, check_size
+from tsdiscrim.support.locking import exclusive
 from tsdiscrim.support.text import listed, printable
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import TsdiscrimWarning, warn

@@ -11,8 +11,8 @@ from typing import BinaryIO
 import pandas as pd
 
 from tsdiscrim.cli.printing import write_rows
-from tsdiscrim.storing.atomic import is_stream
-from tsdiscrim.storing.locking import exclusive
+from tsdiscrim.support.atomic import is_stream
+from tsdiscrim.support.locking import exclusive
 from tsdiscrim.support.text import as_csv
 
 _BLOCK_BYTES = 2**20

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tsdiscrim.reading.patterns import list_files, pick_files
-from tsdiscrim.storing.atomic import is_stream
+from tsdiscrim.support.atomic import is_stream
 
 
 class Kind(NamedTuple):

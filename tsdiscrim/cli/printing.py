@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pandas as pd
 
-from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.support.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, format_table, printable
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from tsdiscrim._version import __version__
 from tsdiscrim.evaluation.models import MODELS
-from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.support.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, unescape_cell
 from tsdiscrim.support.warning import TsdiscrimWarning, warn
 

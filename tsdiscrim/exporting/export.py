@@ -19,7 +19,7 @@ from tsdiscrim.exporting.precision import check_precision, lift_cuts
 from tsdiscrim.exporting.program import Interface, Program, make_program
 from tsdiscrim.exporting.sources import MARK, write_sources
 from tsdiscrim.exporting.weights import Rounded
-from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.support.atomic import atomic_write
 from tsdiscrim.support.checks import check_integer
 
 MAX_EXPORTED_LENGTH = 1_000_000

@@ -17,7 +17,7 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.packing.array_archive import ArrayArchive
 from tsdiscrim.packing.codec import Stored
 from tsdiscrim.reading.layout import Layout
-from tsdiscrim.storing.atomic import atomic_write
+from tsdiscrim.support.atomic import atomic_write
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_STEPS, check_integer, check_rate
 from tsdiscrim.tasks.protocols import Model
 from tsdiscrim.tasks.table import TASKS, task_of
