@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tsdiscrim import WordRidge, evaluate
-from tsdiscrim.judging.overlaps import find_overlaps
+from tsdiscrim import WordRegressor, WordRidge, evaluate
+from tsdiscrim.judging.overlaps import find_joined_rows, find_overlaps
 
 MODEL = WordRidge(32, random_state=0)
 
@@ -53,3 +53,62 @@ def test_no_training_window_shares_a_stretch_with_a_tested_one(starts, seed):
     kept = train if overlaps is None else overlaps.apart_from(train, test)
     distances = np.abs(starts[train, None] - starts[test]).min(axis=1)
     assert set(train[distances >= 40]) <= set(kept) <= set(train[distances > 34])
+
+
+def normalised(X):
+    return (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        np.round,
+        lambda X: (X > 0) * 1.0,
+        normalised,
+        lambda X: normalised(X).round(4).astype(np.float32),
+        lambda X: np.stack([np.random.default_rng(1).normal(size=X.shape), X], axis=1),
+    ],
+)
+def test_disguised_windows_of_noise_are_at_chance(disguise):
+    X, y = windows_of_noise(20, 300)
+    result = evaluate(MODEL, disguise(X), y)
+    assert result.interval[0] < 0.5
+    assert "820 series are copies or overlap" in result.how
+
+
+@pytest.mark.parametrize("disguise", [np.round, lambda X: (X > 0) * 1.0, normalised])
+def test_independent_series_do_not_overlap(disguise):
+    X = np.random.default_rng(0).normal(size=(3000, 80))
+    assert find_overlaps(disguise(X)[:, None]) is None
+    assert find_joined_rows(disguise(X).cumsum(axis=1)[:, None]) is None
+
+
+def test_a_template_that_all_series_follow_is_no_overlap():
+    rng = np.random.default_rng(0)
+    stimulus = np.outer(np.linspace(1, 3, 40), rng.normal(size=90))
+    assert find_overlaps(np.stack([stimulus, rng.normal(size=(40, 90))], axis=1)) is None
+
+
+def test_consecutive_windows_of_a_walk_are_held_out_in_blocks():
+    figures = []
+    for seed in range(3):
+        walk, other = np.random.default_rng(seed).normal(size=(2, 8000)).cumsum(axis=1)
+        result = evaluate(WordRegressor(n_views=16), walk.reshape(-1, 40), other[39::40])
+        assert "join up" in result.how
+        figures.append(result.r2)
+    assert np.mean(figures) < 0.05
+
+
+@pytest.mark.parametrize("digits", [lambda X: X, np.float32, lambda X: X.round(1), np.round])
+def test_a_test_set_that_copies_training_is_refused_or_left_out(digits, gunpoint):
+    X, y = np.random.default_rng(0).normal(size=(80, 60)), np.arange(80) % 2
+    with pytest.raises(ValueError, match="not new"):
+        evaluate(MODEL, X, y, test=(digits(X), y))
+    assert evaluate(MODEL, X, y, test=(digits(X[:40]), y[:40])).accuracy < 0.75
+    assert "overlap" not in evaluate(MODEL, *gunpoint[:2], test=gunpoint[2:]).how
+
+
+def test_a_rounded_copy_of_smooth_series_is_refused(gunpoint):
+    X, y = gunpoint[:2]
+    with pytest.raises(ValueError, match="not new"):
+        evaluate(MODEL, X, y, test=(X.round(2), y))

@@ -21,7 +21,7 @@ from tsdiscrim import (
     read_series,
     save_model,
 )
-from tsdiscrim.data.copies import _hash_panel
+from tsdiscrim.data.copies import hash_panel
 from tsdiscrim.data.flaws import measure_flaws
 from tsdiscrim.views.places import find_places, relate_channels
 from tsdiscrim.views.signals import make_signals
@@ -187,7 +187,7 @@ def test_places_and_relations_match_the_naive_ones(seed):
 @given(st.integers(0, 1000))
 def test_only_equal_series_have_equal_hashes(seed):
     X = [np.random.default_rng([seed, n % 3]).integers(0, 2, (2, 40)) * 1.0 for n in range(6)]
-    assert pd.factorize(_hash_panel(as_panel(X)))[0].tolist() == [0, 1, 2, 0, 1, 2]
+    assert pd.factorize(hash_panel(as_panel(X)))[0].tolist() == [0, 1, 2, 0, 1, 2]
 
 
 def test_a_rare_lab_value_gets_a_window_of_its_own(run):

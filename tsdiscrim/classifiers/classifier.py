@@ -13,6 +13,7 @@ from sklearn.utils.multiclass import unique_labels
 from sktime.classification.base import BaseClassifier
 
 from tsdiscrim.data.frames import align
+from tsdiscrim.data.sampling import check_apart
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets, read_labels
 from tsdiscrim.estimators.base import Estimator
@@ -153,6 +154,7 @@ class Classifier(Estimator, BaseClassifier):
         known = None if groups is None else np.asarray(align(groups, source.ids, "groups"))
         proba = np.full((len(classes), len(labels)), np.nan)
         for train, test in _as_splitter(cv, self, groups).split(classes, classes, known):
+            check_apart(train, test, known)
             train_groups = None if known is None else known[train]
             fitted = self.clone()
             fitted.fit(source.subset(train, workers), targets[train], train_groups)

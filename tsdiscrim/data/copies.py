@@ -15,16 +15,16 @@ from tsdiscrim.support.compiling import bare_kernel
 
 _NOTABLE_SHARE = 0.1  # of the series; fewer copies hardly flatter
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_FLAT = np.uint64(0)
+FLAT_SERIES = np.uint64(0)
 
 
 def group_copies(source: Source, targets: FitTargets) -> FitTargets:
     """Join the groups of series with equal values. Flat ones are alike, but no copies."""
-    hashes = np.concatenate(list(source.map(_hash_panel, "looking for copies")))
+    hashes = np.concatenate(list(source.map(hash_panel, "looking for copies")))
     originals = pd.factorize(hashes)[0]
     if originals.max() + 1 == len(hashes):
         return targets
-    originals[hashes == _FLAT] = len(hashes) + np.flatnonzero(hashes == _FLAT)
+    originals[hashes == FLAT_SERIES] = len(hashes) + np.flatnonzero(hashes == FLAT_SERIES)
     is_copy = pd.Index(originals).duplicated()
     shares = np.bincount(targets.classes, is_copy) / targets.sizes
     if is_copy.mean() < _NOTABLE_SHARE and shares.max() < 1 / 2:
@@ -40,7 +40,8 @@ def group_copies(source: Source, targets: FitTargets) -> FitTargets:
     return targets if groups.max() + 1 == len(groups) else replace(targets, groups=groups)
 
 
-def _hash_panel(panel: Panel) -> np.ndarray:
+def hash_panel(panel: Panel) -> np.ndarray:
+    """Return a number for each series that only its copies share; or `FLAT_SERIES`."""
     hashes = np.empty(panel.n_series, np.uint64)
     _hash(panel.values, panel.values.view(np.uint64), panel.offsets, hashes)
     return hashes
@@ -59,4 +60,4 @@ def _hash(values: np.ndarray, bits: np.ndarray, offsets: np.ndarray, out: np.nda
                     varies |= abs(values[index] - before) > 0
                     before = values[index]
                 total *= _MULTIPLIER
-        out[series] = total if varies else _FLAT
+        out[series] = total if varies else FLAT_SERIES

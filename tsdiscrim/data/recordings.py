@@ -35,7 +35,7 @@ class Recordings(ArrayLike):
     rate : float, optional
         The sampling rate in Hz.
     ids : sequence, optional
-        A name for each series.
+        A name for each series. Ids that repeat are the groups too, unless those are given.
     groups : sequence, optional
         The subject or machine of each series. `fit` and `evaluate` hold whole groups out.
 
@@ -79,6 +79,8 @@ class Recordings(ArrayLike):
                 setattr(self, name, np.asarray(align(given, self.ids, name)))
                 if getattr(self, name).shape != (len(self),):
                     raise ValueError(f"{name} must hold one for each of the {len(self)} series.")
+        if ids is not None and self.groups is None and pd.Index(self.ids).has_duplicates:
+            self.groups = self.ids
 
     @classmethod
     def _of(cls, values: Rows, **known: Any) -> "Recordings":

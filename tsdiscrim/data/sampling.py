@@ -157,6 +157,17 @@ def assign_folds(classes: np.ndarray, groups: np.ndarray | None, n_folds: int) -
     return folds[groups]
 
 
+def check_apart(train: np.ndarray, test: np.ndarray, groups: np.ndarray | None) -> None:
+    """Refuse a user's split that has a series or a group on both sides."""
+    if np.isin(test, train).any():
+        raise ValueError("cv has a series on both sides of a split.")
+    if groups is not None and set(groups[test].tolist()) & set(groups[train].tolist()):
+        raise ValueError(
+            "cv has a group on both sides of a split. Pass a number of folds, or a splitter that "
+            "heeds groups, such as GroupKFold."
+        )
+
+
 def ranks_in_class(classes: np.ndarray) -> np.ndarray:
     """Return how many earlier series are in each one's class."""
     sizes = np.bincount(classes)

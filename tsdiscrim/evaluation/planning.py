@@ -6,19 +6,20 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.data.frames import align
 from tsdiscrim.data.labels import encode_groups, in_one_group
 from tsdiscrim.data.recordings import collect, join
-from tsdiscrim.data.sampling import N_FOLDS, assign_folds
+from tsdiscrim.data.sampling import N_FOLDS, assign_folds, check_apart
 from tsdiscrim.data.schema import Schema, check_one_rate
 from tsdiscrim.data.source import LocalSource
 from tsdiscrim.data.steps import count_steps
-from tsdiscrim.data.targets import join_targets
-from tsdiscrim.judging.overlaps import find_overlaps
+from tsdiscrim.data.targets import Kind, join_targets
+from tsdiscrim.judging.overlaps import find_joined_rows, find_overlaps
 from tsdiscrim.judging.splits import LEAST_SERIES, Splits, by_fold
 from tsdiscrim.support.checks import check_integer
-from tsdiscrim.support.text import listed
+from tsdiscrim.support.text import NUMBER, listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import FitWarning, warn
 from tsdiscrim.tasks.protocols import Model
@@ -40,7 +41,7 @@ def plan_splits(model: Model, X: Any, y: Any, groups: Any, test: Any, cv: Any) -
         X_test, y = test
         X_test = Schema.of(source).conform(collect(model._prepare(X_test), X.names))
         y_test = model._read_targets(y, LocalSource(X_test, Workers()))
-    if y is None:
+    if y is None and splits.y.kind is not Kind.FAULTS:  # a log without labels has no faults
         raise ValueError("A model is judged on labelled data, and the tested series have none.")
     if test is not None:
         splits = with_test(splits, Splits(X_test, y_test))
@@ -58,6 +59,7 @@ def plan_splits(model: Model, X: Any, y: Any, groups: Any, test: Any, cv: Any) -
 
 def with_test(train: Splits, test: Splits) -> Splits:
     """Put the test series after the training series."""
+    train = _without_tested_groups(train, test.X.groups)
     y = join_targets([train.y, test.y], [train.X.lengths, test.X.lengths])
     known = {*train.y.labels.tolist(), *train.y.labels.astype(str).tolist()}
     if unknown := [label for label in y.labels.tolist() if label not in known]:
@@ -68,16 +70,48 @@ def with_test(train: Splits, test: Splits) -> Splits:
     if train.X.groups is not None:
         singly = [f"test series {row}" for row in range(len(test.X))]
         tested = singly if test.X.groups is None else test.X.groups.tolist()
-        if shared := sorted(set(train.X.groups.tolist()) & set(tested)):
-            warn(f"The groups {listed(shared)} are on both sides, which is optimistic.", FitWarning)
         X.groups = np.array([*train.X.groups.tolist(), *tested], object)
     return Splits(X, y, len(train.X))
 
 
+def _without_tested_groups(train: Splits, tested: np.ndarray | None) -> Splits:
+    """Leave out the training series of groups that are tested too, be they numbers or text."""
+    if train.X.groups is None or tested is None:
+        return train
+    is_shared = np.isin(_spell_groups(train.X.groups), _spell_groups(tested))
+    if not is_shared.any():
+        return train
+    shared = f"The groups {listed(pd.unique(train.X.groups[is_shared]).tolist())} are on both sides"
+    kept = np.flatnonzero(~is_shared)
+    if not len(kept) or (train.y.are_classes and set(train.strata) - set(train.strata[kept])):
+        raise ValueError(
+            f"{shared}, so the test data are not new. To measure the model on groups that it "
+            "knows, name no groups."
+        )
+    warn(f"{shared}, so training leaves out their {is_shared.sum()} series.", FitWarning)
+    return Splits(train.X[kept], train.y[kept])
+
+
+def _spell_groups(groups: np.ndarray) -> list[str]:
+    texts = [str(group).strip() for group in groups.tolist()]
+    return [repr(float(text)) if NUMBER.fullmatch(text) else text for text in texts]
+
+
+def _in_blocks_if_joined(splits: Splits) -> Splits:
+    """Hold neighbouring rows out together, if they are one recording that was cut up."""
+    is_open = splits.n_train is None and splits.folds is None and splits.groups is None
+    if not is_open or (joined := find_joined_rows(splits.X.values)) is None:
+        return splits
+    blocked = replace(splits, overlaps=joined)
+    n_folds = len(blocked.draw())
+    how = f"cross-validation in {n_folds} folds of blocks (neighbouring rows join up)"
+    return replace(blocked, how=how) if n_folds > 1 else splits
+
+
 def _without_leaks(splits: Splits) -> Splits:
     """Keep series that share a stretch of samples from meeting across a split."""
-    if (overlaps := find_overlaps(splits.X.values)) is None:
-        return splits
+    if (overlaps := find_overlaps(splits.X.values, splits.n_train)) is None:
+        return _in_blocks_if_joined(splits)
     sealed = replace(splits, overlaps=overlaps)
     shared = f"{overlaps.n_shared} series are copies or overlap"
     # A fold may lose a class, which is warned of. A given split must stay what was meant.
@@ -89,17 +123,10 @@ def _without_leaks(splits: Splits) -> Splits:
         return replace(sealed, how=f"{how} ({shared}; training leaves out those of a tested one)")
     if splits.n_train is None:
         raise ValueError(f"{shared}, so that nothing can be held out. Add other recordings.")
-    if overlaps.starts.any():
-        raise ValueError(
-            f"{shared}, so that the test data are not new. Evaluate all of them together, without "
-            "test data: folds then hold out whole stretches."
-        )
-    warn(
-        "Every training series of some class has a copy among the tested ones. The figures say "
-        "how well the model remembers, and nothing of new series.",
-        FitWarning,
+    raise ValueError(
+        f"{shared}, so that the test data are not new. Evaluate all of them together, without "
+        "test data: folds then hold out whole stretches."
     )
-    return replace(splits, how="the training data")
 
 
 def _with_folds(splits: Splits) -> Splits:
@@ -130,7 +157,10 @@ def _with_given_folds(splits: Splits, cv: Any) -> Splits:
         pairs = (
             cv.split(splits.strata, splits.strata, splits.groups) if hasattr(cv, "split") else cv
         )
-        folds = [(np.asarray(train), np.asarray(test)) for train, test in pairs]
+        rows = np.arange(len(splits.X))
+        folds = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]
+        for train, test in folds:
+            check_apart(train, test, splits.groups)
     return replace(splits, folds=folds, how=f"cross-validation in {len(folds)} folds")
 
 

@@ -7,16 +7,23 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
 
-from tsdiscrim.data.panel import used_length
+from tsdiscrim.data.copies import FLAT_SERIES, hash_panel
+from tsdiscrim.data.panel import Panel, used_length
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds, ranks_in_class
 from tsdiscrim.data.shapes import Rows
+from tsdiscrim.judging import matching
+from tsdiscrim.support.arrays import offsets_of, split_by_size
 
-_GRAM = 6  # time steps by which a series' start is looked up in the others
-_BLOCK = 2**20
-_MOST_TRIED = 16
-_LEAST_VALUES, _LEAST_CHANGES = 6, 32  # either is too much for chance to repeat
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_MOST_CHANNELS, _N_CANDIDATES = 4, 12
+_TURN_RUNS, _VALUE_RUN = (64, 24, 10), 6  # the symbols that are looked up
+_SPARE_BITS = 10  # beyond those at which one pair of all would agree by chance
+_MOST_SHARING, _SHARING_SHARE = 8, 0.02  # more series that begin alike follow a template
+_LEAST_VALUES, _LEAST_CHANGES = 6, 32  # either is too much for a whole series to repeat by chance
+_N_PROBES, _N_POINTS, _MOST_DECIMALS = 256, 32, 6
+_JOIN_STEPS, _APART_ROWS, _APART_STEPS = 5, 4, 3
+_BLOCK = 2**22
 
 
 class Overlaps(NamedTuple):
@@ -51,80 +58,163 @@ class Overlaps(NamedTuple):
         return train[n_begun <= n_ended]
 
 
-def find_overlaps(rows: Rows) -> Overlaps | None:
-    """Link each series to the nearest one that it begins within, and goes on with to an end."""
-    series = [np.asarray(row)[:, : used_length(row)] for row in rows]
-    size = int(np.clip(np.median([values.shape[1] for values in series]), 1, _GRAM))
-    anchors = [_anchor(values, size) for values in series]
-    keys, wanted = pd.factorize(np.array([key for _, key in anchors], np.uint64))
-    found = _look_up(series, size, pd.Index(wanted))
-    edges = np.searchsorted(found[:, 0], np.arange(len(wanted) + 1))
+def find_overlaps(rows: Rows, n_train: int | None = None) -> Overlaps | None:
+    """Link each series to the nearest one that it begins within, and goes on with to an end.
 
-    links = []
-    for number, ((place, _), key) in enumerate(zip(anchors, keys, strict=True)):
-        candidates = found[edges[key] : edges[key + 1]]
-        candidates = candidates[np.searchsorted(candidates[:, 1], place) :]
-        for _, at, other in candidates[:_MOST_TRIED].tolist():
-            is_earlier = other != number and (at > place or other < number)
-            if is_earlier and _goes_on(series[other][:, at - place :], series[number]):
-                links.append((number, other, at - place))
-                break
-    return _chain(links, np.array([values.shape[1] for values in series])) if links else None
-
-
-def _grams(series: np.ndarray, size: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Yield for some blocks their first step, a hash of each run of steps, and which runs vary."""
-    for first in range(0, series.shape[1] - size + 1, _BLOCK):
-        block = series[:, first : first + _BLOCK + size - 1].astype(np.float64) + 0.0
-        bits = np.where(np.isnan(block), np.inf, block).view(np.uint64)
-        steps = np.zeros(bits.shape[1], np.uint64)
-        for channel in bits:
-            steps = (steps + (channel ^ channel >> np.uint64(32))) * _MULTIPLIER
-        n_runs = len(steps) - size + 1
-        hashes, n_changes = steps[:n_runs], np.zeros(n_runs, np.int8)
-        for shift in range(1, size):
-            hashes = hashes * _MULTIPLIER + steps[shift : shift + n_runs]
-            n_changes += steps[shift : shift + n_runs] != steps[shift - 1 : shift - 1 + n_runs]
-        yield first, hashes, n_changes > 0
+    One channel that does so is enough. Series after `n_train` may also be rounded copies.
+    """
+    series = [x[:, : used_length(x)] for x in map(np.asarray, rows)]
+    lengths = np.array([x.shape[1] for x in series])
+    links = np.tile([-1, matching.NOWHERE], (len(series), 1))
+    _link_copies(series, links)
+    if n_train is not None:
+        _link_rounded_copies(series, n_train, links)
+    offsets = offsets_of(lengths)
+    for channel in _pick_channels(series):
+        values = np.concatenate([x[channel] for x in series], dtype=np.float64) + 0.0
+        _link_by_turns(values, offsets, links)
+        _link_by_values(values, offsets, links)
+    later = np.flatnonzero(links[:, 0] >= 0)
+    return _chain(later, *links[later].T, lengths) if len(later) else None
 
 
-def _anchor(series: np.ndarray, size: int) -> tuple[int, int]:
-    """Return the place and the hash of the first run of steps that is not flat."""
-    for first, hashes, varies in _grams(series, size):
-        if varies.any():
-            return first + int(varies.argmax()), int(hashes[varies.argmax()])
-    return 0, 0
+def find_joined_rows(rows: Rows) -> Overlaps | None:
+    """Place series after each other if most begin where the row before ends, unlike other rows."""
+    lengths = np.array([used_length(x) for x in rows])
+    if len(rows) < 4 * _APART_ROWS or lengths.min() < 2:
+        return None
+    firsts, lasts, before_lasts = (
+        np.array([x[:, step] for x, step in zip(rows, steps, strict=True)], float)
+        for steps in (0 * lengths, lengths - 1, lengths - 2)
+    )
+    joins = np.nan_to_num(np.abs(firsts[1:] - lasts[:-1]), nan=np.inf)
+    steps = np.nan_to_num(np.abs(lasts - before_lasts)).mean(axis=0)
+    apart = np.nan_to_num(np.abs(firsts[_APART_ROWS:] - lasts[:-_APART_ROWS]))
+    usual = np.maximum(np.median(joins, axis=0), steps / 2)
+    goes_on = (usual <= 2 * steps) & (np.median(apart, axis=0) > _APART_STEPS * usual)
+    if not goes_on.any():
+        return None
+    is_break = (joins > _JOIN_STEPS * steps)[:, goes_on].mean(axis=1) > 0.5
+    offsets = offsets_of(lengths)
+    return Overlaps(offsets_of(is_break).astype(np.int64), offsets[:-1], offsets[1:])
 
 
-def _look_up(series: list[np.ndarray], size: int, wanted: pd.Index) -> np.ndarray:
-    """Return in order the (key, place, series) of all runs of steps that have a wanted hash."""
-    found = [np.empty((0, 3), np.int64)]
-    for number, values in enumerate(series):
-        for first, hashes, varies in _grams(values, size):
-            keys = wanted.get_indexer(hashes)
-            places = np.flatnonzero(varies & (keys >= 0))
-            found.append(
-                np.column_stack([keys[places], first + places, np.full_like(places, number)])
-            )
-    joined = np.concatenate(found)
-    return joined[np.lexsort(joined.T[::-1])]
+def _pick_channels(series: list[np.ndarray]) -> np.ndarray:
+    """Return a few channels that vary, spread evenly."""
+    some = np.hstack([x[:, :_N_PROBES] for x in series[:: len(series) // _N_POINTS + 1]])
+    varying = np.flatnonzero((np.abs(np.diff(some)) > 0).any(axis=1))
+    return varying[np.linspace(0, len(varying) - 1, min(len(varying), _MOST_CHANNELS)).astype(int)]
 
 
-def _goes_on(earlier: np.ndarray, later: np.ndarray) -> bool:
-    """Return whether two series agree until one ends, on more values than chance explains."""
-    length = min(earlier.shape[1], later.shape[1])
-    shared = later[:, :length]
-    if not np.array_equal(earlier[:, :length], shared, equal_nan=True):
+def _link_copies(series: list[np.ndarray], links: np.ndarray) -> None:
+    runs = split_by_size(np.array([x.size for x in series]), _BLOCK)
+    numbers = range(len(series))
+    hashes = np.concatenate(
+        [hash_panel(Panel.from_rows(series[run], numbers[run])) for run in runs]
+    )
+    _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+    for number in np.flatnonzero((firsts[kinds] != numbers) & (hashes != FLAT_SERIES)):
+        if _is_distinctive(series[number]):
+            links[number] = firsts[kinds[number]], 0
+
+
+def _is_distinctive(x: np.ndarray) -> bool:
+    return len(np.unique(x)) >= _LEAST_VALUES or np.count_nonzero(np.diff(x)) >= _LEAST_CHANGES
+
+
+def _link_rounded_copies(series: list[np.ndarray], n_train: int, links: np.ndarray) -> None:
+    """Compare tested series with their nearest training ones; all only if a few show a copy."""
+    points = np.zeros((len(series), _N_POINTS))
+    for row, x in zip(points, series, strict=True):
+        row[:] = x.flat[np.arange(_N_POINTS) * x.size // _N_POINTS] if x.size else 0
+    points = np.nan_to_num(points)
+    points -= points[0]
+    index = NearestNeighbors(n_neighbors=min(3, n_train), algorithm="brute").fit(points[:n_train])
+
+    def find(tested: np.ndarray) -> Iterator[tuple[int, int]]:
+        nearest = index.kneighbors(points[tested], return_distance=False)
+        for number, others in zip(tested, nearest, strict=True):
+            yield from ((number, n) for n in others if _rounds_to(series[number], series[n]))
+
+    tested = np.arange(n_train, len(series))
+    if len(tested) and any(find(tested[:: len(tested) // _N_PROBES + 1])):
+        for number, other in reversed(list(find(tested))):
+            links[number] = other, 0
+
+
+def _rounds_to(x: np.ndarray, other: np.ndarray) -> bool:
+    """Return whether one of two series is the other with fewer digits."""
+    if x.shape != other.shape or not x.size or (np.isnan(x) != np.isnan(other)).any():
         return False
-    head = shared[:, :_BLOCK]
-    n_changes = int(np.count_nonzero(np.diff(head)))
-    return len(np.unique(head)) >= _LEAST_VALUES or n_changes >= _LEAST_CHANGES
+    pair = np.nan_to_num(np.stack([x, other]).astype(float))
+    error, spread = np.abs(pair[0] - pair[1]).max(), pair[0].std()
+    if error <= 1e-3 * spread:
+        return _is_distinctive(x)
+    if error >= spread:
+        return False
+    grid = pair * 10.0 ** min(np.floor(-np.log10(1.999 * error)), _MOST_DECIMALS)
+    is_on_grid = (np.abs(grid - grid.round()) < 1e-3).all(axis=(1, 2))
+    return error <= 0.501 and is_on_grid[0] != is_on_grid[1] and _is_distinctive(x)
 
 
-def _chain(links: list[tuple[int, int, int]], lengths: np.ndarray) -> Overlaps:
+def _link_by_turns(values: np.ndarray, offsets: np.ndarray, links: np.ndarray) -> None:
+    """Match how traces turn, which also holds for rounded, binary and normalised ones."""
+    symbols = np.zeros(len(values), np.uint64)
+    matching.spell_turns(values, symbols)
+    pairs = (symbols[:-1] * matching.N_TURNS + symbols[1:]).astype(np.int64)
+    counts = np.bincount(pairs, minlength=matching.N_TURNS**2).reshape(matching.N_TURNS, -1) + 0.5
+    surprises = np.log2(counts.sum(axis=1, keepdims=True) / counts)
+    evidence = np.append(0, surprises.ravel()[pairs].cumsum())
+    least = np.log2(len(values) * len(links) + 1) + _SPARE_BITS
+    for size in _TURN_RUNS:
+        _link_runs(values, offsets, symbols, size, evidence, least, links, may_scale=True)
+
+
+def _link_by_values(values: np.ndarray, offsets: np.ndarray, links: np.ndarray) -> None:
+    """Match a few exact values, if the channel is so fine that chance does not repeat them."""
+    some = values[offsets[0] : offsets[1]][:_N_PROBES], values[offsets[-2] :][:_N_PROBES]
+    if all(len(np.unique(part)) < 0.9 * len(part) for part in some):
+        return
+    changes = np.diff(values, prepend=np.nan)
+    is_new = np.abs(changes) > 0
+    symbols = values.view(np.uint64) ^ (values.view(np.uint64) >> np.uint64(32))
+    symbols[~np.roll(is_new, -1) & ~is_new] = matching.FLAT
+    evidence = is_new.cumsum(dtype=float)
+    _link_runs(
+        values, offsets, symbols, _VALUE_RUN, evidence, _VALUE_RUN - 1, links, may_scale=False
+    )
+
+
+def _link_runs(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    symbols: np.ndarray,
+    size: int,
+    evidence: np.ndarray,
+    least_evidence: float,
+    links: np.ndarray,
+    may_scale: bool,
+) -> None:
+    """Improve the links by looking up each series' first run of `size` symbols."""
+    n_spare = 2 * may_scale
+    places, keys = np.full(len(links), -1), np.zeros(len(links), np.uint64)
+    matching.find_anchors(symbols, offsets, n_spare, size, places, keys)
+    wanted, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_template = counts[numbers] > max(_MOST_SHARING, _SHARING_SHARE * len(links))
+    numbers[is_template | (places < 0)] = -1
+    if numbers.max() >= 0:
+        table = np.full(2 ** (8 * len(wanted)).bit_length(), -1)
+        found = np.full((len(wanted), _N_CANDIDATES, 2), matching.NOWHERE)
+        matching.look_up(symbols, offsets, n_spare, size, wanted, table, found)
+        rules = evidence, float(least_evidence), may_scale
+        matching.link(values, offsets, *rules, places, numbers, found, links)
+
+
+def _chain(
+    later: np.ndarray, earlier: np.ndarray, offsets: np.ndarray, lengths: np.ndarray
+) -> Overlaps:
     """Place each series after the one that it is linked to."""
-    later, earlier, offsets = np.array(links).T
-    graph = coo_array((np.ones(len(links)), (later, earlier)), (len(lengths), len(lengths)))
+    graph = coo_array((np.ones(len(later)), (later, earlier)), (len(lengths), len(lengths)))
     parents = np.arange(len(lengths))
     starts = np.zeros(len(lengths), np.int64)
     parents[later], starts[later] = earlier, offsets
