@@ -149,7 +149,7 @@ def set_legend(figure: Any, colours: dict[Any, dict[str, Any]]) -> None:
         text.set(text=printable(label), parse_math=False)
 
 
-def save_figure(ax: Axes, file: BinaryIO, file_format: str) -> None:
+def save_figure(ax: Axes, file: BinaryIO, file_format: str, dpi: int = 150) -> None:
     """Write the figure that holds some axes, and close it."""
-    pyplot.figure(ax.figure).savefig(file, format=file_format, dpi=150)
+    pyplot.figure(ax.figure).savefig(file, format=file_format, dpi=dpi)
     pyplot.close()
