@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sktime.detection.base import BaseDetector
 
-from tsdiscrim.alarms.stream import AlarmStream, AlarmTracker
+from tsdiscrim.alarms.stream import REPORTED, AlarmStream, AlarmTracker
 from tsdiscrim.alarms.summary import describe_delay, describe_limits
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
@@ -128,6 +128,10 @@ class Detector(Estimator, BaseDetector):
             number; and the `reason`, in that channel's units. With a clock or a rate, also
             `start_time` and `end_time`.
         """
+        return self._timed_alarms(x).drop(columns=REPORTED)
+
+    def _timed_alarms(self, x: Any) -> pd.DataFrame:
+        """Return the alarms, with the step by which a stream would have reported each."""
         return self._watch(self._open_one(x))[1]
 
     def plot(self, x: Any, rate: float | None = None) -> "Axes":
@@ -237,7 +241,8 @@ class Detector(Estimator, BaseDetector):
             tracker.add(recording[:, start:stop], None if dates is None else dates[start:stop])
             tracker.end_segment(stop == recording.shape[1], clock.gap_before(stop))
         rows = tracker.take()
-        ended = tracker.no_rows() if rows is None else rows[rows["stop"].notna()]
+        rows = tracker.no_rows().assign(**{REPORTED: 0}) if rows is None else rows
+        ended = rows[rows["stop"].notna()]
         alarms = ended.astype({"stop": np.int64}).sort_values("start", kind="stable")
         return tracker, clock.with_times(alarms.reset_index(drop=True))
 

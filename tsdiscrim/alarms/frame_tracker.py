@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.alarms.loudness import measure_loudness
-from tsdiscrim.alarms.stream import AlarmTracker
+from tsdiscrim.alarms.stream import REPORTED, AlarmTracker
 from tsdiscrim.sound.mel import MelBands
 
 
@@ -72,6 +72,7 @@ class FrameTracker:
         if (rows := self._tracker.take()) is not None:
             is_last = (rows["stop"] == self._n_frames).fillna(False)
             stops = self._sample_at(rows["stop"]).mask(is_last, self._n_samples)
+            rows[REPORTED] = self._sample_at(rows[REPORTED]) + self._mel.frame - self._mel.hop
             self._tables.append(rows.assign(start=self._sample_at(rows["start"]), stop=stops))
         self._scores.append((scores := self._tracker.take_scores(), self._mel.hop))
         return scores

@@ -12,6 +12,7 @@ from tsdiscrim.alarms.findings import NO_CHANNEL, NO_FINDINGS, Cause, join_findi
 from tsdiscrim.alarms.ledger import Ledger, News
 from tsdiscrim.alarms.reasons import Wording
 from tsdiscrim.alarms.score_sheet import ScoreSheet
+from tsdiscrim.alarms.stream import REPORTED
 from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.alarms.watches import Watches
 from tsdiscrim.support.warning import InputWarning, warn
@@ -101,7 +102,7 @@ class Monitor:
 
     def no_rows(self) -> pd.DataFrame:
         """Return an empty table of alarms."""
-        return self._tabulate(NO_FINDINGS, np.empty(0, bool))
+        return self._tabulate(NO_FINDINGS, np.empty(0, bool)).drop(columns=REPORTED)
 
     def steps_to_come(self) -> tuple[int, list[int]]:
         """Return the steps that later rows may name: all from one on, and some earlier ones."""
@@ -125,6 +126,7 @@ class Monitor:
             alarms = news.alarms.copy()
             alarms["start"] += self._first
             alarms["stop"] += self._first
+            alarms["found_at"] = alarms["found_at"].clip(max=self._watches.n_steps) + self._first
             self._news.append(News(alarms, news.has_ended))
 
     def _tabulate(self, alarms: np.ndarray, has_ended: np.ndarray) -> pd.DataFrame:
@@ -136,5 +138,6 @@ class Monitor:
                 "score": alarms["score"].copy(),
                 "channel": pd.Series(channels, dtype=object),
                 "reason": pd.Series(list(map(self._wording, alarms)), dtype=object),
+                REPORTED: alarms["found_at"].copy(),
             }
         )

@@ -8,6 +8,9 @@ import pandas as pd
 from tsdiscrim.streaming.input_check import Block, InputCheck
 from tsdiscrim.streaming.stream import Stream, Tracker
 
+REPORTED = "reported"
+"""A tracker's column, for judging alone: how many steps had arrived when an alarm was known."""
+
 
 class AlarmTracker(Tracker, Protocol):
     """Gives a row when an alarm starts and another when it has ended, and scores each step."""
@@ -54,4 +57,5 @@ class AlarmStream(Stream):
 
     def _take(self) -> pd.DataFrame:
         self.scores = self._tracker.take_scores()
-        return super()._take()
+        table = super()._take()
+        return table.drop(columns=REPORTED) if len(table) else table
