@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import LeaveOneGroupOut
+from sklearn.model_selection import LeaveOneGroupOut, RepeatedStratifiedKFold, StratifiedKFold
 
 from tests.problems import subjects, waves
 from tsdiscrim import Recordings, WordRidge, evaluate
@@ -61,3 +61,43 @@ def test_one_more_error_never_narrows_the_interval():
     tally = Tally(np.full(10, 100), "series", "groups")
     widths = [np.ptp(tally.interval(1 - errors / 1000)) for errors in range(0, 500, 7)]
     assert (np.diff(widths) > 0).all()
+
+
+def test_a_splitter_that_ignores_the_groups_is_refused():
+    series, labels, groups = subjects()
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    with pytest.raises(ValueError, match="group on both sides"):
+        evaluate(model(), series, labels, groups=groups, cv=folds)
+    with pytest.raises(ValueError, match="group on both sides"):
+        model().fit_predict(series, labels, cv=folds, groups=groups)
+
+
+def test_ids_that_repeat_are_groups():
+    series, labels, groups = subjects()
+    assert evaluate(model(), Recordings(series, ids=groups), labels).accuracy < 0.8
+
+
+@pytest.mark.parametrize("spell", [int, str, float])
+def test_groups_on_both_sides_are_left_out_of_training(spell):
+    series, labels, groups = subjects()
+    numbers = np.unique(groups, return_inverse=True)[1]
+    train = Recordings(series[::2], groups=numbers[::2]), labels[::2]
+    tested = np.flatnonzero(numbers < 10)[1::2]
+    test = Recordings(series[tested], groups=list(map(spell, numbers[tested]))), labels[tested]
+    with pytest.warns(UserWarning, match="leaves out their"):
+        assert evaluate(model(), *train, test=test).accuracy < 0.85
+    with pytest.raises(ValueError, match="on both sides"):
+        evaluate(
+            model(), *train, test=(Recordings(series[1::2], groups=numbers[1::2]), labels[1::2])
+        )
+
+
+def test_repeated_folds_count_each_series_once():
+    once, repeated = (
+        evaluate(model(), X, y, cv=RepeatedStratifiedKFold(n_splits=3, n_repeats=n, random_state=0))
+        for n in (1, 5)
+    )
+    assert "60 series" in str(repeated)
+    assert repeated.confusion.to_numpy().sum() == pytest.approx(60)
+    assert np.ptp(repeated.interval) == pytest.approx(np.ptp(once.interval), abs=0.04)
+    assert repeated.mistakes.row.is_unique

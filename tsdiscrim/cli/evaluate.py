@@ -29,7 +29,8 @@ from tsdiscrim.evaluation.planning import plan_splits
 from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
 from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_splits, run_all
 from tsdiscrim.evaluation.specs import ModelSpec
-from tsdiscrim.judging.classification import FIGURES, format_figures
+from tsdiscrim.judging.classification import FIGURES
+from tsdiscrim.judging.intervals import format_figures
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
@@ -200,7 +201,7 @@ def _print_figures(outcomes: Sequence[Outcome]) -> None:
     if results["dataset"].nunique() > 1:
         for model, datasets in figures.groupby("model", sort=False):
             rows.append((f"mean of {len(datasets)}", model, datasets.mean(), None))
-    print(format_figures(rows))
+    print(format_figures(FIGURES, rows))
 
 
 def _write_mistakes(outcomes: Sequence[Outcome], path: Path) -> None:

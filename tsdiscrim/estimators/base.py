@@ -38,6 +38,8 @@ class Estimator(BaseEstimator):
     _unit: ClassVar[str] = "series"
     """What messages call the examples that the model learns from."""
     _is_for_sound: ClassVar[bool] = False
+    _untimed_seconds = 0.0
+    """Of its answering, what a benchmark should not count."""
     _tags: ClassVar[dict[str, Any]] = {
         "authors": "tsdiscrim developers",
         "maintainers": "tsdiscrim developers",

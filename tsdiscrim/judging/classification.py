@@ -1,8 +1,10 @@
 """How well a classifier does on series that it did not see."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,14 @@ from tsdiscrim.events.scores import Comparison, tabulate_events, with_ratios
 from tsdiscrim.events.stretches import UNSURE
 from tsdiscrim.events.timeline import name_classes
 from tsdiscrim.judging.folds import run_folds
-from tsdiscrim.judging.intervals import Tally
+from tsdiscrim.judging.intervals import Tally, format_figures
+from tsdiscrim.judging.report import N_WORST, Report, Section, write_page
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import format_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FIGURES = {
     "accuracy": "accuracy",
@@ -27,6 +33,7 @@ FIGURES = {
 }
 NO_ANSWER = "no answer"
 _LEAST_PROBABILITY = 1e-15
+_N_DRAWN, _DRAWN_CHANNELS, _DRAWN_STEPS = 6, 6, 100_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +46,8 @@ class Evaluation:
         Over the tested series, or over their time steps if labels change.
     interval : (low, high)
         The 95% interval of the accuracy, for new groups if there are groups.
+    baseline : float
+        The accuracy of always predicting the commonest class of the training.
     confusion : DataFrame
         Counts, with the true classes down and the predicted ones across. What got no answer
         counts as wrong, and has a last column of its own.
@@ -64,6 +73,8 @@ class Evaluation:
     mistakes: pd.DataFrame
     by_group: pd.DataFrame
     events: pd.DataFrame | None
+    baseline: float
+    worst_series: list[np.ndarray]
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -72,13 +83,14 @@ class Evaluation:
 
     def __repr__(self) -> str:
         figures = [getattr(self, name) for name in FIGURES]
-        return f"{format_figures([('X', self.model, figures, self.tally)])}\n\n{self.details()}"
+        table = format_figures(FIGURES, [("X", self.model, figures, self.tally)])
+        return f"{table}\n\n{self.details()}"
 
     def details(self, background: Sequence[Any] = ()) -> str:
         """Return the confusion matrix, the events but for a `background`, and the groups."""
         counts = self.confusion.to_numpy()
         recalls = ["-" if np.isnan(share) else f"{share:.3f}" for share in _recalls(counts)]
-        rows = zip(self.confusion.index, *counts.T, recalls, strict=True)
+        rows = zip(self.confusion.index, *counts.round(1).T, recalls, strict=True)
         title = f"{self.model} on {self.how}: true classes down, predicted ones across"
         parts = [format_table(("", *self.confusion, "recall"), rows, title=title)]
         if len(self.by_group):
@@ -97,14 +109,59 @@ class Evaluation:
             parts.append(format_table(columns, events, title=title))
         return "\n\n".join(parts)
 
+    def plot(self) -> "Axes":
+        """Draw the confusion matrix. Needs the `plot` extra."""
+        from tsdiscrim.judging.plots import plot_confusion
 
-def format_figures(rows: Iterable[tuple[str, str, Iterable[float], Tally | None]]) -> str:
-    """Tabulate the `FIGURES` of some datasets and models, with their counts and intervals."""
-    lines = []
-    for dataset, model, (accuracy, *others), tally in rows:
-        cells = [f"{value:.4f}" for value in (accuracy, *others)]
-        lines.append((dataset, model, *cells, "" if tally is None else tally.describe(accuracy)))
-    return format_table(("dataset", "model", *FIGURES.values(), ""), lines, n_left=2)
+        return plot_confusion(self.confusion)
+
+    def to_html(self, path: str | os.PathLike[str]) -> None:
+        """Write a report as one page that needs no other file. Needs the `plot` extra."""
+        write_page([self._report()], path)
+
+    def _report(self) -> Report:
+        from tsdiscrim.judging.plots import plot_examples
+
+        low, high = self.interval
+        headline = (
+            f"The accuracy is {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}). Always "
+            f"naming the commonest class gives {self.baseline:.1%}."
+        )
+        figures = (
+            f"Tested on {self.tally}, by {self.how}. What got no answer counts as wrong. With "
+            f"every class counting alike, the accuracy is {self.balanced_accuracy:.1%}."
+        )
+        counts = self.confusion.to_numpy()
+        predicted = counts.sum(axis=0)[: len(counts)]
+        by_class = {
+            "class": self.confusion.index.map(str),
+            self.tally.unit: counts.sum(axis=1),
+            "recall": _recalls(counts),
+            "precision": counts.diagonal() / np.where(predicted > 0, predicted, np.nan),
+        }
+        terms = (
+            "Recall is the share of a class that was found. Precision is the share of its "
+            "predictions that were right."
+        )
+        sections = [
+            Section("What was tested, and how", figures),
+            Section("Each class", terms, pd.DataFrame(by_class), self.plot),
+        ]
+        if len(self.by_group):
+            groups = self.by_group.sort_values("accuracy").reset_index(names="group")
+            sections.append(Section("Each group", "The worst come first.", groups))
+        if self.events is not None:
+            events = self.events.reset_index(names="label")
+            sections.append(Section("Events", "An event is a run of one label.", events))
+        worst = self.mistakes[:N_WORST].drop(columns="row")
+        titles = [f"{m.id}: {m.true}, taken for {m.predicted}" for m in worst.itertuples()]
+        if len(worst):
+            draw = partial(plot_examples, list(zip(titles, self.worst_series, strict=False)))
+            text = f"The surest of {len(self.mistakes):,}. A sure mistake is often a wrong label."
+            sections.append(Section("The worst mistakes", text, worst, draw))
+        else:
+            sections.append(Section("The worst mistakes", "There were none."))
+        return Report(f"How well {self.model} classifies", headline, sections)
 
 
 def judge_classifier(model: Classifier, splits: Splits, name: str, resample: int = 0) -> Evaluation:
@@ -112,7 +169,11 @@ def judge_classifier(model: Classifier, splits: Splits, name: str, resample: int
     n_labels = len(splits.y.labels)
     events = np.zeros((n_labels, 3), np.int64)
 
-    def test(fitted: Classifier, rows: np.ndarray) -> pd.DataFrame:
+    def test(fitted: Classifier, rows: np.ndarray, _: np.ndarray) -> pd.DataFrame:
+        commonest = np.searchsorted(splits.y.labels, fitted.classes_[fitted.class_sizes_.argmax()])
+        return answer(fitted, rows).assign(commonest=commonest)
+
+    def answer(fitted: Classifier, rows: np.ndarray) -> pd.DataFrame:
         columns = np.searchsorted(splits.y.labels, fitted.classes_)
         if not splits.y.per_step:
             found = fitted._assess(fitted._open(splits.X[rows])).warn()
@@ -131,8 +192,10 @@ def judge_classifier(model: Classifier, splits: Splits, name: str, resample: int
         return pd.concat(tables)
 
     table, rows, fit_seconds, predict_seconds = run_folds(model, splits, resample, test)
-    counts = np.zeros((n_labels, n_labels + 1), np.int64)  # UNSURE is the last
-    np.add.at(counts, (table["true"], table["predicted"]), table["size"])
+    table["weight"] = table["size"] * (1 if (table["weight"] == 1).all() else table["weight"])
+    counts = np.zeros((n_labels, n_labels + 1), table["weight"].dtype)  # UNSURE is the last
+    np.add.at(counts, (table["true"], table["predicted"]), table["weight"])
+    mistakes = _list_mistakes(splits, table)
     confusion = pd.DataFrame(
         counts[:, :-1], pd.Index(splits.y.labels, name="true"), splits.y.labels
     )
@@ -145,14 +208,16 @@ def judge_classifier(model: Classifier, splits: Splits, name: str, resample: int
         splits.how,
         accuracy=float(counts.trace() / counts.sum()),
         balanced_accuracy=float(np.nanmean(_recalls(counts))),
-        log_loss=float(np.average(losses, weights=table["size"])),
+        log_loss=float(np.average(losses, weights=table["weight"])),
         fit_seconds=round(fit_seconds, 5),
         predict_seconds=round(predict_seconds, 5),
         tally=splits.tally(rows),
         confusion=confusion,
-        mistakes=_list_mistakes(splits, table),
+        mistakes=mistakes.drop(columns="series"),
         by_group=_by_group(table),
         events=tabulate_events(events, splits.y.labels.tolist(), None) if has_events else None,
+        baseline=float(np.average(table["true"] == table["commonest"], weights=table["weight"])),
+        worst_series=[_cut_out(splits, mistake) for mistake in mistakes[:_N_DRAWN].itertuples()],
     )
 
 
@@ -182,9 +247,16 @@ def _recalls(counts: np.ndarray) -> np.ndarray:
 def _by_group(table: pd.DataFrame) -> pd.DataFrame:
     if "group" not in table:
         return pd.DataFrame(columns=["tested", "accuracy"])
-    rights = table["size"] * (table["true"] == table["predicted"])
-    sizes = table["size"].groupby(table["group"]).sum()
-    return pd.DataFrame({"tested": sizes, "accuracy": rights.groupby(table["group"]).sum() / sizes})
+    rights = table["weight"] * (table["true"] == table["predicted"])
+    sizes = table["weight"].groupby(table["group"]).sum()
+    accuracies = rights.groupby(table["group"]).sum() / sizes
+    return pd.DataFrame({"tested": sizes.round().astype(int), "accuracy": accuracies})
+
+
+def _cut_out(splits: Splits, mistake: Any) -> np.ndarray:
+    start = mistake.start - (0 if splits.offsets is None else splits.offsets[mistake.series])
+    length = min(mistake.stop - mistake.start, _DRAWN_STEPS)
+    return np.array(splits.X.values[mistake.series][:_DRAWN_CHANNELS, start : start + length])
 
 
 def _list_mistakes(splits: Splits, table: pd.DataFrame) -> pd.DataFrame:
@@ -208,7 +280,9 @@ def _list_mistakes(splits: Splits, table: pd.DataFrame) -> pd.DataFrame:
             "true": splits.y.labels[truth[firsts]],
             "predicted": name_classes(splits.y.labels, predicted[firsts]),
             "probability": probability,
+            "series": rows,
         }
     )
     wrong = mistakes[truth[firsts] != predicted[firsts]]
-    return wrong.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+    wrong = wrong.sort_values("probability", ascending=False, kind="stable")
+    return wrong.drop_duplicates(["series", "start"], ignore_index=True)

@@ -1,9 +1,12 @@
 """How far an accuracy may be off: a 95% interval that holds when groups differ."""
 
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
+
+from tsdiscrim.support.text import format_table
 
 
 class Tally(NamedTuple):
@@ -44,3 +47,14 @@ def wilson_interval(accuracy: float, n_trials: float) -> tuple[float, float]:
     reach = np.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4)
     low, high = ((accuracy + spread / 2 + side * reach) / (1 + spread) for side in (-1, 1))
     return max(float(low), 0.0), min(float(high), 1.0)
+
+
+def format_figures(
+    headings: Mapping[str, str], rows: Iterable[tuple[str, str, Iterable[float], Tally | None]]
+) -> str:
+    """Tabulate some figures by dataset and model. With a tally, the first is an accuracy."""
+    lines = []
+    for dataset, model, (first, *others), tally in rows:
+        cells = [f"{x:.4g}" if 0 < abs(x) < 1e-3 else f"{x:.4f}" for x in (first, *others)]
+        lines.append((dataset, model, *cells, "" if tally is None else tally.describe(first)))
+    return format_table(("dataset", "model", *headings.values(), ""), lines, n_left=2)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds
-from tsdiscrim.data.targets import Targets
+from tsdiscrim.data.targets import Kind, Targets
 from tsdiscrim.judging.intervals import Tally
 from tsdiscrim.judging.overlaps import Overlaps
 
@@ -48,13 +48,15 @@ class Splits:
     @cached_property
     def digest(self) -> str:
         """A hash of the values, labels, split and groups, whatever file format they came in."""
-        commonest = self.y.labels[self.strata].tolist()
+        commonest = self.y.labels[self.strata].tolist() if self.y.are_classes else []
         digest = hashlib.sha256(json.dumps([self.n_train, commonest]).encode())
         for series in self.X.values:
             digest.update(str(series.shape).encode())
             digest.update(np.where(np.isnan(series), np.inf, series + 0.0).astype("<f8").tobytes())
         groups = [] if self.groups is None else [self.groups]
         steps = self.y.values if self.y.per_step else []
+        if self.y.kind is Kind.NUMBERS:
+            steps = [np.nan_to_num(np.hstack(self.y.values), nan=np.inf).view(np.int64)]
         breaks = [self.X._clock(row).breaks for row in range(len(self.X))]
         for numbers in [*groups, *steps, *breaks]:
             digest.update(numbers.astype("<i8").tobytes())
@@ -68,26 +70,33 @@ class Splits:
         """Return the groups of some series as the user named them, or None."""
         return None if self.X.groups is None or self.offsets is not None else self.X.groups[rows]
 
+    def clusters(self, rows: np.ndarray) -> np.ndarray:
+        """Number some tested series, so that those that err together have one number."""
+        return self._cluster(rows)[0]
+
     def tally(self, rows: np.ndarray) -> Tally:
-        """Count some tested series, or their labelled steps."""
+        """Count some tested series, or their labelled steps. Each counts once."""
+        rows = np.unique(rows)
         sizes: np.ndarray = np.ones(len(rows))
-        unit = cluster = "series"
         if self.y.per_step:
             sizes = np.array([np.sum(self.y.values[row] >= 0) for row in rows])
-            unit = "time steps"
-            cluster = "recordings" if self.offsets is None else "stretches"
-        if (names := self.group_names(rows)) is not None and len(set(names)) < len(rows):
-            sizes = np.bincount(pd.factorize(names)[0], sizes)
-            cluster = "groups"
-        elif self.overlaps is not None and unit == "series":
-            # As many as would fit side by side count as one each.
-            lengths = self.overlaps.stops[rows] - self.overlaps.starts[rows]
-            cells = pd.MultiIndex.from_arrays(
-                [self.overlaps.chains[rows], self.overlaps.starts[rows] // lengths.max()]
-            )
-            sizes = np.bincount(cells.factorize()[0], sizes)
-            cluster = "separate stretches"
-        return Tally(sizes[sizes > 0].astype(np.int64), unit, cluster)
+        clusters, name = self._cluster(rows)
+        sizes = np.bincount(clusters, sizes)
+        unit = "time steps" if self.y.per_step else "series"
+        return Tally(sizes[sizes > 0].astype(np.int64), unit, name)
+
+    def _cluster(self, rows: np.ndarray) -> tuple[np.ndarray, str]:
+        """Also return what the clusters are called."""
+        if (names := self.group_names(rows)) is not None and len(set(names)) < len(set(rows)):
+            return pd.factorize(names)[0], "groups"
+        if self.y.per_step:
+            return pd.factorize(rows)[0], "recordings" if self.offsets is None else "stretches"
+        if self.overlaps is None:
+            return pd.factorize(rows)[0], "series"
+        # As many as would fit side by side count as one each.
+        chains, starts, stops = (part[rows] for part in self.overlaps)
+        cells = pd.MultiIndex.from_arrays([chains, starts // (stops - starts).max()])
+        return cells.factorize()[0], "separate stretches"
 
     def draw(self, resample: int = 0) -> list[Split]:
         """Return one (train, test) pair of rows, or one for each fold.
@@ -108,7 +117,8 @@ class Splits:
         if self.groups is not None and (resample > 0 or self.n_train is None):
             return self._group_splits(rng.permutation(self.groups.max() + 1)[self.groups])
         if self.overlaps is not None and self.n_train is None:
-            return by_fold(self.overlaps.folds(self.strata, rng))
+            classes = self.strata if self.y.are_classes else np.zeros_like(self.strata)
+            return by_fold(self.overlaps.folds(classes, rng))
         if resample > 0 or self.n_train is None:
             for stratum in np.unique(self.strata):
                 members = np.flatnonzero(self.strata == stratum)

@@ -63,6 +63,10 @@ class Regressor(Estimator, BaseRegressor):
         """What the regressor, or the one within it, has learnt."""
         return self._core.fit_
 
+    @property
+    def _training_mean(self) -> float:
+        return self._numbers.mean
+
     def _bound(self, assessment: Assessment, coverage: float) -> np.ndarray:
         """Return the intervals of some predictions."""
         if not isinstance(coverage, float | np.floating) or not 0 < coverage < 1:
