@@ -10,7 +10,7 @@ from tsdiscrim.solvers import ridge
 from tsdiscrim.solvers.calibration import fit_temperature
 from tsdiscrim.support.arrays import one_hot
 
-PENALTY, NEW_CLASS_PENALTY = 2.0, 0.03
+PENALTY, NEW_CLASS_PENALTY = 1.5, 0.03
 """For features whose variances add up to 1. An example of a known class may be a freak, so it
 counts little; those of a new class are all that there is, and old class means must hold."""
 LEAST_JUDGED = 8
@@ -87,7 +87,8 @@ def fit_change(
     n_examples = len(classes)
     targets = one_hot(classes, len(is_new))
     rows = np.vstack([features, class_means.means])
-    of_examples = np.where(is_new[classes], NEW_CLASS_PENALTY, PENALTY)
+    were_picked = (scores.argmax(axis=1) != classes).all()  # as mistakes, and so are not typical
+    of_examples = np.where(is_new[classes], NEW_CLASS_PENALTY, PENALTY * (2 if were_picked else 1))
     penalties = np.append(of_examples, NEW_CLASS_PENALTY / class_means.sizes)
     inverse = linalg.inv((rows @ rows.T).astype(float) + _CONSTANT_SQUARED + np.diag(penalties))
     duals = inverse[:, :n_examples] @ (targets - scores)
