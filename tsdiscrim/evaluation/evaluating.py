@@ -3,18 +3,19 @@
 from typing import Any
 
 from tsdiscrim.evaluation.planning import plan_splits
-from tsdiscrim.tasks.protocols import Model
+from tsdiscrim.peers.peers import Peer, as_model
 from tsdiscrim.tasks.table import task_of
 
 
 def evaluate(
-    model: Model, X: Any, y: Any, *, groups: Any = None, test: Any = None, cv: Any = None
+    model: Any, X: Any, y: Any, *, groups: Any = None, test: Any = None, cv: Any = None
 ) -> Any:
     """Measure a model on series that it has not seen, as `tsdiscrim evaluate --train` does.
 
     Parameters
     ----------
-    model : estimator of tsdiscrim
+    model : estimator
+        One of tsdiscrim, or any classifier or regressor of scikit-learn, sktime or aeon.
         Its clones are fitted; it stays as it is.
     X, y
         Series and their targets, as `fit` takes them.
@@ -39,6 +40,7 @@ def evaluate(
     >>> result.interval[0] > 0.95
     True
     """
-    task, model = task_of(model), model.clone()
-    splits = plan_splits(model, X, y, groups, test, cv)
-    return task.judge(model, splits, type(model._layers()[-1]).__name__, 0)
+    judged = as_model(model)
+    splits = plan_splits(judged, X, y, groups, test, cv)
+    name = type(model if isinstance(judged, Peer) else judged._core).__name__
+    return task_of(judged).judge(judged, splits, name, 0)
