@@ -1,10 +1,12 @@
 """The results file: a CSV row for each run, saved as the run ends."""
 
 import csv
+import io
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +19,7 @@ from tsdiscrim.support.atomic import atomic_write
 from tsdiscrim.support.text import as_csv, unescape_cell
 from tsdiscrim.support.warning import TsdiscrimWarning, warn
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,15 @@ class Result:
     key: str = ""
     error: str = ""
     format: int = FORMAT_VERSION
+    rmse: float | None = None
+    mae: float | None = None
+    r2: float | None = None
 
     @property
     def is_finished(self) -> bool:
         """Whether the run has all its figures."""
-        return not self.error and None not in (self.accuracy, self.balanced_accuracy, self.log_loss)
+        of_classes = self.accuracy, self.balanced_accuracy, self.log_loss
+        return not self.error and (None not in of_classes or self.rmse is not None)
 
     def replaces(self, old: "Result") -> bool:
         """Return whether an older result is an unfinished try at the same run."""
@@ -51,7 +57,10 @@ class Result:
         return not old.is_finished and run(old) == run(self)
 
 
-_COLUMNS = [field.name for field in fields(Result)]
+COLUMNS = [field.name for field in fields(Result)]
+_VERSION_1_COLUMNS = COLUMNS[: COLUMNS.index("format") + 1]
+RANKED = ("accuracy", "rmse")
+"""The figures by which classifiers and regressors are compared."""
 _PARSERS = [field.type if field.type in (int, str) else float for field in fields(Result)]
 
 
@@ -92,8 +101,14 @@ class ResultsFile:
 
     def add(self, result: Result) -> None:
         """Save a result. It takes the place of an earlier failure of the same run."""
+        columns = _find_columns(self._lines[0].text, self._separator)
+        if columns != COLUMNS and result.rmse is not None:
+            self._add_columns()
+        elif columns != COLUMNS:  # the file stays one that its own release can read
+            result = replace(result, format=1)
         kept = [line for line in self._lines if not (line.result and result.replaces(line.result))]
-        text = as_csv([astuple(result)], self._separator).decode()
+        cells = astuple(result)[: len(_VERSION_1_COLUMNS) if result.format == 1 else None]
+        text = as_csv([cells], self._separator).decode()
         had_failed = len(kept) < len(self._lines)
         self._lines = [*kept, _Line(text[:-1], result)]
         self._by_key[result.key] = result
@@ -105,6 +120,17 @@ class ResultsFile:
                 file.flush()
                 with suppress(OSError):  # a pipe has nothing to sync
                     os.fsync(file.fileno())
+
+    def _add_columns(self) -> None:
+        """Bring a file of version 1 to today's, with the user's own columns after ours."""
+        n_old = len(_VERSION_1_COLUMNS)
+        for number, line in enumerate(self._lines):
+            if number == 0 or line.result is not None:
+                cells = _cells(line.text, self._separator)
+                cells[n_old:n_old] = [name * (number == 0) for name in COLUMNS[n_old:]]
+                csv.writer(text := io.StringIO(), delimiter=self._separator).writerow(cells)
+                self._lines[number] = line._replace(text=text.getvalue().rstrip("\r\n"))
+        self._rewrite()
 
     def _rewrite(self) -> None:
         if self._path is not None:
@@ -119,37 +145,45 @@ def read_results(path: str | os.PathLike[str]) -> list[Result]:
 
 
 def _blank() -> tuple[str, list[_Line]]:
-    return ",", [_Line(",".join(_COLUMNS))]
+    return ",", [_Line(",".join(COLUMNS))]
 
 
 def _read(path: Path) -> tuple[str, list[_Line]]:
     """Return a file's separator, which a spreadsheet may have changed, and its lines."""
     header, *rows = path.read_text("utf-8-sig", errors="surrogateescape").split("\n")
-    if not rows and ",".join(_COLUMNS).startswith(header):
+    if not rows and ",".join(COLUMNS).startswith(header):
         return _blank()
-    separator = next(
-        (s for s in _SEPARATORS if _cells(header, s)[: len(_COLUMNS)] == _COLUMNS), None
-    )
+    separator = next((mark for mark in _SEPARATORS if _find_columns(header, mark)), None)
     if separator is None:
         raise ValueError(
             f"{path} is not a results file of this release of tsdiscrim: its first line should be "
-            f"{','.join(_COLUMNS)}. Name another file."
+            f"{','.join(COLUMNS)}. Name another file."
         )
-    lines = [_Line(header)]
+    lines, n_columns = [_Line(header)], len(_find_columns(header, separator))
+    models = set(MODELS)
     for number, row in enumerate(rows, 2):
         cells = _cells(row, separator)
         is_last = number == len(rows) + 1
         try:
-            lines.append(_Line(row, _parse(cells)))
+            lines.append(_Line(row, _parse(cells, n_columns)))
+            models.add(cells[1])
         except ValueError as error:
             model = "".join(cells[1:2])
-            if model in MODELS and not is_last:
+            if model in models and not is_last:
                 raise ValueError(f"{path}, line {number} is damaged: {error}") from error
-            is_cut_short = is_last and model and any(name.startswith(model) for name in MODELS)
+            is_cut_short = is_last and model and any(name.startswith(model) for name in models)
             lines += [_Line(row)] if any(cells) and not is_cut_short else []
     if any(line.result and line.result.format > FORMAT_VERSION for line in lines):
         raise ValueError(f"{path} is in a newer format than version {FORMAT_VERSION}; upgrade.")
     return separator, lines
+
+
+def _find_columns(header: str, separator: str) -> list[str]:
+    """Return our columns, of whichever version a header begins with; or none."""
+    cells = _cells(header, separator)
+    return next(
+        (names for names in (COLUMNS, _VERSION_1_COLUMNS) if cells[: len(names)] == names), []
+    )
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -158,37 +192,54 @@ def _cells(line: str, separator: str) -> list[str]:
     return [line]
 
 
-def _parse(cells: list[str]) -> Result:
+def _parse(cells: list[str], n_columns: int) -> Result:
     """Read a row. Cells after ours are the user's."""
-    if len(cells) < len(_COLUMNS):
-        raise ValueError(f"it has {len(cells)} cells, not {len(_COLUMNS)}")
+    if len(cells) < n_columns:
+        raise ValueError(f"it has {len(cells)} cells, not {n_columns}")
     values = [
         (float(cell.replace(",", ".")) if cell.strip() else None)
         if parse is float
         else parse(unescape_cell(cell))
-        for parse, cell in zip(_PARSERS, cells, strict=False)
+        for parse, cell in zip(_PARSERS, cells[:n_columns], strict=False)
     ]
     return Result(*values)  # type: ignore[arg-type]
 
 
-def export_accuracies(results: Sequence[Result], folder: Path) -> None:
-    """Write ``<model>_accuracy.csv`` in tsml-eval's layout: datasets down, resamples across.
+def as_frame(results: Sequence[Result]) -> pd.DataFrame:
+    """Return a row for each result. A figure that it lacks is NaN."""
+    figures = [name for name, parse in zip(COLUMNS, _PARSERS, strict=True) if parse is float]
+    frame = pd.DataFrame(map(astuple, results), columns=COLUMNS)
+    return frame.astype(dict.fromkeys(figures, float))
+
+
+def keep_latest(runs: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """Return a model's runs with the parameters, seed and release of its last; count the rest."""
+    settings = runs.reindex(columns=["parameters", "seed", "version"]).fillna(0)
+    if "seed" in runs:
+        settings["seed"] -= runs["resample"]
+    is_alike = (settings == settings.iloc[-1]).all(axis=1)
+    latest = runs[is_alike].drop_duplicates(["dataset", "resample"], keep="last")
+    return latest, len(runs[~is_alike].drop_duplicates())
+
+
+def export_tables(results: Sequence[Result], folder: Path) -> None:
+    """Write ``<model>_accuracy.csv``, or ``_rmse.csv``, in tsml-eval's layout.
 
     A table never mixes settings: a model's last result decides parameters, seed and release.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    frame = pd.DataFrame([result for result in results if result.is_finished], columns=_COLUMNS)
-    frame["seed"] -= frame["resample"]
-    for model, runs in frame[frame["model"].isin(MODELS)].groupby("model"):
-        settings = runs[["parameters", "seed", "version"]]
-        if not (is_alike := (settings == settings.iloc[-1]).all(axis=1)).all():
+    frame = as_frame([result for result in results if result.is_finished])
+    for model, runs in frame.groupby("model"):
+        latest, n_others = keep_latest(runs.drop_duplicates("key", keep="last"))
+        if n_others:
             warn(
-                f"The table of {model} leaves out {runs[~is_alike]['key'].nunique()} results "
-                "with other parameters, seeds or releases than the last.",
+                f"The table of {model} leaves out {n_others} results with other parameters, seeds "
+                "or releases than the last.",
                 TsdiscrimWarning,
             )
-        latest = runs[is_alike].drop_duplicates(["dataset", "resample"], keep="last")
-        table = latest.pivot(index="dataset", columns="resample", values="accuracy")
+        figure = next(name for name in RANKED if latest[name].notna().all())
+        table = latest.pivot(index="dataset", columns="resample", values=figure)
         rows = table.astype(object).where(table.notna(), None).itertuples()
-        with atomic_write(folder / f"{model}_accuracy.csv") as file:
+        stem = re.sub(r"[^\w-]+", "-", model).strip("-")  # a name from a file is no path
+        with atomic_write(folder / f"{stem}_{figure}.csv") as file:
             file.write(as_csv([["Resamples:", *table.columns], *rows]))
