@@ -21,6 +21,8 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot see lazy names
     )
     from tsdiscrim.data.recording import Recording
     from tsdiscrim.data.recordings import Recordings
+    from tsdiscrim.evaluation.benchmarking import benchmark
+    from tsdiscrim.evaluation.comparing import Comparison, compare
     from tsdiscrim.evaluation.evaluating import evaluate
     from tsdiscrim.explanation.explanation import Explanation
     from tsdiscrim.explanation.sound import SoundExplanation
@@ -68,6 +70,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "data.recordings": ["Recordings"],
         "judging.classification": ["Evaluation"],
         "judging.detection": ["AlarmEvaluation"],
+        "evaluation.benchmarking": ["benchmark"],
+        "evaluation.comparing": ["Comparison", "compare"],
         "evaluation.evaluating": ["evaluate"],
         "judging.regression": ["RegressionEvaluation"],
         "streaming.stream": ["Stream"],

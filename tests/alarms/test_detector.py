@@ -180,6 +180,6 @@ def test_the_commands_lead_from_a_normal_log_to_a_live_alarm(run, monkeypatch):
     run(f"fit labelled.csv {labelled} --background ok --out e.npz")
     assert "level 2" in run("predict e.npz labelled.csv").out
     out = run(f"evaluate --train normal.csv --test labelled.csv {labelled} --background ok").out
-    assert out.split()[-6:-2] == ["4", "3", "1", "1"]
+    assert out.splitlines()[2].split()[1:5] == ["4", "3", "1", "1"]
     assert "hits" in run(f"evaluate --train labelled.csv {labelled} --background ok").out
     assert "not WordDetector" in run("export d.npz --out fw", 1).err

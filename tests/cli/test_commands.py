@@ -91,7 +91,9 @@ def test_control_characters_do_not_reach_the_terminal(run):
 
 def test_own_files_get_a_confusion_matrix(run):
     write("train.csv", np.array(["7", "x"])[y])
-    write("test.csv", [7] * 15, X[y == 0])
+    write(
+        "test.csv", [7] * 15, X[y == 0] + np.random.default_rng(5).normal(0, 0.1, X[y == 0].shape)
+    )
     out = run("evaluate --train train.csv --test test.csv --model word-ridge").out
     assert re.search(r"\n7 +15 +0 +1\.000\nx +0 +0 +-\n", out)
     out = run("evaluate --train train.csv --model word-ridge").out

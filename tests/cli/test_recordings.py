@@ -101,7 +101,7 @@ def test_groups_reach_the_folds_and_the_fit(run):
     )
     assert (
         "are on both sides"
-        in run(f"evaluate --train a.csv --test a.csv {SMALL} --group-column who").err
+        in run(f"evaluate --train a.csv --test a.csv {SMALL} --group-column who", 1).err
     )
 
 

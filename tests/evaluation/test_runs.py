@@ -10,10 +10,11 @@ from sklearn import metrics
 from tests.problems import planted
 from tsdiscrim import Recordings, WordRidge
 from tsdiscrim.data.targets import Kind, Targets
-from tsdiscrim.evaluation.results import ResultsFile, export_accuracies, read_results
+from tsdiscrim.evaluation.results import ResultsFile, export_tables, read_results
 from tsdiscrim.evaluation.runs import Run, execute, load_archive_splits, run_all
 from tsdiscrim.evaluation.specs import specify
 from tsdiscrim.judging.splits import Splits
+from tsdiscrim.tasks.table import CLASSES
 
 X, y = planted(50, n_classes=3)
 X = (X + np.random.default_rng(0).normal(scale=2, size=X.shape))[:, None]
@@ -101,7 +102,7 @@ def test_a_foreign_file_is_left_alone(tmp_path, text):
 
 def test_version_1_results_open_and_export(tmp_path):
     results = read_results(Path(__file__).parent / "results-version-1.csv")
-    export_accuracies(results, tmp_path)
+    export_tables(results, tmp_path)
     accuracies = ",".join(str(result.accuracy) for result in results[:2])
     assert (
         tmp_path / "sax-vsm_accuracy.csv"
@@ -112,7 +113,7 @@ def test_version_1_results_are_kept_and_run_again(tmp_path):
     path = tmp_path / "results.csv"
     path.write_bytes((Path(__file__).parent / "results-version-1.csv").read_bytes())
     run = Run(specify(["sax-vsm"], {})[0], resample=0, seed=0)
-    old, splits = read_results(path), load_archive_splits("UnitTest", None)
+    old, splits = read_results(path), load_archive_splits("UnitTest", None, CLASSES)
     assert [n_computed(path, [run], splits, "UnitTest") for _ in range(2)] == [1, 0]
     *kept, new = read_results(path)
     assert kept == old

@@ -239,7 +239,7 @@ def test_the_commands_predict_the_life_of_engines(run, monkeypatch):
     assert "word-regressor" in run(f"fit train.csv {options} --out m.npz", 1).err
     options += " --model word-regressor --set n_views=16"
     out = run(f"evaluate --train train.csv --test test.csv {options} --plot a.png").out
-    ours, mean = (float(line.split()[-3]) for line in out.splitlines()[2:4])
+    ours, mean = (float(line.split()[-3]) for line in out.splitlines()[5:7])
     assert ours < mean / 4
     run(f"fit train.csv {options} --out m.npz")
     whole = pd.read_csv(io.StringIO(run("predict m.npz test.csv --plot b.png").out))

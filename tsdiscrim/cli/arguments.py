@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -36,6 +37,7 @@ def make_parser() -> argparse.ArgumentParser:
     for name, summary, add_arguments in (
         ("inspect", "show how a file or a folder is read, or describe a model file", _inspect),
         ("evaluate", "measure models on archive datasets or on your own files", _evaluate),
+        ("compare", "rank the models in result files, and test their differences", _compare),
         ("fit", "learn classes, numbers or normal running, and save the model", _fit),
         ("predict", "give labels, alarms or numbers by a saved model", _predict),
         ("adapt", "teach a saved model a new person or class, or that a log was normal", _adapt),
@@ -46,7 +48,8 @@ def make_parser() -> argparse.ArgumentParser:
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
         )
         add_arguments(command)
-        _add_file_options(command)
+        if name != "compare":
+            _add_file_options(command)
     return parser
 
 
@@ -93,16 +96,36 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("--train", type=Path, metavar="FILE", help=f"your own labelled {_SERIES_FILE}")
     add("--test", type=Path, metavar="FILE", help="series to test on (default: 5 folds of --train)")
     add("--test-label-file", metavar="FILE", help="the labels of --test, if they are kept apart")
-    _add_model_option(
-        command, f"repeatable (default: {', '.join(COMPARED_MODELS)})", action="append"
+    add(
+        "--model",
+        type=_any_model,
+        action="append",
+        metavar="NAME",
+        help=f"one of {', '.join(MODELS)}; or package.module:Class, for any estimator of "
+        f"scikit-learn, sktime or aeon; repeatable (default: {', '.join(COMPARED_MODELS)})",
     )
     _add_fit_options(command)
     add("--resamples", type=_at_least(1), default=1, metavar="N", help="run resamples 0 to N-1")
     add("--out", type=Path, metavar="CSV", help="save each result here, and resume from it")
     add("--mistakes", type=Path, metavar="CSV", help="list what was predicted wrong, surest first")
-    add("--plot", type=Path, metavar="PNG", help="for word-regressor: predicted against true")
-    add("--export", type=Path, metavar="DIR", help="write accuracy tables in tsml-eval's layout")
+    add("--plot", type=Path, metavar="PNG", help="draw one model's results (needs the plot extra)")
+    _add_report_option(command)
+    add("--export", type=Path, metavar="DIR", help="write tables in tsml-eval's layout")
     add("--scheduler", metavar="ADDRESS", help="spread the runs over this Dask cluster")
+
+
+def _compare(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("results", type=Path, nargs="+", metavar="FILE", help="result files from `evaluate --out`")
+    add("--published", type=Path, metavar="DIR", help="tables in tsml-eval's layout, to rank too")
+    add("--plot", type=Path, metavar="PNG", help="draw the critical-difference diagram")
+    add("--scatter", nargs=2, metavar="MODEL", help="with --plot: draw these two instead")
+    _add_report_option(command)
+
+
+def _add_report_option(command: argparse.ArgumentParser) -> None:
+    summary = "write a report as one page (needs the plot extra)"
+    command.add_argument("--report", type=Path, metavar="HTML", help=summary)
 
 
 def _fit(command: argparse.ArgumentParser) -> None:
@@ -112,7 +135,10 @@ def _fit(command: argparse.ArgumentParser) -> None:
         help=f"{_SERIES_FILE}, with labels or numbers; for a detector, normal running",
     )
     command.add_argument("--out", type=Path, required=True, metavar="NPZ", help="the model file")
-    _add_model_option(command, f"(default: {DEFAULT_MODEL})", default=DEFAULT_MODEL)
+    summary = f"one of {', '.join(MODELS)} (default: {DEFAULT_MODEL})"
+    command.add_argument(
+        "--model", choices=MODELS, default=DEFAULT_MODEL, metavar="NAME", help=summary
+    )
     _add_fit_options(command)
 
 
@@ -191,11 +217,6 @@ def _export(command: argparse.ArgumentParser) -> None:
 def _add_model_and_data(command: argparse.ArgumentParser, more: str = "") -> None:
     command.add_argument("model", type=Path, help="a model file from `tsdiscrim fit`")
     command.add_argument("data", type=Path, help=f"{_SERIES_FILE}, with or without labels{more}")
-
-
-def _add_model_option(command: argparse.ArgumentParser, note: str, **options: Any) -> None:
-    summary = f"one of {', '.join(MODELS)}; {note}"
-    command.add_argument("--model", choices=MODELS, metavar="NAME", help=summary, **options)
 
 
 def _add_fit_options(command: argparse.ArgumentParser) -> None:
@@ -321,6 +342,14 @@ def _at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole_number
+
+
+def _any_model(text: str) -> str:
+    if text not in MODELS and not re.fullmatch(r"\w+(\.\w+)*:\w+", text):
+        raise argparse.ArgumentTypeError(
+            f"invalid choice: {text!r} (choose from {', '.join(MODELS)}, or package.module:Class)"
+        )
+    return text
 
 
 def _moment(text: str) -> int | str:

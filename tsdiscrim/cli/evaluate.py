@@ -2,9 +2,11 @@
 
 import sys
 from argparse import Namespace
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,64 +20,65 @@ from tsdiscrim.cli.options import refuse
 from tsdiscrim.cli.outputs import (
     MISTAKES,
     PICTURE,
+    REPORT,
     RESULTS,
     check_kind,
     check_outputs,
     check_suffix,
 )
 from tsdiscrim.cli.printing import note, write_csv, write_picture
+from tsdiscrim.evaluation.comparing import compare
 from tsdiscrim.evaluation.models import COMPARED_MODELS
 from tsdiscrim.evaluation.planning import plan_splits
-from tsdiscrim.evaluation.results import ResultsFile, export_accuracies
-from tsdiscrim.evaluation.runs import Outcome, Run, load_archive_splits, run_all
-from tsdiscrim.evaluation.specs import ModelSpec
-from tsdiscrim.judging.classification import FIGURES
+from tsdiscrim.evaluation.results import RANKED, Result, ResultsFile, as_frame, export_tables
+from tsdiscrim.evaluation.runs import (
+    Outcome,
+    Run,
+    find_common_task,
+    in_order,
+    load_archive_splits,
+    run_all,
+)
+from tsdiscrim.evaluation.specs import Spec
 from tsdiscrim.judging.intervals import format_figures
+from tsdiscrim.judging.report import check_can_report, write_page
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.ucr import list_datasets
 from tsdiscrim.support.checks import MAX_RESAMPLES, check_size
 from tsdiscrim.support.locking import exclusive
-from tsdiscrim.support.text import listed, printable
+from tsdiscrim.support.text import listed
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import TsdiscrimWarning, warn
+from tsdiscrim.tasks.protocols import Judgement
+from tsdiscrim.tasks.table import Task
 
 
 def run(args: Namespace) -> int:
     """Run each model on each dataset, and print the figures side by side."""
-    inputs = [args.train, args.test, args.label_file, args.test_label_file]
-    inputs += [*args.list, *args.names]
-    inputs += (
-        [*args.data_dir.rglob("*.ts"), *args.data_dir.rglob("*_T*.tsv")] if args.data_dir else []
-    )
-    tables = sorted(args.export.glob("*_accuracy.csv")) if args.export else []
-    check_outputs([args.out, args.mistakes, args.plot, *tables], inputs, args.pattern)
-    if args.out is not None and not args.out.exists():
-        check_suffix(args.out, RESULTS)
-    check_kind(args.mistakes, MISTAKES)
-    check_kind(args.plot, PICTURE)
-    check_size("--resamples", args.resamples, MAX_RESAMPLES)
-    if args.test_label_file is not None and args.test is None:
-        raise ValueError("--test-label-file needs --test.")
-    if args.data_dir is not None and args.train is not None:
-        raise ValueError("--data-dir holds archive datasets, and does not go with --train.")
+    _check_files(args)
     n_jobs = Workers.from_n_jobs(args.jobs).n_threads
     specs = specs_of(args, args.model or COMPARED_MODELS)
-    if args.plot is not None and specs[0].task.draw_evaluation is None:
-        raise ValueError("--plot draws predicted against true numbers, for word-regressor.")
-    if lone := [spec for spec in specs if not spec.task.has_result_files]:
-        if len(specs) > 1 or args.train is None:
-            raise ValueError(f"{lone[0].name} is evaluated alone, on files of your own (--train).")
-        return _run_alone(args, lone[0], n_jobs)
+    task = find_common_task(specs)
+    if args.mistakes and "accuracy" not in task.figures:
+        raise ValueError("--mistakes is for classifiers; --report lists the worst of any model.")
+    if args.background and task.figures and "accuracy" not in task.figures:
+        raise ValueError(f"--background names a label, and {specs[0].name} has none.")
+    if not task.figures:
+        return _run_alone(args, specs[0], n_jobs)
     with exclusive(args.out):
         if args.train or args.test:
             splits = _plan(args, specs[0])
             name = args.train.resolve().stem if args.train.is_dir() else args.train.stem
             datasets, rate = {name: lambda: splits}, splits.X.rate
         else:
-            datasets, rate = _archive_datasets(args), args.rate
+            datasets, rate = _archive_datasets(args, task), args.rate
+        if args.plot is not None and len(datasets) * len(specs) > 1:
+            raise ValueError("--plot draws one model on one dataset. For more, see compare --plot.")
+        compares = len(datasets) > 1 and len(specs) > 1
+        needs_evaluation = bool(args.mistakes or args.plot or (args.report and not compares))
         runs = [
-            Run(spec, resample, args.seed + resample, n_jobs, bool(args.mistakes) and resample == 0)
+            Run(spec, resample, args.seed + resample, n_jobs, needs_evaluation and resample == 0)
             for spec in [spec.at_rate(rate) for spec in specs]
             for resample in range(args.resamples)
         ]
@@ -84,44 +87,93 @@ def run(args: Namespace) -> int:
         with _connect(args.scheduler) as client:
             work = run_all(datasets, runs, saved, client)
             total = len(datasets) * len(runs)
-            outcomes = list(tqdm(work, total=total, unit="run", disable=None, leave=False))
+            shown = tqdm(work, total=total, unit="run", disable=None, leave=False)
+            outcomes = in_order(shown, datasets, runs)
 
-    names = [printable(name) for name in datasets]
-    models = [spec.name for spec in specs]
-    outcomes.sort(key=lambda o: (names.index(o.result.dataset), models.index(o.result.model)))
     results = [outcome.result for outcome in outcomes]
+    for dataset, model, error in _list_errors(results):
+        print(f"tsdiscrim: error: {dataset}: {model}{error}", file=sys.stderr)
     if finished := [result for result in results if not result.error]:
-        _print_figures([outcome for outcome in outcomes if not outcome.result.error])
+        _print_figures([outcome for outcome in outcomes if not outcome.result.error], task)
+        judged = {
+            (result.dataset, result.model): evaluation
+            for result, _, evaluation in outcomes
+            if evaluation is not None and result.resample == 0
+        }
+        if args.train:
+            for evaluation in judged.values():
+                print(f"\n{evaluation.details(background)}")
         if args.export is not None:
-            export_accuracies([*saved.results, *finished], args.export)
-        for outcome in outcomes:
-            if args.train and outcome.result.resample == 0 and outcome.evaluation is not None:
-                print(f"\n{outcome.evaluation.details(background)}")
-        if args.mistakes is not None:
-            _write_mistakes(outcomes, args.mistakes)
-    for dataset, error in dict.fromkeys((r.dataset, r.error) for r in results if r.error):
-        print(f"tsdiscrim: error: {dataset}: {error}", file=sys.stderr)
+            export_tables([*saved.results, *finished], args.export)
+        if args.mistakes is not None and judged:
+            _write_mistakes(judged, args.mistakes)
+        if args.report is not None and compares:
+            compare(as_frame(results)).to_html(args.report)
+        elif judged:
+            _draw(judged, args)
     return int(len(finished) < len(results))
 
 
-def _run_alone(args: Namespace, spec: ModelSpec, n_jobs: int) -> int:
+def _check_files(args: Namespace) -> None:
+    inputs = [args.train, args.test, args.label_file, args.test_label_file]
+    inputs += [*args.list, *args.names]
+    if args.data_dir:
+        inputs += [*args.data_dir.rglob("*.ts"), *args.data_dir.rglob("*_T*.tsv")]
+    tables = [args.export.glob(f"*_{figure}.csv") for figure in RANKED] if args.export else []
+    outputs = [args.out, args.mistakes, args.plot, args.report, *chain(*tables)]
+    check_outputs(outputs, inputs, args.pattern)
+    if args.out is not None and not args.out.exists():
+        check_suffix(args.out, RESULTS)
+    for path, kind in ((args.mistakes, MISTAKES), (args.plot, PICTURE), (args.report, REPORT)):
+        check_kind(path, kind)
+    if args.report is not None:
+        check_can_report()
+    check_size("--resamples", args.resamples, MAX_RESAMPLES)
+    if args.test_label_file is not None and args.test is None:
+        raise ValueError("--test-label-file needs --test.")
+    if args.data_dir is not None and args.train is not None:
+        raise ValueError("--data-dir holds archive datasets, and does not go with --train.")
+
+
+def _run_alone(args: Namespace, spec: Spec, n_jobs: int) -> int:
     """Judge a model whose figures have no place in a results file."""
-    if args.out or args.mistakes or args.export or args.scheduler or args.resamples > 1:
+    if args.train is None:
+        raise ValueError(f"{spec.name} is evaluated on files of your own (--train).")
+    if args.out or args.export or args.scheduler or args.resamples > 1:
         raise ValueError(
-            "--out, --mistakes, --export, --scheduler and --resamples are for classifiers."
+            "--out, --export, --scheduler and --resamples are for classifiers and regressors."
         )
-    if args.background and "background" not in spec.parameters:
-        raise ValueError(f"--background names a label, and {spec.name} has none.")
     splits = _plan(args, spec)
     model = spec.at_rate(splits.X.rate).build(args.seed, n_jobs)
-    result = spec.task.judge(model, splits, spec.name, 0)
-    print(result)
-    if args.plot is not None and spec.task.draw_evaluation is not None:
-        write_picture(spec.task.draw_evaluation(result), args.plot)
+    evaluation = spec.task.judge(model, splits, spec.name, 0)
+    print(evaluation)
+    _draw({(args.train.stem, spec.name): evaluation}, args)
     return 0
 
 
-def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Splits]]:
+def _list_errors(results: Sequence[Result]) -> list[tuple[str, str, str]]:
+    """Return each error once, with its model unless all models have it."""
+    models = defaultdict(set)
+    for result in results:
+        models[result.dataset, result.error].add(result.model)
+    every = {result.model for result in results}
+    return [
+        (dataset, "" if names == every else f"{', '.join(sorted(names))}: ", error)
+        for (dataset, error), names in models.items()
+        if error
+    ]
+
+
+def _draw(judged: dict[tuple[str, str], Judgement], args: Namespace) -> None:
+    """Write the picture and the report, if they are asked for."""
+    if args.plot is not None:
+        write_picture(next(iter(judged.values())).plot(), args.plot)
+    if args.report is not None:
+        reports = [(dataset, found._report()) for (dataset, _), found in judged.items()]
+        write_page([r._replace(title=f"{r.title}: {name}") for name, r in reports], args.report)
+
+
+def _archive_datasets(args: Namespace, task: Task) -> dict[str, Callable[[], Splits]]:
     options = given_file_options(args)
     if args.sound:
         options.pop("rate", None)
@@ -134,7 +186,7 @@ def _archive_datasets(args: Namespace) -> dict[str, Callable[[], Splits]]:
         raise ValueError(
             "No dataset to run: give a NAME such as GunPoint, --list, --all or --train."
         )
-    return {name: partial(load_archive_splits, name, args.data_dir) for name in names}
+    return {name: partial(load_archive_splits, name, args.data_dir, task) for name in names}
 
 
 def _read_list(path: Path) -> list[str]:
@@ -144,7 +196,7 @@ def _read_list(path: Path) -> list[str]:
     return [line for line in lines if line]
 
 
-def _plan(args: Namespace, spec: ModelSpec) -> Splits:
+def _plan(args: Namespace, spec: Spec) -> Splits:
     """Read the user's own files, and say how they are tested."""
     if args.train is None or args.names or args.list or args.all:
         raise ValueError("--test needs --train, and neither goes with archive datasets.")
@@ -192,26 +244,21 @@ def _connect(address: str | None) -> AbstractContextManager[Any]:
     return client
 
 
-def _print_figures(outcomes: Sequence[Outcome]) -> None:
+def _print_figures(outcomes: Sequence[Outcome], task: Task) -> None:
     """Print the mean over resamples with its interval, and each model's mean over the datasets."""
-    results = pd.DataFrame([outcome.result for outcome in outcomes])
-    figures = results.groupby(["dataset", "model"], sort=False)[[*FIGURES]].mean()
-    tallies = {(o.result.dataset, o.result.model): o.tally for o in reversed(outcomes) if o.tally}
+    results = as_frame([outcome.result for outcome in outcomes])
+    figures = results.groupby(["dataset", "model"], sort=False)[[*task.figures]].mean()
+    tallies = {(o.result.dataset, o.result.model): o.tally for o in reversed(outcomes)}
     rows: list[Any] = [(*names, row, tallies[names]) for names, row in figures.iterrows()]
     if results["dataset"].nunique() > 1:
         for model, datasets in figures.groupby("model", sort=False):
             rows.append((f"mean of {len(datasets)}", model, datasets.mean(), None))
-    print(format_figures(FIGURES, rows))
+    print(format_figures(task.figures, rows))
 
 
-def _write_mistakes(outcomes: Sequence[Outcome], path: Path) -> None:
-    tables = {
-        (outcome.result.dataset, outcome.result.model): outcome.evaluation.mistakes.astype(object)
-        for outcome in outcomes
-        if outcome.evaluation is not None and outcome.result.resample == 0
-    }
-    if tables:
-        table = pd.concat(tables, names=["dataset", "model"]).reset_index(level=[0, 1])
-        table = table.sort_values("probability", ascending=False, kind="stable")
-        write_csv(table.to_dict("list"), path)
-        note(f"Listed {len(table)} mistakes in {path}.")
+def _write_mistakes(judged: dict[tuple[str, str], Any], path: Path) -> None:
+    tables = {names: evaluation.mistakes.astype(object) for names, evaluation in judged.items()}
+    table = pd.concat(tables, names=["dataset", "model"]).reset_index(level=[0, 1])
+    table = table.sort_values("probability", ascending=False, kind="stable")
+    write_csv(table.to_dict("list"), path)
+    note(f"Listed {len(table)} mistakes in {path}.")

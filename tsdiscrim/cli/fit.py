@@ -24,7 +24,7 @@ def run(args: Namespace) -> int:
     model._run_with(n_jobs=1, verbose=False)  # how this command ran is no part of the model
     save_model(model, args.out)
 
-    windows = "the windows of " if spec.sliding else ""
+    windows = "the windows of " if args.window else ""
     fitted = f"Fitted {args.model} to {windows}{len(reading.X)} series."
     print_lines([fitted, *model._describe(), f"Saved {args.out}"])
     return 0

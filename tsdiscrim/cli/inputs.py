@@ -10,7 +10,7 @@ from typing import Any
 from tsdiscrim.cli.arguments import file_options, sliding_options
 from tsdiscrim.cli.outputs import MODEL, is_of_kind
 from tsdiscrim.cli.printing import note
-from tsdiscrim.evaluation.specs import ModelSpec, specify
+from tsdiscrim.evaluation.specs import Spec, specify
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
@@ -21,7 +21,7 @@ from tsdiscrim.tasks.protocols import Model
 from tsdiscrim.tasks.table import Task, expected_by
 
 
-def specs_of(args: Namespace, names: Sequence[str]) -> list[ModelSpec]:
+def specs_of(args: Namespace, names: Sequence[str]) -> list[Spec]:
     """Return some models as the options say. A model that has a `background` gets that too."""
     settings, sliding = dict(args.settings), sliding_options(args)
     if args.limits:

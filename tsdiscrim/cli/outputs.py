@@ -36,6 +36,7 @@ PICTURE = Kind(
     rb"\x89PNG|%PDF|%!PS|\xff\xd8\xff|II\*|RIFF....WEBP|(?s:<\?xml.*<svg)",
     _PICTURE_SUFFIXES,
 )
+REPORT = Kind("report", rb'(?s)<!doctype html>.*content="tsdiscrim"', ".html .htm")
 RESULTS = Kind("table of results", b"", ".csv")
 
 

@@ -4,37 +4,38 @@ import hashlib
 import json
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tsdiscrim._version import __version__
-from tsdiscrim.classifiers.classifier import Classifier
-from tsdiscrim.data.recordings import Recordings, join
+from tsdiscrim.data.recordings import collect, join
 from tsdiscrim.data.source import LocalSource
-from tsdiscrim.data.targets import read_labels
 from tsdiscrim.evaluation.results import Result, ResultsFile
-from tsdiscrim.evaluation.specs import ModelSpec, specify
-from tsdiscrim.judging.classification import FIGURES, Evaluation, judge_classifier
+from tsdiscrim.evaluation.specs import ModelSpec, Spec, specify
 from tsdiscrim.judging.intervals import Tally
 from tsdiscrim.judging.splits import Splits
+from tsdiscrim.peers.forms import find_library
 from tsdiscrim.reading.ucr import load_ucr
 from tsdiscrim.support.text import describe_error, printable
 from tsdiscrim.support.threads import Workers
+from tsdiscrim.tasks.protocols import Judgement
+from tsdiscrim.tasks.table import Task
 
 
 @dataclass(frozen=True)
 class Run:
     """One model on one resample."""
 
-    spec: ModelSpec
+    spec: Spec
     resample: int
     seed: int
     n_jobs: int = 1
-    lists_mistakes: bool = False
+    needs_evaluation: bool = False
+    """Whether saved figures will not do, as for a list of mistakes or a report."""
 
     def blank(self, dataset: str, data_hash: str) -> Result:
         """Return this run's result with no figures yet, under the key that identifies it."""
@@ -44,7 +45,7 @@ class Run:
         key = "k" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
         return Result(
             printable(dataset),
-            self.spec.name,
+            printable(self.spec.name),
             self.resample,
             parameters=parameters,
             seed=self.seed,
@@ -59,18 +60,35 @@ class Outcome(NamedTuple):
 
     result: Result
     tally: Tally | None = None
-    evaluation: Evaluation | None = None
+    evaluation: Judgement | None = None
 
 
 Job = tuple[str, Splits, Run]
+_warm: set[tuple[str, str]] = set()
 
 
-def load_archive_splits(name: str, data_dir: Path | None) -> Splits:
-    """Load a dataset of the archive, with its own split."""
-    X_train, y_train, X_test, y_test = load_ucr(name, data_dir)
-    X = join([Recordings(X_train), Recordings(X_test)])
-    y = read_labels(np.concatenate([y_train, y_test]), LocalSource(X, Workers()))
+def load_archive_splits(name: str, data_dir: Path | None, task: Task) -> Splits:
+    """Load a dataset of an archive, with its own split."""
+    return join_split(load_ucr(name, data_dir), task)
+
+
+def join_split(data: Sequence[Any], task: Task) -> Splits:
+    """Put ``X_train, y_train, X_test, y_test`` together."""
+    X_train, y_train, X_test, y_test = data
+    X = join([collect(X_train), collect(X_test)])._replace(ids=None, groups=None)
+    if len(y_train) != len(X_train):
+        raise ValueError(f"There are {len(X_train)} training series, but {len(y_train)} targets.")
+    y = task.read_archive_targets(np.concatenate([y_train, y_test]), LocalSource(X, Workers()))
     return Splits(X, y, len(y_train))
+
+
+def find_common_task(specs: Sequence[Spec]) -> Task:
+    """Return the task of some models that are to run side by side."""
+    first = specs[0]
+    for spec in specs:
+        if spec.task is not first.task:
+            raise ValueError(f"{first.name} and {spec.name} have different tasks; run them apart.")
+    return first.task
 
 
 def run_all(
@@ -94,9 +112,8 @@ def run_all(
                 continue
             for run in runs:
                 saved = results.finished(run.blank(name, splits.digest).key)
-                if saved and not run.lists_mistakes:
-                    tested = np.concatenate([test for _, test in splits.draw(run.resample)])
-                    known.append(Outcome(saved, splits.tally(tested)))
+                if saved and not run.needs_evaluation:
+                    known.append(Outcome(saved, _tally(splits, run)))
                 else:
                     yield name, splits, run
 
@@ -109,25 +126,48 @@ def run_all(
     yield from known
 
 
+def in_order(
+    outcomes: Iterable[Outcome], datasets: Iterable[str], runs: Sequence[Run]
+) -> list[Outcome]:
+    """Sort outcomes, which a cluster gives as they finish, as they were asked for."""
+    names = {printable(name): number for number, name in enumerate(datasets)}
+    places = {(printable(run.spec.name), run.resample): number for number, run in enumerate(runs)}
+    return sorted(
+        outcomes, key=lambda o: (names[o.result.dataset], places[o.result.model, o.result.resample])
+    )
+
+
 def execute(name: str, splits: Splits, run: Run) -> Outcome:
     """Fit and test one model. An error becomes part of the result."""
     blank = run.blank(name, splits.digest)
     try:
-        _compile(run.spec.name)
-        model = cast(Classifier, run.spec.build(run.seed, run.n_jobs))
-        evaluation = judge_classifier(model, splits, run.spec.name, run.resample)
+        _warm_up(run.spec)
+        model = run.spec.build(run.seed, run.n_jobs)
+        evaluation = run.spec.task.judge(model, splits, run.spec.name, run.resample)
     except Exception as error:  # whatever goes wrong with one run, the rest must go on
         return Outcome(replace(blank, error=describe_error(error)))
-    figures = {figure: getattr(evaluation, figure) for figure in FIGURES}
-    return Outcome(replace(blank, **figures), evaluation.tally, evaluation)
+    figures = {figure: getattr(evaluation, figure) for figure in run.spec.task.figures}
+    return Outcome(replace(blank, **figures), _tally(splits, run), evaluation)
 
 
-@cache
-def _compile(model: str) -> None:
-    """Run a model once on a few series, so that no timing includes loading its kernels."""
-    X = np.random.default_rng(0).normal(size=(6, 16))
-    with warnings.catch_warnings(action="ignore"):
-        specify([model], {})[0].build(seed=0).fit(X, [0, 1] * 3)._tabulate(X)
+def _tally(splits: Splits, run: Run) -> Tally | None:
+    if not splits.y.are_classes:
+        return None
+    return splits.tally(np.concatenate([test for _, test in splits.draw(run.resample)]))
+
+
+def _warm_up(spec: Spec) -> None:
+    """Run a model once on a few series, so that no timing includes compiling its kernels."""
+    if isinstance(spec, ModelSpec):
+        (spec,) = specify([spec.name], {})
+    elif find_library(spec.estimator) == "sklearn":
+        return
+    if (key := (spec.name, spec.describe())) not in _warm:
+        _warm.add(key)
+        X = np.random.default_rng(0).normal(size=(12, 32))
+        # A model may refuse so little, and still do for real data.
+        with warnings.catch_warnings(action="ignore"), suppress(Exception):
+            spec.build(seed=0).fit(X, [0, 1] * 6)._tabulate(X)
 
 
 def _on_cluster(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tsdiscrim.evaluation.given import GivenSpec, import_spec
 from tsdiscrim.sound.mel import DEFAULT_BANDS
 from tsdiscrim.tasks.protocols import Model
 from tsdiscrim.tasks.table import Task, task_named
@@ -63,16 +64,24 @@ class ModelSpec:
         return model
 
 
+Spec = ModelSpec | GivenSpec
+
+
 def specify(
     names: Sequence[str],
     settings: Mapping[str, Any],
     sliding: dict[str, Any] | None = None,
     sound: bool = False,
-) -> list[ModelSpec]:
+) -> list[Spec]:
     """Give each setting to those of the named models that have such a parameter."""
     bands = {"n_bands": settings.get("n_bands", DEFAULT_BANDS)} if sound else None
-    specs = []
+    specs: list[Spec] = []
     for name in dict.fromkeys(names):
+        if ":" in name:
+            if sliding or sound:
+                raise ValueError(f"{name} does not go with --window or --sound.")
+            specs.append(import_spec(name, settings))
+            continue
         task = task_named(name)
         kind, preset = task.models[name]
         defaults = kind.get_param_defaults() | preset

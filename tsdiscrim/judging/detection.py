@@ -141,7 +141,9 @@ def judge_detector(
 ) -> AlarmEvaluation:
     """Fit a detector on the normal steps of each split's training part, and test it."""
     X, faults = splits.X, splits.y.values
-    of_limit, mistakes, drawn = [], [], []
+    of_limit = []
+    mistakes: list[tuple[Any, str, int, int]] = []
+    drawn: list[tuple[str, np.ndarray, np.ndarray]] = []
 
     def call(row: int) -> Any:
         return splits.places(np.array(row)).item() if X.ids is None else X.ids[row]

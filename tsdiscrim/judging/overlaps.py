@@ -75,7 +75,7 @@ def find_overlaps(rows: Rows, n_train: int | None = None) -> Overlaps | None:
         _link_by_turns(values, offsets, links)
         _link_by_values(values, offsets, links)
     later = np.flatnonzero(links[:, 0] >= 0)
-    return _chain(later, *links[later].T, lengths) if len(later) else None
+    return _chain(later, links[later, 0], links[later, 1], lengths) if len(later) else None
 
 
 def find_joined_rows(rows: Rows) -> Overlaps | None:
@@ -119,7 +119,8 @@ def _link_copies(series: list[np.ndarray], links: np.ndarray) -> None:
 
 
 def _is_distinctive(x: np.ndarray) -> bool:
-    return len(np.unique(x)) >= _LEAST_VALUES or np.count_nonzero(np.diff(x)) >= _LEAST_CHANGES
+    n_changes = int(np.count_nonzero(np.diff(x)))
+    return len(np.unique(x)) >= _LEAST_VALUES or n_changes >= _LEAST_CHANGES
 
 
 def _link_rounded_copies(series: list[np.ndarray], n_train: int, links: np.ndarray) -> None:

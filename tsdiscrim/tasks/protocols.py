@@ -5,7 +5,7 @@ these.
 """
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import pandas as pd
 
@@ -13,7 +13,11 @@ from tsdiscrim.data.schema import Schema
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.targets import Targets
 from tsdiscrim.explanation.explanation import Explanation
+from tsdiscrim.judging.report import Report
 from tsdiscrim.streaming.stream import Stream
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Model(Protocol):
@@ -82,3 +86,16 @@ class Follower(Model, Protocol):
 
     def _live(self) -> Stream:
         """Return a stream whose rows are fit for a log."""
+
+
+class Judgement(Protocol):
+    """The evaluation of a model of any task."""
+
+    def details(self, background: Sequence[Any] = ()) -> str:
+        """Return its tables as text. `background` are labels that are no events."""
+
+    def plot(self) -> "Axes":
+        """Draw its main picture."""
+
+    def _report(self) -> Report:
+        """Return what its page says."""

@@ -19,10 +19,12 @@ from tsdiscrim.classifiers import (
 )
 from tsdiscrim.classifiers.classifier import Classifier
 from tsdiscrim.data.labels import FOR_NUMBERS
+from tsdiscrim.data.source import Source
+from tsdiscrim.data.targets import Targets, read_numbers
+from tsdiscrim.data.targets import read_labels as read_classes
+from tsdiscrim.judging import classification, regression
 from tsdiscrim.judging.agreement import describe_agreement
-from tsdiscrim.judging.classification import judge_classifier
 from tsdiscrim.judging.detection import judge_detector
-from tsdiscrim.judging.regression import RegressionEvaluation, judge_regressor
 from tsdiscrim.judging.splits import Splits
 from tsdiscrim.packing.classifier_arrays import CLASSIFIER_CODECS
 from tsdiscrim.packing.codec import Codec
@@ -35,7 +37,7 @@ from tsdiscrim.regressors.regressor import Regressor
 from tsdiscrim.regressors.sliding import SlidingRegressor
 from tsdiscrim.regressors.sound import SoundRegressor
 from tsdiscrim.regressors.word_regressor import WordRegressor
-from tsdiscrim.tasks.protocols import Follower, Model
+from tsdiscrim.tasks.protocols import Follower, Judgement, Model
 from tsdiscrim.wrappers.sliding import Sliding
 from tsdiscrim.wrappers.sound import Sound
 
@@ -56,17 +58,18 @@ class Task:
     codecs: Mapping[type, Codec]
     rows: str
     """What the rows of a timeline are."""
-    judge: Callable[[Any, Splits, str, int], object]
+    judge: Callable[[Any, Splits, str, int], Judgement]
     """Fits and tests a model of some name on one resample, and returns its evaluation."""
     draw: Callable[[Any, Any, pd.DataFrame, Any], "Axes"]
     """Draws a model's timeline of a recording, beside the true targets if there are any."""
     read_labels: Callable[[Reading], Reading] = lambda reading: reading
     """Says what a file's labels mean for this task, or refuses them."""
     needs_labels: bool = True
-    draw_evaluation: Callable[[Any], "Axes"] | None = None
     describe_agreement: Callable[[Any, Reading, Sequence[pd.DataFrame]], str] | None = None
     """Says how far a model's tables agree with the labels in their file."""
-    has_result_files: bool = False
+    figures: Mapping[str, str] = field(default_factory=dict)
+    """The columns that it fills in a result file, with their headings; the first ranks models."""
+    read_archive_targets: Callable[[Any, Source], Targets] = read_classes
     sound_advice: str = ""
     """What to tell a user who fits WAV files without --sound."""
     refusals: Mapping[str, str] = field(default_factory=dict)
@@ -104,11 +107,11 @@ CLASSES = Task(
         SlidingClassifier: SLIDING_CLASSIFIER_CODEC,
     },
     rows="runs",
-    judge=judge_classifier,
+    judge=classification.judge_classifier,
     draw=SlidingClassifier._draw,
     read_labels=_as_classes,
     describe_agreement=describe_agreement,
-    has_result_files=True,
+    figures=classification.FIGURES,
     sound_advice="If this is speech, add --sound: it is far more accurate there, and quicker.",
 )
 NUMBERS = Task(
@@ -121,10 +124,11 @@ NUMBERS = Task(
         SlidingRegressor: SLIDING_CODEC,
     },
     rows="windows",
-    judge=judge_regressor,
+    judge=regression.judge_regressor,
     draw=SlidingRegressor._draw,
     read_labels=lambda reading: replace(reading, has_numbers=True),
-    draw_evaluation=RegressionEvaluation.plot,
+    figures=regression.FIGURES,
+    read_archive_targets=read_numbers,
     refusals={"adapt": _CANNOT_ADAPT},
 )
 ALARMS = Task(
