@@ -1,9 +1,7 @@
 """The pictures of the report."""
 
-import scikit_posthocs
 from common import COLOURS
 from matplotlib import pyplot, ticker
-from ranking import mean_ranks, pairwise_tests, record
 
 pyplot.rcParams |= {
     "axes.prop_cycle": pyplot.cycler(color=COLOURS),
@@ -18,32 +16,6 @@ def log_axis(axis):
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(ticker.NullFormatter())
-
-
-def critical_difference(accuracies):
-    figure, ax = pyplot.subplots(figsize=(9, 3.4))
-    ranks = mean_ranks(accuracies)
-    scikit_posthocs.critical_difference_diagram(
-        ranks,
-        pairwise_tests(accuracies),
-        ax=ax,
-        color_palette={m: COLOURS[0] if "published" in m else COLOURS[1] for m in ranks.index},
-    )
-    ax.set_title(f"Mean rank on {len(accuracies)} datasets; bars join models that do not differ")
-    return figure
-
-
-def scatter(accuracies, baseline, challengers):
-    figure, axes = pyplot.subplots(1, len(challengers), figsize=(8.5, 4.3), squeeze=False)
-    for ax, name in zip(axes[0], challengers, strict=True):
-        both = accuracies[[baseline, name]].dropna()
-        ax.axline((0, 0), slope=1, color="0.7", linewidth=1)
-        ax.scatter(both[baseline], both[name], s=16, alpha=0.8)
-        ax.set(
-            xlabel=f"{baseline} accuracy", ylabel=f"{name} accuracy", xlim=(0, 1.02), ylim=(0, 1.02)
-        )
-        ax.set_title(f"wins/ties/losses: {record(both[name], both[baseline])}", size=10)
-    return figure
 
 
 def speed(frame):

@@ -9,9 +9,9 @@ from pathlib import Path
 import figures
 import pandas as pd
 from common import HERE, RESULTS, dataset_list
-from ranking import league, p_value, record
 from scipy.stats import gmean
 
+from tsdiscrim import compare
 from tsdiscrim.evaluation.results import read_results
 
 ROOT = HERE.parent
@@ -84,6 +84,21 @@ def published_accuracies(folder, resamples):
     return pd.DataFrame({name: pd.concat(parts) for name, parts in columns.items()})
 
 
+def compare_columns(accuracies):
+    """Compare the models of a (dataset, model) table, on the datasets that all have."""
+    rows = accuracies.rename_axis(index="dataset", columns="model").stack().rename("accuracy")
+    return compare(rows.reset_index())
+
+
+def league(comparison, leader):
+    """Tabulate each model's mean and rank, and the leader's record against it."""
+    table = comparison.table[["mean", "rank"]].round({"mean": 4, "rank": 2})
+    table[f"{leader} wins/ties/loses"] = [comparison.record(leader, model) for model in table.index]
+    table["p (Holm)"] = comparison.p_values[leader].map("{:.2g}".format)
+    table.iloc[table.index.get_loc(leader), 2:] = "–"
+    return table.rename(columns={"mean": "accuracy"})
+
+
 def accuracy_report(runs, published):
     """Yield (name, table or figure) for each list, with the models that ran on all of it."""
     ours = runs.pivot_table("accuracy", "dataset", "model")
@@ -94,15 +109,15 @@ def accuracy_report(runs, published):
         accuracies = ours.join(published).loc[datasets].dropna(axis=1)
         leader = accuracies.filter(items=ours.columns).mean().idxmax()
         own = runs[runs.dataset.isin(datasets)]
-        table = league(accuracies, leader)
+        comparison = compare_columns(accuracies)
+        table = league(comparison, leader)
         table["log loss"] = own.pivot_table("log_loss", "dataset", "model").mean().round(3)
         table["runs each"] = own.groupby("model").size() / len(datasets)
         yield name, table.rename_axis(f"{len(datasets)} datasets")
-        if name == "regular" and accuracies.shape[1] > 1:
-            yield "critical-difference", figures.critical_difference(accuracies)
-    challengers = ours.columns.intersection(["sax-vsm-discriminative", "discriminative-vsm"])
-    if "sax-vsm" in ours and len(challengers):
-        yield "scatter", figures.scatter(ours, "sax-vsm", challengers)
+        if name == "regular":
+            yield "critical-difference", comparison.plot().figure
+    if set(pair := ["discriminative-vsm", "sax-vsm"]) <= set(ours):
+        yield "scatter", compare_columns(ours[pair]).plot_scatter(*pair).figure
 
 
 def ablation_report(frame, runs):
@@ -114,15 +129,15 @@ def ablation_report(frame, runs):
     names = {"sax-vsm": "classic", "sax-vsm-discriminative": "discriminative"}
     if set(names) <= set(searched):
         tables["one view, searched"] = searched[[*names]].rename(columns=names).dropna()
-    weightings = {
-        family: {
-            **table.mean().round(4),
-            "discriminative against classic": record(table.discriminative, table.classic),
-            "p": f"{p_value(table.discriminative, table.classic):.2g}",
-        }
-        for family, table in tables.items()
-        if "classic" in table
-    }
+    weightings, pair = {}, ["discriminative", "classic"]
+    for family, table in tables.items():
+        if "classic" in table:
+            comparison = compare_columns(table[pair])
+            weightings[family] = {
+                **table.mean().round(4),
+                "discriminative against classic": comparison.record(*pair),
+                "p": f"{comparison.p_values.loc[*pair]:.2g}",
+            }
     yield "weightings", pd.DataFrame(weightings).T
 
 
