@@ -63,7 +63,7 @@ def test_only_what_all_models_have_is_compared_and_the_rest_is_named():
     earlier = rows[rows.model == "c"].assign(parameters="old", accuracy=1.0)
     found = compare([earlier, rows, rows[:1].assign(model="broken", accuracy=np.nan)])
     assert_allclose(found.scores[["c", "a", "b"]], pd.DataFrame(HAND_WORKED)[2:])
-    for words in ("'d0'", "'d1'", "'d2', resample 1", "14 runs of 'c'", "'broken'"):
+    for words in ("'d0'", "'d1'", "'d2' (resample 1)", "14 runs of 'c'", "'broken'"):
         assert words in str(found)
 
 

@@ -1,6 +1,7 @@
 """Which runs can be compared like with like, among ours and published ones."""
 
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,7 +49,7 @@ def match_runs(results: Any, published: Any) -> Matched:
     if "data_hash" in runs:
         n_versions = runs.groupby("dataset")["data_hash"].nunique()
         if changed := n_versions.index[n_versions > 1].tolist():
-            left_out.append(f"{_name(changed)}: the runs saw different data under that name.")
+            left_out.append(f"{', '.join(map(repr, changed))}: the runs saw different data.")
             table = table.drop(changed, level="dataset")
     if published is not None:
         table = _join_published(table, _read_published(published, figure), left_out)
@@ -106,16 +107,14 @@ def _join_published(
 
 
 def _describe_holes(table: pd.DataFrame) -> list[str]:
-    lines = []
+    """Return a sentence for each set of models that lacks some datasets or resamples."""
+    holes = defaultdict(list)
     for dataset, rows in table.groupby("dataset", sort=False):
         if len(lacking := rows[rows.isna().any(axis=1)]):
             numbers = ", ".join(map(str, lacking.index.get_level_values("resample")))
-            what = _name([dataset])
-            what = what if len(lacking) == len(rows) else f"{what}, resample {numbers}"
-            models = listed(table.columns[lacking.isna().any()].tolist())
-            lines.append(f"{what}: there is no result of {models}.")
-    return lines
-
-
-def _name(datasets: list[Any]) -> str:
-    return f"The dataset{'s' * (len(datasets) > 1)} {', '.join(map(repr, datasets))}"
+            place = "" if len(lacking) == len(rows) else f" (resample {numbers})"
+            holes[tuple(table.columns[lacking.isna().any()])].append(f"{dataset!r}{place}")
+    return [
+        f"{', '.join(places)}: there is no result of {listed(list(models))}."
+        for models, places in holes.items()
+    ]
