@@ -11,6 +11,7 @@ PENALTIES = np.logspace(-3, 1, 9)
 WIDE_PENALTIES = np.logspace(-3, 2, 11)
 """For a number, of which some features may say next to nothing."""
 EVIDENCE_PENALTY = 0.1
+_LEAST_SINGLE_PENALTY = 1e-3  # far above the rounding errors of 32 bits, which halve the time
 
 
 class Validation(NamedTuple):
@@ -37,9 +38,14 @@ def validate(
 
     With G = (K + λI)⁻¹, a fold f held out has the residuals (G_ff)⁻¹ (GY)_f: nothing is refitted.
     """
-    # A huge constant feature is an intercept that the penalty cannot reach, also when a series
-    # is left out.
-    spectrum, basis = linalg.eigh(gram + 1e6 / len(gram), driver="evd", check_finite=False)
+    if len(gram) == 1 or (folds is not None and len(folds) == 1):  # nothing can be held out
+        return Validation(float(penalties[0]), np.zeros_like(targets))
+    # The constant direction is the intercept's, which the penalty cannot reach. Once centred, the
+    # matrix is blank there; an eigenvalue of -1 sorts it first, to be dropped.
+    precision = np.float32 if penalties.min() >= _LEAST_SINGLE_PENALTY else np.float64
+    marked = (_centre(gram) - 1 / len(gram)).astype(precision)
+    spectrum, basis = linalg.eigh(marked, driver="evd", check_finite=False, overwrite_a=True)
+    spectrum, basis = spectrum[1:], basis[:, 1:].astype(np.float64)
     inverses = 1 / (spectrum.clip(min=0) + penalties[:, None])
     rotated = basis.T @ (targets - targets.mean(axis=0))
     residuals = basis @ (inverses[..., None] * rotated)
@@ -67,8 +73,7 @@ def evidence_projections(
     With groups, the noise is GY with each group's sign drawn at random, so that only what the
     groups agree on stands out. Every row sums to 0, so X need not be centred.
     """
-    centred = gram - gram.mean(axis=0)
-    centred -= centred.mean(axis=1, keepdims=True)
+    centred = _centre(gram)
     upper = linalg.cholesky(centred + EVIDENCE_PENALTY * np.eye(len(gram)), check_finite=False)
     duals = linalg.cho_solve((upper, False), targets - targets.mean(axis=0), check_finite=False)
     signs = rng.choice([-1.0, 1.0], (len(gram), n_draws))
@@ -79,3 +84,9 @@ def evidence_projections(
         noise = mixtures * signs[np.unique(groups, return_inverse=True)[1]]
     projections = np.column_stack([duals, noise])
     return np.ascontiguousarray((projections - projections.mean(axis=0)).T, np.float32)
+
+
+def _centre(gram: np.ndarray) -> np.ndarray:
+    centred = gram - gram.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
+    return centred
