@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from scipy.sparse import csr_array
 
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.sampling import N_FOLDS, Sample
+from tsdiscrim.support.compiling import bare_kernel
 from tsdiscrim.views.features import Features
 from tsdiscrim.views.kernels import GROUP, N_COLUMNS
 from tsdiscrim.views.views import Views
@@ -51,18 +50,19 @@ def fit_centres(
     centre, the distance is NaN, unless that holds for all series.
     """
     features = features[: CENTRE_VIEWS // GROUP]
-    n_series = len(sample)
     n_classes = sample.classes.max() + 1
-    cells = sample.folds * n_classes + sample.classes, np.arange(n_series)
-    members = csr_array((np.ones(n_series, np.float32), cells), (N_FOLDS * n_classes, n_series))
-    in_fold = members.sum(axis=1).reshape(N_FOLDS, n_classes)
+    cells = sample.folds * n_classes + sample.classes
+    in_fold = np.bincount(cells, minlength=N_FOLDS * n_classes).astype(np.float32)
+    in_fold = in_fold.reshape(N_FOLDS, n_classes)
     sizes = in_fold.sum(axis=0)
     outside, folds = sizes - in_fold, validation.by_fold()
-    in_sample = pd.Index(sample.rows).get_indexer(validation.rows)
+    order = np.argsort(sample.rows)
+    in_sample = order[np.searchsorted(sample.rows, validation.rows, sorter=order)]
 
     distances, means = np.zeros((len(validation), n_classes)), []
     for part in features:
-        sums = (members @ part.rows).reshape(N_FOLDS, n_classes, -1)
+        sums = np.zeros((N_FOLDS, n_classes, len(part.seen)), np.float32)
+        _add_by_cell(part.rows, cells, sums.reshape(in_fold.size, -1))
         totals = sums.sum(axis=0)
         for places in folds:
             fold, held_out = validation.folds[places[0]], part.rows[in_sample[places]]
@@ -80,6 +80,14 @@ def fit_centres(
     scales = np.concatenate([part.scales for part in features])
     centres = Centres(views.take(slice(len(scales))), scales, np.hstack(means))
     return centres, nearest
+
+
+@bare_kernel
+def _add_by_cell(rows: np.ndarray, cells: np.ndarray, sums: np.ndarray) -> None:
+    for series in range(len(rows)):
+        row, total = rows[series], sums[cells[series]]
+        for column in range(len(row)):
+            total[column] += row[column]
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:
