@@ -99,7 +99,7 @@ def select_views(
     """
     n_drawn = _count_candidates(n_views, n_candidates, source.n_channels)
     sampler = ViewSampler(source, sample.rows, rng)
-    bags = SampledBags(source, sample.rows, sampler.preparation, workers)
+    bags = SampledBags(source, sample.rows, sampler.preparation, workers, sampler.first_signals)
     fitted = sample[: sample_size(n_views)]
     targets = fitted.matrix(sample.classes.max() + 1)
     odds, is_validation = screen_channels(source, fitted, sampler, RECIPE, rng, workers)

@@ -22,13 +22,22 @@ class SampledBags:
     """Keeps the signals of some series, or if they are long, reads them again when asked."""
 
     def __init__(
-        self, source: Source, rows: np.ndarray, preparation: Preparation, workers: Workers
+        self,
+        source: Source,
+        rows: np.ndarray,
+        preparation: Preparation,
+        workers: Workers,
+        first: Signals | None = None,
     ) -> None:
+        """`first` are the signals of the first rows, if they are at hand."""
         self._source, self._rows, self._preparation = source, rows, preparation
         self.workers = workers
         n_values = source.lengths[rows].sum() * source.n_channels
         is_short = n_values <= max(BATCH_VALUES, _LONG * len(rows))
-        self._kept = list(self._pieces(len(rows))) if is_short else None
+        self._kept = None
+        if is_short:
+            known = [] if first is None else [first]
+            self._kept = [*known, *self._pieces(rows[0 if first is None else len(first.starts) :])]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -49,13 +58,15 @@ class SampledBags:
             return
         for first in range(0, len(views), _RUN):
             run = views.take(slice(first, first + _RUN))
-            bags = _count(self._pieces(n_series), n_series, run, self.workers)
+            bags = _count(self._pieces(self._rows[:n_series]), n_series, run, self.workers)
             for group in run.groups():
                 whole = slice(first + group.start, first + group.stop)
                 yield function(whole, np.ascontiguousarray(bags[:, group]))
 
-    def _pieces(self, n_series: int) -> Iterator[Signals]:
-        for batch in self._source.batches(self._rows[:n_series]):
+    def _pieces(self, rows: np.ndarray) -> Iterator[Signals]:
+        if not len(rows):
+            return
+        for batch in self._source.batches(rows):
             yield from (piece for _, piece in self._preparation.in_pieces(self._source.take(batch)))
 
 

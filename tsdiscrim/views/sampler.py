@@ -68,7 +68,8 @@ class ViewSampler:
     """Draws random views, whose sizes and cuts suit the first few of some training series."""
 
     def __init__(self, source: Source, rows: np.ndarray, rng: np.random.Generator) -> None:
-        panel = source.take(within_budget(source, rows[:N_WINDOWS], BATCH_VALUES, least=1))
+        taken = within_budget(source, rows[:N_WINDOWS], BATCH_VALUES, least=1)
+        panel = source.take(taken)
         if np.isnan(panel.values).all():
             raise ValueError("X holds no values: every training series is empty or all NaN.")
         # Not the longest: one very long series must not set the sizes for all.
@@ -76,6 +77,8 @@ class ViewSampler:
         step = int(panel.lengths.sum()) // _LEVEL_POINTS | 1
         self.preparation = Preparation(*fit_levels(panel, step), length)
         self._signals = self.preparation.signals(panel)
+        self.first_signals = self._signals if np.array_equal(taken, rows[: len(taken)]) else None
+        """Those of the first rows, unless some were too long to be read."""
         self._rng = rng
 
     def draw(self, n_views: int, recipe: Recipe, odds: np.ndarray | None = None) -> Views:
