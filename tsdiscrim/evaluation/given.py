@@ -3,11 +3,11 @@
 import importlib
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import joblib
@@ -17,6 +17,9 @@ from sklearn.base import clone
 from tsdiscrim.peers.peers import as_model
 from tsdiscrim.tasks.protocols import Model
 from tsdiscrim.tasks.table import Task, task_of
+
+_DEEPEST_CALL = 3
+_PLAIN = (str, int, float, list, tuple, dict, np.ndarray, np.generic, FunctionType)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,21 +78,46 @@ def import_spec(name: str, settings: Mapping[str, Any]) -> GivenSpec:
     return GivenSpec(name, estimator.set_params(**known))
 
 
-def _spell(value: Any) -> Any:
+def _spell(value: Any, depth: int = 0) -> Any:
     """Return what JSON can hold, and what is the same in every process for the same value."""
+    spell = partial(_spell, depth=depth)
     if hasattr(value, "get_params") and not isinstance(value, type):
-        kind = type(value)
-        library = sys.modules.get(kind.__module__.partition(".")[0])
-        origin = f"{kind.__module__}.{kind.__qualname__} {getattr(library, '__version__', '')}"
-        return {"class": origin.strip()} | _spell(value.get_params(deep=False))
+        return {"class": spell(type(value))} | spell(value.get_params(deep=False))
     if isinstance(value, Mapping):
-        return {str(key): _spell(item) for key, item in value.items()}
+        return {str(key): spell(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_spell, value))
-    if isinstance(value, FunctionType):
-        code, cells = value.__code__, [cell.cell_contents for cell in value.__closure__ or ()]
-        constants = [item for item in (*code.co_consts, *cells) if np.isscalar(item)]
-        return f"{value.__qualname__} {joblib.hash([code.co_code, code.co_names, constants])}"
+        return list(map(spell, value))
+    if isinstance(value, FunctionType | type):
+        return f"{value.__module__}.{value.__qualname__} {_find_version(value, depth)}".strip()
     if isinstance(value, np.generic):
         return value.item()
     return value if isinstance(value, str | int | float | None) else joblib.hash(value)
+
+
+def _find_version(maker: FunctionType | type, depth: int) -> str:
+    """Return its library's version; or for the user's own code a hash, which an edit changes."""
+    library = sys.modules.get(maker.__module__.partition(".")[0])
+    if hasattr(library, "__version__") or depth > _DEEPEST_CALL:
+        return str(getattr(library, "__version__", ""))
+    if isinstance(maker, type):
+        members = [member for member in vars(maker).values() if isinstance(member, FunctionType)]
+        return joblib.hash(_spell(members, depth + 1))
+    codes = list(_walk_code(maker.__code__))
+    named = [maker.__globals__.get(name) for code in codes for name in code.co_names]
+    used = [*named, maker.__defaults__, *(cell.cell_contents for cell in maker.__closure__ or ())]
+    steps = [
+        (
+            code.co_code,
+            code.co_names,
+            [repr(c) for c in code.co_consts if np.isscalar(c) or isinstance(c, tuple)],
+        )
+        for code in codes
+    ]
+    return joblib.hash([steps, _spell([x for x in used if isinstance(x, _PLAIN)], depth + 1)])
+
+
+def _walk_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _walk_code(constant)
