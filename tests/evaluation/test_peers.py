@@ -125,3 +125,27 @@ def test_the_command_takes_a_function_of_the_users_own(run):
     assert (
         "different tasks" in run("evaluate GunPoint --model sax-vsm --model word-regressor", 1).err
     )
+
+
+N_KEPT = 100
+
+
+def keep_first(X):
+    return X[:, :N_KEPT]
+
+
+def test_an_edit_of_what_a_function_uses_is_run_again(tmp_path, monkeypatch):
+    model = make_pipeline(FunctionTransformer(lambda X: keep_first(X)), KNeighborsClassifier(1))
+    first = benchmark({"mine": model}, ["GunPoint"], out=tmp_path / "r.csv")
+    monkeypatch.setitem(globals(), "N_KEPT", 3)
+    assert (
+        benchmark({"mine": model}, ["GunPoint"], out=tmp_path / "r.csv").accuracy[0]
+        < first.accuracy[0]
+    )
+
+
+def test_settings_that_were_resumed_last_are_the_ones_compared(tmp_path):
+    for k in (1, 15, 1):
+        models = {"near": KNeighborsClassifier(k), "chance": DummyClassifier()}
+        rows = benchmark(models, ["GunPoint"], out=tmp_path / "r.csv")
+    assert compare(tmp_path / "r.csv").table.loc["near", "mean"] == rows.accuracy[0] > 0.9

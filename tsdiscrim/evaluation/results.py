@@ -51,6 +51,11 @@ class Result:
         of_classes = self.accuracy, self.balanced_accuracy, self.log_loss
         return not self.error and (None not in of_classes or self.rmse is not None)
 
+    @property
+    def settings(self) -> tuple[str, int, str]:
+        """What the runs of one model must share, to stand in one table."""
+        return self.parameters, self.seed - self.resample, self.version
+
     def replaces(self, old: "Result") -> bool:
         """Return whether an older result is an unfinished try at the same run."""
         run = attrgetter("dataset", "model", "resample", "parameters", "seed")
@@ -120,6 +125,13 @@ class ResultsFile:
                 file.flush()
                 with suppress(OSError):  # a pipe has nothing to sync
                     os.fsync(file.fileno())
+
+    def make_latest(self, result: Result) -> None:
+        """Move a saved result to the end, if its model has since run with other settings."""
+        last = next(other for other in reversed(self.results) if other.model == result.model)
+        if last.settings != result.settings:
+            self._lines.sort(key=lambda line: line.result is result)
+            self._rewrite()
 
     def _add_columns(self) -> None:
         """Bring a file of version 1 to today's, with the user's own columns after ours."""

@@ -112,6 +112,8 @@ def run_all(
                 continue
             for run in runs:
                 saved = results.finished(run.blank(name, splits.digest).key)
+                if saved:
+                    results.make_latest(saved)
                 if saved and not run.needs_evaluation:
                     known.append(Outcome(saved, _tally(splits, run)))
                 else:
