@@ -83,3 +83,10 @@ def test_a_log_without_faults_can_be_evaluated(y):
     result = judge(plant(1), y)
     assert (result.hits, result.misses, result.false_alarms) == (0, 0, 0)
     assert evaluate(WordDetector(random_state=0), [plant(0)], None).false_share < 0.01
+
+
+def test_an_alarm_well_before_or_long_after_its_fault_is_false():
+    x, y = faulty(1, [1000, 2000], length=700)
+    y[1000:1100] = y[2100:2700] = 0
+    result = judge(x, y)
+    assert (result.hits, result.false_alarms) == (2, 2)

@@ -63,22 +63,24 @@ class PlainLimit(NamedTuple):
 
 
 def judge_log(alarms: pd.DataFrame, is_fault: np.ndarray, blur: int) -> JudgedLog:
-    """Compare alarms with faults. An alarm's edges may be off by `blur`, or its fault's length."""
+    """Compare alarms with faults. An alarm that a fault raised may pass its ends by `blur`."""
     in_alarm = mark_alarms(alarms, len(is_fault)) == 1
     starts, stops, reported = (
         alarms[name].to_numpy(np.int64) for name in ("start", "stop", REPORTED)
     )
     faults = list(zip(*true_runs(is_fault), strict=True))
-    delays, mistakes = [], []
+    delays, mistakes, allowed_before, allowed_after = [], [], {}, {}
     for start, stop in faults:
-        if len(reports := reported[(starts < stop) & (stops > start)]):
-            delays.append(max(reports.min() - 1 - start, 0))
-        else:
+        if not len(waits := reported[(starts < stop) & (stops > start)] - 1 - start):
             mistakes.append(("missed fault", start, stop))
+            continue
+        # An alarm that was out well before the fault was not raised by it.
+        is_early = waits < -CALM_STEPS
+        allowed_before[start], allowed_after[stop] = 0 if is_early.any() else blur, blur
+        if not is_early.all():
+            delays.append(max(waits[~is_early].min(), 0))
+    n_misses = len(mistakes)
 
-    hits = [(start, stop) for start, stop in faults if in_alarm[start:stop].any()]
-    allowed_before = {start: max(stop - start, blur) for start, stop in hits}
-    allowed_after = {stop: max(stop - start, blur) for start, stop in hits}
     edges = {0, len(is_fault), *chain(*faults)}
     for start, stop in zip(*true_runs(in_alarm & ~is_fault), strict=True):
         allowed = max(allowed_after.get(start, 0), allowed_before.get(stop, 0))
@@ -86,9 +88,13 @@ def judge_log(alarms: pd.DataFrame, is_fault: np.ndarray, blur: int) -> JudgedLo
         if stop - start > (min(allowed, CALM_STEPS) if fills_stretch else allowed):
             mistakes.append(("false alarm", start, stop))
 
-    n_false = len(mistakes) - len(faults) + len(delays)
     steps = is_fault, is_fault & in_alarm, ~is_fault, ~is_fault & in_alarm
-    counts = len(faults), len(delays), n_false, *(int(part.sum()) for part in steps)
+    counts = (
+        len(faults),
+        len(faults) - n_misses,
+        len(mistakes) - n_misses,
+        *(int(part.sum()) for part in steps),
+    )
     return JudgedLog(dict(zip(COUNTS, counts, strict=True), delays=delays), mistakes, in_alarm)
 
 

@@ -41,6 +41,7 @@ class AlarmEvaluation:
         For each day of normal running; NaN without a clock or a rate.
     delay : float
         The median steps from the start of a fault that was hit until a stream would report it.
+        An alarm that was out well before its fault does not count here.
     baseline : Series
         The same figures for a plain limit: training's range, widened by a tenth on each side.
     mistakes : DataFrame
@@ -115,9 +116,9 @@ class AlarmEvaluation:
                 f", and a plain limit {self.baseline.hits:.0f}."
             )
         headline = (
-            f"{found} False alarms: {self.false_alarms}, over {self.false_share:.1%} of the normal "
-            f"time; the plain limit has {self.baseline.false_alarms:.0f}, over "
-            f"{self.baseline.false_share:.1%}."
+            f"{found} It raised {self.false_alarms} false alarms, and the plain limit "
+            f"{self.baseline.false_alarms:.0f}. With the edges of hits, {self.false_share:.1%} of "
+            f"the normal time was in alarm, and {self.baseline.false_share:.1%} for the limit."
         )
         how = (
             f"Tested by {self.how}. A fault is a hit if an alarm overlaps it. The delay is the "
@@ -131,7 +132,7 @@ class AlarmEvaluation:
             Section("Each log", table=logs, draw=self.plot),
             Section("The worst mistakes", "The longest of each kind, in time steps.", worst)
             if len(worst)
-            else Section("The worst mistakes", "There were none."),
+            else Section("The worst mistakes", "No fault was missed, and no alarm was false."),
         ]
         return Report(f"How well {self.model} raises alarms", headline, sections)
 
