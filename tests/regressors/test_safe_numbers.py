@@ -244,3 +244,9 @@ def test_an_error_code_among_the_targets_is_refused():
     sizes = np.linspace(1, 3, 60)
     with pytest.raises(ValueError, match="A target is -9999"):
         fit(swings(sizes), np.append(sizes[1:], -9999))
+
+
+def test_between_the_set_points_of_the_training_an_interval_spans_the_gap():
+    sizes, between = np.repeat([1.0, 2, 3], 40), np.linspace(1.2, 1.8, 30)
+    low, high = fit(swings(sizes), sizes).predict_interval(swings(between, seed=1)).T
+    assert np.mean((low <= between) & (between <= high)) > 0.85

@@ -13,7 +13,7 @@ PREDICTION, UNCLIPPED, OVERSHOOT = range(N_OUTPUTS)
 
 _SIDES = np.array([-1, 1])
 _NEAREST_SHARE, _LEAST_NEAREST = 1 / 6, 60
-_OUTER_SHARE = 0.02
+_OUTER_SHARE, _GAP_WIDTHS = 0.02, 3
 _CAP_SHARE = 0.15  # of the targets
 _NEAR_ZERO = 0.1  # of their range
 _BEYOND, _FAR_BEYOND = 0.08, 0.5  # of a range
@@ -37,6 +37,7 @@ class Intervals:
         if self.predictions is None:
             return predicted[:, None] + self.error_within(coverage) * _SIDES
         offsets = self._offsets(self.predictions, unclipped, coverage)
+        offsets = self._span_gaps(self.predictions, unclipped, offsets)
         beyond = (unclipped[:, None] - self.predictions[[0, -1]]) * _SIDES
 
         # Targets keep their sign, and a cap holds for all series that are like those of training.
@@ -68,6 +69,15 @@ class Intervals:
         neighbours = np.sort(sliding_window_view(self.errors, n_nearest), axis=1)
         middles = (held_out[:-n_nearest] + held_out[n_nearest:]) / 2
         return neighbours[:, [-1 - rank, rank]][np.searchsorted(middles, unclipped)]
+
+    @staticmethod
+    def _span_gaps(held_out: np.ndarray, unclipped: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """Between the set points of a training, let an interval reach from one to the next."""
+        places = np.searchsorted(held_out, unclipped)[:, None] + [-1, 0]
+        reaches = held_out[places.clip(0, len(held_out) - 1)] - unclipped[:, None]
+        is_within = (reaches * _SIDES >= 0).all(axis=1)
+        is_wide = np.ptp(reaches, axis=1) > _GAP_WIDTHS * np.abs(offsets).sum(axis=1)
+        return offsets + reaches * (is_within & is_wide)[:, None]
 
     def _are_strange(self, scores: np.ndarray) -> np.ndarray:
         """Mark the nearer side, or both, of series whose summaries lie beyond those of training."""
