@@ -159,7 +159,7 @@ def test_every_command_and_flag(tmp_path, monkeypatch):
         f"predict m.npz long.csv --out p.csv --proba --jobs 2 {reading}",
         f"explain m.npz long.csv --row 1 --label 1 --out e.png {reading}",
         "predict m.npz bare.csv --no-labels --no-header",
-        f"evaluate --train long.csv --test long.csv --model word-ridge {fitting} {reading}",
+        f"evaluate --train long.csv --model word-ridge {fitting} {reading}",
         "evaluate --all --data-dir archive --model vlwea --set windows=2",
         "evaluate UnitTest --list names.txt --model sax-vsm --model sax-vsm-discriminative "
         "--resamples 2 --out r.csv --export tables",

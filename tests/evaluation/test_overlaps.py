@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import detrend
 
 from tsdiscrim import WordRegressor, WordRidge, evaluate
 from tsdiscrim.judging.overlaps import find_joined_rows, find_overlaps
@@ -112,3 +113,18 @@ def test_a_rounded_copy_of_smooth_series_is_refused(gunpoint):
     X, y = gunpoint[:2]
     with pytest.raises(ValueError, match="not new"):
         evaluate(MODEL, X, y, test=(X.round(2), y))
+
+
+@pytest.mark.parametrize(
+    "disguise", [lambda X: normalised(X).round(1), detrend, lambda X: X * np.hanning(100)]
+)
+def test_windows_in_order_are_found_however_each_was_treated(disguise):
+    noise = np.random.default_rng(0).normal(size=(20, 300))
+    X = sliding_window_view(noise, 100, axis=1)[:, ::5].reshape(-1, 100)
+    assert find_overlaps(disguise(X)[:, None]).chains.max() == 19
+
+
+def test_windows_of_a_slow_sensor_are_found():
+    held = np.random.default_rng(0).normal(size=(20, 15)).repeat(20, axis=1)
+    X = sliding_window_view(held, 100, axis=1)[:, ::2].reshape(-1, 1, 100)
+    assert find_overlaps(np.random.default_rng(0).permutation(X)).chains.max() == 19

@@ -58,11 +58,13 @@ def look_up(
     n_spare: int,
     size: int,
     keys: np.ndarray,
+    anchors: np.ndarray,
     table: np.ndarray,
     found: np.ndarray,
 ) -> None:
     """Fill the (key, candidate, 2) array with the earliest places of each key, and their series.
 
+    A key may be listed with several `anchors`, and takes no place before its own.
     `table` is a hash table of -1, whose size is a power of two.
     """
     mask, shift = len(table) - 1, np.uint64(32)
@@ -81,10 +83,11 @@ def look_up(
                 key -= trace[step - size] * oldest
             key = (key + trace[step]) * _MULTIPLIER
             slot = np.int64(key >> shift) & mask
-            while table[slot] >= 0 and keys[table[slot]] != key:
+            while table[slot] >= 0:
+                wanted, place = table[slot], step + 1 - size
+                if keys[wanted] == key and place >= anchors[wanted]:
+                    _keep(found[wanted], place, series)
                 slot = (slot + 1) & mask
-            if table[slot] >= 0 and step + 1 >= size:
-                _keep(found[table[slot]], step + 1 - size, series)
 
 
 @bare_kernel
@@ -127,7 +130,7 @@ def link(
             shift, other = candidate[0] - places[series], candidate[1]
             if candidate[0] == NOWHERE or shift >= links[series, 1]:
                 break
-            if shift < 0 or other == series or (shift == 0 and other > series):
+            if other == series or (shift == 0 and other > series):
                 continue
             earlier = values[offsets[other] + shift : offsets[other + 1]]
             length = min(len(earlier), len(later))

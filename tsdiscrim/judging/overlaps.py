@@ -14,11 +14,13 @@ from tsdiscrim.data.panel import Panel, used_length
 from tsdiscrim.data.sampling import N_FOLDS, assign_folds, ranks_in_class
 from tsdiscrim.data.shapes import Rows
 from tsdiscrim.judging import matching
+from tsdiscrim.judging.neighbours import link_next_rows
 from tsdiscrim.support.arrays import offsets_of, split_by_size
 
 _MOST_CHANNELS, _N_CANDIDATES = 4, 12
 _TURN_RUNS, _VALUE_RUN = (64, 24, 10), 6  # the symbols that are looked up
 _SPARE_BITS = 10  # beyond those at which one pair of all would agree by chance
+_FINE_LEVELS, _VALUE_BITS = 10_000, 12  # what each new value of a fine channel proves
 _MOST_SHARING, _SHARING_SHARE = 8, 0.02  # more series that begin alike follow a template
 _LEAST_VALUES, _LEAST_CHANGES = 6, 32  # either is too much for a whole series to repeat by chance
 _N_PROBES, _N_POINTS, _MOST_DECIMALS = 256, 32, 6
@@ -72,8 +74,10 @@ def find_overlaps(rows: Rows, n_train: int | None = None) -> Overlaps | None:
     offsets = offsets_of(lengths)
     for channel in _pick_channels(series):
         values = np.concatenate([x[channel] for x in series], dtype=np.float64) + 0.0
-        _link_by_turns(values, offsets, links)
-        _link_by_values(values, offsets, links)
+        evidence = _link_by_turns(values, offsets, links)
+        _link_by_values(values, offsets, evidence, links)
+        if (lengths == lengths[0]).all():
+            link_next_rows(values.reshape(len(series), -1), links)
     later = np.flatnonzero(links[:, 0] >= 0)
     return _chain(later, links[later, 0], links[later, 1], lengths) if len(later) else None
 
@@ -158,32 +162,35 @@ def _rounds_to(x: np.ndarray, other: np.ndarray) -> bool:
     return error <= 0.501 and is_on_grid[0] != is_on_grid[1] and _is_distinctive(x)
 
 
-def _link_by_turns(values: np.ndarray, offsets: np.ndarray, links: np.ndarray) -> None:
-    """Match how traces turn, which also holds for rounded, binary and normalised ones."""
+def _link_by_turns(values: np.ndarray, offsets: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """Match how traces turn, which also holds for rounded, binary and normalised ones.
+
+    Return the running sum of the bits by which each turn surprises.
+    """
     symbols = np.zeros(len(values), np.uint64)
     matching.spell_turns(values, symbols)
     pairs = (symbols[:-1] * matching.N_TURNS + symbols[1:]).astype(np.int64)
     counts = np.bincount(pairs, minlength=matching.N_TURNS**2).reshape(matching.N_TURNS, -1) + 0.5
     surprises = np.log2(counts.sum(axis=1, keepdims=True) / counts)
     evidence = np.append(0, surprises.ravel()[pairs].cumsum())
-    least = np.log2(len(values) * len(links) + 1) + _SPARE_BITS
     for size in _TURN_RUNS:
-        _link_runs(values, offsets, symbols, size, evidence, least, links, may_scale=True)
+        _link_runs(values, offsets, symbols, size, evidence, links, may_scale=True)
+    return evidence
 
 
-def _link_by_values(values: np.ndarray, offsets: np.ndarray, links: np.ndarray) -> None:
+def _link_by_values(
+    values: np.ndarray, offsets: np.ndarray, evidence: np.ndarray, links: np.ndarray
+) -> None:
     """Match a few exact values, if the channel is so fine that chance does not repeat them."""
-    some = values[offsets[0] : offsets[1]][:_N_PROBES], values[offsets[-2] :][:_N_PROBES]
-    if all(len(np.unique(part)) < 0.9 * len(part) for part in some):
+    some = np.unique(values[:: len(values) // _FINE_LEVELS + 1])
+    some = some[~np.isnan(some)]
+    if len(some) < 2 or np.ptp(some) < _FINE_LEVELS * np.diff(some).min():
         return
-    changes = np.diff(values, prepend=np.nan)
-    is_new = np.abs(changes) > 0
+    is_new = np.abs(np.diff(values, prepend=np.nan)) > 0
     symbols = values.view(np.uint64) ^ (values.view(np.uint64) >> np.uint64(32))
     symbols[~np.roll(is_new, -1) & ~is_new] = matching.FLAT
-    evidence = is_new.cumsum(dtype=float)
-    _link_runs(
-        values, offsets, symbols, _VALUE_RUN, evidence, _VALUE_RUN - 1, links, may_scale=False
-    )
+    evidence = evidence + _VALUE_BITS * is_new.cumsum()
+    _link_runs(values, offsets, symbols, _VALUE_RUN, evidence, links, may_scale=False)
 
 
 def _link_runs(
@@ -192,7 +199,6 @@ def _link_runs(
     symbols: np.ndarray,
     size: int,
     evidence: np.ndarray,
-    least_evidence: float,
     links: np.ndarray,
     may_scale: bool,
 ) -> None:
@@ -200,15 +206,21 @@ def _link_runs(
     n_spare = 2 * may_scale
     places, keys = np.full(len(links), -1), np.zeros(len(links), np.uint64)
     matching.find_anchors(symbols, offsets, n_spare, size, places, keys)
-    wanted, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    is_template = counts[numbers] > max(_MOST_SHARING, _SHARING_SHARE * len(links))
-    numbers[is_template | (places < 0)] = -1
-    if numbers.max() >= 0:
-        table = np.full(2 ** (8 * len(wanted)).bit_length(), -1)
-        found = np.full((len(wanted), _N_CANDIDATES, 2), matching.NOWHERE)
-        matching.look_up(symbols, offsets, n_spare, size, wanted, table, found)
-        rules = evidence, float(least_evidence), may_scale
-        matching.link(values, offsets, *rules, places, numbers, found, links)
+    _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_template = counts[kinds] > max(_MOST_SHARING, _SHARING_SHARE * len(links))
+    if not len(rows := np.flatnonzero((places >= 0) & ~is_template)):
+        return
+    numbers = np.full(len(links), -1)
+    pairs = kinds[rows] * (places.max() + 1) + places[rows]
+    _, firsts, numbers[rows] = np.unique(pairs, return_index=True, return_inverse=True)
+    wanted = keys[rows[firsts]], places[rows[firsts]]
+    table = np.full(2 ** (8 * len(firsts)).bit_length(), -1)
+    found = np.full((len(firsts), _N_CANDIDATES, 2), matching.NOWHERE)
+    matching.look_up(symbols, offsets, n_spare, size, *wanted, table, found)
+    least_evidence = float(np.log2(len(values) * len(links) + 1) + _SPARE_BITS)
+    matching.link(
+        values, offsets, evidence, least_evidence, may_scale, places, numbers, found, links
+    )
 
 
 def _chain(
