@@ -292,6 +292,8 @@ OTHER_REPORTS = {
             "adapting_harm",
             "regression",
             "made_up_numbers",
+            "overlaps",
+            "releases",
             "views",
         )
     },
