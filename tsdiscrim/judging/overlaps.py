@@ -187,6 +187,7 @@ def _link_by_values(
     if len(some) < 2 or np.ptp(some) < _FINE_LEVELS * np.diff(some).min():
         return
     is_new = np.abs(np.diff(values, prepend=np.nan)) > 0
+    is_new[offsets[:-1][np.diff(offsets) > 0]] = False
     symbols = values.view(np.uint64) ^ (values.view(np.uint64) >> np.uint64(32))
     symbols[~np.roll(is_new, -1) & ~is_new] = matching.FLAT
     evidence = evidence + _VALUE_BITS * is_new.cumsum()
