@@ -64,9 +64,10 @@ def _notes(baseline: Baseline, given: UserLimits, channel: int) -> list[str]:
         return [*notes, "not watched: the training has no values of it"]
     if baseline.set_aside[channel]:
         notes.append(f"set aside {baseline.set_aside[channel]}")
+    what = "jumps" if baseline.counters[channel] else "glitches"
     for side, band in zip(SIDES, baseline.levels.glitch_bands[channel], strict=True):
         if band[0] <= band[1]:
-            notes.append("brief glitches of {:.3g} to {:.3g} pass".format(*np.sort(side * band)))
+            notes.append("brief {} of {:.3g} to {:.3g} pass".format(what, *np.sort(side * band)))
     if baseline.counters[channel]:
         notes.append("a counter: these limits are on its rise in one step")
     if edges.sum() == 0 and np.isinf(baseline.levels.rests[channel]):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.alarms.counters import is_counter
 from tsdiscrim.alarms.detector import mark_alarms
 from tsdiscrim.alarms.findings import CALM_STEPS
 from tsdiscrim.alarms.stream import REPORTED
@@ -42,16 +43,11 @@ class PlainLimit(NamedTuple):
     @classmethod
     def fit(cls, logs: Iterable[tuple[np.ndarray, np.ndarray]]) -> "PlainLimit":
         """Learn from (channel, time) values, and which of their steps are faults."""
-        ends = [
-            [
-                pick.reduce(x[:, ~is_fault], axis=1, dtype=float, initial=np.nan)
-                for pick in (np.fmin, np.fmax)
-            ]
-            for x, is_fault in logs
-        ]
-        values = np.concatenate(ends)
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        room = _LIMIT_ROOM * (high - low)
+        normal = [x[:, ~is_fault] for x, is_fault in logs]
+        values = np.hstack(normal, dtype=float)
+        low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+        counters = [is_counter([x[channel] for x in normal]) for channel in range(len(values))]
+        room = np.where(counters, np.inf, _LIMIT_ROOM * (high - low))  # nobody limits a counter
         return cls(low - room, high + room)
 
     def alarms(self, x: np.ndarray) -> pd.DataFrame:

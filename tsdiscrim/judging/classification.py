@@ -128,7 +128,7 @@ class Evaluation:
             f"naming the commonest class gives {self.baseline:.1%}."
         )
         figures = (
-            f"Tested on {self.tally}, by {self.how}. What got no answer counts as wrong. With "
+            f"Tested on {self.how}: {self.tally}. What got no answer counts as wrong. With "
             f"every class counting alike, the accuracy is {self.balanced_accuracy:.1%}."
         )
         counts = self.confusion.to_numpy()

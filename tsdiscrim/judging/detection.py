@@ -121,9 +121,9 @@ class AlarmEvaluation:
             f"the normal time was in alarm, and {self.baseline.false_share:.1%} for the limit."
         )
         how = (
-            f"Tested by {self.how}. A fault is a hit if an alarm overlaps it. The delay is the "
+            f"Tested on {self.how}. A fault is a hit if an alarm overlaps it. The delay is the "
             "median time from a fault's start to its report. The plain limit is each channel's "
-            "range in training, widened by a tenth on each side."
+            "range in training, widened by a tenth on each side; counters have none."
         )
         worst = self.mistakes.groupby("kind", sort=False).head(N_WORST)
         logs = self.by_recording.rename(columns=lambda name: name.replace("_", " "))

@@ -108,7 +108,7 @@ class RegressionEvaluation:
         )
         rows = [(self.model, self.rmse, self.mae, self.r2), ("the training mean", *self.baseline)]
         figures = pd.DataFrame(rows, columns=["", "RMSE", "mean absolute error", "R²"])
-        how = f"Tested by {self.how}. {self._describe_tested()}"
+        how = f"Tested on {self.how}. {self._describe_tested()}"
         sections = [
             Section("What was tested, and how", how, figures),
             Section("Predicted against true", "A point on the line has no error.", draw=self.plot),
