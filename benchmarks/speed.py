@@ -122,9 +122,9 @@ def take_turn(name, data):
 
 
 def wants_a_turn(turns):
-    """Slow models get fewer turns, but never just one, which a stall of the machine could spoil."""
+    """Slow models get fewer turns. Only one of half a minute is too long for a stall to spoil."""
     seconds = sum(turn["fit_seconds"] + turn["predict_seconds"] for turn in turns)
-    return len(turns) < LEAST_TURNS or seconds < 10
+    return seconds < (30 if len(turns) < LEAST_TURNS else 5)
 
 
 def compete(processes, dataset, data):

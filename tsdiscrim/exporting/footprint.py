@@ -13,7 +13,7 @@ from tsdiscrim.views.signals import SPECTRUM
 KILOBYTE = 1000
 # Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py. Code includes logf and expf.
 _CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES = 3450, 1350, 1460
-_RANGE_CODE_BYTES, _LOGARITHM_BYTES = 600, 580
+_RANGE_CODE_BYTES, _LOGARITHM_BYTES = 660, 580
 _STACK_BYTES, _SLIDING_STACK_BYTES = 410, 240
 _FLOAT = _POINTER = 4
 _MAX_SHORT = 2**15 - 1
