@@ -25,9 +25,7 @@ def group_copies(source: Source, targets: FitTargets) -> FitTargets:
     if originals.max() + 1 == len(hashes):
         return targets
     originals[hashes == FLAT_SERIES] = len(hashes) + np.flatnonzero(hashes == FLAT_SERIES)
-    is_copy = pd.Index(originals).duplicated()
-    shares = np.bincount(targets.classes, is_copy) / targets.sizes
-    if is_copy.mean() < _NOTABLE_SHARE and shares.max() < 1 / 2:
+    if pd.Index(originals).duplicated().mean() < _NOTABLE_SHARE:
         return targets
 
     given = np.arange(len(targets)) if targets.groups is None else targets.groups
