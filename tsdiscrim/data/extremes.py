@@ -21,7 +21,7 @@ from tsdiscrim.data.statistics import (
 )
 
 _SCALING_SERIES, _SCALING_POINTS = 128, 2000
-_LEAST_COMMON, _COMMON_SHARE = 3, 0.02  # of the series, for a broken state to count as normal
+_LEAST_COMMON, _COMMON_ROOTS = 3, 0.4  # a broken state is normal in so many series, or roots of all
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ def measure_extremes(
     survey = source.sum(
         partial(_Survey.of, levels, scales, len(sizes)), classes, "measuring ranges"
     )
-    is_common = survey.counts.sum(axis=1) >= max(_LEAST_COMMON, _COMMON_SHARE * sizes.sum())
+    is_common = survey.counts.sum(axis=1) >= max(_LEAST_COMMON, _COMMON_ROOTS * sizes.sum() ** 0.5)
     is_common |= (2 * survey.counts > sizes[:, None]).any(axis=1)
     is_common[ALIVE] = True
     least = np.where(is_common[..., None], survey.least, np.inf).min(axis=0)
