@@ -74,7 +74,12 @@ def test_counts_and_rarities_match_the_naive_ones(detector, number):
             if word != NO_WORD:
                 middle = start + record.span // 2
                 at_middles[middle] += 1 / (1 + words.counts[view, word]) / len(words.records)
-                counts[view, word] += 16 <= middle * words.stride < 64
+        for shift in range(words.stride):
+            size = (96 - shift) // words.stride * words.stride
+            shifted = points[:, shift : shift + size].reshape(3, -1, words.stride).mean(axis=2)
+            for start, word in enumerate(naive_words(record, shifted)):
+                first = (start + record.span // 2) * words.stride + shift
+                counts[view, word] += first + words.stride > 16 and first < 64
     expected = [
         at_middles[max(at - POINTS // 2, 0) : at + POINTS // 2].sum() / POINTS
         for at in range(len(at_middles))

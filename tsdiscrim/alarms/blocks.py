@@ -22,9 +22,9 @@ class Block(NamedTuple):
     fold: int = 0
 
 
-def block_steps(n_channels: int) -> int:
+def block_steps(n_channels: int, most: int = _MOST_STEPS) -> int:
     """Return how many steps to take at one time."""
-    return min(max(_BLOCK_VALUES // n_channels // HOP * HOP, _LEAST_STEPS), _MOST_STEPS)
+    return min(max(_BLOCK_VALUES // n_channels // HOP * HOP, _LEAST_STEPS), most)
 
 
 def scale(samples: np.ndarray, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:

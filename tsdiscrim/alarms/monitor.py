@@ -17,6 +17,7 @@ from tsdiscrim.alarms.user_limits import UserLimits
 from tsdiscrim.alarms.watches import Watches
 from tsdiscrim.support.warning import InputWarning, warn
 
+_MOST_STEPS = 2**15  # at one time; the results do not depend on it
 _OUTAGE_SCORE = np.array([2.0])
 
 
@@ -53,7 +54,7 @@ class Monitor:
         if dates is None and self._expects_dates:
             self._expects_dates = False
             warn("These rows have no dates, so they are not watched by the week.", InputWarning)
-        size = block_steps(len(samples))
+        size = block_steps(len(samples), _MOST_STEPS)
         for start in range(0, samples.shape[1], size):
             part = samples[:, start : start + size]
             self._sheet.extend(part.shape[1])

@@ -1,6 +1,6 @@
 """How rare the words of a stretch were in normal running: the idf, put to another use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from tsdiscrim.support.compiling import bare_kernel
 from tsdiscrim.views import kernels
 from tsdiscrim.views.kernels import N_COLUMNS, NO_WORD, Scratch
 from tsdiscrim.views.sampler import draw_span_views
-from tsdiscrim.views.signals import Signals, signals_in_time
+from tsdiscrim.views.signals import SERIES, Signals, signals_in_time
 
 SPANS = (4, 8, 16, 32, 64, 128, 256)
 POINTS = 32
@@ -32,8 +32,15 @@ class Pyramid:
             self._signals[stride] = signals_in_time([self.points(stride)])
         return self._signals[stride]
 
+    def alignments(self, stride: int) -> Signals:
+        """Return those signals as they would be if the points began 0, 1, 2 ... steps later."""
+        if stride == 1:
+            return self.signals(1)
+        means = moving_means(self._points[1], stride)
+        return signals_in_time([means[:, shift::stride] for shift in range(stride)])
+
     def points(self, stride: int) -> np.ndarray:
-        """Return those means."""
+        """Return the means of a power of two of steps."""
         if stride not in self._points:
             finer = self.points(stride // 2)
             self._points[stride] = (finer[:, :-1:2] + finer[:, 1::2]) / 2
@@ -61,18 +68,29 @@ class SpanWords:
 
     def spell(self, points: Pyramid) -> np.ndarray:
         """Return the (view, point) words that start at each point, or `NO_WORD`."""
-        signals = points.signals(self.stride)
-        words = np.empty((len(self.records), int(signals.lengths.max())), np.uint16)
-        words[:, -POINTS - 1 :] = NO_WORD
-        kernels.fill_words(
-            *signals, self.records, Scratch.make(signals.lengths, self.records), words
-        )
-        return words
+        return next(self._spell_each(points.signals(self.stride)))
 
     def count(self, points: Pyramid, steps: slice, counts: np.ndarray) -> None:
-        """Add to (view, `NO_WORD` + 1) counts the words whose middles lie in some steps."""
-        ends = steps.start // self.stride, -(-steps.stop // self.stride)
-        _count(self.spell(points), self.records["span"] // 2, *ends, counts)
+        """Add to (view, `NO_WORD` + 1) counts the words whose middles lie in some steps.
+
+        A long span reads the means of blocks of steps. Those are counted in all the ways in which
+        they can lie, since a new log may start at any step.
+        """
+        stride, middles = self.stride, self.records["span"] // 2
+        for shift, words in enumerate(self._spell_each(points.alignments(stride))):
+            start, stop = max(steps.start - shift, 0), max(steps.stop - shift, 0)
+            _count(words, middles, start // stride, -(-stop // stride), counts)
+
+    def _spell_each(self, signals: Signals) -> Iterator[np.ndarray]:
+        values, starts, lengths = signals
+        scratch = Scratch.make(lengths, self.records)
+        for first in range(len(starts)):
+            words = np.empty((len(self.records), lengths[first, 0, SERIES]), np.uint16)
+            words[:, -POINTS - 1 :] = NO_WORD
+            kernels.fill_words(
+                values, starts[first:], lengths[first:], self.records, scratch, words
+            )
+            yield words
 
     def measure(self, points: Pyramid, rarities: np.ndarray | None = None) -> np.ndarray:
         """Return for each point the mean rarity of the words around it."""

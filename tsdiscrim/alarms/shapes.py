@@ -191,20 +191,13 @@ def fit_shapes(
 
 
 def _count(shapes: Shapes, segments: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """Return each span's (fold, view, word) counts.
-
-    A long span reads the means of blocks of steps. Its counts are the mean over all the ways in
-    which those blocks can lie, since a new log may start at any step.
-    """
+    """Return each span's (fold, view, word) counts, as a mean over its alignments."""
     spans = shapes.spans
     counts = [np.zeros((N_FOLDS, len(words.records), NO_WORD + 1), np.int32) for words in spans]
     for block in shapes.blocks(segments):
-        for shift in range(max((words.stride for words in spans), default=0)):
-            pyramid = Pyramid(block.points[:, shift:])
-            inner = slice(max(block.inner.start - shift, 0), max(block.inner.stop - shift, 0))
-            for words, by_fold in zip(spans, counts, strict=True):
-                if shift < words.stride:
-                    words.count(pyramid, inner, by_fold[block.fold])
+        pyramid = Pyramid(block.points)
+        for words, by_fold in zip(spans, counts, strict=True):
+            words.count(pyramid, block.inner, by_fold[block.fold])
     pairs = zip(spans, counts, strict=True)
     return [
         (by_fold[..., :N_COLUMNS] / words.stride).astype(np.float32) for words, by_fold in pairs

@@ -171,7 +171,10 @@ class SpreadWindows:
 
 def _signed(measures: np.ndarray) -> np.ndarray:
     """Return the measures of spread times their sides. A flat window is for the watch of runs."""
-    return np.where(measures[SWING] > 0, measures[:MEAN] * _SIDES[..., None], np.nan)
+    signed = measures[:MEAN] * _SIDES[..., None]
+    if (is_flat := measures[SWING] == 0).any():
+        signed[:, is_flat] = np.nan
+    return signed
 
 
 def _middle(sample: np.ndarray) -> np.ndarray:

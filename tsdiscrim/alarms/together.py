@@ -53,6 +53,8 @@ class Together:
         """Return a finding for each new window and group, with the channel that fits in least."""
         if blocks.level not in LEVELS[: len(self.covariances)]:
             return NO_FINDINGS
+        if blocks.level == 0 and self.members.size == 1:  # the limits on levels watch that mean
+            return NO_FINDINGS
         means = blocks.measure(N_BLOCKS)[MEAN]
         stops = blocks.stops(np.arange(means.shape[1]))
         found = []
