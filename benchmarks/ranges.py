@@ -1,4 +1,4 @@
-"""The range check: who goes unanswered, what it costs, and whether C answers as Python does."""
+"""The range check: who goes unanswered, and whether C answers as Python does."""
 
 import ctypes
 import subprocess
@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import best_times, dataset_list, save
+from common import dataset_list, save
 from recordings import digit_splits, phone_splits, recordings_parser, wrist_splits
-from scipy.stats import gmean
 
 from tsdiscrim import Recordings, SlidingClassifier, SoundClassifier, WordRidge, export_c, load_ucr
 from tsdiscrim.data.targets import Kind, Targets
@@ -72,20 +71,6 @@ def measure_archive(folder):
     yield "unanswered: clean series of the multichannel list", np.concatenate(clean).mean()
     for fault, shares in caught.items():
         yield f"unanswered: a channel with weight is {fault}", np.mean(shares)
-
-
-def fit_and_predict(check_range, X_train, y_train, X_test):
-    model = ridge(check_range=check_range).fit(X_train, y_train)
-    return model.predict(X_test)
-
-
-def measure_time(folder):
-    ratios = []
-    for name in dataset_list("quick"):
-        data = load_ucr(name, folder)[:3]
-        checked, bare = best_times([partial(fit_and_predict, c, *data) for c in (True, False)], 7)
-        ratios.append(checked / bare)
-    yield "time over that without the check, quick list", gmean(ratios)
 
 
 def event_f1(model, test, background):
@@ -169,7 +154,6 @@ def main():
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     rows = [
-        *measure_time(args.data_dir),
         *measure_recordings(args.recordings),
         *measure_budgets(args.data_dir),
         *measure_clean(args.data_dir),
