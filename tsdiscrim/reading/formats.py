@@ -48,13 +48,12 @@ Arrays = dict[str, Callable[[], np.ndarray]]
 _BARE_FORMULA = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>|</c>)'
 )
-_LEAST_PLACEHOLDER = 2**30
 _SPARSEST = 1_000_000  # empty cells in a sheet, beyond ten for each filled one
 
 
 def read_npy(path: Path) -> np.ndarray:
     """Map an array, which may be larger than memory."""
-    with _reading_as(".npy"):
+    with reading_as(".npy"):
         return np.load(path, mmap_mode="r", allow_pickle=False)
 
 
@@ -62,14 +61,14 @@ def read_npz(path: Path) -> Arrays:
     """List the arrays of an archive."""
 
     def read(name: str) -> np.ndarray:
-        with _reading_as(".npz"), zipfile.ZipFile(path) as archive, archive.open(name) as file:
+        with reading_as(".npz"), zipfile.ZipFile(path) as archive, archive.open(name) as file:
             is_first_version = np.lib.format.read_magic(file) == (1, 0)
             read_header = getattr(np.lib.format, f"read_array_header_{2 - is_first_version}_0")
             check_size("its number of cells", math.prod(read_header(file)[0]), MAX_FILE_CELLS)
             file.seek(0)
             return np.lib.format.read_array(file, allow_pickle=False)
 
-    with _reading_as(".npz"), zipfile.ZipFile(path) as archive:
+    with reading_as(".npz"), zipfile.ZipFile(path) as archive:
         check_unpacked_size(archive)
         return {name.removesuffix(".npy"): partial(read, name) for name in archive.namelist()}
 
@@ -79,50 +78,31 @@ def read_mat(path: Path) -> Arrays:
 
     def read(name: str, shape: tuple[int, ...]) -> np.ndarray:
         check_size(f"the number of cells of {name!r}", math.prod(shape), MAX_FILE_CELLS)
-        with _reading_as(".mat"):
+        with reading_as(".mat"):
             array = np.asarray(loadmat(path, variable_names=[name])[name])
         if array.dtype == object and all(np.size(cell) == 1 for cell in array.flat):
             array = np.array([np.asarray(cell).item() for cell in array.flat])  # a cell array
         return array.ravel() if array.ndim == 2 and 1 in array.shape else array  # it has no vectors
 
-    with _reading_as(".mat (up to version 7: in MATLAB, save with -v7)"):
+    with reading_as(".mat (up to version 7: in MATLAB, save with -v7)"):
         return {name: partial(read, name, shape) for name, shape, _ in whosmat(path)}
-
-
-def read_wav(path: Path, as_mono: bool) -> tuple[np.ndarray, int]:
-    """Return (channel, time) samples on a scale from -1 to 1 whatever their bits, and the rate.
-
-    `as_mono` averages the channels, in 32 bits, so that long sound takes little memory.
-    """
-    check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
-    kind = "float32" if as_mono else "float64"
-    with _reading_as(".wav"), soundfile.SoundFile(path) as file:
-        samples, rate = file.read(dtype=kind, always_2d=True), file.samplerate
-        # libsndfile takes the file's size where the header's is larger, be that a placeholder.
-        sizes = re.search(r"^data : (\d+) \(should be (\d+)", file.extra_info, re.MULTILINE)
-        if sizes and int(sizes[2]) + 8 < int(sizes[1]) < _LEAST_PLACEHOLDER:
-            raise ValueError(f"it is cut short, at {sizes[2]} of its {sizes[1]} bytes of samples")
-        if not len(samples):  # a recorder that is cut off leaves the size 0 in the header
-            content = io.BytesIO(path.read_bytes().partition(b"data")[2][4:])
-            form = {"samplerate": rate, "channels": file.channels, "subtype": file.subtype}
-            samples, _ = soundfile.read(content, dtype=kind, always_2d=True, format="RAW", **form)
-            warn("Its header gives no size, as if it was cut off; all is read.", ReadingWarning)
-    is_mixed = as_mono and samples.shape[1] > 1
-    return (samples.mean(axis=1)[None] if is_mixed else samples.T), rate
 
 
 def read_json(text: str) -> Recordings:
     """Read a sample in Edge Impulse's data acquisition format."""
-    with _reading_as("Edge Impulse's JSON, with a payload of sensors, values and interval_ms"):
+    with reading_as("Edge Impulse's JSON, with a payload of sensors, values and interval_ms"):
         payload = json.loads(text)["payload"]
         names = [sensor["name"] for sensor in payload["sensors"]]
-        values = np.array(payload["values"], float).reshape(-1, len(names))
+        values = np.array(payload["values"], float)
+        values = values.reshape(len(values), -1)
+        if values.shape[1] != len(names):
+            raise ValueError(f"its rows have {values.shape[1]} values, for {len(names)} sensors")
         return Recordings(values.T[None], channels=names, rate=1000 / payload["interval_ms"])
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
     """Read a file or a partitioned folder. An index becomes columns, unless it numbers the rows."""
-    with _reading_as(".parquet"):
+    with reading_as(".parquet"):
         from pyarrow import dataset
 
         parts = [part.metadata for part in dataset.dataset(path).get_fragments()]
@@ -155,7 +135,7 @@ def read_xlsx(path: Path, options: FileOptions, expected: Expected) -> Table:
 
 def _read_sheet(path: Path, name: str | None, n_skipped: int) -> dict[int, list[Any]]:
     """Return the rows that are not empty, by their lines."""
-    with _reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
+    with reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
         from openpyxl import load_workbook
 
         size = sum(member.file_size for member in archive.infolist())
@@ -165,7 +145,7 @@ def _read_sheet(path: Path, name: str | None, n_skipped: int) -> dict[int, list[
         sheet = book[pick(book.sheetnames, name, "sheet")]
         sheet.reset_dimensions()  # or one far cell would pad every row
         rows, n_cells = {}, 0
-        with _reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
+        with reading_as(".xlsx"), zipfile.ZipFile(path) as archive:
             if bare := _BARE_FORMULA.search(archive.read(sheet._worksheet_path)):
                 raise ValueError(
                     f"cell {bare[1].decode()} holds a formula without a value; open the workbook "
@@ -196,7 +176,7 @@ def pick(names: Sequence[str], wanted: str | None, option: str) -> str:
 
 
 @contextmanager
-def _reading_as(kind: str) -> Iterator[None]:
+def reading_as(kind: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:

@@ -22,6 +22,7 @@ from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
+from tsdiscrim.reading.wav import read_wav
 from tsdiscrim.support.question import naming
 
 _OF_SAVING = ("decimal", "encoding", "array", "sheet")
@@ -100,7 +101,7 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Readin
         case ".xlsx":
             return read_table(formats.read_xlsx(path, options, expected), options, expected)
         case ".wav":
-            samples, rate = formats.read_wav(path, as_mono=expected.sound)
+            samples, rate = read_wav(path, as_mono=expected.sound)
             return Reading(Recordings(samples[None], rate=rate))
 
     text = read_text(path, options.encoding)
