@@ -40,3 +40,64 @@ def test_what_follows_a_whole_wave_is_no_obstacle(subtype, ending):
 def test_values_must_fit_their_sensors():
     with pytest.raises(ValueError, match="3 values, for 2 sensors"):
         read_series(PLANT / "three_values_two_sensors.json")
+
+
+def values_of(path, **options):
+    return np.asarray(read_series(path, **options)[0][0])
+
+
+@pytest.mark.parametrize("options", [{}, {"keep_columns": "running"}])
+def test_true_and_false_are_one_and_zero(options):
+    frame = pd.read_csv(PLANT / "bool_channel.csv", index_col=0)
+    assert_array_equal(values_of(PLANT / "bool_channel.csv", **options), frame.to_numpy(float).T)
+
+
+def test_units_and_apostrophes_are_taken_off():
+    assert values_of(PLANT / "units.csv")[0, :2].tolist() == [50.1, 52.5]
+    assert values_of(PLANT / "apostrophe.csv")[0, 14] == -1.2
+
+
+def write_log(name, *columns, separator=",", header=True):
+    times = pd.date_range("2024", periods=len(columns[0]), freq="min")
+    frame = pd.DataFrame(dict(zip(["time", "load", "flow"], [times, *columns], strict=False)))
+    frame.to_csv(name, sep=separator, index=False, header=header)
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("n_rows", [5, 100])
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,", "\t."])
+@pytest.mark.parametrize("unit", [" °C", "%", " m3/h", "kW"])
+def test_a_dashboards_cells_are_read_however_they_are_saved(header, n_rows, separator, mark, unit):
+    load, flow = np.arange(n_rows) % 7 - 2.5, np.arange(n_rows) % 3 // 2
+    cells = [f"{value}{unit}".replace(".", mark) for value in load]
+    write_log("a.csv", cells, np.where(flow, "ON", "off"), separator=separator, header=header)
+    assert_array_equal(values_of("a.csv"), [load, flow])
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "message"),
+    [
+        ("950 W", "1.2 kW", "line 72, column 'load': '1.2 kW' is not in 'W'"),
+        ("950 W", "12", "line 72.*'12' is not in 'W'"),
+        ("950", "1.2 kW", "line 72.*'1.2 kW' is not a finite number$"),
+        ("21.5", "OFF", "line 72.*--missing OFF"),
+        ("ON", "unavailable", "line 72.*--missing unavailable"),
+    ],
+)
+def test_a_cell_unlike_its_column_is_named(usual, odd, message):
+    write_log("a.csv", [usual] * 70 + [odd] + [usual] * 9)
+    with pytest.raises(ValueError, match=message):
+        read_series("a.csv")
+
+
+def test_a_model_refuses_another_unit(run):
+    run(f"fit {PLANT}/units.csv --model word-detector --out m.npz")
+    Path("new.csv").write_text(
+        (PLANT / "units.csv").read_text("utf-8").replace("°C", "°F"), "utf-8"
+    )
+    assert "is in '°F' here, but was in '°C'" in run("predict m.npz new.csv", 1).err
+
+
+def test_units_with_digits_are_part_of_the_header():
+    X, _ = read_series(PLANT / "toa5_units.dat")
+    assert (X.channels, X.shape[2]) == (["Batt_V", "AirTemp_C", "RH"], 300)

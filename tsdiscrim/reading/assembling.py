@@ -16,6 +16,7 @@ from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clocks import measure_clocks, order_rows
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
+from tsdiscrim.reading.quantities import check_units
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import whole_number, with_point
@@ -35,6 +36,7 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
         reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
     else:
         reading = _assemble_long(table, layout, options)
+        check_units(reading.layout.units, expected.layout.units)
     origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
     if reading.X.groups is None:
         origins.pop("groups", None)
@@ -111,7 +113,8 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     _refuse_stacked(table, layout)
-    samples = table.numbers(layout.samples).T
+    samples, units = table.channels(layout.samples)
+    layout = replace(layout, units=name_units(table, layout.samples, units))
     events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
     is_event = np.any([table.text(column) != "" for column in events], axis=0)
     if events and (rows := np.flatnonzero(is_event & np.isnan(samples).all(axis=0))).size:
@@ -147,6 +150,12 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
     reading = Reading(X, layout=layout)
     reading = reading if ids is None else reading.with_keys("ids", ids, "")
     return _with_keys(reading, table, order, edges, options)
+
+
+def name_units(table: Table, columns: Sequence[int], units: Sequence[str]) -> dict[str, str]:
+    """Return the units that some channels have, by their headings or else by their numbers."""
+    names = [table.keys[column] or str(number) for number, column in enumerate(columns)]
+    return {name: unit for name, unit in zip(names, units, strict=True) if unit}
 
 
 def _capture_breaks(table: Table) -> Sequence[int]:

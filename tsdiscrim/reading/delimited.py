@@ -16,6 +16,7 @@ from tsdiscrim.reading.header import find_header, read_titles
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import HEAD_COLUMNS, HEAD_ROWS, THOUSANDS, Table, as_numbers
 from tsdiscrim.reading.text_file import first_bytes
@@ -246,7 +247,8 @@ def _find_decimal(head: list[list[str]], lines: list[int], separator: str) -> st
     usual = "," if separator == ";" else "."
     if usual == "." and not any("," in "".join(row) for row in head):
         return "."
-    numbers = [(line, cell) for line, row in zip(lines, head, strict=True) for cell in row]
+    rows = zip(lines, head, strict=True)
+    numbers = [(line, split_quantity(cell)[0]) for line, row in rows for cell in row]
     commas = [(line, cell) for line, cell in numbers if "," in cell and is_number(cell)]
     points = [(line, cell) for line, cell in numbers if "." in cell and is_number(cell)]
     mark, marked = (",", commas) if len(commas) > len(points) else (".", points)

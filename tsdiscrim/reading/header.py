@@ -9,6 +9,7 @@ import numpy as np
 from tsdiscrim.data.headings import LABEL_NAMES, TIME_NAMES, find_key, plain_heading
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import ROLES, FileOptions
+from tsdiscrim.reading.quantities import is_value, split_quantity
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import as_numbers, spell
 from tsdiscrim.support.question import Question
@@ -121,6 +122,8 @@ def _is_header(rows: list[Row], names: set[str], line: int) -> bool:
     cells, numbers = [fold(cell.lstrip("# ")) for cell in top], as_numbers(top)
     if names & set(cells):
         return True
+    if below and _has_units_of(top, below[0]):
+        return False
     if not numbers.size:
         return any(cell not in MISSING for cell in cells[1:] or cells) or not cells[0]
     if _is_text(top) and not any(map(_is_text, below[:1])):
@@ -144,6 +147,12 @@ def _is_header(rows: list[Row], names: set[str], line: int) -> bool:
         {"header": True},
         {"header": False},
     )
+
+
+def _has_units_of(row: Row, other: Row) -> bool:
+    """Return whether a row has states or values with units, just where another row has them."""
+    units, others = ([split_quantity(cell)[1] for cell in cells] for cells in (row, other))
+    return any(units) and units == others
 
 
 def _is_axis(numbers: np.ndarray, below: list[np.ndarray]) -> bool:
@@ -196,14 +205,15 @@ def _is_below_heading(row: Row, top: Row, options: FileOptions) -> bool:
     """Return whether a row goes on with the header, as units do, rather than starting the data."""
     missing = MISSING | set(map(fold, options.missing))
     words = [cell for cell in row[len(row) > 2 :] if fold(cell) not in missing]
-    has_digits = any(cell[:1].isdigit() and not _UNIT.fullmatch(cell) for cell in row)
+    has_data = any(is_value(cell) or _starts_data(cell) for cell in row)
     return (
-        len(row) == len(top)
-        and bool(words)
-        and not as_numbers(row).size
-        and not has_digits
-        and (len(row) > 1 or _is_units(row))
+        len(row) == len(top) and bool(words) and not has_data and (len(row) > 1 or _is_units(row))
     )
+
+
+def _starts_data(cell: str) -> bool:
+    """Return whether a cell starts with a digit, as dates do, and is no unit such as 1/s."""
+    return cell[:1].isdigit() and not re.match(r"1/\D|10\^|10\*\*", cell)
 
 
 def _rank_as_headings(row: Row, names: set[str]) -> tuple[bool, ...]:

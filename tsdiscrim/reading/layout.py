@@ -44,6 +44,8 @@ class Layout:
     rate: Rate | None = None
     is_label_certain: bool = True
     """Whether the labels' column was stated, not found by convention."""
+    units: dict[str, str] = field(default_factory=dict)
+    """Those that the channels' cells have, by heading in lower case or else by number."""
 
     def completing(self, options: FileOptions, names: Sequence[str] = MEANING) -> FileOptions:
         """Add to a user's options those that were stated for the training data."""

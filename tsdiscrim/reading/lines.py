@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from tsdiscrim.support.text import is_number
+from tsdiscrim.reading.quantities import is_value
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
@@ -58,7 +58,7 @@ class Dialect:
             line = ",".join(values[name] for name in self.names)
         if stamp is None or not line.strip():
             return line
-        is_header = not any(map(is_number, self.split(line)))
+        is_header = not any(map(is_value, self.split(line)))
         return f"{'time' if is_header else stamp[1]}{self.separator}{line}"
 
     def split(self, line: str) -> list[str]:
@@ -79,7 +79,7 @@ def _find_separator(lines: list[str]) -> str:
     """Choose the separator that brings the most numbers to light."""
     lines = [line[:500] for line in lines]
     scores = {
-        separator: sum(is_number(cell) for line in lines for cell in Dialect(separator).split(line))
+        separator: sum(is_value(cell) for line in lines for cell in Dialect(separator).split(line))
         for separator in _SEPARATORS
         if any(separator in line for line in lines)
     }

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.reading.quantities import find_unit, without_unit
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import NUMBER, fold, is_number
 
@@ -116,9 +117,9 @@ def missing_numbers(missing: Iterable[str]) -> list[float]:
 class BadSample(ValueError):
     """A cell that is neither a finite number nor a missing value."""
 
-    def __init__(self, index: int, cell: str) -> None:
+    def __init__(self, index: int, cell: str, unit: str = "") -> None:
         super().__init__(f"value {index + 1}: {cell[:40]!r} is not a finite number")
-        self.index = index
+        self.index, self.unit = index, unit
 
 
 def parse_samples(cells: Sequence[str] | np.ndarray, missing: Iterable[str] = ()) -> np.ndarray:
@@ -129,6 +130,24 @@ def parse_samples(cells: Sequence[str] | np.ndarray, missing: Iterable[str] = ()
             return samples
     absent = MISSING | set(map(str.lower, missing))
     return np.array([_parse_sample(index, cell, absent) for index, cell in enumerate(cells)])
+
+
+def parse_quantities(
+    cells: Sequence[str], missing: Collection[str], weights: np.ndarray | None
+) -> tuple[np.ndarray, str]:
+    """Read numbers that may share a unit or be states, and return that unit too.
+
+    `weights` say how often each cell occurs. Without them, no unit is allowed.
+    """
+    with suppress(BadSample):
+        return parse_samples(cells, missing), ""
+    absent = set(map(str.lower, missing))
+    cells = ["" if cell.strip().lower() in absent else cell for cell in cells]
+    unit = "" if weights is None else find_unit(dict(zip(cells, weights, strict=True)))
+    try:
+        return parse_samples([without_unit(cell, unit) for cell in cells]), unit
+    except BadSample as error:
+        raise BadSample(error.index, cells[error.index], unit) from None
 
 
 def _parse_sample(index: int, cell: str, absent: Collection[str]) -> float:

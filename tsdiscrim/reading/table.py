@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.reading.options import Column
-from tsdiscrim.reading.spellings import MISSING, BadSample, parse_samples, whole_number
+from tsdiscrim.reading.quantities import STATE, is_value, split_quantity
+from tsdiscrim.reading.spellings import MISSING, BadSample, parse_quantities, whole_number
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, is_number, listed, unescape_cell
 
 HEAD_ROWS, HEAD_COLUMNS = 60, 2000
+_MOST_MISSING_WORDS = 12
 NARROW = 16
 """A table of up to this many columns may well have channels in them."""
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -163,7 +165,28 @@ class Table:
         return cells
 
     def numbers(self, columns: Sequence[int]) -> np.ndarray:
-        """Return some columns as a (row, column) array, with NaN for missing values."""
+        """Return columns of one quantity as a (row, column) array, with NaN for missing values."""
+        samples, untyped = self._typed_numbers(columns)
+        if untyped:
+            rest = [columns[place] for place in untyped]
+            may_have_unit = len(rest) == len(columns)
+            samples[:, untyped], _ = self._parse(self._cells(rest), rest, may_have_unit)
+        return samples
+
+    def channels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
+        """Return some columns as a (column, row) array, and the unit that each one's cells have."""
+        samples, untyped = self._typed_numbers(columns)
+        units = [""] * len(columns)
+        if untyped:
+            cells = self._cells([columns[place] for place in untyped])
+            for number, place in enumerate(untyped):
+                samples[:, [place]], units[place] = self._parse(
+                    cells[:, [number]], [columns[place]]
+                )
+        return samples.T, units
+
+    def _typed_numbers(self, columns: Sequence[int]) -> tuple[np.ndarray, list[int]]:
+        """Return what pandas took for numbers, and the places of the other columns."""
         part = self.frame.iloc[:, list(columns)]
         kinds = "iuf" if self.read_as_text else "iufb"
         is_typed = np.array([dtype.kind in kinds for dtype in part.dtypes])
@@ -173,9 +196,7 @@ class Table:
             samples = np.zeros(part.shape, order="F")
             samples[:, is_typed] = part.loc[:, is_typed].to_numpy(np.float64, na_value=np.nan)
         is_typed &= ~np.isinf(samples).any(axis=0)
-        if not is_typed.all():
-            samples[:, ~is_typed] = self._parse(np.compress(~is_typed, columns).tolist())
-        return samples
+        return samples, np.flatnonzero(~is_typed).tolist()
 
     def numbers_if_all(self, column: int) -> np.ndarray | None:
         """Return a column if it has a number in every row."""
@@ -191,14 +212,14 @@ class Table:
 
     def holds_events(self, column: int) -> bool:
         """Return whether a column is empty, or holds only a few words, as a logger's notes do."""
-        if as_numbers(self.first_cells(column)).size:
+        if any(map(is_value, self.first_cells(column))):
             return False
         counts = self.text(column).value_counts()
         n_filled = len(self) - counts.get("", 0)
         is_unused = n_filled == 0 and not self.keys[column]
         return is_unused or (
             0 < 10 * n_filled <= len(self)
-            and not as_numbers(counts.index).size
+            and not any(map(is_value, counts.index))
             and holds_text(counts.index)
         )
 
@@ -207,21 +228,31 @@ class Table:
             return self.frame.iloc[:, list(columns)].to_numpy(object)
         return self.read_as_text(columns).to_numpy(object)
 
-    def _parse(self, columns: list[int]) -> np.ndarray:
-        """Read what pandas did not take for numbers, and name the first cell that is none."""
-        codes, cells = pd.factorize(self._cells(columns).ravel(), use_na_sentinel=False)
+    def _parse(
+        self, cells: np.ndarray, columns: list[int], may_have_unit: bool = True
+    ) -> tuple[np.ndarray, str]:
+        """Return the numbers in some columns' cells and their unit, or name the first bad cell."""
+        codes, distinct = pd.factorize(cells.ravel(), use_na_sentinel=False)
         # Swapping the marks makes a stray one of the other kind an error, not another number.
         swap = str.maketrans(",.", ".,") if self.decimal == "," else {}
-        texts = [cell.translate(swap) if isinstance(cell, str) else spell(cell) for cell in cells]
+        texts = [
+            cell.translate(swap) if isinstance(cell, str) else spell(cell) for cell in distinct
+        ]
+        weights = np.bincount(codes) if may_have_unit else None
         try:
-            return parse_samples(texts, self.missing)[codes].reshape(len(self), len(columns))
+            samples, unit = parse_quantities(texts, self.missing, weights)
         except BadSample as error:
             row, place = divmod(int(np.argmax(codes == error.index)), len(columns))
-            cell, column = spell(cells[error.index]), columns[place]
-            raise self._refuse(row, column, cell) from None
+            cell = spell(distinct[error.index])
+            raise self._refuse(row, columns[place], cell, error.unit) from None
+        return samples[codes].reshape(cells.shape), unit
 
-    def _refuse(self, row: int, column: int, cell: str) -> ValueError:
-        fault = f"{self.place(row)}, {self.call(column)}: {cell[:40]!r} is not a finite number"
+    def _refuse(self, row: int, column: int, cell: str, unit: str) -> ValueError:
+        place = f"{self.place(row)}, {self.call(column)}: {cell[:40]!r}"
+        number, found = split_quantity(cell)
+        if unit and is_number(number) and found != unit:
+            return ValueError(f"{place} is not in {unit!r}, as most of that column is")
+        fault = f"{place} is not a finite number"
         if _GROUPED.fullmatch(cell):
             return ValueError(
                 f"{fault}; it has a thousands separator, so save the file without them"
@@ -230,24 +261,32 @@ class Table:
             doubt = "; or is that a thousands separator?" if THOUSANDS.fullmatch(cell) else ""
             return ValueError(f"{fault} with the file's decimal mark (decimal, --decimal){doubt}")
         name = self.name(column)
-        cells = self.first_cells(column)
-        is_sparse = 2 * cells.count("") > len(cells)
+        counts = self.text(column).value_counts().to_dict()
+        n_values = sum(count for spelling, count in counts.items() if is_value(spelling))
+        words = [word for word in counts if self._may_mean_nothing(word, unit)]
         if (
-            not is_sparse
-            and 2 * as_numbers(cells).size > len(cells)
-            and len(cell) < 40
-            and not re.search(r"\d", cell)
+            cell in words
+            and len(words) <= _MOST_MISSING_WORDS
+            and 4 * n_values > len(self) - counts.get("", 0)
         ):
             return Question(
-                f"{fault}, but may mean no value", {"missing": (cell,)}, {"ignore_columns": (name,)}
+                f"{fault}, but may mean no value",
+                {"missing": tuple(words)},
+                {"ignore_columns": (name,)},
             )
-        if not holds_text(cells):
+        cells = self.first_cells(column)
+        if not holds_text(cells) or found not in ("", STATE):
             return ValueError(fault)
         answers: list[Answer] = [{f"{role}_column": name} for role in ("label", "id", "group")]
         answers.insert(
             0 if "" in cells or self.is_distinct(column) else 3, {"ignore_columns": (name,)}
         )
         return Question(f"{fault}; {self.call(column)} holds text", *answers)
+
+    def _may_mean_nothing(self, word: str, unit: str) -> bool:
+        is_known = word.lower() in MISSING or word.lower() in map(str.lower, self.missing)
+        is_state = unit == STATE and is_value(word)
+        return not (is_known or is_state or len(word) >= 40 or re.search(r"\d", word))
 
 
 def spell(cell: Any) -> str:

@@ -1,0 +1,67 @@
+"""Cells that are numbers in another guise: states such as ON, and values with their unit."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from tsdiscrim.support.text import is_number
+
+STATE = "on or off"
+"""What stands for the unit of a column of states."""
+
+_STATES = dict.fromkeys(("true", "on", "yes", "open"), "1")
+_STATES |= dict.fromkeys(("false", "off", "no", "closed"), "0")
+_QUANTITY = re.compile(
+    r"(?!0x)([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
+    r"((?:[^\W\d_]|[°%℃℉‰$€£])(?:[^\W_]|[°/%·^*()]){0,11}(?: [CF])?)"
+)
+
+
+def split_quantity(cell: str) -> tuple[str, str]:
+    """Return a cell's number and its unit; or the cell and no unit."""
+    cell = cell.strip()
+    if cell.startswith("'") and cell[1:2] in (
+        "-",
+        "+",
+    ):  # which keeps a spreadsheet from running it
+        cell = cell[1:]
+    if is_number(cell):
+        return cell, ""
+    if state := _STATES.get(cell.lower()):
+        return state, STATE
+    match = _QUANTITY.fullmatch(cell)
+    return (match[1].replace("−", "-"), match[2]) if match else (cell, "")
+
+
+def is_value(cell: str) -> bool:
+    """Return whether a cell is a number, with or without a unit, or a state."""
+    return is_number(split_quantity(cell)[0])
+
+
+def find_unit(cells: Iterable[str] | Mapping[str, int]) -> str:
+    """Return the unit of most values among some cells, or counts of cells."""
+    units = Counter[str]()
+    for cell, count in Counter(cells).items():
+        number, unit = split_quantity(cell)
+        if is_number(number):
+            units[unit] += count
+    return max(units, key=units.__getitem__, default="")
+
+
+def without_unit(cell: str, unit: str) -> str:
+    """Return a cell as a bare number, or as text that is no number if it has another unit."""
+    number, found = split_quantity(cell)
+    if found == unit or not is_number(number):
+        return number
+    needs_none = number == "0" or (number == "1" and unit == STATE)
+    return number if needs_none and not found else f"{cell} in another unit"
+
+
+def check_units(found: Mapping[str, str], known: Mapping[str, str]) -> None:
+    """Refuse a channel whose values have another unit than they had elsewhere."""
+    for channel, unit in found.items():
+        if known.get(channel, unit) != unit:
+            raise ValueError(
+                f"the channel {channel!r} is in {unit!r} here, but was in {known[channel]!r} "
+                "before; convert its values"
+            )
