@@ -121,7 +121,9 @@ class Clock:
                 raise ValueError(f"{name} is {moment!r}, but without a clock it must be a step.")
             return round(float(moment) * self.hertz)
         times = self.stamps.times
-        given = read_stamps(np.array([str(moment)], object), lambda _: name)
+        given = read_stamps(
+            np.array([str(moment)], object), lambda _: name, usual_format=self.stamps.time_format
+        )
         time = given.times[0]
         if is_numeric and self.stamps.values.dtype.kind in "mM":
             time += times[0]  # seconds from the start
@@ -205,7 +207,8 @@ def unwrap(stamps: Stamps, is_first: np.ndarray | bool = False) -> Stamps:
         return stamps
     if stamps.values.dtype.kind in "mM":
         is_undated = times.max() < _DAY  # pandas puts a time of day in 1900
-        cycle, slack = _DAY, _DAY / 2 if is_undated else 0
+        # A logger may also keep the date on which it started.
+        cycle, slack = _DAY, _DAY / 2 if is_undated else min(2 * usual_step(steps), 3600)
     else:
         cycle = 2 ** int(np.ceil(np.log2(max(times.max(), 1) + 1)))
         slack = 2 * usual_step(steps) if cycle in (2**8, 2**16, 2**32) else 0

@@ -9,9 +9,11 @@ import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.clock import NO_CLOCK, Clock, arrange, split_clocks
+from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.shapes import as_numbers, as_series, pad
-from tsdiscrim.data.stamps import Stamps, are_stamps, read_stamps
+from tsdiscrim.data.stamps import Stamps, read_stamps
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold
 
 
@@ -40,7 +42,14 @@ def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] 
             )
     elif len(index) and not is_row and (_is_orderable(index) or _is_spelt_time(index)):
         place = f"Row {{}} of {name}".format
-        stamps = read_stamps(index, place, str(index.name or ""))
+        try:
+            stamps = read_stamps(index, place, str(index.name or ""))
+        except Question as question:
+            form = question.answers[0]["time_format"]
+            raise ValueError(
+                f"In {name}, {question.doubt}. Convert them first, as by "
+                f"pd.to_datetime(times, format={form!r})."
+            ) from None
         order, stamps = arrange(stamps, np.zeros(len(x), int), place, may_be_piece=True)
         clock = replace(Clock.of(stamps).with_order(order), row_index=row_index)
         values = values if clock.order is None else values[order]

@@ -1,28 +1,18 @@
 """Time stamps: numbers, dates, times of day or durations."""
 
-import re
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timezone
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
+from tsdiscrim.data.dates import read_dates
 from tsdiscrim.data.headings import unit_in
-from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import is_number
 
 _FIRST_DATE = 5e8  # seconds since 1970; fewer count from the start of a day or of a recording
-_STAMP = re.compile(r"\d:\d\d|\d[-/.]\w+[-/.]\d")
-_DURATION = re.compile(r"(\d+ days?,? )?\d+:\d\d(:\d\d)?(\.\d+)?")
-_FRACTION = re.compile(r"(?<=\d:\d\d:\d\d)(?::(\d{1,3})$|[:,](\d+))")
-_SHORT_YEAR = re.compile(r"^(\d\d?[-/.]\w{1,3}[-/.])(\d\d)\b")
-_HALF_DAY = re.compile(r"\s*([AP])\.?M\.?$", re.IGNORECASE)
-_ZONE_NAME = re.compile(r" ?\[.*\]$")
-_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[+-]\d\d:?(\d\d)?)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +94,12 @@ def parse_stamps(
     heading: str = "",
     time_format: str | None = None,
     unit: float | None = None,
+    usual_format: str | None = None,
 ) -> Stamps:
-    """Read a column of times. One that cannot be read has the time NaN."""
+    """Read a column of times. One that cannot be read has the time NaN.
+
+    The `usual_format`, of other stamps from the same source, settles a doubt about day and month.
+    """
     if cells.dtype.kind in "iufmM" and not (time_format and cells.dtype.kind in "iuf"):
         return Stamps.of(pd.Index(cells), unit or unit_in(heading))
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)  # series tend to share stamps
@@ -116,21 +110,9 @@ def parse_stamps(
         numeric = Stamps.of(numbers, unit or unit_in(heading))
         return Stamps(numeric.values, numeric.times, numeric.unit, spellings)
 
-    readings = {
-        form: Stamps.of(dates[codes]) for form, dates in _read_dates(texts, time_format).items()
-    }
-    # Of two readings, consecutive days are likelier than the same day of each month.
-    form, *rivals = sorted(readings, key=lambda form: _count_flaws(readings[form].times))
-    best = readings[form]
-    for rival in rivals:
-        other = readings[rival].times
-        if np.isfinite(other).all() and (other.argsort() != best.times.argsort()).any():
-            raise Question(
-                f"dates such as {texts[0]!r} may have the day or the month first, and the order "
-                "of the samples depends on it",
-                *({"time_format": choice} for choice in (form, rival)),
-            )
-    return Stamps(best.values, best.times, 1.0, spellings, form)
+    form, dates = read_dates(texts, time_format, usual_format)
+    dated = Stamps.of(dates[codes])
+    return Stamps(dated.values, dated.times, 1.0, spellings, form)
 
 
 def read_stamps(
@@ -140,64 +122,15 @@ def read_stamps(
     stamps = parse_stamps(cells, heading, **options)
     if (is_bad := ~np.isfinite(stamps.times)).any():
         row = int(is_bad.argmax())
+        fault = f"{place(row)}: cannot read {str(cells[row])!r} as a time"
+        if not is_bad.all():
+            other = str(cells[int(is_bad.argmin())])
+            raise ValueError(f"{fault} in the spelling of {other!r}; use one spelling throughout")
         raise ValueError(
-            f"{place(row)}: cannot read {str(cells[row])!r} as a time; use one spelling "
-            "throughout, and if it is unusual state it, as by --time-format '%d.%m.%Y %H:%M' "
+            f"{fault}; state its spelling, as by --time-format '%d.%m.%Y %H:%M' "
             "(in Python: time_format)"
         )
     return stamps
-
-
-def are_stamps(cells: Sequence[Any]) -> bool:
-    """Return whether some cells are all spelt like dates or times of day."""
-    return len(cells) > 0 and all(_STAMP.search(str(cell)[:60]) for cell in cells)
-
-
-def _read_dates(texts: pd.Index, time_format: str | None) -> dict[str | None, pd.Index]:
-    """Return the dates or durations of each way to read some text, by its format."""
-    for pattern, replacement in (
-        (_ZONE_NAME, ""),
-        # A colon stands before a count of milliseconds.
-        (_FRACTION, lambda match: f".{match[2] or match[1].zfill(3)}"),
-        (_SHORT_YEAR, r"\g<1>20\2"),
-    ):
-        is_stated = pattern is _SHORT_YEAR and "%y" in (time_format or "")
-        if pattern.search(texts[0]) and not is_stated:
-            texts = texts.str.replace(pattern, replacement, regex=True)
-    first = texts[0]
-    if _DURATION.fullmatch(first) and not time_format:
-        if first.count(":") == 1:
-            texts = "0:" + texts if "." in first else texts + ":00"
-        return {None: pd.to_timedelta(texts, errors="coerce")}
-
-    zone = "UTC" if _OFFSET.search(first) else None
-    readings = {}
-    for form in [time_format] if time_format else _guess_formats(first):
-        dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-        readings[form] = dates.tz_convert(zone)
-        if zone and (date := pd.to_datetime(first, format=form, errors="coerce")) is not pd.NaT:
-            readings[form] = dates.tz_convert(date.tz)
-    return readings
-
-
-def _guess_formats(stamp: str) -> list[Any]:
-    if re.match(r"\d{4}-\d\d-\d\d", stamp) and not _HALF_DAY.search(stamp):
-        return ["ISO8601"]
-    bare = _HALF_DAY.sub("", stamp)
-    date = "2000-01-13 " if _DURATION.fullmatch(bare) else ""  # pandas guesses no time alone
-    with warnings.catch_warnings(action="ignore"):
-        guesses = [guess_datetime_format(date + bare, first) for first in (False, True)]
-    forms = [form.partition(" ")[2] if date else form for form in guesses if form]
-    forms = [form for form in forms if not re.match(r"%Y.%d", form)]
-    if bare != stamp:
-        half_day = " %p" if stamp[len(bare)].isspace() else "%p"
-        forms = [form.replace("%H", "%I") + half_day for form in forms]
-    return list(dict.fromkeys(forms)) or ["ISO8601"]
-
-
-def _count_flaws(times: np.ndarray) -> tuple[int, float]:
-    known = times[np.isfinite(times)]
-    return len(times) - len(known), float(np.ptp(known)) if known.size else 0.0
 
 
 def _unit_since_1970(times: np.ndarray) -> float | None:

@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.clock import Clock, arrange
 from tsdiscrim.data.headings import split_numbered
 from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.clocks import measure_clocks, order_rows
+from tsdiscrim.reading.clocks import measure_clocks, read_clock
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.quantities import check_units
@@ -35,7 +35,7 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
     if layout.kind == WIDE:
         reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
     else:
-        reading = _assemble_long(table, layout, options)
+        reading = _assemble_long(table, layout, options, expected.layout.time_format)
         check_units(reading.layout.units, expected.layout.units)
     origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
     if reading.X.groups is None:
@@ -104,7 +104,9 @@ def _as_names(headings: list[str]) -> tuple[str, ...] | None:
     return as_names(headings if None in numbers else numbers) if headings else None
 
 
-def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Reading:
+def _assemble_long(
+    table: Table, layout: Layout, options: FileOptions, usual_format: str | None
+) -> Reading:
     """Return the series in the order in which their ids appear, or with no ids just one."""
     id_at = layout.position("id")
     time_at = layout.position("time")
@@ -131,7 +133,9 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions) -> Readin
         order, stamps = np.argsort(series, kind="stable"), None
     else:
         advice = "" if ids else "; if it holds several series, name their column (--id-column)"
-        order, stamps = order_rows(table, time_at, series, options, advice)
+        stamps = read_clock(table, time_at, layout.position("date"), options, usual_format)
+        layout = replace(layout, time_format=stamps.time_format)
+        order, stamps = arrange(stamps, series, table.place, advice)
     edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():
         samples = samples[:, order]

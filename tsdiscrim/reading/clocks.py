@@ -1,20 +1,84 @@
 """A table's column of times: the order of its rows, and the clock of each series."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.clock import Clock, arrange, split_clocks
+from tsdiscrim.data import headings
+from tsdiscrim.data.clock import Clock, split_clocks
+from tsdiscrim.data.dates import are_stamps, find_digit_format
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.checks import TIME_UNITS
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
+_TIME_OF_DAY = re.compile(
+    r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)( ?[AP]\.?M\.?)?( ?(Z|[+-][\d:]+))?",
+    re.IGNORECASE,
+)
+_MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
+_DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
+
+
+def find_clocks(table: Table, columns: list[int]) -> list[int]:
+    """Return the columns that are headed as times or hold dates, the finest first."""
+    clocks = []
+    for column in columns:
+        cells = table.first_cells(column)
+        numbers = as_numbers(cells)
+        if (not numbers.size and are_stamps(cells)) or (
+            table.keys[column] and headings.is_clock(table.headings[column], numbers)
+        ):
+            is_usual = headings.plain_heading(table.keys[column]) in headings.TIME_NAMES
+            clocks.append((len(set(cells)) < 2, not is_usual, -len(set(cells)), column))
+    return [column for *_, column in sorted(clocks)]
+
+
+def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int, int] | None:
+    """Return a column of dates and one of their times of day, if a clock is either of those."""
+    for other in others:
+        for date, time in ((clock, other), (other, clock)):
+            dates, times = table.first_cells(date), table.first_cells(time)
+            if _are_days(dates) and _are_times_of_day(table, time, times):
+                return date, time
+    return None
+
+
+def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
+    if not all(map(str.isdecimal, cells)) or headings.unit_in(clock_heading(table, column)):
+        return all(map(_TIME_OF_DAY.fullmatch, cells))
+    numbers = table.numbers_if_all(column)
+    return numbers is not None and find_digit_format(numbers.astype(int), None) in (
+        "%H%M",
+        "%H%M%S",
+    )
+
+
+def _are_days(cells: list[str]) -> bool:
+    days = [_MIDNIGHT.sub("", cell) for cell in cells]
+    return all(_DAY.fullmatch(day) or (are_stamps([day]) and ":" not in day) for day in days)
+
+
+def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
+    """Return whole stamps. A spreadsheet gives a date a time of 0, which goes."""
+    days = {date: _MIDNIGHT.sub("", date) for date in set(dates)}
+    days = {date: _DAY.sub(r"\1-\2-\3", day) for date, day in days.items()}
+    width = max(map(len, times))
+    clock = {time: _with_colons(time, width) for time in set(times)}
+    return [f"{days[date]} {clock[time]}" for date, time in zip(dates, times, strict=True)]
+
+
+def _with_colons(time: str, width: int) -> str:
+    if not time.isdecimal():
+        return time.zfill(time.count(":") * 3 + 2)
+    digits = time.zfill(6 if width > 4 else 4)
+    return ":".join(re.findall("..", digits))
 
 
 def clock_heading(table: Table, column: int) -> str:
@@ -22,27 +86,38 @@ def clock_heading(table: Table, column: int) -> str:
     return " ".join([*table.headings[column : column + 1], *table.units[column : column + 1]])
 
 
-def clock_options(options: FileOptions) -> dict[str, Any]:
-    """Return what the user has said of the times."""
-    return {"time_format": options.time_format, "unit": TIME_UNITS.get(options.time_unit or "")}
-
-
-def order_rows(
-    table: Table, column: int, series: np.ndarray, options: FileOptions, advice: str
-) -> tuple[np.ndarray, Stamps]:
-    """Return the rows in order of series and of time, and their stamps."""
-    values = table.frame[column]
-    is_typed = values.dtype.kind in "iufmM" and not (values.isna() | values.isin([np.inf])).any()
-    is_typed &= options.time_format is None or values.dtype.kind in "mM"
-    cells = pd.Index(values) if is_typed else np.asarray(table.filled_text(column, "time"))
-    stamps = read_stamps(cells, table.place, clock_heading(table, column), **clock_options(options))
+def read_clock(
+    table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
+) -> Stamps:
+    """Return the stamp of each row, from a column of times and perhaps one of dates."""
+    heading, time_format = clock_heading(table, time), options.time_format
+    unit = TIME_UNITS.get(options.time_unit or "") or headings.unit_in(heading)
+    cells = _clock_cells(table, time, as_text=date is not None or time_format is not None)
+    if date is not None:
+        cells = np.array(join_date_and_time(table.filled_text(date, "date"), cells), object)
+        if time_format and "%M" in time_format and not re.search("%[yY]", time_format):
+            time_format = None  # it is that of the times alone
+    stamps = read_stamps(
+        cells, table.place, time_format=time_format, unit=unit, usual_format=usual_format
+    )
+    may_be_digits = stamps.values.dtype.kind in "iu" and unit is None
+    if may_be_digits and (form := find_digit_format(stamps.values.to_numpy(), usual_format)):
+        return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
     if stamps.unit is None and options.rate is None and _are_serial_days(stamps.times):
         raise Question(
-            f"{table.call(column)} may count days, as a spreadsheet's dates do, or seconds",
+            f"{table.call(time)} may count days, as a spreadsheet's dates do, or seconds",
             {"time_unit": "d"},
             {"time_unit": "s"},
         )
-    return arrange(stamps, series, table.place, advice)
+    return stamps
+
+
+def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
+    values = table.frame[column]
+    is_typed = values.dtype.kind in "iufmM" and not (values.isna() | values.isin([np.inf])).any()
+    if is_typed and (not as_text or values.dtype.kind == "M"):
+        return pd.Index(values)
+    return np.asarray(table.filled_text(column, "time"))
 
 
 def _are_serial_days(times: np.ndarray) -> bool:

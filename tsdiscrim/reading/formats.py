@@ -1,6 +1,5 @@
 """Binary formats, as tables or arrays. Libraries read them, and nothing is unpickled."""
 
-import io
 import json
 import math
 import re
@@ -14,7 +13,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import soundfile
 from scipy.io import loadmat, whosmat
 
 from tsdiscrim.data.recordings import Recordings
@@ -32,7 +30,6 @@ from tsdiscrim.support.checks import (
 )
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, listed
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 BEGINNINGS = {
     ".npy": (b"\x93NUMPY",),
@@ -177,6 +174,7 @@ def pick(names: Sequence[str], wanted: str | None, option: str) -> str:
 
 @contextmanager
 def reading_as(kind: str) -> Iterator[None]:
+    """Turn whatever a library raises into an error of input."""
     try:
         yield
     except ImportError as error:

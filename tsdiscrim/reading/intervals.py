@@ -55,9 +55,8 @@ def label_steps(
 ) -> Reading:
     """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
     time_format = None if is_number(intervals.starts[0]) else options.time_format
-    first, last = (
-        read_stamps(cells, intervals.place, time_format=time_format) for cells in intervals[:2]
-    )
+    spelling = {"time_format": time_format, "usual_format": reading.layout.time_format}
+    first, last = (read_stamps(cells, intervals.place, "", **spelling) for cells in intervals[:2])
     starts, stops = first.times, last.times
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""

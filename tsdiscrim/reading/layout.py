@@ -46,6 +46,8 @@ class Layout:
     """Whether the labels' column was stated, not found by convention."""
     units: dict[str, str] = field(default_factory=dict)
     """Those that the channels' cells have, by heading in lower case or else by number."""
+    time_format: str | None = None
+    """How the dates were found to be spelt, which settles a doubt about later ones."""
 
     def completing(self, options: FileOptions, names: Sequence[str] = MEANING) -> FileOptions:
         """Add to a user's options those that were stated for the training data."""

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from tsdiscrim.data.dates import WORDY_DATE
 from tsdiscrim.reading.quantities import is_value
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
@@ -77,7 +78,7 @@ def _named_values(line: str) -> dict[str, str]:
 
 def _find_separator(lines: list[str]) -> str:
     """Choose the separator that brings the most numbers to light."""
-    lines = [line[:500] for line in lines]
+    lines = [WORDY_DATE.sub("date", line[:500]) for line in lines]
     scores = {
         separator: sum(is_value(cell) for line in lines for cell in Dialect(separator).split(line))
         for separator in _SEPARATORS

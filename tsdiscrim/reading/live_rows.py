@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, takewhile
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from tsdiscrim.data.names import Names, as_names, channel_order
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.stamps import Stamps, parse_stamps
-from tsdiscrim.reading.clocks import clock_heading, clock_options
+from tsdiscrim.reading.clocks import join_date_and_time, read_clock
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.lines import Dialect
@@ -80,9 +79,16 @@ class LiveRows:
         self._time = layout.position("time")
         self._header = header
         self._id = self._find_id(table)
-        self._time_format = options.time_format
+        self._date = layout.position("date")
         if self._time is not None:  # the first stamps settle how all are read
-            self._time_format = self._parse_times(table.first_cells(self._time)).time_format
+            self._first_stamps = self._read_first_stamps(self._time)
+
+    def _read_first_stamps(self, time: int) -> Stamps:
+        """Read those of the first rows whose stamps are not torn."""
+        shapes = [re.sub(r"\d+", "0", cell) for cell in self._table.first_cells(time)]
+        ((usual, _),) = Counter(shapes).most_common(1)
+        table = self._table.without([row for row, shape in enumerate(shapes) if shape != usual])
+        return read_clock(table, time, self._date, self._options, self._expected.layout.time_format)
 
     def _find_id(self, table: Table) -> int | None:
         """Return the column that told the training's recordings apart, if these rows have it."""
@@ -159,7 +165,18 @@ class LiveRows:
             samples = np.array([self._parse_cell(number, text) for text in texts])
         if self._id is not None:
             self._check_id(number, cells[self._id])
-        return number, samples, "" if self._time is None else cells[self._time]
+        return number, samples, self._find_stamp(cells)
+
+    def _find_stamp(self, cells: list[str]) -> str:
+        if self._time is None:
+            return ""
+        if self._date is None:
+            return cells[self._time]
+        width = max(map(len, self._table.first_cells(self._time)))
+        time = cells[self._time]
+        return join_date_and_time(
+            [cells[self._date]], [time.zfill(width) if time.isdecimal() else time]
+        )[0]
 
     def _check_id(self, line: int, name: str) -> None:
         self._first_id = self._first_id or name
@@ -186,12 +203,13 @@ class LiveRows:
             warn(f"Line {line} is no whole row; such lines are skipped.", ReadingWarning)
 
     def _parse_times(self, cells: list[str]) -> Stamps:
-        assert self._time is not None
-        options: dict[str, Any] = clock_options(self._options) | {"time_format": self._time_format}
+        first = self._first_stamps
         # A whole stamp leads, since the first one's spelling says how all are read.
-        leader = self._table.first_cells(self._time)[-1]
-        heading = clock_heading(self._table, self._time)
-        return parse_stamps(np.array([leader, *cells], object), heading, **options)[1:]
+        texts = np.array(
+            [str(first.values[-1] if first.spellings is None else first.spellings[-1]), *cells],
+            object,
+        )
+        return parse_stamps(texts, time_format=first.time_format, unit=first.unit)[1:]
 
     def _as_recording(self, rows: list[Row]) -> Recording:
         _, samples, stamps = zip(*rows, strict=True)

@@ -130,7 +130,7 @@ class Reading:
             channels += f" (columns {X.names.columns[0]!r} to {X.names.columns[-1]!r})"
         parts = [
             f"{what} from {origin}"
-            for what in ("labels", "ids", "times", "groups")
+            for what in ("labels", "ids", "dates", "times", "groups")
             if (origin := self.origins.get(what)) and (what != "labels" or self.labels is not None)
         ]
         sources = ", ".join(["no labels", *parts] if self.labels is None else parts)

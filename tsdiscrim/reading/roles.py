@@ -8,8 +8,8 @@ import re
 from dataclasses import replace
 
 from tsdiscrim.data import headings
-from tsdiscrim.data.stamps import are_stamps
 from tsdiscrim.reading import doubts
+from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time
 from tsdiscrim.reading.label_column import find_label_column
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
@@ -153,7 +153,7 @@ def _decide_kind(
         and not (len(numbered) > 3 and headings.are_numbered(numbered))
     ):
         candidates = [*roles.open(), 0] if roles.row_index == 0 else roles.open()
-        if len(free) > 1 and _find_clocks(table, candidates):
+        if len(free) > 1 and find_clocks(table, candidates):
             return RECORDING, "it has a clock, and a few named columns"
         if _has_axes([table.keys[column] for column in free]):
             return RECORDING, "its columns are headed as axes"
@@ -171,31 +171,12 @@ def _has_axes(keys: list[str]) -> bool:
     return has_pair and _count_interleaved(keys) == 1
 
 
-def _find_clocks(table: Table, columns: list[int]) -> list[int]:
-    """Return the columns that are headed as times or hold dates, the finest first."""
-    clocks = []
-    for column in columns:
-        cells = table.first_cells(column)
-        numbers = as_numbers(cells)
-        if (not numbers.size and are_stamps(cells)) or (
-            table.keys[column] and headings.is_clock(table.headings[column], numbers)
-        ):
-            is_usual = headings.plain_heading(table.keys[column]) in headings.TIME_NAMES
-            clocks.append((len(set(cells)) < 2, not is_usual, -len(set(cells)), column))
-    return [column for *_, column in sorted(clocks)]
-
-
 def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Expected) -> None:
     """Give out the clock, and leave out what is plainly no channel."""
     keyed = [roles.columns[role] for role in ("id", "time", "label") if role in roles.columns]
     if len(set(keyed)) < len(keyed):
         raise ValueError("id_column, time_column and label_column must be different columns")
-    candidates = [0, *roles.open()] if roles.row_index == 0 else roles.open()
-    for column in _find_clocks(table, candidates):
-        if "time" in roles.columns:
-            roles.ignore(column, "it is a second clock")
-        else:
-            roles.give("time", column, _HEADED if table.keys[column] else "it holds dates or times")
+    _give_clock(table, roles)
 
     has_labels = roles.is_label_certain or options.label_column is not None or bool(expected.names)
     for column in roles.open():
@@ -216,6 +197,25 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
         doubts.query_channels(table, roles.open(), roles.columns, options)
 
 
+def _give_clock(table: Table, roles: _Roles) -> None:
+    """Give out the column of times and any of their dates, and leave out other clocks."""
+    candidates = [0, *roles.open()] if roles.row_index == 0 else roles.open()
+    clocks = find_clocks(table, candidates)
+    if "time" not in roles.columns and clocks:
+        first = clocks.pop(0)
+        roles.give("time", first, _HEADED if table.keys[first] else "it holds dates or times")
+    if "date" in roles.columns:  # as in training, though this file may have whole stamps
+        clocks.insert(0, roles.columns.pop("date"))
+    if "time" in roles.columns and (
+        pair := pair_date_and_time(table, roles.columns["time"], clocks)
+    ):
+        roles.give("date", pair[0], "it holds the dates of the times of day")
+        roles.give("time", pair[1], roles.reasons["time"])
+    for column in clocks:
+        if column not in roles.columns.values():
+            roles.ignore(column, "it is a second clock")
+
+
 def _finish_wide(table: Table, roles: _Roles, options: FileOptions, expected: Expected) -> None:
     """Give out the ids and the labels."""
     if not table.headed("x"):
@@ -224,7 +224,7 @@ def _finish_wide(table: Table, roles: _Roles, options: FileOptions, expected: Ex
         roles.columns.pop("id", None)
     is_guessed = options.layout is None and expected.layout.kind != WIDE and len(table) > 1
     if is_guessed:
-        clocks = _find_clocks(table, roles.open()[:NARROW])
+        clocks = find_clocks(table, roles.open()[:NARROW])
         doubts.query_wide(table, roles.open(), roles.columns, clocks)
     if "id" not in roles.columns and roles.row_index is not None:
         roles.give("id", 0, "it is the row index")

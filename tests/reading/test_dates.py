@@ -1,0 +1,139 @@
+"""In any common spelling, a clock is read exactly or gets a question."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tsdiscrim import Recording, read_series
+from tsdiscrim.support.question import Question
+
+PLANT = Path(__file__).parent / "inputs" / "plant"
+pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+
+DATES = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%y/%m/%d"),
+    *("%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d/%m/%y", "%d.%m.%y", "%-d/%-m/%Y", "%-d.%-m.%Y"),
+    *("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%-m/%-d/%Y", "%-m/%-d/%y"),
+    *("%d-%b-%Y", "%d-%b-%y", "%-d %b %Y", "%-d %B %Y", "%B %-d, %Y", "%a %b %d %Y"),
+]
+TIMES = ["%H:%M:%S", "%H:%M", "%-H:%M", "%-I:%M:%S %p", "%I:%M %p", "%H:%M:%S.%f", "%H.%M.%S"]
+SPELLINGS = st.one_of(
+    st.tuples(st.sampled_from(DATES), st.sampled_from(" ;"), st.sampled_from(TIMES[:-1])).map(
+        "".join
+    ),
+    st.sampled_from(
+        ["%Y%m%d%H%M%S", "%Y%m%d%H%M", "%Y%m%dT%H%M%S", "%Y%m%d;%H:%M", "%Y-%m-%dT%H:%M:%S"]
+    ),
+    st.sampled_from(["%d/%m/%Y;%H.%M.%S", "%Y-%m-%d_%H-%M-%S", "%a %b %d %H:%M:%S %Y"]),
+)
+
+
+def write(path, times, spelling):
+    header = "date;time;load" if ";" in spelling else "time;load"
+    rows = (f"{time.strftime(spelling)};{np.sin(row):.3f}" for row, time in enumerate(times))
+    Path(path).write_text("\n".join([header, *rows, ""]))
+
+
+def times_in(path, **options):
+    return read_series(path, **options)[0][0].times
+
+
+def readings_of(path):
+    """Return the clock, or those that the answers to its question give."""
+    try:
+        return [times_in(path)]
+    except Question as question:
+        return [times_in(path, **answer) for answer in question.answers]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its strftime cannot leave out zeros")
+@settings(max_examples=10 * settings().max_examples)
+@given(
+    start=st.dates(pd.Timestamp(1985, 1, 1).date(), pd.Timestamp(2030, 1, 1).date()),
+    hour=st.integers(0, 23),
+    step=st.sampled_from(["min", "15min", "h", "6h", "D", "B", "W", "MS"]),
+    length=st.integers(4, 200),
+    lost=st.tuples(st.integers(2, 100), st.integers(0, 50)),
+    spelling=SPELLINGS,
+    day=st.sampled_from([None, *DATES, "%Y%m%d"]),
+    is_newest_first=st.booleans(),
+)
+def test_a_clock_is_read_exactly_or_gets_a_question(
+    tmp_path_factory, start, hour, step, length, lost, spelling, day, is_newest_first
+):
+    is_daily = day is not None and step in ("D", "B", "W", "MS")
+    first = pd.Timestamp(start) + pd.Timedelta(hours=0 if is_daily else hour)
+    times = pd.date_range(first, periods=length + lost[1], freq=step)
+    times = times.delete(slice(min(lost[0], length - 1), min(lost[0], length - 1) + lost[1]))
+    path = tmp_path_factory.mktemp("dates") / "a.csv"
+    write(path, times[::-1] if is_newest_first else times, day if is_daily else spelling)
+    assert times.tolist() in [reading.tolist() for reading in readings_of(path)]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "step"),
+    [
+        ("year_first.csv", "2024-03-05", "h"),
+        ("year_99.csv", "1999-12-20", "D"),
+        ("dotted_date.csv", "2024-03-05", "min"),
+        ("compact_hours.csv", "2024-03-15", "h"),
+        ("toa5_2400.dat", "2024-06-01 01:00", "h"),
+        ("months.csv", "2006-01", "MS"),
+    ],
+)
+def test_the_clocks_of_plants(name, first, step):
+    (x,), _ = read_series(PLANT / name)
+    assert x.times.tolist() == pd.date_range(first, periods=x.shape[1], freq=step).tolist()
+    assert not len(x.gaps)
+
+
+def test_two_spellings_are_named():
+    with pytest.raises(
+        ValueError, match=r"'4/13/2024 12:00:00 AM'.*spelling of '04/12/2024 00:00'"
+    ):
+        read_series(PLANT / "two_date_spellings.csv", id_column="Id", time_column="ActivityHour")
+
+
+def test_a_stamp_may_leave_out_what_is_zero(tmp_path):
+    times = pd.date_range("2024-03-14", periods=60, freq="3600500ms")
+    texts = times.strftime("%d/%m/%Y %H:%M:%S.%f").str.replace(r"( 00:00:00)?\.0+$", "", regex=True)
+    pd.DataFrame({"time": texts, "load": np.sin(range(60))}).to_csv(tmp_path / "a.csv", index=False)
+    assert times_in(tmp_path / "a.csv").tolist() == times.tolist()
+
+
+@pytest.mark.parametrize("spelling", ["%H%M%S", "%Y%m%d;%H%M%S"])
+def test_digits_may_be_times_of_day(tmp_path, spelling):
+    write(tmp_path / "a.csv", pd.date_range("2024-03-14 23:57", periods=400, freq="s"), spelling)
+    (x,), _ = read_series(tmp_path / "a.csv")
+    assert (x.rate, len(x.gaps)) == (1, 0)
+
+
+def test_a_workbooks_date_and_time_are_one_clock(tmp_path):
+    times = pd.date_range("2024-03-14 20:00", periods=60, freq="h")
+    frame = pd.DataFrame({"Date": times.normalize(), "Time": times.time, "load": np.sin(range(60))})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    for column in (None, "Date", "Time"):
+        assert times_in(tmp_path / "a.xlsx", time_column=column).tolist() == times.tolist()
+
+
+def test_the_trainings_dates_settle_later_ones(run, monkeypatch):
+    write("old.csv", pd.date_range("2024-03-14", periods=300, freq="min"), "%d/%m/%Y;%H:%M")
+    times = pd.date_range("2024-04-02 22:00", periods=100, freq="min")
+    write("new.csv", times.append(times + pd.Timedelta(days=2)), "%d/%m/%Y;%H:%M")
+    run("fit old.csv --model word-detector --out m.npz")
+    assert "2 April 2024 or 4 February 2024" in run("inspect new.csv").out
+    assert "no data for 1.93 days" in run("predict m.npz new.csv").out
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("new.csv").read_bytes())))
+    assert "no data for 1.93 days" in run("predict m.npz -").out
+
+
+def test_a_frames_doubtful_dates_are_refused():
+    frame = pd.DataFrame({"time": [f"02/04/2024 10:{n:02d}" for n in range(30)], "load": 0.5})
+    with pytest.raises(ValueError, match=r"pd\.to_datetime"):
+        Recording(frame)
