@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsdiscrim import Recording, read_series
+from tsdiscrim import Recording, WordDetector, read_series
 from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
@@ -137,3 +137,23 @@ def test_a_frames_doubtful_dates_are_refused():
     frame = pd.DataFrame({"time": [f"02/04/2024 10:{n:02d}" for n in range(30)], "load": 0.5})
     with pytest.raises(ValueError, match=r"pd\.to_datetime"):
         Recording(frame)
+
+
+def test_a_log_that_loses_rows_has_the_rate_of_its_grid(run):
+    run(f"fit {PLANT}/lossy_train.csv --model word-detector --out m.npz")
+    assert "a sample every 5 minutes" in run("inspect m.npz").out
+    run(f"predict m.npz {PLANT}/lossy_new.csv")
+
+
+@given(seed=st.integers(0, 1000), share=st.floats(0.6, 1))
+def test_lost_rows_never_change_a_slow_rate(seed, share):
+    hours = np.arange(3000) / 12
+    is_kept = np.random.default_rng(seed).random(3000) < share + 0.2 * np.sin(hours / 4) ** 2
+    times = pd.date_range("2024", periods=3000, freq="5min")[is_kept]
+    assert 1 / Recording(pd.Series(0.5, times)).rate == pytest.approx(300, 1e-4)
+
+
+def test_uneven_rows_far_from_the_models_rate_are_refused():
+    (x,), _ = read_series(PLANT / "uneven_train.csv", resample=0.005)
+    with pytest.raises(ValueError, match=r"resample\(0.005\)"):
+        WordDetector(random_state=0).fit(x).alarms(read_series(PLANT / "uneven_new.csv")[0][0])

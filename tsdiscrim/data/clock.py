@@ -28,6 +28,8 @@ class Clock:
     other_rate: Rate | None = None
     """If the rate changes, the rate of another stretch."""
     n_lost: int = 0
+    mean_rate: Rate | None = None
+    """If the rows are uneven, or samples are lost: the mean step, apart from the gaps."""
     order: np.ndarray | None = None
     """If the rows were sorted or resampled, each step's row among the `n_given` that were given."""
     n_given: int = 0
@@ -37,8 +39,7 @@ class Clock:
     @classmethod
     def of(cls, stamps: Stamps) -> "Clock":
         """Measure times that are in order."""
-        breaks, rate, other_rate, n_lost = measure(stamps.times, stamps.unit)
-        return cls(rate, stamps, breaks, other_rate, n_lost)
+        return cls(stamps=stamps, **measure(stamps.times, stamps.unit)._asdict())
 
     @property
     def hertz(self) -> float | None:
@@ -82,7 +83,8 @@ class Clock:
             return Clock.of(stamps)
         rate = self.rate and self.rate._replace(period=self.rate.period * steps.step)
         breaks = np.unique(-((steps.start - self.breaks) // steps.step))
-        return Clock(rate, stamps, breaks[(breaks > 0) & (breaks < len(steps))])
+        breaks = breaks[(breaks > 0) & (breaks < len(steps))]
+        return Clock(rate, stamps, breaks, mean_rate=self.mean_rate if steps.step == 1 else None)
 
     def edges(self, start: int, stop: int) -> list[int]:
         """Return the edges of the unbroken segments from `start` to `stop`."""

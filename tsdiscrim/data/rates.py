@@ -11,6 +11,9 @@ GAP_STEPS = 4.5
 """A step of more than this many usual ones is a gap. A few lost samples, or a weekend, are not."""
 _TOLERANCE = 1.1  # sensors drift, and phones deliver 48 to 52 Hz when asked for 50
 _STEADY = 1.3  # steps, or stretches, whose periods differ by less have one rate
+_SLOW_SECONDS = 2.0  # from this period on, rows do not come in packets
+_LEAST_SINGLE_SHARE = 0.1
+_ROUND_SECONDS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 21_600, 86_400)
 _LARGEST_PACKET, _LONGEST_PACKET_SECONDS = 64, 1.0
 _MOST_PARTS, _LEAST_PART, _LEAST_TICKS = 20, 32, 8
 
@@ -58,6 +61,8 @@ class Timing(NamedTuple):
     """If the rate changes, the rate of another stretch."""
     n_lost: int = 0
     """Single samples that are missing between the rows."""
+    mean_rate: Rate | None = None
+    """If the rows are uneven, or samples are lost: the mean step, apart from the gaps."""
 
 
 def measure(times: np.ndarray, unit: float | None) -> Timing:
@@ -67,14 +72,38 @@ def measure(times: np.ndarray, unit: float | None) -> Timing:
         return Timing(np.empty(0, np.int64), _as_rate(steps.mean(), unit))
     usual = usual_step(steps, unit)
     breaks = np.flatnonzero(find_gaps(steps, usual)) + 1
+    period, n_lost = _find_period(steps, unit)
+    inner = steps[~find_gaps(steps, usual)]
+    mean_rate = _as_rate(inner.mean(), unit) if len(inner) >= _LEAST_PART and inner.any() else None
+
     n_ticks = int(np.count_nonzero(steps > usual / 4))
     n_parts = min(_MOST_PARTS, len(steps) // _LEAST_PART, n_ticks // _LEAST_TICKS)
     parts = np.array_split(steps, n_parts) if n_parts > 1 else []
+    # A logger that loses more rows at night has one rate all the same.
+    if period and n_lost and all(share_near(part, period) > _LEAST_SINGLE_SHARE for part in parts):
+        parts = []
     periods = sorted(filter(None, (_find_period(part, unit)[0] for part in parts)))
     if 3 * len(periods) > 2 * n_parts > 2 and periods[-1] > _STEADY * periods[0]:
         return Timing(breaks, _as_rate(periods[0], unit), _as_rate(periods[-1], unit))
-    period, n_lost = _find_period(steps, unit)
-    return Timing(breaks, _as_rate(period, unit) if period else None, n_lost=n_lost)
+    return Timing(breaks, _as_rate(period, unit) if period else None, None, n_lost, mean_rate)
+
+
+def share_near(steps: np.ndarray, period: float) -> float:
+    """Return the share of some steps that are within a quarter of a period."""
+    return float(np.mean(np.abs(steps - period) < period / 4))
+
+
+def round_rate(seconds: float) -> float:
+    """Return a rate in Hz to suggest for samples that are about so far apart."""
+    period = min(_ROUND_SECONDS, key=lambda period: abs(math.log(period / seconds)))
+    is_near = abs(math.log(period / seconds)) < math.log(_STEADY)
+    return float(f"{1 / period:.6g}" if is_near else f"{1 / seconds:.3g}")
+
+
+def exact_rate(hertz: float) -> float:
+    """Return the rate that is meant by one such as 0.000277778, which is a sample an hour."""
+    seconds = round(1 / hertz)
+    return 1 / seconds if math.isclose(seconds * hertz, 1, rel_tol=1e-4) else hertz
 
 
 def find_gaps(steps: np.ndarray, usual: float) -> np.ndarray:
@@ -108,11 +137,15 @@ def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, i
     bridged, steps = np.where(is_gap, usual, steps), steps[~is_gap]
     if np.count_nonzero(steps) < 3:
         return None, 0
-    multiples = steps / (_quantile(steps, 0.5) or np.inf)
-    counts = multiples.round()
-    is_whole = (counts >= 1) & (counts < GAP_STEPS) & (np.abs(multiples - counts) < 0.25)
-    if is_whole.all() and np.mean(counts == 1) >= 2 / 3:
-        return float(steps.sum() / counts.sum()), int(counts.sum()) - len(steps)
+    median = _quantile(steps, 0.5) or np.inf
+    counts = (steps / median).round()
+    is_whole = (counts >= 1) & (np.abs(steps / median - counts) < 0.25)
+    single_share = share_near(steps, median)
+    is_slow = median * (unit or 0) >= _SLOW_SECONDS
+    seldom_skips = np.mean(is_whole & (counts < GAP_STEPS)) > 0.95 and single_share >= 2 / 3
+    if (is_slow and single_share > 1 / 2) or (seldom_skips and not _is_packed(steps, median)):
+        period = steps[is_whole].sum() / counts[is_whole].sum()
+        return float(period), int((counts - 1).clip(min=0).sum())
 
     # A coarse clock, or one that stamps packets, is measured from one tick to another.
     is_coarse = 2 * np.count_nonzero(steps > usual / 4) < len(steps)
@@ -125,6 +158,11 @@ def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, i
     means = np.diff(elapsed) / np.diff(edges)
     is_steady = 5 * count_uneven(means) <= len(means) and means.std() < means.mean() / 4
     return (float(np.ptp(elapsed) / np.ptp(edges)) if is_steady else None), 0
+
+
+def _is_packed(steps: np.ndarray, median: float) -> bool:
+    """Return whether the long steps between packets take up much of the time."""
+    return bool(3 * steps[steps > GAP_STEPS * median].sum() > steps.sum())
 
 
 def _as_rate(period: float, unit: float | None) -> Rate:

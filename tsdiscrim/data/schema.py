@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.names import (
     Names,
     channel_order,
@@ -13,15 +14,17 @@ from tsdiscrim.data.names import (
     warn_if_unnamed,
     warn_of_disorder,
 )
-from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.rates import Rate, Timing, round_rate
 from tsdiscrim.data.recordings import Recordings, collect
 from tsdiscrim.data.shapes import pad
 from tsdiscrim.data.source import DaskSource, LocalSource, Source
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import InputWarning, warn
 
 _MOST_LIKELY_CHANNELS = 20
-_RESAMPLE = "Bring it to one rate by X.resample({}), or by --resample in a command."
+_RESAMPLE = "Bring it to one rate by X.resample({0}), or by --resample {0} in a command."
+_UNEVEN_TOLERANCE = 3  # times
 
 
 @dataclass(frozen=True)
@@ -73,16 +76,25 @@ class Schema:
         elif self.names.columns != names.columns:
             warn_of_disorder(names.columns)
         self._check_channels(*rows[0].shape)
-        for _, rate in filter(None, X._compare_rates()):
-            self.check_rate(rate)
+        for clock in [X.clocks] if isinstance(X.clocks, Clock) else X.clocks:
+            self.check_rate(clock)
         check_one_rate(X)
         return X._replace(values=rows, names=names)
 
-    def check_rate(self, rate: Rate | None) -> None:
-        """Refuse another rate than the model learnt from."""
-        if rate and self.rate and rate.differs_from(self.rate):
-            advice = _RESAMPLE.format(f"{self.rate.hertz:g}" if self.rate.hertz else "rate")
-            raise ValueError(f"X has {rate}, but the training data had {self.rate}. {advice}")
+    def check_rate(self, clock: Clock | Timing) -> None:
+        """Refuse another rate than the model learnt from, or uneven rows that are far from it."""
+        trained, mean = self.rate, clock.mean_rate
+        if trained is None or (mean and not mean.differs_from(trained)):
+            return
+        faults = [
+            rate for rate in (clock.rate, clock.other_rate) if rate and rate.differs_from(trained)
+        ]
+        if clock.rate is None and mean and mean.in_seconds == trained.in_seconds:
+            factor = max(mean.period / trained.period, trained.period / mean.period)
+            faults = [mean] if factor > _UNEVEN_TOLERANCE else []
+        if faults:
+            advice = _RESAMPLE.format(f"{trained.hertz:g}" if trained.hertz else "RATE")
+            raise ValueError(f"X has {faults[0]}, but the training data had {trained}. {advice}")
 
     def _check_channels(self, n_channels: int, length: int) -> None:
         if n_channels != self.n_channels:
@@ -120,12 +132,15 @@ def check_one_rate(X: Recordings, names: Any = None) -> None:
     if usual is None or odd is None:
         return
     first, second = (f"series {n}" if names is None else names[n] for n, _ in (odd, usual))
-    advice = _RESAMPLE.format("rate") if names is None else "Read them with resample (--resample)."
     if odd[0] == usual[0]:
-        raise ValueError(f"The rate of {first} changes between {usual[1]} and {odd[1]}. {advice}")
-    raise ValueError(
-        f"The rates differ: {first} has {odd[1]}, but {second} has {usual[1]}. {advice}"
-    )
+        fault = f"The rate of {first} changes between {usual[1]} and {odd[1]}"
+    else:
+        fault = f"The rates differ: {first} has {odd[1]}, but {second} has {usual[1]}"
+    slower = max(usual[1], odd[1])
+    hertz = round_rate(slower.period) if slower.in_seconds else "RATE"
+    if names is not None and slower.in_seconds:
+        raise Question(fault, {"resample": hertz})
+    raise ValueError(f"{fault}. {_RESAMPLE.format(hertz)}")
 
 
 def is_dask(X: Any) -> bool:

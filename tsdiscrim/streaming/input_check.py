@@ -150,8 +150,7 @@ class InputCheck:
         timing = measure_recent(recent)
         if self._waves is not None:
             self._waves.check_measured_rate(timing.rate)
-        self._schema.check_rate(timing.rate)
-        self._schema.check_rate(timing.other_rate)
+        self._schema.check_rate(timing)
 
     def _is_plain_step(self, samples: Any) -> bool:
         """Return whether this is one good time step, which need not wait for all the checks."""
