@@ -14,7 +14,8 @@ _STEADY = 1.3  # steps, or stretches, whose periods differ by less have one rate
 _SLOW_SECONDS = 2.0  # from this period on, rows do not come in packets
 _LEAST_SINGLE_SHARE = 0.1
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 21_600, 86_400)
-_LARGEST_PACKET, _LONGEST_PACKET_SECONDS = 64, 1.0
+_LARGEST_PACKET = 64
+LONGEST_PACKET_SECONDS = 1.0
 _MOST_PARTS, _LEAST_PART, _LEAST_TICKS = 20, 32, 8
 
 
@@ -120,7 +121,7 @@ def usual_step(steps: np.ndarray, unit: float | None = None) -> float:
     size = min(max(len(forward) // 4, 1), _LARGEST_PACKET)
     longest = forward[: len(forward) // size * size].reshape(-1, size).max(axis=1)
     packet = _quantile(longest, 0.25)
-    is_packet = packet > 2 * usual and packet * (unit or 0) <= _LONGEST_PACKET_SECONDS
+    is_packet = packet > 2 * usual and packet * (unit or 0) <= LONGEST_PACKET_SECONDS
     return packet if is_packet else usual
 
 

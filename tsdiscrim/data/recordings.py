@@ -14,6 +14,7 @@ from tsdiscrim.data.frames import Unpacked, align, unpack_panel
 from tsdiscrim.data.names import Names, as_names, channel_order, check_names, warn_if_unnamed
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recording import Recording, keep, split_index, unpack
+from tsdiscrim.data.resampling import check_resampled_size
 from tsdiscrim.data.shapes import Rows, as_stack, pad, stack
 from tsdiscrim.support.checks import check_rate
 
@@ -147,6 +148,9 @@ class Recordings(ArrayLike):
         `fit`, `score` and `evaluate` still take the labels of the steps from before, and resample
         them too. `read_series` does both at once, given `resample`.
         """
+        check_rate(rate)
+        clocks = [self._clock(number) for number in range(len(self))]
+        check_resampled_size([series.shape for series in self.values], clocks, rate)
         parts = [recording.resample(rate) for recording in self]
         return self._replace(
             values=stack([part.values for part in parts]),

@@ -49,6 +49,12 @@ class Stamps:
         form = self.time_format, self.shows_spellings
         return Stamps(self.values[rows], self.times[rows], self.unit, spellings, *form)
 
+    def later_by(self, elapsed: np.ndarray) -> "Stamps":
+        """Return each stamp some time later, in the unit of `times`."""
+        is_dated = self.values.dtype.kind in "mM"
+        shifts = pd.to_timedelta(elapsed, "s").round("us") if is_dated else elapsed
+        return Stamps(self.values + shifts, self.times + elapsed, self.unit, None, self.time_format)
+
     def shown(self, rows: np.ndarray | slice) -> pd.Index:
         """Return the times of some rows, for a table."""
         if self.shows_spellings and self.spellings is not None:

@@ -23,6 +23,7 @@ MAX_PACKING = 200  # times, beyond the first 64 MB
 MAX_SHEET_BYTES, MAX_SHEET_CELLS = 200_000_000, 10_000_000
 MAX_RESAMPLES = 10_000
 MAX_RESAMPLING = 1000  # times up or down
+MAX_RESAMPLED_VALUES, MAX_GROWTH = 30_000_000, 10  # or so many times the given values
 
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
 """The seconds in each."""
