@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from tsdiscrim import Recording
-from tsdiscrim.data.resampling import LiveResampler
+from tsdiscrim.data.polyphase import LiveResampler
 
 
 @given(

@@ -17,23 +17,18 @@ from tsdiscrim.data.stamps import Stamps, parse_stamps
 from tsdiscrim.reading.clocks import join_date_and_time, read_clock
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect
+from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
 from tsdiscrim.reading.options import RECORDING, FileOptions
 from tsdiscrim.reading.roles import decide_layout
-from tsdiscrim.reading.spellings import MISSING, BadSample, missing_numbers, parse_samples
+from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-Line = tuple[int, str]
 Row = tuple[int, np.ndarray, str]
 """Its line's number, its samples and its stamp."""
 
-_HEAD_ROWS = 20  # from which the layout is decided
-_PATIENCE, _MOST_HEAD_LINES = 100, 10_000
-_FAULT_WORDS = ("err", "error", "ovf", "inf", "-inf", "+inf")  # as boards print them
-_NO_VALUE = {*MISSING, *_FAULT_WORDS} - {""}
 _RUN_TOGETHER = re.compile(r"-?[\d.]*\d(\.\d*\.|-)[\d.-]+")  # the end of a torn row, and of another
 
 
@@ -44,17 +39,17 @@ class LiveRows:
         self, blocks: Iterator[list[str]], options: FileOptions, expected: Expected
     ) -> None:
         self._options = replace(expected.layout.completing(options), layout=RECORDING, skip_rows=0)
-        self._options = replace(self._options, missing=(*self._options.missing, *_FAULT_WORDS))
+        self._options = replace(self._options, missing=(*self._options.missing, *FAULT_WORDS))
         self._has_had_words = False
         self._first_id: str | None = None
         self._expected = replace(expected, recording=True)
-        self._blocks = _numbered(blocks, expected.layout.completing(options).skip_rows or 0)
+        self._blocks = numbered(blocks, expected.layout.completing(options).skip_rows or 0)
         self._slips: SlipFilter[Row] = SlipFilter()
         self.n_skipped = self.first_skipped = 0
-        self._head, self._dialect, self._rows = _read_head(self._blocks, expected.n_channels or 1)
+        self._head, self._dialect, self._rows = read_head(self._blocks, expected.n_channels or 1)
         self._width = len(self._split(self._rows[0]))
         top = [line for _, line in self._head]
-        top = top[: top.index(self._rows[0]) + _HEAD_ROWS // 2]
+        top = top[: top.index(self._rows[0]) + FIRST_ROWS // 2]
         first = next((at for at, line in enumerate(top) if self._is_header(line)), len(top))
         header = list(takewhile(self._is_header, top[first:]))
         if header:  # rows above it were left in the port by an earlier run
@@ -138,7 +133,7 @@ class LiveRows:
     def _is_header(self, line: str) -> bool:
         """Return whether a line is a row of names or units, rather than a boot message."""
         cells = self._split(line)
-        words = [cell for cell in cells if cell and not _is_value(cell) and ":" not in cell]
+        words = [cell for cell in cells if cell and not is_reading(cell) and ":" not in cell]
         if not self._width - 1 <= len(words) <= len(cells) <= self._width:
             return False
         is_named = bool(set(map(fold, self._expected.names)) & set(map(fold, words)))
@@ -158,7 +153,7 @@ class LiveRows:
         try:
             samples = parse_samples(texts, self._options.missing)
         except BadSample:
-            is_text = self._time is None and not any(map(_is_value, texts))
+            is_text = self._time is None and not any(map(is_reading, texts))
             if is_text or any(map(_RUN_TOGETHER.fullmatch, texts)):
                 self._skip(number)
                 return None
@@ -220,67 +215,3 @@ class LiveRows:
         if self._time is not None:
             clock = Clock(stamps=self._parse_times(list(stamps))).as_spelt()
         return Recording._of(values, Names(tuple(self._expected.names) or None), clock)
-
-
-def _is_value(cell: str) -> bool:
-    """Return whether a cell is a number, or a known word for the lack of one."""
-    return is_number(cell) or cell.lower() in _NO_VALUE
-
-
-def _numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]]:
-    """Number the lines, and leave out the empty ones."""
-    count = 0
-    for block in blocks:
-        if count == 0 and block and block[0].startswith("RIFF"):
-            raise ValueError(
-                "it is a WAV file, but must be rows of text; name the file in place of -"
-            )
-        lines = enumerate((line.lstrip("\ufeff") for line in block), count + 1)
-        yield [(number, line) for number, line in lines if line.strip() and number > n_skipped]
-        count += len(block)
-
-
-def _read_head(
-    blocks: Iterator[list[Line]], n_channels: int
-) -> tuple[list[Line], Dialect, list[str]]:
-    """Return the first lines, their dialect, and those of them that are usual rows."""
-    head: list[Line] = []
-    rows: list[str] = []
-    dialect = Dialect()
-    for block in blocks:
-        if len(head) <= _PATIENCE < len(head) + len(block) and len(block) < _PATIENCE:
-            warn(
-                f"No rows of {n_channels} numbers have come yet; a line is {block[-1][1][:80]!r}.",
-                ReadingWarning,
-            )
-        for first in range(0, len(block), _HEAD_ROWS):
-            head += block[first : first + _HEAD_ROWS]
-            dialect, rows, n_numbers = _find_rows(
-                [line for _, line in head[-2 * _HEAD_ROWS :]], n_channels
-            )
-            if len(rows) >= _HEAD_ROWS and (n_numbers >= n_channels or len(head) > _PATIENCE):
-                return head + block[first + _HEAD_ROWS :], dialect, rows
-        if len(head) > _MOST_HEAD_LINES:
-            break
-    if not rows:
-        example = f", but lines such as {head[-1][1][:80]!r}" if head else ""
-        raise ValueError(f"it holds no rows of numbers{example}")
-    return head, dialect, rows
-
-
-def _find_rows(lines: list[str], n_channels: int) -> tuple[Dialect, list[str], int]:
-    """Return some lines' dialect, those of the commonest shape, and the numbers in one of them."""
-    dialect = Dialect.of(lines[-_HEAD_ROWS:])
-    cells = [dialect.split(dialect.tidy(line)) for line in lines]
-    shapes = [(len(row), sum(map(_is_value, row))) for row in cells]
-    counts = Counter(shape for shape in shapes if shape[1])
-    usual = max(
-        counts,
-        key=lambda shape: (shape[1] >= n_channels and counts[shape] > 2, counts[shape]),
-        default=(0, 0),
-    )
-    return (
-        dialect,
-        [line for line, shape in zip(lines, shapes, strict=True) if shape == usual],
-        usual[1],
-    )

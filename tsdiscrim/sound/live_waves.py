@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from tsdiscrim.data.polyphase import LiveResampler
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.data.resampling import LiveResampler
 from tsdiscrim.sound.waves import check_resampling
 
 _SAME_PITCH = 0.01
