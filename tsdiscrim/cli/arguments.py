@@ -266,7 +266,7 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group(
         "reading files",
         f"The formats are {FORMATS}. COLUMN is a heading, or a position from 0. "
-        "A model remembers its layout.",
+        "A model remembers these options.",
     )
     add = group.add_argument
     add(
@@ -280,6 +280,7 @@ def _add_file_options(command: argparse.ArgumentParser) -> None:
     add("--id-column", metavar="COLUMN", help="the series' ids")
     add("--time-column", metavar="COLUMN", help="the times of a long table, with a row for each")
     add("--group-column", metavar="COLUMN", help="the subjects or recordings to hold out together")
+    add("--channel-column", metavar="COLUMN", help="the tags, in a table of tag, time and value")
     for name, summary in (
         ("ignore", "one to leave out"),
         ("keep", "a channel that looks like a clock"),

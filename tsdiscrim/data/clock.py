@@ -47,6 +47,11 @@ class Clock:
         return None if self.rate is None else self.rate.hertz
 
     @property
+    def knows_seconds(self) -> bool:
+        """Whether it has a rate in Hz, or stamps whose unit is known."""
+        return self.hertz is not None or (self.stamps is not None and self.stamps.unit is not None)
+
+    @property
     def stamped_times(self) -> pd.Index | None:
         """The stamps as dates, durations or numbers, if there are any."""
         return None if self.stamps is None else self.stamps.values

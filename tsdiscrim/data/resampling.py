@@ -25,7 +25,7 @@ def resample(values: np.ndarray, clock: Clock, hertz: float) -> tuple[np.ndarray
     """Return a (channel, time) array at a rate, and its clock. No filter reaches across a gap."""
     check_rate(hertz)
     hertz = exact_rate(hertz)
-    if clock.hertz is None and (clock.stamps is None or clock.stamps.unit is None):
+    if not clock.knows_seconds:
         raise ValueError(
             "Resampling needs the present rate, which no clock says. State it, as by "
             "Recordings(X, rate=...) or --rate."

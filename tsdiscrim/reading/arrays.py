@@ -9,12 +9,13 @@ from tsdiscrim.data.names import Names, as_names
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import check_shape, pad
 from tsdiscrim.reading.assembling import read_table
+from tsdiscrim.reading.doubts import query_rows_alike
 from tsdiscrim.reading.formats import Arrays, pick
 from tsdiscrim.reading.label_file import spell_values, with_labels
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.reading import Reading, without_padding
-from tsdiscrim.reading.table import NARROW, Table
+from tsdiscrim.reading.table import HEAD_ROWS, NARROW, Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold
 
@@ -63,13 +64,16 @@ def read_array(array: np.ndarray, options: FileOptions, expected: Expected) -> R
     if is_cells:
         return Reading.of(_channels_first(list(map(np.atleast_2d, array))), None, "")
     if array.ndim == 2 and _is_recording(array.shape, options, expected):
+        is_guessed = not (options.layout or expected.in_folder or expected.n_channels)
+        if is_guessed and min(array.shape) > NARROW and len(array) > array.shape[1]:
+            query_rows_alike(np.array(array[:HEAD_ROWS], float), len(array))
         is_time_first = len(array) > array.shape[1] and len(array) != expected.n_channels
         table = Table.of_frame(pd.DataFrame(np.array(array if is_time_first else array.T)))
         return read_table(table, replace(options, layout=options.layout or RECORDING), expected)
     array = np.atleast_2d(array)
     check_shape(array.shape)
     # A map keeps its file open, and a folder has more files than a process may.
-    array = np.array(array) if expected.recording else array
+    array = np.array(array) if expected.in_folder else array
     return Reading(Recordings(array), layout=Layout(WIDE))
 
 
@@ -77,6 +81,8 @@ def _is_recording(shape: tuple[int, ...], options: FileOptions, expected: Expect
     if options.layout is not None:
         return options.layout != WIDE
     n_channels, (n_rows, width) = expected.n_channels or 1, shape
+    if expected.layout.kind == WIDE and min(shape) > 1 and not expected.in_folder:
+        return 1 < n_channels in shape
     if expected.recording or 1 < n_channels in shape or width == 1:
         return True
     if expected.classes is None and width <= NARROW and n_rows >= 4 * width:

@@ -79,6 +79,31 @@ def query_tall(table: Table, columns: list[int], roles: Roles) -> None:
         )
 
 
+def query_buffers(table: Table, columns: list[int]) -> None:
+    """Ask if what is read as one recording of many channels may have a series in each row."""
+    rows = [
+        as_numbers(row[column] for column in columns if column < len(row)) for row in table.head
+    ]
+    width = min(map(len, rows))
+    if width > NARROW:
+        query_rows_alike(np.array([row[:width] for row in rows]), len(table))
+
+
+def query_rows_alike(first_rows: np.ndarray, n_rows: int) -> None:
+    """Ask about columns that have one range, and are many for their length or run on smoothly."""
+    width = first_rows.shape[1]
+    has_one_range = first_rows.mean(axis=0).std() < first_rows.std(axis=0).mean()
+    along, down = (np.abs(np.diff(first_rows, axis=axis)).mean() for axis in (1, 0))
+    has_one_shape = along < np.abs(first_rows - first_rows.mean()).mean() / 2 and n_rows < 4 * width
+    if has_one_shape or (has_one_range and (n_rows < 8 * width or along < 0.7 * down)):
+        raise Question(
+            f"its {n_rows} rows may be series of {width} points, or the time steps of "
+            f"{width} channels",
+            {"layout": WIDE},
+            {"layout": RECORDING},
+        )
+
+
 def query_keys(
     table: Table,
     columns: list[int],

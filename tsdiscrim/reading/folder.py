@@ -22,7 +22,7 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-ReadFile = Callable[[Path, FileOptions], Reading]
+ReadFile = Callable[[Path, FileOptions, Expected], Reading]
 _SUBJECT = r"(s|sub|subj|subject|p|participant|person|patient|u|user|session)[-_ ]?\d+"
 _SPLIT = r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev)([-_ ]?(set|data))?"
 
@@ -32,7 +32,7 @@ def read_folder(
 ) -> Reading:
     """Read the files in order. Labels come from a pattern, the files, or the subfolders."""
     paths = _find_files(folder, options)
-    found = _read_files(folder, paths, options, read_file)
+    found = _read_files(folder, paths, options, expected, read_file)
     is_found = expected.recording or any("label" in file.layout.columns for file in found)
     if options.label_column is not None and not is_found:
         known = listed(found[0].layout.headings, 12) or "none"
@@ -93,30 +93,49 @@ def _find_files(folder: Path, options: FileOptions) -> list[str]:
 
 
 def _read_files(
-    folder: Path, paths: list[str], options: FileOptions, read_file: ReadFile
+    folder: Path, paths: list[str], options: FileOptions, expected: Expected, read_file: ReadFile
 ) -> list[Reading]:
     """Read all files alike, and give each kind of warning once."""
-    readings, alike, n_doubted = [], defaultdict(list), 0
-    for path in paths:
+    expected = replace(expected, recording=True, in_folder=True)
+    readings: dict[str, Reading] = {}
+    alike = defaultdict(list)
+    doubted: dict[str, FileOptions] = {}
+    queue = list(paths)
+    for path in queue:
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                readings.append(read_file(folder / path, options))
+                reading = read_file(folder / path, doubted.get(path, options), expected)
             except Question as question:
-                # A column has one role throughout, so a ramp in a few files is a channel.
-                kept = question.answers[-1].get("keep_columns")
-                n_doubted += 1
-                if kept is None or 2 * n_doubted >= len(paths):
+                n_kept = sum(tried != options for tried in doubted.values())
+                retry = _settle(question, options, n_kept, len(paths))
+                if retry is None or path in doubted:
                     raise
-                keeping = replace(options, keep_columns=(*options.keep_columns, *kept))
-                readings.append(read_file(folder / path, keeping))
-        if (n_series := len(readings[-1].X)) != 1:
+                doubted[path] = retry
+                queue.append(path)
+                continue
+        if (n_series := len(reading.X)) != 1:
             raise ValueError(f"{folder / path} holds {n_series} series, where one is expected")
+        readings[path] = reading
+        expected = replace(expected, layout=expected.layout.learning_from(reading.layout))
         for note in caught or ():
             alike[re.sub(r"\d+", "", str(note.message))].append((path, note))
     for (path, note), *others in alike.values():
         more = f" (and {len(others)} more files)" if others else ""
         warn(f"{folder / path}{more}: {note.message}", note.category)
-    return readings
+    return [readings[path] for path in paths]
+
+
+def _settle(
+    question: Question, options: FileOptions, n_doubted: int, n_files: int
+) -> FileOptions | None:
+    """Return the options for trying a file again later, if the others may settle its doubt."""
+    if "time_format" in question.answers[0]:  # a later date may show which is the day
+        return options
+    # A column has one role throughout, so a ramp in a few files is a channel.
+    kept = question.answers[-1].get("keep_columns")
+    if kept is None or 2 * (n_doubted + 1) >= n_files:
+        return None
+    return replace(options, keep_columns=(*options.keep_columns, *kept))
 
 
 def _join(paths: list[Path], found: list[Reading]) -> Reading:

@@ -6,20 +6,17 @@ from itertools import chain
 from typing import Any
 
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column, FileOptions
+from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.text import fold
 
 STATED = "it was stated"
+_VERSION_2_FORM = ("header", "decimal", "encoding", "array", "sheet")
 ROW_MEANINGS = {
     WIDE: "a row is a series",
     LONG: "a row is a time step of one of several series",
     RECORDING: "a row is a time step of one recording",
 }
-SAVING = ("header", "decimal", "encoding", "array", "sheet")
-"""The options that say how a file was saved. A later file may have been saved otherwise."""
-MEANING = ("skip_rows", "time_format", "time_unit", "missing", "rename_labels")
-"""Those that say what a file cannot say for itself, and so hold for later ones."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Layout:
     reasons: dict[str, str] = field(default_factory=dict)
     """For the "kind", for each role, and by position for columns that are ignored or kept."""
     form: dict[str, Any] = field(default_factory=dict)
-    """Those options in `SAVING` and `MEANING` that were stated."""
+    """The options that were stated, which `remembering` applies to later files."""
     rate: Rate | None = None
     is_label_certain: bool = True
     """Whether the labels' column was stated, not found by convention."""
@@ -48,18 +45,16 @@ class Layout:
     """Those that the channels' cells have, by heading in lower case or else by number."""
     time_format: str | None = None
     """How the dates were found to be spelt, which settles a doubt about later ones."""
+    given_rate: float | None = None
+    """The rate in Hz before resampling."""
 
-    def completing(self, options: FileOptions, names: Sequence[str] = MEANING) -> FileOptions:
-        """Add to a user's options those that were stated for the training data."""
-        blank = FileOptions()
-        stored: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in self.form.items()
-            if name in names and getattr(options, name) == getattr(blank, name)
-        }
-        if "rename_labels" in names:
-            stored["rename_labels"] = self.form.get("rename_labels", {}) | options.rename_labels
-        return replace(options, **stored)
+    def learning_from(self, other: "Layout") -> "Layout":
+        """Add what another file has shown of the source that they share."""
+        return replace(
+            self,
+            units=self.units | other.units,
+            time_format=other.time_format or self.time_format,
+        )
 
     def position(self, role: str) -> int | None:
         """Return the position of the column that has a role."""
@@ -105,7 +100,9 @@ class Layout:
                 "width": stored["width"],
                 "columns": {role: at for role, at in columns.items() if at is not None},
                 "ignored": stored["ignore_columns"],
-                "form": {name: stored[name] for name in SAVING if stored[name] is not None},
+                "form": {
+                    name: stored[name] for name in _VERSION_2_FORM if stored[name] is not None
+                },
                 "rate": stored.get("rate") and [1 / stored["rate"]],
             }
         tuples = {name: tuple(stored.get(name, ())) for name in ("headings", "ignored", "samples")}
@@ -119,7 +116,7 @@ class Layout:
         check_choice("its layout", layout.kind, (None, *KINDS))
         form = (v if isinstance(v, list | tuple | dict) else [v] for v in layout.form.values())
         values = [*chain(*form), *layout.columns.values(), *sum(tuples.values(), ())]
-        if not all(isinstance(value, str | int) for value in values):
+        if not all(isinstance(value, str | int | float) for value in values):
             raise ValueError("its options for reading are neither text nor numbers")
         return layout
 
@@ -137,6 +134,8 @@ class Expected:
     layout: Layout = field(default_factory=Layout)
     """The layout by which the training data was read."""
     recording: bool = False
-    """Whether the file is a single recording, as each in a folder is."""
+    """Whether a file is most likely a single recording and needs no labels, as for a detector."""
+    in_folder: bool = False
+    """Whether it is one of a folder's files, each of which is a single recording."""
     sound: bool = False
     """Whether WAV files are to be mixed down, and resampled to the layout's rate or to one."""

@@ -19,6 +19,7 @@ from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
 from tsdiscrim.reading.options import RECORDING, FileOptions
+from tsdiscrim.reading.remembering import OF_FORM, OF_VALUES, complete
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
 from tsdiscrim.reading.table import Table
@@ -38,12 +39,13 @@ class LiveRows:
     def __init__(
         self, blocks: Iterator[list[str]], options: FileOptions, expected: Expected
     ) -> None:
-        self._options = replace(expected.layout.completing(options), layout=RECORDING, skip_rows=0)
+        options = complete(options, expected.layout, OF_VALUES + OF_FORM)
+        self._options = replace(options, layout=RECORDING, skip_rows=0, captures=False)
         self._options = replace(self._options, missing=(*self._options.missing, *FAULT_WORDS))
         self._has_had_words = False
         self._first_id: str | None = None
         self._expected = replace(expected, recording=True)
-        self._blocks = numbered(blocks, expected.layout.completing(options).skip_rows or 0)
+        self._blocks = numbered(blocks, options.skip_rows or 0)
         self._slips: SlipFilter[Row] = SlipFilter()
         self.n_skipped = self.first_skipped = 0
         self._head, self._dialect, self._rows = read_head(self._blocks, expected.n_channels or 1)

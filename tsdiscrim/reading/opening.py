@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from tsdiscrim.data.clock import Clock
@@ -20,34 +19,35 @@ from tsdiscrim.reading.options import (
 )
 from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.reading import Reading
+from tsdiscrim.reading.remembering import attempts, tail_of, with_known_rate, with_pattern
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
 from tsdiscrim.reading.wav import read_wav
 from tsdiscrim.support.question import naming
 
-_OF_SAVING = ("decimal", "encoding", "array", "sheet")
 _ARCHIVE_FILE = re.compile(r"\w+_(TRAIN|TEST)(\.tsv|\.txt)?")
 _TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_path(path: Path, options: FileOptions, expected: Expected) -> Reading:
     """Read a file or a folder, with what a pattern and a stated rate add."""
+    options = with_pattern(options, path, expected)
     if path.is_dir() and (options.pattern or not _is_partitioned(path)):
-        read_one = partial(_read_one, expected=replace(expected, recording=True))
         each = replace(options, labelled=options.labelled and None)
-        reading = read_folder(path, each, expected, read_one)
+        reading = read_folder(path, each, expected, _read_one)
     else:
         reading = _read_one(path, options, expected)
-        depth = 1 + (options.pattern or "").count("/")
         if options.pattern and (
-            matched := pick_files(["/".join(path.absolute().parts[-depth:])], options.pattern)
+            matched := pick_files([tail_of(path, options.pattern)], options.pattern)
         ):
             reading = with_fields(reading, matched * len(reading.X), options)
-    if (rate := options.rate) is None:
-        return reading
 
     def state(clock: Clock) -> Clock:
-        return clock if expected.sound and clock.hertz else clock.at_rate(rate, str(path))
+        if expected.sound and clock.hertz:
+            return clock
+        if options.rate is not None:
+            return clock.at_rate(options.rate, str(path))
+        return with_known_rate(clock, expected)
 
     return replace(reading, X=reading.X._map_clocks(state))
 
@@ -69,14 +69,11 @@ def _read_one(path: Path, options: FileOptions, expected: Expected) -> Reading:
             layout=WIDE,
             label_column=0 if is_open and _starts_in_number(path) else options.label_column,
         )
-    stored, errors = expected.layout, []
-    usual = stored.completing(options)
-    tries = [usual, stored.completing(usual, _OF_SAVING), options]
-    for number, attempt in enumerate(tries):
+    errors = []
+    for attempt in attempts(options, expected.layout):
         try:
-            if attempt not in tries[:number]:
-                with naming(path):
-                    return _read_format(path, attempt, expected)
+            with naming(path):
+                return _read_format(path, attempt, expected)
         except ValueError as error:
             errors.append(error)
     raise errors[0]

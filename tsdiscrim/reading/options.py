@@ -25,6 +25,7 @@ class FileOptions:
     id_column: Column | None = None
     time_column: Column | None = None
     group_column: Column | None = None
+    channel_column: Column | None = None
     ignore_columns: tuple[Column, ...] = ()
     keep_columns: tuple[Column, ...] = ()
     labelled: bool | None = None

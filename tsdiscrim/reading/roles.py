@@ -58,6 +58,10 @@ class _Roles:
         self.reasons: dict[str, str] = {}
         known = table.headed(*map(fold, expected.names))
         self.kept = {*map(table.locate, options.keep_columns), *known}
+        for column in expected.layout.form.get("keep_columns", ()):
+            is_named = isinstance(column, str) and fold(column) in table.keys
+            if is_named or (table.width == expected.layout.width and table.has(column)):
+                self.kept.add(table.locate(column))
 
         for role in ROLES:
             if (column := options.column(role)) is None:
@@ -133,10 +137,18 @@ def _decide_kind(
         return options.layout or LONG, STATED
     if "time" in roles.columns:
         return RECORDING, "it has a column of times"
-    if expected.recording:
+    if expected.in_folder:
         return (WIDE, "it has one row") if len(table) == 1 else (RECORDING, "it is in a folder")
     if stored.kind and table.width - (stored.width or 0) in (0, -1) and table.width > 1:
         return stored.kind, _AS_IN_TRAINING
+    if stored.form.get("layout") == WIDE and table.width > NARROW:
+        return WIDE, _AS_IN_TRAINING
+    if expected.recording:
+        if len(table) == 1:
+            return WIDE, "it has one row"
+        if expected.n_channels is None and not find_clocks(table, free):
+            doubts.query_buffers(table, roles.open())
+        return RECORDING, "a detector takes a file for one recording"
     if stored.kind != WIDE and (
         len(free) > 1 < (expected.n_channels or 1) or _has_all(table, expected)
     ):

@@ -13,7 +13,7 @@ from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
-from tsdiscrim.reading.layout import MEANING, SAVING, Expected
+from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.opening import read_path
 from tsdiscrim.reading.options import (
     KINDS,
@@ -24,13 +24,12 @@ from tsdiscrim.reading.options import (
     FileOptions,
 )
 from tsdiscrim.reading.reading import Reading
+from tsdiscrim.reading.remembering import OF_VALUES, ask_for_rate, complete, stated_options
 from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import fold
-
-_OF_VALUES = ("missing", "rename_labels")
 
 
 def read_series(
@@ -61,6 +60,7 @@ def read_series(
     time_unit: str | None = None,
     missing: str | float | Sequence[str | float] = (),
     rename_labels: Mapping[Any, Any] | None = None,
+    channel_column: Column | None = None,
 ) -> tuple[Any, ...]:
     """Read series from a file, or from a folder with a file for each recording.
 
@@ -119,6 +119,9 @@ def read_series(
         What else means no value, such as "unavailable" or -999.
     rename_labels : dict, optional
         New spellings of some labels. One that is renamed to itself is kept apart from its like.
+    channel_column : str or int, optional
+        In a table of tag, time and value, the column of tags. Each tag becomes a channel, and the
+        options for columns may name tags too.
 
     Returns
     -------
@@ -164,7 +167,7 @@ def read_file(
     check_choice("time_unit", options.time_unit, (None, *TIME_UNIT_NAMES))
     check_integer("skip_rows", options.skip_rows or 0, 0, MAX_RECORDING)
     path, expected = Path(path), expected or Expected()
-    options = expected.layout.completing(options, _OF_VALUES)
+    options = complete(options, expected.layout, OF_VALUES)
     if options.label_file is None:
         reading = read_path(path, options, expected)
     else:
@@ -193,9 +196,7 @@ def read_file(
         )
 
     usual, _ = reading.X._compare_rates()
-    values = ((name, getattr(options, name)) for name in SAVING + MEANING)
-    form = {name: value for name, value in values if value not in (None, (), {})}
-    layout = replace(reading.layout, rate=usual and usual[1], form=form)
+    layout = replace(reading.layout, rate=usual and usual[1], form=stated_options(options))
     keys = {name: getattr(reading.X, name) for name in ("ids", "groups")}
     typed = {name: as_values(spelt) for name, spelt in keys.items() if spelt is not None}
     return replace(reading, X=reading.X._replace(**typed, reading=layout.to_json()), layout=layout)
@@ -241,7 +242,12 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
         in_training = expected.layout.rate and expected.layout.rate.hertz
         X = as_waves(X, in_training or options.resample or options.rate)
     elif options.resample is not None:
+        if "resample" in expected.layout.form and not all(
+            X._clock(n).knows_seconds for n in range(len(X))
+        ):
+            raise ask_for_rate(expected)
         X = X.resample(options.resample)
+        reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
     check_one_rate(X, reading.paths or [f"series {number}" for number in range(len(X))])
     if not (changed := [n for n in range(len(X)) if X._clock(n).order is not None]):
         return replace(reading, X=X)
@@ -254,7 +260,8 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
             steps if order is None else steps.take(order, mode="clip") for steps, order in pairs
         ]
         labels = StepLabels(reading.spellings, codes)
-    rates = ", ".join(sorted({f"{given._clock(number).hertz or 0:g}" for number in changed}))
+    hertz = {given._clock(number).hertz for number in changed}
+    rates = ", ".join(sorted(f"{rate:g}" if rate else "uneven times" for rate in hertz)[:5])
     names = [Path(name).name for name in reading.paths or [str(path)]]
     what = (
         names[changed[0] % len(names)]
