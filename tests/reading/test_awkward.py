@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("error")
         ("label_last_numeric.csv", {}, "column 9, the last.*--label-column"),
         ("notes.csv", {}, "column 'notes' holds text.*--ignore-column"),
         ("unnamed_id.csv", {}, "column 'Unnamed' holds text.*--id-column"),
-        ("stacked.csv", LONG, "stacked.*pivot.*columns='kind'"),
+        ("stacked.csv", LONG, "stacked.*--channel-column kind"),
         ("thousands.csv", {}, "line 2, column 't3': '1,250.5'.*thousands separator"),
         ("extra_values.arff", {}, "line 8 has more values"),
     ],

@@ -39,6 +39,11 @@ _GROUP = re.compile(
     rf"id|({_PERSON}|trial|session|run|recording"
     r"|experiment|series|unit|engine|machine|device|entity)( ?(id|no|nr|num(ber)?|name))?"
 )
+_TAG = re.compile(
+    r"(tag|sensor|channel|signal|metric|variable|parameter|field|entity|point|topic|kind|key|item"
+    r"|attribute|quantity)( ?(id|no|nr|name|type))?|name"
+)
+_VALUE = re.compile(r"(value|val|state|reading)( ?(num|numeric|avg))?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")
 
 
@@ -92,6 +97,16 @@ def find_key(heading: str) -> str | None:
     """Return "label" or "group" for a heading that is usual for such a column."""
     name = plain_heading(heading)
     return "label" if _ANNOTATION.fullmatch(name) else "group" if _GROUP.fullmatch(name) else None
+
+
+def is_tag(heading: str) -> bool:
+    """Return whether a heading is usual for the column that names each row's sensor."""
+    return bool(_TAG.fullmatch(plain_heading(heading)))
+
+
+def is_value(heading: str) -> bool:
+    """Return whether a heading is usual for the values beside such a column."""
+    return bool(_VALUE.fullmatch(plain_heading(heading)))
 
 
 def is_person(heading: str) -> bool:

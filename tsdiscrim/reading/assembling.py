@@ -20,7 +20,8 @@ from tsdiscrim.reading.quantities import check_units
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import whole_number, with_point
-from tsdiscrim.reading.table import Table, holds_text
+from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.tags import widen
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
@@ -31,12 +32,23 @@ _LEAST_CAPTURE = 3  # rows, on average
 def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
     table = replace(table.trimmed(), missing=options.missing)
+    if options.channel_column is None:
+        reading = _assemble(table, options, expected)
+    else:
+        widened = widen(table, options, expected)
+        reading = _assemble(widened.table, widened.options, expected)
+        layout = replace(reading.layout, tags=widened.layout, units=widened.units)
+        reading = replace(reading, layout=layout)
+    check_units(reading.layout.units, expected.layout.units)
+    return reading
+
+
+def _assemble(table: Table, options: FileOptions, expected: Expected) -> Reading:
     layout = decide_layout(table, options, expected)
     if layout.kind == WIDE:
         reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
     else:
         reading = _assemble_long(table, layout, options, expected.layout.time_format)
-        check_units(reading.layout.units, expected.layout.units)
     origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
     if reading.X.groups is None:
         origins.pop("groups", None)
@@ -114,7 +126,6 @@ def _assemble_long(
         for row in table.torn_rows[::-1]:
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
-    _refuse_stacked(table, layout)
     samples, units = table.channels(layout.samples)
     layout = replace(layout, units=name_units(table, layout.samples, units))
     events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
@@ -141,7 +152,8 @@ def _assemble_long(
         samples = samples[:, order]
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
-    names = Names(channels=_as_names(_headings(table, layout.samples)))
+    headings = _headings(table, layout.samples)
+    names = Names(channels=as_names(headings) if table.are_channels else _as_names(headings))
     # With a clock, or in a single log, missing values at the end are no padding: a sensor has died.
     may_be_padded = stamps is None and len(parts) > 1
     X = Recordings._of(without_padding(parts) if may_be_padded else stack(parts), names=names)
@@ -217,20 +229,3 @@ def _with_keys(
     ]
     spelt = np.array(list(map(with_point, labels.categories)), object)
     return reading.with_labels(StepLabels(spelt, codes), "", change)
-
-
-def _refuse_stacked(table: Table, layout: Layout) -> None:
-    """Name tsfresh's stacked form, in which a column of text says which channel a row is of."""
-    if "time" not in layout.columns:
-        return
-    keys = [int(layout.columns[role]) for role in ("id", "time") if role in layout.columns]
-    for column in layout.samples:
-        if not holds_text(table.first_cells(column)) or not table.frame.duplicated(keys).any():
-            continue
-        if not table.frame.duplicated([*keys, column]).any():
-            kind = table.headings[column] if table.keys[column] else column
-            raise ValueError(
-                f"the table is stacked, with {table.call(column)} naming each row's channel. "
-                "Pivot it to a column for each channel, as by frame.pivot(index=[id, time, "
-                f"label], columns={kind!r}, values=value).reset_index()"
-            )

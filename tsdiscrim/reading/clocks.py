@@ -90,6 +90,8 @@ def read_clock(
     table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
 ) -> Stamps:
     """Return the stamp of each row, from a column of times and perhaps one of dates."""
+    if table.stamps is not None:
+        return table.stamps
     heading, time_format = clock_heading(table, time), options.time_format
     unit = TIME_UNITS.get(options.time_unit or "") or headings.unit_in(heading)
     cells = _clock_cells(table, time, as_text=date is not None or time_format is not None)

@@ -10,6 +10,7 @@ from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
 from tsdiscrim.support.question import Answer, Question
+from tsdiscrim.support.text import listed
 
 Roles = Mapping[str, int]
 
@@ -19,7 +20,10 @@ _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like l
 
 def query_wide(table: Table, columns: list[int], roles: Roles, clocks: list[int]) -> None:
     """Ask if time seems to run down the rows of a table that is read as a series to a row."""
-    ramps = find_ramps(table, columns[:NARROW]) if table.width <= NARROW or table.headings else []
+    firsts = columns[:NARROW]
+    if table.width > NARROW and not table.headings:  # of many samples, only a count is no chance
+        firsts = [at for at in columns[:3] if headings.are_whole(as_numbers(table.first_cells(at)))]
+    ramps = find_ramps(table, firsts)
     # Labels at the start of a row may count up too, or go round; and so may all of some series.
     is_label = ramps == columns[:1] != [] and headings.are_whole(
         as_numbers(table.first_cells(ramps[0]))
@@ -129,7 +133,10 @@ def query_keys(
 
 def query_channels(table: Table, columns: list[int], roles: Roles, options: FileOptions) -> None:
     """Ask about columns of a recording that look like keys, text, a clock or labels."""
+    if "time" in roles:
+        _query_tags(table, columns, roles)
     query_keys(table, columns, roles, is_wide=False)
+    _query_text(table, columns, roles)
     if "time" in roles and "id" not in roles and not options.captures:
         _query_restarts(table, columns, roles)
     for column in find_ramps(table, columns)[:1]:
@@ -152,6 +159,90 @@ def query_channels(table: Table, columns: list[int], roles: Roles, options: File
             raise ask_role(
                 table, column, how, roles, ["id", "label"] if is_count else ["label", "id"]
             )
+
+
+def _query_tags(table: Table, columns: list[int], roles: Roles) -> None:
+    """Ask about a column that tells apart the rows of one time, or is headed as tags are."""
+    if len(columns) < 2:
+        return
+    keys = [roles[role] for role in ("id", "date", "time") if role in roles]
+    candidates = [column for column in columns[: 2 * NARROW] if _may_hold_tags(table, column, keys)]
+    if not candidates:
+        return
+    is_headed = {column: headings.is_tag(table.keys[column]) for column in candidates}
+    column = max(candidates, key=lambda at: (len(table.text(at).categories) > 1, is_headed[at]))
+    name, n_tags = table.name(column), len(table.text(column).categories)
+    values = [at for at in columns if at not in candidates and not table.holds_words(at)]
+    has_one_value = len(values) == 1 or any(headings.is_value(table.keys[at]) for at in values)
+    if headings.find_key(table.keys[column]):
+        is_likelier = is_headed[column] and n_tags > 1
+    else:
+        is_likelier = is_headed[column] or has_one_value
+    as_tags: Answer = {"channel_column": name}
+    if "id" in roles:
+        answers = [as_tags]
+    else:
+        as_ids = {"id_column": name, "time_column": table.name(roles["time"])}
+        answers = [as_tags, as_ids] if is_likelier else [as_ids, as_tags]
+    if n_tags == 1 or not table.holds_words(column):
+        answers.append({"ignore_columns": (name,)})
+    if not table.holds_words(column):
+        answers.append({"keep_columns": (name,)})
+    doubt = f"{table.call(column)} may name each row's channel, as in a stacked table"
+    raise Question(doubt if "id" in roles else f"{doubt}, or its recording", *answers)
+
+
+def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
+    cells = table.first_cells(column)
+    is_headed = headings.is_tag(table.keys[column])
+    if is_text := table.holds_words(column):
+        if is_headed:
+            return True
+    elif not (numbers := as_numbers(cells)).size or not headings.are_whole(numbers):
+        return False
+    codes = table.frame[column].factorize()[0]
+    n_tags = codes.max() + 1
+    if n_tags < 2 or 3 * n_tags > len(table):
+        return False
+    is_numbered = is_headed and headings.plain_heading(table.keys[column]) not in (
+        "sensor",
+        "signal",
+    )
+    if is_numbered or (is_text and np.mean(np.diff(codes) != 0) > 1 / 2):
+        return True
+    n_times = len(table) - table.frame.duplicated(keys).sum()
+    if 4 * n_times > 3 * len(table) or n_tags > 2 * len(table) / n_times:
+        return False
+    return table.frame.duplicated([*keys, column]).mean() < 0.05
+
+
+def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
+    """Ask about all columns of text at once."""
+    if not (texts := [column for column in columns if table.holds_words(column)]):
+        return
+    names = tuple(map(table.name, texts))
+    sizes = {column: len(table.text(column).categories) for column in texts}
+    # Only words that come in runs can be labels or ids.
+    keys = [
+        column
+        for column in texts
+        if sizes[column] > 1
+        and 2 * np.count_nonzero(np.diff(table.text(column).codes)) < len(table)
+    ]
+    answers: list[Answer] = [{"ignore_columns": names}]
+    if keys:
+        name = table.name(keys[0])
+        answers[:0] = [
+            {f"{role}_column": name} for role in ("label", "id", "group") if role not in roles
+        ]
+    elif len(texts) == 1 and "label" not in roles and sizes[texts[0]] == 1:
+        answers.append({"label_column": names[0]})
+    what = (
+        f"{table.call(texts[0])} holds" if len(texts) == 1 else f"the columns {listed(names)} hold"
+    )
+    raise Question(
+        f"{what} text, such as {next(filter(None, table.first_cells(texts[0])))[:40]!r}", *answers
+    )
 
 
 def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:

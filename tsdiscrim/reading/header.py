@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.headings import LABEL_NAMES, TIME_NAMES, find_key, plain_heading
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import ROLES, FileOptions
 from tsdiscrim.reading.quantities import is_value, split_quantity
 from tsdiscrim.reading.spellings import MISSING
-from tsdiscrim.reading.table import as_numbers, spell
+from tsdiscrim.reading.table import NARROW, as_numbers, spell
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
 
@@ -46,6 +48,9 @@ def find_header(
     stored = expected.layout
     named = [*map(options.column, ROLES), *options.ignore_columns, *options.keep_columns]
     named += [*stored.columns.values(), *stored.ignored, *expected.names]
+    if options.channel_column is not None:  # other names may be those of tags, in any row
+        named = [options.channel_column, options.time_column]
+        expected = replace(expected, names=())
     names = {fold(name) for name in named if isinstance(name, str) and not is_number(name)}
     width = float(np.median(list(map(_used, head))))
     head = [row[1:] if row[0] == "#" and len(row) == width + 1 else row for row in head]
@@ -122,7 +127,7 @@ def _is_header(rows: list[Row], names: set[str], line: int) -> bool:
     cells, numbers = [fold(cell.lstrip("# ")) for cell in top], as_numbers(top)
     if names & set(cells):
         return True
-    if below and _has_units_of(top, below[0]):
+    if below and _is_like(top, below[0]):
         return False
     if not numbers.size:
         return any(cell not in MISSING for cell in cells[1:] or cells) or not cells[0]
@@ -149,10 +154,14 @@ def _is_header(rows: list[Row], names: set[str], line: int) -> bool:
     )
 
 
-def _has_units_of(row: Row, other: Row) -> bool:
-    """Return whether a row has states or values with units, just where another row has them."""
-    units, others = ([split_quantity(cell)[1] for cell in cells] for cells in (row, other))
-    return any(units) and units == others
+def _is_like(row: Row, other: Row) -> bool:
+    """Return whether a row has dates, states or values with units, just where another has."""
+    units, other_units = ([split_quantity(cell)[1] for cell in cells] for cells in (row, other))
+    dates, other_dates = (
+        [cell[:1].isdigit() and are_stamps([cell]) for cell in cells[:NARROW]]
+        for cells in (row, other)
+    )
+    return (any(units) and units == other_units) or (any(dates) and dates == other_dates)
 
 
 def _is_axis(numbers: np.ndarray, below: list[np.ndarray]) -> bool:

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.tag_clock import TagClock
 from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.text import fold
@@ -17,6 +18,26 @@ ROW_MEANINGS = {
     LONG: "a row is a time step of one of several series",
     RECORDING: "a row is a time step of one recording",
 }
+
+
+@dataclass(frozen=True)
+class TagLayout:
+    """How a table of tag, time and value becomes one with a column for each tag."""
+
+    headings: tuple[str, ...]
+    """Those of that table."""
+    values: tuple[int, ...]
+    """Its columns of values."""
+    clock: TagClock
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "TagLayout":
+        """Undo `asdict`."""
+        period, holds = stored["clock"]["period"], stored["clock"]["holds"]
+        if not (period is None or period > 0) or any(hold < 0 for hold in holds.values() if hold):
+            raise ValueError("the clock of its tags runs backwards")
+        headings, values = map(str, stored["headings"]), map(int, stored["values"])
+        return cls(tuple(headings), tuple(values), TagClock(period, holds))
 
 
 @dataclass(frozen=True)
@@ -47,6 +68,8 @@ class Layout:
     """How the dates were found to be spelt, which settles a doubt about later ones."""
     given_rate: float | None = None
     """The rate in Hz before resampling."""
+    tags: TagLayout | None = None
+    """If the file was a table of tags. All else is then of the table that it became."""
 
     def learning_from(self, other: "Layout") -> "Layout":
         """Add what another file has shown of the source that they share."""
@@ -54,6 +77,7 @@ class Layout:
             self,
             units=self.units | other.units,
             time_format=other.time_format or self.time_format,
+            tags=self.tags or other.tags,
         )
 
     def position(self, role: str) -> int | None:
@@ -108,6 +132,7 @@ class Layout:
         tuples = {name: tuple(stored.get(name, ())) for name in ("headings", "ignored", "samples")}
         fields: dict[str, Any] = stored | tuples
         fields["rate"] = stored["rate"] and Rate(*stored["rate"])
+        fields["tags"] = stored.get("tags") and TagLayout.from_json(stored["tags"])
         # Files before version 4 say it in words.
         fields.setdefault(
             "is_label_certain", stored.get("reasons", {}).get("label", STATED) == STATED

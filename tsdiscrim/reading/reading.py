@@ -11,6 +11,7 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import Rows, stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.layout import Layout
+from tsdiscrim.reading.quantities import find_unit, without_unit
 from tsdiscrim.reading.spellings import MISSING, as_values
 from tsdiscrim.support.checks import MAX_RECORDING, check_size
 from tsdiscrim.support.text import is_number, listed
@@ -92,11 +93,15 @@ class Reading:
         if self.labels is None:
             return None
         known = self._without_labels([*MISSING, *self.missing])
-        if words := [label for label in known.spellings if not is_number(label)]:
+        unit = find_unit(known.spellings)
+        bare = [without_unit(label, unit) for label in known.spellings]
+        if words := [
+            label for label, at in zip(known.spellings, bare, strict=True) if not is_number(at)
+        ]:
             raise ValueError(
                 f"A regressor predicts numbers, but the labels hold {listed(words, 3)}."
             )
-        values = [float(label.replace(",", ".")) for label in known.spellings]
+        values = [float(label.replace(",", ".")) for label in bare]
         return known._with_values(np.array(values))
 
     def _with_values(self, values: np.ndarray) -> Any:

@@ -135,7 +135,7 @@ def _decide_kind(
     stored, free = expected.layout, roles.free()
     if options.layout or options.captures:
         return options.layout or LONG, STATED
-    if "time" in roles.columns:
+    if "time" in roles.columns or table.are_channels:
         return RECORDING, "it has a column of times"
     if expected.in_folder:
         return (WIDE, "it has one row") if len(table) == 1 else (RECORDING, "it is in a folder")
@@ -188,6 +188,9 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
     keyed = [roles.columns[role] for role in ("id", "time", "label") if role in roles.columns]
     if len(set(keyed)) < len(keyed):
         raise ValueError("id_column, time_column and label_column must be different columns")
+    if table.are_channels:
+        doubts.query_keys(table, roles.open(), roles.columns, is_wide=False, keys=["label"])
+        return
     _give_clock(table, roles)
 
     has_labels = roles.is_label_certain or options.label_column is not None or bool(expected.names)
@@ -201,12 +204,22 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
         elif table.holds_events(column):
             roles.ignore(column, "it holds no numbers")
 
+    # A board may start each row with a word, which a model's training did not have.
+    words = [at for at in roles.open() if _is_one_word(table, at)] if expected.n_channels else []
+    if len(roles.free()) - len(words) == expected.n_channels:
+        for column in words:
+            roles.ignore(column, "it holds one word, and the model has no channel for it")
+
     # Without names, the number of a model's channels tells whether there is a column too many.
     if len(roles.free()) - 1 == expected.n_channels and "time" not in roles.columns:
         for column in doubts.find_ramps(table, roles.open())[:1]:
             roles.give("time", column, "it counts up, and the model has one channel less")
     if len(roles.free()) != expected.n_channels:
         doubts.query_channels(table, roles.open(), roles.columns, options)
+
+
+def _is_one_word(table: Table, column: int) -> bool:
+    return table.holds_words(column) and len(table.text(column).categories) == 1
 
 
 def _give_clock(table: Table, roles: _Roles) -> None:

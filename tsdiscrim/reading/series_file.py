@@ -173,6 +173,8 @@ def read_file(
     else:
         reading = _read_with_label_file(path, Path(options.label_file), options, expected)
     with naming(path):
+        if options.channel_column is not None and reading.layout.tags is None:
+            raise ValueError("it is no table, so no column can hold tags (--channel-column)")
         if options.labelled and reading.labels is None:
             raise ValueError(
                 "it has no labels; name their column (label_column, --label-column), a file of "
@@ -241,7 +243,7 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
     if expected.sound:
         in_training = expected.layout.rate and expected.layout.rate.hertz
         X = as_waves(X, in_training or options.resample or options.rate)
-    elif options.resample is not None:
+    elif options.resample is not None and reading.layout.tags is None:  # tags are at that rate
         if "resample" in expected.layout.form and not all(
             X._clock(n).knows_seconds for n in range(len(X))
         ):

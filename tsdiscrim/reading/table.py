@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.options import Column
 from tsdiscrim.reading.quantities import STATE, is_value, split_quantity
 from tsdiscrim.reading.spellings import MISSING, BadSample, parse_quantities, whole_number
@@ -51,6 +52,10 @@ class Table:
     """Further words for no value."""
     rate: float | None = None
     """The sampling rate, if a title states it."""
+    are_channels: bool = False
+    """Whether the format itself says that the columns are channels, whatever they look like."""
+    stamps: Stamps | None = None
+    """Those of the rows, if they were read before the table was made."""
     _texts: dict[int, pd.Categorical] = field(default_factory=dict)
 
     @classmethod
@@ -75,6 +80,7 @@ class Table:
             head=list(compress(self.head, is_kept)),
             read_as_text=read and (lambda columns: read(columns)[is_kept]),
             blank_rows=sorted(set(places[list(self.blank_rows)].tolist()) - {0, places[-1]}),
+            stamps=None if self.stamps is None else self.stamps[is_kept],
             _texts={},
         )
 
@@ -205,6 +211,16 @@ class Table:
         except ValueError:  # it is named when the samples are read
             return None
         return None if np.isnan(values).any() else values
+
+    def holds_words(self, column: int) -> bool:
+        """Return whether most of a column is text that is no value, nor stated to mean none."""
+        absent = MISSING | set(map(str.lower, self.missing))
+        firsts = [cell for cell in self.first_cells(column) if cell.lower() not in absent]
+        if 2 * sum(map(is_value, firsts)) >= len(firsts):
+            return False
+        counts = self.text(column).value_counts()
+        counts = counts[[cell.lower() not in absent for cell in counts.index]]
+        return 4 * counts[list(map(is_value, counts.index))].sum() <= counts.sum()
 
     def is_distinct(self, column: int) -> bool:
         """Return whether no two of a column's first cells are alike."""

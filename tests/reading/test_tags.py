@@ -1,0 +1,154 @@
+"""Tables of tag, time and value."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.support.question import Question
+
+PLANT = Path(__file__).parent / "inputs" / "plant"
+DETECTOR = "--model word-detector --out m.npz"
+START = pd.Timestamp("2024-03-14")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning"),
+    pytest.mark.usefixtures("run"),
+]
+
+
+def rows_of(tag, seconds, values, **more):
+    times = START + pd.to_timedelta(np.asarray(seconds, float), "s").round("ms")
+    return pd.DataFrame({"time": times, "tag": tag, "value": values, **more})
+
+
+def save(*parts, name="a.csv", by="time"):
+    pd.concat(parts).sort_values(by, kind="stable").to_csv(name, index=False)
+    return name
+
+
+def read(name="a.csv", **options):
+    (x,), y = read_series(name, channel_column="tag", **options)
+    return x.to_frame() if y is None else x.to_frame().assign(y=y[0])
+
+
+def noise(n, seed=0):
+    return np.random.default_rng(seed).normal(size=n).round(3)
+
+
+@given(
+    seed=st.integers(0, 99),
+    order=st.sampled_from(["by time", "by tag", "shuffled", "newest first"]),
+    tags=st.sampled_from([["a", "b", "c"], [3, 1, 2], ["time", "index", "T"]]),
+)
+def test_shared_stamps_give_the_wide_table(tmp_path_factory, seed, order, tags):
+    rng = np.random.default_rng(seed)
+    wide = pd.DataFrame(noise((80, 3), seed), columns=list(map(str, tags)))
+    wide = wide.mask((rng.random((80, 3)) < 0.1) & (np.arange(3) != np.arange(80)[:, None] % 3))
+    rows = pd.concat([rows_of(tag, 60 * wide.index, wide[tag]) for tag in wide]).dropna()
+    rows = {
+        "by time": rows.sort_values("time"),
+        "by tag": rows,
+        "shuffled": rows.sample(frac=1, random_state=seed),
+        "newest first": rows[::-1],
+    }[order]
+    rows.to_csv(path := tmp_path_factory.mktemp("tags") / "a.csv", index=False)
+    assert_array_equal(read(path)[wide.columns], wide)
+    with pytest.raises(Question) as asked:
+        read_series(path)
+    assert asked.value.answers[0] == {"channel_column": "tag"}
+
+
+def test_influx():
+    X, _ = read_series(PLANT / "influx.csv", channel_column="_field")
+    assert (X.channels, X.shape, X.rate, X[0][0, 1]) == (["temp"], (1, 1, 300), 0.1, -0.527)
+
+
+def test_staggered_polls_go_to_their_nearest_steps():
+    steps = np.arange(100)
+    save(rows_of("a", 10 * steps, noise(100)), rows_of("b", 10 * steps + 2 + noise(100) / 2, steps))
+    with pytest.warns(ReadingWarning, match="a step every 10 seconds"):
+        frame = read()
+    assert_array_equal(frame.T, [noise(100), steps])
+    assert frame.index[-1] == START + pd.Timedelta(seconds=990)
+
+
+def test_a_slow_tag_is_held_until_it_is_overdue():
+    save(rows_of("quick", range(100), noise(100)), rows_of("slow", [3, 13, 23, 33], [1, 2, 3, 4]))
+    with pytest.warns(ReadingWarning, match="'slow' are held"):
+        slow = read().slow.to_numpy()
+    assert_array_equal(slow, [1] * 13 + [2] * 10 + [3] * 10 + [4] * 16 + [np.nan] * 51)
+
+
+def test_a_tag_on_change_gets_a_question_and_is_then_held():
+    valve = rows_of("valve", [0, 17.2, 20, 71], ["OFF", "ON", "OFF", "ON"])
+    save(rows_of("temp", range(100), [f"{value} °C" for value in noise(100)]), valve)
+    with pytest.raises(Question, match=r"'valve' have uneven times.*--resample 1") as asked:
+        read()
+    frame = read(**asked.value.answers[0])
+    assert_array_equal(frame.T, [noise(100), [0] * 17 + [1] * 3 + [0] * 51 + [1] * 29])
+    assert_allclose(read(resample=0.1).temp.iloc[1], noise(100)[5:15].mean())
+
+
+def test_bad_readings_are_asked_about():
+    quality = np.where(np.arange(50) == 7, "Bad", "Good")
+    save(*(rows_of(tag, range(50), noise(50), quality=quality, unit="bar") for tag in "ab"))
+    with pytest.raises(Question, match="--missing Bad"):
+        read()
+    assert np.flatnonzero(read(missing="Bad").a.isna()).tolist() == [7]
+
+
+def test_tags_may_be_labels_or_left_out():
+    mode, note = rows_of("mode", [0, 30.5], ["idle", "run"]), rows_of("note", [5, 9], ["x", "y"])
+    save(rows_of("a", range(50), noise(50)), mode, note, rows_of("lab", [9, 20.2], [0.5, 0.7]))
+    with pytest.raises(Question, match="--ignore-column mode --ignore-column note"):
+        read()
+    frame = read(label_column="mode", ignore_columns=["note", "lab"])
+    assert (list(frame), frame.y.tolist()) == (["a", "y"], ["idle"] * 31 + ["run"] * 19)
+    lab = read(label_column="lab", ignore_columns=["note", "mode"]).y.reset_index(drop=True)
+    assert lab.dropna().astype(float).to_dict() == {9: 0.5, 21: 0.7}
+
+
+def test_machines_are_recordings_and_never_mixed():
+    parts = [
+        rows_of(tag, range(30), noise(30, seed), machine=f"m{seed // 2}")
+        for seed, tag in enumerate("abab")
+    ]
+    save(*parts)
+    with pytest.raises(Question, match="--id-column machine"):
+        read()
+    with pytest.raises(ValueError, match="two values at one time"):
+        read(ignore_columns="machine")
+    X, _ = read_series("a.csv", channel_column="tag", id_column="machine")
+    assert_array_equal(np.reshape(X, (4, 30)), [noise(30, seed) for seed in range(4)])
+
+
+def test_several_columns_of_values_are_several_channels():
+    frame = pd.concat(
+        [rows_of(tag, range(30), noise(30), y=noise(30, 1)) for tag in ("acc", "gyr")]
+    )
+    save(frame.rename(columns={"value": "x"}))
+    assert list(read()) == ["acc x", "acc y", "gyr x", "gyr y"]
+
+
+def test_a_restart_and_too_many_tags_are_refused():
+    millis = np.tile(np.arange(50), 2).repeat(2) * 20
+    pd.DataFrame({"ms": millis, "tag": ["a", "b"] * 100, "v": noise(200)}).to_csv(
+        "a.csv", index=False
+    )
+    with pytest.raises(ValueError, match="line 102: the clock starts again"):
+        read()
+    save(rows_of([f"t{number}" for number in range(10_001)], np.zeros(10_001), 0.5))
+    with pytest.raises(ValueError, match="tags is 10,001, beyond the limit"):
+        read()
+
+
+def test_entities_are_watched_one_by_one(run):
+    run(f"fit {PLANT}/entities_train.csv --channel-column entity_id {DETECTOR}")
+    alarms = pd.read_csv(io.StringIO(run(f"predict m.npz {PLANT}/entities_new.csv").out))
+    assert alarms.channel[alarms.score > 1.5].tolist() == ["sensor.fridge"]

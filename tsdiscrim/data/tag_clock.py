@@ -1,0 +1,125 @@
+"""One clock for sensors, or tags, whose readings each have times of their own."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiscrim.data.rates import share_near
+from tsdiscrim.support.arrays import ranges
+from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
+
+_HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
+_COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
+_LEAST_READINGS = 3
+
+
+class Readings(NamedTuple):
+    """One tag's values, in the order of their times."""
+
+    seconds: np.ndarray
+    """From the first reading of any tag. A clock whose unit is unknown keeps that unit."""
+    values: np.ndarray
+
+
+@dataclass(frozen=True)
+class TagClock:
+    """When the time steps are, and for how long each tag's reading stands if no other comes."""
+
+    period: float | None
+    """The time from step to step; None if the tags share their stamps, which are then the steps."""
+    holds: Mapping[str, float | None]
+    """By tag; None for one that keeps its value until it changes."""
+
+    def hold_of(self, tag: str) -> float:
+        """Return for how long a tag's reading stands."""
+        hold = self.holds.get(tag, _HOLD_PERIODS * (self.period or 0))
+        return math.inf if hold is None else hold
+
+    def snap(self, seconds: np.ndarray) -> np.ndarray:
+        """Return the time of the step that is nearest to each of some times."""
+        if self.period is None:
+            return seconds
+        return np.floor(seconds / self.period + 0.5) * self.period
+
+    def find_steps(self, seconds: np.ndarray, tags: Sequence[str]) -> np.ndarray:
+        """Return the times of the steps that have one of some readings, or hold one."""
+        steps = np.unique(self.snap(seconds))
+        lengths = np.ones(len(steps))
+        if self.period is not None:
+            numbers = (steps / self.period).round()
+            longest = 1 + np.floor(max(map(self.hold_of, tags)) / self.period)
+            lengths[:-1] = np.minimum(np.diff(numbers), longest)
+        advice = "Choose a lower rate (--resample), or leave out tags (--ignore-column)."
+        n_cells = int(lengths.sum()) * len(tags)
+        check_size("the number of time steps times tags", n_cells, MAX_TAG_CELLS, advice)
+        if self.period is None:
+            return steps
+        return ranges(numbers.astype(np.int64), lengths.astype(np.int64)) * self.period
+
+    def find_latest(self, steps: np.ndarray, tag: str, seconds: np.ndarray) -> np.ndarray:
+        """Return which of a tag's readings stands at each step, or -1."""
+        if not len(seconds):
+            return np.full(len(steps), -1)
+        times, hold = self.snap(seconds), self.hold_of(tag)
+        latest = np.searchsorted(times, steps, side="right") - 1
+        if times[0] <= hold < math.inf:  # a slow tag is not missing while its first reading is due
+            latest = latest.clip(min=0)
+        return np.where(steps - times[latest] <= hold, latest, -1)
+
+    def sample(self, steps: np.ndarray, tag: str, readings: Readings) -> np.ndarray:
+        """Return a tag's value at each step: the mean of its readings there, or one that stands."""
+        latest = self.find_latest(steps, tag, readings.seconds)
+        values = np.append(readings.values, np.nan)[latest]
+        times = self.snap(readings.seconds)
+        places = np.searchsorted(steps, times).clip(max=len(steps) - 1)
+        is_used = (steps[places] == times) & ~np.isnan(readings.values)
+        counts = np.bincount(places[is_used], minlength=len(steps))
+        sums = np.bincount(places[is_used], readings.values[is_used], len(steps))
+        return np.divide(sums, counts, out=values, where=counts > 0)
+
+
+def find_period(recordings: Sequence[Readings]) -> float | None:
+    """Return the time between a tag's readings; None if it is uneven, as on change."""
+    steps = np.concatenate([np.diff(readings.seconds) for readings in recordings])
+    steps = steps[steps > 0]
+    if len(steps) + 1 < _LEAST_READINGS:
+        return None
+    period = float(np.median(steps))
+    share = share_near(steps, period)
+    # A tag that is polled steadily, and logged on change, never has a value twice in a row.
+    values = np.concatenate([readings.values for readings in recordings])
+    changes_always = not (values[1:] == values[:-1]).any() and 2 * len(set(values)) < len(values)
+    if share < _STEADY_SHARE or (share < _COMPLETE_SHARE and changes_always):
+        return None
+    return period
+
+
+def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> TagClock:
+    """Decide the clock for some tags' readings in each recording, perhaps at a stated period."""
+    periods = {tag: find_period(recordings) for tag, recordings in tags.items()}
+    holds = {tag: steady and _HOLD_PERIODS * steady for tag, steady in periods.items()}
+    if period is not None:
+        return TagClock(period, holds)
+
+    stamps = [
+        np.unique(np.concatenate([readings.seconds for readings in recording]))
+        for recording in zip(*tags.values(), strict=True)
+    ]
+    n_stamps = sum(map(len, stamps))
+    complete = [
+        tag
+        for tag, recordings in tags.items()
+        if sum(len(np.unique(part.seconds)) for part in recordings) >= _COMPLETE_SHARE * n_stamps
+    ]
+    quickest = min(filter(None, periods.values()), default=None)
+    least_step = np.concatenate(list(map(np.diff, stamps))).min(initial=math.inf)
+    if len(complete) < len(tags) and quickest and least_step < 0.7 * quickest:
+        return TagClock(float(f"{quickest:.3g}"), holds)
+    # A reading that is lacking at a shared stamp is missing.
+    in_step = [
+        tag for tag, steady in periods.items() if steady and quickest and steady < 1.25 * quickest
+    ]
+    return TagClock(None, holds | dict.fromkeys([*complete, *in_step], 0.0))

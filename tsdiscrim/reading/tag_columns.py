@@ -1,0 +1,172 @@
+"""The roles of the columns in a table of tag, time and value."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tsdiscrim.data import headings
+from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time
+from tsdiscrim.reading.layout import Layout
+from tsdiscrim.reading.options import Column, FileOptions
+from tsdiscrim.reading.quantities import is_value
+from tsdiscrim.reading.table import Table, as_numbers
+from tsdiscrim.support.checks import MAX_CHANNELS, check_size
+from tsdiscrim.support.question import Question
+from tsdiscrim.support.text import fold, listed
+
+_UNIT_HEADINGS = ("unit", "units", "uom", "unit of measurement", "eng units")
+_QUALITY_HEADINGS = ("quality", "status")
+
+
+@dataclass(frozen=True)
+class TagColumns:
+    """Positions in a table of tags."""
+
+    tag: int
+    time: int
+    date: int | None
+    keys: dict[str, int]
+    """The "id", the "group" and the "label", where columns hold them."""
+    values: tuple[int, ...]
+    flags: tuple[int, ...]
+    """Columns of text, in which a word that means no value spoils the row's values."""
+    unit: int | None
+
+    def channel_name(self, table: Table, tag: str, column: int) -> str:
+        """Name the channel for a tag's values in a column."""
+        return tag if len(self.values) == 1 else f"{tag} {table.name(column)}"
+
+
+def with_trainings_headings(table: Table, stored: Layout) -> Table:
+    """Give a table without a header that of the training's, if it is as wide."""
+    if table.headings or stored.tags is None or len(stored.tags.headings) != table.width:
+        return table
+    return replace(table, headings=list(stored.tags.headings))
+
+
+def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagColumns:
+    """Give out the roles. An option for a column that the table lacks may name a tag."""
+    assert options.channel_column is not None
+    tag = table.locate(options.channel_column)
+    tags = table.filled_text(tag, "tag").categories
+    check_size("the number of tags", len(tags), MAX_CHANNELS)
+
+    def locate(column: Column | None) -> int | None:
+        """Return None for a tag, and for a column of the training's that is gone."""
+        is_name = isinstance(column, str) and fold(column) not in table.keys
+        if column is None or (is_name and (column in tags or not table.has(column))):
+            return None
+        return table.locate(column)
+
+    def recall(role: str) -> int | None:
+        if (stated := options.column(role)) is None:
+            return locate(stored.form.get(f"{role}_column"))
+        return locate(stated) if role == "label" else table.locate(stated)
+
+    named = [*options.ignore_columns, *stored.form.get("ignore_columns", ())]
+    taken = {tag, *map(locate, named)}
+    keys = {role: at for role in ("id", "group", "label") if (at := recall(role)) is not None}
+    for column in set(table.headed(*headings.LABEL_NAMES)) - taken - set(keys.values()):
+        if options.label_column is None:
+            keys.setdefault("label", column)
+    free = [at for at in range(table.width) if at not in taken and at not in keys.values()]
+
+    clocks = find_clocks(table, free)
+    if (time := recall("time")) is None and not clocks:
+        raise ValueError("a table of tags needs a clock; name its column (--time-column)")
+    time = clocks[0] if time is None else time
+    if time == tag:
+        raise ValueError("channel_column and time_column must be different columns")
+    others = [column for column in clocks if column != time]
+    date, time = pair_date_and_time(table, time, others) or (None, time)
+    free = [column for column in free if column not in (time, date, *clocks)]
+
+    kept = [at for at in map(locate, options.keep_columns) if at is not None]
+    values = _recall_values(table, stored) or _find_values(table, tag, free, kept)
+    rest = [column for column in free if column not in values]
+    unit = next(
+        (at for at in rest if headings.plain_heading(table.keys[at]) in _UNIT_HEADINGS), None
+    )
+    flags = [column for column in rest if column != unit and _is_flag(table, tag, column)]
+    columns = TagColumns(tag, time, date, keys, tuple(values), tuple(flags), unit)
+    for column in flags:
+        _query_flag(table, columns, column)
+    return columns
+
+
+def _recall_values(table: Table, stored: Layout) -> list[int]:
+    if stored.tags is None:
+        return []
+    names = stored.tags.headings
+    if not names:
+        return [at for at in stored.tags.values if at < table.width]
+    found = [table.headed(fold(names[at])) for at in stored.tags.values if at < len(names)]
+    return [columns[0] for columns in found] if all(found) else []
+
+
+def _find_values(table: Table, tag: int, free: list[int], kept: list[int]) -> list[int]:
+    """Return the columns that are headed as values, or else those whose numbers vary."""
+    numeric = [
+        column
+        for column in free
+        if any(map(is_value, table.first_cells(column))) and not _numbers_rows(table, column)
+    ]
+    headed = [column for column in free if headings.is_value(table.keys[column])]
+    varying = [column for column in numeric if _varies(table, tag, column)]
+    for column in varying if headed else ():
+        if column not in headed and column not in kept:
+            raise Question(
+                f"{table.call(column)} has numbers that vary, beside {table.call(headed[0])}",
+                {"ignore_columns": (table.name(column),)},
+                {"keep_columns": (table.name(column),)},
+            )
+    values = sorted({*(headed or varying or numeric or free[:1]), *kept})
+    if not values:
+        raise ValueError("it has no column of values beside the tags and the times")
+    return values
+
+
+def _numbers_rows(table: Table, column: int) -> bool:
+    is_index = bool(table.headings) and table.keys[column] in ("", "unnamed: 0", "id")
+    heading = "index" if is_index else table.keys[column]
+    return headings.is_counter(heading, as_numbers(table.first_cells(column)))
+
+
+def _varies(table: Table, tag: int, column: int) -> bool:
+    """Return whether a column differs between the rows of a tag, as no description of it does."""
+    cells = table.frame[column].groupby(table.text(tag).codes)
+    return bool((cells.nunique() > 1).any())
+
+
+def _is_flag(table: Table, tag: int, column: int) -> bool:
+    is_headed = headings.plain_heading(table.keys[column]) in _QUALITY_HEADINGS
+    if _numbers_rows(table, column):
+        return False
+    has_missing = bool(
+        set(map(fold, table.text(column).categories)) & set(map(fold, table.missing))
+    )
+    return is_headed or has_missing or _varies(table, tag, column)
+
+
+def _query_flag(table: Table, columns: TagColumns, column: int) -> None:
+    """Ask about a column that may tell machines apart, or good readings from bad ones."""
+    absent = {"", *map(fold, table.missing)}
+    counts = table.text(column).value_counts().sort_values(ascending=False)
+    words = [word for word in counts.index if fold(word) not in absent]
+    if len(words) < 2:
+        return
+    name = table.name(column)
+    row_keys = [columns.tag, columns.time, *columns.keys.values()]
+    row_keys += [] if columns.date is None else [columns.date]
+    doubt = f"{table.call(column)} varies within a tag, with {listed(words, 4)}"
+    if "id" not in columns.keys and np.mean(table.frame.duplicated(row_keys)) > 0.2:
+        raise Question(f"{doubt}, and may tell recordings apart", {"id_column": name})
+    as_missing = (
+        [{"missing": tuple(words[1:])}] if len(words) <= 5 and table.holds_words(column) else []
+    )
+    raise Question(
+        f"{doubt}, and may mark bad readings",
+        *as_missing,
+        {"ignore_columns": (name,)},
+        *([] if "label" in columns.keys else [{"label_column": name}]),
+    )

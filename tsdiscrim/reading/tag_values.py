@@ -1,0 +1,136 @@
+"""Which tags of a table are channels, and the numbers in their rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.spellings import missing_numbers
+from tsdiscrim.reading.table import HEAD_ROWS, Table, spell
+from tsdiscrim.reading.tag_columns import TagColumns
+from tsdiscrim.support.checks import MAX_CHANNELS, check_size
+from tsdiscrim.support.question import Question
+from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+
+def find_label_tag(tags: Mapping[str, Any], options: FileOptions, expected: Expected) -> str | None:
+    """Return the tag whose values are the labels, if there is one."""
+    by_fold = {fold(tag): tag for tag in tags}
+    if options.label_column is not None:
+        if (stated := by_fold.get(fold(str(options.label_column)))) or expected.recording:
+            return stated
+        raise ValueError(
+            f"no column or tag is called {options.label_column!r}; the tags are "
+            f"{listed(list(tags))}"
+        )
+    remembered = expected.layout.form.get("label_column")
+    names = LABEL_NAMES if remembered is None else [fold(str(remembered))]
+    return next((by_fold[name] for name in names if name in by_fold), None)
+
+
+def pick_channels(
+    table: Table, columns: TagColumns, tags: list[str], options: FileOptions, expected: Expected
+) -> dict[str, tuple[str, int]]:
+    """Return by its name each channel's tag and column of values."""
+    every = {
+        columns.channel_name(table, tag, column): (tag, column)
+        for tag in tags
+        for column in columns.values
+    }
+    check_size("the number of channels", len(every), MAX_CHANNELS)
+    known = {*map(fold, tags), *map(fold, every), *table.keys}
+    for name in options.ignore_columns:
+        if isinstance(name, str) and fold(name) not in known and not table.has(name):
+            raise ValueError(f"no column or tag is called {name!r}; the tags are {listed(tags)}")
+    left_out = [*options.ignore_columns, *expected.layout.form.get("ignore_columns", ())]
+    ignored = {fold(name) for name in left_out if isinstance(name, str)}
+    found = {name: at for name, at in every.items() if not ignored & {fold(name), fold(at[0])}}
+    if not found:
+        raise ValueError("it has no tags but those that are left out")
+    if not expected.names:
+        return found
+
+    by_fold = {fold(name): name for name in found}
+    spellings = {
+        name: name if name in found else by_fold.get(fold(name)) for name in expected.names
+    }
+    if not any(spellings.values()):
+        raise ValueError(f"it has none of the tags {listed(expected.names)}, but {listed(tags)}")
+    if lacking := [name for name, spelling in spellings.items() if spelling is None]:
+        warn(f"The tags {listed(lacking)} have no rows, and so are missing.", ReadingWarning)
+    if others := [name for name in found if name not in spellings.values()]:
+        warn(
+            f"The model does not know the tags {listed(others)}; they are left out.", ReadingWarning
+        )
+    nothing = "", columns.values[0]
+    return {name: found[spelling] if spelling else nothing for name, spelling in spellings.items()}
+
+
+def read_values(
+    table: Table,
+    columns: TagColumns,
+    rows: Mapping[str, np.ndarray],
+    names: Mapping[str, tuple[str, int]],
+) -> tuple[dict[int, np.ndarray], dict[str, str]]:
+    """Return the numbers in each column of values, and the units of the channels."""
+    values, units, wordy = {}, {}, []
+    for column in columns.values:
+        channels = {name: rows[tag] for name, (tag, at) in names.items() if at == column and tag}
+        if table.frame[column].dtype.kind in "iuf":
+            values[column] = table.numbers([column])[:, 0]
+            continue
+        values[column] = np.full(len(table), np.nan)
+        cells = _without_flagged(table, columns, np.asarray(table.text(column)), "")
+        for name, tag_rows in channels.items():  # each may have a unit, or states, of its own
+            part = _as_table(table, name, cells[tag_rows], tag_rows)
+            if part.holds_words(0):
+                wordy.append(name)
+            else:
+                values[column][tag_rows], (units[fold(name)],) = part.channels([0])
+    if wordy:
+        raise Question(
+            f"the tags {listed(wordy)} hold text",
+            {"ignore_columns": tuple(wordy)},
+            {"label_column": wordy[0]},
+        )
+    for numbers in values.values():
+        numbers[np.isin(numbers, missing_numbers(table.missing))] = np.nan
+        numbers[:] = _without_flagged(table, columns, numbers, np.nan)
+    if columns.unit is not None:
+        for name, (tag, _) in names.items():
+            if tag and (unit := _find_stated_unit(table, columns.unit, name, rows[tag])):
+                units[fold(name)] = unit
+    return values, {name: unit for name, unit in units.items() if unit}
+
+
+def _without_flagged(
+    table: Table, columns: TagColumns, cells: np.ndarray, blank: Any
+) -> np.ndarray:
+    absent = set(map(fold, table.missing))
+    for column in columns.flags:
+        flags = table.text(column)
+        is_bad = np.array([fold(word) in absent for word in flags.categories])
+        cells = np.where(is_bad[flags.codes], blank, cells)
+    return cells
+
+
+def _as_table(table: Table, name: str, cells: np.ndarray, rows: np.ndarray) -> Table:
+    head = [[spell(cell)] for cell in cells[:HEAD_ROWS]]
+    frame = pd.DataFrame(cells, dtype=object)
+    return Table(
+        frame, [name], table.lines[rows], head, decimal=table.decimal, missing=table.missing
+    )
+
+
+def _find_stated_unit(table: Table, column: int, name: str, rows: np.ndarray) -> str:
+    cells = table.text(column)[rows]
+    first, *others = [unit for unit in cells.unique() if unit] or [""]
+    if others:
+        place = table.place(rows[np.argmax(cells == others[0])])
+        raise ValueError(f"{place}: the tag {name!r} is in {others[0]!r}, but was in {first!r}")
+    return first
