@@ -1,5 +1,6 @@
 """The files of plants and clinics."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -101,3 +102,24 @@ def test_a_model_refuses_another_unit(run):
 def test_units_with_digits_are_part_of_the_header():
     X, _ = read_series(PLANT / "toa5_units.dat")
     assert (X.channels, X.shape[2]) == (["Batt_V", "AirTemp_C", "RH"], 300)
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_json_lines_are_a_table(as_list):
+    rows = [
+        {"ts": 1_700_000_000 + n, "acc": {"x": n * n % 7 / 4, "y": None}, "door": n % 3 == 0}
+        for n in range(100)
+    ]
+    rows[80] = {"door": False, "late": 2.5, **rows[80]}
+    lines = "\n".join(map(json.dumps, rows)) + '\n{"ts": 17'
+    Path("a.json").write_text(json.dumps(rows, indent=1) if as_list else lines)
+    (x,), _ = read_series("a.json")
+    assert (x.channels, x.rate) == (["acc.x", "acc.y", "door", "late"], 1)
+    assert_array_equal(x.values[:, [80, 81]], [[0.5, 0.5], [np.nan] * 2, [0, 1], [2.5, np.nan]])
+
+
+def test_a_json_line_may_be_a_series():
+    rows = [{"label": 'a, "b"', "values": [1, 2, 3, 4, 5]}, {"label": "c", "values": [4, 3, 2, 1]}]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    X, y = read_series("a.jsonl")
+    assert (X.lengths.tolist(), y.tolist()) == ([5, 4], ['a, "b"', "c"])

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.reading.header import find_header, read_titles
+from tsdiscrim.reading.header import Header, find_header, read_titles
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect
+from tsdiscrim.reading.lines import Dialect, json_cells
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
@@ -23,6 +24,7 @@ from tsdiscrim.reading.text_file import first_bytes
 from tsdiscrim.support.checks import MAX_FILE_CELLS, MAX_LENGTH, check_size
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LEAST_LIMIT, _CELLS_PER_BYTE = 10_000_000, 20
 _MISSING = [*MISSING, *map(str.upper, MISSING), "NaN"]
@@ -31,20 +33,31 @@ _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 _EXACTLY: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
 
 
-def read_delimited(text: str, path: Path | None, options: FileOptions, expected: Expected) -> Table:
+def read_delimited(
+    text: str,
+    path: Path | None,
+    options: FileOptions,
+    expected: Expected,
+    dialect: Dialect | None = None,
+) -> Table:
     """Return the table below any title and header, given the text of the file at `path`."""
     if options.skip_rows:  # emptied, so that lines keep their numbers
         *skipped, rest = text.split("\n", options.skip_rows)
         text = "\n" * len(skipped) + (rest if len(skipped) == options.skip_rows else "")
-    dialect = Dialect.of(list(islice(filter(str.strip, _lines(text)), HEAD_ROWS)))
+    dialect = dialect or Dialect.of(list(islice(filter(str.strip, _lines(text)), HEAD_ROWS)))
     separator = dialect.separator
-    if not dialect.is_plain:
+    if dialect.is_json:
+        text, dialect = _tidy_json(text, dialect)
+        options = replace(options, decimal=".")
+    elif not dialect.is_plain:
         text = "\n".join(map(dialect.tidy, text.split("\n")))
 
     first_rows = list(islice(_records(text, separator), HEAD_ROWS))
     head = [cells[:HEAD_COLUMNS] for _, cells in first_rows]
     lines = [line for line, _ in first_rows]
-    header = find_header([cells for _, cells in first_rows], lines, options, expected)
+    header = Header(0)
+    if not (dialect.is_json and first_rows):
+        header = find_header([cells for _, cells in first_rows], lines, options, expected)
     rows = [cells for _, cells in first_rows[header.n_rows :]]
     above = lines[: header.n_rows]
     top = list(islice(_lines(text), max(above, default=0)))
@@ -72,6 +85,24 @@ def read_delimited(text: str, path: Path | None, options: FileOptions, expected:
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
     table.missing = options.missing
     return table.trimmed()
+
+
+def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
+    """Return JSON lines as lines of cells, with a column for each key that any of them has."""
+    lines, known, rows = text.rstrip().split("\n"), set(dialect.names), []
+    for number, line in enumerate(lines, 1):
+        cells = json_cells(line)
+        if not cells and line.strip(" \t[]{}"):
+            if 1 < number < len(lines):
+                raise ValueError(f"line {number} is no JSON object, unlike the others")
+            warn(f"Line {number} is no whole JSON object, and left out.", ReadingWarning)
+        if not known.issuperset(cells):
+            known.update(cells)
+            dialect = replace(dialect, names=tuple(dict.fromkeys([*dialect.names, *cells])))
+            _check_cells(len(lines), len(known), len(text))
+        rows.append((dialect.join(cells), len(dialect.names)))
+    width = len(dialect.names)
+    return "\n".join(row and row + "," * (width - n_cells) for row, n_cells in rows), dialect
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -85,10 +85,28 @@ def read_mat(path: Path) -> Arrays:
         return {name: partial(read, name, shape) for name, shape, _ in whosmat(path)}
 
 
-def read_json(text: str) -> Recordings:
+def parse_json(text: str) -> Any:
+    """Return the one value that a text holds; or None if it holds one on each line."""
+    first, _, rest = text.lstrip().partition("\n")
+    if first.startswith("{") and rest.lstrip().startswith("{"):
+        return None
+    with reading_as("JSON"):
+        return json.loads(text)
+
+
+def as_json_lines(document: Any) -> str:
+    """Return a list of objects with one on each line."""
+    if isinstance(document, dict):
+        raise ValueError(
+            "it is one JSON object; a table needs a list of objects, or an object on each line"
+        )
+    return "\n".join(map(json.dumps, document))
+
+
+def read_edge_impulse(document: dict[str, Any]) -> Recordings:
     """Read a sample in Edge Impulse's data acquisition format."""
     with reading_as("Edge Impulse's JSON, with a payload of sensors, values and interval_ms"):
-        payload = json.loads(text)["payload"]
+        payload = document["payload"]
         names = [sensor["name"] for sensor in payload["sensors"]]
         values = np.array(payload["values"], float)
         values = values.reshape(len(values), -1)

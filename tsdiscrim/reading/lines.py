@@ -1,12 +1,16 @@
 """From a line of text to its cells, in a file and in a stream alike."""
 
 import csv
+import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from tsdiscrim.data.dates import WORDY_DATE
 from tsdiscrim.reading.quantities import is_value
+from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
@@ -25,11 +29,16 @@ class Dialect:
     names: tuple[str, ...] = ()
     """The names that each line repeats before its values, as in ``ax:0.1,ay:0.2``."""
     ends_in_semicolon: bool = False
+    is_json: bool = False
+    """Whether each line is an object, whose keys are the `names`."""
 
     @classmethod
     def of(cls, lines: list[str]) -> "Dialect":
         """Return the dialect that most of a file's first lines have."""
         is_stamped = 2 * sum(bool(_MONITOR_STAMP.match(line)) for line in lines) > len(lines)
+        objects = list(filter(None, map(json_cells, lines)))
+        if 2 * len(objects) > len(lines):
+            return cls(is_json=True).with_names(key for cells in objects for key in cells)
         lines = [_MONITOR_STAMP.sub("", line[:2000], count=1).rstrip("\n") for line in lines]
         ((names, count),) = Counter(
             tuple(_named_values(line)) for line in [*lines, ""]
@@ -39,6 +48,12 @@ class Dialect:
         separator = _find_separator(lines)
         n_ended = sum(line.rstrip().endswith(";") for line in lines)  # as by loggers and MATLAB
         return cls(separator, is_stamped, (), separator != ";" and 2 * n_ended >= len(lines) > 0)
+
+    def with_names(self, names: Iterable[str]) -> "Dialect":
+        """Return a dialect of JSON lines that has some more keys."""
+        known = set(map(fold, self.names))
+        more = dict.fromkeys(name for name in names if fold(name) not in known)
+        return replace(self, names=(*self.names, *more))
 
     @property
     def is_plain(self) -> bool:
@@ -52,6 +67,8 @@ class Dialect:
 
     def tidy(self, line: str) -> str:
         """Return a line as nothing but cells and separators."""
+        if self.is_json:
+            return self.join(json_cells(line))
         line = line.rstrip().removesuffix(";") if self.ends_in_semicolon else line
         stamp = _MONITOR_STAMP.match(line) if self.is_stamped else None
         line = line[stamp.end() :] if stamp else line
@@ -62,11 +79,34 @@ class Dialect:
         is_header = not any(map(is_value, self.split(line)))
         return f"{'time' if is_header else stamp[1]}{self.separator}{line}"
 
+    def join(self, cells: dict[str, str]) -> str:
+        """Return the line for an object's cells; an empty one if it has none."""
+        return ",".join(cells.get(name, "") for name in self.names) if cells else ""
+
     def split(self, line: str) -> list[str]:
         """Return the cells of a tidy line, without their outer spaces."""
         line = line.replace("\t", " ").strip() if self.separator == " " else line
         cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
         return [cell.strip() for cell in cells]
+
+
+def json_cells(line: str) -> dict[str, str]:
+    """Return the values of a line that is a JSON object, by their paths and spelt as in CSV."""
+    if not line.lstrip().startswith("{"):
+        return {}
+    try:
+        return dict(_flatten("", json.loads(line.rstrip(", \t\n"), parse_float=str)))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flatten(f"{path}.{key}" if path else str(key), item)
+        return
+    text = "" if value is None else " ".join(str(value).splitlines())
+    yield path, '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
 
 
 def _named_values(line: str) -> dict[str, str]:

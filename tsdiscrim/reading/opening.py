@@ -103,8 +103,10 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Readin
 
     text = read_text(path, options.encoding)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if re.match(r'\s*\{\s*"', text):
-        return Reading(formats.read_json(text))
+    if re.match(r'\s*(\[\s*)?\{\s*"', text) and (document := formats.parse_json(text)):
+        if isinstance(document, dict) and "payload" in document:
+            return Reading(formats.read_edge_impulse(document))
+        text = formats.as_json_lines(document)
     if suffix not in (".ts", ".arff") and (tag := _TAG.search(text, endpos=20_000)):
         suffix = ".arff" if tag[1].lower() == "relation" else ".ts"
     if suffix in (".ts", ".arff"):
