@@ -36,6 +36,8 @@ class LiveResampler:
         self._n_filtered = 0
         # A missing run is bridged from up to two filter radii away, and then filtered.
         self._margin = 3 * _filter_radius(self._up, self._down) + 1
+        if self._up == self._down:
+            self._margin = 0
         self._samples = np.empty((n_channels, 0), np.int8)  # a type that any other outranks
         self._n_done = 0  # the first of those samples, which only serve as the margin
 
@@ -103,6 +105,8 @@ def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
     """Return (channel, time) samples at `up` / `down` times their rate."""
     from scipy.signal import resample_poly  # slow to import, and seldom needed
 
+    if up == down:
+        return segment.astype(np.result_type(segment, np.float32))
     length = -(-segment.shape[1] * up // down)
     result = np.full((len(segment), length), np.nan, np.result_type(segment, np.float32))
     for channel, out in zip(segment, result, strict=True):

@@ -93,11 +93,8 @@ def check_resampled_size(
 def spread_ticks(seconds: np.ndarray, clock: Clock) -> np.ndarray:
     """Return each row's own time, where a coarse clock or a packet gives several rows one."""
     steps = np.diff(seconds)
-    usual = usual_step(steps, 1.0)
-    is_one_rate = clock.rate and not (clock.other_rate or clock.n_lost)
-    least_tick = usual / 4 if is_one_rate and usual <= LONGEST_PACKET_SECONDS else 0
-    ticks = np.flatnonzero(steps > least_tick) + 1
-    if len(ticks) == len(steps) or (least_tick and 2 * len(ticks) > len(steps)):
+    ticks = np.flatnonzero(steps > find_least_tick(steps, clock)) + 1
+    if len(ticks) == len(steps):
         return seconds
     rows = np.arange(len(seconds))
     if len(ticks) < 2:
@@ -107,6 +104,22 @@ def spread_ticks(seconds: np.ndarray, clock: Clock) -> np.ndarray:
     return np.interp(rows, ticks, seconds[ticks]) + beyond * period
 
 
+def find_least_tick(steps: np.ndarray, clock: Clock) -> float:
+    """Return the seconds up to which a step is one within a packet; 0 if there are no packets."""
+    usual = usual_step(steps, 1.0)
+    is_one_rate = clock.rate and not (clock.other_rate or clock.n_lost)
+    has_packets = usual <= LONGEST_PACKET_SECONDS and 2 * np.count_nonzero(steps > usual / 4) < len(
+        steps
+    )
+    return usual / 4 if is_one_rate and has_packets else 0.0
+
+
+def is_even(seconds: np.ndarray, hertz: float) -> bool:
+    """Return whether times lie so near a line that it may stand for them, at some new rate."""
+    drift = np.abs(seconds - np.linspace(seconds[0], seconds[-1], len(seconds))).max()
+    return bool(drift * hertz <= _MOST_DRIFT and drift * len(seconds) <= np.ptp(seconds))
+
+
 def _resample_timed(
     segment: np.ndarray, seconds: np.ndarray, clock: Clock, hertz: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -114,8 +127,7 @@ def _resample_timed(
     span = seconds[-1] - seconds[0]
     if not span > 0:
         return resample_even(segment, clock.hertz or hertz, hertz)
-    drift = np.abs(seconds - np.linspace(seconds[0], seconds[-1], len(seconds))).max()
-    if drift * hertz <= _MOST_DRIFT and drift * len(seconds) / span <= 1:
+    if is_even(seconds, hertz):
         return resample_even(segment, (len(seconds) - 1) / span, hertz)
 
     up, down = find_grid_ratio(seconds, clock, hertz)

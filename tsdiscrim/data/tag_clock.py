@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.rates import share_near
+from tsdiscrim.data.rates import GAP_STEPS, share_near
 from tsdiscrim.support.arrays import ranges
 from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
@@ -94,7 +94,9 @@ def find_period(recordings: Sequence[Readings]) -> float | None:
     changes_always = not (values[1:] == values[:-1]).any() and 2 * len(set(values)) < len(values)
     if share < _STEADY_SHARE or (share < _COMPLETE_SHARE and changes_always):
         return None
-    return period
+    counts = (steps / period).round()
+    is_near = (counts >= 1) & (counts < GAP_STEPS)
+    return float(steps[is_near].sum() / counts[is_near].sum())
 
 
 def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> TagClock:
@@ -117,9 +119,15 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
     quickest = min(filter(None, periods.values()), default=None)
     least_step = np.concatenate(list(map(np.diff, stamps))).min(initial=math.inf)
     if len(complete) < len(tags) and quickest and least_step < 0.7 * quickest:
-        return TagClock(float(f"{quickest:.3g}"), holds)
+        return TagClock(_round(quickest), holds)
     # A reading that is lacking at a shared stamp is missing.
     in_step = [
         tag for tag, steady in periods.items() if steady and quickest and steady < 1.25 * quickest
     ]
     return TagClock(None, holds | dict.fromkeys([*complete, *in_step], 0.0))
+
+
+def _round(period: float) -> float:
+    """Return the period that a logger was most likely set to."""
+    rounded = (float(f"{period:.{digits}g}") for digits in range(1, 5))
+    return next(guess for guess in rounded if math.isclose(guess, period, rel_tol=0.005))
