@@ -84,7 +84,6 @@ def test_a_word_in_one_channel_is_a_missing_value_and_hides_no_other(live, word,
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("predict m.npz - --resample 2", "--resample needs a whole recording"),
         ("predict m.npz - --id-column unit", "--id-column needs a file"),
         ("predict m.npz - --layout wide", "one recording"),
         ("predict m.npz - --now", "--now does not apply"),

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from tsdiscrim import Recordings, SlidingClassifier, WordRidge, load_ucr, read_series, save_model
 from tsdiscrim.data.names import Names
@@ -162,3 +162,41 @@ def test_another_id_ends_the_stream(run, monkeypatch, header):
     printed = run("predict m.npz -", 1)
     assert "the id '1' after '0'" in printed.err
     assert pd.read_csv(io.StringIO(printed.out)).stop.max() == 100
+
+
+def test_a_word_that_starts_every_row_is_left_out(live):
+    plain = (LIVE / "plain.txt").read_text()
+    prefixed = "".join(f"DATA,{row}\n" for row in plain.splitlines())
+    assert runs_in(live(prefixed)) == runs_in(live(plain))
+
+
+@pytest.mark.parametrize("n_rows", [25, 10**6])
+def test_a_stream_of_which_no_row_is_whole_fails_soon(n_rows):
+    def blocks():
+        for row in range(n_rows):
+            assert row < 130
+            yield [f"{row * row % 7}.5,#{row}?"]
+
+    with pytest.raises(ValueError, match="column 1 holds text"):
+        list(LiveRows(blocks(), FileOptions(), Expected(n_channels=2)))
+
+
+@given(
+    clock=st.sampled_from(["steady", "lossy", "gap", "coarse", "none"]),
+    hertz=st.sampled_from([1, 4, 10]),
+    block=st.integers(1, 200),
+)
+def test_a_stream_is_resampled_as_its_file_is(tmp_path_factory, clock, hertz, block):
+    steps = np.arange(600)
+    steps = (
+        steps[steps % 9 != 5] if clock == "lossy" else steps + 70 * (steps > 300) * (clock == "gap")
+    )
+    log = pd.DataFrame({"time (s)": steps // 5 / 2 if clock == "coarse" else steps / 10})
+    log = log.assign(x=np.sin(steps / 20), y=np.cos(steps / 30)).iloc[:, int(clock == "none") :]
+    log.to_csv(path := tmp_path_factory.mktemp("log") / "a.csv", index=False)
+    options = {"resample": hertz, "rate": 10 if clock == "none" else None}
+    whole = read_series(path, **options)[0][0]
+    lines = path.read_text().splitlines()
+    blocks = (lines[first : first + block] for first in range(0, len(lines), block))
+    parts = LiveRows(blocks, FileOptions(**options), Expected(names=("x", "y"), n_channels=2))
+    assert_allclose(np.hstack([part.values for part in parts]), whole.values, atol=5e-3)

@@ -1,6 +1,8 @@
 """Tables of tag, time and value."""
 
 import io
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +13,17 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.reading.layout import Expected, Layout
+from tsdiscrim.reading.live_rows import LiveRows
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
 DETECTOR = "--model word-detector --out m.npz"
 START = pd.Timestamp("2024-03-14")
 pytestmark = [
-    pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning"),
+    pytest.mark.filterwarnings("ignore:The tags (are|share):tsdiscrim.ReadingWarning"),
     pytest.mark.usefixtures("run"),
 ]
 
@@ -152,3 +158,69 @@ def test_entities_are_watched_one_by_one(run):
     run(f"fit {PLANT}/entities_train.csv --channel-column entity_id {DETECTOR}")
     alarms = pd.read_csv(io.StringIO(run(f"predict m.npz {PLANT}/entities_new.csv").out))
     assert alarms.channel[alarms.score > 1.5].tolist() == ["sensor.fridge"]
+
+
+def live(run, monkeypatch, name, status=0, options=""):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path(name).read_bytes())))
+    return run(f"predict m.npz - {options}", status)
+
+
+def plant(seed, n=300, jitter=0.0, on_change=False):
+    rng = np.random.default_rng(seed)
+    parts = [
+        rows_of("flow", np.arange(n) * 10, noise(n, seed)),
+        rows_of(
+            "temp",
+            np.arange(n) * 10 + jitter * rng.random(n),
+            [f"{v} °C" for v in noise(n, seed + 9)],
+        ),
+        rows_of("slow", np.arange(40, 10 * n, 100), noise(n // 10, seed + 5)),
+    ]
+    if on_change:
+        changes = np.sort(np.append(0, rng.uniform(0, 10 * n, 19)))
+        parts.append(rows_of("valve", changes, ["ON", "OFF"] * 10))
+    return parts
+
+
+@given(
+    seed=st.integers(0, 99),
+    jitter=st.sampled_from([0, 3]),
+    on_change=st.booleans(),
+    block=st.integers(1, 90),
+)
+def test_tags_are_the_same_live(tmp_path_factory, seed, jitter, on_change, block):
+    path = save(
+        *plant(seed, 100, jitter, on_change), name=tmp_path_factory.mktemp("live") / "a.csv"
+    )
+    trained = read_file(
+        path, FileOptions(channel_column="tag", resample=0.1 if on_change else None)
+    )
+    layout = Layout.from_json(json.loads(json.dumps(trained.X.reading)))
+    expected = Expected(names=trained.X.channels, n_channels=trained.X.n_channels, layout=layout)
+    lines = path.read_text("utf-8").splitlines()
+    blocks = (lines[first : first + block] for first in range(0, len(lines), block))
+    parts = list(LiveRows(blocks, FileOptions(), expected))
+    assert_allclose(np.hstack([part.values for part in parts]), trained.X[0])
+    times = np.concatenate([part.clock.stamps.times for part in parts])
+    assert_allclose(times, trained.X[0].clock.stamps.times, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("form", ["csv", "no header", "json"])
+def test_a_tag_that_stops_is_an_alarm(run, monkeypatch, form):
+    save(*plant(0, 1000, jitter=3))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    flow, *others = plant(1, jitter=3)
+    rows = pd.concat([flow[:200], *others, rows_of("new", [50], [1])]).sort_values("time")
+    if form == "json":
+        rows.to_json("b", orient="records", lines=True, date_format="iso")
+    else:
+        rows.to_csv("b", index=False, header=form == "csv")
+    for printed in run("predict m.npz b"), live(run, monkeypatch, "b"):
+        assert "201,300,2.0,flow,missing" in printed.out
+        assert "'new'" in printed.err
+
+
+def test_a_stream_needs_its_tags_in_order_of_time(run, monkeypatch):
+    save(*plant(0), by="tag")
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    assert "in order of time" in live(run, monkeypatch, "a.csv", 1).err

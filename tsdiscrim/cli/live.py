@@ -23,11 +23,8 @@ _OF_FILES = ("label_file", "pattern", "array", "sheet", "captures", "id_column",
 def follow(args: Namespace, model: Follower, stream: Stream) -> None:
     """Push the rows of standard input into a stream, and log what comes of them."""
     options = given_file_options(args)
-    if args.resample is not None:
-        raise ValueError(
-            "--resample needs a whole recording, not -. Fit the model at the rate of the stream; "
-            "for sound, state that rate by --rate."
-        )
+    if args.resample is not None and expected_by(model).sound:
+        raise ValueError("Sound is brought to the model's rate; state the stream's by --rate.")
     if options.pop("layout", RECORDING) != RECORDING:
         raise ValueError("Standard input is one recording, with a row for each time step.")
     refuse({name: options[name] for name in _OF_FILES if name in options}, "needs a file, not -")
@@ -57,9 +54,8 @@ def _live_rows(args: Namespace, model: Follower) -> Iterator[LiveRows]:
         try:
             yield rows
         finally:
-            if rows.n_skipped:
-                lines = "1 line was" if rows.n_skipped == 1 else f"{rows.n_skipped} lines were"
+            if rows.skips.count:
+                lines = "1 line was" if rows.skips.count == 1 else f"{rows.skips.count} lines were"
                 note(
-                    f"{lines} torn or garbled, and skipped; "
-                    f"the first was line {rows.first_skipped}."
+                    f"{lines} torn or garbled, and skipped; the first was line {rows.skips.first}."
                 )

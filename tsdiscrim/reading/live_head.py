@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tsdiscrim.reading.lines import Dialect
+from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.spellings import MISSING
-from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 Line = tuple[int, str]
@@ -17,8 +17,8 @@ _NO_VALUE = {*MISSING, *FAULT_WORDS} - {""}
 
 
 def is_reading(cell: str) -> bool:
-    """Return whether a cell is a number, or a known word for the lack of one."""
-    return is_number(cell) or cell.lower() in _NO_VALUE
+    """Return whether a cell is a value, or a known word for the lack of one."""
+    return is_value(cell) or cell.lower() in _NO_VALUE
 
 
 def numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]]:

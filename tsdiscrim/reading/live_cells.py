@@ -1,0 +1,129 @@
+"""The cells of rows that are still arriving, read as the first rows were."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tsdiscrim.data.stamps import Stamps, parse_stamps
+from tsdiscrim.reading.clocks import join_date_and_time, read_clock
+from tsdiscrim.reading.live_head import is_reading
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import split_quantity
+from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
+from tsdiscrim.reading.table import Table
+from tsdiscrim.support.checks import MAX_MAGNITUDE
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+_RUN_TOGETHER = re.compile(r"-?[\d.]*\d(\.\d*\.|-)[\d.-]+")  # the end of a torn row, and of another
+
+
+class Skips:
+    """Counts the lines that are no whole rows."""
+
+    def __init__(self) -> None:
+        self.count = self.first = 0
+
+    def add(self, line: int) -> None:
+        """Count a line, and tell of the first."""
+        self.count += 1
+        if not self.first:
+            self.first = line
+            warn(f"Line {line} is no whole row; such lines are skipped.", ReadingWarning)
+
+
+class LiveStamps:
+    """Reads stamps in the spelling that the first rows have settled."""
+
+    def __init__(
+        self,
+        table: Table,
+        time: int,
+        date: int | None,
+        options: FileOptions,
+        usual_format: str | None,
+    ) -> None:
+        self._time, self._date = time, date
+        shapes = [re.sub(r"\d+", "0", cell) for cell in table.first_cells(time)]
+        ((usual, _),) = Counter(shapes).most_common(1)
+        whole = table.without([row for row, shape in enumerate(shapes) if shape != usual])
+        self._first = read_clock(whole, time, date, options, usual_format)
+        self._width = max(map(len, whole.first_cells(time)))
+        self._leader = self.find(whole.head[-1])
+
+    def find(self, cells: Sequence[str]) -> str:
+        """Return a row's stamp."""
+        time = cells[self._time]
+        if self._date is None:
+            return time
+        time = time.zfill(self._width) if time.isdecimal() else time
+        return join_date_and_time([cells[self._date]], [time])[0]
+
+    def parse(self, stamps: Sequence[str]) -> Stamps:
+        """Read some stamps. One that is torn has the time NaN."""
+        # A whole stamp leads, since the first one's spelling says how all are read.
+        texts = np.array([self._leader, *stamps], object)
+        return parse_stamps(texts, time_format=self._first.time_format, unit=self._first.unit)[1:]
+
+
+class LiveValues:
+    """Reads the values of a row. What a sensor prints in place of one is a missing value."""
+
+    def __init__(self, decimal: str, missing: Sequence[str], units: Mapping[str, str]) -> None:
+        self._decimal, self._missing = decimal, missing
+        self._missing_numbers = missing_numbers(missing)
+        self.units = dict(units)
+        self._has_had_words = False
+
+    def parse(
+        self, line: int, cells: Sequence[str], names: Sequence[str], is_stamped: bool
+    ) -> np.ndarray | None:
+        """Return the values of some channels; or None if they show that the line is no row."""
+        texts = [cell.replace(self._decimal, ".") for cell in cells]
+        try:
+            return parse_samples(texts, self._missing)
+        except BadSample:
+            is_text = not is_stamped and not any(map(is_reading, texts))
+            if is_text or any(map(_RUN_TOGETHER.fullmatch, texts)):
+                return None
+            pairs = zip(texts, names, strict=True)
+            return np.array([self._parse_cell(line, text, name) for text, name in pairs])
+
+    def blank(self, values: np.ndarray) -> np.ndarray:
+        """Return values with NaN for those that mean none, or that no sensor gives."""
+        is_none = np.isin(values, self._missing_numbers) | (np.abs(values) > MAX_MAGNITUDE)
+        return np.where(is_none, np.nan, values)
+
+    def _parse_cell(self, line: int, text: str, name: str) -> float:
+        number, unit = split_quantity(text)
+        is_usual = unit in ("", self.units.get(name)) and text.lower() not in map(
+            str.lower, self._missing
+        )
+        try:
+            return parse_samples([number if is_usual else text], self._missing)[0]
+        except BadSample:
+            if not self._has_had_words:
+                self._has_had_words = True
+                warn(f"Line {line} has {text[:40]!r}, which is taken as missing.", ReadingWarning)
+            return np.nan
+
+
+class OneId:
+    """Refuses a row of another recording than the first row's."""
+
+    def __init__(self, column: int | None) -> None:
+        self._column = column
+        self._first: str | None = None
+
+    def check(self, line: int, cells: Sequence[str]) -> None:
+        """Look at the id of a whole row, if rows have one."""
+        if self._column is None:
+            return
+        name = cells[self._column]
+        self._first = self._first or name
+        if name != self._first:
+            raise ValueError(
+                f"line {line} has the id {name!r} after {self._first!r}, but a stream is one "
+                "recording. Start a run for each, or give predict the whole file."
+            )

@@ -1,0 +1,194 @@
+"""Live rows of tag, time and value, put on the clock that the training's tags had."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.names import Names
+from tsdiscrim.data.rates import GAP_STEPS, exact_rate
+from tsdiscrim.data.recording import Recording
+from tsdiscrim.data.stamps import Stamps
+from tsdiscrim.data.tag_clock import Readings, TagClock
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import check_units, split_quantity
+from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.tag_columns import find_tag_columns
+from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+_MOST_LATE_ROWS = 50
+_MOST_STRANGERS = 20  # unknown tags that are told of
+
+
+class _Row(NamedTuple):
+    line: int
+    channel: int
+    value: float
+    stamp: str
+
+
+class LiveTags:
+    """Collects readings into time steps. A step is ready once a later one has begun."""
+
+    has_times = True
+
+    def __init__(
+        self, table: Table, options: FileOptions, expected: Expected, skips: Skips
+    ) -> None:
+        """Find the columns' roles, by a table of the first rows."""
+        stored = expected.layout
+        if not expected.names:
+            raise ValueError("tags are matched by name, but the model's channels have no names")
+        self._table, self._columns = table, find_tag_columns(table, options, stored)
+        self._names = tuple(expected.names)
+        self.channels = [f"the tag {name!r}" for name in self._names]
+        self._numbers = {fold(name): number for number, name in enumerate(self._names)}
+        self._numbers |= {name: number for number, name in enumerate(self._names)}
+        self._stamps = LiveStamps(
+            table, self._columns.time, self._columns.date, options, stored.time_format
+        )
+        self._values = LiveValues(table.decimal, options.missing, stored.units)
+        self._bad_words = set(map(fold, options.missing))
+        self._id = OneId(self._columns.keys.get("id"))
+        left_out = [*options.ignore_columns, *stored.form.get("ignore_columns", ())]
+        left_out.append(options.label_column or stored.form.get("label_column", "label"))
+        self._strangers = {fold(str(name)) for name in left_out}
+        self._skips = skips
+        self._rows: list[_Row] = []
+        period = None if stored.rate is None else stored.rate.period
+        clock = TagClock(period, {}) if stored.tags is None else stored.tags.clock
+        if options.resample is not None:
+            clock = TagClock(1 / exact_rate(options.resample), clock.holds)
+        self._steps = _Steps(clock, self._names, clock.period or period or 0.0)
+
+    def add(self, line: int, cells: list[str]) -> None:
+        """Take the cells of a line that is as wide as a row."""
+        columns, tag = self._columns, cells[self._columns.tag]
+        is_bad = any(fold(cells[column]) in self._bad_words for column in columns.flags)
+        for column in columns.values:
+            name = columns.channel_name(self._table, tag, column)
+            if (channel := self._numbers.get(name, self._numbers.get(fold(name)))) is None:
+                self._tell_of_stranger(tag)
+                continue
+            key = fold(name)
+            if columns.unit is not None and cells[columns.unit]:
+                check_units({key: cells[columns.unit]}, self._values.units)
+            elif unit := split_quantity(cells[column].replace(self._table.decimal, "."))[1]:
+                self._values.units.setdefault(key, unit)
+            values = self._values.parse(line, [cells[column]], [key], is_stamped=True)
+            if values is None:
+                self._skips.add(line)
+                return
+            self._id.check(line, cells)
+            value = math.nan if is_bad else values[0]
+            self._rows.append(_Row(line, channel, value, self._stamps.find(cells)))
+
+    def _tell_of_stranger(self, tag: str) -> None:
+        if fold(tag) not in self._strangers and len(self._strangers) < _MOST_STRANGERS:
+            self._strangers.add(fold(tag))
+            known = listed(self._names, 3)
+            warn(f"The tag {tag!r} is left out; the model knows {known}.", ReadingWarning)
+
+    def take(self) -> list[Recording]:
+        """Return the time steps that are ready."""
+        rows, self._rows = self._rows, []
+        if not rows:
+            return []
+        stamps = self._stamps.parse([row.stamp for row in rows])
+        values = self._values.blank(np.array([row.value for row in rows]))
+        ready = []
+        for number, row in enumerate(rows):
+            if self._steps.is_restart(row.channel, stamps.times[number]):
+                ready += self._take_steps(is_last=True)
+            if not self._steps.add(row.channel, values[number], row.stamp, stamps, number):
+                self._skips.add(row.line)
+        return ready + self._take_steps(is_last=False)
+
+    def close(self) -> list[Recording]:
+        """Return the time steps that still wait."""
+        return self.take() + self._take_steps(is_last=True)
+
+    def _take_steps(self, is_last: bool) -> list[Recording]:
+        steps = self._steps
+        origin = steps.origin
+        times, values, spellings = steps.take(is_last)
+        if origin is None or not len(times):
+            return []
+        if steps.clock.period is None:
+            stamps = self._stamps.parse(spellings)
+        else:
+            stamps = origin[np.zeros(len(times), int)].later_by(times / (origin.unit or 1))
+        return [Recording._of(values, Names(self._names), Clock(stamps=stamps).as_spelt())]
+
+
+class _Steps:
+    """The readings since the last step that was taken, and each tag's latest before those."""
+
+    def __init__(self, clock: TagClock, names: tuple[str, ...], period: float) -> None:
+        self.clock, self._names = clock, names
+        self._slack = GAP_STEPS * period
+        self._holds = np.array(list(map(clock.hold_of, names)))
+        self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
+        self._n_late = 0
+        self._begin()
+
+    def _begin(self) -> None:
+        self.origin: Stamps | None = None
+        self._spellings: dict[float, str] = {}  # of the steps that have readings, and still wait
+        self._open = -math.inf
+        self._latest = np.full(len(self._names), -math.inf)
+
+    def _seconds(self, time: float) -> float:
+        assert self.origin is not None
+        return float((time - self.origin.times[0]) * (self.origin.unit or 1))
+
+    def is_restart(self, channel: int, time: float) -> bool:
+        """Return whether a tag's own time has gone far back."""
+        return self.origin is not None and self._seconds(time) < self._latest[channel] - self._slack
+
+    def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
+        """Take a reading, unless its stamp is torn or its step is long gone."""
+        if math.isnan(stamps.times[row]):
+            return False
+        if self.origin is None:
+            self.origin = stamps[row : row + 1]
+        seconds = self._seconds(stamps.times[row])
+        step = float(self.clock.snap(np.array(seconds)))
+        # A value that lasts until it changes holds now, however old its stamp is.
+        if step < self._open - self._slack and self._holds[channel] < math.inf:
+            self._n_late += 1
+            if self._n_late > _MOST_LATE_ROWS:
+                raise ValueError("time runs backwards; a stream needs all tags in order of time")
+            return False
+        self._n_late = 0
+        self._open = max(step, self._open)
+        self._latest[channel] = seconds
+        self._readings[channel].append((self._open, value))
+        self._spellings.setdefault(self._open, spelling)
+        return True
+
+    def take(self, is_last: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Return the times, the (channel, time) values and the stamps of the finished steps."""
+        # At the start, steps wait for a slow tag's first reading, which they would have in a file.
+        is_due = np.isinf(self._latest) & (self._open <= self._holds) & np.isfinite(self._holds)
+        if len(self._spellings) <= (not is_last) or (is_due.any() and not is_last):
+            return np.empty(0), np.empty(0), []
+        steps = self.clock.find_steps(np.array(list(self._spellings)), self._names)
+        steps = steps if is_last else steps[:-1]
+        values = np.empty((len(self._names), len(steps)))
+        for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
+            seconds, numbers = np.reshape(readings, (-1, 2)).T
+            values[channel] = self.clock.sample(steps, name, Readings(seconds, numbers))
+            del readings[: max(np.searchsorted(seconds, self._open) - 1, 0)]
+        spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
+        if is_last:
+            self._readings = [
+                [(-self._slack, readings[-1][1])] if readings and hold == math.inf else []
+                for readings, hold in zip(self._readings, self._holds, strict=True)
+            ]
+            self._begin()
+        return steps, values, spellings
