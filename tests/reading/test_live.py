@@ -174,10 +174,10 @@ def test_a_word_that_starts_every_row_is_left_out(live):
 def test_a_stream_of_which_no_row_is_whole_fails_soon(n_rows):
     def blocks():
         for row in range(n_rows):
-            assert row < 130
-            yield [f"{row * row % 7}.5,#{row}?"]
+            assert row < 150
+            yield [f"{row * row % 7}.5,{row}-3"]
 
-    with pytest.raises(ValueError, match="column 1 holds text"):
+    with pytest.raises(ValueError, match="no row for the model"):
         list(LiveRows(blocks(), FileOptions(), Expected(n_channels=2)))
 
 
@@ -199,4 +199,5 @@ def test_a_stream_is_resampled_as_its_file_is(tmp_path_factory, clock, hertz, bl
     lines = path.read_text().splitlines()
     blocks = (lines[first : first + block] for first in range(0, len(lines), block))
     parts = LiveRows(blocks, FileOptions(**options), Expected(names=("x", "y"), n_channels=2))
-    assert_allclose(np.hstack([part.values for part in parts]), whole.values, atol=5e-3)
+    # No later tick says when the last rows of a coarse clock were.
+    assert_allclose(np.hstack([part.values for part in parts])[:, :-1], whole[:, :-1], atol=5e-3)

@@ -117,7 +117,9 @@ def find_least_tick(steps: np.ndarray, clock: Clock) -> float:
 def is_even(seconds: np.ndarray, hertz: float) -> bool:
     """Return whether times lie so near a line that it may stand for them, at some new rate."""
     drift = np.abs(seconds - np.linspace(seconds[0], seconds[-1], len(seconds))).max()
-    return bool(drift * hertz <= _MOST_DRIFT and drift * len(seconds) <= np.ptp(seconds))
+    step = np.ptp(seconds) / max(len(seconds) - 1, 1)
+    has_lost_rows = np.diff(seconds).max(initial=0) > 1.5 * step
+    return bool(drift * hertz <= _MOST_DRIFT and drift <= step and not has_lost_rows)
 
 
 def _resample_timed(

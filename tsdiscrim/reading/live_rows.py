@@ -94,6 +94,8 @@ class LiveRows:
                 ready += self._reader.take()
                 yield from ready
             has_had_rows = has_had_rows or bool(ready)
+            if not has_had_rows and self.skips.count > len(self._head) + FIRST_ROWS:
+                break
         ready = self._reader.close()
         if not (has_had_rows or ready):
             raise ValueError(
