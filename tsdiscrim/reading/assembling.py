@@ -161,7 +161,7 @@ def _assemble_long(
         X.clocks = measure_clocks(stamps, edges, table.lines[order])
     elif ids is None and not options.captures:
         X.clocks = Clock(breaks=np.array(_capture_breaks(table), np.int64))
-    if table.rate and X.rate is None and options.rate is None:
+    if table.rate and X.rate is None and (options.rate is None or table.are_channels):
         X = X._map_clocks(lambda clock: clock.at_rate(table.rate or 1, "it"))
     reading = Reading(X, layout=layout)
     reading = reading if ids is None else reading.with_keys("ids", ids, "")

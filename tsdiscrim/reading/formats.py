@@ -38,6 +38,9 @@ BEGINNINGS = {
     ".wav": (b"RIFF", b"RIFX", b"RF64"),
     ".parquet": (b"PAR1",),
     ".xlsx": (b"PK",),
+    ".edf": (b"0   ",),
+    ".bdf": (b"\xffBIOSEMI",),
+    ".hea": (b"",),
 }
 """How a file with each suffix begins. Text may go by any suffix."""
 Arrays = dict[str, Callable[[], np.ndarray]]

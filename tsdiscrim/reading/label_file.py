@@ -1,6 +1,7 @@
 """Labels that are kept apart from their series: in a list, an array, a manifest or intervals."""
 
 import csv
+import math
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -11,6 +12,7 @@ import pandas as pd
 
 from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.data.steps import StepLabels
+from tsdiscrim.reading.clinical import EDF_SUFFIXES, as_intervals, read_edf_annotations
 from tsdiscrim.reading.formats import read_npy, read_xlsx
 from tsdiscrim.reading.intervals import Intervals, label_steps
 from tsdiscrim.reading.layout import Expected
@@ -35,6 +37,12 @@ def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
         return np.array(read_npy(path))
     if path.suffix.lower() == ".xlsx":
         return read_xlsx(path, FileOptions(), Expected(names=(*_FILES, *_LABELS)))
+    if path.suffix.lower() in EDF_SUFFIXES:
+        intervals = sorted(as_intervals(read_edf_annotations(path)))
+        if not intervals or math.isinf(intervals[-1][1]):
+            raise ValueError("it holds no annotations that have a duration")
+        numbered = {number: list(map(str, row)) for number, row in enumerate(intervals, 1)}
+        return _as_table(numbered, ["start (s)", "stop (s)", "label"])
     text = read_text(path, options.encoding)
     # A line that starts with a backslash gives the frequencies of an Audacity label.
     lines = {

@@ -10,6 +10,7 @@ from tsdiscrim.reading import formats
 from tsdiscrim.reading.arff import read_arff
 from tsdiscrim.reading.arrays import read_array, read_arrays, read_frame
 from tsdiscrim.reading.assembling import read_table
+from tsdiscrim.reading.clinical import read_edf, read_wfdb
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.folder import read_folder, with_fields
 from tsdiscrim.reading.layout import Expected
@@ -84,6 +85,8 @@ def _starts_in_number(path: Path) -> bool:
 
 
 def _read_format(path: Path, options: FileOptions, expected: Expected) -> Reading:
+    if path.suffix in (".dat", ".atr") and path.with_suffix(".hea").is_file():
+        path = path.with_suffix(".hea")
     suffix = path.suffix.lower()
     is_binary = first_bytes(path).startswith(formats.BEGINNINGS.get(suffix, ()))
     match ".parquet" if path.is_dir() else suffix if is_binary else None:
@@ -97,6 +100,10 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Readin
             return read_frame(formats.read_parquet(path), options, expected)
         case ".xlsx":
             return read_table(formats.read_xlsx(path, options, expected), options, expected)
+        case ".edf" | ".bdf":
+            return read_table(read_edf(path, options, expected), options, expected)
+        case ".hea":
+            return read_table(read_wfdb(path, options, expected), options, expected)
         case ".wav":
             samples, rate = read_wav(path, as_mono=expected.sound)
             return Reading(Recordings(samples[None], rate=rate))

@@ -11,8 +11,8 @@ WIDE, LONG, RECORDING = KINDS = ("wide", "long", "recording")
 ROLES = ("label", "id", "time", "group")
 TIME_UNIT_NAMES = (*TIME_UNITS, "rows")
 FORMATS = (
-    "delimited text, .ts and .arff (each also as .gz), .npy, .npz, .mat, .wav, .parquet, .xlsx, "
-    "Edge Impulse's .json, and folders of these"
+    "delimited text, JSON lines, .ts and .arff (each also as .gz), .npy, .npz, .mat, .wav, "
+    ".parquet, .xlsx, .edf, .bdf, WFDB's .hea, Edge Impulse's .json, and folders of these"
 )
 
 

@@ -28,6 +28,8 @@ def list_files(folder: Path) -> list[str]:
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         folders[:] = filter(is_shown, folders)
         paths += [Path(parent, name).relative_to(folder) for name in files if is_shown(name)]
+    if headers := [path for path in paths if path.suffix == ".hea"]:
+        paths = headers  # each stands for the other files of its WFDB record
     return [path.as_posix() for path in sorted(paths)]
 
 

@@ -64,9 +64,9 @@ def read_series(
 ) -> tuple[Any, ...]:
     """Read series from a file, or from a folder with a file for each recording.
 
-    The formats are delimited text (wide or long), `.ts` and `.arff`, each also as `.gz`; `.npy`,
-    `.npz`, `.mat`, `.wav` and Edge Impulse's `.json`; and, with the `formats` extra, `.parquet`
-    and `.xlsx`.
+    The formats are delimited text (wide or long), JSON lines, `.ts` and `.arff`, each also as
+    `.gz`; `.npy`, `.npz`, `.mat`, `.wav` and Edge Impulse's `.json`; and, with the `formats`
+    extra, `.parquet`, `.xlsx`, `.edf`, `.bdf` and WFDB's `.hea`.
 
     Parameters
     ----------

@@ -54,6 +54,8 @@ class Table:
     """The sampling rate, if a title states it."""
     are_channels: bool = False
     """Whether the format itself says that the columns are channels, whatever they look like."""
+    stated_units: Sequence[str] = ()
+    """Those of the first columns, if the format states them."""
     stamps: Stamps | None = None
     """Those of the rows, if they were read before the table was made."""
     _texts: dict[int, pd.Categorical] = field(default_factory=dict)
@@ -153,7 +155,9 @@ class Table:
     def text(self, column: int) -> pd.Categorical:
         """Return a column as it is spelt, with its categories in order of appearance."""
         if column not in self._texts:
-            rows, cells = pd.factorize(self._cells([column])[:, 0], use_na_sentinel=False)
+            is_coded = isinstance(self.frame[column].dtype, pd.CategoricalDtype)
+            given = self.frame[column] if is_coded else self._cells([column])[:, 0]
+            rows, cells = pd.factorize(given, use_na_sentinel=False)
             codes, spellings = pd.factorize(np.array(list(map(spell, cells)), object))
             self._texts[column] = pd.Categorical.from_codes(
                 codes[rows], pd.Index(spellings, object)
@@ -182,7 +186,7 @@ class Table:
     def channels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
         """Return some columns as a (column, row) array, and the unit that each one's cells have."""
         samples, untyped = self._typed_numbers(columns)
-        units = [""] * len(columns)
+        units = ["".join(self.stated_units[column : column + 1]) for column in columns]
         if untyped:
             cells = self._cells([columns[place] for place in untyped])
             for number, place in enumerate(untyped):

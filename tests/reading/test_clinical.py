@@ -1,0 +1,87 @@
+"""EDF and WFDB recordings."""
+
+from pathlib import Path
+
+import edfio
+import numpy as np
+import pytest
+import wfdb
+from numpy.testing import assert_allclose
+
+from tsdiscrim import ReadingWarning, read_series
+
+pytestmark = pytest.mark.usefixtures("run")
+WAVE = np.sin(np.arange(1000) / 7)
+
+
+def write_edf(name, annotations=(), unit="uV", slow_rate=100):
+    signals = [
+        edfio.EdfSignal(WAVE, 100, label="T", physical_dimension=unit),
+        edfio.EdfSignal(np.arange(10.0 * slow_rate), slow_rate, label="index"),
+    ]
+    marks = [edfio.EdfAnnotation(*annotation) for annotation in annotations]
+    edfio.Edf(signals, annotations=marks).write(name)
+
+
+def runs_of(labels):
+    return [(at, label) for at, label in enumerate(labels) if at == 0 or label != labels[at - 1]]
+
+
+def test_signals_are_channels_whatever_they_are_called():
+    write_edf("a.edf", slow_rate=1)
+    with pytest.warns(ReadingWarning, match="'index' are held"):
+        X, y = read_series("a.edf")
+    assert (X.channels, X.rate, y) == (["T", "index"], 100, None)
+    assert_allclose(X[0], [WAVE, np.arange(1000) // 100], atol=1e-3)
+    assert read_series("a.edf", ignore_columns="T")[0].rate == 1
+    with pytest.raises(ValueError, match="100 samples a second by its own clock"):
+        read_series("a.edf", rate=50, ignore_columns="index")
+
+
+@pytest.mark.filterwarnings("ignore:The annotations")
+@pytest.mark.parametrize(
+    ("annotations", "runs"),
+    [
+        ([(1, 2, "wake"), (3, 50, "sleep")], [(0, None), (100, "wake"), (300, "sleep")]),
+        ([(0, None, "a"), (4.5, None, "b")], [(0, "a"), (450, "b")]),
+        (
+            [(0, 10, "sleep"), (1, None, "lights off"), (2, 1, "arousal")],
+            [(0, "sleep"), (200, "arousal"), (300, "sleep")],
+        ),
+    ],
+)
+def test_annotations_label_the_steps(annotations, runs):
+    write_edf("a.edf", annotations)
+    assert runs_of(read_series("a.edf")[1][0]) == runs
+
+
+def test_a_hypnogram_may_be_a_file_of_its_own():
+    write_edf("a.edf")
+    stages = [edfio.EdfAnnotation(0, 4, "W"), edfio.EdfAnnotation(4, 6, "N1")]
+    edfio.Edf([], annotations=stages).write("stages.edf")
+    assert runs_of(read_series("a.edf", label_file="stages.edf")[1][0]) == [(0, "W"), (400, "N1")]
+
+
+def test_a_model_refuses_another_unit_and_a_damaged_file(run):
+    write_edf("a.edf")
+    run("fit a.edf --model word-detector --out m.npz")
+    write_edf("b.edf", unit="mV")
+    assert "in 'mV' here, but was in 'uV'" in run("predict m.npz b.edf", 1).err
+    Path("c.edf").write_bytes(Path("a.edf").read_bytes()[:300])
+    assert "cannot be read as EDF" in run("predict m.npz c.edf", 1).err
+
+
+def test_a_folder_of_records_has_beats_or_rhythms():
+    Path("db").mkdir()
+    Path("db/RECORDS").write_text("100\n101\n")
+    signals = np.column_stack([WAVE, WAVE**2])
+    for name in ("100", "101"):
+        wfdb.wrsamp(name, 360, ["mV"] * 2, ["II", "V5"], signals, fmt=["16"] * 2, write_dir="db")
+        samples, notes = np.array([5, 100, 300, 400, 700]), ["(N", "", "(AFIB", "", ""]
+        wfdb.wrann(name, "atr", samples, list("+N+VN"), aux_note=notes, write_dir="db")
+    X, y = read_series("db")
+    assert (X.shape, X.channels, X.rate) == ((2, 2, 1000), ["II", "V5"], 360)
+    assert_allclose(X[1], signals.T, atol=1e-4)
+    assert runs_of(y[0]) == [(0, None), (100, "N"), (400, "V"), (700, "N")]
+    _, (rhythms,) = read_series("db/100.dat", label_column="rhythm")
+    assert runs_of(rhythms) == [(0, None), (5, "N"), (300, "AFIB")]

@@ -1,0 +1,193 @@
+"""EDF and WFDB recordings as tables, with their annotations as labels."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.steps import UNLABELLED
+from tsdiscrim.reading.formats import reading_as
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.table import Table
+from tsdiscrim.support.checks import MAX_CHANNELS, MAX_FILE_BYTES, MAX_FILE_CELLS, check_size
+from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+EDF_SUFFIXES = (".edf", ".bdf")
+_RHYTHM = "rhythm"
+_ROUNDING = 1e-3  # of a step
+
+
+class Signal(NamedTuple):
+    """One channel, in its physical unit."""
+
+    name: str
+    unit: str
+    rate: float
+    values: np.ndarray
+
+
+class Annotation(NamedTuple):
+    """A text for some seconds from the start."""
+
+    onset: float
+    duration: float | None
+    text: str
+
+
+def read_edf(path: Path, options: FileOptions, expected: Expected) -> Table:
+    """Read an EDF, EDF+ or BDF file."""
+    left_out = _left_out(options, expected)
+    with reading_as("EDF"):
+        edf = _open_edf(path)
+        if not edf.is_continuous:
+            raise ValueError("it was interrupted (EDF+D); save each unbroken part as a file")
+        if not edf.signals:
+            raise ValueError("it holds only annotations; give it as --label-file")
+        rates = [s.sampling_frequency for s in edf.signals if fold(s.label) not in left_out]
+        _check_size(edf.duration * max(rates, default=0), len(edf.signals))
+        signals = [
+            Signal(s.label, s.physical_dimension, s.sampling_frequency, s.data) for s in edf.signals
+        ]
+        annotations = [Annotation(*annotation) for annotation in edf.annotations]
+    return _as_table(signals, annotations, "label", options, expected)
+
+
+def read_edf_annotations(path: Path) -> list[Annotation]:
+    """Read only the annotations, as of a hypnogram that is a file of its own."""
+    with reading_as("EDF"):
+        return [Annotation(*annotation) for annotation in _open_edf(path).annotations]
+
+
+def _open_edf(path: Path) -> Any:
+    import edfio
+
+    check_size("its size in bytes", path.stat().st_size, MAX_FILE_BYTES)
+    read = edfio.read_bdf if path.suffix.lower() == ".bdf" else edfio.read_edf
+    return read(path, header_encoding="latin-1")  # the standard says ASCII, but units have a µ
+
+
+def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
+    """Read the record that a .hea file describes, and the annotations in its .atr file."""
+    name = str(path.absolute().with_suffix(""))
+    wanted = options.label_column or expected.layout.form.get("label_column", "")
+    heading = _RHYTHM if fold(str(wanted)) == _RHYTHM else "label"
+    with reading_as("WFDB"):
+        import wfdb
+
+        header = wfdb.rdheader(name)
+        n_samples = max(getattr(header, "samps_per_frame", None) or [1]) * (header.sig_len or 0)
+        _check_size(n_samples, header.n_sig)
+        record = wfdb.rdrecord(name, smooth_frames=False)
+        fields = record.sig_name, record.units, record.samps_per_frame, record.e_p_signal
+        signals = [
+            Signal(signal or "", unit or "", record.fs * per_frame, values)
+            for signal, unit, per_frame, values in zip(*fields, strict=True)
+        ]
+        annotations = []
+        if path.with_suffix(".atr").exists():
+            annotations = _pick_annotations(wfdb.rdann(name, "atr"), record.fs, heading)
+    return _as_table(signals, annotations, heading, options, expected)
+
+
+def _pick_annotations(found: Any, rate: float, heading: str) -> list[Annotation]:
+    """Return a record's beats, or else its rhythms, or else all that it has."""
+    from wfdb.io.annotation import ann_label_table, is_qrs
+
+    beat_symbols = {row.symbol for row in ann_label_table.itertuples() if is_qrs[row.label_store]}
+    beats, rhythms, every = [], [], []
+    for sample, symbol, note in zip(found.sample, found.symbol, found.aux_note, strict=True):
+        onset, text = sample / (found.fs or rate), note.strip("\0 ")
+        every.append(Annotation(onset, None, text or str(symbol)))
+        if symbol in beat_symbols:
+            beats.append(Annotation(onset, None, symbol))
+        if text.startswith("("):
+            rhythms.append(Annotation(onset, None, text[1:]))
+    return rhythms if heading == _RHYTHM else beats or rhythms or every
+
+
+def _check_size(n_steps: float, n_signals: int) -> None:
+    check_size("its number of signals", n_signals, MAX_CHANNELS)
+    check_size(
+        "its number of values, at the rate of its quickest signal",
+        round(n_steps * n_signals),
+        MAX_FILE_CELLS,
+    )
+
+
+def _left_out(options: FileOptions, expected: Expected) -> set[str]:
+    names = *options.ignore_columns, *expected.layout.form.get("ignore_columns", ())
+    return {fold(str(name)) for name in names}
+
+
+def _as_table(
+    signals: Sequence[Signal],
+    annotations: Sequence[Annotation],
+    heading: str,
+    options: FileOptions,
+    expected: Expected,
+) -> Table:
+    """Put signals on the clock of the quickest that is used. A slower one holds each value."""
+    left_out = _left_out(options, expected)
+    used = [signal for signal in signals if fold(signal.name) not in left_out] or signals
+    quickest = max(used, key=lambda signal: signal.rate)
+    rate, length = quickest.rate, len(quickest.values)
+    if slower := [signal.name for signal in used if signal.rate < rate]:
+        warn(
+            f"The values of {listed(slower)} are held, as their rate is under {rate:g}.",
+            ReadingWarning,
+        )
+    columns: list[Any] = [
+        signal.values.take((np.arange(length) * signal.rate / rate).astype(np.int64), mode="clip")
+        if signal.rate != rate
+        else signal.values
+        for signal in signals
+    ]
+    headings = [signal.name for signal in signals]
+    # Another signal may be the target, as a pulse is for a regressor.
+    target = options.label_column or expected.layout.form.get("label_column", heading)
+    if annotations and fold(str(target)) == heading and options.labelled is not False:
+        columns.append(_label_steps(annotations, rate, length))
+        headings.append(heading)
+    table = Table.of_frame(pd.DataFrame(dict(enumerate(columns)), copy=False), headings)
+    table.rate, table.are_channels = rate, True
+    table.stated_units = [signal.unit.replace("µ", "u") for signal in signals]
+    return table
+
+
+def as_intervals(annotations: Sequence[Annotation]) -> list[tuple[float, float, str]]:
+    """Return starts, stops and texts, longest first. Without durations, each lasts to the next."""
+    if not any(annotation.duration for annotation in annotations):
+        ordered = sorted(annotations, key=lambda annotation: annotation.onset)
+        stops = [annotation.onset for annotation in ordered[1:]] + [math.inf]
+        return [(mark.onset, stop, mark.text) for mark, stop in zip(ordered, stops, strict=False)]
+    if moments := sorted({text for _, duration, text in annotations if not duration}):
+        warn(
+            f"The annotations {listed(moments)} have no duration, and are left out.", ReadingWarning
+        )
+    spans = [(onset, onset + duration, text) for onset, duration, text in annotations if duration]
+    return sorted(spans, key=lambda span: span[0] - span[1])
+
+
+def _label_steps(annotations: Sequence[Annotation], rate: float, length: int) -> pd.Categorical:
+    intervals = as_intervals(annotations)
+    numbers = {text: number for number, text in enumerate(sorted({text for *_, text in intervals}))}
+    codes = np.full(length, UNLABELLED, np.int32)
+    overlaps = set()
+    for start, stop, text in intervals:
+        first, last = (
+            math.ceil(min(max(time * rate - _ROUNDING, 0), length)) for time in (start, stop)
+        )
+        if ((codes[first:last] != UNLABELLED) & (codes[first:last] != numbers[text])).any():
+            overlaps.add(text)
+        codes[first:last] = numbers[text]
+    if overlaps:
+        warn(
+            f"The annotations {listed(sorted(overlaps))} overlap longer ones, and win.",
+            ReadingWarning,
+        )
+    return pd.Categorical.from_codes(codes, pd.Index(numbers, dtype=object))
