@@ -199,5 +199,4 @@ def test_a_stream_is_resampled_as_its_file_is(tmp_path_factory, clock, hertz, bl
     lines = path.read_text().splitlines()
     blocks = (lines[first : first + block] for first in range(0, len(lines), block))
     parts = LiveRows(blocks, FileOptions(**options), Expected(names=("x", "y"), n_channels=2))
-    # No later tick says when the last rows of a coarse clock were.
-    assert_allclose(np.hstack([part.values for part in parts])[:, :-1], whole[:, :-1], atol=5e-3)
+    assert_allclose(np.hstack([part.values for part in parts]), whole.values, atol=5e-3)

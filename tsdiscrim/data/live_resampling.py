@@ -60,7 +60,7 @@ class _StampedResampler:
         clock = Clock.of(first_stamps)
         seconds = (first_stamps.times - first_stamps.times[0]) * self._unit
         up, down = find_grid_ratio(seconds, clock, hertz) if np.ptp(seconds) else (1, 1)
-        self._grid_step = up / down / hertz
+        self._grid_step = self._row_step = up / down / hertz
         self._filter = LiveResampler(hertz * down / up, hertz, len(first))
         self._least_tick = find_least_tick(np.diff(seconds), clock)
         # Interpolating would smooth the noise of rows that, in a file, are only filtered.
@@ -98,7 +98,9 @@ class _StampedResampler:
         """Return the values on the grid up to the latest tick, and forget the rows before it."""
         ticks = np.flatnonzero(np.diff(self._seconds, prepend=-np.inf) > self._least_tick)
         rows = np.arange(len(self._seconds))
-        beyond = (rows - ticks[-1]).clip(min=0) * self._grid_step
+        if len(ticks) > 1:
+            self._row_step = np.ptp(self._seconds[ticks]) / np.ptp(ticks)
+        beyond = (rows - ticks[-1]).clip(min=0) * self._row_step
         seconds = np.interp(rows, ticks, self._seconds[ticks]) + beyond
         end = (
             seconds[-1] / self._grid_step + 0.5 if is_last else seconds[ticks[-1]] / self._grid_step
