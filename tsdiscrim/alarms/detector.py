@@ -11,6 +11,7 @@ from sktime.detection.base import BaseDetector
 
 from tsdiscrim.alarms.stream import REPORTED, AlarmStream, AlarmTracker
 from tsdiscrim.alarms.summary import describe_delay, describe_limits
+from tsdiscrim.data.foreign import as_familiar
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.panel import check_values
 from tsdiscrim.data.recording import Recording
@@ -55,6 +56,7 @@ class Detector(Estimator, BaseDetector):
         return super().fit(X, y, groups)
 
     def _prepare(self, X: Any) -> Any:
+        X = as_familiar(X)
         if isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 0:
             X = np.asarray(X)
         is_frame = isinstance(X, pd.DataFrame | pd.Series) and X.index.nlevels == 1
@@ -266,6 +268,7 @@ def _as_rows(x: Any, source: Source, by_step: dict[str, np.ndarray]) -> pd.DataF
 
 def _the_only_recording(X: Any) -> Any:
     """Take a recording out of a list or a panel of one, and refuse several."""
+    X = as_familiar(X)
     if isinstance(X, pd.DataFrame | pd.Series) and X.index.nlevels > 1:
         n_recordings = X.index.droplevel(-1).nunique()
     elif isinstance(X, Recordings) or getattr(X, "ndim", 0) == 3 or _lists_recordings(X):

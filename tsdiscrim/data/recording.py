@@ -8,6 +8,7 @@ import pandas as pd
 
 from tsdiscrim.data.array_like import ArrayLike
 from tsdiscrim.data.clock import NO_CLOCK, Clock
+from tsdiscrim.data.foreign import as_familiar
 from tsdiscrim.data.frames import Unpacked, unpack_series
 from tsdiscrim.data.names import Names, check_names
 from tsdiscrim.data.resampling import resample
@@ -101,6 +102,7 @@ class Recording(ArrayLike):
 
 def unpack(x: Any, name: str, kept: Sequence[str] = ()) -> Unpacked:
     """Read one series from any container. Of a frame, the `kept` columns are surely channels."""
+    x = as_familiar(x)
     if isinstance(x, Recording):
         return Unpacked(x.values, x.names.channels, x.clock)
     if isinstance(x, pd.DataFrame | pd.Series):

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from tsdiscrim.data.array_like import ArrayLike
 from tsdiscrim.data.clock import NO_CLOCK, Clock
+from tsdiscrim.data.foreign import as_familiar
 from tsdiscrim.data.frames import Unpacked, align, unpack_panel
 from tsdiscrim.data.names import Names, as_names, channel_order, check_names, warn_if_unnamed
 from tsdiscrim.data.rates import Rate
@@ -254,7 +255,7 @@ class Recordings(ArrayLike):
 
 def collect(X: Any, fitted: Names | None = None) -> Recordings:
     """Recognise any accepted input in memory. Names that a model was `fitted` on are samples."""
-    fitted = fitted or Names()
+    X, fitted = as_familiar(X), fitted or Names()
     if isinstance(X, Recordings):
         return X
     if isinstance(X, Recording):
@@ -287,10 +288,13 @@ def is_listed(X: Any) -> bool:
 
 def collect_one(x: Any, fitted: Names) -> Recordings:
     """Recognise a single series, which may come as a collection of one."""
+    x = as_familiar(x)
     if isinstance(x, Recordings) and len(x) == 1:
         return x
     if isinstance(x, pd.Series) and fitted.columns is not None:  # a row of a wide frame
         return collect(x.to_frame().T, fitted)
+    if isinstance(x, pd.DataFrame) and x.index.nlevels > 1 and x.index.droplevel(-1).nunique() == 1:
+        return collect(x, fitted)
     is_wrapped = getattr(x, "ndim", 0) == 3 and len(x) == 1
     return collect([x[0] if is_wrapped else x], fitted)
 

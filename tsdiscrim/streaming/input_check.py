@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.clock import NO_CLOCK, Clock
+from tsdiscrim.data.foreign import as_familiar
 from tsdiscrim.data.live_clock import LiveClock, is_settled, measure_recent
 from tsdiscrim.data.names import Names, warn_if_unnamed
 from tsdiscrim.data.panel import check_values
@@ -52,7 +53,7 @@ class InputCheck:
         self._check_open()
         if self.has_begun and self._clock is None and self._is_plain_step(samples):
             return [self._as_block(samples.reshape(-1, 1))]
-        X = collect_one(self._as_series(samples), Names(self._schema.names.channels))
+        X = collect_one(self._as_series(as_familiar(samples)), Names(self._schema.names.channels))
         X = X if self._waves is None else as_mono(X)
         clock = X._clock(0)
         # A few stamps may be those of one packet, so the rate is judged by all recent ones.
