@@ -78,7 +78,9 @@ def sliding_options(args: argparse.Namespace) -> dict[str, int | None] | None:
 def _inspect(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("data", type=Path, help=f"{_SERIES_FILE}; or a model file")
+    add("--model", choices=MODELS, metavar="NAME", help="read it as `fit --model` would")
     add("--window", type=_at_least(1), metavar="N", help="read it as `fit --window` would")
+    add("--sound", **_FLAG, help="read it as `fit --sound` would")
     add("--plot", type=Path, metavar="PNG", help="draw a few series (needs the plot extra)")
 
 

@@ -47,10 +47,15 @@ def _join_limits(limits: list[tuple[str, Any]], settings: dict[str, Any]) -> dic
     return dict(limits)
 
 
+def expected_for_training(args: Namespace, task: Task) -> Expected:
+    """Return what the options for a model say of its training file."""
+    return Expected(window=args.window, sound=bool(args.sound), recording=not task.needs_labels)
+
+
 def read_training(path: Path, args: Namespace, task: Task, like: Reading | None = None) -> Reading:
     """Read series to learn from, or to test on after those that they are `like`."""
     options = file_options(args)
-    expected = Expected(window=args.window, sound=args.sound, recording=not task.needs_labels)
+    expected = expected_for_training(args, task)
     if options.labelled is False and task.needs_labels:
         raise ValueError("Fitting and testing need labels, so --no-labels cannot be used.")
     if task.needs_labels:

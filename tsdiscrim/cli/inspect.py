@@ -1,66 +1,85 @@
 """``tsdiscrim inspect``."""
 
 import shlex
-import warnings
 from argparse import Namespace
 from collections import Counter, defaultdict
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tsdiscrim.cli.arguments import file_options, given_file_options
+from tsdiscrim.cli.arguments import given_file_options
+from tsdiscrim.cli.inputs import expected_for_training
 from tsdiscrim.cli.options import given_options, refuse
 from tsdiscrim.cli.outputs import MODEL, PICTURE, check_kind, check_outputs, is_of_kind
 from tsdiscrim.cli.printing import print_lines, print_table, write_picture
-from tsdiscrim.cli.remedies import find_remedies, merge
-from tsdiscrim.reading.delimited import read_delimited
+from tsdiscrim.cli.remedies import Remedy, find_remedy, merge
+from tsdiscrim.evaluation.models import DEFAULT_MODEL
 from tsdiscrim.reading.layout import ROW_MEANINGS, Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
-from tsdiscrim.reading.patterns import list_files
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.series_file import read_file
-from tsdiscrim.reading.text_file import read_text
+from tsdiscrim.reading.table import Table
 from tsdiscrim.storing.model_file import load_model
-from tsdiscrim.support.question import Answer, Question, as_flags
+from tsdiscrim.support.question import Answer, as_flags, naming
 from tsdiscrim.support.text import describe_error, listed, printable
 from tsdiscrim.tasks.protocols import Model
+from tsdiscrim.tasks.table import expected_by, task_named
 
 _MOST_ROWS = 40
+_OF_FIT = ("model", "window", "sound")
 
 
 def run(args: Namespace) -> int:
-    """Print how a file or a folder is read and what it holds; or else what would read it."""
+    """Print how a file or a folder is read and what it holds; or else what is in the way."""
     check_outputs([args.plot], [args.data, args.label_file], args.pattern)
     check_kind(args.plot, PICTURE)
     if is_of_kind(args.data, MODEL):
-        given = given_options(args, ["window", "plot"]) | given_file_options(args)
+        given = given_options(args, [*_OF_FIT, "plot"]) | given_file_options(args)
         refuse(given, f"is for series, and {args.data} is a model file")
         _print_model(args.data)
         return 0
-    options = file_options(args)
-    expected = Expected(window=args.window)
-    try:
+    task = task_named(args.model or DEFAULT_MODEL)
+    expected = replace(expected_for_training(args, task), opened={})
+
+    def read(more: Answer) -> Reading:
+        options = FileOptions(**merge(given_file_options(args), more))
         reading = read_file(args.data, options, expected)
+        if args.model is not None:
+            with naming(args.data):
+                (reading := task.read_labels(reading)).targets()
+        return reading
+
+    try:
+        reading = read({})
     except ValueError as error:
-        _say(f"It cannot be read as it is: {describe_error(error)}")
-        _print_first_cells(args.data, options, expected)
-        _print_remedies(args, error, expected)
+        _print_remedy(args, find_remedy(error, read), expected)
         return 0
     _say(f"{args.data}: {reading.describe()}")
     _print_layout(reading.layout)
     _print_contents(reading)
-    _print_classes(reading)
-    if reading.labels is None:
-        _say("\nTo fit, it needs labels: --label-column, --label-file or --pattern.")
-    elif reading.first_change and args.window is None:
-        _say("\nIts labels change within recordings or leave gaps, so fit needs --window.")
+    if not reading.has_numbers:
+        _print_classes(reading)
+    if task.needs_labels:
+        _print_needs(reading, args)
     if args.plot is not None:
         from tsdiscrim.cli.overview_plot import plot_overview
 
         write_picture(plot_overview(reading), args.plot)
     return 0
+
+
+def _print_needs(reading: Reading, args: Namespace) -> None:
+    if reading.labels is None:
+        _say(
+            "\nTo fit classes or numbers, it needs labels: --label-column, --label-file or "
+            "--pattern. Alarms need none: --model word-detector."
+        )
+    elif reading.first_change and args.window is None:
+        _say("\nIts labels change within recordings or leave gaps, so fit needs --window.")
+    elif reading.layout.kind == WIDE and args.model is None and args.layout is None:
+        _say("\nA detector may read it otherwise; to see how, add --model word-detector.")
 
 
 def _say(text: str) -> None:
@@ -84,6 +103,8 @@ def _print_model(path: Path) -> None:
         f"Channels: {schema.n_channels}{names}",
         f"Rate: {schema.rate or 'unknown'}",
     ]
+    if options := expected_by(model).layout.form:
+        lines.append(f"Read with: {shlex.join(as_flags(options))}")
     print_lines([*lines, *model._describe()])
 
 
@@ -159,29 +180,35 @@ def _print_some(header: tuple[str, ...], rows: list[Any]) -> None:
         print(f"and {len(rows) - _MOST_ROWS:,} more")
 
 
-def _print_first_cells(path: Path, options: FileOptions, expected: Expected) -> None:
-    """Show how the file, or the first of a folder, begins."""
-    paths = list_files(path) if path.is_dir() else []
-    with warnings.catch_warnings(action="ignore"), suppress(ValueError, OSError):
-        first = path / max(paths, key=lambda name: name.count("/")) if paths else path
-        table = read_delimited(read_text(first, options.encoding), first, options, expected)
-        _say(f"\nThe columns of {first}:")
-        columns = range(min(table.width, _MOST_ROWS))
-        headings = [*table.headings, *[""] * _MOST_ROWS]
-        rows = [(at, headings[at], ", ".join(table.first_cells(at)[:4])) for at in columns]
-        print_table(("column", "heading", "first cells"), rows, n_left=3)
+def _print_remedy(args: Namespace, remedy: Remedy, expected: Expected) -> None:
+    """Print each doubt with its answers; then the whole command, or else the true obstacle."""
+    outcome = remedy.outcome
+    if isinstance(outcome, ValueError):
+        _say(f"It cannot be read: {describe_error(outcome)}")
+    else:
+        _say("It needs options.")
+    _print_first_cells(expected.opened or {})
+    if remedy.questions and isinstance(outcome, ValueError):
+        _say("\nThat obstacle came after the likeliest answer to each of these doubts.")
+    for question in remedy.questions:
+        likeliest, *others = (shlex.join(as_flags(answer)) for answer in question.answers)
+        _say(f"\n{question.doubt}.")
+        _say(f"  Likeliest: {likeliest}")
+        for other in others:
+            _say(f"  Or else:   {other}")
+    if isinstance(outcome, Reading):
+        options = merge(given_file_options(args), remedy.options) | given_options(args, _OF_FIT)
+        _say("\nThis command reads it:")
+        _say(f"  {shlex.join(['tsdiscrim', 'inspect', str(args.data), *as_flags(options)])}")
+        _say(f"      {outcome.describe()}")
 
 
-def _print_remedies(args: Namespace, error: ValueError, expected: Expected) -> None:
-    """Print whole commands that do read it, each with what it reads."""
-    given = given_file_options(args)
-
-    def read(answer: Answer) -> Reading:
-        return read_file(args.data, FileOptions(**merge(given, answer)), expected)
-
-    remedies = find_remedies(error, read) if isinstance(error, Question) else []
-    _say("\nThese commands read it:" if remedies else "\nNo option reads it; see above.")
-    for answer, reading in remedies:
-        flags = as_flags(merge(given, answer) | {"window": args.window})
-        _say(f"  {shlex.join(['tsdiscrim', 'inspect', str(args.data), *flags])}")
-        _say(f"      {reading.describe()}")
+def _print_first_cells(opened: dict[Any, Any]) -> None:
+    """Show how the file begins, or of a folder the last that was opened."""
+    for (path, *_), table in list(opened.items())[-1:]:
+        if isinstance(table, Table):
+            _say(f"\nThe columns of {path}:")
+            columns = range(min(table.width, _MOST_ROWS))
+            headings = [*table.headings, *[""] * _MOST_ROWS]
+            rows = [(at, headings[at], ", ".join(table.first_cells(at)[:4])) for at in columns]
+            print_table(("column", "heading", "first cells"), rows, n_left=3)

@@ -1,39 +1,38 @@
-"""Answering a reader's questions in turn, to find the options that would read a file."""
+"""Taking the likeliest answer to each of a reader's questions, to find what is in a file's way."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from itertools import count, islice
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.support.question import Answer, Question
 
-_MOST_TRIES, _MOST_REMEDIES = 40, 3
+_MOST_QUESTIONS = 50
 
 
-def find_remedies(
-    question: Question, read: Callable[[Answer], Reading]
-) -> list[tuple[Answer, Reading]]:
-    """Return for the first few answers that lead anywhere all the options, and what they read."""
-    tries = count()
+class Remedy(NamedTuple):
+    """Where the likeliest answers lead: to a reading, or to an obstacle that none removes."""
 
-    def pursue(given: Answer) -> Iterator[tuple[Answer, Reading]]:
-        if next(tries) >= _MOST_TRIES:
-            return
+    questions: list[Question]
+    options: Answer
+    outcome: Reading | ValueError
+
+
+def find_remedy(error: ValueError, read: Callable[[Answer], Reading]) -> Remedy:
+    """Go on from a reader's error. `read` takes further options, and opens no file again."""
+    questions: list[Question] = []
+    options: Answer = {}
+    while isinstance(error, Question) and len(questions) < _MOST_QUESTIONS:
+        if (more := merge(options, error.answers[0])) == options:
+            break
+        questions.append(error)
+        options = more
         try:
             with warnings.catch_warnings(action="ignore"):
-                reading = read(given)
-        except Question as further:
-            for answer in further.answers:
-                if (more := merge(given, answer)) != given:
-                    yield from pursue(more)
-        except ValueError:
-            return
-        else:
-            yield given, reading
-
-    firsts = (remedy for answer in question.answers for remedy in islice(pursue(answer), 1))
-    return list(islice(firsts, _MOST_REMEDIES))
+                return Remedy(questions, options, read(options))
+        except ValueError as further:
+            error = further
+    return Remedy(questions, options, error)
 
 
 def merge(options: Answer, more: Answer) -> dict[str, Any]:

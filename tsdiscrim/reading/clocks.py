@@ -92,6 +92,15 @@ def read_clock(
     """Return the stamp of each row, from a column of times and perhaps one of dates."""
     if table.stamps is not None:
         return table.stamps
+    key = time, date, options.time_format, options.time_unit, options.rate, usual_format
+    if key not in table.clocks:
+        table.clocks[key] = _read_clock(table, time, date, options, usual_format)
+    return table.clocks[key]
+
+
+def _read_clock(
+    table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
+) -> Stamps:
     heading, time_format = clock_heading(table, time), options.time_format
     unit = TIME_UNITS.get(options.time_unit or "") or headings.unit_in(heading)
     cells = _clock_cells(table, time, as_text=date is not None or time_format is not None)

@@ -15,6 +15,7 @@ from tsdiscrim.support.text import listed
 Roles = Mapping[str, int]
 
 _LEAST_RAMP = 8  # rows
+_LEAST_POINTS = 2
 _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
@@ -31,13 +32,16 @@ def query_wide(table: Table, columns: list[int], roles: Roles, clocks: list[int]
     is_label = is_label and not (table.headings and table.is_distinct(columns[0]))
     if times := clocks or (ramps if len(ramps) == 1 and not is_label else []):
         time = table.name(times[0])
+        as_key = {"ignore_columns": (time,)} if "id" in roles else {"id_column": time}
+        answers: list[Answer] = [_as_long(table, roles, times[0])]
+        if len(columns) > _LEAST_POINTS:
+            answers.append({"layout": WIDE} | as_key)
+        if len(columns) > _LEAST_POINTS and not table.holds_words(times[0]):
+            answers.append({"layout": WIDE, "keep_columns": (time,)})
         raise Question(
             f"{table.call(times[0])} may be a clock, as in a long table with a row for each time "
             "step, or may number or date a series in each row",
-            _as_long(table, roles, times[0]),
-            {"layout": WIDE}
-            | ({"ignore_columns": (time,)} if "id" in roles else {"id_column": time}),
-            {"layout": WIDE, "keep_columns": (time,)},
+            *answers,
         )
     if (
         "id" in roles

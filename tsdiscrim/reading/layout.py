@@ -164,3 +164,5 @@ class Expected:
     """Whether it is one of a folder's files, each of which is a single recording."""
     sound: bool = False
     """Whether WAV files are to be mixed down, and resampled to the layout's rate or to one."""
+    opened: dict[Any, Any] | None = None
+    """Where to keep what files hold, if they may be read again with other options."""

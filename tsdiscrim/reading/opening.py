@@ -4,6 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.reading import formats
@@ -21,11 +24,13 @@ from tsdiscrim.reading.options import (
 from tsdiscrim.reading.patterns import list_files, pick_files
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import attempts, tail_of, with_known_rate, with_pattern
+from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
 from tsdiscrim.reading.wav import read_wav
 from tsdiscrim.support.question import naming
 
+_OF_OPENING = ("encoding", "skip_rows", "header", "decimal", "sheet")
 _ARCHIVE_FILE = re.compile(r"\w+_(TRAIN|TEST)(\.tsv|\.txt)?")
 _TAG = re.compile(r"^[ \t]*@(relation|data)(\s|$)", re.IGNORECASE | re.MULTILINE)
 
@@ -85,29 +90,55 @@ def _starts_in_number(path: Path) -> bool:
 
 
 def _read_format(path: Path, options: FileOptions, expected: Expected) -> Reading:
+    if expected.opened is None:
+        content = _open(path, options, expected)
+    else:
+        key = path, *(getattr(options, name) for name in _OF_OPENING)
+        if key not in expected.opened:
+            expected.opened[key] = _open(path, options, expected)
+        content = expected.opened[key]
+    match content:
+        case Table():
+            return read_table(content, options, expected)
+        case pd.DataFrame():
+            return read_frame(content, options, expected)
+        case np.ndarray():
+            return read_array(content, options, expected)
+        case dict():
+            return read_arrays(content, options, expected)
+    return content
+
+
+def _open(
+    path: Path, options: FileOptions, expected: Expected
+) -> Table | pd.DataFrame | np.ndarray | formats.Arrays | Reading:
+    """Return what a file holds, before any of its columns has a role."""
     if path.suffix in (".dat", ".atr") and path.with_suffix(".hea").is_file():
         path = path.with_suffix(".hea")
     suffix = path.suffix.lower()
     is_binary = first_bytes(path).startswith(formats.BEGINNINGS.get(suffix, ()))
     match ".parquet" if path.is_dir() else suffix if is_binary else None:
         case ".npy":
-            return read_array(formats.read_npy(path), options, expected)
+            return formats.read_npy(path)
         case ".npz":
-            return read_arrays(formats.read_npz(path), options, expected)
+            return formats.read_npz(path)
         case ".mat":
-            return read_arrays(formats.read_mat(path), options, expected)
+            return formats.read_mat(path)
         case ".parquet":
-            return read_frame(formats.read_parquet(path), options, expected)
+            return formats.read_parquet(path)
         case ".xlsx":
-            return read_table(formats.read_xlsx(path, options, expected), options, expected)
+            return formats.read_xlsx(path, options, expected)
         case ".edf" | ".bdf":
-            return read_table(read_edf(path, options, expected), options, expected)
+            return read_edf(path, options, expected)
         case ".hea":
-            return read_table(read_wfdb(path, options, expected), options, expected)
+            return read_wfdb(path, options, expected)
         case ".wav":
             samples, rate = read_wav(path, as_mono=expected.sound)
             return Reading(Recordings(samples[None], rate=rate))
+    return _open_text(path, options, expected)
 
+
+def _open_text(path: Path, options: FileOptions, expected: Expected) -> Table | Reading:
     text = read_text(path, options.encoding)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if re.match(r'\s*(\[\s*)?\{\s*"', text) and (document := formats.parse_json(text)):
@@ -118,4 +149,4 @@ def _read_format(path: Path, options: FileOptions, expected: Expected) -> Readin
         suffix = ".arff" if tag[1].lower() == "relation" else ".ts"
     if suffix in (".ts", ".arff"):
         return (read_ts if suffix == ".ts" else read_arff)(text, options.labelled)
-    return read_table(read_delimited(text, path, options, expected), options, expected)
+    return read_delimited(text, path, options, expected)

@@ -58,6 +58,8 @@ class Table:
     """Those of the first columns, if the format states them."""
     stamps: Stamps | None = None
     """Those of the rows, if they were read before the table was made."""
+    clocks: dict[Any, Stamps] = field(default_factory=dict)
+    """Those that have been read from its columns, by their options."""
     _texts: dict[int, pd.Categorical] = field(default_factory=dict)
 
     @classmethod
@@ -83,6 +85,7 @@ class Table:
             read_as_text=read and (lambda columns: read(columns)[is_kept]),
             blank_rows=sorted(set(places[list(self.blank_rows)].tolist()) - {0, places[-1]}),
             stamps=None if self.stamps is None else self.stamps[is_kept],
+            clocks={},
             _texts={},
         )
 

@@ -52,7 +52,7 @@ def as_flags(answer: Answer) -> list[str]:
             continue
         if isinstance(value, Mapping):
             value = tuple(f"{old}={new}" for old, new in value.items())
-        for item in map(str, value if isinstance(value, tuple) else [value]):
+        for item in map(str, value if isinstance(value, tuple | list) else [value]):
             words += [f"--{flag}={item}"] if item.startswith("-") else [f"--{flag}", item]
     return words
 

@@ -1,0 +1,151 @@
+"""A model remembers every option that its training file was read with."""
+
+import io
+import json
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from tsdiscrim import read_series
+from tsdiscrim.reading.layout import Expected, Layout
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.series_file import read_file
+
+PLANT = Path(__file__).parent / "inputs" / "plant"
+DETECTOR = "--model word-detector --out m.npz"
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning"),
+    pytest.mark.usefixtures("run"),
+]
+STEPS = np.arange(60)
+NOISE = np.random.default_rng(0).normal(size=(60, 20)).round(2)
+LOG = pd.DataFrame({"x": NOISE[:, 0], "y": NOISE[:, 1]})
+
+
+def log(top="", encoding="utf-8", **columns):
+    return lambda: Path("a").write_text(top + LOG.assign(**columns).to_csv(index=False), encoding)
+
+
+def text(content):
+    return lambda: Path("a").write_text(content)
+
+
+def folder():
+    Path("a/p1").mkdir(parents=True)
+    for name in ("sit_acc", "sit_gyro", "walk_acc"):
+        (LOG * len(name)).to_csv(f"a/p1/{name}.csv", index=False)
+
+
+def workbook():
+    with pd.ExcelWriter("a.xlsx") as book:
+        LOG.to_excel(book, sheet_name="raw", index=False)
+        (LOG * 2).to_excel(book, sheet_name="clean", index=False)
+
+
+# For each option, a file that is read otherwise without it, and the option's value.
+CASES = {
+    "layout": (lambda: np.savetxt("a", NOISE[:, :8]), "wide"),
+    "label_column": (log(code=STEPS // 30 / 2), "code"),
+    "id_column": (log(time=STEPS % 30, box=STEPS // 30), "box"),
+    "time_column": (log(tick=STEPS / 10), "tick"),
+    "group_column": (log(site=7), "site"),
+    "channel_column": (log(time=STEPS // 2, tag=["a", "b"] * 30), "tag"),
+    "ignore_columns": (log(spare=NOISE[:, 2]), ("spare",)),
+    "keep_columns": (lambda: np.savetxt("a", np.c_[STEPS, NOISE[:, :2]]), (0,)),
+    "labelled": (log(label="on"), False),
+    "header": (text("3,1,2\n" + LOG.assign(z=0.5).to_csv(index=False, header=False)), True),
+    "decimal": (text("x\ty\n" + "1,234\t2,345\n5,678\t1,001\n" * 9), ","),
+    "encoding": (log("°C\n", "cp1252"), "cp1252"),
+    "pattern": (folder, "{group}/{label}_acc.csv"),
+    "array": (lambda: np.savez("a.npz", X=NOISE[:, None], Z=NOISE[:, None] * 2), "Z"),
+    "sheet": (workbook, "clean"),
+    "captures": (text("1,5\n4,2\n3,3\n\n" * 9), True),
+    "rate": (log(), 50),
+    "resample": (log(time=STEPS / 10), 5),
+    "skip_rows": (log("7,7\n8,8\n"), 2),
+    "time_format": (
+        log(time=[f"day {1 + n // 24} 2024-01 at {n % 24}" for n in STEPS]),
+        "day %d %Y-%m at %H",
+    ),
+    "time_unit": (log(time=STEPS * 20), "ms"),
+    "missing": (log(x=-999), ("-999",)),
+    "rename_labels": (log(label="a"), {"a": "b"}),
+}
+OF_THE_TRAINING_ALONE = {"label_file"}
+
+
+def summary(path, options, expected):
+    try:
+        reading = read_file(path, options, expected)
+    except ValueError as error:
+        return str(error)
+    X = reading.X
+    keys = [None if keys is None else list(keys) for keys in (X.ids, X.groups)]
+    return repr((np.asarray(X).tolist(), X.channels, X.rate, keys, list(reading.spellings)))
+
+
+@pytest.mark.parametrize(
+    "option", sorted({field.name for field in fields(FileOptions)} - OF_THE_TRAINING_ALONE)
+)
+def test_no_option_needs_repeating(option):
+    write, value = CASES[option]
+    write()
+    (path,) = Path().glob("a*")
+    stated, at_fit = FileOptions(**{option: value}), Expected(recording=True)
+    trained = read_file(path, stated, at_fit)
+    layout = Layout.from_json(json.loads(json.dumps(trained.X.reading)))
+    model = Expected(
+        classes=list(trained.spellings),
+        names=trained.X.channels or (),
+        n_channels=trained.X.n_channels,
+        layout=layout,
+        recording=True,
+    )
+    as_trained = summary(path, stated, at_fit)
+    assert summary(path, FileOptions(), at_fit) != as_trained
+    assert summary(path, FileOptions(), model) == as_trained
+
+
+def test_resampling_is_remembered_also_live(run, monkeypatch):
+    run(f"fit {PLANT}/uneven_train.csv --resample 0.005 {DETECTOR}")
+    assert "Read with: --resample 0.005" in run("inspect m.npz").out
+    assert run(f"predict m.npz {PLANT}/uneven_new.csv").out == (
+        run(f"predict m.npz {PLANT}/uneven_new.csv --resample 0.005").out
+    )
+    content = (PLANT / "uneven_new.csv").read_bytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    # The file has 600 rows, and about 4,900 steps at that rate.
+    assert pd.read_csv(io.StringIO(run("predict m.npz -").out)).stop.max() > 4000
+    pd.read_csv(PLANT / "uneven_new.csv")[["level"]].to_csv("bare.csv", index=False)
+    assert "--rate 0.005" in run("predict m.npz bare.csv", 1).err
+
+
+def test_buffers_get_a_question_and_their_layout_is_remembered(run):
+    assert "--layout wide" in run(f"fit {PLANT}/buffers_normal.csv {DETECTOR}", 1).err
+    run(f"fit {PLANT}/buffers_normal.csv --layout wide {DETECTOR}")
+    alarms = pd.read_csv(io.StringIO(run(f"predict m.npz {PLANT}/buffers_faulty.csv").out))
+    assert alarms.iloc[:, 0].nunique() == 40
+
+
+def test_a_pattern_that_fits_by_chance_drops_no_file(run):
+    for number, name in enumerate(
+        ["old/sit_1", "old/sit_2", "old/run_1", "old/run_2", "new/x_1", "new/y"]
+    ):
+        Path(name).parent.mkdir(exist_ok=True)
+        np.savetxt(f"{name}.csv", NOISE[:, number])
+    run("fit old --pattern {label}_*.csv --set n_views=8 --out m.npz")
+    assert len(run("predict m.npz new").out.splitlines()) == 3
+
+
+def test_a_folders_later_dates_settle_earlier_ones():
+    Path("logs").mkdir()
+    for day in (11, 12, 13):
+        LOG.assign(time=[f"{day}/03/2024 10:{n:02d}" for n in STEPS]).to_csv(
+            f"logs/{day}.csv", index=False
+        )
+    assert_array_equal([x.times[0].day for x in read_series("logs")[0]], [11, 12, 13])
