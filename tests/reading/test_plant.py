@@ -1,6 +1,7 @@
 """The files of plants and clinics."""
 
 import json
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -123,3 +124,45 @@ def test_a_json_line_may_be_a_series():
     Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
     X, y = read_series("a.jsonl")
     assert (X.lengths.tolist(), y.tolist()) == ([5, 4], ['a, "b"', "c"])
+
+
+FLAWS = {
+    "none": lambda lines: lines,
+    "a torn last line": lambda lines: [*lines[:-1], lines[-1][:12]],
+    "a gap": lambda lines: lines[:9] + lines[30:],
+    "an empty line": lambda lines: [*lines[:20], "", *lines[20:]],
+    "a second header": lambda lines: [*lines[:20], lines[0], *lines[20:]],
+    "newest first": lambda lines: [lines[0], *lines[:0:-1]],
+    "a title": lambda lines: ["Logger 7", *lines],
+    "other separators": lambda lines: [line.replace(",", ";") for line in lines],
+    "no labels": lambda lines: [lines[0], *(line.rpartition(",")[0] + "," for line in lines[1:])],
+    "a word": lambda lines: [*lines[:5], lines[5].replace(",", ",x", 1), *lines[6:]],
+}
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_small_files_read_together_as_they_do_alone(monkeypatch, flaw):
+    Path("logs").mkdir()
+    for number in range(12):
+        rng = np.random.default_rng(number)
+        log = pd.DataFrame({"time": pd.date_range("2024", periods=70, freq="s")})
+        log = log.assign(
+            x=rng.normal(size=70).round(2), label=np.sort(rng.integers(2, size=70)) + number
+        )
+        lines = log.to_csv(index=False).splitlines()
+        Path(f"logs/{number}.csv").write_text(
+            "\n".join(FLAWS[flaw](lines) if number == 5 else lines)
+        )
+
+    def outcome():
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            try:
+                X, y = read_series("logs")
+            except ValueError as error:
+                return str(error)
+        series = [(x.to_frame().to_csv(), x.gaps.tolist(), x.rate) for x in X]
+        return series, list(map(list, y)), [str(note.message) for note in caught]
+
+    together = outcome()
+    monkeypatch.setattr("tsdiscrim.reading.folder.parse_alike", lambda *_: {})
+    assert together == outcome()

@@ -32,19 +32,20 @@ _LEAST_CAPTURE = 3  # rows, on average
 def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
     table = replace(table.trimmed(), missing=options.missing)
-    if options.channel_column is None:
-        reading = _assemble(table, options, expected)
-    else:
+    widened = None
+    if options.channel_column is not None:
         widened = widen(table, options, expected)
-        reading = _assemble(widened.table, widened.options, expected)
+        table, options = widened.table, widened.options
+    reading = assemble(table, decide_layout(table, options, expected), options, expected)
+    if widened is not None:
         layout = replace(reading.layout, tags=widened.layout, units=widened.units)
         reading = replace(reading, layout=layout)
     check_units(reading.layout.units, expected.layout.units)
     return reading
 
 
-def _assemble(table: Table, options: FileOptions, expected: Expected) -> Reading:
-    layout = decide_layout(table, options, expected)
+def assemble(table: Table, layout: Layout, options: FileOptions, expected: Expected) -> Reading:
+    """Return the series of a table whose layout is decided."""
     if layout.kind == WIDE:
         reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
     else:

@@ -13,12 +13,13 @@ from tsdiscrim.data.names import Names, channel_order
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
+from tsdiscrim.reading.alike import Finish, parse_alike
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.spellings import match_classes
-from tsdiscrim.support.question import Question
+from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -74,8 +75,10 @@ def with_fields(found: Reading, paths: list[str], options: FileOptions) -> Readi
 
 
 def _find_files(folder: Path, options: FileOptions) -> list[str]:
-    label_file = options.label_file and Path(options.label_file).resolve()
-    every = [path for path in list_files(folder) if (folder / path).resolve() != label_file]
+    every = list_files(folder)
+    if options.label_file:
+        label_file = Path(options.label_file).resolve()
+        every = [path for path in every if (folder / path).resolve() != label_file]
     if not every:
         raise ValueError(f"{folder} holds no files")
     if not (paths := pick_files(every, options.pattern)):
@@ -100,11 +103,16 @@ def _read_files(
     readings: dict[str, Reading] = {}
     alike = defaultdict(list)
     doubted: dict[str, FileOptions] = {}
+    parsed: dict[Path, Finish] = {}
     queue = list(paths)
     for path in queue:
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                reading = read_file(folder / path, doubted.get(path, options), expected)
+                if finish := parsed.pop(folder / path, None):
+                    with naming(folder / path):
+                        reading = finish()
+                else:
+                    reading = read_file(folder / path, doubted.get(path, options), expected)
             except Question as question:
                 n_kept = sum(tried != options for tried in doubted.values())
                 retry = _settle(question, options, n_kept, len(paths))
@@ -117,6 +125,9 @@ def _read_files(
             raise ValueError(f"{folder / path} holds {n_series} series, where one is expected")
         readings[path] = reading
         expected = replace(expected, layout=expected.layout.learning_from(reading.layout))
+        if len(readings) == 1 and not doubted:
+            later = [folder / other for other in paths[1:]]
+            parsed = parse_alike(folder / path, reading.layout, later, options, expected)
         for note in caught or ():
             alike[re.sub(r"\d+", "", str(note.message))].append((path, note))
     for (path, note), *others in alike.values():

@@ -61,6 +61,7 @@ class Table:
     clocks: dict[Any, Stamps] = field(default_factory=dict)
     """Those that have been read from its columns, by their options."""
     _texts: dict[int, pd.Categorical] = field(default_factory=dict)
+    _channels: dict[tuple[int, ...], tuple[np.ndarray, list[str]]] = field(default_factory=dict)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, headings: Iterable[Any] = ()) -> "Table":
@@ -87,6 +88,20 @@ class Table:
             stamps=None if self.stamps is None else self.stamps[is_kept],
             clocks={},
             _texts={},
+            _channels={},
+        )
+
+    def between(self, first: int, stop: int, first_line: int) -> "Table":
+        """Return some rows as a file of their own, with all that has been read of them."""
+        rows, read = slice(first, stop), self.read_as_text
+        return replace(
+            self,
+            frame=self.frame[rows],
+            lines=first_line + np.arange(stop - first),
+            read_as_text=read and (lambda columns: read(columns)[rows]),
+            clocks={key: stamps[rows] for key, stamps in self.clocks.items()},
+            _texts={at: _recoded(cells[rows]) for at, cells in self._texts.items()},
+            _channels={key: (x[:, rows], units) for key, (x, units) in self._channels.items()},
         )
 
     def trimmed(self) -> "Table":
@@ -188,6 +203,11 @@ class Table:
 
     def channels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
         """Return some columns as a (column, row) array, and the unit that each one's cells have."""
+        if (key := tuple(columns)) not in self._channels:
+            self._channels[key] = self._read_channels(columns)
+        return self._channels[key]
+
+    def _read_channels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
         samples, untyped = self._typed_numbers(columns)
         units = ["".join(self.stated_units[column : column + 1]) for column in columns]
         if untyped:
@@ -310,6 +330,12 @@ class Table:
         is_known = word.lower() in MISSING or word.lower() in map(str.lower, self.missing)
         is_state = unit == STATE and is_value(word)
         return not (is_known or is_state or len(word) >= 40 or re.search(r"\d", word))
+
+
+def _recoded(cells: pd.Categorical) -> pd.Categorical:
+    """Return cells with only their own categories, in order of appearance."""
+    codes, used = pd.factorize(cells.codes)
+    return pd.Categorical.from_codes(codes, cells.categories[used], validate=False)
 
 
 def spell(cell: Any) -> str:
