@@ -293,6 +293,7 @@ OTHER_REPORTS = {
             "regression",
             "made_up_numbers",
             "overlaps",
+            "reading",
             "releases",
             "views",
         )
