@@ -38,6 +38,7 @@ def write_digits():
         "classifiers",
         "features",
         "files",
+        "plants",
         "validating",
         "explanations",
         "alarms",
