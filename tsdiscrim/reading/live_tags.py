@@ -183,7 +183,7 @@ class _Steps:
         for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
             seconds, numbers = np.reshape(readings, (-1, 2)).T
             values[channel] = self.clock.sample(steps, name, Readings(seconds, numbers))
-            del readings[: max(np.searchsorted(seconds, self._open) - 1, 0)]
+            del readings[: max(int(np.searchsorted(seconds, self._open)) - 1, 0)]
         spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
         if is_last:
             self._readings = [
