@@ -28,11 +28,23 @@ _TIME = re.compile(
 )
 _OFFSET = re.compile(r"[:T]\d\d+(\.\d+)?( ?[AP]M)? ?(Z|[+-]\d\d:?(\d\d)?)$")
 _END_OF_DAY = re.compile(r"(?<=[ T])24(?=[:.]00)|(?<=^\d{8})24(?=0*$)")
+_ZONE_HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
+_ZONE_HOURS |= {"EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4}
+_ZONE_HOURS |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_MINUTES, _HOURS = "%M:%S", "%H:%M"
 _RESPELLINGS: tuple[tuple[re.Pattern[str], Any], ...] = (
     (re.compile(r" ?\[.*\]$"), ""),  # a zone's name, after its offset
-    (re.compile(r" ?(UTC|GMT)$"), "Z"),
+    (re.compile(r"(?<=/\d{4}):"), " "),  # as web servers write
+    (
+        re.compile(rf" ?(?<![A-Z])({'|'.join(_ZONE_HOURS)})$"),
+        lambda match: f"{_ZONE_HOURS[match[1]]:+03}:00",
+    ),
+    (
+        re.compile(r" ?(?:UTC|GMT)([+-])(\d\d?):?(\d\d)?( \(.*\))?$"),
+        lambda match: f"{match[1]}{match[2]:0>2}:{match[3] or '00'}",
+    ),
     (re.compile(r"[\xa0\u202f]"), " "),
-    (re.compile(r"(?i)([ap])\. ?m\.$"), r"\1m"),
+    (re.compile(r"(?i)(?<=[\d ])([ap])(\. ?m\.)?$"), r"\1m"),
     # A colon stands before a count of milliseconds.
     (
         re.compile(r"(?<=\d:\d\d:\d\d)(?::(\d{1,3})$|[:,](\d+))"),
@@ -72,8 +84,8 @@ def read_dates(
     for pattern, replacement in _RESPELLINGS:
         if any(map(pattern.search, texts[:2])):
             texts = texts.str.replace(pattern, replacement, regex=True)
-    if _DURATION.fullmatch(texts[0]) and not time_format:
-        return None, _read_durations(texts)
+    if _DURATION.fullmatch(texts[0]) and time_format in (None, _MINUTES, _HOURS):
+        return _read_durations(texts, time_format or usual_format)
 
     if time_format:
         forms = list(dict.fromkeys([time_format, time_format.replace("%Y", "%y")]))
@@ -86,10 +98,21 @@ def read_dates(
     return form, readings[form]
 
 
-def _read_durations(texts: pd.Index) -> pd.Index:
-    if texts[0].count(":") == 1:
-        texts = "0:" + texts if "." in texts[0] else texts + ":00"
-    return pd.to_timedelta(texts, errors="coerce")
+def _read_durations(texts: pd.Index, form: str | None) -> tuple[str | None, pd.Index]:
+    """Read times of day or of a stopwatch. Two numbers are hours and minutes, unless they run on."""
+    if texts[0].count(":") != 1:
+        return None, pd.to_timedelta(texts, errors="coerce")
+    if "." in texts[0] or form == _MINUTES:
+        return _MINUTES, pd.to_timedelta("0:" + texts, errors="coerce")
+    durations = pd.to_timedelta(texts + ":00", errors="coerce")
+    if form != _HOURS and durations.max() > pd.Timedelta(days=1):
+        raise Question(
+            f"times such as {texts[durations.argmax()]!r} may count minutes and seconds, or hours "
+            "and minutes",
+            {"time_format": _MINUTES},
+            {"time_format": _HOURS},
+        )
+    return _HOURS, durations
 
 
 def _guess_fullest(texts: pd.Index) -> list[str]:

@@ -155,7 +155,7 @@ def _as_table(
         headings.append(heading)
     table = Table.of_frame(pd.DataFrame(dict(enumerate(columns)), copy=False), headings)
     table.rate, table.are_channels = rate, True
-    table.stated_units = [signal.unit.replace("µ", "u") for signal in signals]
+    table.units = [signal.unit for signal in signals]
     return table
 
 

@@ -19,7 +19,8 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _TIME_OF_DAY = re.compile(
-    r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)( ?[AP]\.?M\.?)?( ?(Z|[+-][\d:]+))?",
+    r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)( ?[AP]\.?M?\.?)?"
+    r"( ?([A-Z]{1,4}|[+-][\d:]+))?",
     re.IGNORECASE,
 )
 _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
@@ -48,6 +49,29 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
             if _are_days(dates) and _are_times_of_day(table, time, times):
                 return date, time
     return None
+
+
+def check_second_clocks(table: Table, clock: int, others: list[int], samples: list[int]) -> None:
+    """Refuse a clock among the channels that differs from the first, as if each had its own."""
+    for other in others:
+        left, right = sorted((clock, other))
+        is_among = (
+            any(left < at < right for at in samples)
+            and not left < min(samples) <= max(samples) < right
+        )
+        firsts, seconds = (table.first_cells(column)[:1] for column in (clock, other))
+        if not is_among or are_stamps(firsts) != are_stamps(seconds):
+            continue
+        is_alike = are_stamps(firsts) and len(firsts[0]) == len(seconds[0])
+        words = [set(headings.plain_heading(table.keys[at]).split()) for at in (clock, other)]
+        differs = np.asarray(table.text(clock)) != np.asarray(table.text(other))
+        if (is_alike or words[0] & words[1]) and differs.any():
+            raise ValueError(
+                f"{table.place(int(differs.argmax()))}: {table.call(other)} has another time than "
+                f"{table.call(clock)}, as if each channel had its own clock. Save it as rows of "
+                "tag, time and value; or if the first clock serves all, leave out the others "
+                "(--ignore-column)"
+            )
 
 
 def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:

@@ -17,6 +17,7 @@ from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _RUN_TOGETHER = re.compile(r"-?[\d.]*\d(\.\d*\.|-)[\d.-]+")  # the end of a torn row, and of another
+_MOST_TORN_STAMPS = 40
 
 
 class Skips:
@@ -50,6 +51,7 @@ class LiveStamps:
         whole = table.without([row for row, shape in enumerate(shapes) if shape != usual])
         self._first = read_clock(whole, time, date, options, usual_format)
         self._width = max(map(len, whole.first_cells(time)))
+        self._n_torn = 0  # in a row
         self._leader = self.find(whole.head[-1])
 
     def find(self, cells: Sequence[str]) -> str:
@@ -59,6 +61,17 @@ class LiveStamps:
             return time
         time = time.zfill(self._width) if time.isdecimal() else time
         return join_date_and_time([cells[self._date]], [time])[0]
+
+    def read(self, stamps: Sequence[str]) -> Stamps:
+        """Parse the next stamps. Refuse to go on blindly if they can no longer be read."""
+        if self._n_torn > _MOST_TORN_STAMPS:
+            raise ValueError(
+                f"its times can no longer be read: {stamps[-1]!r} is not spelt as {self._leader!r} was"
+            )
+        parsed = self.parse(stamps)
+        whole = np.flatnonzero(~np.isnan(parsed.times))
+        self._n_torn = len(stamps) - 1 - whole[-1] if len(whole) else self._n_torn + len(stamps)
+        return parsed
 
     def parse(self, stamps: Sequence[str]) -> Stamps:
         """Read some stamps. One that is torn has the time NaN."""

@@ -44,7 +44,10 @@ class LiveColumns:
         self.channels = list(map(table.call, self._columns))
         self._names = Names(tuple(expected.names) or None)
         self._keys = list(map(fold, expected.names)) or list(map(str, range(len(columns))))
-        found = (find_unit(table.first_cells(column)) for column in self._columns)
+        found = (
+            find_unit(table.first_cells(at)) or "".join(table.units[at : at + 1])
+            for at in self._columns
+        )
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
         check_units(units, expected.layout.units)
         self._values = LiveValues(table.decimal, options.missing, expected.layout.units | units)
@@ -73,7 +76,7 @@ class LiveColumns:
         """Return the samples that are ready."""
         rows, self._rows = self._rows, []
         if self._stamps is not None and rows:
-            times = self._stamps.parse([row.stamp for row in rows]).times
+            times = self._stamps.read([row.stamp for row in rows]).times
             rows, slipped = self._slips.add(rows, times.tolist())
             for row in slipped:
                 self._skips.add(row.line)

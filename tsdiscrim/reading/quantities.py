@@ -57,10 +57,16 @@ def without_unit(cell: str, unit: str) -> str:
     return number if needs_none and not found else f"{cell} in another unit"
 
 
+def is_same_unit(first: str, second: str) -> bool:
+    """Return whether two spellings, such as °C and deg C, are of one unit."""
+    plain = (re.sub(r"[\s()\[\]]|°|(?i:deg(?=.))", "", unit) for unit in (first, second))
+    return len({re.sub("[µμ]", "u", unit) for unit in plain}) == 1
+
+
 def check_units(found: Mapping[str, str], known: Mapping[str, str]) -> None:
     """Refuse a channel whose values have another unit than they had elsewhere."""
     for channel, unit in found.items():
-        if known.get(channel, unit) != unit:
+        if not is_same_unit(known.get(channel, unit), unit):
             raise ValueError(
                 f"the channel {channel!r} is in {unit!r} here, but was in {known[channel]!r} "
                 "before; convert its values"

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
-from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time
+from tsdiscrim.reading.clocks import check_second_clocks, find_clocks, pair_date_and_time
 from tsdiscrim.reading.label_column import find_label_column
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
@@ -71,6 +71,10 @@ class _Roles:
                 self.give(role, table.locate(column), STATED)
         for column in options.ignore_columns:
             self.ignore(table.locate(column), STATED)
+        stated = *options.ignore_columns, *expected.layout.form.get("ignore_columns", ())
+        self.left_out = (
+            {at for at in range(table.width) if table.is_named(at, stated)} if stated else set()
+        )
         if table.headings or table.width != expected.n_channels:
             self._recall(expected.layout)
         self.is_label_certain = "label" in self.columns
@@ -239,6 +243,11 @@ def _give_clock(table: Table, roles: _Roles) -> None:
     for column in clocks:
         if column not in roles.columns.values():
             roles.ignore(column, "it is a second clock")
+    if "time" in roles.columns:
+        unstated = [column for column in roles.ignored if column not in roles.left_out]
+        check_second_clocks(
+            table, roles.columns["time"], find_clocks(table, unstated), roles.free()
+        )
 
 
 def _finish_wide(table: Table, roles: _Roles, options: FileOptions, expected: Expected) -> None:

@@ -39,6 +39,7 @@ class Table:
     head: list[list[str]]
     """The first cells of the first rows, as they are spelt."""
     units: Sequence[str] = ()
+    """Those of the first columns, if the header or the format states them."""
     decimal: str = "."
     read_as_text: Callable[[Sequence[int]], pd.DataFrame] | None = None
     """Reads columns again, whose spelling was lost when they were taken for numbers."""
@@ -54,8 +55,6 @@ class Table:
     """The sampling rate, if a title states it."""
     are_channels: bool = False
     """Whether the format itself says that the columns are channels, whatever they look like."""
-    stated_units: Sequence[str] = ()
-    """Those of the first columns, if the format states them."""
     stamps: Stamps | None = None
     """Those of the rows, if they were read before the table was made."""
     clocks: dict[Any, Stamps] = field(default_factory=dict)
@@ -148,6 +147,10 @@ class Table:
         """Return whether the table has a column. One given by position is taken to be there."""
         return not isinstance(column, str) or is_number(column) or fold(column) in self.keys
 
+    def is_named(self, column: int, names: Iterable[Column]) -> bool:
+        """Return whether a column is among some that are given by heading or by position."""
+        return bool({self.keys[column], str(column)} & {fold(str(name)) for name in names})
+
     def locate(self, column: Column) -> int:
         """Return the position of a column that the user names."""
         if isinstance(column, str):
@@ -209,13 +212,12 @@ class Table:
 
     def _read_channels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
         samples, untyped = self._typed_numbers(columns)
-        units = ["".join(self.stated_units[column : column + 1]) for column in columns]
+        units = ["".join(self.units[column : column + 1]) for column in columns]
         if untyped:
             cells = self._cells([columns[place] for place in untyped])
             for number, place in enumerate(untyped):
-                samples[:, [place]], units[place] = self._parse(
-                    cells[:, [number]], [columns[place]]
-                )
+                samples[:, [place]], unit = self._parse(cells[:, [number]], [columns[place]])
+                units[place] = unit or units[place]
         return samples.T, units
 
     def _typed_numbers(self, columns: Sequence[int]) -> tuple[np.ndarray, list[int]]:
