@@ -52,7 +52,7 @@ def test_a_detector_takes_them_whole_and_live(library):
     def convert(frame):
         return frame.to_xarray() if library == "xarray" else pl.from_pandas(frame.reset_index())
 
-    detector = WordDetector(random_state=0).fit(convert(normal))
+    detector = WordDetector(random_state=0).fit([convert(normal)])
     expected = detector.alarms(new)
     assert expected.channel.tolist() == ["b"]
     assert detector.alarms(convert(new)).equals(expected)

@@ -1,5 +1,6 @@
 """EDF and WFDB recordings."""
 
+from datetime import time
 from pathlib import Path
 
 import edfio
@@ -57,9 +58,13 @@ def test_annotations_label_the_steps(annotations, runs):
 
 def test_a_hypnogram_may_be_a_file_of_its_own():
     write_edf("a.edf")
-    stages = [edfio.EdfAnnotation(0, 4, "W"), edfio.EdfAnnotation(4, 6, "N1")]
-    edfio.Edf([], annotations=stages).write("stages.edf")
-    assert runs_of(read_series("a.edf", label_file="stages.edf")[1][0]) == [(0, "W"), (400, "N1")]
+    stages = [edfio.EdfAnnotation(0, 4, "W"), edfio.EdfAnnotation(4, 5, "N1")]
+    edfio.Edf([], annotations=stages, starttime=time(0, 0, 1)).write("stages.edf")
+    assert runs_of(read_series("a.edf", label_file="stages.edf")[1][0]) == [
+        (0, None),
+        (100, "W"),
+        (500, "N1"),
+    ]
 
 
 def test_a_model_refuses_another_unit_and_a_damaged_file(run):

@@ -12,6 +12,8 @@ _CHANNEL_DIMENSIONS = ("axis", "axes", "feature", "lead", "band", "component")
 
 def as_familiar(X: Any) -> Any:
     """Return a container of xarray, polars or Arrow as a frame; and any other as it is."""
+    if isinstance(X, list | tuple) and len(X) > 0 and hasattr(X[0], "data_vars"):
+        return list(map(as_familiar, X))  # NumPy refuses even to look at a Dataset
     library = type(X).__module__.partition(".")[0]
     if library == "xarray":
         return _from_xarray(X.to_array("channel") if hasattr(X, "data_vars") else X)

@@ -112,10 +112,15 @@ def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
     for channel, out in zip(segment, result, strict=True):
         if (is_missing := np.isnan(channel)).all():
             continue
+        is_state = (
+            channel[is_missing.argmin()] in (0, 1) and np.isin(channel[~is_missing], (0, 1)).all()
+        )
         if is_missing.any():  # the filter would spread them
             channel = _bridge(channel, np.flatnonzero(~is_missing), _filter_radius(up, down))
         taps = _design_filter(up, down)
         out[:] = resample_poly(channel.astype(np.float64), up, down, window=taps, padtype="edge")
+        if is_state:  # the filter overshoots at each switch
+            out.clip(0, 1, out=out)
         if is_missing.any():
             out[look_up(is_missing, np.arange(length) * (down / up)) > 0] = np.nan
     return result

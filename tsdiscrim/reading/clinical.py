@@ -18,6 +18,7 @@ from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 EDF_SUFFIXES = (".edf", ".bdf")
+_DAY = 86_400
 _RHYTHM = "rhythm"
 _ROUNDING = 1e-3  # of a step
 
@@ -57,10 +58,14 @@ def read_edf(path: Path, options: FileOptions, expected: Expected) -> Table:
     return _as_table(signals, annotations, "label", options, expected)
 
 
-def read_edf_annotations(path: Path) -> list[Annotation]:
-    """Read only the annotations, as of a hypnogram that is a file of its own."""
+def read_edf_annotations(path: Path, signals: Path) -> list[Annotation]:
+    """Read only the annotations, as of a hypnogram, in seconds from the start of some signals."""
     with reading_as("EDF"):
-        return [Annotation(*annotation) for annotation in _open_edf(path).annotations]
+        edf, delay = _open_edf(path), 0.0
+        if signals.suffix.lower() in EDF_SUFFIXES:  # dates are often made anonymous, but not times
+            ours, theirs = (pd.Timedelta(str(file.starttime)) for file in (edf, _open_edf(signals)))
+            delay = ((ours - theirs).total_seconds() + _DAY / 2) % _DAY - _DAY / 2
+        return [Annotation(onset + delay, *rest) for onset, *rest in edf.annotations]
 
 
 def _open_edf(path: Path) -> Any:

@@ -31,14 +31,14 @@ _STARTS = ("start", "begin", "onset", "from", "start_time")
 _STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time")
 
 
-def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
+def read_label_file(path: Path, data: Path, options: FileOptions) -> np.ndarray | Table:
     """Read a list of labels; or a table that names files or intervals; or an Audacity track."""
     if path.suffix.lower() == ".npy":
         return np.array(read_npy(path))
     if path.suffix.lower() == ".xlsx":
         return read_xlsx(path, FileOptions(), Expected(names=(*_FILES, *_LABELS)))
     if path.suffix.lower() in EDF_SUFFIXES:
-        intervals = sorted(as_intervals(read_edf_annotations(path)))
+        intervals = sorted(as_intervals(read_edf_annotations(path, data)))
         if not intervals or math.isinf(intervals[-1][1]):
             raise ValueError("it holds no annotations that have a duration")
         numbered = {number: list(map(str, row)) for number, row in enumerate(intervals, 1)}

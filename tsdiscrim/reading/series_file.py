@@ -279,7 +279,7 @@ def _read_with_label_file(
     path: Path, label_path: Path, options: FileOptions, expected: Expected
 ) -> Reading:
     with naming(f"the label file {label_path}"):
-        labels = read_label_file(label_path, options)
+        labels = read_label_file(label_path, path, options)
     data_options = replace(
         options,
         labelled=False,
