@@ -11,6 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tsdiscrim import Recording, WordDetector, read_series
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.live_rows import LiveRows
+from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
@@ -157,3 +160,35 @@ def test_uneven_rows_far_from_the_models_rate_are_refused():
     (x,), _ = read_series(PLANT / "uneven_train.csv", resample=0.005)
     with pytest.raises(ValueError, match=r"resample\(0.005\)"):
         WordDetector(random_state=0).fit(x).alarms(read_series(PLANT / "uneven_new.csv")[0][0])
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%d-%b-%y %I:%M:%S %p %Z", "%d/%b/%Y:%H:%M:%S %z", "%Y-%m-%d %H:%M:%S UTC%z", "%F %T %Z"],
+)
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin"])
+def test_zones_are_followed_over_summer_time(tmp_path, spelling, zone):
+    times = pd.date_range("2024-10-25", periods=300, freq="h", tz=zone)
+    write(tmp_path / "a.csv", times, spelling)
+    assert (times_in(tmp_path / "a.csv") == times).all()
+
+
+def test_a_stopwatch_gets_a_question(tmp_path):
+    write(tmp_path / "a.csv", pd.date_range("2024", periods=2000, freq="s"), "%M:%S")
+    assert [times[1].seconds for times in readings_of(tmp_path / "a.csv")] == [1, 60]
+
+
+def test_channels_with_clocks_of_their_own_are_refused(tmp_path):
+    log = {"temp Time": pd.date_range("2024", periods=50, freq="min"), "temp": np.sin(range(50))}
+    log |= {"flow Time": pd.date_range("2024", periods=50, freq="5min"), "flow": np.cos(range(50))}
+    pd.DataFrame(log).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="line 3: column 'flow Time' has another time"):
+        read_series(tmp_path / "a.csv")
+
+
+def test_a_stream_ends_once_its_times_cannot_be_read():
+    times = pd.date_range("2024-03-14", periods=200, freq="min")
+    rows = [f"{time:%F %T},{time.minute % 7}" for time in times[:50]]
+    rows += [f"{time:%d.%m. %H:%M},1" for time in times[50:]]
+    with pytest.raises(ValueError, match="can no longer be read"):
+        list(LiveRows(iter([[row] for row in rows]), FileOptions(), Expected(n_channels=1)))

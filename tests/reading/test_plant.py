@@ -166,3 +166,15 @@ def test_small_files_read_together_as_they_do_alone(monkeypatch, flaw):
     together = outcome()
     monkeypatch.setattr("tsdiscrim.reading.folder.parse_alike", lambda *_: {})
     assert together == outcome()
+
+
+def test_a_model_refuses_another_unit_in_the_header(run):
+    run(f"fit {PLANT}/toa5_2400.dat --model word-detector --out m.npz")
+    Path("new.dat").write_text((PLANT / "toa5_2400.dat").read_text().replace("Deg C", "Deg F"))
+    assert "is in 'Deg F' here" in run("predict m.npz new.dat", 1).err
+
+
+def test_a_resampled_state_stays_from_zero_to_one():
+    write_log("a.csv", np.where(np.arange(300) // 50 % 2, "ON", "OFF"))
+    values = values_of("a.csv", resample=1 / 300)
+    assert (values.min(), values.max()) == (0, 1)

@@ -99,7 +99,7 @@ def read_dates(
 
 
 def _read_durations(texts: pd.Index, form: str | None) -> tuple[str | None, pd.Index]:
-    """Read times of day or of a stopwatch. Two numbers are hours and minutes, unless they run on."""
+    """Read times of day, or a stopwatch. Two numbers within a day are hours and minutes."""
     if texts[0].count(":") != 1:
         return None, pd.to_timedelta(texts, errors="coerce")
     if "." in texts[0] or form == _MINUTES:

@@ -75,7 +75,8 @@ def find_header(
         raise ValueError("it holds a header but no series")
     block = head[first:stop]
     top = max(block, key=lambda row: _rank_as_headings(row, names))
-    units = next((row for row in block if row is not top and _is_units(row)), [])
+    with_units = [row for row in block if row is not top and _count_units(row)]
+    units = max(with_units, key=_count_units, default=[])
     return Header(stop, _headings_of(top, head[stop:]), units)
 
 
@@ -241,8 +242,11 @@ def _headings_of(cells: Row, rows: list[Row]) -> list[str]:
 
 
 def _is_units(row: Row) -> bool:
-    cells = list(filter(None, row))
-    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
+    return 2 * _count_units(row) >= sum(map(bool, row))
+
+
+def _count_units(row: Row) -> int:
+    return sum(bool(_UNIT.fullmatch(cell)) for cell in row)
 
 
 def _is_monotonic(numbers: np.ndarray) -> bool:

@@ -66,7 +66,8 @@ class LiveStamps:
         """Parse the next stamps. Refuse to go on blindly if they can no longer be read."""
         if self._n_torn > _MOST_TORN_STAMPS:
             raise ValueError(
-                f"its times can no longer be read: {stamps[-1]!r} is not spelt as {self._leader!r} was"
+                f"its times can no longer be read: {stamps[-1]!r} is not spelt as "
+                f"{self._leader!r} was"
             )
         parsed = self.parse(stamps)
         whole = np.flatnonzero(~np.isnan(parsed.times))
