@@ -101,12 +101,42 @@ def test_a_tag_on_change_gets_a_question_and_is_then_held():
     assert_allclose(read(resample=0.1).temp.iloc[1], noise(100)[5:15].mean())
 
 
-def test_bad_readings_are_asked_about():
-    quality = np.where(np.arange(50) == 7, "Bad", "Good")
-    save(*(rows_of(tag, range(50), noise(50), quality=quality, unit="bar") for tag in "ab"))
-    with pytest.raises(Question, match="--missing Bad"):
+@pytest.mark.parametrize(
+    ("good", "bad", "missing"),
+    [("Good", "Bad", ()), ("OK", "Comm Fail", ()), (192, 0, ()), (0, 1, ["quality=1"])],
+)
+def test_bad_readings_are_missing(good, bad, missing):
+    quality = np.where(np.arange(50) < 30, bad, good)
+    save(*(rows_of(tag, range(50), np.arange(50) % 4, quality=quality, unit="bar") for tag in "ab"))
+    if missing:
+        with pytest.raises(Question, match="--missing quality="):
+            read()
+    with pytest.warns(ReadingWarning, match="60 readings are marked"):
+        assert read(missing=missing).a.isna().tolist() == [True] * 30 + [False] * 20
+
+
+def test_a_brief_change_shows_and_a_schedule_is_no_poll():
+    setting = rows_of("set", [0, 20.1, 20.2], [50, 60, 52])
+    valve = rows_of("valve", [0, 20, 40], ["ON", "OFF", "ON"])
+    save(rows_of("a", range(99), noise(99)), setting, valve)
+    frame = read(resample=1)
+    assert (frame.set.iloc[19:22].tolist(), frame.valve.iloc[-1]) == ([50, 60, 52], 1)
+
+
+@pytest.mark.filterwarnings("ignore:The clock restarts")
+@pytest.mark.parametrize("is_by_tag", [False, True])
+def test_the_hour_at_the_end_of_summer_time_is_read_twice(is_by_tag):
+    times = pd.date_range("2024-10-26 20:00", periods=100, freq="5min", tz="CET").tz_localize(None)
+    rows = pd.DataFrame({"time": times.repeat(2), "tag": ["a", "b"] * 100, "value": noise(200)})
+    (rows.sort_values("tag", kind="stable") if is_by_tag else rows).to_csv("a.csv", index=False)
+    assert_array_equal(read().to_numpy().ravel(), noise(200))
+
+
+def test_hosts_whose_stamps_differ_are_recordings():
+    save(*(rows_of("a", np.arange(50) * 60 + n, noise(50), host=f"h{n}") for n in (0, 2)))
+    with pytest.raises(Question) as asked:
         read()
-    assert np.flatnonzero(read(missing="Bad").a.isna()).tolist() == [7]
+    assert asked.value.answers[0] == {"id_column": "host"}
 
 
 def test_tags_may_be_labels_or_left_out():
@@ -224,3 +254,16 @@ def test_a_stream_needs_its_tags_in_order_of_time(run, monkeypatch):
     save(*plant(0), by="tag")
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     assert "in order of time" in live(run, monkeypatch, "a.csv", 1).err
+
+
+@pytest.mark.parametrize("change", [{"quality": "Bad"}, {"machine": "B"}, {"unit": "kPa"}])
+def test_a_row_that_is_described_otherwise_is_no_reading(run, monkeypatch, change):
+    usual = {"quality": "Good", "machine": "A", "unit": "bar"}
+    rows = pd.concat([rows_of(tag, range(400), noise(400), **usual) for tag in "ab"])
+    save(rows)
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    ((column, word),) = change.items()
+    rows.loc[(rows.tag == "a") & (rows.index >= 300), column] = word
+    printed = live(run, monkeypatch, save(rows, name="b.csv"))
+    assert "300,400,2.0,a,missing" in printed.out
+    assert word in printed.err

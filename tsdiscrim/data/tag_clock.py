@@ -70,12 +70,23 @@ class TagClock:
         return np.where(steps - times[latest] <= hold, latest, -1)
 
     def sample(self, steps: np.ndarray, tag: str, readings: Readings) -> np.ndarray:
-        """Return a tag's value at each step: the mean of its readings there, or one that stands."""
+        """Return a tag's value at each step: the mean of its readings there, or one that stands.
+
+        For a tag that is logged on change, it is the reading farthest from the old value.
+        """
         latest = self.find_latest(steps, tag, readings.seconds)
         values = np.append(readings.values, np.nan)[latest]
         times = self.snap(readings.seconds)
         places = np.searchsorted(steps, times).clip(max=len(steps) - 1)
         is_used = (steps[places] == times) & ~np.isnan(readings.values)
+        if self.hold_of(tag) == math.inf:  # a brief change must show, and a mean never was
+            before = self.find_latest(times - (self.period or 1e-6) / 2, tag, readings.seconds)
+            moves = np.abs(readings.values - readings.values[before.clip(min=0)])
+            order = np.flatnonzero(is_used)[
+                np.argsort(np.nan_to_num(moves[is_used]), kind="stable")
+            ]
+            values[places[order]] = readings.values[order]
+            return values
         counts = np.bincount(places[is_used], minlength=len(steps))
         sums = np.bincount(places[is_used], readings.values[is_used], len(steps))
         return np.divide(sums, counts, out=values, where=counts > 0)
@@ -91,8 +102,8 @@ def find_period(recordings: Sequence[Readings]) -> float | None:
     share = share_near(steps, period)
     # A tag that is polled steadily, and logged on change, never has a value twice in a row.
     values = np.concatenate([readings.values for readings in recordings])
-    changes_always = not (values[1:] == values[:-1]).any() and 2 * len(set(values)) < len(values)
-    if share < _STEADY_SHARE or (share < _COMPLETE_SHARE and changes_always):
+    has_few_values = len(set(values)) <= max(2, (len(values) - 1) // 2)
+    if share < _STEADY_SHARE or (has_few_values and not (values[1:] == values[:-1]).any()):
         return None
     counts = (steps / period).round()
     is_near = (counts >= 1) & (counts < GAP_STEPS)

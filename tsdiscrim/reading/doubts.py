@@ -212,7 +212,8 @@ def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
         "sensor",
         "signal",
     )
-    if is_numbered or (is_text and np.mean(np.diff(codes) != 0) > 1 / 2):
+    takes_turns = is_text and np.mean(np.diff(codes) != 0) > 0.9
+    if is_numbered or (takes_turns and table.width <= len(keys) + 3):
         return True
     n_times = len(table) - table.frame.duplicated(keys).sum()
     if 4 * n_times > 3 * len(table) or n_tags > 2 * len(table) / n_times:

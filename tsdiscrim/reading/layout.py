@@ -29,6 +29,8 @@ class TagLayout:
     values: tuple[int, ...]
     """Its columns of values."""
     clock: TagClock
+    good: dict[str, list[str]]
+    """For each column of qualities, by its heading or position: the words of good readings."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "TagLayout":
@@ -37,7 +39,8 @@ class TagLayout:
         if not (period is None or period > 0) or any(hold < 0 for hold in holds.values() if hold):
             raise ValueError("the clock of its tags runs backwards")
         headings, values = map(str, stored["headings"]), map(int, stored["values"])
-        return cls(tuple(headings), tuple(values), TagClock(period, holds))
+        good = {name: list(map(str, words)) for name, words in stored["good"].items()}
+        return cls(tuple(headings), tuple(values), TagClock(period, holds), good)
 
 
 @dataclass(frozen=True)

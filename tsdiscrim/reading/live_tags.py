@@ -14,14 +14,14 @@ from tsdiscrim.data.tag_clock import Readings, TagClock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.quantities import check_units, split_quantity
+from tsdiscrim.reading.quantities import is_same_unit, split_quantity
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
 from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_LATE_ROWS = 50
-_MOST_STRANGERS = 20  # unknown tags that are told of
+_MOST_WARNINGS = 40
 
 
 class _Row(NamedTuple):
@@ -52,11 +52,12 @@ class LiveTags:
             table, self._columns.time, self._columns.date, options, stored.time_format
         )
         self._values = LiveValues(table.decimal, options.missing, stored.units)
-        self._bad_words = set(map(fold, options.missing))
+        self._descriptions: dict[tuple[str, int], str] = {}
+        self._told: set[str] = set()
         self._id = OneId(self._columns.keys.get("id"))
         left_out = [*options.ignore_columns, *stored.form.get("ignore_columns", ())]
         left_out.append(options.label_column or stored.form.get("label_column", "label"))
-        self._strangers = {fold(str(name)) for name in left_out}
+        self._left_out = {fold(str(name)) for name in left_out}
         self._skips = skips
         self._rows: list[_Row] = []
         period = None if stored.rate is None else stored.rate.period
@@ -68,16 +69,20 @@ class LiveTags:
     def add(self, line: int, cells: list[str]) -> None:
         """Take the cells of a line that is as wide as a row."""
         columns, tag = self._columns, cells[self._columns.tag]
-        is_bad = any(fold(cells[column]) in self._bad_words for column in columns.flags)
+        is_bad = self._is_bad(line, cells)
         for column in columns.values:
             name = columns.channel_name(self._table, tag, column)
             if (channel := self._numbers.get(name, self._numbers.get(fold(name)))) is None:
-                self._tell_of_stranger(tag)
+                if fold(tag) not in self._left_out:
+                    self._tell(
+                        tag,
+                        f"The tag {tag!r} is left out; the model knows {listed(self._names, 3)}.",
+                    )
                 continue
             key = fold(name)
-            if columns.unit is not None and cells[columns.unit]:
-                check_units({key: cells[columns.unit]}, self._values.units)
-            elif unit := split_quantity(cells[column].replace(self._table.decimal, "."))[1]:
+            if not self._is_described_as_before(line, key, cells):
+                continue
+            if unit := split_quantity(cells[column].replace(self._table.decimal, "."))[1]:
                 self._values.units.setdefault(key, unit)
             values = self._values.parse(line, [cells[column]], [key], is_stamped=True)
             if values is None:
@@ -87,25 +92,51 @@ class LiveTags:
             value = math.nan if is_bad else values[0]
             self._rows.append(_Row(line, channel, value, self._stamps.find(cells)))
 
-    def _tell_of_stranger(self, tag: str) -> None:
-        if fold(tag) not in self._strangers and len(self._strangers) < _MOST_STRANGERS:
-            self._strangers.add(fold(tag))
-            known = listed(self._names, 3)
-            warn(f"The tag {tag!r} is left out; the model knows {known}.", ReadingWarning)
+    def _is_bad(self, line: int, cells: list[str]) -> bool:
+        for column, good in self._columns.qualities.items():
+            if fold(word := cells[column]) not in good:
+                self._tell(word, f"Line {line} is marked {word!r}; such readings are missing.")
+                return True
+        return False
+
+    def _is_described_as_before(self, line: int, channel: str, cells: list[str]) -> bool:
+        """Return whether a row has the unit, the machine and so on that its tag had at first."""
+        for column in self._columns.descriptions:
+            if not (word := cells[column]):
+                continue
+            is_unit = column == self._columns.unit
+            usual = self._values.units.get(channel, word) if is_unit else word
+            usual = self._descriptions.setdefault((channel, column), usual)
+            if not (is_same_unit(word, usual) if is_unit else word == usual):
+                place = f"Line {line} has {word!r} in {self._table.call(column)}"
+                self._tell(word, f"{place}, where its tag had {usual!r}; such rows are left out.")
+                return False
+        return True
+
+    def _tell(self, subject: str, message: str) -> None:
+        """Warn once of each subject, and not of too many."""
+        if subject not in self._told and len(self._told) < _MOST_WARNINGS:
+            self._told.add(subject)
+            warn(message, ReadingWarning)
 
     def take(self) -> list[Recording]:
         """Return the time steps that are ready."""
         rows, self._rows = self._rows, []
         if not rows:
             return []
-        stamps = self._stamps.parse([row.stamp for row in rows])
+        stamps = self._stamps.read([row.stamp for row in rows])
         values = self._values.blank(np.array([row.value for row in rows]))
         ready = []
         for number, row in enumerate(rows):
+            if math.isnan(stamps.times[number]):
+                self._skips.add(row.line)
+                continue
             if self._steps.is_restart(row.channel, stamps.times[number]):
                 ready += self._take_steps(is_last=True)
             if not self._steps.add(row.channel, values[number], row.stamp, stamps, number):
-                self._skips.add(row.line)
+                name = self._names[row.channel]
+                late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
+                self._tell(f"late {name}", f"{late}; such readings are left out.")
         return ready + self._take_steps(is_last=False)
 
     def close(self) -> list[Recording]:
@@ -151,9 +182,7 @@ class _Steps:
         return self.origin is not None and self._seconds(time) < self._latest[channel] - self._slack
 
     def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
-        """Take a reading, unless its stamp is torn or its step is long gone."""
-        if math.isnan(stamps.times[row]):
-            return False
+        """Take a reading, unless its step is long gone."""
         if self.origin is None:
             self.origin = stamps[row : row + 1]
         seconds = self._seconds(stamps.times[row])

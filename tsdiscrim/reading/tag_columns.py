@@ -8,14 +8,14 @@ from tsdiscrim.data import headings
 from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import Column, FileOptions
+from tsdiscrim.reading.qualities import find_good_words, is_quality
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
-from tsdiscrim.support.question import Question
+from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, listed
 
 _UNIT_HEADINGS = ("unit", "units", "uom", "unit of measurement", "eng units")
-_QUALITY_HEADINGS = ("quality", "status")
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,10 @@ class TagColumns:
     keys: dict[str, int]
     """The "id", the "group" and the "label", where columns hold them."""
     values: tuple[int, ...]
-    flags: tuple[int, ...]
-    """Columns of text, in which a word that means no value spoils the row's values."""
+    qualities: dict[int, list[str]]
+    """For each column that says whether a row's values are good, the words for yes."""
+    descriptions: tuple[int, ...]
+    """Columns of text that is the same in all rows of a tag, such as its unit or its machine."""
     unit: int | None
 
     def channel_name(self, table: Table, tag: str, column: int) -> str:
@@ -72,6 +74,10 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     free = [at for at in range(table.width) if at not in taken and at not in keys.values()]
 
     clocks = find_clocks(table, free)
+    # Dates say what they mean, while a historian's numbers may count anything.
+    clocks.sort(
+        key=lambda at: (-len(set(table.first_cells(at))), as_numbers(table.first_cells(at)).size)
+    )
     if (time := recall("time")) is None and not clocks:
         raise ValueError("a table of tags needs a clock; name its column (--time-column)")
     time = clocks[0] if time is None else time
@@ -82,16 +88,22 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     free = [column for column in free if column not in (time, date, *clocks)]
 
     kept = [at for at in map(locate, options.keep_columns) if at is not None]
-    values = _recall_values(table, stored) or _find_values(table, tag, free, kept)
+    plain = [column for column in free if not is_quality(table.keys[column])] or free
+    values = _recall_values(table, stored) or _find_values(table, tag, plain, kept)
     rest = [column for column in free if column not in values]
     unit = next(
         (at for at in rest if headings.plain_heading(table.keys[at]) in _UNIT_HEADINGS), None
     )
-    flags = [column for column in rest if column != unit and _is_flag(table, tag, column)]
-    columns = TagColumns(tag, time, date, keys, tuple(values), tuple(flags), unit)
-    for column in flags:
-        _query_flag(table, columns, column)
-    return columns
+    qualities, descriptions = {}, []
+    row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
+    for column in rest:
+        if good := find_good_words(table, column, stored):
+            qualities[column] = good
+        elif column != unit and not _numbers_rows(table, column) and _varies(table, tag, column):
+            raise _ask_about(table, column, tag, row_keys, keys)
+        elif column == unit or table.holds_words(column):
+            descriptions.append(column)
+    return TagColumns(tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit)
 
 
 def _recall_values(table: Table, stored: Layout) -> list[int]:
@@ -138,35 +150,19 @@ def _varies(table: Table, tag: int, column: int) -> bool:
     return bool((cells.nunique() > 1).any())
 
 
-def _is_flag(table: Table, tag: int, column: int) -> bool:
-    is_headed = headings.plain_heading(table.keys[column]) in _QUALITY_HEADINGS
-    if _numbers_rows(table, column):
-        return False
-    has_missing = bool(
-        set(map(fold, table.text(column).categories)) & set(map(fold, table.missing))
-    )
-    return is_headed or has_missing or _varies(table, tag, column)
-
-
-def _query_flag(table: Table, columns: TagColumns, column: int) -> None:
-    """Ask about a column that may tell machines apart, or good readings from bad ones."""
-    absent = {"", *map(fold, table.missing)}
-    counts = table.text(column).value_counts().sort_values(ascending=False)
-    words = [word for word in counts.index if fold(word) not in absent]
-    if len(words) < 2:
-        return
-    name = table.name(column)
-    row_keys = [columns.tag, columns.time, *columns.keys.values()]
-    row_keys += [] if columns.date is None else [columns.date]
-    doubt = f"{table.call(column)} varies within a tag, with {listed(words, 4)}"
-    if "id" not in columns.keys and np.mean(table.frame.duplicated(row_keys)) > 0.2:
-        raise Question(f"{doubt}, and may tell recordings apart", {"id_column": name})
-    as_missing = (
-        [{"missing": tuple(words[1:])}] if len(words) <= 5 and table.holds_words(column) else []
-    )
-    raise Question(
-        f"{doubt}, and may mark bad readings",
-        *as_missing,
-        {"ignore_columns": (name,)},
-        *([] if "label" in columns.keys else [{"label_column": name}]),
+def _ask_about(
+    table: Table, column: int, tag: int, row_keys: list[int], keys: dict[str, int]
+) -> Question:
+    """Ask about a column that varies within a tag, and may tell machines apart."""
+    name, cells = table.name(column), table.text(column)
+    by_tag = cells.codes[np.argsort(table.text(tag).codes, kind="stable")]
+    are_mixed = np.mean(np.diff(by_tag) != 0) > 0.3 and 10 * len(cells.categories) < len(table)
+    as_ids = [] if "id" in keys else [{"id_column": name}]
+    others: list[Answer] = [{"ignore_columns": (name,)}]
+    if "label" not in keys:
+        others.append({"label_column": name})
+    is_likely_id = are_mixed or np.mean(table.frame.duplicated(row_keys)) > 0.2
+    return Question(
+        f"{table.call(column)} varies within a tag, with {listed(cells.categories.tolist(), 4)}",
+        *([*as_ids, *others] if is_likely_id else [*others, *as_ids]),
     )

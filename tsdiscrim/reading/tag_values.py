@@ -79,13 +79,14 @@ def read_values(
 ) -> tuple[dict[int, np.ndarray], dict[str, str]]:
     """Return the numbers in each column of values, and the units of the channels."""
     values, units, wordy = {}, {}, []
+    is_bad = _find_bad_rows(table, columns)
     for column in columns.values:
         channels = {name: rows[tag] for name, (tag, at) in names.items() if at == column and tag}
         if table.frame[column].dtype.kind in "iuf":
             values[column] = table.numbers([column])[:, 0]
             continue
         values[column] = np.full(len(table), np.nan)
-        cells = _without_flagged(table, columns, np.asarray(table.text(column)), "")
+        cells = np.where(is_bad, "", np.asarray(table.text(column)))
         for name, tag_rows in channels.items():  # each may have a unit, or states, of its own
             part = _as_table(table, name, cells[tag_rows], tag_rows)
             if part.holds_words(0):
@@ -99,8 +100,7 @@ def read_values(
             {"label_column": wordy[0]},
         )
     for numbers in values.values():
-        numbers[np.isin(numbers, missing_numbers(table.missing))] = np.nan
-        numbers[:] = _without_flagged(table, columns, numbers, np.nan)
+        numbers[is_bad | np.isin(numbers, missing_numbers(table.missing))] = np.nan
     if columns.unit is not None:
         for name, (tag, _) in names.items():
             if tag and (unit := _find_stated_unit(table, columns.unit, name, rows[tag])):
@@ -108,15 +108,20 @@ def read_values(
     return values, {name: unit for name, unit in units.items() if unit}
 
 
-def _without_flagged(
-    table: Table, columns: TagColumns, cells: np.ndarray, blank: Any
-) -> np.ndarray:
-    absent = set(map(fold, table.missing))
-    for column in columns.flags:
-        flags = table.text(column)
-        is_bad = np.array([fold(word) in absent for word in flags.categories])
-        cells = np.where(is_bad[flags.codes], blank, cells)
-    return cells
+def _find_bad_rows(table: Table, columns: TagColumns) -> np.ndarray:
+    """Mark the rows whose quality is not good, and tell of them."""
+    is_bad = np.zeros(len(table), bool)
+    for column, good in columns.qualities.items():
+        cells = table.text(column)
+        if words := [word for word in cells.categories if fold(word) not in good]:
+            is_marked = cells.isin(words)
+            is_bad |= is_marked
+            warn(
+                f"{is_marked.sum():,} readings are marked {listed(words, 3)} in "
+                f"{table.call(column)}, and taken as missing.",
+                ReadingWarning,
+            )
+    return is_bad
 
 
 def _as_table(table: Table, name: str, cells: np.ndarray, rows: np.ndarray) -> Table:

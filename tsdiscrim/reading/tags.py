@@ -21,11 +21,12 @@ from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headi
 from tsdiscrim.reading.tag_values import find_label_tag, pick_channels, read_values
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_TAG_PARTS, check_size
 from tsdiscrim.support.question import Question
-from tsdiscrim.support.text import listed, spell_duration
+from tsdiscrim.support.text import fold, listed, spell_duration
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_STATES = 20
-_MOST_REPEATS = 0.05  # of a tag's readings, as at the end of summer time
+_HOUR, _FIRST_SUNDAY, _WEEK = 3600, 3 * 86_400, 7 * 86_400
+_MOST_REPEATS = 0.05  # of a tag's readings
 
 
 class Widened(NamedTuple):
@@ -105,7 +106,8 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     wide.stamps = stamps[np.concatenate(sources)]
     if clock.period is not None:
         wide.stamps = wide.stamps.later_by(np.concatenate(delays) / (stamps.unit or 1))
-    layout = TagLayout(tuple(table.headings), columns.values, clock)
+    good = {fold(str(table.name(at))): words for at, words in columns.qualities.items()}
+    layout = TagLayout(tuple(table.headings), columns.values, clock, good)
     return Widened(wide, _options_for(list(headings), list(channels), options), layout, units)
 
 
@@ -156,8 +158,30 @@ def _count_seconds(
     times[order] = unwrap(stamps[order], np.diff(keys[order], prepend=-1) != 0).times
     if stamps.local_dates(None) is None:
         _refuse_restart(table, times, series * MAX_CHANNELS + tags)
+    elif stamps.values.dtype.kind == "M" and not stamps.has_zone:
+        times = _undo_summer_time(times, keys)
     starts = pd.Series(times).groupby(series).transform("min").to_numpy()
     return (times - starts) * (stamps.unit or 1)
+
+
+def _undo_summer_time(times: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Count on where local time goes back by an hour on a Sunday night, in the rows of some key."""
+    order = np.argsort(keys, kind="stable")
+    ordered, keys = times[order], keys[order]
+    steps = np.where(np.diff(keys) == 0, np.diff(ordered), np.nan)
+    is_night = (ordered[1:] - _FIRST_SUNDAY) % _WEEK < 4 * _HOUR
+    jumps = np.flatnonzero(is_night & (steps >= -_HOUR) & (steps < -_HOUR / 3)) + 1
+    if 10 * np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
+        return times
+    shifts = np.zeros(len(times))
+    hours = ordered[jumps] // _HOUR * _HOUR
+    for hour in np.unique(hours):
+        is_later = ordered >= hour + _HOUR
+        for jump in jumps[hours == hour]:
+            stop = np.searchsorted(keys, keys[jump], side="right")
+            is_later[jump:stop] |= ordered[jump:stop] >= hour
+        shifts[order] += _HOUR * is_later
+    return times + shifts
 
 
 def _refuse_restart(table: Table, times: np.ndarray, keys: np.ndarray) -> None:

@@ -1,0 +1,46 @@
+"""Columns that say whether a reading is good, as historians write them."""
+
+import re
+
+from tsdiscrim.data.headings import plain_heading
+from tsdiscrim.reading.layout import Layout
+from tsdiscrim.reading.table import Table
+from tsdiscrim.support.question import Question
+from tsdiscrim.support.text import fold, is_number, listed
+
+_HEADING = re.compile(
+    r"(opc |data )?(quality|status|valid(ity)?|questionable)( ?(code|flag|detail))?"
+)
+_GOOD = re.compile(r"good.*|ok|valid|192")  # OPC's code for a good reading is 192
+_MOST_WORDS = 12
+
+
+def is_quality(heading: str) -> bool:
+    """Return whether a heading is usual for a column of qualities."""
+    return bool(_HEADING.fullmatch(plain_heading(heading)))
+
+
+def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
+    """Return the words for a good reading, in lower case; none if the column holds no qualities.
+
+    Where no usual word shows which that is, ask.
+    """
+    name = str(table.name(column))
+    absent = set(map(fold, table.missing))
+    counts = table.text(column).value_counts().sort_values(ascending=False, kind="stable")
+    words = [word for word in counts.index[: _MOST_WORDS + 1] if word]
+    left = [word for word in words if not {fold(word), fold(f"{name}={word}")} & absent]
+    usual = [fold(word) for word in left if _GOOD.fullmatch(fold(word))]
+    if stored.tags is not None and fold(name) in stored.tags.good:
+        return sorted({*stored.tags.good[fold(name)], *usual})
+    has_usual_text = any(not is_number(word) for word in usual)
+    if not (is_quality(name) or has_usual_text or len(left) < len(words)):
+        return []
+    if usual or len(left) < 2:
+        return ["", *(usual or map(fold, left))]
+    as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
+    raise Question(
+        f"{table.call(column)} may mark bad readings, with {listed(left, 4)}",
+        *([as_missing] if len(left) <= _MOST_WORDS else []),
+        {"ignore_columns": (table.name(column),)},
+    )
