@@ -125,8 +125,10 @@ def test_a_brief_change_shows_and_a_schedule_is_no_poll():
 
 @pytest.mark.filterwarnings("ignore:The clock restarts")
 @pytest.mark.parametrize("is_by_tag", [False, True])
-def test_the_hour_at_the_end_of_summer_time_is_read_twice(is_by_tag):
+@pytest.mark.parametrize("later", ["0h", "53h"])
+def test_an_hour_that_repeats_is_read_twice(is_by_tag, later):
     times = pd.date_range("2024-10-26 20:00", periods=100, freq="5min", tz="CET").tz_localize(None)
+    times += pd.Timedelta(later)
     rows = pd.DataFrame({"time": times.repeat(2), "tag": ["a", "b"] * 100, "value": noise(200)})
     (rows.sort_values("tag", kind="stable") if is_by_tag else rows).to_csv("a.csv", index=False)
     assert_array_equal(read().to_numpy().ravel(), noise(200))
@@ -267,3 +269,44 @@ def test_a_row_that_is_described_otherwise_is_no_reading(run, monkeypatch, chang
     printed = live(run, monkeypatch, save(rows, name="b.csv"))
     assert "300,400,2.0,a,missing" in printed.out
     assert word in printed.err
+
+
+def test_a_steady_tag_that_never_repeats_is_averaged():
+    save(rows_of("a", range(100), np.arange(100) % 7), rows_of("b", range(100), noise(100)))
+    assert read(resample=0.1).a.iloc[1] == np.mean(np.arange(5, 15) % 7)
+
+
+def test_a_regressors_whole_numbers_are_not_held(run):
+    lab = rows_of("lab", range(40, 400, 40), np.arange(9) % 4)
+    save(rows_of("a", range(400), noise(400)), lab)
+    command = "inspect a.csv --channel-column tag --label-column lab"
+    assert "lasts until the next" in run(command).err
+    assert "lasts until the next" not in run(f"{command} --model word-regressor").err
+
+
+@pytest.mark.parametrize("odd", [0, 2])
+def test_each_file_of_a_folder_is_judged_by_its_own_rows(odd):
+    Path("days").mkdir()
+    for day in range(3):
+        seconds = range(0, 100, 1 if day == odd else 5)
+        parts = [rows_of("a", range(100), noise(100)), rows_of("b", seconds, noise(len(seconds)))]
+        save(*parts, *[rows_of("c", range(100), noise(100))] * (day == 1), name=f"days/{day}.csv")
+    with pytest.warns(ReadingWarning, match="'c' have no rows in some files"):
+        X, _ = read_series("days", channel_column="tag")
+    assert np.isnan(X).mean(axis=2).tolist() == [[0, 0, 1], [0, 0, 0], [0, 0, 1]]
+    assert read_series("days", channel_column="tag", ignore_columns="c")[0].channels == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"), [("OPCQuality", 192, 24), ("Flag", "", "E"), ("code", 5, 6)]
+)
+def test_other_marks_of_quality(heading, good, bad):
+    save(rows_of("a", range(50), noise(50), **{heading: [good] * 49 + [bad]}))
+    assert read(missing="code=6").a.isna().tolist() == [False] * 49 + [True]
+
+
+def test_a_model_refuses_another_unit_in_a_column(run):
+    save(rows_of("a", range(200), noise(200), EngUnits="degC"))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(rows_of("a", range(200), noise(200), EngUnits="degF"))
+    assert "in 'degF' here" in run("predict m.npz a.csv", 1).err

@@ -18,7 +18,7 @@ from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.reading.spellings import whole_number
 from tsdiscrim.support.question import naming
 from tsdiscrim.tasks.protocols import Model
-from tsdiscrim.tasks.table import Task, expected_by
+from tsdiscrim.tasks.table import NUMBERS, Task, expected_by
 
 
 def specs_of(args: Namespace, names: Sequence[str]) -> list[Spec]:
@@ -49,7 +49,12 @@ def _join_limits(limits: list[tuple[str, Any]], settings: dict[str, Any]) -> dic
 
 def expected_for_training(args: Namespace, task: Task) -> Expected:
     """Return what the options for a model say of its training file."""
-    return Expected(window=args.window, sound=bool(args.sound), recording=not task.needs_labels)
+    return Expected(
+        window=args.window,
+        sound=bool(args.sound),
+        recording=not task.needs_labels,
+        wants_numbers=task is NUMBERS,
+    )
 
 
 def read_training(path: Path, args: Namespace, task: Task, like: Reading | None = None) -> Reading:

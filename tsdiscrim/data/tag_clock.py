@@ -13,7 +13,7 @@ from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
 _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
-_LEAST_READINGS = 3
+_LEAST_READINGS, _MOST_STATES = 3, 3
 
 
 class Readings(NamedTuple):
@@ -102,8 +102,9 @@ def find_period(recordings: Sequence[Readings]) -> float | None:
     share = share_near(steps, period)
     # A tag that is polled steadily, and logged on change, never has a value twice in a row.
     values = np.concatenate([readings.values for readings in recordings])
-    has_few_values = len(set(values)) <= max(2, (len(values) - 1) // 2)
-    if share < _STEADY_SHARE or (has_few_values and not (values[1:] == values[:-1]).any()):
+    most_values = _MOST_STATES if share >= _COMPLETE_SHARE else max(_MOST_STATES, len(values) // 4)
+    changes_always = len(set(values)) <= most_values and not (values[1:] == values[:-1]).any()
+    if share < _STEADY_SHARE or changes_always:
         return None
     counts = (steps / period).round()
     is_near = (counts >= 1) & (counts < GAP_STEPS)

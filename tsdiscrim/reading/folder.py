@@ -5,16 +5,18 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.data.names import Names, channel_order
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.alike import Finish, parse_alike
-from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.reading import Reading
@@ -41,7 +43,7 @@ def read_folder(
             f"{folder}: no column is headed {options.label_column!r}; the headings are: {known}"
         )
     files = [folder / path for path in paths]
-    whole = _join(files, found)
+    whole = _join(files, _with_all_tags(found))
     names = [PurePosixPath(path).name for path in paths]
     ids = names if len(set(names)) == len(names) else paths
     whole = replace(whole, paths=paths).with_keys("ids", ids, "the files' names")
@@ -49,11 +51,14 @@ def read_folder(
     if options.pattern is not None:
         return with_fields(from_files, paths, options)
     is_stated = any(one.layout.is_label_certain and "label" in one.layout.columns for one in found)
-    if "/" not in paths[0] or is_stated or from_files.first_change or options.labelled is False:
+    has_changes = any(file.first_change for file in found)
+    if "/" not in paths[0] or is_stated or has_changes or options.labelled is False:
         return from_files
     labels = [path.partition("/")[0] for path in paths]
     if expected.classes is None:
-        _query_subfolders(folder, paths, from_files.spellings.tolist())
+        pairs = zip(found, labels, strict=True)
+        in_files = [top if file.labels is None else file.spellings[0] for file, top in pairs]
+        _query_subfolders(folder, paths, [] if from_files.labels is None else in_files)
     elif from_files.labels is not None and (match_classes(labels, expected.classes) < 0).any():
         return from_files
     return whole.with_labels(labels, "the subfolders")
@@ -149,6 +154,27 @@ def _settle(
     return replace(options, keep_columns=(*options.keep_columns, *kept))
 
 
+def _with_all_tags(found: list[Reading]) -> list[Reading]:
+    """Give tables of tags each other's channels, as a valve that never moved has no rows."""
+    layouts = [file.layout.tags for file in found if file.layout.tags is not None]
+    if len(layouts) < len(found):
+        return found
+    names = tuple(dict.fromkeys(name for file in found for name in file.X.channels or ()))
+    if lacking := [
+        name for name in names if any(name not in (file.X.channels or ()) for file in found)
+    ]:
+        warn(
+            f"The tags {listed(lacking)} have no rows in some files, and are missing there.",
+            ReadingWarning,
+        )
+    tags, complete = reduce(TagLayout.joined, layouts), []
+    for file in found:
+        values = pd.DataFrame(file.X.values[0], file.X.channels).reindex(names).to_numpy()
+        X = file.X._replace(values=values[None], names=Names(names))
+        complete.append(replace(file, X=X, layout=replace(file.layout, tags=tags)))
+    return complete
+
+
 def _join(paths: list[Path], found: list[Reading]) -> Reading:
     """Put the files' series together, with their channels in one order."""
     first, rows = found[0], []
@@ -179,7 +205,7 @@ def _with_labels_in_files(whole: Reading, found: list[Reading], paths: list[str]
     labelled = [file for file in found if file.labels is not None]
     if not labelled:
         return whole
-    whole = replace(whole, layout=labelled[0].layout)
+    whole = replace(whole, layout=replace(labelled[0].layout, tags=whole.layout.tags))
     origin = labelled[0].origins["labels"]
     changes = [
         f"{path}: {file.first_change or 'it has no labels'}"

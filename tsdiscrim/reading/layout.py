@@ -1,5 +1,6 @@
 """How a file is read, as plain data: printed by the commands, and kept in a model file."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
@@ -31,6 +32,20 @@ class TagLayout:
     clock: TagClock
     good: dict[str, list[str]]
     """For each column of qualities, by its heading or position: the words of good readings."""
+
+    def joined(self, other: "TagLayout") -> "TagLayout":
+        """Return what serves the tags of two files: the longer holds, and the quicker clock."""
+        clocks = self.clock, other.clock
+        holds: dict[str, float | None] = {}
+        for tag in self.clock.holds | other.clock.holds:
+            longest = max(clock.hold_of(tag) for clock in clocks if tag in clock.holds)
+            holds[tag] = None if longest == math.inf else longest
+        period = min((clock.period for clock in clocks if clock.period), default=None)
+        good = {
+            name: sorted({*self.good.get(name, ()), *other.good.get(name, ())})
+            for name in self.good | other.good
+        }
+        return replace(self, clock=TagClock(period, holds), good=good)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "TagLayout":
@@ -80,7 +95,6 @@ class Layout:
             self,
             units=self.units | other.units,
             time_format=other.time_format or self.time_format,
-            tags=self.tags or other.tags,
         )
 
     def position(self, role: str) -> int | None:
@@ -167,5 +181,7 @@ class Expected:
     """Whether it is one of a folder's files, each of which is a single recording."""
     sound: bool = False
     """Whether WAV files are to be mixed down, and resampled to the layout's rate or to one."""
+    wants_numbers: bool = False
+    """Whether the labels are a regressor's targets."""
     opened: dict[Any, Any] | None = None
     """Where to keep what files hold, if they may be read again with other options."""

@@ -9,15 +9,17 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
 
 _HEADING = re.compile(
-    r"(opc |data )?(quality|status|valid(ity)?|questionable)( ?(code|flag|detail))?"
+    r".*(quality|questionable).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
 )
 _GOOD = re.compile(r"good.*|ok|valid|192")  # OPC's code for a good reading is 192
 _MOST_WORDS = 12
 
 
-def is_quality(heading: str) -> bool:
-    """Return whether a heading is usual for a column of qualities."""
-    return bool(_HEADING.fullmatch(plain_heading(heading)))
+def is_quality(table: Table, column: int) -> bool:
+    """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
+    prefix = fold(f"{table.name(column)}=")
+    is_stated = any(fold(word).startswith(prefix) for word in table.missing)
+    return is_stated or bool(_HEADING.fullmatch(plain_heading(table.keys[column])))
 
 
 def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
@@ -34,8 +36,10 @@ def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
     if stored.tags is not None and fold(name) in stored.tags.good:
         return sorted({*stored.tags.good[fold(name)], *usual})
     has_usual_text = any(not is_number(word) for word in usual)
-    if not (is_quality(name) or has_usual_text or len(left) < len(words)):
+    if not (is_quality(table, column) or has_usual_text or len(left) < len(words)):
         return []
+    if not usual and counts.index[0] == "":  # only the odd readings are marked
+        return [""]
     if usual or len(left) < 2:
         return ["", *(usual or map(fold, left))]
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}

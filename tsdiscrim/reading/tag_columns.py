@@ -1,5 +1,6 @@
 """The roles of the columns in a table of tag, time and value."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, listed
 
-_UNIT_HEADINGS = ("unit", "units", "uom", "unit of measurement", "eng units")
+_UNIT_HEADING = re.compile(r"(.* |eng)?units?( of .*)?|uom|eu")
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,10 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     free = [column for column in free if column not in (time, date, *clocks)]
 
     kept = [at for at in map(locate, options.keep_columns) if at is not None]
-    plain = [column for column in free if not is_quality(table.keys[column])] or free
+    plain = [column for column in free if not is_quality(table, column)] or free
     values = _recall_values(table, stored) or _find_values(table, tag, plain, kept)
     rest = [column for column in free if column not in values]
-    unit = next(
-        (at for at in rest if headings.plain_heading(table.keys[at]) in _UNIT_HEADINGS), None
-    )
+    unit = next((column for column in rest if _holds_units(table, column)), None)
     qualities, descriptions = {}, []
     row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
     for column in rest:
@@ -136,6 +135,13 @@ def _find_values(table: Table, tag: int, free: list[int], kept: list[int]) -> li
     if not values:
         raise ValueError("it has no column of values beside the tags and the times")
     return values
+
+
+def _holds_units(table: Table, column: int) -> bool:
+    is_headed = _UNIT_HEADING.fullmatch(
+        headings.plain_heading("".join(table.headings[column:][:1]))
+    )
+    return bool(is_headed) and not as_numbers(table.first_cells(column)).size
 
 
 def _numbers_rows(table: Table, column: int) -> bool:

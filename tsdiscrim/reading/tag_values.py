@@ -45,7 +45,9 @@ def pick_channels(
     check_size("the number of channels", len(every), MAX_CHANNELS)
     known = {*map(fold, tags), *map(fold, every), *table.keys}
     for name in options.ignore_columns:
-        if isinstance(name, str) and fold(name) not in known and not table.has(name):
+        if isinstance(name, str) and not (
+            fold(name) in known or table.has(name) or expected.in_folder
+        ):
             raise ValueError(f"no column or tag is called {name!r}; the tags are {listed(tags)}")
     left_out = [*options.ignore_columns, *expected.layout.form.get("ignore_columns", ())]
     ignored = {fold(name) for name in left_out if isinstance(name, str)}

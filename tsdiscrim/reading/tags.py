@@ -81,7 +81,9 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         _check_repeats(table, recordings, readings)
     _tell_of(clock, readings, stamps, is_known=stored.tags is not None)
     if label is not None and label not in clock.holds:
-        is_state = _is_state(table.text(columns.values[0])[rows[label]].unique())
+        spellings = table.text(columns.values[0])[rows[label]].unique()
+        if is_state := not expected.wants_numbers and _is_state(spellings):
+            warn(f"Each label of the tag {label!r} lasts until the next.", ReadingWarning)
         clock = replace(clock, holds={**clock.holds, label: None if is_state else 0.0})
 
     frames, sources, delays = [], [], []
@@ -165,7 +167,7 @@ def _count_seconds(
 
 
 def _undo_summer_time(times: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Count on where local time goes back by an hour on a Sunday night, in the rows of some key."""
+    """Count on where local time goes back by an hour in the rows of some key, and repeats."""
     order = np.argsort(keys, kind="stable")
     ordered, keys = times[order], keys[order]
     steps = np.where(np.diff(keys) == 0, np.diff(ordered), np.nan)
@@ -174,7 +176,7 @@ def _undo_summer_time(times: np.ndarray, keys: np.ndarray) -> np.ndarray:
     if 10 * np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         return times
     shifts = np.zeros(len(times))
-    hours = ordered[jumps] // _HOUR * _HOUR
+    hours = np.where(is_night[jumps - 1], ordered[jumps] // _HOUR * _HOUR, ordered[jumps])
     for hour in np.unique(hours):
         is_later = ordered >= hour + _HOUR
         for jump in jumps[hours == hour]:
@@ -263,7 +265,9 @@ def _is_state(cells: np.ndarray) -> bool:
     distinct = set(cells)
     numbers = as_numbers(distinct)
     is_text = not all(map(is_value, distinct - {""})) or not numbers.size
-    return len(distinct) <= _MOST_STATES and (is_text or are_whole(numbers))
+    return len(distinct) <= _MOST_STATES and (
+        is_text or (are_whole(numbers) and np.abs(numbers).max() <= _MOST_STATES)
+    )
 
 
 def _find_labels(clock: TagClock, steps: np.ndarray, tag: str, seconds: np.ndarray) -> np.ndarray:
