@@ -171,10 +171,14 @@ def _undo_summer_time(times: np.ndarray, keys: np.ndarray) -> np.ndarray:
     order = np.argsort(keys, kind="stable")
     ordered, keys = times[order], keys[order]
     steps = np.where(np.diff(keys) == 0, np.diff(ordered), np.nan)
-    is_night = (ordered[1:] - _FIRST_SUNDAY) % _WEEK < 4 * _HOUR
-    jumps = np.flatnonzero(is_night & (steps >= -_HOUR) & (steps < -_HOUR / 3)) + 1
-    if 10 * np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
+    is_back = (steps >= -_HOUR) & (steps < -_HOUR / 3)
+    if not is_back.any() or 10 * np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         return times
+    # At another time than Sunday night, it may be a late row, unless the rows after it repeat too.
+    is_night = (ordered[1:] - _FIRST_SUNDAY) % _WEEK < 4 * _HOUR
+    is_repeat = pd.DataFrame({"key": keys, "time": ordered}).duplicated().to_numpy()
+    runs_on = is_repeat[1:] & np.append(is_repeat[2:] & (steps[1:] >= 0), False)
+    jumps = np.flatnonzero(is_back & (is_night | runs_on)) + 1
     shifts = np.zeros(len(times))
     hours = np.where(is_night[jumps - 1], ordered[jumps] // _HOUR * _HOUR, ordered[jumps])
     for hour in np.unique(hours):
