@@ -71,7 +71,8 @@ def _find_faults(steps: StepLabels, background: Any) -> list[bool]:
     if background is None and (len(labels) > 1 or has_unlabelled):
         raise ValueError(
             f"The labels are {listed(labels)}. Say which is normal running (background, "
-            "--background), or none of them by the word none; unlabelled steps are normal too."
+            "--background), or none of them by the word none; unlabelled steps are normal too. "
+            "If all of it is normal, give no labels (--no-labels)."
         )
     is_fault = [background not in (None, label, str(label)) for label in labels]
     if all(is_fault) and not (has_unlabelled and background == "none"):

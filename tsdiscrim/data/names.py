@@ -60,9 +60,16 @@ def channel_order(
         return None
     if min(places) < 0:
         missing = [name for name, place in zip(fitted, places, strict=True) if place < 0]
+        stems = {re.split(r"[(\[]", fold(name))[0] for name in found}
+        has_other_unit = all(re.split(r"[(\[]", fold(name))[0] in stems for name in missing)
+        advice = (
+            "Convert values in another unit, and then rename them"
+            if has_other_unit
+            else "Rename them"
+        )
         raise ValueError(
             f"{owner} lacks the channels {listed(missing)}. It has {listed(found)}, and "
-            f"{listed(fitted)} are expected. Channels are matched by name, so rename them."
+            f"{listed(fitted)} are expected. Channels are matched by name. {advice}."
         )
     if len(found) > len(fitted):
         raise ValueError(
