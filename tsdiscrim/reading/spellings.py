@@ -111,7 +111,9 @@ def query_twins(
 
 def missing_numbers(missing: Iterable[str]) -> list[float]:
     """Return the numbers, such as -999, among what is stated to mean no value."""
-    return [float(word.replace(",", ".")) for word in missing if is_number(word)]
+    numbers = [float(word.replace(",", ".")) for word in missing if is_number(word)]
+    # A file of 32-bit floats holds -999.9 only nearly.
+    return numbers + [float(np.float32(number)) for number in numbers if abs(number) < 3e38]
 
 
 class BadSample(ValueError):
