@@ -149,3 +149,28 @@ def test_a_folders_later_dates_settle_earlier_ones():
             f"logs/{day}.csv", index=False
         )
     assert_array_equal([x.times[0].day for x in read_series("logs")[0]], [11, 12, 13])
+
+
+def test_what_a_later_file_says_itself_wins(run, monkeypatch):
+    frame = pd.DataFrame(
+        {"time": np.arange(300) * 100, "a": NOISE.ravel()[:300], "b": 50 + NOISE.ravel()[300:600]}
+    )
+    Path("old.csv").write_text("1,2,3\n" + frame.to_csv(index=False))
+    run(f"fit old.csv --skip-rows 1 --time-unit ms {DETECTOR}")
+    frame.assign(**{"time (s)": frame.time / 1000})[["time (s)", "b", "a"]].to_csv(
+        "new.csv", index=False
+    )
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("new.csv").read_bytes())))
+    assert [len(run(f"predict m.npz {name}").out.splitlines()) for name in ("new.csv", "-")] == [
+        1,
+        1,
+    ]
+
+
+def test_subfolders_that_are_the_classes_beat_a_remembered_pattern(run):
+    names = ["old/p/sit_1", "old/p/sit_2", "old/q/run_1", "old/q/run_2", "new/sit/take_1"]
+    for number, name in enumerate(names):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        np.savetxt(f"{name}.csv", NOISE[:, number])
+    run("fit old --pattern */{label}_*.csv --set n_views=8 --out m.npz")
+    assert "take" not in run("adapt m.npz new --out n.npz").out

@@ -14,7 +14,7 @@ from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import RECORDING, FileOptions
 from tsdiscrim.reading.quantities import check_units
 from tsdiscrim.reading.reading import Reading
-from tsdiscrim.reading.remembering import attempts
+from tsdiscrim.reading.remembering import attempts, with_headings_unit
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.table import HEAD_ROWS
 from tsdiscrim.reading.text_file import read_text
@@ -73,6 +73,7 @@ def _parse(
     top: str, bodies: dict[Path, str], layout: Layout, options: FileOptions, expected: Expected
 ) -> dict[Path, Finish]:
     table = read_delimited("".join([top, *bodies.values()]), None, options, expected)
+    options = with_headings_unit(options, table, expected.layout)
     lengths = [body.count("\n") for body in bodies.values()]
     found = decide_layout(table, options, expected)
     if len(table) != sum(lengths) or replace(layout, units={}, time_format=None) != found:

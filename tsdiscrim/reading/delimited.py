@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ import pandas as pd
 
 from tsdiscrim.reading.header import Header, find_header, read_titles
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect, json_cells
+from tsdiscrim.reading.lines import Dialect, is_header_of, json_cells
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
@@ -42,8 +42,9 @@ def read_delimited(
 ) -> Table:
     """Return the table below any title and header, given the text of the file at `path`."""
     if options.skip_rows:  # emptied, so that lines keep their numbers
-        *skipped, rest = text.split("\n", options.skip_rows)
-        text = "\n" * len(skipped) + (rest if len(skipped) == options.skip_rows else "")
+        first = islice(_lines(text), options.skip_rows)
+        skipped = list(takewhile(lambda line: not is_header_of(line, expected.names), first))
+        text = "\n" * len(skipped) + text[sum(map(len, skipped)) :]
     dialect = dialect or Dialect.of(list(islice(filter(str.strip, _lines(text)), HEAD_ROWS)))
     separator = dialect.separator
     if dialect.is_json:

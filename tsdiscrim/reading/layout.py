@@ -37,7 +37,7 @@ class TagLayout:
         """Return what serves the tags of two files: the longer holds, and the quicker clock."""
         clocks = self.clock, other.clock
         holds: dict[str, float | None] = {}
-        for tag in self.clock.holds | other.clock.holds:
+        for tag in {**self.clock.holds, **other.clock.holds}:
             longest = max(clock.hold_of(tag) for clock in clocks if tag in clock.holds)
             holds[tag] = None if longest == math.inf else longest
         period = min((clock.period for clock in clocks if clock.period), default=None)

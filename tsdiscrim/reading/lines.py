@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -88,6 +88,13 @@ class Dialect:
         line = line.replace("\t", " ").strip() if self.separator == " " else line
         cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
         return [cell.strip() for cell in cells]
+
+
+def is_header_of(line: str, names: Sequence[str]) -> bool:
+    """Return whether a line heads a model's channels, and so is no title to be skipped."""
+    cells = {fold(cell.strip('" ')) for cell in re.split(r"[,;|\t]", line)}
+    cells.update(fold(line).split())
+    return len(names) > 1 and set(map(fold, names)) <= cells
 
 
 def json_cells(line: str) -> dict[str, str]:

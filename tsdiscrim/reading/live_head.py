@@ -1,9 +1,9 @@
 """The first lines of a stream, among which its usual rows are found."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tsdiscrim.reading.lines import Dialect
+from tsdiscrim.reading.lines import Dialect, is_header_of
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.support.warning import ReadingWarning, warn
@@ -21,7 +21,9 @@ def is_reading(cell: str) -> bool:
     return is_value(cell) or cell.lower() in _NO_VALUE
 
 
-def numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]]:
+def numbered(
+    blocks: Iterator[list[str]], n_skipped: int, names: Sequence[str]
+) -> Iterator[list[Line]]:
     """Number the lines, and leave out the empty ones."""
     count = 0
     for block in blocks:
@@ -29,7 +31,10 @@ def numbered(blocks: Iterator[list[str]], n_skipped: int) -> Iterator[list[Line]
             raise ValueError(
                 "it is a WAV file, but must be rows of text; name the file in place of -"
             )
-        lines = enumerate((line.lstrip("\ufeff") for line in block), count + 1)
+        lines = list(enumerate((line.lstrip("\ufeff") for line in block), count + 1))
+        for number, line in lines[: max(n_skipped - count, 0)]:
+            if is_header_of(line, names):
+                n_skipped = min(n_skipped, number - 1)
         yield [(number, line) for number, line in lines if line.strip() and number > n_skipped]
         count += len(block)
 

@@ -13,7 +13,13 @@ from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
 from tsdiscrim.reading.live_tags import LiveTags
 from tsdiscrim.reading.options import RECORDING, FileOptions
-from tsdiscrim.reading.remembering import OF_FORM, OF_VALUES, ask_for_rate, complete
+from tsdiscrim.reading.remembering import (
+    OF_FORM,
+    OF_VALUES,
+    ask_for_rate,
+    complete,
+    with_headings_unit,
+)
 from tsdiscrim.reading.tag_columns import with_trainings_headings
 from tsdiscrim.support.text import fold, is_number
 
@@ -28,7 +34,7 @@ class LiveRows:
         options = complete(options, expected.layout, OF_VALUES + OF_FORM)
         if options.rate is None and not expected.sound:
             options = replace(options, rate=expected.layout.form.get("rate"))
-        self._blocks = numbered(blocks, options.skip_rows or 0)
+        self._blocks = numbered(blocks, options.skip_rows or 0, expected.names)
         missing = (*options.missing, *FAULT_WORDS)
         self._options = replace(
             options, layout=RECORDING, skip_rows=0, captures=False, missing=missing
@@ -57,6 +63,7 @@ class LiveRows:
         table = read_delimited(
             text, None, options, expected, self._dialect if self._dialect.is_json else None
         )
+        options = with_headings_unit(options, table, expected.layout)
         if options.channel_column is not None:
             tags = with_trainings_headings(table, expected.layout)
             if self._has_stated_tags or tags.has(options.channel_column):

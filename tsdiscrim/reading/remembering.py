@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.headings import unit_in
 from tsdiscrim.data.rates import Rate
+from tsdiscrim.reading.clocks import find_clocks
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.spellings import match_classes
+from tsdiscrim.reading.table import NARROW, Table
 from tsdiscrim.support.question import Question
-from tsdiscrim.support.text import is_number
+from tsdiscrim.support.text import fold, is_number
 
 OF_VALUES = ("missing", "rename_labels", "resample", "labelled")
 """These hold for every later file."""
@@ -67,8 +70,11 @@ def with_pattern(options: FileOptions, path: Path, expected: Expected) -> FileOp
     is_said_otherwise = any(options.column(role) is not None for role in fields)
     if not paths or is_said_otherwise or ("label" in fields and options.label_file):
         return options
-    if "label" in fields and not options.labelled and not _are_known(fields["label"], expected):
-        return options  # unlabelled files may fit it by chance
+    if "label" in fields and not _are_known(fields["label"], expected):
+        # Files may fit it by chance, and be unlabelled or labelled by their subfolders.
+        tops = [path.partition("/")[0] for path in paths]
+        if not options.labelled or _are_known(tops, expected):
+            return options
     return replace(options, pattern=pattern)
 
 
@@ -90,6 +96,24 @@ def ask_for_rate(expected: Expected) -> Question:
         "which rate these samples have",
         *({"rate": float(f"{rate:.6g}")} for rate in rates if rate),
     )
+
+
+def with_headings_unit(options: FileOptions, table: Table, stored: Layout) -> FileOptions:
+    """Drop the training's unit of time, if a heading that is new names one itself."""
+    if options.time_unit is None or options.time_unit != stored.form.get("time_unit"):
+        return options
+    known = set(map(fold, stored.headings + (stored.tags.headings if stored.tags else ())))
+    new = [column for column in range(table.width) if table.keys[column] not in known]
+    has_unit = any(unit_in(table.keys[column]) for column in find_clocks(table, new[:NARROW]))
+    return replace(options, time_unit=None) if has_unit else options
+
+
+def with_tags_column(options: FileOptions, table: Table, stored: Layout) -> FileOptions:
+    """Keep the training's column of tags wherever a table has its heading, in every attempt."""
+    column = stored.form.get("channel_column")
+    if options.channel_column is None and column and fold(str(column)) in table.keys:
+        return replace(options, channel_column=column)
+    return options
 
 
 def tail_of(path: Path, pattern: str) -> str:
