@@ -178,3 +178,25 @@ def test_a_resampled_state_stays_from_zero_to_one():
     write_log("a.csv", np.where(np.arange(300) // 50 % 2, "ON", "OFF"))
     values = values_of("a.csv", resample=1 / 300)
     assert (values.min(), values.max()) == (0, 1)
+
+
+@pytest.mark.parametrize("unit", ["", " rpm"])
+@pytest.mark.parametrize(("separator", "mark"), [";,", ",."])
+def test_thousands_are_not_taken_for_ones(unit, separator, mark):
+    cells = [f"{1000 + n % 9 - 4:,}{unit}".replace(",", mark) for n in range(100)]
+    write_log("a.csv", cells, separator=separator)
+    with pytest.raises(ValueError, match=r"line 6.*thousands separator"):
+        read_series("a.csv")
+
+
+def test_a_marker_is_found_among_32_bit_floats():
+    np.save("a.npy", np.array([1, -999.9, 2], np.float32))
+    assert np.isnan(values_of("a.npy", missing=-999.9)).tolist() == [[False, True, False]]
+
+
+def test_a_few_files_with_labels_leave_the_others_their_subfolders():
+    for number, top in enumerate("aabb"):
+        Path("logs", top).mkdir(parents=True, exist_ok=True)
+        log = pd.DataFrame({"x": np.sin(np.arange(30) * (number + 1))})
+        (log if number else log.assign(label=top)).to_csv(f"logs/{top}/{number}.csv", index=False)
+    assert read_series("logs")[1].tolist() == list("aabb")

@@ -14,10 +14,12 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clocks import measure_clocks, read_clock
+from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.quantities import check_units
 from tsdiscrim.reading.reading import Reading, without_padding
+from tsdiscrim.reading.remembering import with_headings_unit, with_tags_column
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table
@@ -32,6 +34,8 @@ _LEAST_CAPTURE = 3  # rows, on average
 def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
     table = replace(table.trimmed(), missing=options.missing)
+    options = with_headings_unit(options, table, expected.layout)
+    options = with_tags_column(options, table, expected.layout)
     widened = None
     if options.channel_column is not None:
         widened = widen(table, options, expected)
@@ -128,6 +132,8 @@ def _assemble_long(
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     samples, units = table.channels(layout.samples)
+    if options.decimal is None:
+        refuse_thousands(table, layout.samples, samples)
     layout = replace(layout, units=name_units(table, layout.samples, units))
     events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
     is_event = np.any([table.text(column) != "" for column in events], axis=0)
