@@ -200,3 +200,15 @@ def test_a_few_files_with_labels_leave_the_others_their_subfolders():
         log = pd.DataFrame({"x": np.sin(np.arange(30) * (number + 1))})
         (log if number else log.assign(label=top)).to_csv(f"logs/{top}/{number}.csv", index=False)
     assert read_series("logs")[1].tolist() == list("aabb")
+
+
+@pytest.mark.parametrize("dummy", ["1899-12-30 ", "1900-01-01T", "12/30/1899 ", None])
+def test_a_time_of_day_loses_its_dummy_date(dummy):
+    times = pd.date_range("2024-03-14 23:00", periods=200, freq="min")
+    log = pd.DataFrame({"date": times.normalize(), "x": np.sin(np.arange(200))})
+    if dummy:
+        log.assign(time=times.strftime(f"{dummy}%H:%M:%S")).to_csv("a", index=False)
+    else:
+        log["time"] = pd.to_datetime(times.strftime("%H:%M"), format="%H:%M")
+        log.to_parquet("a.parquet")
+    assert_array_equal(read_series("a" if dummy else "a.parquet")[0][0].times, times)

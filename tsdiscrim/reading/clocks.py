@@ -24,6 +24,8 @@ _TIME_OF_DAY = re.compile(
     re.IGNORECASE,
 )
 _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
+# Spreadsheets, databases and pandas give a time of day the first date of their calendars.
+_DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
@@ -76,7 +78,7 @@ def check_second_clocks(table: Table, clock: int, others: list[int], samples: li
 
 def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
     if not all(map(str.isdecimal, cells)) or headings.unit_in(clock_heading(table, column)):
-        return all(map(_TIME_OF_DAY.fullmatch, cells))
+        return all(_TIME_OF_DAY.fullmatch(_DUMMY_DATE.sub("", cell)) for cell in cells)
     numbers = table.numbers_if_all(column)
     return numbers is not None and find_digit_format(numbers.astype(int), None) in (
         "%H%M",
@@ -90,11 +92,11 @@ def _are_days(cells: list[str]) -> bool:
 
 
 def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
-    """Return whole stamps. A spreadsheet gives a date a time of 0, which goes."""
+    """Return whole stamps. A spreadsheet gives a date a time, and a time a date, which go."""
     days = {date: _MIDNIGHT.sub("", date) for date in set(dates)}
     days = {date: _DAY.sub(r"\1-\2-\3", day) for date, day in days.items()}
     width = max(map(len, times))
-    clock = {time: _with_colons(time, width) for time in set(times)}
+    clock = {time: _with_colons(_DUMMY_DATE.sub("", time), width) for time in set(times)}
     return [f"{days[date]} {clock[time]}" for date, time in zip(dates, times, strict=True)]
 
 
@@ -127,9 +129,11 @@ def _read_clock(
 ) -> Stamps:
     heading, time_format = clock_heading(table, time), options.time_format
     unit = TIME_UNITS.get(options.time_unit or "") or headings.unit_in(heading)
-    cells = _clock_cells(table, time, as_text=date is not None or time_format is not None)
-    if date is not None:
-        cells = np.array(join_date_and_time(table.filled_text(date, "date"), cells), object)
+    if date is None:
+        cells = _clock_cells(table, time, as_text=time_format is not None)
+    else:
+        halves = table.filled_text(date, "date"), table.filled_text(time, "time")
+        cells = np.array(join_date_and_time(*halves), object)
         if time_format and "%M" in time_format and not re.search("%[yY]", time_format):
             time_format = None  # it is that of the times alone
     stamps = read_stamps(
