@@ -212,3 +212,14 @@ def test_a_time_of_day_loses_its_dummy_date(dummy):
         log["time"] = pd.to_datetime(times.strftime("%H:%M"), format="%H:%M")
         log.to_parquet("a.parquet")
     assert_array_equal(read_series("a" if dummy else "a.parquet")[0][0].times, times)
+
+
+def test_a_repeated_name_leaves_the_others_theirs():
+    values = np.random.default_rng(0).normal(size=(50, 4)).round(3)
+    for name, order in (("a", [0, 1, 2, 3]), ("b", [2, 1, 0, 3])):
+        Path("logs").mkdir(exist_ok=True)
+        log = pd.DataFrame(values, columns=["F7", "C3", "T8", "T8"]).iloc[:, order]
+        log.to_csv(f"logs/{name}.csv", index_label="time")
+    X, _ = read_series("logs")
+    assert X.channels == ["F7", "C3", "T8", "T8 #2"]
+    assert_array_equal(X[0], X[1])

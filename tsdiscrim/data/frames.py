@@ -10,7 +10,7 @@ import pandas as pd
 from tsdiscrim.data import headings
 from tsdiscrim.data.clock import NO_CLOCK, Clock, arrange, split_clocks
 from tsdiscrim.data.dates import are_stamps
-from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.data.names import Names, name_channels
 from tsdiscrim.data.shapes import as_numbers, as_series, pad
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.support.question import Question
@@ -53,7 +53,7 @@ def unpack_series(x: pd.DataFrame | pd.Series, name: str, kept: Collection[str] 
         order, stamps = arrange(stamps, np.zeros(len(x), int), place, may_be_piece=True)
         clock = replace(Clock.of(stamps).with_order(order), row_index=row_index)
         values = values if clock.order is None else values[order]
-    channels = as_names(x.columns) if isinstance(x, pd.DataFrame) else None
+    channels = name_channels(x.columns) if isinstance(x, pd.DataFrame) else None
     return Unpacked(as_series(values.T, name), channels, clock)
 
 
@@ -199,7 +199,7 @@ def _unpack_multi_index(
         places = [np.sort(rows).searchsorted(rows) for rows in np.split(order, edges[1:-1])]
         clocks = list(map(Clock.with_order, clocks, places))
     parts = np.split(as_numbers(frame.to_numpy(), "X")[order], edges[1:-1])
-    channels = as_names(frame.columns)
+    channels = name_channels(frame.columns)
     pairs = zip(parts, clocks, strict=True)
     unpacked = [Unpacked(part.T, channels, clock) for part, clock in pairs]
     return unpacked, ids.set_names(["id"] * ids.nlevels)  # named, though they may count from 0
@@ -215,7 +215,7 @@ def _unpack_nested_row(columns: pd.Index, cells: np.ndarray) -> Unpacked:
         channels.append(unpack_series(pd.Series(cell), repr(column)))
     longest = max(channels, key=lambda channel: channel.values.size)
     values = pad([channel.values[0] for channel in channels])
-    return Unpacked(values, as_names(columns), longest.clock)
+    return Unpacked(values, name_channels(columns), longest.clock)
 
 
 def _rank_text(times: pd.Index) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The names of channels and of a wide table's columns, and matching new data to them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,20 @@ def as_names(labels: Iterable[Any]) -> tuple[str, ...] | None:
     if "" in names or len(set(names)) < len(names) or (whole and (np.diff(labels) == 1).all()):
         return None
     return names
+
+
+def name_channels(labels: Iterable[Any]) -> tuple[str, ...] | None:
+    """Like `as_names`, but a few labels that repeat or are empty get numbers, so that all count."""
+    labels = list(labels)
+    counts = Counter(map(str, labels))
+    if not any(name and count == 1 for name, count in counts.items()):
+        return None
+    seen = Counter[str]()
+    for place, name in enumerate(map(str, labels)):
+        seen[name] += 1
+        if seen[name] > 1 or not name:
+            labels[place] = f"{name} #{seen[name]}".lstrip()
+    return as_names(labels)
 
 
 def check_names(

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.data.names import Names, name_channels
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import check_shape, pad
 from tsdiscrim.reading.assembling import read_table
@@ -121,5 +121,5 @@ def read_frame(frame: pd.DataFrame, options: FileOptions, expected: Expected) ->
     series = [
         pad([np.array([] if c is None else c, float) for c in row]) for row in channels.to_numpy()
     ]
-    names = Names(channels=as_names(channels.columns))
+    names = Names(channels=name_channels(channels.columns))
     return replace(reading, X=reading.X._replace(values=without_padding(series), names=names))

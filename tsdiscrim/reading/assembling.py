@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.clock import Clock, arrange
 from tsdiscrim.data.headings import split_numbered
-from tsdiscrim.data.names import Names, as_names
+from tsdiscrim.data.names import Names, as_names, name_channels
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
@@ -69,7 +70,11 @@ def _assemble_wide(
     headings = _headings(table, layout.samples)
     if headings and np.isnan(samples[:, len(headings) :]).all():
         samples = samples[:, : len(headings)]
-    names = Names(columns=_as_names(headings) if len(headings) == samples.shape[1] else None)
+    names = Names(
+        columns=as_names(_labels(headings))
+        if headings and len(headings) == samples.shape[1]
+        else None
+    )
     if layout.n_interleaved > 1:
         firsts = map(split_numbered, headings[:: len(headings) // layout.n_interleaved])
         names = Names(channels=as_names(part[0] for part in firsts if part))
@@ -115,10 +120,10 @@ def _headings(table: Table, columns: Sequence[int]) -> list[str]:
     return headings
 
 
-def _as_names(headings: list[str]) -> tuple[str, ...] | None:
-    """Return headings as names, unless they only count, as pandas' default ones do."""
+def _labels(headings: list[str]) -> list[Any]:
+    """Return headings as numbers if all are, since pandas' default ones only count."""
     numbers = list(map(whole_number, headings))
-    return as_names(headings if None in numbers else numbers) if headings else None
+    return list(headings if None in numbers else numbers)
 
 
 def _assemble_long(
@@ -160,7 +165,7 @@ def _assemble_long(
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     headings = _headings(table, layout.samples)
-    names = Names(channels=as_names(headings) if table.are_channels else _as_names(headings))
+    names = Names(channels=name_channels(headings if table.are_channels else _labels(headings)))
     # With a clock, or in a single log, missing values at the end are no padding: a sensor has died.
     may_be_padded = stamps is None and len(parts) > 1
     X = Recordings._of(without_padding(parts) if may_be_padded else stack(parts), names=names)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.live_clock import SlipFilter
-from tsdiscrim.data.names import Names, as_names, channel_order
+from tsdiscrim.data.names import Names, channel_order, name_channels
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.layout import Expected, Layout
@@ -33,7 +33,9 @@ class LiveColumns:
         """Find the columns' roles, by a table of the first rows."""
         layout = decide_layout(table, options, expected)
         columns = list(layout.samples)
-        names = as_names(table.headings[column] for column in columns) if table.headings else None
+        names = (
+            name_channels(table.headings[column] for column in columns) if table.headings else None
+        )
         order = channel_order(expected.names or None, names, "it")
         if len(columns) != expected.n_channels and not (expected.sound and len(columns) == 2):
             raise ValueError(
