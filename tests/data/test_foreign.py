@@ -58,3 +58,15 @@ def test_a_detector_takes_them_whole_and_live(library):
     assert detector.alarms(convert(new)).equals(expected)
     assert detector.stream().push(convert(new)).start_time[0] == expected.start_time[0]
     assert_array_equal(detector.transform(convert(new)), detector.transform(new))
+
+
+@pytest.mark.parametrize("form", ["polars", "arrow", "xarray"])
+def test_a_clock_keeps_its_dates_and_its_zone(form):
+    zone = None if form == "xarray" else "America/New_York"
+    times = pd.date_range("2024-03-14", periods=64, freq="min", tz=zone)
+    frame = pd.DataFrame({"time": times, "a": SIGNAL[0]})
+    if form == "xarray":
+        log = xr.Dataset({"a": ("obs", SIGNAL[0])}, {"time": ("obs", times)})
+    else:
+        log = pl.from_pandas(frame) if form == "polars" else pl.from_pandas(frame).to_arrow()
+    assert list(map(str, Recordings([log])[0].times)) == list(map(str, times))

@@ -23,12 +23,33 @@ def as_familiar(X: Any) -> Any:
         raise ValueError("X is a lazy frame; pass X.collect().")
     if not hasattr(X, "schema"):  # a single column
         return np.asarray(X)
-    return pd.DataFrame(
-        {name: np.asarray(X[name]) for name in getattr(X, "column_names", None) or X.columns}
-    )
+    names = getattr(X, "column_names", None) or X.columns
+    return pd.DataFrame({name: _with_its_zone(X[name]) for name in names})
+
+
+def _with_its_zone(column: Any) -> Any:
+    """Return a column of polars or Arrow. NumPy gives its dates in UTC, and drops the zone."""
+    kind = column.dtype if hasattr(column, "dtype") else column.type
+    if zone := getattr(kind, "time_zone", None) or getattr(kind, "tz", None):
+        return pd.DatetimeIndex(np.asarray(column), tz="UTC").tz_convert(zone)
+    return np.asarray(column)
+
+
+def _with_clock_as_index(array: Any) -> Any:
+    """Index a dimension by its coordinate of times, as netCDF files keep that beside it."""
+    clocks = [name for name in array.coords if array[name].ndim == 1]
+    clocks = [name for name in clocks if _is_time(name) or array[name].dtype.kind in "mM"]
+    if not clocks or any(name in array.dims for name in clocks):
+        return array
+    clock = max(clocks, key=_is_time)
+    (dimension,) = array[clock].dims
+    # A date for each of many series, such as the day of a trial, is no clock.
+    likeliest = max(reversed(array.dims), key=lambda name: _rank_as_time(array, name))
+    return array.swap_dims({dimension: clock}) if dimension == likeliest else array
 
 
 def _from_xarray(array: Any) -> Any:
+    array = _with_clock_as_index(array)
     if array.ndim not in (1, 2, 3):
         return array.to_numpy()
     time = max(reversed(array.dims), key=lambda name: _rank_as_time(array, name))
@@ -63,8 +84,11 @@ def _index_of(array: Any, name: Any) -> pd.Index:
 
 
 def _rank_as_time(array: Any, name: Any) -> tuple[bool, bool, bool]:
-    is_named = headings.plain_heading(str(name)) in {*headings.TIME_NAMES, "t", "times", "step"}
-    return is_named, _index_of(array, name).dtype.kind in "mM", not _is_channel(name)
+    return _is_time(name), _index_of(array, name).dtype.kind in "mM", not _is_channel(name)
+
+
+def _is_time(name: Any) -> bool:
+    return headings.plain_heading(str(name)) in {*headings.TIME_NAMES, "t", "times", "step"}
 
 
 def _is_channel(name: Any) -> bool:
