@@ -310,3 +310,12 @@ def test_a_model_refuses_another_unit_in_a_column(run):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(rows_of("a", range(200), noise(200), EngUnits="degF"))
     assert "in 'degF' here" in run("predict m.npz a.csv", 1).err
+
+
+def test_an_empty_quality_is_bad_unless_a_tag_has_none():
+    marks = np.where(np.arange(50) == 7, "", "Good")
+    save(rows_of("a", range(50), noise(50), quality=marks))
+    with pytest.warns(ReadingWarning, match="1 readings are marked"):
+        assert np.flatnonzero(read().a.isna()).tolist() == [7]
+    save(*(rows_of(tag, range(50), noise(50), quality=tag[1:]) for tag in ("aGood", "b")))
+    assert read().notna().all(axis=None)

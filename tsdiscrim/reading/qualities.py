@@ -41,7 +41,7 @@ def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
     if not usual and counts.index[0] == "":  # only the odd readings are marked
         return [""]
     if usual or len(left) < 2:
-        return ["", *(usual or map(fold, left))]
+        return usual or list(map(fold, left)) or [""]
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
     raise Question(
         f"{table.call(column)} may mark bad readings, with {listed(left, 4)}",

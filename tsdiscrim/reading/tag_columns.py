@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time
@@ -97,7 +98,10 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
     for column in rest:
         if good := find_good_words(table, column, stored):
-            qualities[column] = good
+            # An empty cell passes only if some tag is seldom marked, as one that is computed.
+            shares = pd.Series(table.text(column) != "").groupby(table.text(tag).codes).mean()
+            takes_empty = shares.min() < 1 / 2 and not (stored.tags and stored.tags.good)
+            qualities[column] = sorted({"", *good}) if takes_empty else good
         elif column != unit and not _numbers_rows(table, column) and _varies(table, tag, column):
             raise _ask_about(table, column, tag, row_keys, keys)
         elif column == unit or table.holds_words(column):
