@@ -319,3 +319,10 @@ def test_an_empty_quality_is_bad_unless_a_tag_has_none():
         assert np.flatnonzero(read().a.isna()).tolist() == [7]
     save(*(rows_of(tag, range(50), noise(50), quality=tag[1:]) for tag in ("aGood", "b")))
     assert read().notna().all(axis=None)
+
+
+def test_numbered_machines_are_offered_as_ids():
+    save(*(rows_of("a", range(50), noise(50) + line, line=line) for line in (1, 2)))
+    with pytest.raises(Question) as asked:
+        read()
+    assert asked.value.answers[0] == {"id_column": "line"}

@@ -89,13 +89,13 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     date, time = pair_date_and_time(table, time, others) or (None, time)
     free = [column for column in free if column not in (time, date, *clocks)]
 
+    row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
     kept = [at for at in map(locate, options.keep_columns) if at is not None]
     plain = [column for column in free if not is_quality(table, column)] or free
-    values = _recall_values(table, stored) or _find_values(table, tag, plain, kept)
+    values = _recall_values(table, stored) or _find_values(table, tag, row_keys, plain, kept)
     rest = [column for column in free if column not in values]
     unit = next((column for column in rest if _holds_units(table, column)), None)
     qualities, descriptions = {}, []
-    row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
     for column in rest:
         if good := find_good_words(table, column, stored):
             # An empty cell passes only if some tag is seldom marked, as one that is computed.
@@ -119,7 +119,9 @@ def _recall_values(table: Table, stored: Layout) -> list[int]:
     return [columns[0] for columns in found] if all(found) else []
 
 
-def _find_values(table: Table, tag: int, free: list[int], kept: list[int]) -> list[int]:
+def _find_values(
+    table: Table, tag: int, row_keys: list[int], free: list[int], kept: list[int]
+) -> list[int]:
     """Return the columns that are headed as values, or else those whose numbers vary."""
     numeric = [
         column
@@ -132,6 +134,11 @@ def _find_values(table: Table, tag: int, free: list[int], kept: list[int]) -> li
         if column not in headed and column not in kept:
             raise Question(
                 f"{table.call(column)} has numbers that vary, beside {table.call(headed[0])}",
+                *(
+                    [{"id_column": table.name(column)}]
+                    if _parts_rows(table, column, row_keys)
+                    else []
+                ),
                 {"ignore_columns": (table.name(column),)},
                 {"keep_columns": (table.name(column),)},
             )
@@ -160,6 +167,12 @@ def _varies(table: Table, tag: int, column: int) -> bool:
     return bool((cells.nunique() > 1).any())
 
 
+def _parts_rows(table: Table, column: int, row_keys: list[int]) -> bool:
+    """Return whether a column tells apart many rows of one tag and time, as a machine's would."""
+    is_repeat = table.frame.duplicated(row_keys) & ~table.frame.duplicated([*row_keys, column])
+    return bool(is_repeat.mean() > 0.2)
+
+
 def _ask_about(
     table: Table, column: int, tag: int, row_keys: list[int], keys: dict[str, int]
 ) -> Question:
@@ -171,7 +184,7 @@ def _ask_about(
     others: list[Answer] = [{"ignore_columns": (name,)}]
     if "label" not in keys:
         others.append({"label_column": name})
-    is_likely_id = are_mixed or np.mean(table.frame.duplicated(row_keys)) > 0.2
+    is_likely_id = are_mixed or _parts_rows(table, column, row_keys)
     return Question(
         f"{table.call(column)} varies within a tag, with {listed(cells.categories.tolist(), 4)}",
         *([*as_ids, *others] if is_likely_id else [*others, *as_ids]),
