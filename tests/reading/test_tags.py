@@ -326,3 +326,11 @@ def test_numbered_machines_are_offered_as_ids():
     with pytest.raises(Question) as asked:
         read()
     assert asked.value.answers[0] == {"id_column": "line"}
+
+
+def test_a_slower_export_is_resampled_as_advised(run):
+    save(*(rows_of(tag, np.arange(300) * 10, noise(300)) for tag in "ab"))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(*(rows_of(tag, np.arange(100) * 30, noise(100)) for tag in "ab"))
+    assert "--resample 0.1" in run("predict m.npz a.csv", 1).err
+    assert "missing" not in run("predict m.npz a.csv --resample 0.1").out

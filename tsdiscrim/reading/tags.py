@@ -210,14 +210,20 @@ def _decide_clock(
         if stamps.unit is None:
             raise _ask_for_unit()
         period = 1 / exact_rate(options.resample)
-    if stored.tags is not None and (period or stored.tags.clock.period):
-        return replace(stored.tags.clock, period=period or stored.tags.clock.period)
+    if stored.tags is not None and period is None and stored.tags.clock.period:
+        return stored.tags.clock
     clock = plan_clock(readings, period)
+    if stored.tags is not None and period is not None:  # all of this file's tags may be slower
+        least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
+        holds = stored.tags.clock.holds.items()
+        return TagClock(
+            period, {tag: None if old is None else max(old, least) for tag, old in holds}
+        )
     if stored.tags is not None and clock.period is None:
         return stored.tags.clock
     if stored.tags is not None and stored.rate is not None:  # their stamps are no longer shared
-        holds = {tag: hold for tag, hold in stored.tags.clock.holds.items() if hold != 0}
-        return TagClock(stored.rate.period, holds)
+        held = {tag: hold for tag, hold in stored.tags.clock.holds.items() if hold != 0}
+        return TagClock(stored.rate.period, held)
     uneven = [name for name, hold in clock.holds.items() if hold is None]
     if uneven and period is None:
         if stamps.unit is None:
