@@ -187,6 +187,8 @@ def test_thousands_are_not_taken_for_ones(unit, separator, mark):
     write_log("a.csv", cells, separator=separator)
     with pytest.raises(ValueError, match=r"line 6.*thousands separator"):
         read_series("a.csv")
+    with pytest.raises(ValueError, match="thousands separator"):
+        read_series("a.csv", decimal=mark)
 
 
 def test_a_marker_is_found_among_32_bit_floats():

@@ -137,8 +137,7 @@ def _assemble_long(
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     samples, units = table.channels(layout.samples)
-    if options.decimal is None:
-        refuse_thousands(table, layout.samples, samples)
+    refuse_thousands(table, layout.samples, samples)
     layout = replace(layout, units=name_units(table, layout.samples, units))
     events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
     is_event = np.any([table.text(column) != "" for column in events], axis=0)

@@ -279,7 +279,7 @@ def refuse_thousands(table: Table, columns: Sequence[int], samples: np.ndarray) 
             raise ValueError(
                 f"{place}, {table.call(columns[channel])}: {marked[0]!r} seems to have a thousands "
                 f"separator, beside values such as {large.max():.0f}. Save the file without them; "
-                "or if it is the decimal mark, say so (--decimal)"
+                "or if those mean no value, say so (--missing)"
             )
 
 
