@@ -177,7 +177,8 @@ def test_a_model_refuses_another_unit_in_the_header(run):
 def test_a_resampled_state_stays_from_zero_to_one():
     write_log("a.csv", np.where(np.arange(300) // 50 % 2, "ON", "OFF"))
     values = values_of("a.csv", resample=1 / 300)
-    assert (values.min(), values.max()) == (0, 1)
+    assert (values.min(), values.max()) == pytest.approx((0, 1))
+    assert np.count_nonzero(values.round(9) % 1) <= 2 * 5  # only at the switches
 
 
 @pytest.mark.parametrize("unit", ["", " rpm"])

@@ -117,22 +117,23 @@ def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
         )
         if is_missing.any():  # the filter would spread them
             channel = _bridge(channel, np.flatnonzero(~is_missing), _filter_radius(up, down))
-        taps = _design_filter(up, down)
+        taps = _design_filter(up, down, is_state)
         out[:] = resample_poly(channel.astype(np.float64), up, down, window=taps, padtype="edge")
-        if is_state:  # the filter overshoots at each switch
-            out.clip(0, 1, out=out)
         if is_missing.any():
             out[look_up(is_missing, np.arange(length) * (down / up)) > 0] = np.nan
     return result
 
 
 @lru_cache(maxsize=8)
-def _design_filter(up: int, down: int) -> np.ndarray:
+def _design_filter(up: int, down: int, is_state: bool) -> np.ndarray:
     """Return a low-pass filter whose every phase adds up alike, so that a level has no ripple."""
     from scipy.signal import firwin
 
     greater = max(up, down, 2)
-    taps = firwin(2 * _ZERO_CROSSINGS * greater + 1, 1 / greater, window=("kaiser", 5.0))
+    if is_state:  # a sharp filter would ring at each switch
+        taps = np.bartlett(2 * greater + 1)
+    else:
+        taps = firwin(2 * _ZERO_CROSSINGS * greater + 1, 1 / greater, window=("kaiser", 5.0))
     phases = np.arange(len(taps)) % up
     return taps / (up * np.bincount(phases, taps))[phases]
 
