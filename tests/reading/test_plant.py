@@ -226,3 +226,15 @@ def test_a_repeated_name_leaves_the_others_theirs():
     X, _ = read_series("logs")
     assert X.channels == ["F7", "C3", "T8", "T8 #2"]
     assert_array_equal(X[0], X[1])
+
+
+def test_a_spreadsheets_serial_days_are_dates_or_get_a_question():
+    times = pd.date_range("2024-03-14 23:00", periods=200, freq="min")
+    days = (times - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D")
+    log = pd.DataFrame({"date": days.astype(int), "time": times.time, "x": np.sin(np.arange(200))})
+    log.to_csv("a.csv", index=False)
+    assert_array_equal(read_series("a.csv")[0][0].times, times)
+    tags = pd.DataFrame({"time": days.repeat(3), "tag": [*"abc"] * 200, "value": log.x.repeat(3)})
+    tags.to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match="may count days"):
+        read_series("a.csv", channel_column="tag")

@@ -26,6 +26,7 @@ _TIME_OF_DAY = re.compile(
 _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 # Spreadsheets, databases and pandas give a time of day the first date of their calendars.
 _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
+_SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
 _DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
@@ -87,14 +88,19 @@ def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
 
 
 def _are_days(cells: list[str]) -> bool:
-    days = [_MIDNIGHT.sub("", cell) for cell in cells]
-    return all(_DAY.fullmatch(day) or (are_stamps([day]) and ":" not in day) for day in days)
+    return all(are_stamps([day]) and ":" not in day for day in map(_as_day, cells))
+
+
+def _as_day(cell: str) -> str:
+    """Spell a date without its time of 0, also if it is digits or a spreadsheet's number."""
+    if _SERIAL_DAY.fullmatch(cell):
+        return str(_SERIAL_ORIGIN + int(cell[:5]))
+    return _DAY.sub(r"\1-\2-\3", _MIDNIGHT.sub("", cell))
 
 
 def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
     """Return whole stamps. A spreadsheet gives a date a time, and a time a date, which go."""
-    days = {date: _MIDNIGHT.sub("", date) for date in set(dates)}
-    days = {date: _DAY.sub(r"\1-\2-\3", day) for date, day in days.items()}
+    days = {date: _as_day(date) for date in set(dates)}
     width = max(map(len, times))
     clock = {time: _with_colons(_DUMMY_DATE.sub("", time), width) for time in set(times)}
     return [f"{days[date]} {clock[time]}" for date, time in zip(dates, times, strict=True)]
@@ -161,9 +167,10 @@ def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
 
 def _are_serial_days(times: np.ndarray) -> bool:
     """Return whether times are days since 1900, in steps of round seconds, minutes or an hour."""
-    if len(times) < 3 or not 30_000 < times[0] < 60_000:
+    distinct = np.unique(times[:100_000])  # a table of tags repeats each
+    if len(distinct) < 3 or not 30_000 < times[0] < 60_000:
         return False
-    seconds = np.median(np.abs(np.diff(times[:1000]))) * TIME_UNITS["d"]
+    seconds = np.median(np.diff(distinct)) * TIME_UNITS["d"]
     return bool(0 < seconds < 1.5 or np.isclose(seconds, _ROUND_SECONDS, rtol=0.01).any())
 
 
