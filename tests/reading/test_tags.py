@@ -334,3 +334,33 @@ def test_a_slower_export_is_resampled_as_advised(run):
     save(*(rows_of(tag, np.arange(100) * 30, noise(100)) for tag in "ab"))
     assert "--resample 0.1" in run("predict m.npz a.csv", 1).err
     assert "missing" not in run("predict m.npz a.csv --resample 0.1").out
+
+
+@pytest.mark.parametrize(("start", "step"), [("2024-03-14", 1440), ("2024-10-27 01:00", 50)])
+@given(seed=st.integers(0, 1000), n_appended=st.integers(1, 3))
+def test_tags_may_be_appended_to_others(start, step, seed, n_appended):
+    times = pd.date_range(start, periods=60, freq=f"{step}s")
+    values = np.random.default_rng(seed).normal(size=(4, 60)).round(3)
+    parts = [pd.DataFrame({"time": times, "tag": f"t{n}", "value": values[n]}) for n in range(4)]
+    mixed = pd.concat(parts[n_appended:]).sort_values("time", kind="stable")
+    pd.concat([mixed, *parts[:n_appended]]).to_csv("a.csv", index=False)
+    assert_array_equal(read().sort_index(axis=1).T, values)
+
+
+def test_labels_may_be_appended():
+    rows = [rows_of(tag, range(3000), noise(3000)) for tag in "ab"]
+    rows = pd.concat([rows_of("mode", [0], ["ok"]), *rows]).sort_values("time", kind="stable")
+    pd.concat([rows, rows_of("mode", [1000, 1800], ["leak", "ok"])]).to_csv("a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="lasts until the next"):
+        assert np.flatnonzero(read(label_column="mode").y == "leak").tolist() == [
+            *range(1000, 1800)
+        ]
+
+
+def test_each_tag_counts_its_own_midnight():
+    times = pd.date_range("23:00", periods=120, freq="min").strftime("%H:%M:%S")
+    parts = [pd.DataFrame({"time": times, "tag": tag, "value": noise(120)}) for tag in "abc"]
+    pd.concat([*parts[:2], parts[2][70:]]).to_csv("a.csv", index=False)
+    frame = read()
+    assert_array_equal(frame.b, noise(120))
+    assert_array_equal(frame.c[70:], noise(120)[70:])

@@ -219,7 +219,8 @@ def unwrap(stamps: Stamps, is_first: np.ndarray | bool = False) -> Stamps:
     else:
         cycle = 2 ** int(np.ceil(np.log2(max(times.max(), 1) + 1)))
         slack = 2 * usual_step(steps) if cycle in (2**8, 2**16, 2**32) else 0
-    wraps = (steps < 0) & (np.abs(steps + cycle) < slack)
+    follows_stray_row = np.append(False, steps[:-1] > cycle)
+    wraps = (steps < 0) & (np.abs(steps + cycle) < slack) & ~follows_stray_row
     return replace(stamps, times=times + float(cycle) * np.cumsum(wraps))
 
 
