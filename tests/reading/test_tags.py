@@ -364,3 +364,10 @@ def test_each_tag_counts_its_own_midnight():
     frame = read()
     assert_array_equal(frame.b, noise(120))
     assert_array_equal(frame.c[70:], noise(120)[70:])
+
+
+def test_a_gateways_q_is_a_quality(run):
+    save(rows_of("a", range(300), noise(300), q=True))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(rows_of("a", range(300), noise(300), q=np.arange(300) < 200))
+    assert "missing" in run("predict m.npz a.csv").out

@@ -4,7 +4,7 @@ import re
 
 from tsdiscrim.data.headings import plain_heading
 from tsdiscrim.reading.layout import Layout
-from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
 
@@ -19,7 +19,8 @@ def is_quality(table: Table, column: int) -> bool:
     """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
     prefix = fold(f"{table.name(column)}=")
     is_stated = any(fold(word).startswith(prefix) for word in table.missing)
-    return is_stated or bool(_HEADING.fullmatch(plain_heading(table.keys[column])))
+    is_flag = table.keys[column] == "q" and not as_numbers(table.first_cells(column)).size
+    return is_stated or is_flag or bool(_HEADING.fullmatch(plain_heading(table.keys[column])))
 
 
 def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:

@@ -132,15 +132,12 @@ def _find_values(
     varying = [column for column in numeric if _varies(table, tag, column)]
     for column in varying if headed else ():
         if column not in headed and column not in kept:
+            name = table.name(column)
+            as_id: Answer = {"id_column": name}
+            others: list[Answer] = [{"ignore_columns": (name,)}, {"keep_columns": (name,)}]
             raise Question(
                 f"{table.call(column)} has numbers that vary, beside {table.call(headed[0])}",
-                *(
-                    [{"id_column": table.name(column)}]
-                    if _parts_rows(table, column, row_keys)
-                    else []
-                ),
-                {"ignore_columns": (table.name(column),)},
-                {"keep_columns": (table.name(column),)},
+                *([as_id, *others] if _parts_rows(table, column, row_keys) else [*others, as_id]),
             )
     values = sorted({*(headed or varying or numeric or free[:1]), *kept})
     if not values:
