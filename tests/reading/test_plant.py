@@ -238,3 +238,12 @@ def test_a_spreadsheets_serial_days_are_dates_or_get_a_question():
     tags.to_csv("a.csv", index=False)
     with pytest.raises(ValueError, match="may count days"):
         read_series("a.csv", channel_column="tag")
+
+
+@pytest.mark.parametrize("spelling", ["%H%M%S", "%H%M", "%H.%M"])
+def test_a_date_is_joined_to_digits_within_one_hour(spelling):
+    first = pd.date_range("2024-03-11 10:20", periods=30, freq="min")
+    times = first.append(first + pd.Timedelta("23h 40min"))
+    log = {"Date": times.date, "Time": times.strftime(spelling), "x": np.sin(np.arange(60))}
+    pd.DataFrame(log).to_csv("a.csv", index=False)
+    assert_array_equal(read_series("a.csv")[0][0].times, times)

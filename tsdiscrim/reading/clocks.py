@@ -27,6 +27,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 # Spreadsheets, databases and pandas give a time of day the first date of their calendars.
 _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
+_DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?")
 _DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
@@ -78,13 +79,17 @@ def check_second_clocks(table: Table, clock: int, others: list[int], samples: li
 
 
 def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
-    if not all(map(str.isdecimal, cells)) or headings.unit_in(clock_heading(table, column)):
+    if not all(map(_DIGIT_TIME.fullmatch, cells)) or headings.unit_in(clock_heading(table, column)):
         return all(_TIME_OF_DAY.fullmatch(_DUMMY_DATE.sub("", cell)) for cell in cells)
-    numbers = table.numbers_if_all(column)
-    return numbers is not None and find_digit_format(numbers.astype(int), None) in (
-        "%H%M",
-        "%H%M%S",
-    )
+    if (numbers := table.numbers_if_all(column)) is None:
+        return False
+    digits = np.rint(numbers * (1 if all(map(str.isdecimal, cells)) else 100)).astype(int)
+    if find_digit_format(digits, None) in ("%H%M", "%H%M%S"):
+        return True
+    # A plain count would soon have 60 minutes or seconds, unless it has only just begun.
+    hours = digits // (10_000 if digits.max() > 9999 else 100)
+    is_valid = (digits % 100 < 60) & (digits // 100 % 100 < 60) & (hours < 24)
+    return bool(is_valid.all() and hours.max() > 0)
 
 
 def _are_days(cells: list[str]) -> bool:
@@ -107,6 +112,8 @@ def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
 
 
 def _with_colons(time: str, width: int) -> str:
+    if "." in time and _DIGIT_TIME.fullmatch(time):
+        return f"{float(time):05.2f}".replace(".", ":")
     if not time.isdecimal():
         return time.zfill(time.count(":") * 3 + 2)
     digits = time.zfill(6 if width > 4 else 4)
