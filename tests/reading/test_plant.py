@@ -247,3 +247,8 @@ def test_a_date_is_joined_to_digits_within_one_hour(spelling):
     log = {"Date": times.date, "Time": times.strftime(spelling), "x": np.sin(np.arange(60))}
     pd.DataFrame(log).to_csv("a.csv", index=False)
     assert_array_equal(read_series("a.csv")[0][0].times, times)
+
+
+def test_a_heading_may_be_a_states_word():
+    Path("a.csv").write_text("time,a,open\n" + "".join(f"{n},{n % 7}.5,ON\n" for n in range(40)))
+    assert read_series("a.csv")[0].channels == ["a", "open"]

@@ -185,6 +185,9 @@ def _without_headings(
         if known and known <= set(map(fold, row)):  # what a port held before the board restarted
             return Header(first + number + 1, _headings_of(row, rows[number + 1 :]))
         if _used(row) == _used(rows[-1]) > 1 and _is_headings(row) and all(row[: _used(row)]):
+            pairs = zip(row, rows[1], strict=False)
+            if number == 0 and any(is_value(cell) and not is_value(top) for top, cell in pairs):
+                return Header(first + 1, _headings_of(row, rows[1:]))  # one is a state's word
             line = lines[first + number]
             raise Question(
                 f"line {line} looks like a header, below some rows", {"skip_rows": line - 1}
