@@ -250,5 +250,17 @@ def test_a_date_is_joined_to_digits_within_one_hour(spelling):
 
 
 def test_a_heading_may_be_a_states_word():
-    Path("a.csv").write_text("time,a,open\n" + "".join(f"{n},{n % 7}.5,ON\n" for n in range(40)))
+    Path("a.csv").write_text("time,a,open\n" + "".join(f"{n},{np.sin(n)},ON\n" for n in range(40)))
     assert read_series("a.csv")[0].channels == ["a", "open"]
+
+
+@pytest.mark.parametrize("jitter", [0, 0.4])
+@pytest.mark.parametrize("rate", [0.1, 0.5, 1.5])
+def test_resampling_keeps_a_slow_sensor_and_adds_no_peak(rate, jitter):
+    steps = np.arange(600)
+    times = steps + np.random.default_rng(0).uniform(-jitter, jitter, 600)
+    log = {"time (s)": times, "p": steps // 70 % 2 * 90, "c": np.where(steps % 10 == 3, 20, np.nan)}
+    pd.DataFrame(log).to_csv("a.csv", index=False)
+    pressure, temperature = values_of("a.csv", resample=rate)
+    assert (pressure.min(), pressure.max()) == (0, 90)
+    assert np.count_nonzero(np.isclose(temperature, 20)) >= 59

@@ -110,7 +110,7 @@ class _StampedResampler:
         if self._takes_nearest:
             nearest = seconds[np.interp(grid, seconds, rows).round().astype(int)]
             grid = np.where(np.abs(nearest - grid) <= 0.6 * self._grid_step, nearest, grid)
-        points = interpolate(self._values, seconds, grid)
+        points = interpolate(self._values, seconds, grid, self._grid_step)
         self._seconds, self._values = self._seconds[ticks[-1] :], self._values[:, ticks[-1] :]
         return points
 

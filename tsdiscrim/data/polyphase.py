@@ -14,6 +14,7 @@ from tsdiscrim.support.checks import (
 _ZERO_CROSSINGS = 10  # of the filter, to either side, as in SciPy
 _COARSEST_RATIO, _FINEST_RATIO = 100, 2000  # the greatest terms of a ratio
 _EXACT = 1e-10
+_HALF = 0.5 + 1e-6  # so that a tie is rounded alike, whole or live
 
 
 def resample_even(
@@ -109,6 +110,7 @@ def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
         return segment.astype(np.result_type(segment, np.float32))
     length = -(-segment.shape[1] * up // down)
     result = np.full((len(segment), length), np.nan, np.result_type(segment, np.float32))
+    rows = np.arange(length) * (down / up)
     for channel, out in zip(segment, result, strict=True):
         if (is_missing := np.isnan(channel)).all():
             continue
@@ -118,10 +120,31 @@ def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
         if is_missing.any():  # the filter would spread them
             channel = _bridge(channel, np.flatnonzero(~is_missing), _filter_radius(up, down))
         taps = _design_filter(up, down, is_state)
-        out[:] = resample_poly(channel.astype(np.float64), up, down, window=taps, padtype="edge")
+        channel = channel.astype(np.float64)
+        out[:] = resample_poly(channel, up, down, window=taps, padtype="edge")
+        _remove_overshoot(out, channel, rows, _filter_radius(up, down))
         if is_missing.any():
-            out[look_up(is_missing, np.arange(length) * (down / up)) > 0] = np.nan
+            out[~_has_reading(~is_missing, rows, down / up)] = np.nan
     return result
+
+
+def _remove_overshoot(
+    filtered: np.ndarray, channel: np.ndarray, rows: np.ndarray, radius: int
+) -> None:
+    """Keep each new value among the readings that made it, so that none passes a limit anew."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+    nearest = (rows + _HALF).astype(np.int64).clip(max=len(channel) - 1)
+    extremes = minimum_filter1d, maximum_filter1d
+    filtered.clip(*(find(channel, 2 * radius + 1)[nearest] for find in extremes), out=filtered)
+
+
+def _has_reading(is_known: np.ndarray, rows: np.ndarray, stride: float) -> np.ndarray:
+    """Mark the new steps that are nearest to some reading, or whose nearest row has one."""
+    has_reading = is_known[(rows + _HALF).astype(np.int64).clip(max=len(is_known) - 1)]
+    steps = (np.flatnonzero(is_known) / stride + _HALF).astype(np.int64)
+    has_reading[steps[steps < len(rows)]] = True
+    return has_reading
 
 
 @lru_cache(maxsize=8)
@@ -151,8 +174,3 @@ def _bridge(channel: np.ndarray, known: np.ndarray, radius: int) -> np.ndarray:
     values = channel[np.concatenate([known, lasts, firsts])]
     order = np.argsort(places, kind="stable")
     return np.interp(np.arange(len(channel)), places[order], values[order])
-
-
-def look_up(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Return the values at some positions, which may lie between two."""
-    return np.interp(positions, np.arange(len(values)), values)

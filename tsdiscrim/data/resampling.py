@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from tsdiscrim.data.clock import Clock
-from tsdiscrim.data.polyphase import change_rate, find_ratio, look_up, resample_even
+from tsdiscrim.data.polyphase import change_rate, find_ratio, resample_even
 from tsdiscrim.data.rates import LONGEST_PACKET_SECONDS, Rate, exact_rate, share_near, usual_step
 from tsdiscrim.support.arrays import offsets_of
 from tsdiscrim.support.checks import (
@@ -136,17 +136,26 @@ def _resample_timed(
     n_points = round(span * hertz * down / up) + 1
     limit = max(MAX_RESAMPLED_VALUES, MAX_GROWTH * segment.size)
     check_size("The number of values while resampling", n_points * len(segment), limit)
-    grid = seconds[0] + np.arange(n_points) * (up / down / hertz)
-    filtered = change_rate(interpolate(segment, seconds, grid), up, down)
+    step = up / down / hertz
+    grid = seconds[0] + np.arange(n_points) * step
+    filtered = change_rate(interpolate(segment, seconds, grid, step), up, down)
     new_seconds = seconds[0] + np.arange(filtered.shape[1]) / hertz
     return filtered, np.interp(new_seconds, seconds, np.arange(len(seconds)))
 
 
-def interpolate(segment: np.ndarray, seconds: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    """Return (channel, time) samples at other times. One that is nearly there stays as it is."""
+def interpolate(
+    segment: np.ndarray, seconds: np.ndarray, grid: np.ndarray, step: float
+) -> np.ndarray:
+    """Return (channel, time) samples at times a step apart. One that is nearly there stays."""
     rows = np.interp(grid, seconds, np.arange(len(seconds)))
     rows = np.where(np.abs(rows - rows.round()) < 1e-3, rows.round(), rows)
-    return np.array([look_up(channel, rows) for channel in segment])
+    values = np.array([np.interp(rows, np.arange(len(seconds)), channel) for channel in segment])
+    if len(grid) and np.isnan(values).any():  # a slow sensor's readings go to their nearest times
+        nearest = np.interp(seconds, grid, np.arange(len(grid))).round().astype(np.int64)
+        is_near = np.abs(grid[nearest] - seconds) <= step / 2
+        channels, places = np.nonzero(np.isnan(values[:, nearest]) & ~np.isnan(segment) & is_near)
+        values[channels, nearest[places]] = segment[channels, places]
+    return values
 
 
 def find_grid_ratio(seconds: np.ndarray, clock: Clock, hertz: float) -> tuple[int, int]:
