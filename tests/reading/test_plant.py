@@ -264,3 +264,10 @@ def test_resampling_keeps_a_slow_sensor_and_adds_no_peak(rate, jitter):
     pressure, temperature = values_of("a.csv", resample=rate)
     assert (pressure.min(), pressure.max()) == (0, 90)
     assert np.count_nonzero(np.isclose(temperature, 20)) >= 59
+
+
+def test_a_null_object_is_a_missing_value_of_its_keys():
+    rows = [{"acc": None if n == 5 else {"x": np.sin(n), "y": np.cos(n)}} for n in range(40)]
+    lines = (json.dumps({"time": n, **row}) for n, row in enumerate(rows))
+    Path("a.jsonl").write_text("\n".join(lines))
+    assert np.argwhere(np.isnan(values_of("a.jsonl"))).tolist() == [[0, 5], [1, 5]]

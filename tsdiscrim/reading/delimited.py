@@ -103,6 +103,11 @@ def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
             _check_cells(len(lines), len(known), len(text))
         rows.append((dialect.join(cells), len(dialect.names)))
     width = len(dialect.names)
+    # An object that is null in some line is no column beside those of its keys.
+    nulls = known & {name.rpartition(".")[0] for name in known}
+    if nulls := {name for name in nulls if not any(json_cells(line).get(name) for line in lines)}:
+        dialect = replace(dialect, names=tuple(name for name in dialect.names if name not in nulls))
+        return "\n".join(map(dialect.tidy, lines)), dialect
     return "\n".join(row and row + "," * (width - n_cells) for row, n_cells in rows), dialect
 
 
