@@ -371,3 +371,11 @@ def test_a_gateways_q_is_a_quality(run):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(rows_of("a", range(300), noise(300), q=np.arange(300) < 200))
     assert "missing" in run("predict m.npz a.csv").out
+
+
+def test_a_set_point_that_is_logged_in_bursts_is_held():
+    seconds = np.r_[0:20, 700:720, 1500:1520]
+    save(rows_of("a", range(2000), noise(2000)), rows_of("set", seconds, np.arange(60.0)))
+    with pytest.raises(Question, match="logged on change"):
+        read()
+    assert read(resample=1).set.iloc[[500, 1999]].tolist() == [19, 59]

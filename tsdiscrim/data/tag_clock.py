@@ -113,15 +113,18 @@ def find_period(recordings: Sequence[Readings]) -> float | None:
 
 def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> TagClock:
     """Decide the clock for some tags' readings in each recording, perhaps at a stated period."""
-    periods = {tag: find_period(recordings) for tag, recordings in tags.items()}
-    holds = {tag: steady and _HOLD_PERIODS * steady for tag, steady in periods.items()}
-    if period is not None:
-        return TagClock(period, holds)
-
     stamps = [
         np.unique(np.concatenate([readings.seconds for readings in recording]))
         for recording in zip(*tags.values(), strict=True)
     ]
+    periods = {tag: find_period(recordings) for tag, recordings in tags.items()}
+    for tag, steady in periods.items():
+        if steady and _comes_in_bursts(tags[tag], stamps, steady):
+            periods[tag] = None
+    holds = {tag: steady and _HOLD_PERIODS * steady for tag, steady in periods.items()}
+    if period is not None:
+        return TagClock(period, holds)
+
     n_stamps = sum(map(len, stamps))
     complete = [
         tag
@@ -137,6 +140,20 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
         tag for tag, steady in periods.items() if steady and quickest and steady < 1.25 * quickest
     ]
     return TagClock(None, holds | dict.fromkeys([*complete, *in_step], 0.0))
+
+
+def _comes_in_bursts(
+    recordings: Sequence[Readings], stamps: Sequence[np.ndarray], period: float
+) -> bool:
+    """Return whether a tag mostly pauses while others go on, and never repeats, as a set point."""
+    paused = 0.0
+    for (seconds, values), all_seconds in zip(recordings, stamps, strict=True):
+        if (values[1:] == values[:-1]).any():
+            return False
+        for pause in np.flatnonzero(np.diff(seconds) > GAP_STEPS * period):
+            first, last = np.searchsorted(all_seconds, seconds[pause : pause + 2])
+            paused += np.diff(all_seconds[first:last]).clip(max=GAP_STEPS * period).sum()
+    return paused > period * sum(len(seconds) for seconds, _ in recordings)
 
 
 def _round(period: float) -> float:
