@@ -379,3 +379,12 @@ def test_a_set_point_that_is_logged_in_bursts_is_held():
     with pytest.raises(Question, match="logged on change"):
         read()
     assert read(resample=1).set.iloc[[500, 1999]].tolist() == [19, 59]
+
+
+def test_changes_within_a_second_keep_their_order_in_a_reversed_file():
+    pump = rows_of("pump", [0, 20, 20, 70], ["OFF", "ON", "OFF", "ON"])
+    save(rows_of("a", range(100), noise(100)), pump)
+    forward = read(resample=1).pump
+    pd.read_csv("a.csv")[::-1].to_csv("a.csv", index=False)
+    assert_array_equal(read(resample=1).pump, forward)
+    assert not forward.iloc[21:70].any()

@@ -57,7 +57,9 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         series += table.filled_text(columns.keys["id"], "id").codes
     seconds = _count_seconds(table, stamps, series, tags.codes)
 
-    order = np.lexsort((seconds, series, tags.codes))
+    steps = np.diff(seconds)  # in a file that has the newest row first, so have rows of one time
+    direction = -1 if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) else 1
+    order = np.lexsort((direction * np.arange(len(table)), seconds, series, tags.codes))
     rows = dict(
         zip(tags.categories, np.split(order, np.bincount(tags.codes).cumsum()[:-1]), strict=True)
     )
