@@ -333,7 +333,8 @@ def test_a_slower_export_is_resampled_as_advised(run):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(*(rows_of(tag, np.arange(100) * 30, noise(100)) for tag in "ab"))
     assert "--resample 0.1" in run("predict m.npz a.csv", 1).err
-    assert "missing" not in run("predict m.npz a.csv --resample 0.1").out
+    out, err = run("predict m.npz a.csv --resample 0.1")
+    assert ("missing" in out, "slower than in training" in err) == (False, True)
 
 
 @pytest.mark.parametrize(("start", "step"), [("2024-03-14", 1440), ("2024-10-27 01:00", 50)])

@@ -236,6 +236,12 @@ def _decide_clock(
     if stored.tags is not None and period is not None:  # all of this file's tags may be slower
         least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
         holds = stored.tags.clock.holds.items()
+        if least > 2 * min(
+            (max(old, period) for _, old in holds if old is not None), default=least
+        ):
+            warn(
+                "These tags are slower than in training, so their values are held.", ReadingWarning
+            )
         return TagClock(
             period, {tag: None if old is None else max(old, least) for tag, old in holds}
         )
