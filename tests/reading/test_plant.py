@@ -271,3 +271,18 @@ def test_a_null_object_is_a_missing_value_of_its_keys():
     lines = (json.dumps({"time": n, **row}) for n, row in enumerate(rows))
     Path("a.jsonl").write_text("\n".join(lines))
     assert np.argwhere(np.isnan(values_of("a.jsonl"))).tolist() == [[0, 5], [1, 5]]
+
+
+def test_a_rising_temperature_is_no_second_clock():
+    heat = 20 + np.arange(300) % 100 / 2 + np.random.default_rng(0).normal(0, 0.05, 300).round(1)
+    times = pd.date_range("2024-03-14", periods=300, freq="min")
+    pd.DataFrame({"Time": times, "P": np.sin(heat), "T": heat}).to_csv("a.csv", index=False)
+    assert read_series("a.csv")[0].channels == ["P", "T"]
+
+
+def test_dates_of_digits_in_any_order_are_not_dropped():
+    times = pd.date_range("2024-03-14", periods=60, freq="h")
+    log = {"Date": times.strftime("%d%m%y"), "Time": times.time, "x": np.sin(np.arange(60))}
+    pd.DataFrame(log).to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match="dates such as 140324"):
+        read_series("a.csv")

@@ -55,6 +55,21 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
     return None
 
 
+def refuse_digit_dates(table: Table, column: int, clock: int) -> None:
+    """Refuse to leave out dates such as 140324 that change, beside times of day."""
+    cells = table.first_cells(column)
+    are_digits = all(re.fullmatch(r"\d{5,8}", cell) for cell in cells)
+    is_date = are_digits and "date" in headings.plain_heading(table.keys[column]).split()
+    if not (is_date and _are_times_of_day(table, clock, table.first_cells(clock))):
+        return
+    if table.frame[column].nunique() > 1:
+        raise ValueError(
+            f"{table.call(column)} has dates such as {cells[0]}, whose parts may be in any order. "
+            "Spell them as 2024-03-14 or 20240314; or if no day is skipped, leave them out "
+            "(--ignore-column)"
+        )
+
+
 def check_second_clocks(table: Table, clock: int, others: list[int], samples: list[int]) -> None:
     """Refuse a clock among the channels that differs from the first, as if each had its own."""
     for other in others:

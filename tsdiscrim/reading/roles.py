@@ -9,7 +9,12 @@ from dataclasses import replace
 
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
-from tsdiscrim.reading.clocks import check_second_clocks, find_clocks, pair_date_and_time
+from tsdiscrim.reading.clocks import (
+    check_second_clocks,
+    find_clocks,
+    pair_date_and_time,
+    refuse_digit_dates,
+)
 from tsdiscrim.reading.label_column import find_label_column
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
@@ -241,7 +246,9 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         roles.give("date", pair[0], "it holds the dates of the times of day")
         roles.give("time", pair[1], roles.reasons["time"])
     for column in clocks:
-        if column not in roles.columns.values():
+        is_temperature = table.keys[column] and re.match(r"T\b", table.headings[column])
+        if column not in roles.columns.values() and not is_temperature:
+            refuse_digit_dates(table, column, roles.columns["time"])
             roles.ignore(column, "it is a second clock")
     if "time" in roles.columns:
         unstated = [column for column in roles.ignored if column not in roles.left_out]
