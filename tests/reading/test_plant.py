@@ -286,3 +286,9 @@ def test_dates_of_digits_in_any_order_are_not_dropped():
     pd.DataFrame(log).to_csv("a.csv", index=False)
     with pytest.raises(ValueError, match="dates such as 140324"):
         read_series("a.csv")
+
+
+def test_a_heading_may_say_minutes_and_seconds():
+    times = pd.date_range("0:00", periods=600, freq="s").strftime("%M:%S")
+    pd.DataFrame({"Time (mm:ss)": times, "x": np.sin(np.arange(600))}).to_csv("a.csv", index=False)
+    assert read_series("a.csv")[0].rate == 1

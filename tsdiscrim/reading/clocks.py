@@ -28,6 +28,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
 _DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?")
+_MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
@@ -156,6 +157,8 @@ def _read_clock(
     table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
 ) -> Stamps:
     heading, time_format = clock_heading(table, time), options.time_format
+    if time_format is None and _MINUTES_HEADING.search(heading):
+        time_format = "%M:%S" if re.fullmatch(r"\d+:\d\d", table.first_cells(time)[0]) else None
     unit = TIME_UNITS.get(options.time_unit or "") or headings.unit_in(heading)
     if date is None:
         cells = _clock_cells(table, time, as_text=time_format is not None)
