@@ -174,3 +174,12 @@ def test_subfolders_that_are_the_classes_beat_a_remembered_pattern(run):
         np.savetxt(f"{name}.csv", NOISE[:, number])
     run("fit old --pattern */{label}_*.csv --set n_views=8 --out m.npz")
     assert "take" not in run("adapt m.npz new --out n.npz").out
+
+
+def test_skipped_lines_that_look_like_samples_are_told_of(run):
+    np.savetxt("old.csv", NOISE.ravel()[:300], header="Rig 7\nMarch", comments="")
+    run(f"fit old.csv --skip-rows 2 {DETECTOR}")
+    np.savetxt("new.csv", NOISE.ravel()[300:600])
+    assert "look like samples" not in run("predict m.npz old.csv").err
+    assert "look like samples" in run("predict m.npz new.csv").err
+    assert "300" in run("predict m.npz new.csv --skip-rows 0").err

@@ -41,6 +41,7 @@ def read_delimited(
     dialect: Dialect | None = None,
 ) -> Table:
     """Return the table below any title and header, given the text of the file at `path`."""
+    skipped: list[str] = []
     if options.skip_rows:  # emptied, so that lines keep their numbers
         first = islice(_lines(text), options.skip_rows)
         skipped = list(takewhile(lambda line: not is_header_of(line, expected.names), first))
@@ -60,6 +61,8 @@ def read_delimited(
     if not (dialect.is_json and first_rows):
         header = find_header([cells for _, cells in first_rows], lines, options, expected)
     rows = [cells for _, cells in first_rows[header.n_rows :]]
+    if skipped and not header.n_rows and options.skip_rows == expected.layout.form.get("skip_rows"):
+        _doubt_skipping(dialect.split(skipped[-1]), rows[0], len(skipped))
     above = lines[: header.n_rows]
     top = list(islice(_lines(text), max(above, default=0)))
     start = sum(map(len, top)) - 1
@@ -86,6 +89,15 @@ def read_delimited(
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
     table.missing = options.missing
     return table.trimmed()
+
+
+def _doubt_skipping(last_skipped: list[str], first_kept: list[str], n_lines: int) -> None:
+    if len(as_numbers(last_skipped)) == len(as_numbers(first_kept)) > 0:
+        warn(
+            f"The first {n_lines} lines are left out, as in training, though they look like "
+            "samples. To read them, say --skip-rows 0.",
+            ReadingWarning,
+        )
 
 
 def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
