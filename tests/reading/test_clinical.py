@@ -90,3 +90,9 @@ def test_a_folder_of_records_has_beats_or_rhythms():
     assert runs_of(y[0]) == [(0, None), (100, "N"), (400, "V"), (700, "N")]
     _, (rhythms,) = read_series("db/100.dat", label_column="rhythm")
     assert runs_of(rhythms) == [(0, None), (5, "N"), (300, "AFIB")]
+
+
+def test_annotations_that_start_together_are_told_of():
+    write_edf("a.edf", [(0, None, "Baseline"), (0, None, "Recording starts"), (5, None, "Task")])
+    with pytest.warns(UserWarning, match="'Baseline' start with another"):
+        read_series("a.edf")

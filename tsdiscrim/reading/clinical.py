@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -168,6 +169,12 @@ def as_intervals(annotations: Sequence[Annotation]) -> list[tuple[float, float, 
     """Return starts, stops and texts, longest first. Without durations, each lasts to the next."""
     if not any(annotation.duration for annotation in annotations):
         ordered = sorted(annotations, key=lambda annotation: annotation.onset)
+        pairs = pairwise(ordered)
+        if lost := {a.text for a, b in pairs if a.onset == b.onset and a.text != b.text}:
+            warn(
+                f"The annotations {listed(sorted(lost))} start with another, which wins.",
+                ReadingWarning,
+            )
         stops = [annotation.onset for annotation in ordered[1:]] + [math.inf]
         return [(mark.onset, stop, mark.text) for mark, stop in zip(ordered, stops, strict=False)]
     if moments := sorted({text for _, duration, text in annotations if not duration}):
@@ -192,7 +199,7 @@ def _label_steps(annotations: Sequence[Annotation], rate: float, length: int) ->
         codes[first:last] = numbers[text]
     if overlaps:
         warn(
-            f"The annotations {listed(sorted(overlaps))} overlap longer ones, and win.",
+            f"The annotations {listed(sorted(overlaps))} overlap others, and win.",
             ReadingWarning,
         )
     return pd.Categorical.from_codes(codes, pd.Index(numbers, dtype=object))
