@@ -277,7 +277,8 @@ def test_a_rising_temperature_is_no_second_clock():
     heat = 20 + np.arange(300) % 100 / 2 + np.random.default_rng(0).normal(0, 0.05, 300).round(1)
     times = pd.date_range("2024-03-14", periods=300, freq="min")
     pd.DataFrame({"Time": times, "P": np.sin(heat), "T": heat}).to_csv("a.csv", index=False)
-    assert read_series("a.csv")[0].channels == ["P", "T"]
+    with pytest.raises(ValueError, match="--keep-column T"):
+        read_series("a.csv")
 
 
 def test_dates_of_digits_in_any_order_are_not_dropped():

@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from dataclasses import fields
 from pathlib import Path
 
@@ -177,6 +178,7 @@ def test_subfolders_that_are_the_classes_beat_a_remembered_pattern(run):
 
 
 def test_skipped_lines_that_look_like_samples_are_told_of(run):
+    warnings.simplefilter("always")
     np.savetxt("old.csv", NOISE.ravel()[:300], header="Rig 7\nMarch", comments="")
     run(f"fit old.csv --skip-rows 2 {DETECTOR}")
     np.savetxt("new.csv", NOISE.ravel()[300:600])
