@@ -293,3 +293,16 @@ def test_a_heading_may_say_minutes_and_seconds():
     times = pd.date_range("0:00", periods=600, freq="s").strftime("%M:%S")
     pd.DataFrame({"Time (mm:ss)": times, "x": np.sin(np.arange(600))}).to_csv("a.csv", index=False)
     assert read_series("a.csv")[0].rate == 1
+
+
+@pytest.mark.parametrize("form", ["{:.2E} mbar", "{:.5f} 1/min", "{:.5f} m3/h"])
+def test_any_spelling_of_a_number_may_have_a_unit(form):
+    values = 0.005 + np.arange(40) * 7 % 11 / 1e5
+    write_log("a.csv", list(map(form.format, values)))
+    assert values_of("a.csv")[0] == pytest.approx(values)
+
+
+def test_a_second_value_is_no_unit():
+    write_log("a.csv", [f"{n * 7 % 11}m30s" for n in range(40)])
+    with pytest.raises(ValueError, match="m30s"):
+        read_series("a.csv", labelled=False)

@@ -12,6 +12,7 @@ from tsdiscrim.data.clock import Clock, split_clocks
 from tsdiscrim.data.dates import are_stamps, find_digit_format
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.checks import TIME_UNITS
 from tsdiscrim.support.question import Question
@@ -29,6 +30,7 @@ _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
 _DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
+_FRACTION = re.compile(r"\d[.,eE]-?\d")
 _DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
@@ -38,7 +40,8 @@ def find_clocks(table: Table, columns: list[int]) -> list[int]:
     for column in columns:
         cells = table.first_cells(column)
         numbers = as_numbers(cells)
-        if (not numbers.size and are_stamps(cells)) or (
+        has_values = numbers.size or any(is_value(c) and _FRACTION.search(c) for c in cells)
+        if (not has_values and are_stamps(cells)) or (
             table.keys[column] and headings.is_clock(table.headings[column], numbers)
         ):
             is_usual = headings.plain_heading(table.keys[column]) in headings.TIME_NAMES

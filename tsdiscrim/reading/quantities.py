@@ -13,17 +13,15 @@ _STATES = dict.fromkeys(("true", "on", "yes", "open"), "1")
 _STATES |= dict.fromkeys(("false", "off", "no", "closed"), "0")
 _QUANTITY = re.compile(
     r"(?!0x)([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
-    r"((?:[^\W\d_]|[°%℃℉‰$€£])(?:[^\W_]|[°/%·^*()]){0,11}(?: [CF])?)"
+    r"(?!\S*\d\d)"  # a unit may have a power, but 5m30s is two values
+    r"((?:[^\W\d_]|[°%℃℉‰$€£]|(?<=\s)1/)(?:[^\W_]|[°/%·^*()]){0,11}(?: [CF])?)"
 )
 
 
 def split_quantity(cell: str) -> tuple[str, str]:
     """Return a cell's number and its unit; or the cell and no unit."""
     cell = cell.strip()
-    if cell.startswith("'") and cell[1:2] in (
-        "-",
-        "+",
-    ):  # which keeps a spreadsheet from running it
+    if cell.startswith(("'-", "'+")):  # which keeps a spreadsheet from running it
         cell = cell[1:]
     if is_number(cell):
         return cell, ""
