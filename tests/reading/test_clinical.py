@@ -96,3 +96,9 @@ def test_annotations_that_start_together_are_told_of():
     write_edf("a.edf", [(0, None, "Baseline"), (0, None, "Recording starts"), (5, None, "Task")])
     with pytest.warns(UserWarning, match="'Baseline' start with another"):
         read_series("a.edf")
+
+
+def test_a_signal_of_labels_is_whole_numbers():
+    stage = edfio.EdfSignal(np.arange(1000) // 200 * 1.0, 100, label="stage", physical_range=(0, 9))
+    edfio.Edf([edfio.EdfSignal(WAVE, 100, label="T"), stage]).write("a.edf")
+    assert set(read_series("a.edf", label_column="stage")[1][0].tolist()) == {0, 1, 2, 3, 4}

@@ -21,6 +21,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 EDF_SUFFIXES = (".edf", ".bdf")
 _DAY = 86_400
 _RHYTHM = "rhythm"
+_WHOLE_SLACK = 0.02
 _ROUNDING = 1e-3  # of a step
 
 
@@ -156,6 +157,11 @@ def _as_table(
     headings = [signal.name for signal in signals]
     # Another signal may be the target, as a pulse is for a regressor.
     target = options.label_column or expected.layout.form.get("label_column", heading)
+    for number, name in enumerate(headings):
+        is_target = fold(name) == fold(str(target))
+        # Each file scales its signals to 16 bits in its own way, which would split the classes.
+        if is_target and np.allclose(columns[number], columns[number].round(), 0, _WHOLE_SLACK):
+            columns[number] = columns[number].round().astype(np.int64)
     if annotations and fold(str(target)) == heading and options.labelled is not False:
         columns.append(_label_steps(annotations, rate, length))
         headings.append(heading)
