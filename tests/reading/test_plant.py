@@ -293,6 +293,9 @@ def test_a_heading_may_say_minutes_and_seconds():
     times = pd.date_range("0:00", periods=600, freq="s").strftime("%M:%S")
     pd.DataFrame({"Time (mm:ss)": times, "x": np.sin(np.arange(600))}).to_csv("a.csv", index=False)
     assert read_series("a.csv")[0].rate == 1
+    pd.read_csv("a.csv").set_axis(["Elapsed time", "x"], axis=1).to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match="--time-format %M:%S"):
+        read_series("a.csv")
 
 
 @pytest.mark.parametrize("form", ["{:.2E} mbar", "{:.5f} 1/min", "{:.5f} m3/h"])

@@ -160,8 +160,8 @@ def _read_clock(
     table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
 ) -> Stamps:
     heading, time_format = clock_heading(table, time), options.time_format
-    if time_format is None and _MINUTES_HEADING.search(heading):
-        time_format = "%M:%S" if re.fullmatch(r"\d+:\d\d", table.first_cells(time)[0]) else None
+    if time_format is None:
+        time_format = _find_stopwatch_format(table, time, heading)
     unit = TIME_UNITS.get(options.time_unit or "") or headings.unit_in(heading)
     if date is None:
         cells = _clock_cells(table, time, as_text=time_format is not None)
@@ -183,6 +183,22 @@ def _read_clock(
             {"time_unit": "s"},
         )
     return stamps
+
+
+def _find_stopwatch_format(table: Table, time: int, heading: str) -> str | None:
+    """Return the format of times such as 09:59, if their heading says that they have seconds."""
+    first = "".join(table.first_cells(time)[:1])
+    if not re.fullmatch(r"\d+:\d\d", first):
+        return None
+    if _MINUTES_HEADING.search(heading):
+        return "%M:%S"
+    if "elapsed" in heading.lower() and "h:m" not in heading.lower():
+        raise Question(
+            f"times such as {first!r} may count minutes and seconds, or hours and minutes",
+            {"time_format": "%M:%S"},
+            {"time_format": "%H:%M"},
+        )
+    return None
 
 
 def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
