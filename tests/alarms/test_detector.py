@@ -188,3 +188,8 @@ def test_the_commands_lead_from_a_normal_log_to_a_live_alarm(run, monkeypatch):
     assert out.splitlines()[2].split()[1:5] == ["4", "3", "1", "1"]
     assert "hits" in run(f"evaluate --train labelled.csv {labelled} --background ok").out
     assert "not WordDetector" in run("export d.npz --out fw", 1).err
+
+
+def test_a_constant_channel_gets_no_deviation_from_rounding():
+    x = np.vstack([pump(0).flow, np.full(3000, 12.6)])
+    assert WordDetector(n_views=2).fit(x).baseline_.shapes.scales[1] == 1

@@ -147,7 +147,7 @@ def _fit_channel(training: Training, channel: int, rng: np.random.Generator) -> 
     )
     values = training.values[channel]
     sensor.clean(values, learnt.wait > 0, learnt.rest_apart if learnt.hides_rest else np.inf)
-    if repeats_exactly(values):
+    if np.fmin.reduce(values) < np.fmax.reduce(values) and repeats_exactly(values):
         let_phase_wander(values, sensor.resolution, rng)
         wandered = values[~np.isnan(values) & (values != learnt.rest_apart)]
         np.maximum(learnt.edges, fit_rules(wandered, sensor.resolution)[0], out=learnt.edges)
