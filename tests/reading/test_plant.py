@@ -281,11 +281,19 @@ def test_a_rising_temperature_is_no_second_clock():
         read_series("a.csv")
 
 
-def test_dates_of_digits_in_any_order_are_not_dropped():
+@pytest.mark.parametrize(
+    ("heading", "spelling"),
+    [("Date", "%d%m%y"), ("Date", "%d.%m"), ("Day", "%d %b"), ("Date", "%F")],
+)
+def test_dates_that_cannot_be_joined_are_not_dropped(heading, spelling):
     times = pd.date_range("2024-03-14", periods=60, freq="h")
-    log = {"Date": times.strftime("%d%m%y"), "Time": times.time, "x": np.sin(np.arange(60))}
-    pd.DataFrame(log).to_csv("a.csv", index=False)
-    with pytest.raises(ValueError, match="dates such as 140324"):
+    log = pd.DataFrame(
+        {heading: times.strftime(spelling), "Time": times.time, "x": np.sin(range(60))}
+    )
+    if spelling == "%F":
+        log.iloc[5, 0] = ""
+    log.to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match=r"cannot be joined|line 7 has no date"):
         read_series("a.csv")
 
 

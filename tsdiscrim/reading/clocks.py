@@ -31,6 +31,7 @@ _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1
 _DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
+_MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
@@ -59,19 +60,20 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
     return None
 
 
-def refuse_digit_dates(table: Table, column: int, clock: int) -> None:
-    """Refuse to leave out dates such as 140324 that change, beside times of day."""
-    cells = table.first_cells(column)
-    are_digits = all(re.fullmatch(r"\d{5,8}", cell) for cell in cells)
-    is_date = are_digits and "date" in headings.plain_heading(table.keys[column]).split()
-    if not (is_date and _are_times_of_day(table, clock, table.first_cells(clock))):
-        return
-    if table.frame[column].nunique() > 1:
-        raise ValueError(
-            f"{table.call(column)} has dates such as {cells[0]}, whose parts may be in any order. "
-            "Spell them as 2024-03-14 or 20240314; or if no day is skipped, leave them out "
-            "(--ignore-column)"
-        )
+def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
+    """Refuse dates that change beside times of day, but could not be joined to them."""
+    for column in others:
+        heading, cells = headings.plain_heading(table.keys[column]), table.first_cells(column)
+        is_dates = "date" in heading.split() or (heading == "day" and _MONTH.search("".join(cells)))
+        if not (is_dates and _are_times_of_day(table, clock, table.first_cells(clock))):
+            continue
+        if table.frame[column].nunique(dropna=False) > 1:
+            table.filled_text(column, "date")
+            raise ValueError(
+                f"{table.call(column)} has dates such as {cells[0]!r}, which cannot be joined to the "
+                "times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
+                "(--ignore-column)"
+            )
 
 
 def check_second_clocks(table: Table, clock: int, others: list[int], samples: list[int]) -> None:

@@ -13,7 +13,7 @@ from tsdiscrim.reading.clocks import (
     check_second_clocks,
     find_clocks,
     pair_date_and_time,
-    refuse_digit_dates,
+    refuse_unjoined_dates,
 )
 from tsdiscrim.reading.label_column import find_label_column
 from tsdiscrim.reading.layout import STATED, Expected, Layout
@@ -245,10 +245,12 @@ def _give_clock(table: Table, roles: _Roles) -> None:
     ):
         roles.give("date", pair[0], "it holds the dates of the times of day")
         roles.give("time", pair[1], roles.reasons["time"])
+    elif "time" in roles.columns:
+        others = [column for column in candidates if column != roles.columns["time"]]
+        refuse_unjoined_dates(table, roles.columns["time"], others[:NARROW])
     for column in clocks:
         is_temperature = table.keys[column] and re.match(r"T\b", table.headings[column])
         if column not in roles.columns.values() and not is_temperature:
-            refuse_digit_dates(table, column, roles.columns["time"])
             roles.ignore(column, "it is a second clock")
     if "time" in roles.columns:
         unstated = [column for column in roles.ignored if column not in roles.left_out]

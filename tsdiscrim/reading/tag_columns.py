@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data import headings
-from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time
+from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time, refuse_unjoined_dates
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.qualities import find_good_words, is_quality
@@ -87,6 +87,8 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
         raise ValueError("channel_column and time_column must be different columns")
     others = [column for column in clocks if column != time]
     date, time = pair_date_and_time(table, time, others) or (None, time)
+    if date is None:
+        refuse_unjoined_dates(table, time, [column for column in free if column != time])
     free = [column for column in free if column not in (time, date, *clocks)]
 
     row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
