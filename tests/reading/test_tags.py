@@ -389,3 +389,13 @@ def test_changes_within_a_second_keep_their_order_in_a_reversed_file():
     pd.read_csv("a.csv")[::-1].to_csv("a.csv", index=False)
     assert_array_equal(read(resample=1).pump, forward)
     assert not forward.iloc[21:70].any()
+
+
+def test_an_old_opening_value_invents_no_steps(run, monkeypatch):
+    pump = rows_of("pump", [-21_603, 500, 1700, 2100], ["ON", "OFF", "ON", "OFF"])
+    save(rows_of("a", np.arange(300) * 10, noise(300)), pump)
+    frame = read(resample=0.1)
+    assert_array_equal(frame.a, noise(300))
+    assert (frame.index[0], frame.pump.iloc[:51].tolist()) == (START, [1] * 50 + [0])
+    run(f"fit a.csv --channel-column tag --resample 0.1 {DETECTOR}")
+    assert len(live(run, monkeypatch, "a.csv").out.splitlines()) == 1

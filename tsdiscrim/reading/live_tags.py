@@ -184,6 +184,10 @@ class _Steps:
     def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
         """Take a reading, unless its step is long gone."""
         if self.origin is None:
+            is_opening = self._holds[channel] == math.inf and not self._readings[channel]
+            if is_opening and np.isfinite(self._holds).any():  # its stamp may be long past
+                self._readings[channel].append((-self._slack, value))
+                return True
             self.origin = stamps[row : row + 1]
         seconds = self._seconds(stamps.times[row])
         step = float(self.clock.snap(np.array(seconds)))

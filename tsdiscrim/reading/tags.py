@@ -1,5 +1,6 @@
 """From a table of tag, time and value to one with a column for each tag, on one clock."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -70,15 +71,22 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     values, units = read_values(table, columns, rows, channels)
     by_channel = {name: rows.get(tag, order[:0]) for name, (tag, _) in channels.items()}
     recordings = _split(_Rows(by_channel, rows.get(label, order[:0])), series)
-    readings = {
-        name: [
-            Readings(seconds[part.by_channel[name]], values[column][part.by_channel[name]])
-            for part in recordings
-        ]
-        for name, (_, column) in channels.items()
-    }
 
+    def collect() -> dict[str, list[Readings]]:
+        return {
+            name: [
+                Readings(seconds[part.by_channel[name]], values[column][part.by_channel[name]])
+                for part in recordings
+            ]
+            for name, (_, column) in channels.items()
+        }
+
+    readings = collect()
     clock = _decide_clock(readings, stamps, options, expected)
+    if (starts := np.array([_find_start(clock, part, seconds) for part in recordings])).any():
+        for part, start in zip(recordings, starts, strict=True):
+            seconds[np.concatenate([*part.by_channel.values(), part.of_label])] -= start
+        readings = collect()
     if options.resample is None:
         _check_repeats(table, recordings, readings)
     _tell_of(clock, readings, stamps, is_known=stored.tags is not None)
@@ -133,10 +141,27 @@ def _split(rows: _Rows, series: np.ndarray) -> list[_Rows]:
     ]
 
 
+def _find_start(clock: TagClock, rows: _Rows, seconds: np.ndarray) -> float:
+    """Return when the polled tags begin, if only the opening values of others are older; or 0.
+
+    A historian stamps such a value with its last change, which may be long before the export.
+    """
+    polled: list[float] = []
+    changes: list[float] = []
+    for name, tag_rows in rows.by_channel.items():
+        if clock.hold_of(name) < math.inf:
+            polled += seconds[tag_rows[:1]].tolist()
+        else:
+            changes += seconds[tag_rows[1:2]].tolist()
+    start = min(polled, default=0.0)
+    return start if start <= min(changes, default=start) else 0.0
+
+
 def _find_steps(clock: TagClock, rows: _Rows, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the times of a recording's steps, and the latest row of the table at each."""
     used = np.concatenate(list(rows.by_channel.values()))
     used = used[np.argsort(seconds[used], kind="stable")]
+    used = used[seconds[used] >= 0]
     steps = clock.find_steps(seconds[used], list(rows.by_channel))
     return steps, used[np.searchsorted(clock.snap(seconds[used]), steps, side="right") - 1]
 
@@ -321,7 +346,7 @@ def _tell_of(
         name
         for name in held
         if clock.holds[name] is None
-        and any(clock.snap(part.seconds[:1]).any() for part in readings[name])
+        and any((clock.snap(part.seconds[:1]) > 0).any() for part in readings[name])
     ]
     if late:
         warn(f"The tags {listed(late)} are missing until their first rows.", ReadingWarning)
