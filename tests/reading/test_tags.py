@@ -399,3 +399,11 @@ def test_an_old_opening_value_invents_no_steps(run, monkeypatch):
     assert (frame.index[0], frame.pump.iloc[:51].tolist()) == (START, [1] * 50 + [0])
     run(f"fit a.csv --channel-column tag --resample 0.1 {DETECTOR}")
     assert len(live(run, monkeypatch, "a.csv").out.splitlines()) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Each label")
+def test_a_label_between_two_steps_is_told_of():
+    modes = rows_of("mode", [0, 605, 650, 1800], ["idle", "trip", "idle", "run"])
+    save(rows_of("a", np.arange(50) * 60, noise(50)), modes)
+    with pytest.warns(ReadingWarning, match="'trip' last under a step"):
+        read(label_column="mode")

@@ -102,7 +102,8 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         cells: list[Any] = [steps, *(table.text(at)[latest] for at in columns.keys.values())]
         if label is not None:
             labels = np.append(table.text(columns.values[0])[recording.of_label], "")
-            cells.append(labels[_find_labels(clock, steps, label, seconds[recording.of_label])])
+            found = _find_labels(clock, steps, label, seconds[recording.of_label], labels)
+            cells.append(labels[found])
         cells += [clock.sample(steps, name, parts[number]) for name, parts in readings.items()]
         frames.append(pd.DataFrame(dict(enumerate(cells))))
         sources.append(latest)
@@ -331,11 +332,18 @@ def _is_state(cells: np.ndarray) -> bool:
     )
 
 
-def _find_labels(clock: TagClock, steps: np.ndarray, tag: str, seconds: np.ndarray) -> np.ndarray:
+def _find_labels(
+    clock: TagClock, steps: np.ndarray, tag: str, seconds: np.ndarray, spellings: np.ndarray
+) -> np.ndarray:
     """Return which label stands at each step. One between shared stamps goes to the next."""
     if clock.period is None:
         seconds = steps[np.searchsorted(steps, seconds[seconds <= steps[-1]])]
-    return clock.find_latest(steps, tag, seconds)
+    found = clock.find_latest(steps, tag, seconds)
+    if clock.hold_of(tag) == math.inf and found.max() >= 0:
+        passed = spellings[found[found >= 0].min() : found.max()]
+        if lost := sorted(set(passed) - set(spellings[found[found >= 0]])):
+            warn(f"The labels {listed(lost)} last under a step, and label none.", ReadingWarning)
+    return found
 
 
 def _tell_of(
