@@ -407,3 +407,13 @@ def test_a_label_between_two_steps_is_told_of():
     save(rows_of("a", np.arange(50) * 60, noise(50)), modes)
     with pytest.warns(ReadingWarning, match="'trip' last under a step"):
         read(label_column="mode")
+
+
+@pytest.mark.filterwarnings("always:The tag 'a' comes")
+@pytest.mark.parametrize("period", [15, 120])
+def test_polled_tags_at_another_rate_are_told_of(period, run, monkeypatch):
+    save(*(rows_of(tag, np.arange(200) * 60 + 7 * n, noise(200)) for n, tag in enumerate("ab")))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(*(rows_of(tag, np.arange(200) * period + 7 * n, noise(200)) for n, tag in enumerate("ab")))
+    assert "--resample 0.01666" in run("predict m.npz a.csv", 1).err
+    assert "another rate than in training" in live(run, monkeypatch, "a.csv").err

@@ -13,6 +13,7 @@ from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
 _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
+_PACE_SLACK = 0.25
 _LEAST_READINGS, _MOST_STATES = 3, 3
 
 
@@ -37,6 +38,10 @@ class TagClock:
         """Return for how long a tag's reading stands."""
         hold = self.holds.get(tag, _HOLD_PERIODS * (self.period or 0))
         return math.inf if hold is None else hold
+
+    def is_other_pace(self, tag: str, period: float) -> bool:
+        """Return whether the time between a polled tag's readings is unlike the one known."""
+        return not math.isclose(_HOLD_PERIODS * period, self.hold_of(tag), rel_tol=_PACE_SLACK)
 
     def snap(self, seconds: np.ndarray) -> np.ndarray:
         """Return the time of the step that is nearest to each of some times."""

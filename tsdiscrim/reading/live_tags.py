@@ -22,6 +22,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_LATE_ROWS = 50
 _MOST_WARNINGS = 40
+_MOST_OFF_PACE = 20
 
 
 class _Row(NamedTuple):
@@ -137,6 +138,11 @@ class LiveTags:
                 name = self._names[row.channel]
                 late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
                 self._tell(f"late {name}", f"{late}; such readings are left out.")
+            if self._steps.n_off_pace[row.channel] == _MOST_OFF_PACE:
+                pace = (
+                    f"The tag {self._names[row.channel]!r} comes at another rate than in training"
+                )
+                self._tell(pace, f"{pace}; its readings are averaged or held.")
         return ready + self._take_steps(is_last=False)
 
     def close(self) -> list[Recording]:
@@ -165,6 +171,8 @@ class _Steps:
         self._holds = np.array(list(map(clock.hold_of, names)))
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
         self._n_late = 0
+        self.n_off_pace = [0] * len(names)
+        """For each polled tag, its latest readings in a row that came too soon or too late."""
         self._begin()
 
     def _begin(self) -> None:
@@ -199,6 +207,9 @@ class _Steps:
             return False
         self._n_late = 0
         self._open = max(step, self._open)
+        if self.clock.period and self._holds[channel] < math.inf:
+            is_off = self.clock.is_other_pace(self._names[channel], seconds - self._latest[channel])
+            self.n_off_pace[channel] = self.n_off_pace[channel] + 1 if is_off else 0
         self._latest[channel] = seconds
         self._readings[channel].append((self._open, value))
         self._spellings.setdefault(self._open, spelling)

@@ -12,7 +12,7 @@ from tsdiscrim.data.clock import unwrap
 from tsdiscrim.data.headings import are_whole
 from tsdiscrim.data.rates import GAP_STEPS, exact_rate, round_rate, usual_step
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import Readings, TagClock, plan_clock
+from tsdiscrim.data.tag_clock import Readings, TagClock, find_period, plan_clock
 from tsdiscrim.reading.clocks import read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
@@ -256,9 +256,10 @@ def _decide_clock(
         if stamps.unit is None:
             raise _ask_for_unit()
         period = 1 / exact_rate(options.resample)
-    if stored.tags is not None and period is None and stored.tags.clock.period:
-        return stored.tags.clock
     clock = plan_clock(readings, period)
+    if stored.tags is not None and period is None and stored.tags.clock.period:
+        _check_pace(stored.tags.clock, readings)
+        return stored.tags.clock
     if stored.tags is not None and period is not None:  # all of this file's tags may be slower
         least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
         holds = stored.tags.clock.holds.items()
@@ -286,6 +287,22 @@ def _decide_clock(
             {"resample": round_rate(_suggest_period(readings))},
         )
     return clock
+
+
+def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
+    """Ask before tags that are polled at another rate than in training are averaged or held."""
+    assert clock.period is not None
+    periods = {name: find_period(parts) for name, parts in readings.items()}
+    are_odd = [
+        clock.is_other_pace(name, period)
+        for name, period in periods.items()
+        if period and clock.hold_of(name) < math.inf
+    ]
+    if are_odd and all(are_odd):
+        raise Question(
+            "its tags are polled at another rate than in training",
+            {"resample": round_rate(clock.period)},
+        )
 
 
 def _ask_for_unit() -> Question:
