@@ -417,3 +417,14 @@ def test_polled_tags_at_another_rate_are_told_of(period, run, monkeypatch):
     save(*(rows_of(tag, np.arange(200) * period + 7 * n, noise(200)) for n, tag in enumerate("ab")))
     assert "--resample 0.01666" in run("predict m.npz a.csv", 1).err
     assert "another rate than in training" in live(run, monkeypatch, "a.csv").err
+
+
+@pytest.mark.filterwarnings("always:Line")
+def test_live_thousands_are_not_taken_for_ones(run, monkeypatch):
+    values = (900 + 10 * noise(300)).astype(int).astype(str)
+    pd.DataFrame({"a": values, "b": noise(300, 1)}).to_csv("a.csv", index_label="time", sep=";")
+    run(f"fit a.csv {DETECTOR}")
+    values[200:220] = "1.195"
+    pd.DataFrame({"a": values, "b": noise(300, 1)}).to_csv("a.csv", index_label="time", sep=";")
+    out, err = live(run, monkeypatch, "a.csv")
+    assert ("missing" in out, "level 1.19" in out, "thousands" in err) == (True, False, True)

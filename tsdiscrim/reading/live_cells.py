@@ -12,7 +12,7 @@ from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
-from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.table import THOUSANDS, Table
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -89,12 +89,18 @@ class LiveValues:
         self._missing_numbers = missing_numbers(missing)
         self.units = dict(units)
         self._has_had_words = False
+        self._last_texts: dict[str, str] = {}
 
     def parse(
         self, line: int, cells: Sequence[str], names: Sequence[str], is_stamped: bool
     ) -> np.ndarray | None:
         """Return the values of some channels; or None if they show that the line is no row."""
         texts = [cell.replace(self._decimal, ".") for cell in cells]
+        for place, (text, name) in enumerate(zip(texts, names, strict=True)):
+            if self._last_texts.get(name, "").isdecimal() and self._has_thousands(text, name):
+                texts[place] = f"{cells[place]} (thousands?)"
+            else:
+                self._last_texts[name] = text
         try:
             return parse_samples(texts, self._missing)
         except BadSample:
@@ -103,6 +109,10 @@ class LiveValues:
                 return None
             pairs = zip(texts, names, strict=True)
             return np.array([self._parse_cell(line, text, name) for text, name in pairs])
+
+    def _has_thousands(self, text: str, name: str) -> bool:
+        """Return whether a channel of whole numbers goes from hundreds to the like of 1.002."""
+        return bool(THOUSANDS.fullmatch(text)) and 500 <= int(self._last_texts[name]) < 999
 
     def blank(self, values: np.ndarray) -> np.ndarray:
         """Return values with NaN for those that mean none, or that no sensor gives."""
