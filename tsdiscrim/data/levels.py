@@ -33,6 +33,17 @@ def fit_levels(panel: Panel, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
     return levels, scales
 
 
+def find_peaks(panel: Panel, levels: np.ndarray) -> np.ndarray:
+    """Return how far each channel's farthest value lies from its level, spikes included."""
+    traces = np.flatnonzero(np.diff(panel.offsets))
+    channels, peaks = traces % panel.n_channels, np.zeros(panel.n_channels)
+    values = panel.values[: panel.offsets[-1]]
+    for extreme in (np.fmin, np.fmax):
+        ends = extreme.reduceat(values, panel.offsets[traces])
+        np.fmax.at(peaks, channels, np.abs(ends - levels[channels]))
+    return peaks
+
+
 def _median(values: np.ndarray) -> float:
     """Return what `np.median` does. A vectorised sort is quicker than its selection."""
     ordered = np.sort(values)

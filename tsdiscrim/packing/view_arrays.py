@@ -38,7 +38,7 @@ def pack_views(
         "views": np.column_stack([views.records[name] for name in VIEW_FIELDS]),
         "letters": np.stack([views.records[name] for name in LETTER_FIELDS], 1, dtype=np.int64),
         "cuts": views.records["cuts"],
-        **vars(views.preparation),
+        **{name: value for name, value in vars(views.preparation).items() if value is not None},
     }
     if mean_bag is not None:
         arrays["mean_bag"] = mean_bag
@@ -71,7 +71,8 @@ def unpack_views(archive: ArrayArchive, n_channels: int, version: int) -> Views:
     if (scales <= 0).any():
         raise ValueError("a channel's scale is not positive")
     frame = check_integer("the frame", archive.read_integer("frame"), 1, MAX_LENGTH)
-    return Views(records, Preparation(levels, scales, frame))
+    peaks = archive.read_optional("peaks", float, n_channels)
+    return Views(records, Preparation(levels, scales, frame, peaks))
 
 
 def unpack_novelty(archive: ArrayArchive, views: Views, n_classes: int) -> Novelty | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tsdiscrim.data.levels import fit_levels
+from tsdiscrim.data.levels import find_peaks, fit_levels
 from tsdiscrim.data.sampling import within_budget
 from tsdiscrim.data.source import BATCH_VALUES, Source
 from tsdiscrim.views import kernels
@@ -75,7 +75,8 @@ class ViewSampler:
         # Not the longest: one very long series must not set the sizes for all.
         length = int(np.quantile(panel.lengths[panel.lengths > 0], 0.9, method="higher"))
         step = int(panel.lengths.sum()) // _LEVEL_POINTS | 1
-        self.preparation = Preparation(*fit_levels(panel, step), length)
+        levels, scales = fit_levels(panel, step)
+        self.preparation = Preparation(levels, scales, length, find_peaks(panel, levels))
         self._signals = self.preparation.signals(panel)
         self.first_signals = self._signals if np.array_equal(taken, rows[: len(taken)]) else None
         """Those of the first rows, unless some were too long to be read."""

@@ -37,6 +37,8 @@ class Preparation:
     levels: np.ndarray
     scales: np.ndarray
     frame: int
+    peaks: np.ndarray | None = None
+    """How far from its level each channel went in training, which exported integers must reach."""
 
     def signals(self, panel: Panel) -> Signals:
         """Prepare what the views read."""
