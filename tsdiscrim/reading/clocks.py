@@ -70,8 +70,8 @@ def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
         if table.frame[column].nunique(dropna=False) > 1:
             table.filled_text(column, "date")
             raise ValueError(
-                f"{table.call(column)} has dates such as {cells[0]!r}, which cannot be joined to the "
-                "times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
+                f"{table.call(column)} has dates such as {cells[0]!r}, which cannot be joined to "
+                "the times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
                 "(--ignore-column)"
             )
 
