@@ -92,6 +92,28 @@ def test_version_4_files_keep_their_numbers_alarms_ranges_and_class_means():
     assert model.adapt(series, [9] * len(series)).classes_.tolist() == [0, 1, 2, 3, 9]
 
 
+@pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")
+def test_version_5_files_keep_their_numbers_alarms_and_way_of_reading(run):
+    folder = VERSION_1.with_name("version-5")
+    expected = json.loads((folder / "scores.json").read_text())
+    series, wave = np.array(expected["series"]), np.array(expected["wave"])
+    models = {path.stem: load_model(path) for path in folder.glob("others/*.npz")}
+    found = {
+        "intervals": models["WordRegressor"].predict_interval(series),
+        "last numbers": models["SlidingRegressor"].predict(series),
+        "step scores": models["WordDetector"].score_steps(np.hstack(series)),
+        "wave's number": models["SoundRegressor"].predict([wave]),
+        "wave's highest score": models["SoundDetector"].score_steps(wave).max(),
+    }
+    for name, values in found.items():
+        assert_allclose(values, expected[name], atol=1e-4, err_msg=name)
+    times = pd.date_range("2026-02-02", periods=3, freq="min").repeat(2)
+    log = pd.DataFrame({"time": times, "tag": ["ax", "ay"] * 3, "value": [0, -999, 6, 0, 0, 1]})
+    log.to_csv("log.csv", index=False)
+    _, alarm = run(f"predict {folder / 'others' / 'WordDetector.npz'} log.csv").out.splitlines()
+    assert "level 6, over the limit of 5" in alarm
+
+
 def test_a_version_3_file_keeps_its_timeline_and_its_rate(tmp_path, capsys):
     folder = VERSION_1.with_name("version-3")
     expected = json.loads((folder / "scores.json").read_text())
