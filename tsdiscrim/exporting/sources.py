@@ -31,5 +31,5 @@ def write_sources(rounded: Rounded, name: str) -> dict[str, str]:
 
 def read_runtime(file: str, name: str) -> str:
     """Return one of the package's C files, with a model's name in place of "model"."""
-    text = (files(__package__) / "c" / file).read_text("ascii")
+    text = (files(__package__) / "c" / "classifier" / file).read_text("ascii")
     return _PREFIX.sub(lambda match: name if match[1] == "model" else name.upper(), text)
