@@ -13,9 +13,9 @@ from tsdiscrim.data.panel import used_length
 from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.data.windows import WindowSource, label_windows
 from tsdiscrim.events.stretches import UNSURE
+from tsdiscrim.exporting.classifier.program import Program
 from tsdiscrim.exporting.export import Export, check_exportable, write_c
 from tsdiscrim.exporting.host import find_compiler, run_on_host
-from tsdiscrim.exporting.program import Program
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.text import printable

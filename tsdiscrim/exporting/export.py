@@ -13,12 +13,12 @@ import numpy as np
 from tsdiscrim.classifiers import DiscriminativeVSM, SlidingClassifier, WordRidge
 from tsdiscrim.data.windows import Windowing
 from tsdiscrim.estimators.base import Estimator
-from tsdiscrim.exporting.budget import fit_to_flash
-from tsdiscrim.exporting.footprint import KILOBYTE, flash_bytes, ram_bytes
-from tsdiscrim.exporting.precision import check_precision, lift_cuts
-from tsdiscrim.exporting.program import Interface, Program, make_program
+from tsdiscrim.exporting.classifier.budget import fit_to_flash
+from tsdiscrim.exporting.classifier.footprint import KILOBYTE, flash_bytes, ram_bytes
+from tsdiscrim.exporting.classifier.precision import check_precision, lift_cuts
+from tsdiscrim.exporting.classifier.program import Interface, Program, make_program
+from tsdiscrim.exporting.classifier.weights import Rounded
 from tsdiscrim.exporting.sources import MARK, write_sources
-from tsdiscrim.exporting.weights import Rounded
 from tsdiscrim.support.atomic import atomic_write
 from tsdiscrim.support.checks import check_integer
 

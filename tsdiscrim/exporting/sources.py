@@ -4,8 +4,8 @@ import re
 from importlib.resources import files
 
 from tsdiscrim._version import __version__
-from tsdiscrim.exporting.tables import write_sizes, write_tables
-from tsdiscrim.exporting.weights import Rounded
+from tsdiscrim.exporting.classifier.tables import write_sizes, write_tables
+from tsdiscrim.exporting.classifier.weights import Rounded
 
 MARK = "/* Exported by tsdiscrim"
 _INCLUDED_PART = re.compile(r'^#include "(\w+\.(?:c|inc))"$', re.MULTILINE)

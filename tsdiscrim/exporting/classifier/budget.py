@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tsdiscrim.exporting.footprint import KILOBYTE, flash_bytes
-from tsdiscrim.exporting.program import Program
-from tsdiscrim.exporting.weights import Rounded, count_bits, fine_unit, round_weights
+from tsdiscrim.exporting.classifier.footprint import KILOBYTE, flash_bytes
+from tsdiscrim.exporting.classifier.program import Program
+from tsdiscrim.exporting.classifier.weights import Rounded, count_bits, fine_unit, round_weights
 from tsdiscrim.views.signals import SPECTRUM
 
 _COARSEST = 2.5  # typical weights to a unit; beyond that, dropping views costs less accuracy

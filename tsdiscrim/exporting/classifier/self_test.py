@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
-from tsdiscrim.exporting.program import Program
+from tsdiscrim.exporting.classifier.program import Program
 
 N_TESTS = 3
 _N_CANDIDATES, _N_NUDGES = 4, 8

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.exporting.program import Program
+from tsdiscrim.exporting.classifier.program import Program
 
 SCORE_ERROR = 0.02
 """The standard deviation that rounding may add to a score, at most."""

@@ -8,10 +8,10 @@ from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.statistics import LEVEL
 from tsdiscrim.events.paths import PRIOR_DISCOUNT
 from tsdiscrim.events.stretches import Decoder
-from tsdiscrim.exporting.footprint import Buffers
-from tsdiscrim.exporting.program import Program
-from tsdiscrim.exporting.self_test import make_self_tests
-from tsdiscrim.exporting.weights import Rounded, pack, size_bits
+from tsdiscrim.exporting.classifier.footprint import Buffers
+from tsdiscrim.exporting.classifier.program import Program
+from tsdiscrim.exporting.classifier.self_test import make_self_tests
+from tsdiscrim.exporting.classifier.weights import Rounded, pack, size_bits
 from tsdiscrim.views.signals import SIGNALS
 
 _LINE = 100

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.exporting.program import Program
-from tsdiscrim.exporting.self_test import N_TESTS
-from tsdiscrim.exporting.weights import Rounded, count_bytes
+from tsdiscrim.exporting.classifier.program import Program
+from tsdiscrim.exporting.classifier.self_test import N_TESTS
+from tsdiscrim.exporting.classifier.weights import Rounded, count_bytes
 from tsdiscrim.views.signals import SPECTRUM
 
 KILOBYTE = 1000

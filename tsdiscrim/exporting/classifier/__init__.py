@@ -1,0 +1,1 @@
+"""A classifier as tables for the C in ``c/classifier``."""
