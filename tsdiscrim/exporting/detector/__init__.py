@@ -1,0 +1,1 @@
+"""A detector as tables for the C in ``c/detector``."""
