@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tsdiscrim import WordDetector, evaluate, export_c, load_model, save_model
+from tsdiscrim import WordDetector, evaluate, load_model, save_model
 from tsdiscrim.alarms.rarity import POINTS, Pyramid
 from tsdiscrim.views.kernels import ALONE, NO_WORD
 
@@ -149,15 +149,13 @@ def test_channels_that_never_vary_and_too_little_data():
             WordDetector().fit(X)
 
 
-def test_it_is_saved_follows_sktime_and_is_not_exported(detector, tmp_path):
+def test_it_is_saved_and_follows_sktime(detector, tmp_path):
     save_model(detector, tmp_path / "d.npz")
     loaded, x = load_model(tmp_path / "d.npz"), faulty()
     assert_array_equal(loaded.transform_scores(x).scores, detector.score_steps(x))
     assert_array_equal(loaded.predict(x).ilocs, np.flatnonzero(loaded.transform(x).labels))
     assert len(loaded.predict_segments(x)) == 4
     assert len(detector.clone().fit_transform(pump(0))) == 3000
-    with pytest.raises(ValueError, match="not WordDetector"):
-        export_c(detector, tmp_path)
 
 
 LABELS = np.where(np.isin(np.arange(3000) // 100, [4, 10, 17, 28]), "fault", "ok")
@@ -187,7 +185,6 @@ def test_the_commands_lead_from_a_normal_log_to_a_live_alarm(run, monkeypatch):
     out = run(f"evaluate --train normal.csv --test labelled.csv {labelled} --background ok").out
     assert out.splitlines()[2].split()[1:5] == ["4", "3", "1", "1"]
     assert "hits" in run(f"evaluate --train labelled.csv {labelled} --background ok").out
-    assert "not WordDetector" in run("export d.npz --out fw", 1).err
 
 
 def test_a_constant_channel_gets_no_deviation_from_rounding():

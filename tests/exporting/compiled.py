@@ -12,16 +12,17 @@ STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 
 
-def need(program):
-    """Return a compiler's name. Without it a test is skipped, but in CI it fails."""
-    if not shutil.which(program):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
-    return program
+def need(*programs):
+    """Return the first of some programs. Without one a test is skipped, but in CI it fails."""
+    for program in programs:
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return programs[0]
 
 
 def build(*command, folder):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 
@@ -30,7 +31,7 @@ class Library:
 
     def __init__(self, export, n_classes):
         folder = export.source.parent
-        build(need("gcc"), "-O1", "-shared", "-fPIC", "model.c", "-lm", "-o", "m.so", folder=folder)
+        build(need("gcc"), "-O1", "-shared", "-fPIC", "model.c", "-o", "m.so", folder=folder)
         self.c = ctypes.CDLL(str(folder / "m.so"))
         self.state = ctypes.create_string_buffer(b"\xff" * round(1000 * export.ram))
         self._n_classes = n_classes

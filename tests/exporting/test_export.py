@@ -42,6 +42,8 @@ def test_other_models_are_refused_by_naming_those_that_work(tmp_path):
     [
         *(({"name": name}, "ASCII letters") for name in ("", "2x", "a-b", "../a", "é", "a\n", 3)),
         ({"name": "math"}, "hide a header"),
+        ({"name": "SPI", "format": "arduino"}, "Arduino has a SPI.h"),
+        ({"format": "rust"}, "format must be"),
         *(({"length": length}, "length must be") for length in (0, 2.5, 10**7)),
         *(({"max_flash": size}, "max_flash must be") for size in (0, "9", np.nan, True)),
     ],

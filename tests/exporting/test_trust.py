@@ -1,13 +1,11 @@
 """Firmware answers as Python does, or is not made."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
 from tests.exporting.compiled import Library, need
 from tests.problems import planted, waves
-from tsdiscrim import SlidingClassifier, WordRidge, export_c
+from tsdiscrim import InputWarning, SlidingClassifier, WordRidge, export_c
 from tsdiscrim.exporting.host import run_on_host
 
 OUT_OF_RANGE = -5
@@ -68,8 +66,13 @@ def test_readings_on_a_grid_far_from_zero_agree(tmp_path):
     np.testing.assert_allclose(in_c, model.predict_proba(X[40:]), atol=0.05)
 
 
-def test_an_avr_build_stops_and_says_why(tmp_path):
-    source = export_c(WordRidge(8, 0).fit(*planted()), tmp_path).source
-    built = subprocess.run([need("gcc"), "-D__AVR__", "-E", source], capture_output=True, text=True)
-    assert built.returncode
-    assert "into its RAM" in built.stderr
+def test_spikes_far_above_the_noise_keep_their_heights(tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(80) % 2
+    X = rng.normal(0, 0.01, (80, 1, 300))
+    for x, height in zip(X, 20 + 20 * y, strict=True):
+        x[0, rng.integers(300, size=3)] = height
+    model = WordRidge(64, 0).fit(X[:40], y[:40])
+    in_c = run_on_host(export_c(model, tmp_path).source, X[40:], 2, [need("gcc")])
+    np.testing.assert_allclose(in_c, model.predict_proba(X[40:]), atol=0.05)
+    with pytest.warns(InputWarning, match="which the C cuts off"):
+        export_c(WordRidge(8, 0).fit(np.where(X > 1, 1e4, X), y), tmp_path)

@@ -203,7 +203,7 @@ def _explain(command: argparse.ArgumentParser) -> None:
 
 def _export(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("model", type=Path, help="a word-ridge or discriminative-vsm model from `tsdiscrim fit`")
+    add("model", type=Path, help="a word-ridge, discriminative-vsm or word-detector model file")
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for NAME.h and NAME.c")
     add("--name", default="model", help="of the files and the functions (default: model)")
     add(
@@ -213,6 +213,23 @@ def _export(command: argparse.ArgumentParser) -> None:
         help="the most points in a series (default: the window, or the longest in training)",
     )
     add("--max-flash", type=_positive, metavar="KB", help="keep what counts most within so many kB")
+    add(
+        "--count-size",
+        type=_sizes,
+        nargs="+",
+        action="extend",
+        default=[],
+        dest="count_sizes",
+        metavar="SIZE",
+        help="one count of the sensor in the training data's units, or one for each channel "
+        "(default: 1)",
+    )
+    add(
+        "--format",
+        choices=("c", "arduino"),
+        default="c",
+        help="two files of C, or an Arduino library with an example (default: c)",
+    )
     add("--check", type=Path, metavar="DATA", help="compile it, and compare with Python on these")
 
 
@@ -363,6 +380,10 @@ def _positive(text: str) -> float:
     if not NUMBER.fullmatch(text) or not 0 < float(text) < float("inf"):
         raise argparse.ArgumentTypeError(f"must be a number above 0, not {text!r}")
     return float(text)
+
+
+def _sizes(text: str) -> list[float]:
+    return [_positive(part.strip()) for part in text.split(",")]
 
 
 def _renaming(text: str) -> tuple[str, str]:

@@ -1,1 +1,1 @@
-"""A fitted model as two files of C."""
+"""A fitted model as C, for any board."""

@@ -29,25 +29,31 @@ def find_compiler() -> list[str]:
 
 
 def run_on_host(
-    source: Path, rows: Iterable[np.ndarray], n_classes: int, compiler: Sequence[str]
+    source: Path, rows: Iterable[np.ndarray], width: int, compiler: Sequence[str]
 ) -> np.ndarray:
-    """Return the (series, class) probabilities that exported C gives for (channel, time) rows."""
+    """Return what exported C answers for (channel, time) rows, in rows of some width.
+
+    A classifier gives each series' probabilities, and a detector each step's reason, channel and
+    score. Rows of 16-bit integers go to the functions for counts.
+    """
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for suffix in (".h", ".c"):
-            shutil.copy(source.with_suffix(suffix), folder)
-        (folder / "host-check.c").write_text(read_runtime("check.c", source.stem))
-        build = [*compiler, "-O2", "host-check.c", source.name, "-lm", "-o", "host-check"]
-        if (built := _run(build, folder)).returncode:
-            raise ValueError(f"{shlex.join(build)} failed: {built.stderr}")
+        folder, are_counts = Path(name), False
         with (folder / "series.bin").open("wb") as file:
             for row in rows:
+                are_counts = row.dtype == np.int16
                 file.write(np.int32(row.shape[1]).tobytes())
-                file.write(row.T.astype(np.float32).tobytes())
+                file.write(row.T.astype(np.int16 if are_counts else np.float32).tobytes())
+        for suffix in (".h", ".c"):
+            shutil.copy(source.with_suffix(suffix), folder)
+        (folder / "host-check.c").write_text(read_runtime("common", "check.c", source.stem))
+        flags = "-O2", f"-D{source.stem.upper()}_INT16_ONLY={are_counts:d}"
+        build = [*compiler, *flags, "host-check.c", source.name, "-o", "host-check"]
+        if (built := _run(build, folder)).returncode:
+            raise ValueError(f"{shlex.join(build)} failed: {built.stderr}")
         if status := (ran := _run([str(folder / "host-check")], folder)).returncode:
             reason = _FAILURES.get(status, f"ended with status {status}")
             raise ValueError(f"The compiled model {reason}. {ran.stderr}")
-        return np.fromfile(folder / "probabilities.bin", np.float32).reshape(-1, n_classes)
+        return np.fromfile(folder / "answers.bin", np.float32).reshape(-1, width)
 
 
 def _run(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:

@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from tsdiscrim.exporting.classifier.footprint import KILOBYTE, flash_bytes
+from tsdiscrim.exporting.classifier.footprint import flash_bytes
 from tsdiscrim.exporting.classifier.program import Program
 from tsdiscrim.exporting.classifier.weights import Rounded, count_bits, fine_unit, round_weights
+from tsdiscrim.exporting.firmware import KILOBYTE
 from tsdiscrim.views.signals import SPECTRUM
 
 _COARSEST = 2.5  # typical weights to a unit; beyond that, dropping views costs less accuracy
 _N_UNITS = 12
-# How fast confidence falls with the views' lost share, and with the unit. See docs/firmware.md.
+# How fast confidence falls with the views' lost share, and with the unit. See docs/methods.md.
 _LOSS_POWER, _NOISE_COST = 0.6, 0.03
 _VIEW_BITS = 560  # about what a view's letters and cuts take
 

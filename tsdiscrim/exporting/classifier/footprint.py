@@ -1,22 +1,24 @@
-"""The runtime's buffers, and the flash and RAM that a program takes on a Cortex-M4F."""
+"""The runtime's buffers, and the flash and RAM that a classifier takes on a Cortex-M4F."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from tsdiscrim.exporting.c_text import count_name_bytes
 from tsdiscrim.exporting.classifier.program import Program
 from tsdiscrim.exporting.classifier.self_test import N_TESTS
 from tsdiscrim.exporting.classifier.weights import Rounded, count_bytes
+from tsdiscrim.exporting.door import DOOR_BYTES
 from tsdiscrim.views.signals import SPECTRUM
 
-KILOBYTE = 1000
-# Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py. Code includes logf and expf.
-_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES = 3450, 1350, 1460
-_RANGE_CODE_BYTES, _LOGARITHM_BYTES = 660, 580
-_STACK_BYTES, _SLIDING_STACK_BYTES = 410, 240
-_FLOAT = _POINTER = 4
-_MAX_SHORT = 2**15 - 1
+# Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py.
+_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4240, 1150, 1460, 660
+_STACK_BYTES = 550
+_WORD, _RANGE_BYTES = 4, 48
+_ENTRY_BYTES = {1: (12, 4), 2: (14, 8), 4: (20, 16)}  # of a view and a letter, by an offset's
+_ROW_COST = 5  # of a product along a row, in products down a column
 
 
 class Buffers(NamedTuple):
@@ -33,48 +35,71 @@ class Buffers(NamedTuple):
         records, frame = program.views.records, program.frame
         n_bins = frame // 2 + 1
         divisors = (number for number in range(1, math.isqrt(frame) + 1) if frame % number == 0)
-        frame_columns = max(divisors, default=0)
+        frame_columns = min(divisors, key=partial(_transform_cost, frame), default=0)
         n_points = program.interface.scored_length
         lengths = np.where(records["signal"] == SPECTRUM, n_bins, n_points)
-        padded_lengths = lengths + 2 * records["padded"] * (records["span"] // 2)
+        paddings = records["padded"] * (records["span"] // 2)
+        padded_lengths = lengths + 2 * paddings
         return cls(
             frame_columns,
             n_buffer=int(max(padded_lengths.max(), program.n_columns.max(), frame, n_points)),
-            n_spectrum=n_bins + 2 * frame_columns,
+            n_spectrum=n_bins + 4 * frame_columns,
             n_positions=int((padded_lengths - records["span"] + 1).max()),
         )
 
 
-def ram_bytes(program: Program) -> int:
-    """Return the size of the state, plus the deepest stack."""
+def _transform_cost(frame: int, n_columns: int) -> float:
+    n_rows = frame // n_columns
+    return n_rows / (1 if n_rows % 2 else 2) + _ROW_COST * n_columns
+
+
+def offset_type(program: Program) -> np.dtype:
+    """Return the smallest type that holds every span and every channel's number."""
+    largest = max(program.views.records["span"].max(), len(program.interface.channels))
+    return np.dtype("uint8" if largest < 2**8 else "int16" if largest < 2**15 else "int32")
+
+
+def ram_bytes(program: Program, keeps_counts: bool = False) -> int:
+    """Return the size of the state, plus the deepest stack. A window may be kept as counts."""
     interface, buffers = program.interface, Buffers.of(program)
-    n_ring = interface.window * len(interface.channels) + 3 * bool(interface.window)
-    n_ring += (interface.n_recent + 2) * len(interface.labels) * bool(interface.window)
-    n_floats = buffers.n_buffer + buffers.n_spectrum + 2 + len(interface.labels) + n_ring
-    stack = _STACK_BYTES + _SLIDING_STACK_BYTES * bool(interface.window)
-    return _FLOAT * n_floats + 2 * buffers.n_positions + stack
+    n_classes = len(interface.labels)
+    n_words = buffers.n_buffer + buffers.n_spectrum + 2 + 3 * n_classes
+    if interface.window:
+        n_words += 3 + (interface.n_recent + 2) * n_classes
+    ring = interface.window * len(interface.channels) * (2 if keeps_counts else _WORD)
+    return _WORD * n_words + 2 * (buffers.n_positions + n_classes) + ring + _STACK_BYTES
 
 
 def flash_bytes(rounded: Rounded) -> int:
-    """Return the size of the code and of the tables, whose types are in ``c/types.c``."""
+    """Return the size of the code, the tables and the names."""
     program = rounded.program
-    interface, records = program.interface, program.views.records
-    n_classes, n_letters = len(interface.labels), records["letters"]
-    is_short = Buffers.of(program).n_buffer < _MAX_SHORT
-    view_size, letter_size = (12, 8) if is_short else (16, 12)
+    interface = program.interface
     sizes = [
         _CODE_BYTES,
-        (_SLIDING_CODE_BYTES + _FLOAT * n_classes * (n_classes + 1)) * bool(interface.window),
-        (_RANGE_CODE_BYTES + 12 * _FLOAT * len(interface.channels)) * bool(program.ranges),
-        (_SPECTRUM_CODE_BYTES + 2 * _FLOAT * (program.frame // 2 + 1)) * bool(program.frame),
-        _LOGARITHM_BYTES * bool(interface.window and not program.frame),
+        _SLIDING_CODE_BYTES * bool(interface.window),
+        _RANGE_CODE_BYTES * bool(program.ranges),
+        _SPECTRUM_CODE_BYTES * bool(program.frame),
+        count_name_bytes(interface.labels + interface.channels),
+    ]
+    return sum(sizes) + table_bytes(rounded)
+
+
+def table_bytes(rounded: Rounded) -> int:
+    """Return the size of the tables, whose types are in ``c/classifier/types.c``."""
+    program = rounded.program
+    interface, records = program.interface, program.views.records
+    n_classes, n_channels = len(interface.labels), len(interface.channels)
+    view_size, letter_size = _ENTRY_BYTES[offset_type(program).itemsize]
+    sizes = [
+        _WORD * n_classes * (n_classes + 1) * bool(interface.window),
+        _RANGE_BYTES * n_channels * bool(program.ranges),
+        _WORD * (program.frame // 2 + 1 + n_channels) * bool(program.frame),
         view_size * len(records),
-        letter_size * n_letters.sum(),
-        _FLOAT * (n_letters * (records["alphabet"] - 1)).sum(),
+        letter_size * records["letters"].sum(),
+        _WORD * (records["letters"] * (records["alphabet"] - 1)).sum(),
         count_bytes(rounded),
-        3 * _FLOAT * len(interface.channels),
-        2 * _FLOAT * n_classes,
-        N_TESTS * _FLOAT * (3 + n_classes),
-        sum(_POINTER + len(text.encode()) + 1 for text in interface.labels + interface.channels),
+        DOOR_BYTES * n_channels,
+        2 * _WORD * n_classes,
+        N_TESTS * _WORD * (3 + n_classes),
     ]
     return int(sum(sizes))

@@ -7,7 +7,9 @@ import numpy as np
 
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.ranges import Ranges
+from tsdiscrim.data.rates import Rate
 from tsdiscrim.events.stretches import Decoder
+from tsdiscrim.exporting.door import Door
 from tsdiscrim.views.kernels import N_COLUMNS
 from tsdiscrim.views.signals import EXTRA_POINTS, SPECTRUM
 from tsdiscrim.views.views import Views
@@ -23,6 +25,7 @@ class Interface:
     window: int
     step: int
     """Both are 0 unless the model slides."""
+    rate: Rate | None
 
     @property
     def scored_length(self) -> int:
@@ -41,6 +44,7 @@ class Program:
 
     interface: Interface
     views: Views
+    door: Door
     weights: np.ndarray
     """(view, column, class)."""
     is_seen: np.ndarray
@@ -85,7 +89,10 @@ class Program:
 
     def scores(self, panel: Panel) -> np.ndarray:
         """Return the (series, class) scores that the runtime should give."""
-        bags = self.views.bags(self.views.preparation.signals(panel))
+        return self.score_bags(self.views.bags(self.views.preparation.signals(panel)))
+
+    def score_bags(self, bags: np.ndarray) -> np.ndarray:
+        """Return the scores of some (series, view, column) bags."""
         has_word = ((bags > 0) & self.is_seen).any(axis=(1, 2))
         scores = self.intercepts + np.tensordot(bags, self.weights, 2)
         return np.where(has_word[:, None], scores, self.log_priors)
@@ -94,6 +101,7 @@ class Program:
 def make_program(
     interface: Interface,
     views: Views,
+    door: Door,
     coef: np.ndarray,
     mean_bag: np.ndarray | None,
     intercepts: np.ndarray,
@@ -108,6 +116,7 @@ def make_program(
     program = Program(
         interface,
         views,
+        door,
         weights=weights - weights[..., :1],
         is_seen=np.count_nonzero(weights, axis=2) > 0,
         mean_bags=mean_bags.reshape(len(views), N_COLUMNS).astype(np.float32),

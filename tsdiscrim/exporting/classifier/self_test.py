@@ -5,12 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiscrim.data.panel import Panel
+from tsdiscrim.exporting.classifier.cuts import Cuts
 from tsdiscrim.exporting.classifier.program import Program
+from tsdiscrim.exporting.door import synthetic_points
+from tsdiscrim.views.signals import SPECTRUM
 
 N_TESTS = 3
-_N_CANDIDATES, _N_NUDGES = 4, 8
-_NUDGE = 1e-6  # in deviations of a channel: several times what a float's rounding does
-_LEAST_TOLERANCE = 0.005
+_N_CANDIDATES = 4
+# By so much a letter's value may differ between C and Python.
+_NUDGE, _SPECTRUM_NUDGE = 2e-6, 1e-3
+_LEAST_TOLERANCE, _FEATURE_ERROR = 0.005, 0.003
 
 
 class SelfTest(NamedTuple):
@@ -22,48 +26,34 @@ class SelfTest(NamedTuple):
     scores: np.ndarray
 
 
-def make_self_tests(program: Program) -> list[SelfTest]:
+def make_self_tests(program: Program, cuts: Cuts) -> list[SelfTest]:
     """Return the tests of a whole series, of one with a missing sample, and of a shorter one.
 
-    A value that lies on a cut may fall either way in another build. So of a few series of each
-    kind, the one is taken whose scores are steadiest.
+    A value that lies on a cut may fall either way. So of a few series of each kind, the one is
+    taken whose scores are steadiest.
     """
     length = program.interface.scored_length
     tests = []
     for first_seed, test_length in ((0, length), (11, length), (22, length - length // 4)):
         seeds = range(first_seed, first_seed + 2 * _N_CANDIDATES, 2)
-        candidates = [_make_test(program, seed, test_length) for seed in seeds]
+        candidates = [_make_test(program, cuts, seed, test_length) for seed in seeds]
         tests.append(min(candidates, key=lambda test: test.tolerance))
     return tests
 
 
-def _make_test(program: Program, seed: int, length: int) -> SelfTest:
-    preparation = program.views.preparation
-    levels, scales = preparation.levels[:, None], preparation.scales[:, None]
-    gains = (1 / scales).astype(np.float32)
-    samples = levels.astype(np.float32) + _synthetic_points(seed, len(levels), length) / gains
-
-    def score(series: np.ndarray) -> np.ndarray:
-        return program.scores(Panel.from_rows([series], [0]))[0]
-
-    scores = score(samples)
-    rng = np.random.default_rng(seed)
-    nudged = [
-        score(samples + rng.normal(0, _NUDGE * scales, samples.shape)) for _ in range(_N_NUDGES)
-    ]
-    tolerance = _LEAST_TOLERANCE + 3 * np.abs(nudged - scores).max() + 1e-4 * np.abs(scores).max()
-    return SelfTest(seed, length, float(tolerance), scores)
-
-
-def _synthetic_points(seed: int, n_channels: int, length: int) -> np.ndarray:
-    """Return the (channel, time) points of `synthetic_sample` in ``c/samples.c``, bit for bit."""
-    steps = np.arange(length, dtype=np.uint32)
-    channels = np.arange(n_channels, dtype=np.uint32)[:, None]
-    periods = 2 * (3 + (seed + 5 * channels) % 29)
-    phases = (steps % periods).astype(np.float32) / periods.astype(np.float32)
-    hashes = steps * 2654435761 + channels * 40503 + seed
-    hashes = (hashes ^ (hashes >> 15)) * 2246822519
-    points = 4 * np.abs(phases - 0.5) + (hashes >> 24).astype(np.float32) / 128 - 2
+def _make_test(program: Program, cuts: Cuts, seed: int, length: int) -> SelfTest:
+    door, views = program.door, program.views
+    points = synthetic_points(seed, len(door.units), length)
+    samples = door.centres[:, None] + points * door.units[:, None]
     if seed % 2:
-        points[0, length // 3] = np.nan
-    return points
+        samples[0, length // 4] = np.nan
+    signals = views.preparation.signals(Panel.from_rows([samples], [0]))
+    nudges = np.where(views.records["signal"] == SPECTRUM, _SPECTRUM_NUDGE, _NUDGE)
+    bags, *nudged = (cuts.as_views(views, side * nudges).bags(signals) for side in (0, -1, 1))
+
+    weights = np.abs(program.weights).max(axis=2)
+    # The words that changed may do so in any combination.
+    doubt = sum((np.abs(other - bags) * weights).sum() for other in nudged)
+    rounding = _FEATURE_ERROR * np.linalg.norm(weights * (bags > 0))
+    (scores,) = program.score_bags(bags)
+    return SelfTest(seed, length, float(_LEAST_TOLERANCE + doubt + rounding), scores)

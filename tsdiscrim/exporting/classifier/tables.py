@@ -1,26 +1,33 @@
-"""The generated part of the C: a program's sizes, and its tables."""
+"""The generated part of a classifier's C: its sizes, its constants and its tables."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
 
 import numpy as np
 
-from tsdiscrim.data.ranges import Ranges
-from tsdiscrim.data.statistics import LEVEL
+from tsdiscrim.data.statistics import FLOOR, LEVEL, ROUGHNESS, SPREAD
 from tsdiscrim.events.paths import PRIOR_DISCOUNT
 from tsdiscrim.events.stretches import Decoder
-from tsdiscrim.exporting.classifier.footprint import Buffers
+from tsdiscrim.exporting.arithmetic import LOG_ONE, as_integers, as_logarithms, count_digits
+from tsdiscrim.exporting.c_text import defines, names, table
+from tsdiscrim.exporting.classifier.cuts import Cuts, find_amplitude_bits, find_log_floors
+from tsdiscrim.exporting.classifier.footprint import Buffers, offset_type, table_bytes
 from tsdiscrim.exporting.classifier.program import Program
-from tsdiscrim.exporting.classifier.self_test import make_self_tests
-from tsdiscrim.exporting.classifier.weights import Rounded, pack, size_bits
+from tsdiscrim.exporting.classifier.self_test import N_TESTS, make_self_tests
+from tsdiscrim.exporting.classifier.weights import Rounded, count_bytes, pack, size_bits
+from tsdiscrim.exporting.door import write_sampling
+from tsdiscrim.exporting.firmware import PREFIX
+from tsdiscrim.views.kernels import ALONE
 from tsdiscrim.views.signals import SIGNALS
 
-_LINE = 100
-_LARGEST_LOGARITHM = 80  # of a 32-bit float, nearly
 _FLAGS = ("centred", "padded", "soft")
+_MOST_FEATURE_BITS = 14
+_LARGEST_DEVIATION = 2**25
+_WHOLE_FAULT = 2**16
+_LARGEST_ROOT = 2**15 - 1
 
 
-def write_sizes(program: Program, prefix: str) -> str:
-    """Return the header's constants. `prefix` is the model's name in capitals."""
+def write_sizes(program: Program) -> str:
+    """Return the header's constants."""
     interface, buffers = program.interface, Buffers.of(program)
     public = {
         "N_CLASSES": len(interface.labels),
@@ -36,74 +43,96 @@ def write_sizes(program: Program, prefix: str) -> str:
     }
     return "\n\n".join(
         [
-            _defines(public, f"{prefix}_"),
-            "/* In time steps; both are 0 unless the model slides. */\n"
-            + _defines(sliding, f"{prefix}_"),
-            "/* The sizes of the state's private arrays. */\n" + _defines(private, f"{prefix}_"),
+            defines(public, PREFIX),
+            write_sampling(program.door, interface.rate, PREFIX),
+            "/* In time steps; both are 0 unless the model slides. */\n" + defines(sliding, PREFIX),
+            "/* The sizes of the state's private arrays. */\n" + defines(private, PREFIX),
         ]
     )
 
 
-def write_tables(rounded: Rounded, prefix: str) -> str:
-    """Return all of a model's constants, in the types of ``c/types.c``."""
+def write_constants(rounded: Rounded) -> str:
+    """Return the constants that only the source needs."""
     program = rounded.program
-    interface, buffers = program.interface, Buffers.of(program)
-    scaling = program.views.preparation
-    tests = make_self_tests(program)
-    sizes = {
+    interface, frame = program.interface, program.frame
+    n_columns = Buffers.of(program).frame_columns
+    # No sum of weights times features may pass 31 bits, and a view's features are a unit vector.
+    reach = np.linalg.norm(program.weights / rounded.unit, axis=1).sum(axis=0).max()
+    feature_bits = min(_MOST_FEATURE_BITS, 30 - count_digits(math.ceil(reach) + 1))
+    factor = rounded.unit / 2**feature_bits * LOG_ONE / math.log(2)
+    score_shift = min(max(30 - math.frexp(factor)[1], 0), 62)
+    step_weight = 1 / math.sqrt(interface.step * interface.window or 1)
+    constants = {
+        "LARGEST_POINT": f"INT32_C({program.door.largest})",
+        "TABLE_BYTES": table_bytes(rounded),
+        "LARGEST_TABLE_BYTES": count_bytes(rounded),
+        "OFFSET_TYPE": f"{offset_type(program).name}_t",
         "N_VIEWS": len(program.views),
-        "N_TESTS": len(tests),
-        "FRAME": program.frame,
-        "FRAME_COLUMNS": buffers.frame_columns,
+        "N_TESTS": N_TESTS,
         "CHECKS_RANGE": int(program.ranges is not None),
-        "WEIGHT_UNIT": _float(rounded.unit),
+        "FRAME": frame,
+        "FRAME_COLUMNS": n_columns,
+        "ROW_BITS": frame and count_digits(frame // n_columns // 2 + 1),
+        "COLUMN_BITS": frame and count_digits(n_columns) + 1,
+        "AMPLITUDE_BITS": f"({find_amplitude_bits(frame)})",
+        "FEATURE_BITS": feature_bits,
+        "SCORE_FACTOR": f"INT32_C({as_integers(factor * 2**score_shift)})",
+        "SCORE_SHIFT": score_shift,
+        "STEP_WEIGHT": f"INT32_C({round(step_weight * 2**24)})",
     }
-    test_entries = (
-        _braces([test.seed, test.length, _float(test.tolerance), _floats(test.scores)])
-        for test in tests
+    return defines(constants)
+
+
+def write_tables(rounded: Rounded) -> str:
+    """Return all of a model's tables, in the types of ``c/classifier/types.c``."""
+    program = rounded.program
+    cuts = Cuts.of(program)
+    tests = (
+        [test.seed, test.length, as_logarithms(test.tolerance), as_logarithms(test.scores)]
+        for test in make_self_tests(program, cuts)
     )
     parts = [
         "/* ---- The model ---- */",
-        _defines(sizes),
-        _array(f"const char *const {prefix}_LABELS", map(_string, interface.labels)),
-        _array(f"const char *const {prefix}_CHANNELS", map(_string, interface.channels)),
-        _array(
-            "static const channel_entry channels", _channel_entries(scaling.levels, scaling.scales)
-        ),
-        _array("static const float intercepts", map(_float, program.intercepts)),
-        _array("static const float log_priors", map(_float, program.log_priors)),
-        *_range_tables(program.ranges),
+        names(f"{PREFIX}LABELS", program.interface.labels),
+        names(f"{PREFIX}CHANNELS", program.interface.channels),
+        program.door.write_table("doors"),
+        table("int32_t", "intercepts", as_logarithms(program.intercepts, 2**30)),
+        table("int32_t", "log_priors", as_logarithms(program.log_priors)),
+        *_range_tables(program),
         *_path_tables(program.decoder),
-        *_view_tables(rounded),
-        *_root_table(program.frame),
-        _array("static const test_entry tests", test_entries),
-        _array("static const uint8_t weights", map(str, pack(rounded).tolist())),
+        *_view_tables(rounded, cuts),
+        *_spectrum_tables(program),
+        table("test_entry", "tests", tests),
+        table("uint8_t", "weights", pack(rounded).tolist()),
     ]
     return "\n\n".join(parts)
 
 
-def _channel_entries(levels: np.ndarray, scales: np.ndarray) -> list[str]:
-    rounded, gains = levels.astype(np.float32), 1 / scales
-    return list(map(_floats, zip(rounded, gains, (rounded - levels) * gains, strict=True)))
-
-
-def _range_tables(ranges: Ranges | None) -> list[str]:
-    if ranges is None:
+def _range_tables(program: Program) -> list[str]:
+    if (ranges := program.ranges) is None:
         return []
-    bounds = ranges.bounds.swapaxes(0, 1).copy()
-    bounds[..., LEVEL + 1 :] = np.exp(bounds[..., LEVEL + 1 :].clip(max=_LARGEST_LOGARITHM))
-    bounds = bounds.clip(-np.exp(_LARGEST_LOGARITHM), np.exp(_LARGEST_LOGARITHM))
-    missing_weights = ranges.dead_weights * ~ranges.extremes.may_miss
-    fault_weights = np.column_stack([ranges.fault_weights, ranges.dead_weights, missing_weights])
-    entries = (
-        _braces([*map(_floats, limits), *map(_float, weights)])
-        for limits, weights in zip(bounds, fault_weights, strict=True)
-    )
-    scalings = _channel_entries(ranges.levels, ranges.scales)
-    return [
-        _array("static const channel_entry range_scalings", scalings),
-        _array("static const range_entry ranges", entries),
+    door = program.door
+    deviations = door.lengths(ranges.scales).clip(1, _LARGEST_DEVIATION)
+    bounds = ranges.bounds.swapaxes(0, 1)
+    levels = door.points(ranges.levels[:, None] + ranges.scales[:, None] * bounds[..., LEVEL])
+    statistics = [
+        as_integers(levels, door.largest - 1),  # so that a level that is clipped lies beyond
+        as_logarithms(bounds[..., SPREAD] + np.log(16 * deviations)[:, None]),
+        as_logarithms(bounds[..., ROUGHNESS]),
     ]
+    statistics[LEVEL] = np.where(np.isinf(levels), as_integers(levels), statistics[LEVEL])
+    missing_weights = ranges.dead_weights * ~ranges.extremes.may_miss
+    weights = np.column_stack([ranges.fault_weights, ranges.dead_weights, missing_weights])
+    others = np.column_stack(
+        [
+            as_integers(door.points(ranges.levels), door.largest),
+            as_integers(deviations),
+            as_integers(16 * FLOOR * deviations).clip(min=1),
+            np.ceil(weights.clip(max=1) * _WHOLE_FAULT),
+        ]
+    )
+    pairs = zip(np.stack(statistics, axis=-1), others, strict=True)
+    return [table("range_entry", "ranges", ([*limits, *rest] for limits, rest in pairs))]
 
 
 def _path_tables(decoder: Decoder | None) -> list[str]:
@@ -116,73 +145,38 @@ def _path_tables(decoder: Decoder | None) -> list[str]:
     if decoder.log_transitions is not None:
         transitions = decoder.log_transitions
         discounts = -PRIOR_DISCOUNT * np.log(decoder.priors)
-    weight = 1 / np.sqrt(decoder.step * decoder.window)
     return [
-        _defines({"STEP_WEIGHT": _float(weight)}),
-        _array("static const float log_transitions", map(_float, transitions.ravel())),
-        _array("static const float prior_discounts", map(_float, discounts)),
+        table("int32_t", "log_transitions", as_logarithms(transitions.ravel(), 2**26)),
+        table("int32_t", "prior_discounts", as_logarithms(discounts, 2**23)),
     ]
 
 
-def _view_tables(rounded: Rounded) -> list[str]:
-    views, letters = [], []
-    cuts: list[str] = []
-    for view, n_bits in zip(rounded.program.views.records, size_bits(rounded), strict=True):
+def _view_tables(rounded: Rounded, cuts: Cuts) -> list[str]:
+    views, letters, values = [], [], []
+    records = rounded.program.views.records
+    for number, (view, n_bits) in enumerate(zip(records, size_bits(rounded), strict=True)):
         flags = " | ".join(name.upper() for name in _FLAGS if view[name]) or "0"
         signal, n_cuts = SIGNALS[view.signal].upper(), view.alphabet - 1
         sizes = [view.span, view.width, view.n_words, view.regions]
-        views.append(_braces([*sizes, signal, view.letters, n_cuts, n_bits, flags]))
+        views.append([*sizes, signal, view.letters, n_cuts, n_bits, flags, cuts.shifts[number]])
         for letter in np.argsort(view.channels[: view.letters], kind="stable"):
-            places = view.places[letter], view.against[letter]
-            letters.append(_braces([view.channels[letter], view.alphabet**letter, *places]))
-            cuts += map(_float, view.cuts[:n_cuts, letter])
+            place, against = view.places[letter], view.against[letter]
+            places = place, place if against == ALONE else against
+            letters.append([*places, view.channels[letter], view.alphabet**letter])
+            values += cuts.values[number, :n_cuts, letter].tolist()
     return [
-        _array("static const view_entry views", views),
-        _array("static const letter_entry letters", letters),
-        _array("static const float cuts", cuts),
+        table("view_entry", "views", views),
+        table("letter_entry", "letters", letters),
+        table("int32_t", "cuts", values),
     ]
 
 
-def _root_table(frame: int) -> list[str]:
-    """Return the roots of unity that the spectrum needs, if any view reads it."""
-    if not frame:
+def _spectrum_tables(program: Program) -> list[str]:
+    """Return the roots of unity and the floors that the spectrum needs, if any view reads it."""
+    if not program.frame:
         return []
-    roots = np.exp(2j * np.pi * np.fft.rfftfreq(frame))
-    entries = map(_floats, zip(roots.real, roots.imag, strict=True))
-    return [_array("static const complex_number roots", entries)]
-
-
-def _defines(values: Mapping[str, object], prefix: str = "") -> str:
-    return "\n".join(f"#define {prefix}{name} {value}" for name, value in values.items())
-
-
-def _array(declaration: str, entries: Iterable[str]) -> str:
-    """Define an array, with as many whole entries to a line as fit."""
-    lines = ["   "]
-    for entry in entries:
-        if len(lines[-1]) + len(entry) + 2 > _LINE and lines[-1].strip():
-            lines.append("   ")
-        lines[-1] += f" {entry},"
-    return "\n".join([f"{declaration}[] = {{", *lines, "};"])
-
-
-def _braces(values: Iterable[object]) -> str:
-    return "{" + ", ".join(map(str, values)) + "}"
-
-
-def _floats(values: Sequence[float] | np.ndarray) -> str:
-    return _braces(map(_float, values))
-
-
-def _float(value: float) -> str:
-    """Spell the nearest 32-bit float by the fewest digits that give it back."""
-    return f"{np.float32(value)!s}f"
-
-
-def _string(text: str) -> str:
-    """Quote text as UTF-8. Only harmless characters stay: no quote, trigraph or comment mark."""
-    plain = (
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\?*' else f"\\{byte:03o}"
-        for byte in text.encode()
-    )
-    return '"' + "".join(plain) + '"'
+    roots = _LARGEST_ROOT * np.exp(2j * np.pi * np.fft.rfftfreq(program.frame))
+    return [
+        table("root_entry", "roots", as_integers(np.column_stack([roots.real, roots.imag]))),
+        table("int32_t", "log_floors", as_integers(find_log_floors(program))),
+    ]

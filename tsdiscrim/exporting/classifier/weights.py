@@ -1,4 +1,4 @@
-"""Weights as small whole numbers, in the string of bits that ``c/scores.c`` reads."""
+"""Weights as small whole numbers, in the string of bits that ``c/classifier/scores.c`` reads."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,8 +9,8 @@ from tsdiscrim.exporting.classifier.program import Program
 
 SCORE_ERROR = 0.02
 """The standard deviation that rounding may add to a score, at most."""
-_LARGEST_CODE = 2**15 - 1  # of 16 bits, which three bytes hold wherever they start
-_SPARE_BYTES = 3  # the runtime reads three bytes at a time
+_LARGEST_CODE = 2**15 - 1
+_SPARE_BYTES = 1  # the runtime reads two bytes at a time
 
 
 class Rounded(NamedTuple):
@@ -63,7 +63,7 @@ def pack(rounded: Rounded) -> np.ndarray:
         codes = _codes(program.weights[number, :n_columns], rounded.unit)
         sizes = _sizes(codes)[:, None]
         announced = (sizes + 1) * program.is_seen[number, :n_columns, None]
-        values = np.hstack([announced, codes + 2**sizes // 2])
+        values = np.hstack([announced, codes])
         widths = np.hstack([np.full_like(sizes, n_bits), np.broadcast_to(sizes, codes.shape)])
         places = np.arange(widths.max())
         digits = (values[..., None] >> places) & 1

@@ -1,26 +1,27 @@
 #include "model.h"
 
-#include <math.h>
 #include <stddef.h>
 #include <string.h>
 
-#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
-#error "NAN marks a missing sample, so compile this file with -fno-finite-math-only."
-#endif
+#include "constants.inc"
 
-#ifdef __AVR__
-#error "An AVR would copy these tables into its RAM. Use a 32-bit board, such as a Cortex-M."
-#endif
+#include "../common/flash.c"
+
+#include "../common/maths.c"
+
+#include "../common/door_types.c"
 
 #include "types.c"
 
 #include "tables.inc"
 
+#include "../common/door.c"
+
 #include "samples.c"
 
 #include "spectrum.c"
 
-#include "means.c"
+#include "segments.c"
 
 #include "words.c"
 

@@ -1,83 +1,115 @@
 /* ---- Whether a series lies within the range of the training data ---- */
 
 #if CHECKS_RANGE
-#define WILD_POINT 50.0f /* in deviations from the training mean */
-#define FAR_LEVEL 5.0f   /* from which a fault counts by its distance */
+#define WILD_DEVIATIONS 50 /* from the training mean */
+#define FAR_DEVIATIONS 5   /* from which a fault counts by its distance */
 #define POINTS_PER_SPIKE 50
-#define SPREAD_FLOOR 1e-4f
+#define WHOLE_FAULT 65530u /* 65,536, but for rounding */
 
 /* A few wild points are spikes, which words shrug off. They become missing. */
-static void drop_spikes(float *points, int32_t length)
+static void drop_spikes(int32_t *points, int32_t length, int32_t centre, uint32_t wild)
 {
     int32_t n_wild = 0;
 
     for (int32_t index = 0; index < length; index++) {
-        n_wild += fabsf(points[index]) > WILD_POINT;
+        n_wild += points[index] != MISSING && magnitude(points[index] - centre) > wild;
     }
-    if (n_wild > 1 && n_wild > length / POINTS_PER_SPIKE) {
+    if (n_wild > 1 && n_wild * POINTS_PER_SPIKE > length) {
         return;
     }
     for (int32_t index = 0; index < length; index++) {
-        if (fabsf(points[index]) > WILD_POINT) {
-            points[index] = NAN;
+        if (points[index] != MISSING && magnitude(points[index] - centre) > wild) {
+            points[index] = MISSING;
         }
     }
 }
 
-/* Fill the level, spread and roughness of some points. Each is NAN if the points are too few. */
-static void measure_statistics(const float *points, int32_t length, float *statistics)
+/* Return the root mean square, in 16ths, of each point less its partner; or MISSING if no point
+ * has one. The partners follow each other by a stride. No difference is over `reach`. */
+static SEPARATE int32_t measure_distances(const int32_t *points, int32_t length,
+                                          const int32_t *partner, int32_t stride, int32_t reach)
 {
-    float n_points = 0.0f, n_changes = 0.0f;
-    float mean = 0.0f, squares = 0.0f, changes = 0.0f;
+    const int shift = count_digits((uint32_t)reach >> 12);
+    uint32_t low = 0, high = 0; /* the halves of the sum of squares */
+    uint32_t count = (uint32_t)length;
 
-    for (int32_t index = 0; index < length; index++) {
-        const float point = points[index];
-        const float distance = point - mean;
+    for (const int32_t *stop = points + length; points < stop; points++, partner += stride) {
+        if (*points == MISSING || *partner == MISSING) {
+            count--;
+        } else {
+            const uint32_t distance = magnitude(*points - *partner) << 4 >> shift;
+            const uint32_t square = distance * distance;
 
-        if (isnan(point)) {
-            continue;
-        }
-        n_points += 1.0f;
-        mean += distance / n_points; /* Welford's way, as plain squares would cancel in a float */
-        squares += distance * (point - mean);
-        if (index > 0 && !isnan(points[index - 1])) {
-            n_changes += 1.0f;
-            changes += (point - points[index - 1]) * (point - points[index - 1]);
+            low += square;
+            high += low < square;
         }
     }
-    statistics[LEVEL] = n_points > 0.0f ? mean : NAN;
-    statistics[SPREAD] = n_points > 0.0f ? sqrtf(squares / n_points) + SPREAD_FLOOR : NAN;
-    statistics[ROUGHNESS] =
-        n_changes > 0.0f ? (sqrtf(changes / n_changes) + SPREAD_FLOOR) / statistics[SPREAD] : NAN;
+    if (count == 0) {
+        return MISSING;
+    }
+    return (int32_t)(square_root(divide((uint64_t)high << 32 | low, count)) << shift);
 }
 
-static int is_in_range(model_state *state, const series *source)
+/* Return what one channel's points count toward no answer. */
+static uint32_t weigh_fault(int32_t *points, int32_t length, summary *found,
+                            const range_entry *range)
 {
-    float faults = 0.0f;
+    const uint32_t wild = (uint32_t)range->deviation * WILD_DEVIATIONS;
+    const uint32_t far_level = (uint32_t)range->deviation * FAR_DEVIATIONS;
+    int32_t statistics[N_STATISTICS], spread, change, reach;
+    uint32_t distance, weight;
+    int is_faulty = 0;
 
-    for (int32_t channel = 0; channel < MODEL_N_CHANNELS; channel++) {
-        const range_entry *range = &ranges[channel];
-        float statistics[N_STATISTICS];
-        int is_faulty = 0;
-
-        read_points(source, range_scalings, channel, 0, source->length, state->buffer);
-        drop_spikes(state->buffer, source->length);
-        measure_statistics(state->buffer, source->length, statistics);
-        for (int statistic = 0; statistic < N_STATISTICS; statistic++) {
-            is_faulty |= statistics[statistic] < range->low[statistic] || statistics[statistic] > range->high[statistic];
-        }
-        if (isnan(statistics[LEVEL])) {
-            faults += range->fault_weight_if_missing;
-        } else if (is_faulty) {
-            const int is_dead = statistics[SPREAD] < 2.0f * SPREAD_FLOOR || fabsf(statistics[LEVEL]) > WILD_POINT;
-            const float severity = fabsf(statistics[LEVEL]) / FAR_LEVEL;
-            const float weight = range->fault_weight * (severity > 1.0f ? severity : 1.0f);
-
-            faults += is_dead || weight > range->fault_weight_if_dead ? range->fault_weight_if_dead : weight;
-        }
+    if (magnitude(found->least - range->centre) > wild ||
+        magnitude(found->greatest - range->centre) > wild) {
+        drop_spikes(points, length, range->centre, wild);
+        summarise(points, length, found);
     }
-    return faults < 0.9999f;
+    if (found->count == 0) {
+        return range->fault_weight_if_missing;
+    }
+    reach = found->greatest - found->least;
+    spread = measure_distances(points, length, &found->mean, 0, reach);
+    change = measure_distances(points + 1, length - 1, points, 1, reach);
+    statistics[LEVEL] = found->mean;
+    statistics[SPREAD] = logarithm((uint32_t)spread + range->spread_floor);
+    statistics[ROUGHNESS] = logarithm((uint32_t)change + range->spread_floor) - statistics[SPREAD];
+    const int n_known = change == MISSING ? ROUGHNESS : N_STATISTICS;
+    for (int statistic = 0; statistic < n_known; statistic++) {
+        is_faulty |= statistics[statistic] < range->low[statistic] ||
+                     statistics[statistic] > range->high[statistic];
+    }
+    distance = magnitude(found->mean - range->centre);
+    if (!is_faulty || (uint32_t)spread < range->spread_floor || distance > wild) {
+        return is_faulty ? range->fault_weight_if_dead : 0;
+    }
+    weight = divide((uint64_t)range->fault_weight * (distance > far_level ? distance : far_level),
+                    far_level);
+    return weight < range->fault_weight_if_dead ? weight : range->fault_weight_if_dead;
 }
-#else
-#define is_in_range(state, source) 1
 #endif
+
+/* Return whether a series is in range, and note in it whether it has gaps. */
+static SELDOM int look_over(model_state *state, series *source)
+{
+    uint32_t faults = 0;
+
+    source->has_gaps = 0;
+    for (int32_t channel = 0; channel < MODEL_N_CHANNELS; channel++) {
+        summary found;
+
+        read_points(source, channel, 0, source->length, state->buffer);
+        summarise(state->buffer, source->length, &found);
+        source->has_gaps |= found.count < source->length;
+#if CHECKS_RANGE
+        range_entry range;
+
+        READ_INTO(range, ranges[channel]);
+        if ((faults += weigh_fault(state->buffer, source->length, &found, &range)) >= WHOLE_FAULT) {
+            return 0;
+        }
+#endif
+    }
+    (void)faults;
+    return 1;
+}

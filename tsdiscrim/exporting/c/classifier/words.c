@@ -1,119 +1,211 @@
-/* ---- From means to counts of words ---- */
+/* ---- From sums to counts of words ---- */
 
-#define NO_WORD 0x8000u /* is set where a word would read a missing sample */
+#define NO_WORD 0x100u  /* is set where a word would read a missing sample */
 #define TILE 32         /* the positions whose centres are held at one time */
+#define ONE_WORD 1024u  /* among the counts, where a word may be shared between two regions */
 
-/* Add one letter, times its `worth` as a digit, to the word at each position. */
-static void add_letter(const float *means, const float *less, const float *letter_cuts,
-                       int32_t n_cuts, uint32_t worth, int32_t n_positions, uint16_t *words)
+/* One letter of the words at some positions. Its value is sums * factor - less. */
+typedef struct {
+    const int32_t *sums;
+    const int32_t *less;
+    int32_t factor;
+    int32_t cuts[3]; /* of which the last may be out of reach */
+    uint32_t worth;
+} letter_values;
+
+/* Add the letter's worth to the words in which its value is above its only cut. */
+static SEPARATE void add_cut(const letter_values *letter, uint16_t *words, const uint16_t *stop)
 {
-    const float first = letter_cuts[0];
-    const float second = n_cuts > 1 ? letter_cuts[1] : INFINITY;
-    const float third = n_cuts > 2 ? letter_cuts[2] : INFINITY;
+    const int32_t *sums = letter->sums, *less = letter->less;
+    const int32_t factor = letter->factor, cut = letter->cuts[0];
+    const uint32_t worth = letter->worth;
 
-    for (int32_t position = 0; position < n_positions; position++) {
-        const float value = means[position] - less[position];
+    do {
+        if (*sums++ * factor - *less++ > cut) {
+            *words = (uint16_t)(*words + worth);
+        }
+    } while (++words != stop);
+}
 
-        if (value > first) {
-            const uint32_t letter = value > second ? (value > third ? 3u : 2u) : 1u;
+/* The same for two or three cuts. */
+static SEPARATE void add_cuts(const letter_values *letter, uint16_t *words, const uint16_t *stop)
+{
+    const int32_t *sums = letter->sums, *less = letter->less;
+    const int32_t factor = letter->factor;
+    const int32_t low = letter->cuts[0], middle = letter->cuts[1], high = letter->cuts[2];
+    const uint32_t worth = letter->worth;
 
-            words[position] = (uint16_t)(words[position] + letter * worth);
-        } else if (isnan(value)) {
-            words[position] |= NO_WORD;
+    do {
+        const int32_t value = *sums++ * factor - *less++;
+
+        if (value > middle) {
+            *words = (uint16_t)(*words + (value > high ? 3u * worth : 2u * worth));
+        } else if (value > low) {
+            *words = (uint16_t)(*words + worth);
+        }
+    } while (++words != stop);
+}
+
+static SEPARATE void add_to_centres(const int32_t *sums, int32_t *centres, const int32_t *stop)
+{
+    do {
+        *centres += *sums++;
+    } while (++centres != stop);
+}
+
+/* Add some letters, which all read the sums in the buffer, to the words at some positions. */
+static SELDOM void add_letters(model_state *state, const view_entry *view,
+                               const letter_entry *first, const letter_entry *stop,
+                               const int32_t *letter_cuts, int32_t start, int32_t size)
+{
+    const int32_t *sums = state->buffer + start;
+    uint16_t *words = state->words + start;
+    int32_t centres[TILE];
+    letter_entry entry;
+
+    if (view->flags & CENTRED) {
+        memset(centres, 0, sizeof centres);
+        for (const letter_entry *letter = first; letter < stop; letter++) {
+            READ_INTO(entry, *letter);
+            add_to_centres(sums + entry.place, centres, centres + size);
+        }
+    }
+    for (const letter_entry *letter = first; letter < stop; letter++) {
+        letter_values values;
+
+        READ_INTO(entry, *letter);
+        values.sums = sums + entry.place;
+        values.worth = (uint32_t)entry.worth;
+        values.cuts[2] = INT32_MAX;
+        if (view->flags & CENTRED) {
+            values.factor = view->n_letters;
+            values.less = centres;
+        } else { /* a lone sum is twice itself, less itself */
+            values.factor = entry.against == entry.place ? 2 : 1;
+            values.less = sums + entry.against;
+        }
+        for (int cut = 0; cut < view->n_cuts; cut++, letter_cuts++) {
+            values.cuts[cut] = READ_I32(*letter_cuts);
+        }
+        if (view->n_cuts == 1) {
+            add_cut(&values, words, words + size);
+        } else {
+            add_cuts(&values, words, words + size);
         }
     }
 }
 
-/* Add to each position's centre the mean of its word's segments. */
-static void add_centres(const float *means, const letter_entry *view_letters, int32_t n_letters,
-                        int32_t n_positions, float *centres)
+/* Mark the words in which one of some letters would read a missing sample. */
+static void mark_gaps(model_state *state, const letter_entry *first, const letter_entry *stop,
+                      int32_t n_positions)
 {
-    const float share = 1.0f / (float)n_letters;
+    for (; first < stop; first++) {
+        letter_entry letter;
 
-    for (int32_t number = 0; number < n_letters; number++) {
-        const float *letter_means = means + view_letters[number].place;
-
+        READ_INTO(letter, *first);
         for (int32_t position = 0; position < n_positions; position++) {
-            centres[position] += letter_means[position] * share;
+            const int32_t *gaps = state->buffer + position;
+
+            if (gaps[letter.place] || gaps[letter.against]) {
+                state->words[position] |= NO_WORD;
+            }
         }
     }
+}
+
+static inline int32_t channel_of(const letter_entry *letter)
+{
+    offset channel;
+
+    READ_INTO(channel, letter->channel);
+    return (int32_t)channel;
 }
 
 /* Fill `state->words`, and return the number of positions.
  * The letters of one channel follow each other, and a centred view has only one channel. */
-static int32_t spell_words(model_state *state, const series *source, const view_entry *view,
-                           const letter_entry *view_letters, const float *view_cuts)
+static SELDOM int32_t spell_words(model_state *state, const series *source, const view_entry *view,
+                           const letter_entry *view_letters, const int32_t *view_cuts)
 {
-    float centres[TILE];
+    const letter_entry *last = view_letters + view->n_letters;
     int32_t n_positions = 0;
 
     memset(state->words, 0, sizeof state->words);
-    memset(centres, 0, sizeof centres);
-    for (int32_t first = 0, stop = 0; first < view->n_letters; first = stop) {
-        while (stop < view->n_letters &&
-               view_letters[stop].channel == view_letters[first].channel) {
+    for (const letter_entry *first = view_letters, *stop = first; first < last; first = stop) {
+        const int32_t *letter_cuts = view_cuts + (first - view_letters) * view->n_cuts;
+        const int32_t channel = channel_of(first);
+
+        while (stop < last && channel_of(stop) == channel) {
             stop++;
         }
-        n_positions = load_means(state, source, view, view_letters[first].channel);
-        for (int32_t start = 0; start < n_positions; start += TILE) {
-            const int32_t size = n_positions - start < TILE ? n_positions - start : TILE;
-            const float *means = state->buffer + start;
-
-            if (view->flags & CENTRED) {
-                memset(centres, 0, sizeof centres);
-                add_centres(means, view_letters, view->n_letters, size, centres);
-            }
-            for (int32_t number = first; number < stop; number++) {
-                const letter_entry *letter = &view_letters[number];
-                const float *less = letter->against == ALONE ? centres : means + letter->against;
-
-                add_letter(means + letter->place, less, view_cuts + number * view->n_cuts,
-                           view->n_cuts, letter->worth, size, state->words + start);
-            }
+        n_positions = load_sums(state, source, view, channel, OF_VALUES);
+        for (int32_t start = 0, size; start < n_positions; start += size) {
+            size = n_positions - start;
+            size = (view->flags & CENTRED) && size > TILE ? TILE : size;
+            add_letters(state, view, first, stop, letter_cuts, start, size);
+        }
+        if (source->has_gaps && view->signal_kind != SPECTRUM) {
+            mark_gaps(state, first, stop, load_sums(state, source, view, channel, OF_GAPS));
         }
     }
     return n_positions;
 }
 
-/* Count each word in the region that it lies in. Return the number of words. */
-static int32_t count_by_region(const uint16_t *words, int32_t n_positions, const view_entry *view,
-                               float *counts)
+/* Count the words up to `stop`, and return how many positions have none. */
+static SEPARATE uint32_t count_words(const uint16_t *words, const uint16_t *stop, uint32_t *counts)
 {
-    int32_t total = 0;
-    int32_t position = 0;
+    uint32_t n_empty = 0;
 
-    for (int32_t region = 0; region < view->regions; region++) {
-        const int32_t stop = (region + 1) * n_positions / view->regions;
-        float *region_counts = counts + region * view->n_words;
+    for (; words != stop; words++) {
+        const uint32_t word = *words;
 
-        for (; position < stop; position++) {
-            if (words[position] < NO_WORD) {
-                region_counts[words[position]] += 1.0f;
-                total++;
-            }
+        if (word < NO_WORD) {
+            counts[word] += ONE_WORD;
+        } else {
+            n_empty++;
         }
+    }
+    return n_empty;
+}
+
+/* Count each word in the region that it lies in. Return the number of words. */
+static uint32_t count_by_region(const uint16_t *words, int32_t n_positions, const view_entry *view,
+                                uint32_t *counts)
+{
+    uint32_t total = (uint32_t)n_positions, start = 0;
+
+    for (uint32_t region = 1; region <= view->regions; region++, counts += view->n_words) {
+        const uint32_t stop = region * (uint32_t)n_positions / view->regions;
+
+        total -= count_words(words + start, words + stop, counts);
+        start = stop;
     }
     return total;
 }
 
 /* Like count_by_region, but share each word between the two regions with the nearest centres. */
-static int32_t count_softly(const uint16_t *words, int32_t n_positions, const view_entry *view,
-                            float *counts)
+static SEPARATE uint32_t count_softly(const uint16_t *words, int32_t n_positions,
+                                      const view_entry *view, uint32_t *counts)
 {
-    int32_t total = 0;
+    /* A place counts 2 to the 26 to a region, from the centre of the first. */
+    const int32_t last = (int32_t)(view->regions - 1) << 26;
+    const uint32_t whole = (uint32_t)view->regions << 26;
+    const int32_t stride = n_positions > 0 ? (int32_t)(whole / (uint32_t)n_positions) : 0;
+    const int32_t n_words = view->n_words;
+    int32_t place = stride / 2 - ((int32_t)1 << 25) + ((int32_t)1 << 15) - stride;
+    uint32_t total = (uint32_t)n_positions;
 
-    for (int32_t position = 0; position < n_positions; position++) {
-        /* Measured from half a region before the start, in whole numbers so that it is exact. */
-        const int32_t place = (2 * position + 1) * view->regions + n_positions;
-        const int32_t n_before = place / (2 * n_positions);
-        const float share = (float)(place % (2 * n_positions)) / (float)(2 * n_positions);
-        const int32_t earlier = n_before > 0 ? n_before - 1 : 0;
-        const int32_t later = n_before < view->regions ? n_before : n_before - 1;
+    for (const uint16_t *stop = words + n_positions; words != stop; words++) {
+        place += stride;
+        if (*words & NO_WORD) {
+            total--;
+        } else if (place <= 0 || place >= last) {
+            counts[(place > 0 ? last >> 26 : 0) * n_words + *words] += ONE_WORD;
+        } else {
+            uint32_t *earlier = counts + (place >> 26) * n_words + *words;
+            const uint32_t share = (uint32_t)place << 6 >> 22;
 
-        if (words[position] < NO_WORD) {
-            counts[earlier * view->n_words + words[position]] += 1.0f - share;
-            counts[later * view->n_words + words[position]] += share;
-            total++;
+            earlier[0] += ONE_WORD - share;
+            earlier[n_words] += share;
         }
     }
     return total;
