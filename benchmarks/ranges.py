@@ -112,7 +112,7 @@ def measure_recordings(folder):
 def agreement_of_push(model, recordings):
     with tempfile.TemporaryDirectory() as folder:
         export = export_c(model, folder)
-        build = [*find_compiler(), "-O2", "-shared", "-fPIC", "model.c", "-lm", "-o", "model.so"]
+        build = [*find_compiler(), "-O2", "-shared", "-fPIC", "model.c", "-o", "model.so"]
         subprocess.run(build, cwd=folder, check=True)
         c = ctypes.CDLL(f"{folder}/model.so")
     state = ctypes.create_string_buffer(round(1000 * export.ram))
