@@ -76,3 +76,11 @@ def test_spikes_far_above_the_noise_keep_their_heights(tmp_path):
     np.testing.assert_allclose(in_c, model.predict_proba(X[40:]), atol=0.05)
     with pytest.warns(InputWarning, match="which the C cuts off"):
         export_c(WordRidge(8, 0).fit(np.where(X > 1, 1e4, X), y), tmp_path)
+
+
+def test_faint_series_keep_their_words_beside_loud_ones(tmp_path):
+    y = np.arange(120) % 4
+    X = (waves(y % 2 * 2, 128) * np.where(y < 2, 1e-4, 1)[:, None])[:, None]
+    model = WordRidge(48, 0).fit(X[:60], y[:60])
+    in_c = run_on_host(export_c(model, tmp_path).source, X[60:], 4, [need("gcc")])
+    np.testing.assert_allclose(in_c, model.predict_proba(X[60:]), atol=0.05)

@@ -10,9 +10,9 @@ from tsdiscrim.data.rates import Rate
 from tsdiscrim.exporting.c_text import as_float, defines, table
 from tsdiscrim.support.warning import InputWarning, warn
 
-POINTS_PER_DEVIATION = 2**16
+POINTS_PER_DEVIATION = 2**20
 LARGEST_COUNT = 2**15 - 1
-DOOR_BYTES = 24
+DOOR_BYTES = 28
 _LARGEST_VALUE = 1e30
 _COARSEST = 0.002  # of a channel's deviation, by which a float may round it
 _USUAL_DEVIATIONS = 3
@@ -29,6 +29,8 @@ class Door:
     has_count_size: bool
     largest: int
     """The size of the largest point."""
+    test_gains: np.ndarray
+    """The powers of two by which the self-test's series spans about two deviations."""
 
     @classmethod
     def of(
@@ -52,7 +54,9 @@ class Door:
             most = np.floor(np.log2(largest * count_sizes / np.maximum(reaches, scales)))
             bits = np.minimum(bits, most)
         centres = levels.astype(np.float32).astype(float)
-        return cls(centres, count_sizes / 2**bits, count_sizes, count_size is not None, largest)
+        units = count_sizes / 2**bits
+        test_gains = 2 ** np.log2(scales / units / 64).clip(min=0).astype(np.int64)
+        return cls(centres, units, count_sizes, count_size is not None, largest, test_gains)
 
     def check_resolution(self, scales: np.ndarray, names: Sequence[str]) -> None:
         """Tell of a channel whose range has left few points for its deviation, or refuse it."""
@@ -96,10 +100,10 @@ class Door:
 
     def write_table(self, name: str) -> str:
         """Return the entries of ``c/common/door_types.c``."""
-        channels = zip(self.centres, self.units, self.count_sizes, strict=True)
+        channels = zip(self.centres, self.units, self.count_sizes, self.test_gains, strict=True)
         return table("door_entry", name, (self._entry(*channel) for channel in channels))
 
-    def _entry(self, centre: float, unit: float, count_size: float) -> list[Any]:
+    def _entry(self, centre: float, unit: float, count_size: float, test_gain: int) -> list[Any]:
         gain, offset = round(count_size / unit), round(-centre / unit)
         beyond = 2 * LARGEST_COUNT
         if gain == 0:  # all counts together span less than the deviation, so they are one point
@@ -109,7 +113,14 @@ class Door:
             least = -((self.largest + offset) // gain)
             greatest = (self.largest - offset) // gain
         ends = (min(max(count, -beyond), beyond) for count in (least, greatest))
-        return [as_float(centre), as_float(1 / unit), gain % 2**32, offset % 2**32, *ends]
+        return [
+            as_float(centre),
+            as_float(1 / unit),
+            gain % 2**32,
+            offset % 2**32,
+            *ends,
+            test_gain,
+        ]
 
 
 def write_sampling(door: Door, rate: Rate | None, prefix: str) -> str:
@@ -126,14 +137,15 @@ def write_sampling(door: Door, rate: Rate | None, prefix: str) -> str:
     )
 
 
-def synthetic_points(seed: int, n_channels: int, length: int) -> np.ndarray:
+def synthetic_points(door: Door, seed: int, length: int) -> np.ndarray:
     """Return the (channel, time) points of `synthetic_point` in ``c/common/door.c``."""
     steps = np.arange(length, dtype=np.uint32)
-    channels = np.arange(n_channels, dtype=np.uint32)[:, None]
+    channels = np.arange(len(door.units), dtype=np.uint32)[:, None]
     phases = (steps << 7) // (4 << (seed // 2 + channels) % 4) % 256
     hashes = steps * 2654435761 + channels * 40503 + seed
     hashes = (hashes ^ (hashes >> 15)) * 2246822519
-    return ((np.minimum(phases, 256 - phases) + (hashes >> 25)).astype(np.int64) - 128) * 1024
+    wave = (np.minimum(phases, 256 - phases) + (hashes >> 25)).astype(np.int64) - 128
+    return wave * door.test_gains[:, None]
 
 
 def _check_floats(levels: np.ndarray, scales: np.ndarray, names: Sequence[str]) -> None:

@@ -47,7 +47,7 @@ CUT_JITTER = 0.6
 N_WINDOWS = 128
 _DIFFERENCE_SHARE, _SPAN_ACROSS_SHARE, _WIDE_CUT_SHARE = 0.6, 0.3, 0.15
 _LEVEL_POINTS = 10_000
-_TIE_MARGIN = 1e-5  # lifts each cut clear of the rounding errors around a value that many share
+TIE_MARGIN = 1e-5  # lifts each cut clear of the rounding errors around a value that many share
 
 
 @dataclass(frozen=True)
@@ -239,12 +239,10 @@ def _draw_cuts(
     jitter = rng.uniform(-CUT_JITTER, CUT_JITTER, (len(records), MAX_LETTERS, MAX_CUTS))
     levels = (np.arange(1, MAX_CUTS + 1) + jitter) / records["alphabet"][:, None, None]
     ranks = np.clip((levels * n_values).astype(int), 0, np.maximum(n_values - 1, 0))
-    cuts = np.nan_to_num(np.take_along_axis(values, ranks, axis=2)) + _TIE_MARGIN
+    cuts = np.nan_to_num(np.take_along_axis(values, ranks, axis=2)) + TIE_MARGIN
     if wide_share:
         greatest = np.take_along_axis(values, np.maximum(n_values - 1, 0), axis=2)
         wide = values[..., :1] + (greatest - values[..., :1]) * rng.uniform(-0.25, 1.25, cuts.shape)
-        cuts = np.where(
-            rng.random(cuts.shape) < wide_share, np.nan_to_num(wide) + _TIE_MARGIN, cuts
-        )
+        cuts = np.where(rng.random(cuts.shape) < wide_share, np.nan_to_num(wide) + TIE_MARGIN, cuts)
     unused = np.arange(1, MAX_CUTS + 1) >= records["alphabet"][:, None, None]
     return np.sort(np.where(unused, np.inf, cuts)).swapaxes(1, 2)

@@ -14,7 +14,7 @@ from tsdiscrim.exporting.door import DOOR_BYTES
 from tsdiscrim.views.signals import SPECTRUM
 
 # Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py.
-_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4240, 1150, 1460, 660
+_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4340, 1130, 1460, 660
 _STACK_BYTES = 550
 _WORD, _RANGE_BYTES = 4, 48
 _ENTRY_BYTES = {1: (12, 4), 2: (14, 8), 4: (20, 16)}  # of a view and a letter, by an offset's
@@ -67,7 +67,8 @@ def ram_bytes(program: Program, keeps_counts: bool = False) -> int:
     if interface.window:
         n_words += 3 + (interface.n_recent + 2) * n_classes
     ring = interface.window * len(interface.channels) * (2 if keeps_counts else _WORD)
-    return _WORD * n_words + 2 * (buffers.n_positions + n_classes) + ring + _STACK_BYTES
+    small = 2 * (buffers.n_positions + n_classes) + len(interface.channels)
+    return _WORD * n_words + small + ring + _STACK_BYTES
 
 
 def flash_bytes(rounded: Rounded) -> int:

@@ -11,6 +11,8 @@ from tsdiscrim.exporting.door import synthetic_points
 from tsdiscrim.views.signals import SPECTRUM
 
 N_TESTS = 3
+TEST_DIGITS = 22
+"""Those of the largest synthetic point."""
 _N_CANDIDATES = 4
 # By so much a letter's value may differ between C and Python.
 _NUDGE, _SPECTRUM_NUDGE = 2e-6, 1e-3
@@ -43,13 +45,15 @@ def make_self_tests(program: Program, cuts: Cuts) -> list[SelfTest]:
 
 def _make_test(program: Program, cuts: Cuts, seed: int, length: int) -> SelfTest:
     door, views = program.door, program.views
-    points = synthetic_points(seed, len(door.units), length)
+    points = synthetic_points(door, seed, length)
     samples = door.centres[:, None] + points * door.units[:, None]
     if seed % 2:
         samples[0, length // 4] = np.nan
     signals = views.preparation.signals(Panel.from_rows([samples], [0]))
     nudges = np.where(views.records["signal"] == SPECTRUM, _SPECTRUM_NUDGE, _NUDGE)
-    bags, *nudged = (cuts.as_views(views, side * nudges).bags(signals) for side in (0, -1, 1))
+    bags, *nudged = (
+        cuts.as_views(views, TEST_DIGITS, side * nudges).bags(signals) for side in (0, -1, 1)
+    )
 
     weights = np.abs(program.weights).max(axis=2)
     # The words that changed may do so in any combination.

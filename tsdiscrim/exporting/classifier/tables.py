@@ -9,10 +9,10 @@ from tsdiscrim.events.paths import PRIOR_DISCOUNT
 from tsdiscrim.events.stretches import Decoder
 from tsdiscrim.exporting.arithmetic import LOG_ONE, as_integers, as_logarithms, count_digits
 from tsdiscrim.exporting.c_text import defines, names, table
-from tsdiscrim.exporting.classifier.cuts import Cuts, find_amplitude_bits, find_log_floors
+from tsdiscrim.exporting.classifier.cuts import Cuts, find_log_floors
 from tsdiscrim.exporting.classifier.footprint import Buffers, offset_type, table_bytes
 from tsdiscrim.exporting.classifier.program import Program
-from tsdiscrim.exporting.classifier.self_test import N_TESTS, make_self_tests
+from tsdiscrim.exporting.classifier.self_test import N_TESTS, TEST_DIGITS, make_self_tests
 from tsdiscrim.exporting.classifier.weights import Rounded, count_bytes, pack, size_bits
 from tsdiscrim.exporting.door import write_sampling
 from tsdiscrim.exporting.firmware import PREFIX
@@ -22,6 +22,7 @@ from tsdiscrim.views.signals import SIGNALS
 _FLAGS = ("centred", "padded", "soft")
 _MOST_FEATURE_BITS = 14
 _LARGEST_DEVIATION = 2**25
+_LEAST_SPREADS = -np.inf, np.log(2)  # for each side: rounding alone gives a spread of a point
 _WHOLE_FAULT = 2**16
 _LARGEST_ROOT = 2**15 - 1
 
@@ -69,12 +70,13 @@ def write_constants(rounded: Rounded) -> str:
         "OFFSET_TYPE": f"{offset_type(program).name}_t",
         "N_VIEWS": len(program.views),
         "N_TESTS": N_TESTS,
+        "TEST_DIGITS": TEST_DIGITS,
         "CHECKS_RANGE": int(program.ranges is not None),
         "FRAME": frame,
         "FRAME_COLUMNS": n_columns,
         "ROW_BITS": frame and count_digits(frame // n_columns // 2 + 1),
         "COLUMN_BITS": frame and count_digits(n_columns) + 1,
-        "AMPLITUDE_BITS": f"({find_amplitude_bits(frame)})",
+        "FRAME_BITS": count_digits(max(frame, 1)),
         "FEATURE_BITS": feature_bits,
         "SCORE_FACTOR": f"INT32_C({as_integers(factor * 2**score_shift)})",
         "SCORE_SHIFT": score_shift,
@@ -117,7 +119,7 @@ def _range_tables(program: Program) -> list[str]:
     levels = door.points(ranges.levels[:, None] + ranges.scales[:, None] * bounds[..., LEVEL])
     statistics = [
         as_integers(levels, door.largest - 1),  # so that a level that is clipped lies beyond
-        as_logarithms(bounds[..., SPREAD] + np.log(16 * deviations)[:, None]),
+        as_logarithms(np.fmax(bounds[..., SPREAD] + np.log(deviations)[:, None], _LEAST_SPREADS)),
         as_logarithms(bounds[..., ROUGHNESS]),
     ]
     statistics[LEVEL] = np.where(np.isinf(levels), as_integers(levels), statistics[LEVEL])
@@ -127,7 +129,7 @@ def _range_tables(program: Program) -> list[str]:
         [
             as_integers(door.points(ranges.levels), door.largest),
             as_integers(deviations),
-            as_integers(16 * FLOOR * deviations).clip(min=1),
+            as_integers(FLOOR * deviations).clip(min=1),
             np.ceil(weights.clip(max=1) * _WHOLE_FAULT),
         ]
     )
@@ -158,7 +160,8 @@ def _view_tables(rounded: Rounded, cuts: Cuts) -> list[str]:
         flags = " | ".join(name.upper() for name in _FLAGS if view[name]) or "0"
         signal, n_cuts = SIGNALS[view.signal].upper(), view.alphabet - 1
         sizes = [view.span, view.width, view.n_words, view.regions]
-        views.append([*sizes, signal, view.letters, n_cuts, n_bits, flags, cuts.shifts[number]])
+        shifts = cuts.sum_bits[number], cuts.shifts[number]
+        views.append([*sizes, signal, view.letters, n_cuts, n_bits, flags, *shifts])
         for letter in np.argsort(view.channels[: view.letters], kind="stable"):
             place, against = view.places[letter], view.against[letter]
             places = place, place if against == ALONE else against

@@ -21,9 +21,9 @@ from tsdiscrim.support.warning import InputWarning, warn
 from tsdiscrim.views.signals import Preparation
 
 _FEW_COUNTS, _HEADROOM = 2, 4
-_FARTHEST_SPIKE = 8000  # deviations, so that a glitch leaves the other values their fineness
+_FARTHEST_SPIKE = 30_000  # deviations, so that a glitch leaves the other values their fineness
 MAX_EXPORTED_LENGTH = 1_000_000
-_LARGEST_POINT = 2**24 - 1  # about 256 deviations
+_LARGEST_POINT = 2**29 - 1  # about 500 deviations
 
 Exportable = WordRidge | DiscriminativeVSM | SlidingClassifier
 

@@ -10,6 +10,7 @@ from tsdiscrim.exporting.c_text import table
 from tsdiscrim.exporting.detector.program import HISTORY_ROWS, Program, usual_rarities
 from tsdiscrim.exporting.door import synthetic_points
 from tsdiscrim.views.kernels import ALONE, N_COLUMNS
+from tsdiscrim.views.sampler import TIE_MARGIN
 from tsdiscrim.views.signals import DIFFERENCE
 
 RARITY_ONE = 2**24
@@ -45,7 +46,9 @@ class Span:
         # A cut is lifted clear of what rounding does to a value that many samples share.
         usual = shapes.levels + np.copysign(_USUAL_DEVIATIONS * shapes.scales, shapes.levels)
         n_rounded = np.where(is_difference, 2 * words.stride, n_steps) * np.where(is_alone, 1, 2)
-        offsets = offsets + n_rounded * door.errors(usual)[channels]
+        offsets = offsets + (n_rounded * door.errors(usual)[channels] - TIE_MARGIN * slopes).clip(
+            min=0
+        )
         cuts = as_integers(
             np.floor(slopes[:, None] * records["cuts"] + offsets[:, None]), _LARGEST_CUT
         )
@@ -130,7 +133,7 @@ def write_words(program: Program, spans: list[Span]) -> list[str]:
 
 def find_checksum(program: Program, spans: list[Span]) -> int:
     """Return what `test_shapes` in the C must find, from the words of a synthetic series."""
-    samples = 8 * synthetic_points(0, len(program.channels), 2 * program.baseline.shapes.margin)
+    samples = synthetic_points(program.door, 0, 2 * program.baseline.shapes.margin)
     checksum = 0
     for span in spans:
         words = span.spell(samples)

@@ -47,8 +47,8 @@ static SEPARATE int check_series(const model_state *state, const void *samples, 
     return length < 1 || length > MODEL_MAX_LENGTH ? MODEL_ERROR_LENGTH : 0;
 }
 
-int model_predict_int16(model_state *state, const int16_t *samples, int length,
-                        uint16_t *probabilities)
+SELDOM int model_predict_int16(model_state *state, const int16_t *samples, int length,
+                               uint16_t *probabilities)
 {
     series whole = {read_counts, samples, length, 0, length, 0};
     int answer = check_series(state, samples, length, probabilities);
@@ -61,14 +61,14 @@ int model_predict_int16(model_state *state, const int16_t *samples, int length,
 }
 
 #if !MODEL_INT16_ONLY
-static SEPARATE void give_floats(const model_state *state, float *probabilities)
+static SELDOM void give_floats(const model_state *state, float *probabilities)
 {
     for (int label = 0; label < MODEL_N_CLASSES; label++) {
         probabilities[label] = (float)state->probabilities[label] / (float)MODEL_CERTAIN;
     }
 }
 
-int model_predict(model_state *state, const float *samples, int length, float *probabilities)
+SELDOM int model_predict(model_state *state, const float *samples, int length, float *probabilities)
 {
     series whole = {read_floats, samples, length, 0, length, 0};
     int answer = check_series(state, samples, length, probabilities);
@@ -92,6 +92,7 @@ SELDOM int model_self_test(model_state *state)
     if (!has_room()) {
         return MODEL_ERROR_MEMORY;
     }
+    memset(state->digits, TEST_DIGITS, sizeof state->digits);
     for (int number = 0; number < N_TESTS; number++) {
         const test_entry *test = &tests[number];
         const uint32_t seed = READ_U32(test->seed);
@@ -111,7 +112,7 @@ SELDOM int model_self_test(model_state *state)
 }
 
 #if MODEL_WINDOW
-void model_reset(model_state *state)
+SELDOM void model_reset(model_state *state)
 {
     if (state != NULL) {
         state->oldest = 0;

@@ -30,6 +30,7 @@ typedef struct {
     int32_t spectrum_length;
     uint16_t words[MODEL_N_POSITIONS];
     uint16_t probabilities[MODEL_N_CLASSES];
+    uint8_t digits[MODEL_N_CHANNELS]; /* of each channel's largest point */
 #if MODEL_WINDOW
     uint32_t oldest;    /* the time step in the ring that the next one replaces */
     uint32_t n_ready;   /* of the next window's time steps */

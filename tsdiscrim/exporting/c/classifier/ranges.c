@@ -24,12 +24,12 @@ static void drop_spikes(int32_t *points, int32_t length, int32_t centre, uint32_
     }
 }
 
-/* Return the root mean square, in 16ths, of each point less its partner; or MISSING if no point
+/* Return the root mean square of each point less its partner; or MISSING if no point
  * has one. The partners follow each other by a stride. No difference is over `reach`. */
 static SEPARATE int32_t measure_distances(const int32_t *points, int32_t length,
                                           const int32_t *partner, int32_t stride, int32_t reach)
 {
-    const int shift = count_digits((uint32_t)reach >> 12);
+    const int shift = count_digits((uint32_t)reach >> 16);
     uint32_t low = 0, high = 0; /* the halves of the sum of squares */
     uint32_t count = (uint32_t)length;
 
@@ -37,7 +37,7 @@ static SEPARATE int32_t measure_distances(const int32_t *points, int32_t length,
         if (*points == MISSING || *partner == MISSING) {
             count--;
         } else {
-            const uint32_t distance = magnitude(*points - *partner) << 4 >> shift;
+            const uint32_t distance = magnitude(*points - *partner) >> shift;
             const uint32_t square = distance * distance;
 
             low += square;
@@ -89,7 +89,7 @@ static uint32_t weigh_fault(int32_t *points, int32_t length, summary *found,
 }
 #endif
 
-/* Return whether a series is in range, and note in it whether it has gaps. */
+/* Return whether a series is in range. Note whether it has gaps, and how large its points are. */
 static SELDOM int look_over(model_state *state, series *source)
 {
     uint32_t faults = 0;
@@ -101,6 +101,8 @@ static SELDOM int look_over(model_state *state, series *source)
         read_points(source, channel, 0, source->length, state->buffer);
         summarise(state->buffer, source->length, &found);
         source->has_gaps |= found.count < source->length;
+        state->digits[channel] =
+            (uint8_t)count_digits(magnitude(found.least) | magnitude(found.greatest));
 #if CHECKS_RANGE
         range_entry range;
 

@@ -57,7 +57,7 @@ static void read_ring(const series *source, int32_t channel, int32_t row, int32_
 #endif
 
 /* With an odd seed, one point is missing. */
-static void read_synthetic(const series *source, int32_t channel, int32_t row, int32_t size,
+static SELDOM void read_synthetic(const series *source, int32_t channel, int32_t row, int32_t size,
                            int32_t *points)
 {
     const uint32_t seed = *(const uint32_t *)source->samples;
@@ -70,7 +70,7 @@ static void read_synthetic(const series *source, int32_t channel, int32_t row, i
 }
 
 /* Copy `size` points of a channel, from time step `start` on. */
-static SEPARATE void read_points(const series *source, int32_t channel, int32_t start, int32_t size,
+static SELDOM void read_points(const series *source, int32_t channel, int32_t start, int32_t size,
                                  int32_t *points)
 {
     int32_t row = source->first + start;
@@ -85,7 +85,7 @@ static SEPARATE void read_points(const series *source, int32_t channel, int32_t 
 }
 
 /* Time steps at the end that are missing in every channel are padding. Leave them out. */
-static SEPARATE void trim_padding(series *source)
+static SELDOM void trim_padding(series *source)
 {
     for (; source->length > 0; source->length--) {
         for (int32_t channel = 0; channel < MODEL_N_CHANNELS; channel++) {

@@ -111,7 +111,7 @@ static SELDOM int score_series(model_state *state, const series *source)
     return has_word;
 }
 
-static SEPARATE int likeliest(const int32_t *values)
+static SELDOM int likeliest(const int32_t *values)
 {
     int best = 0;
 

@@ -2,6 +2,18 @@
 
 enum { OF_VALUES, OF_GAPS }; /* what is summed: a missing point is a value of 0, and a gap of 1 */
 
+#define LOG_DIGITS 22 /* of the spectrum's largest logarithm */
+
+/* Return the low bits that a channel's points lose in a view, so that no sum overflows.
+ * A faint series loses none, however loud others may be. */
+static SELDOM int find_shift(const model_state *state, const view_entry *view, int32_t channel)
+{
+    const int digits = view->signal_kind == SPECTRUM ? LOG_DIGITS : state->digits[channel];
+    const int shift = digits + view->sum_bits - 31;
+
+    return shift > view->cut_shift ? shift : view->cut_shift;
+}
+
 static SEPARATE void take_differences(int32_t *points, int32_t n_differences)
 {
     int32_t before = *points;
@@ -18,6 +30,7 @@ static SEPARATE void take_differences(int32_t *points, int32_t n_differences)
 static int32_t read_signal(model_state *state, const series *source, const view_entry *view,
                            int32_t channel, int what, int32_t *out)
 {
+    const int shift = find_shift(state, view, channel);
     int32_t length = source->length;
 
 #if FRAME
@@ -25,12 +38,10 @@ static int32_t read_signal(model_state *state, const series *source, const view_
         load_spectrum(state, source, channel);
         length = state->spectrum_length;
         for (int32_t bin = 0; bin < length; bin++) {
-            out[bin] = state->spectrum[bin] >> view->shift;
+            out[bin] = state->spectrum[bin] >> shift;
         }
         return length;
     }
-#else
-    (void)state;
 #endif
     read_points(source, channel, 0, length, out);
     if (what == OF_GAPS) {
@@ -41,9 +52,9 @@ static int32_t read_signal(model_state *state, const series *source, const view_
         }
         return length - reach;
     }
-    if (source->has_gaps || view->shift > 0) {
+    if (source->has_gaps || shift > 0) {
         for (int32_t index = 0; index < length; index++) {
-            out[index] = out[index] == MISSING ? 0 : out[index] >> view->shift;
+            out[index] = out[index] == MISSING ? 0 : out[index] >> shift;
         }
     }
     if (view->signal_kind == DIFFERENCE && length > 0) {

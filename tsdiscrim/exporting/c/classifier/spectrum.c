@@ -7,6 +7,7 @@
 #define N_BINS (FRAME / 2 + 1)
 #define N_ROWS (FRAME / FRAME_COLUMNS)
 #define LEAST_POINTS 8
+#define FEW_DIGITS 14
 #define LARGEST_AMPLITUDE ((uint32_t)1 << 30)
 
 typedef struct {
@@ -39,7 +40,7 @@ static inline int32_t shifted(int32_t value, int shift)
 
 /* Subtract the mean of a frame's `size` points, and put 0 for those that are missing or beyond.
  * Return how many are present. */
-static SEPARATE int32_t centre_frame(int32_t *frame, int32_t size)
+static SELDOM int32_t centre_frame(int32_t *frame, int32_t size)
 {
     summary found;
 
@@ -52,7 +53,7 @@ static SEPARATE int32_t centre_frame(int32_t *frame, int32_t size)
 
 /* Replace each two rows that mirror each other by their sum, which alone meets the cosines, and
  * their difference, which meets the sines. Then bring all to 16 bits, and return by what shift. */
-static SEPARATE int fold_frame(int32_t *frame)
+static SELDOM int fold_frame(int32_t *frame)
 {
     uint32_t digits = 0;
     int shift;
@@ -81,7 +82,7 @@ static SEPARATE int fold_frame(int32_t *frame)
 /* Fill each column's transform at one frequency, the residue, and then at half of N_ROWS less that.
  * The two have the same products, but for their signs. Both count in 2 to the ROW_BITS +
  * COLUMN_BITS. */
-static SEPARATE void transform_columns(const int32_t *frame, int32_t residue, complex_number *sums)
+static SELDOM void transform_columns(const int32_t *frame, int32_t residue, complex_number *sums)
 {
     for (complex_number *sum = sums; sum != sums + 2 * FRAME_COLUMNS; sum++) {
         sum->real = sum->imaginary = N_ROWS / 8; /* each product is rounded down by about a half */
@@ -128,7 +129,7 @@ static SEPARATE uint32_t transform_row(const complex_number *sums, int32_t frequ
 }
 
 /* Add the powers at all frequencies of one residue to those of the amplitudes. */
-static SEPARATE void add_residue(const complex_number *sums, int32_t residue, int shift,
+static SELDOM void add_residue(const complex_number *sums, int32_t residue, int shift,
                                  int32_t *amplitudes)
 {
     /* The frequencies above the half mirror those of the other residues. */
@@ -150,10 +151,10 @@ static SEPARATE void add_residue(const complex_number *sums, int32_t residue, in
     }
 }
 
-/* Add a centred frame's powers to those of the amplitudes, in 2 to the AMPLITUDE_BITS points. */
-static void add_frame(int32_t *frame, complex_number *sums, int32_t *amplitudes)
+/* Add a centred frame's powers to those of the amplitudes, in 2 to some `bits` of points. */
+static void add_frame(int32_t *frame, int bits, complex_number *sums, int32_t *amplitudes)
 {
-    const int shift = AMPLITUDE_BITS + 15 - ROW_BITS - COLUMN_BITS - fold_frame(frame);
+    const int shift = bits + 15 - ROW_BITS - COLUMN_BITS - fold_frame(frame);
     const int has_partners = N_ROWS % 2 == 0;
 
     for (int32_t residue = 0; (has_partners ? 4 : 2) * residue <= N_ROWS; residue++) {
@@ -168,10 +169,13 @@ static void add_frame(int32_t *frame, complex_number *sums, int32_t *amplitudes)
 /* Fill `state->spectrum` for a channel. Return its length, or 0 if too few points are present. */
 static SELDOM int32_t measure_spectrum(model_state *state, const series *source, int32_t channel)
 {
+    /* Amplitudes count in the finest power of two of points that holds them, and their floor. */
+    const int digits = state->digits[channel] > FEW_DIGITS ? state->digits[channel] : FEW_DIGITS;
+    const int bits = digits + FRAME_BITS - 30;
     const int32_t log_floor = READ_I32(log_floors[channel]);
     int32_t *amplitudes = state->spectrum;
     int32_t n_present = 0;
-    int32_t log_gain; /* as if there had been one whole frame */
+    int32_t log_gain; /* to points, as if there had been one whole frame */
     uint32_t amplitude_floor;
 
     memset(amplitudes, 0, N_BINS * sizeof *amplitudes);
@@ -180,12 +184,12 @@ static SELDOM int32_t measure_spectrum(model_state *state, const series *source,
 
         read_points(source, channel, start, size, state->buffer);
         n_present += centre_frame(state->buffer, size);
-        add_frame(state->buffer, (complex_number *)(amplitudes + N_BINS), amplitudes);
+        add_frame(state->buffer, bits, (complex_number *)(amplitudes + N_BINS), amplitudes);
     }
     if (n_present < LEAST_POINTS) {
         return 0;
     }
-    log_gain = (logarithm(FRAME) - logarithm((uint32_t)n_present)) / 2;
+    log_gain = (logarithm(FRAME) - logarithm((uint32_t)n_present)) / 2 + bits * LOG_ONE;
     amplitude_floor = power_of_two(log_floor - log_gain);
     amplitudes[0] = 0; /* the frames are centred, so it holds nothing but rounding errors */
     for (int32_t bin = 0; bin < N_BINS; bin++) {

@@ -20,7 +20,8 @@ typedef struct {
     uint8_t n_cuts;    /* of each letter */
     uint8_t size_bits; /* see the weights */
     uint8_t flags;
-    uint8_t shift; /* the low bits that its points lose, so that no sum can overflow */
+    uint8_t sum_bits;  /* by so many a letter's value can be larger than a point */
+    uint8_t cut_shift; /* the low bits that its cuts have lost, to fit */
 } view_entry;
 
 typedef struct {
@@ -38,7 +39,7 @@ typedef struct {
     int32_t high[N_STATISTICS];
     int32_t centre;        /* the mean in training */
     int32_t deviation;     /* in training */
-    uint32_t spread_floor; /* in 16ths of a point */
+    uint32_t spread_floor;
     uint32_t fault_weight; /* a series is out of range if its faulty channels' add up to 65,536 */
     uint32_t fault_weight_if_dead; /* flat, or at an absurd level */
     uint32_t fault_weight_if_missing;

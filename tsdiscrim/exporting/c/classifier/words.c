@@ -53,11 +53,22 @@ static SEPARATE void add_to_centres(const int32_t *sums, int32_t *centres, const
     } while (++centres != stop);
 }
 
+static inline int32_t channel_of(const letter_entry *letter)
+{
+    offset channel;
+
+    READ_INTO(channel, letter->channel);
+    return (int32_t)channel;
+}
+
 /* Add some letters, which all read the sums in the buffer, to the words at some positions. */
 static SELDOM void add_letters(model_state *state, const view_entry *view,
                                const letter_entry *first, const letter_entry *stop,
                                const int32_t *letter_cuts, int32_t start, int32_t size)
 {
+    const int shift = find_shift(state, view, channel_of(first));
+    /* The bits that are lost must not lift a value over a cut that it lies on. */
+    const int32_t lift = shift > 0 ? view->width : 0;
     const int32_t *sums = state->buffer + start;
     uint16_t *words = state->words + start;
     int32_t centres[TILE];
@@ -85,7 +96,7 @@ static SELDOM void add_letters(model_state *state, const view_entry *view,
             values.less = sums + entry.against;
         }
         for (int cut = 0; cut < view->n_cuts; cut++, letter_cuts++) {
-            values.cuts[cut] = READ_I32(*letter_cuts);
+            values.cuts[cut] = (READ_I32(*letter_cuts) >> (shift - view->cut_shift)) + lift;
         }
         if (view->n_cuts == 1) {
             add_cut(&values, words, words + size);
@@ -111,14 +122,6 @@ static void mark_gaps(model_state *state, const letter_entry *first, const lette
             }
         }
     }
-}
-
-static inline int32_t channel_of(const letter_entry *letter)
-{
-    offset channel;
-
-    READ_INTO(channel, letter->channel);
-    return (int32_t)channel;
 }
 
 /* Fill `state->words`, and return the number of positions.
@@ -151,7 +154,7 @@ static SELDOM int32_t spell_words(model_state *state, const series *source, cons
 }
 
 /* Count the words up to `stop`, and return how many positions have none. */
-static SEPARATE uint32_t count_words(const uint16_t *words, const uint16_t *stop, uint32_t *counts)
+static SELDOM uint32_t count_words(const uint16_t *words, const uint16_t *stop, uint32_t *counts)
 {
     uint32_t n_empty = 0;
 
@@ -183,7 +186,7 @@ static uint32_t count_by_region(const uint16_t *words, int32_t n_positions, cons
 }
 
 /* Like count_by_region, but share each word between the two regions with the nearest centres. */
-static SEPARATE uint32_t count_softly(const uint16_t *words, int32_t n_positions,
+static SELDOM uint32_t count_softly(const uint16_t *words, int32_t n_positions,
                                       const view_entry *view, uint32_t *counts)
 {
     /* A place counts 2 to the 26 to a region, from the centre of the first. */

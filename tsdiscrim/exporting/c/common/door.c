@@ -43,12 +43,13 @@ static SEPARATE int has_infinity(const float *samples, size_t n_values)
 #endif
 
 /* The self-test's series: a noisy triangle wave, within two deviations of the level. */
-static SEPARATE int32_t synthetic_point(uint32_t seed, uint32_t step, uint32_t channel)
+static SELDOM int32_t synthetic_point(uint32_t seed, uint32_t step, uint32_t channel)
 {
     const uint32_t half_period = (uint32_t)4 << ((seed / 2u + channel) & 3u);
     const uint32_t phase = (step << 7) / half_period & 255u;
     uint32_t hash = step * 2654435761u + channel * 40503u + seed;
 
     hash = (hash ^ (hash >> 15)) * 2246822519u;
-    return ((int32_t)(phase < 128u ? phase : 256u - phase) + (int32_t)(hash >> 25) - 128) * 1024;
+    hash = (phase < 128u ? phase : 256u - phase) + (hash >> 25);
+    return ((int32_t)hash - 128) * READ_I32(doors[channel].test_gain);
 }

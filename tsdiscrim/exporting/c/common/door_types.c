@@ -1,4 +1,4 @@
-/* ---- Points: a channel's samples as integers, tens of thousands to its deviation ---- */
+/* ---- Points: a channel's samples as integers, up to a million to its deviation ---- */
 
 #define MISSING INT32_MIN
 
@@ -9,4 +9,5 @@ typedef struct {
     uint32_t count_offset;
     int32_t least_count; /* beyond these, a point is as large as it may be */
     int32_t greatest_count;
+    int32_t test_gain; /* of the self-test's series */
 } door_entry;

@@ -13,7 +13,7 @@ static IN_PLACE int32_t clip(int32_t value, int32_t limit)
     return value > limit ? limit : value < -limit ? -limit : value;
 }
 
-static SEPARATE int32_t clip_long(int64_t value, int32_t limit)
+static SELDOM int32_t clip_long(int64_t value, int32_t limit)
 {
     return value > limit ? limit : value < -limit ? -limit : (int32_t)value;
 }
@@ -86,7 +86,7 @@ static SEPARATE int32_t logarithm(uint32_t value)
 }
 
 /* Undo `logarithm`, to the nearest whole number. The exponent must be under 31. */
-static SEPARATE uint32_t power_of_two(int32_t exponent)
+static SELDOM uint32_t power_of_two(int32_t exponent)
 {
     const int32_t power = exponent >> 16;
     const uint32_t fraction = (uint32_t)exponent & 0xFFFFu;
@@ -119,7 +119,7 @@ static SEPARATE uint32_t divide(uint64_t dividend, uint32_t divisor)
 }
 
 /* Return the mean of `count` numbers, given their total. */
-static SEPARATE int32_t mean_of(int64_t total, uint32_t count)
+static SELDOM int32_t mean_of(int64_t total, uint32_t count)
 {
     const int32_t size =
         (int32_t)divide((uint64_t)(total < 0 ? -total : total) + count / 2u, count);

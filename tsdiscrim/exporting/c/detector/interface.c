@@ -125,7 +125,7 @@ static int test_shapes(model_state *state)
 
     while (state->n_steps < 2u * MODEL_MARGIN) {
         for (int channel = 0; channel < MODEL_N_CHANNELS; channel++) {
-            state->points[channel] = 8 * synthetic_point(0, state->n_steps, (uint32_t)channel);
+            state->points[channel] = synthetic_point(0, state->n_steps, (uint32_t)channel);
         }
         count_step(state);
         watch_shapes(state, state->n_steps);
