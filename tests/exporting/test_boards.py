@@ -21,7 +21,8 @@ def fit(kind):
         x = np.sin(np.arange(3000) / 4) + np.random.default_rng(0).normal(0, 0.05, 3000)
         normal, faulty = x[None, 2000:2300], x[None, 2000:].copy()
         faulty[0, 200:240] = faulty[0, 200:320:3]
-        faulty[0, 800:810] = 9
+        faulty[0, 850:860] = np.nan
+        faulty[0, 990:] = 9
         return WordDetector(n_views=4, random_state=0).fit(x[:2000]), [normal, faulty]
     X = np.stack([waves(y, 60), waves(y, 60, seed=1)], axis=1)
     model = WordRidge(24, 0) if kind == "whole" else SlidingClassifier(WordRidge(24, 0), 40, 10)
@@ -75,16 +76,18 @@ def test_the_sketch_answers_on_a_mega(fitted, count_size, tmp_path):
     export = export_c(model, library, "arm", count_size=count_size, format="arduino")
     assert export.source == library / "src" / "arm.c"
     assert "name=arm\n" in (library / "library.properties").read_text()
-    lines = ["1,2,3"]
+    lines = ["1,2,3", ""]
     for row in rows:
-        cells = np.where(np.isnan(row), "", as_counts(row) if count_size else row.round(4))
+        cells = np.where(
+            np.isnan(row), "NaN", as_counts(row) if count_size else np.char.mod("%.18e", row)
+        )
         lines += [*map(",".join, cells.T), ""]
-    first, refusal, *printed = converse(MEGA, tmp_path, build_sketch(library), lines)
+    first, refusal, _, *printed = converse(MEGA, tmp_path, build_sketch(library), lines)
     assert (first, refusal) == ("self-test passed", "error: that is no time step")
     answers = [line.rpartition(",")[0] or line for line in printed if line != "."]
     if isinstance(model, WordDetector):
         assert answers[-2:] == ["level", "normal"]
-        assert "unusual shape" in answers
+        assert {"unusual shape", "missing"} <= set(answers)
         assert set(printed[:300]) == {"."}
     else:
         assert answers == NAMES[:2].repeat(len(answers) // 2).tolist() != []

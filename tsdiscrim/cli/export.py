@@ -14,7 +14,7 @@ from tsdiscrim.exporting.host import find_compiler
 from tsdiscrim.storing.model_file import load_model
 from tsdiscrim.support.text import printable
 
-_FREE_ON_A_MEGA = 7600  # bytes, beside the core and the example
+_FREE_ON_A_MEGA = 7600  # bytes, beside Arduino's core
 
 
 def run(args: Namespace) -> int:
@@ -37,7 +37,8 @@ def run(args: Namespace) -> int:
     if args.format == "arduino":
         print(printable(f"{args.out} is an Arduino library, with the example {args.name}_serial."))
         verdict = "" if firmware.avr_ram_bytes <= _FREE_ON_A_MEGA else ", too much for a Mega"
-        print(f"RAM on an AVR: about {firmware.avr_ram_bytes / KILOBYTE:.1f} kB{verdict}")
+        size = firmware.avr_ram_bytes / KILOBYTE
+        print(f"RAM of the example on an AVR: about {size:.1f} kB{verdict}")
     rate = model._fitted_schema().rate
     if isinstance(planned, Rounded):
         print(f"Views: {export.n_views} of {len(model._core.views_)}")

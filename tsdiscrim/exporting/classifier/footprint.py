@@ -71,6 +71,13 @@ def ram_bytes(program: Program, keeps_counts: bool = False) -> int:
     return _WORD * n_words + small + ring + _STACK_BYTES
 
 
+def sketch_ram_bytes(program: Program) -> int:
+    """Return about what the example takes on an AVR. Without a window, it keeps a whole series."""
+    interface, keeps_counts = program.interface, program.door.has_count_size
+    n_samples = 0 if interface.window else interface.max_length * len(interface.channels)
+    return ram_bytes(program, keeps_counts) + n_samples * (2 if keeps_counts else _WORD)
+
+
 def flash_bytes(rounded: Rounded) -> int:
     """Return the size of the code, the tables and the names."""
     program = rounded.program

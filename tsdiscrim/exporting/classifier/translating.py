@@ -49,7 +49,7 @@ def translate_classifier(rounded: Rounded) -> Firmware:
         program.door,
         footprint.flash_bytes(rounded),
         footprint.ram_bytes(program),
-        footprint.ram_bytes(program, keeps_counts=program.door.has_count_size),
+        footprint.sketch_ram_bytes(program),
         len(program.views),
         program.interface.max_length,
     )

@@ -19,9 +19,13 @@ static void begin_series()
     model_reset(&state);
 }
 
-static void take_sample(const Sample *sample)
+static void take_sample()
 {
     print_answer(FOR_SAMPLES(model_push)(&state, sample, probabilities));
+}
+
+static void lose_sample()
+{
 }
 
 static void end_series()
@@ -37,13 +41,18 @@ static void begin_series()
     length = 0;
 }
 
-static void take_sample(const Sample *sample)
+static void take_sample()
 {
     if (length < MODEL_MAX_LENGTH) {
-        memcpy(&samples[length * MODEL_N_CHANNELS], sample, MODEL_N_CHANNELS * sizeof *sample);
+        memcpy(&samples[length * MODEL_N_CHANNELS], sample, sizeof sample);
     }
     length += length <= MODEL_MAX_LENGTH; /* a series that is too long is refused at its end */
     Serial.println('.');
+}
+
+static void lose_sample()
+{
+    length = MODEL_MAX_LENGTH + 1L; /* so the series is refused */
 }
 
 static void end_series()

@@ -7,7 +7,7 @@ static void begin_series()
     last_channel = -1;
 }
 
-static void take_sample(const Sample *sample)
+static void take_sample()
 {
     Score score;
     const int reason = FOR_SAMPLES(model_push)(&state, sample, &score);
@@ -30,7 +30,11 @@ static void take_sample(const Sample *sample)
     last_channel = channel;
 }
 
+static void lose_sample()
+{
+}
+
 static void end_series()
 {
-    Serial.println('.');
+    Serial.println(last_reason == MODEL_NORMAL ? "." : MODEL_REASONS[MODEL_NORMAL]);
 }

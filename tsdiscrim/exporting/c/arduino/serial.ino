@@ -2,7 +2,7 @@
  *
  * Send one time step on each line: MODEL_N_CHANNELS numbers with commas between them, in the order
  * of MODEL_CHANNELS. They are the sensor's counts if the model was exported with --count-size, and
- * otherwise in the units of the training data. Leave a missing one out. An empty line ends a
+ * otherwise in the units of the training data. For a missing one, send nan. An empty line ends a
  * series, or marks a gap.
  *
  * Every line gets one in return, which is a full stop if there is nothing new to say. Wait for it
@@ -21,41 +21,37 @@ typedef float Score;
 #endif
 
 static model_state state;
-static char line[16 * MODEL_N_CHANNELS + 2];
-static size_t n_characters;
+static Sample sample[MODEL_N_CHANNELS];
+static char cell[40];
+static size_t n_characters; /* of the cell */
+static int n_cells;         /* of the line, before that one */
+static bool is_garbled;
 
-/* Read the number at the start of a text, and return where it ends; or NULL if it cannot be one. */
-static char *read_number(char *text, Sample *value)
+/* Return whether a text is a number, or none at all. */
+static bool read_number(const char *text, Sample *value)
 {
+    const bool is_missing = *text == '\0' || strcmp(text, "nan") == 0;
     char *end;
 
 #if MODEL_HAS_COUNT_SIZE
     const long count = strtol(text, &end, 10);
 
-    *value = end == text ? MODEL_MISSING_COUNT : (Sample)constrain(count, -32767L, 32767L);
-    if (count < -32768L || count > 32767L) {
-        return NULL;
-    }
+    /* A sensor that saturates may give -32768, which the model would take as missing. */
+    *value = is_missing ? MODEL_MISSING_COUNT : (Sample)constrain(count, -32767L, 32767L);
+    return is_missing || (*end == '\0' && count >= -32768L && count <= 32767L);
 #else
-    const float number = (float)strtod(text, &end);
-
-    *value = end == text ? NAN : number;
+    *value = is_missing ? NAN : (float)strtod(text, &end);
+    return is_missing || *end == '\0';
 #endif
-    return end + strspn(end, " \t\r");
 }
 
-/* Return whether the line is one time step. */
-static bool read_sample(Sample *sample)
+static void end_cell()
 {
-    char *text = line;
-
-    for (int channel = 0; channel < MODEL_N_CHANNELS; channel++) {
-        text = read_number(text, &sample[channel]);
-        if (text == NULL || *text++ != (channel + 1 < MODEL_N_CHANNELS ? ',' : '\0')) {
-            return false;
-        }
+    cell[n_characters] = '\0';
+    n_characters = 0;
+    if (n_cells == MODEL_N_CHANNELS || !read_number(cell, &sample[n_cells++])) {
+        is_garbled = true;
     }
-    return true;
 }
 
 #include "answering.inc"
@@ -76,26 +72,35 @@ void setup()
     begin_series();
 }
 
+static void end_line()
+{
+    if (n_cells == 0 && n_characters == 0) {
+        end_series();
+        begin_series();
+        return;
+    }
+    end_cell();
+    if (is_garbled || n_cells < MODEL_N_CHANNELS) {
+        lose_sample();
+        Serial.println(F("error: that is no time step"));
+    } else {
+        take_sample();
+    }
+    n_cells = 0;
+    is_garbled = false;
+}
+
 void loop()
 {
     const int character = Serial.read();
-    Sample sample[MODEL_N_CHANNELS];
 
-    if (character != '\n') {
-        if (character >= 0 && n_characters < sizeof line) {
-            line[n_characters++] = (char)character;
-        }
-        return;
-    }
-    const bool is_too_long = n_characters == sizeof line;
-    line[is_too_long ? 0 : n_characters] = '\0';
-    n_characters = 0;
-    if (!is_too_long && line[strspn(line, " \t\r")] == '\0') {
-        end_series();
-        begin_series();
-    } else if (!is_too_long && read_sample(sample)) {
-        take_sample(sample);
-    } else {
-        Serial.println(F("error: that is no time step"));
+    if (character == '\n') {
+        end_line();
+    } else if (character == ',') {
+        end_cell();
+    } else if (character > ' ' && n_characters + 1 < sizeof cell) {
+        cell[n_characters++] = (char)tolower(character);
+    } else if (character > ' ' || (character >= 0 && character != '\r' && n_characters > 0)) {
+        is_garbled = true; /* the cell is too long, or has a space within or after it */
     }
 }
