@@ -428,3 +428,11 @@ def test_live_thousands_are_not_taken_for_ones(run, monkeypatch):
     pd.DataFrame({"a": values, "b": noise(300, 1)}).to_csv("a.csv", index_label="time", sep=";")
     out, err = live(run, monkeypatch, "a.csv")
     assert ("missing" in out, "level 1.19" in out, "thousands" in err) == (True, False, True)
+
+
+def test_a_row_of_a_few_units_counts_live_too(run, monkeypatch):
+    rows = "".join(f"{n},{a},{b},{a * b}\n" for n, (a, b) in enumerate(noise(400).reshape(-1, 2)))
+    for name, unit in (("a.csv", "degC"), ("b.csv", "degF")):
+        Path(name).write_text(f"time,a,b,c\n,{unit},m3/h,\n{rows}")
+    run(f"fit a.csv {DETECTOR}")
+    assert "'degF' here" in live(run, monkeypatch, "b.csv", 1).err

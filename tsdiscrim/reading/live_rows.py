@@ -13,6 +13,7 @@ from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
 from tsdiscrim.reading.live_tags import LiveTags
 from tsdiscrim.reading.options import RECORDING, FileOptions
+from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.remembering import (
     OF_FORM,
     OF_VALUES,
@@ -52,7 +53,7 @@ class LiveRows:
         top = [line for _, line in self._head]
         top = top[: top.index(self._rows[0]) + FIRST_ROWS // 2]
         first = next((at for at, line in enumerate(top) if self._is_header(line)), len(top))
-        self._header = list(takewhile(self._is_header, top[first:]))
+        self._header = top[first:][:1] + list(takewhile(self._goes_on_heading, top[first + 1 :]))
         if self._header:  # rows above it were left in the port by an earlier run
             self._head = self._head[first:]
         self._reader = self._make_reader()
@@ -127,6 +128,13 @@ class LiveRows:
 
     def _split(self, line: str) -> list[str]:
         return self._dialect.split(self._dialect.tidy(line))
+
+    def _goes_on_heading(self, line: str) -> bool:
+        """Return whether a line below a header is another, which may give only a few units."""
+        cells = self._split(line)
+        has_data = any(is_value(cell) or cell[:1].isdigit() for cell in cells)
+        are_units = len(cells) == self._width and not (has_data or all(map(is_reading, cells)))
+        return are_units or self._is_header(line)
 
     def _is_header(self, line: str) -> bool:
         """Return whether a line is a row of names or units, rather than a boot message."""
