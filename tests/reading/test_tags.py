@@ -436,3 +436,9 @@ def test_a_row_of_a_few_units_counts_live_too(run, monkeypatch):
         Path(name).write_text(f"time,a,b,c\n,{unit},m3/h,\n{rows}")
     run(f"fit a.csv {DETECTOR}")
     assert "'degF' here" in live(run, monkeypatch, "b.csv", 1).err
+
+
+@pytest.mark.filterwarnings("ignore:50 readings are marked")
+def test_a_q_of_opc_codes_is_a_quality():
+    save(rows_of("a", range(50), noise(50), q=192), rows_of("b", range(50), 0, q=24))
+    assert read().b.isna().all()

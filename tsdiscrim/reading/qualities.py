@@ -19,7 +19,8 @@ def is_quality(table: Table, column: int) -> bool:
     """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
     prefix = fold(f"{table.name(column)}=")
     is_stated = any(fold(word).startswith(prefix) for word in table.missing)
-    is_flag = table.keys[column] == "q" and not as_numbers(table.first_cells(column)).size
+    cells = table.first_cells(column)  # a q of other numbers may be a flow
+    is_flag = table.keys[column] == "q" and ("192" in cells or not as_numbers(cells).size)
     return is_stated or is_flag or bool(_HEADING.fullmatch(plain_heading(table.keys[column])))
 
 
