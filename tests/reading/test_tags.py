@@ -23,7 +23,7 @@ PLANT = Path(__file__).parent / "inputs" / "plant"
 DETECTOR = "--model word-detector --out m.npz"
 START = pd.Timestamp("2024-03-14")
 pytestmark = [
-    pytest.mark.filterwarnings("ignore:The tags (are|share):tsdiscrim.ReadingWarning"),
+    pytest.mark.filterwarnings("ignore:The tags (are|share|no longer):tsdiscrim.ReadingWarning"),
     pytest.mark.usefixtures("run"),
 ]
 
@@ -442,3 +442,11 @@ def test_a_row_of_a_few_units_counts_live_too(run, monkeypatch):
 def test_a_q_of_opc_codes_is_a_quality():
     save(rows_of("a", range(50), noise(50), q=192), rows_of("b", range(50), 0, q=24))
     assert read().b.isna().all()
+
+
+@pytest.mark.filterwarnings("always:The tags no longer")
+def test_stamps_that_are_no_longer_shared_are_told_of(run):
+    save(*(rows_of(tag, np.arange(200) * 10, noise(200)) for tag in "ab"))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(*(rows_of(tag, np.arange(200) * 10 + 3 * n, noise(200)) for n, tag in enumerate("ab")))
+    assert "no longer share" in run("predict m.npz a.csv").err

@@ -275,6 +275,11 @@ def _decide_clock(
     if stored.tags is not None and clock.period is None:
         return stored.tags.clock
     if stored.tags is not None and stored.rate is not None:  # their stamps are no longer shared
+        warn(
+            "The tags no longer share their stamps. Each reading goes to the nearest step, and "
+            "several there are averaged.",
+            ReadingWarning,
+        )
         held = {tag: hold for tag, hold in stored.tags.clock.holds.items() if hold != 0}
         return TagClock(stored.rate.period, held)
     uneven = [name for name, hold in clock.holds.items() if hold is None]
