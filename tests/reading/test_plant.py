@@ -240,7 +240,7 @@ def test_a_spreadsheets_serial_days_are_dates_or_get_a_question():
         read_series("a.csv", channel_column="tag")
 
 
-@pytest.mark.parametrize("spelling", ["%H%M%S", "%H%M", "%H.%M"])
+@pytest.mark.parametrize("spelling", ["%H%M%S", "%H%M", "%H.%M", "%H%M%S.00"])
 def test_a_date_is_joined_to_digits_within_one_hour(spelling):
     first = pd.date_range("2024-03-11 10:20", periods=30, freq="min")
     times = first.append(first + pd.Timedelta("23h 40min"))

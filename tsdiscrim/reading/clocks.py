@@ -28,7 +28,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 # Spreadsheets, databases and pandas give a time of day the first date of their calendars.
 _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
-_DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?")
+_DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?|(\d{5,6})(\.\d+)")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
@@ -104,7 +104,8 @@ def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
         return all(_TIME_OF_DAY.fullmatch(_DUMMY_DATE.sub("", cell)) for cell in cells)
     if (numbers := table.numbers_if_all(column)) is None:
         return False
-    digits = np.rint(numbers * (1 if all(map(str.isdecimal, cells)) else 100)).astype(int)
+    has_dotted_minutes = numbers.max() < 24 and not all(map(str.isdecimal, cells))
+    digits = (np.rint(100 * numbers) if has_dotted_minutes else numbers).astype(int)
     if find_digit_format(digits, None) in ("%H%M", "%H%M%S"):
         return True
     # A plain count would soon have 60 minutes or seconds, unless it has only just begun.
@@ -133,7 +134,9 @@ def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
 
 
 def _with_colons(time: str, width: int) -> str:
-    if "." in time and _DIGIT_TIME.fullmatch(time):
+    if (match := _DIGIT_TIME.fullmatch(time)) and match[1]:  # as a GPS gives it
+        return _with_colons(match[1], 6) + match[2]
+    if "." in time and match:
         return f"{float(time):05.2f}".replace(".", ":")
     if not time.isdecimal():
         return time.zfill(time.count(":") * 3 + 2)
