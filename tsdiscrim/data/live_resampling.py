@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from tsdiscrim.data.clock import Clock
-from tsdiscrim.data.polyphase import LiveResampler
+from tsdiscrim.data.polyphase import LiveResampler, find_ratio
 from tsdiscrim.data.rates import Rate, exact_rate, find_gaps, usual_step
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.resampling import find_grid_ratio, find_least_tick, interpolate, is_even
@@ -60,11 +60,13 @@ class _StampedResampler:
         clock = Clock.of(first_stamps)
         seconds = (first_stamps.times - first_stamps.times[0]) * self._unit
         up, down = find_grid_ratio(seconds, clock, hertz) if np.ptp(seconds) else (1, 1)
+        # Interpolating would smooth the noise of rows that, in a file, are only filtered.
+        self._takes_nearest = is_even(seconds, hertz) and clock.hertz is not None
+        if self._takes_nearest and (clock.hertz or hertz) < 0.99 * hertz:
+            up, down = find_ratio(clock.hertz or hertz, hertz)
         self._grid_step = self._row_step = up / down / hertz
         self._filter = LiveResampler(hertz * down / up, hertz, len(first))
         self._least_tick = find_least_tick(np.diff(seconds), clock)
-        # Interpolating would smooth the noise of rows that, in a file, are only filtered.
-        self._takes_nearest = is_even(seconds, hertz) and (clock.hertz or 0) > 0.99 * hertz
         self._recent_steps = np.diff(seconds)
         self._last_time = np.nan
         self._origin: Stamps | None = None
