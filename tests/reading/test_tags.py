@@ -23,7 +23,7 @@ PLANT = Path(__file__).parent / "inputs" / "plant"
 DETECTOR = "--model word-detector --out m.npz"
 START = pd.Timestamp("2024-03-14")
 pytestmark = [
-    pytest.mark.filterwarnings("ignore:The tags (are|share|no longer):tsdiscrim.ReadingWarning"),
+    pytest.mark.filterwarnings("ignore:The tags (are|share):tsdiscrim.ReadingWarning"),
     pytest.mark.usefixtures("run"),
 ]
 
@@ -409,7 +409,6 @@ def test_a_label_between_two_steps_is_told_of():
         read(label_column="mode")
 
 
-@pytest.mark.filterwarnings("always:The tag 'a' comes")
 @pytest.mark.parametrize("period", [15, 120])
 def test_polled_tags_at_another_rate_are_told_of(period, run, monkeypatch):
     save(*(rows_of(tag, np.arange(200) * 60 + 7 * n, noise(200)) for n, tag in enumerate("ab")))
@@ -419,7 +418,6 @@ def test_polled_tags_at_another_rate_are_told_of(period, run, monkeypatch):
     assert "another rate than in training" in live(run, monkeypatch, "a.csv").err
 
 
-@pytest.mark.filterwarnings("always:Line")
 def test_live_thousands_are_not_taken_for_ones(run, monkeypatch):
     values = (900 + 10 * noise(300)).astype(int).astype(str)
     pd.DataFrame({"a": values, "b": noise(300, 1)}).to_csv("a.csv", index_label="time", sep=";")
@@ -444,7 +442,6 @@ def test_a_q_of_opc_codes_is_a_quality():
     assert read().b.isna().all()
 
 
-@pytest.mark.filterwarnings("always:The tags no longer")
 def test_stamps_that_are_no_longer_shared_are_told_of(run):
     save(*(rows_of(tag, np.arange(200) * 10, noise(200)) for tag in "ab"))
     run(f"fit a.csv --channel-column tag {DETECTOR}")
