@@ -14,6 +14,7 @@ from tsdiscrim.support.checks import (
 _ZERO_CROSSINGS = 10  # of the filter, to either side, as in SciPy
 _COARSEST_RATIO, _FINEST_RATIO = 100, 2000  # the greatest terms of a ratio
 _EXACT = 1e-10
+_LEAST_SOUND_RATE = 2000  # a wave has true peaks between its samples, and clipping would distort it
 _HALF = 0.5 + 1e-6  # so that a tie is rounded alike, whole or live
 
 
@@ -22,7 +23,7 @@ def resample_even(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return evenly spaced samples at another rate, and the old row of each new one."""
     up, down = find_ratio(present, hertz, segment.shape[1])
-    filtered = change_rate(segment, up, down)
+    filtered = change_rate(segment, present, up, down)
     if (stride := _find_stride(present, hertz, up, down)) != 1:
         filtered = filtered[:, _pick_steps(0, filtered.shape[1], stride)]
     return filtered, np.arange(filtered.shape[1]) * (present / hertz)
@@ -32,6 +33,7 @@ class LiveResampler:
     """Gives the samples that `resample` would, for an even clock, while they arrive."""
 
     def __init__(self, present: float, hertz: float, n_channels: int) -> None:
+        self._present = present
         self._up, self._down = find_ratio(present, hertz)
         self._stride = _find_stride(present, hertz, self._up, self._down)
         self._n_filtered = 0
@@ -67,7 +69,7 @@ class LiveResampler:
         return filtered[:, _pick_steps(first, self._n_filtered, self._stride) - first]
 
     def _filter_rest(self) -> np.ndarray:
-        filtered = change_rate(self._samples, self._up, self._down)
+        filtered = change_rate(self._samples, self._present, self._up, self._down)
         return filtered[:, self._n_done * self._up // self._down :]
 
 
@@ -102,8 +104,8 @@ def _pick_steps(first: int, stop: int, stride: float) -> np.ndarray:
     return steps[(first <= steps) & (steps < stop)]
 
 
-def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
-    """Return (channel, time) samples at `up` / `down` times their rate."""
+def change_rate(segment: np.ndarray, present: float, up: int, down: int) -> np.ndarray:
+    """Return (channel, time) samples at `up` / `down` times their `present` rate."""
     from scipy.signal import resample_poly  # slow to import, and seldom needed
 
     if up == down:
@@ -122,7 +124,8 @@ def change_rate(segment: np.ndarray, up: int, down: int) -> np.ndarray:
         taps = _design_filter(up, down, is_state)
         channel = channel.astype(np.float64)
         out[:] = resample_poly(channel, up, down, window=taps, padtype="edge")
-        _remove_overshoot(out, channel, rows, _filter_radius(up, down))
+        if present < _LEAST_SOUND_RATE:
+            _remove_overshoot(out, channel, rows, _filter_radius(up, down))
         if is_missing.any():
             out[~_has_reading(~is_missing, rows, down / up)] = np.nan
     return result

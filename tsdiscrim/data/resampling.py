@@ -138,7 +138,7 @@ def _resample_timed(
     check_size("The number of values while resampling", n_points * len(segment), limit)
     step = up / down / hertz
     grid = seconds[0] + np.arange(n_points) * step
-    filtered = change_rate(interpolate(segment, seconds, grid, step), up, down)
+    filtered = change_rate(interpolate(segment, seconds, grid, step), 1 / step, up, down)
     new_seconds = seconds[0] + np.arange(filtered.shape[1]) / hertz
     return filtered, np.interp(new_seconds, seconds, np.arange(len(seconds)))
 
