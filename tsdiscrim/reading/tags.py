@@ -8,25 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.clock import unwrap
 from tsdiscrim.data.headings import are_whole
-from tsdiscrim.data.rates import GAP_STEPS, exact_rate, round_rate, usual_step
-from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import Readings, TagClock, find_period, plan_clock
+from tsdiscrim.data.tag_clock import Readings, TagClock
 from tsdiscrim.reading.clocks import read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
+from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock
+from tsdiscrim.reading.tag_times import count_seconds
 from tsdiscrim.reading.tag_values import find_label_tag, pick_channels, read_values
-from tsdiscrim.support.checks import MAX_CHANNELS, MAX_TAG_PARTS, check_size
-from tsdiscrim.support.question import Question
-from tsdiscrim.support.text import fold, listed, spell_duration
+from tsdiscrim.support.checks import MAX_TAG_PARTS, check_size
+from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_STATES = 20
-_HOUR, _FIRST_SUNDAY, _WEEK = 3600, 3 * 86_400, 7 * 86_400
 _MOST_REPEATS = 0.05  # of a tag's readings
 
 
@@ -56,7 +53,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     series = np.zeros(len(table), np.int64)
     if "id" in columns.keys:
         series += table.filled_text(columns.keys["id"], "id").codes
-    seconds = _count_seconds(table, stamps, series, tags.codes)
+    seconds = count_seconds(table, stamps, series, tags.codes)
 
     steps = np.diff(seconds)  # in a file that has the newest row first, so have rows of one time
     direction = -1 if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) else 1
@@ -82,14 +79,14 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         }
 
     readings = collect()
-    clock = _decide_clock(readings, stamps, options, expected)
+    clock = decide_clock(readings, stamps, options, expected)
     if (starts := np.array([_find_start(clock, part, seconds) for part in recordings])).any():
         for part, start in zip(recordings, starts, strict=True):
             seconds[np.concatenate([*part.by_channel.values(), part.of_label])] -= start
         readings = collect()
     if options.resample is None:
         _check_repeats(table, recordings, readings)
-    _tell_of(clock, readings, stamps, is_known=stored.tags is not None)
+    tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
     if label is not None and label not in clock.holds:
         spellings = table.text(columns.values[0])[rows[label]].unique()
         if is_state := not expected.wants_numbers and _is_state(spellings):
@@ -177,151 +174,6 @@ def _options_for(roles: list[str], channels: list[str], options: FileOptions) ->
     )
 
 
-def _count_seconds(
-    table: Table, stamps: Stamps, series: np.ndarray, tags: np.ndarray
-) -> np.ndarray:
-    """Return each row's time from the start of its recording, counted on over midnight."""
-    is_interleaved = np.count_nonzero(np.diff(tags)) >= (int(tags.max()) + 1) * (series.max() + 1)
-    by_tag = series * MAX_CHANNELS + tags
-    runs = series if is_interleaved else by_tag
-    times = stamps.times
-    if stamps.local_dates(None) is None:
-        times = _count_on(stamps, runs, series)
-        _refuse_restart(table, times, by_tag)
-    elif stamps.values.dtype.kind == "M" and not stamps.has_zone:
-        times = _undo_summer_time(times, runs, by_tag)
-    starts = pd.Series(times).groupby(series).transform("min").to_numpy()
-    return (times - starts) * (stamps.unit or 1)
-
-
-def _count_on(stamps: Stamps, runs: np.ndarray, series: np.ndarray) -> np.ndarray:
-    """Count times without dates on over midnight, in each run of rows that is in order."""
-    order = np.argsort(runs, kind="stable")
-    added = np.empty(len(order))
-    counted = unwrap(stamps[order], np.diff(runs[order], prepend=-1) != 0)
-    added[order] = counted.times - stamps.times[order]
-    if not added.any():
-        return stamps.times
-    cycle = added[added > 0].min()
-    times = stamps.times + added - pd.Series(added).groupby(runs).transform("first").to_numpy()
-    # A run may have begun only after midnight.
-    firsts = pd.Series(times).groupby(runs).transform("first")
-    is_late = firsts < firsts.groupby(series).transform("max") - cycle / 2
-    return times + cycle * is_late.to_numpy()
-
-
-def _undo_summer_time(times: np.ndarray, runs: np.ndarray, by_tag: np.ndarray) -> np.ndarray:
-    """Count on where local time goes back by an hour in some run of rows, and tags repeat it."""
-    order = np.argsort(runs, kind="stable")
-    ordered, runs = times[order], runs[order]
-    steps = np.where(np.diff(runs) == 0, np.diff(ordered), np.nan)
-    jumps = np.flatnonzero((steps >= -_HOUR) & (steps < -_HOUR / 3)) + 1
-    if not len(jumps) or 10 * np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
-        return times
-    rows = pd.DataFrame({"tag": by_tag[order], "time": ordered})
-    latest = rows.groupby("tag").time.cummax().groupby(rows.tag).shift()
-    is_night = (ordered - _FIRST_SUNDAY) % _WEEK < 4 * _HOUR
-    # Rows may only be late. So unless it is Sunday night, their very stamps must come again.
-    n_repeats = np.append(0, np.where(is_night, rows.time <= latest, rows.duplicated()).cumsum())
-    stops = np.minimum(jumps + 2 * rows.tag.nunique(), np.searchsorted(runs, runs[jumps], "right"))
-    jumps = jumps[n_repeats[stops] - n_repeats[jumps] >= 2]
-    hours = np.where(is_night[jumps], ordered[jumps] // _HOUR * _HOUR, ordered[jumps])
-    shifts = np.zeros(len(times))
-    for hour in np.unique(hours):
-        is_later = ordered >= hour + _HOUR
-        for jump in jumps[hours == hour]:
-            stop = np.searchsorted(runs, runs[jump], side="right")
-            is_later[jump:stop] |= ordered[jump:stop] >= hour
-        shifts[order] += _HOUR * is_later
-    return times + shifts
-
-
-def _refuse_restart(table: Table, times: np.ndarray, keys: np.ndarray) -> None:
-    """Refuse a clock without dates that starts again, as sorting would mix its runs."""
-    order = np.argsort(keys, kind="stable")
-    steps = np.where(np.diff(keys[order]) == 0, np.diff(times[order]), np.nan)
-    is_back = steps < -GAP_STEPS * usual_step(steps)
-    if 0 < 10 * np.count_nonzero(is_back) < np.count_nonzero(steps > 0):
-        place = table.place(order[1:][is_back].min())
-        raise ValueError(f"{place}: the clock starts again; save each run as a file of a folder")
-
-
-def _decide_clock(
-    readings: Mapping[str, list[Readings]], stamps: Stamps, options: FileOptions, expected: Expected
-) -> TagClock:
-    """Take the training's clock, or find one. Ask where a tag may be logged on change."""
-    stored = expected.layout
-    period = None
-    if options.resample is not None:
-        if stamps.unit is None:
-            raise _ask_for_unit()
-        period = 1 / exact_rate(options.resample)
-    clock = plan_clock(readings, period)
-    if stored.tags is not None and period is None and stored.tags.clock.period:
-        _check_pace(stored.tags.clock, readings)
-        return stored.tags.clock
-    if stored.tags is not None and period is not None:  # all of this file's tags may be slower
-        least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
-        holds = stored.tags.clock.holds.items()
-        if least > 2 * min(
-            (max(old, period) for _, old in holds if old is not None), default=least
-        ):
-            warn(
-                "These tags are slower than in training, so their values are held.", ReadingWarning
-            )
-        return TagClock(
-            period, {tag: None if old is None else max(old, least) for tag, old in holds}
-        )
-    if stored.tags is not None and clock.period is None:
-        return stored.tags.clock
-    if stored.tags is not None and stored.rate is not None:  # their stamps are no longer shared
-        warn(
-            "The tags no longer share their stamps. Each reading goes to the nearest step, and "
-            "several there are averaged.",
-            ReadingWarning,
-        )
-        held = {tag: hold for tag, hold in stored.tags.clock.holds.items() if hold != 0}
-        return TagClock(stored.rate.period, held)
-    uneven = [name for name, hold in clock.holds.items() if hold is None]
-    if uneven and period is None:
-        if stamps.unit is None:
-            raise _ask_for_unit()
-        raise Question(
-            f"the tags {listed(uneven, 5)} have uneven times, as if they were logged on change. "
-            "Each value can be held until the next, on a clock whose rate you choose",
-            {"resample": round_rate(_suggest_period(readings))},
-        )
-    return clock
-
-
-def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
-    """Ask before tags that are polled at another rate than in training are averaged or held."""
-    assert clock.period is not None
-    periods = {name: find_period(parts) for name, parts in readings.items()}
-    are_odd = [
-        clock.is_other_pace(name, period)
-        for name, period in periods.items()
-        if period and clock.hold_of(name) < math.inf
-    ]
-    if are_odd and all(are_odd):
-        raise Question(
-            "its tags are polled at another rate than in training",
-            {"resample": round_rate(clock.period)},
-        )
-
-
-def _ask_for_unit() -> Question:
-    doubt = "its tags must be brought to one rate, but the unit of their clock is unknown"
-    return Question(doubt, {"time_unit": "s"}, {"time_unit": "ms"})
-
-
-def _suggest_period(readings: Mapping[str, list[Readings]]) -> float:
-    """Return the usual step of the tag that has most readings."""
-    busiest = max(readings.values(), key=lambda parts: sum(len(part.seconds) for part in parts))
-    steps = np.concatenate([np.diff(part.seconds) for part in busiest])
-    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
-
-
 def _check_repeats(
     table: Table, recordings: list[_Rows], readings: Mapping[str, list[Readings]]
 ) -> None:
@@ -366,29 +218,3 @@ def _find_labels(
         if lost := sorted(set(passed) - set(spellings[found[found >= 0]])):
             warn(f"The labels {listed(lost)} last under a step, and label none.", ReadingWarning)
     return found
-
-
-def _tell_of(
-    clock: TagClock, readings: Mapping[str, list[Readings]], stamps: Stamps, is_known: bool
-) -> None:
-    held = [name for name in readings if clock.hold_of(name) > 2 * (clock.period or 0)]
-    late = [
-        name
-        for name in held
-        if clock.holds[name] is None
-        and any((clock.snap(part.seconds[:1]) > 0).any() for part in readings[name])
-    ]
-    if late:
-        warn(f"The tags {listed(late)} are missing until their first rows.", ReadingWarning)
-    if is_known or not (held or clock.period):
-        return
-    message = "The tags share one clock."
-    if clock.period is not None:
-        step = spell_duration(clock.period) if stamps.unit else f"{clock.period:g} of its units"
-        message = (
-            f"The tags are put on one clock, with a step every {step}: each reading goes to the "
-            "nearest step, and several there are averaged."
-        )
-    if held:
-        message += f" The values of {listed(held)} are held between their readings."
-    warn(message, ReadingWarning)

@@ -1,0 +1,118 @@
+"""Which clock a table of tags is put on, and what its user is asked and told of that."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from tsdiscrim.data.rates import exact_rate, round_rate
+from tsdiscrim.data.stamps import Stamps
+from tsdiscrim.data.tag_clock import Readings, TagClock, find_period, plan_clock
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.support.question import Question
+from tsdiscrim.support.text import listed, spell_duration
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+
+def decide_clock(
+    readings: Mapping[str, list[Readings]], stamps: Stamps, options: FileOptions, expected: Expected
+) -> TagClock:
+    """Take the training's clock, or find one. Ask where a tag may be logged on change."""
+    stored = expected.layout
+    period = None
+    if options.resample is not None:
+        if stamps.unit is None:
+            raise _ask_for_unit()
+        period = 1 / exact_rate(options.resample)
+    clock = plan_clock(readings, period)
+    if stored.tags is not None and period is None and stored.tags.clock.period:
+        _check_pace(stored.tags.clock, readings)
+        return stored.tags.clock
+    if stored.tags is not None and period is not None:  # all of this file's tags may be slower
+        least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
+        holds = stored.tags.clock.holds.items()
+        if least > 2 * min(
+            (max(old, period) for _, old in holds if old is not None), default=least
+        ):
+            warn(
+                "These tags are slower than in training, so their values are held.", ReadingWarning
+            )
+        return TagClock(
+            period, {tag: None if old is None else max(old, least) for tag, old in holds}
+        )
+    if stored.tags is not None and clock.period is None:
+        return stored.tags.clock
+    if stored.tags is not None and stored.rate is not None:  # their stamps are no longer shared
+        warn(
+            "The tags no longer share their stamps. Each reading goes to the nearest step, and "
+            "several there are averaged.",
+            ReadingWarning,
+        )
+        held = {tag: hold for tag, hold in stored.tags.clock.holds.items() if hold != 0}
+        return TagClock(stored.rate.period, held)
+    uneven = [name for name, hold in clock.holds.items() if hold is None]
+    if uneven and period is None:
+        if stamps.unit is None:
+            raise _ask_for_unit()
+        raise Question(
+            f"the tags {listed(uneven, 5)} have uneven times, as if they were logged on change. "
+            "Each value can be held until the next, on a clock whose rate you choose",
+            {"resample": round_rate(_suggest_period(readings))},
+        )
+    return clock
+
+
+def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
+    """Ask before tags that are polled at another rate than in training are averaged or held."""
+    assert clock.period is not None
+    periods = {name: find_period(parts) for name, parts in readings.items()}
+    are_odd = [
+        clock.is_other_pace(name, period)
+        for name, period in periods.items()
+        if period and clock.hold_of(name) < math.inf
+    ]
+    if are_odd and all(are_odd):
+        raise Question(
+            "its tags are polled at another rate than in training",
+            {"resample": round_rate(clock.period)},
+        )
+
+
+def _ask_for_unit() -> Question:
+    doubt = "its tags must be brought to one rate, but the unit of their clock is unknown"
+    return Question(doubt, {"time_unit": "s"}, {"time_unit": "ms"})
+
+
+def _suggest_period(readings: Mapping[str, list[Readings]]) -> float:
+    """Return the usual step of the tag that has most readings."""
+    busiest = max(readings.values(), key=lambda parts: sum(len(part.seconds) for part in parts))
+    steps = np.concatenate([np.diff(part.seconds) for part in busiest])
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
+
+
+def tell_of_clock(
+    clock: TagClock, readings: Mapping[str, list[Readings]], stamps: Stamps, is_known: bool
+) -> None:
+    """Warn of what was done to bring the tags to one clock."""
+    held = [name for name in readings if clock.hold_of(name) > 2 * (clock.period or 0)]
+    late = [
+        name
+        for name in held
+        if clock.holds[name] is None
+        and any((clock.snap(part.seconds[:1]) > 0).any() for part in readings[name])
+    ]
+    if late:
+        warn(f"The tags {listed(late)} are missing until their first rows.", ReadingWarning)
+    if is_known or not (held or clock.period):
+        return
+    message = "The tags share one clock."
+    if clock.period is not None:
+        step = spell_duration(clock.period) if stamps.unit else f"{clock.period:g} of its units"
+        message = (
+            f"The tags are put on one clock, with a step every {step}: each reading goes to the "
+            "nearest step, and several there are averaged."
+        )
+    if held:
+        message += f" The values of {listed(held)} are held between their readings."
+    warn(message, ReadingWarning)

@@ -1,0 +1,79 @@
+"""The time of each row in a table of tags, counted on over midnight and summer time."""
+
+import numpy as np
+import pandas as pd
+
+from tsdiscrim.data.clock import unwrap
+from tsdiscrim.data.rates import GAP_STEPS, usual_step
+from tsdiscrim.data.stamps import Stamps
+from tsdiscrim.reading.table import Table
+from tsdiscrim.support.checks import MAX_CHANNELS
+
+_HOUR, _FIRST_SUNDAY, _WEEK = 3600, 3 * 86_400, 7 * 86_400
+
+
+def count_seconds(table: Table, stamps: Stamps, series: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """Return each row's time from the start of its recording, counted on over midnight."""
+    is_interleaved = np.count_nonzero(np.diff(tags)) >= (int(tags.max()) + 1) * (series.max() + 1)
+    by_tag = series * MAX_CHANNELS + tags
+    runs = series if is_interleaved else by_tag
+    times = stamps.times
+    if stamps.local_dates(None) is None:
+        times = _count_on(stamps, runs, series)
+        _refuse_restart(table, times, by_tag)
+    elif stamps.values.dtype.kind == "M" and not stamps.has_zone:
+        times = _undo_summer_time(times, runs, by_tag)
+    starts = pd.Series(times).groupby(series).transform("min").to_numpy()
+    return (times - starts) * (stamps.unit or 1)
+
+
+def _count_on(stamps: Stamps, runs: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """Count times without dates on over midnight, in each run of rows that is in order."""
+    order = np.argsort(runs, kind="stable")
+    added = np.empty(len(order))
+    counted = unwrap(stamps[order], np.diff(runs[order], prepend=-1) != 0)
+    added[order] = counted.times - stamps.times[order]
+    if not added.any():
+        return stamps.times
+    cycle = added[added > 0].min()
+    times = stamps.times + added - pd.Series(added).groupby(runs).transform("first").to_numpy()
+    # A run may have begun only after midnight.
+    firsts = pd.Series(times).groupby(runs).transform("first")
+    is_late = firsts < firsts.groupby(series).transform("max") - cycle / 2
+    return times + cycle * is_late.to_numpy()
+
+
+def _undo_summer_time(times: np.ndarray, runs: np.ndarray, by_tag: np.ndarray) -> np.ndarray:
+    """Count on where local time goes back by an hour in some run of rows, and tags repeat it."""
+    order = np.argsort(runs, kind="stable")
+    ordered, runs = times[order], runs[order]
+    steps = np.where(np.diff(runs) == 0, np.diff(ordered), np.nan)
+    jumps = np.flatnonzero((steps >= -_HOUR) & (steps < -_HOUR / 3)) + 1
+    if not len(jumps) or 10 * np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
+        return times
+    rows = pd.DataFrame({"tag": by_tag[order], "time": ordered})
+    latest = rows.groupby("tag").time.cummax().groupby(rows.tag).shift()
+    is_night = (ordered - _FIRST_SUNDAY) % _WEEK < 4 * _HOUR
+    # Rows may only be late. So unless it is Sunday night, their very stamps must come again.
+    n_repeats = np.append(0, np.where(is_night, rows.time <= latest, rows.duplicated()).cumsum())
+    stops = np.minimum(jumps + 2 * rows.tag.nunique(), np.searchsorted(runs, runs[jumps], "right"))
+    jumps = jumps[n_repeats[stops] - n_repeats[jumps] >= 2]
+    hours = np.where(is_night[jumps], ordered[jumps] // _HOUR * _HOUR, ordered[jumps])
+    shifts = np.zeros(len(times))
+    for hour in np.unique(hours):
+        is_later = ordered >= hour + _HOUR
+        for jump in jumps[hours == hour]:
+            stop = np.searchsorted(runs, runs[jump], side="right")
+            is_later[jump:stop] |= ordered[jump:stop] >= hour
+        shifts[order] += _HOUR * is_later
+    return times + shifts
+
+
+def _refuse_restart(table: Table, times: np.ndarray, keys: np.ndarray) -> None:
+    """Refuse a clock without dates that starts again, as sorting would mix its runs."""
+    order = np.argsort(keys, kind="stable")
+    steps = np.where(np.diff(keys[order]) == 0, np.diff(times[order]), np.nan)
+    is_back = steps < -GAP_STEPS * usual_step(steps)
+    if 0 < 10 * np.count_nonzero(is_back) < np.count_nonzero(steps > 0):
+        place = table.place(order[1:][is_back].min())
+        raise ValueError(f"{place}: the clock starts again; save each run as a file of a folder")
