@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.exporting.compiled import Library, need
+from tests.exporting.compiled import SANITIZERS, Library, need
 from tests.problems import planted, waves
 from tsdiscrim import InputWarning, SlidingClassifier, WordRidge, export_c
 from tsdiscrim.exporting.host import run_on_host
@@ -84,3 +84,14 @@ def test_faint_series_keep_their_words_beside_loud_ones(tmp_path):
     model = WordRidge(48, 0).fit(X[:60], y[:60])
     in_c = run_on_host(export_c(model, tmp_path).source, X[60:], 4, [need("gcc")])
     np.testing.assert_allclose(in_c, model.predict_proba(X[60:]), atol=0.05)
+
+
+@pytest.mark.parametrize("length", [250, 256, 257])
+def test_faint_noise_on_a_loud_tone_is_seen(length, tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(80) % 4
+    tones = 30_000 * np.sin(np.arange(length) * 16 * np.pi / length + rng.uniform(0, 6, (80, 1)))
+    X = (tones + rng.normal(size=tones.shape) * 0.3 * 2.0 ** y[:, None]).round()[:, None]
+    model = WordRidge(64, 0).fit(X[:40], y[:40])
+    source = export_c(model, tmp_path).source
+    in_c = run_on_host(source, X[40:], 4, [need("gcc"), *SANITIZERS])
+    np.testing.assert_allclose(in_c, model.predict_proba(X[40:]), atol=0.1)

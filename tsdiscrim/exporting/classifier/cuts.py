@@ -12,7 +12,6 @@ from tsdiscrim.views.signals import DIFFERENCE, SPECTRUM, SPECTRUM_FLOOR
 from tsdiscrim.views.views import Views
 
 _LOG_DIGITS, _CUT_DIGITS = 22, 30
-_ROOT_GAIN = (32767 / 32768) ** 2  # of the two steps of the transform
 _USUAL_DEVIATIONS = 3
 
 
@@ -83,5 +82,6 @@ class Cuts:
 def find_log_floors(program: Program) -> np.ndarray:
     """Return for each channel the logarithm of what is added to an amplitude, not yet rounded."""
     deviations = program.door.lengths(program.views.preparation.scales)
-    floors = SPECTRUM_FLOOR * deviations * _ROOT_GAIN
+    gain = (1 - 2.0**-program.root_bits) ** 2  # of the two steps of the transform
+    floors = SPECTRUM_FLOOR * deviations * gain
     return np.log2(floors) * LOG_ONE

@@ -14,7 +14,7 @@ from tsdiscrim.exporting.door import DOOR_BYTES
 from tsdiscrim.views.signals import SPECTRUM
 
 # Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py.
-_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4340, 1130, 1460, 660
+_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4360, 1130, 1460, 660
 _STACK_BYTES = 550
 _WORD, _RANGE_BYTES = 4, 48
 _ENTRY_BYTES = {1: (12, 4), 2: (14, 8), 4: (20, 16)}  # of a view and a letter, by an offset's
@@ -97,11 +97,12 @@ def table_bytes(rounded: Rounded) -> int:
     program = rounded.program
     interface, records = program.interface, program.views.records
     n_classes, n_channels = len(interface.labels), len(interface.channels)
+    n_root_words = (program.frame // 2 + 1) * (2 if program.has_fine_spectrum else 1)
     view_size, letter_size = _ENTRY_BYTES[offset_type(program).itemsize]
     sizes = [
         _WORD * n_classes * (n_classes + 1) * bool(interface.window),
         _RANGE_BYTES * n_channels * bool(program.ranges),
-        _WORD * (program.frame // 2 + 1 + n_channels) * bool(program.frame),
+        _WORD * (n_root_words + n_channels) * bool(program.frame),
         view_size * len(records),
         letter_size * records["letters"].sum(),
         _WORD * (records["letters"] * (records["alphabet"] - 1)).sum(),

@@ -10,9 +10,11 @@ from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.events.stretches import Decoder
 from tsdiscrim.exporting.door import Door
-from tsdiscrim.views.kernels import N_COLUMNS
-from tsdiscrim.views.signals import EXTRA_POINTS, SPECTRUM
+from tsdiscrim.views.kernels import ALONE, N_COLUMNS
+from tsdiscrim.views.signals import EXTRA_POINTS, SPECTRUM, SPECTRUM_FLOOR
 from tsdiscrim.views.views import Views
+
+_FAINT = 0.0025  # times the root of the frame: about what that noise does to a logarithm
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,24 @@ class Program:
     def frame(self) -> int:
         """The points in a frame of the spectrum; 0 if no view reads one."""
         return self.views.preparation.frame if len(self.views.frequencies) else 0
+
+    @property
+    def has_fine_spectrum(self) -> bool:
+        """Whether some view tells amplitudes apart that the noise of 16 bits would drown."""
+        slack = _FAINT * np.sqrt(self.frame)
+        for view in self.views.records[self.views.records["signal"] == SPECTRUM]:
+            cuts = view.cuts[: view.alphabet - 1, : view.letters]
+            is_level = (view.against[: view.letters] == ALONE) & (not view.centred)
+            # Amplitudes far under the floor have nearly its logarithm, and tiny contrasts.
+            distances = np.abs(cuts - is_level * np.log(SPECTRUM_FLOOR)) * np.sqrt(view.width)
+            if np.count_nonzero(distances < slack) > max(cuts.size / 2, 2):
+                return True
+        return False
+
+    @property
+    def root_bits(self) -> int:
+        """The bits of the roots of unity, without their sign."""
+        return 30 if self.has_fine_spectrum else 15
 
     def scores(self, panel: Panel) -> np.ndarray:
         """Return the (series, class) scores that the runtime should give."""

@@ -24,7 +24,6 @@ _MOST_FEATURE_BITS = 14
 _LARGEST_DEVIATION = 2**25
 _LEAST_SPREADS = -np.inf, np.log(2)  # for each side: rounding alone gives a spread of a point
 _WHOLE_FAULT = 2**16
-_LARGEST_ROOT = 2**15 - 1
 
 
 def write_sizes(program: Program) -> str:
@@ -73,6 +72,7 @@ def write_constants(rounded: Rounded) -> str:
         "TEST_DIGITS": TEST_DIGITS,
         "CHECKS_RANGE": int(program.ranges is not None),
         "FRAME": frame,
+        "HAS_FINE_SPECTRUM": int(program.has_fine_spectrum),
         "FRAME_COLUMNS": n_columns,
         "ROW_BITS": frame and count_digits(frame // n_columns // 2 + 1),
         "COLUMN_BITS": frame and count_digits(n_columns) + 1,
@@ -178,7 +178,7 @@ def _spectrum_tables(program: Program) -> list[str]:
     """Return the roots of unity and the floors that the spectrum needs, if any view reads it."""
     if not program.frame:
         return []
-    roots = _LARGEST_ROOT * np.exp(2j * np.pi * np.fft.rfftfreq(program.frame))
+    roots = (2**program.root_bits - 1) * np.exp(2j * np.pi * np.fft.rfftfreq(program.frame))
     return [
         table("root_entry", "roots", as_integers(np.column_stack([roots.real, roots.imag]))),
         table("int32_t", "log_floors", as_integers(find_log_floors(program))),

@@ -15,21 +15,45 @@ typedef struct {
     int32_t imaginary;
 } complex_number;
 
-/* Return 32,767 * exp(2 pi i * power / FRAME). The table has the upper half of the circle. */
+/* A model that looks at faint detail beside loud tones gets 30 bits, at the cost of long products.
+ * `times` multiplies any value by a part of a root, and `weigh` a point of the folded frame. */
+#if HAS_FINE_SPECTRUM
+#define POINT_BITS 30
+#define READ_PART READ_I32
+
+static inline int32_t times(int32_t value, int32_t part)
+{
+    return (int32_t)((int64_t)value * part >> 30);
+}
+
+static inline int32_t weigh(int32_t point, int32_t part)
+{
+    return times(point, part) >> ROW_BITS;
+}
+#else
+#define POINT_BITS 15
+#define READ_PART READ_I16
+
+static inline int32_t times(int32_t value, int32_t part)
+{
+    return (value >> 15) * part + (((value & 32767) * part) >> 15);
+}
+
+static inline int32_t weigh(int32_t point, int32_t part)
+{
+    return (point * part) >> ROW_BITS;
+}
+#endif
+
+/* Return exp(2 pi i * power / FRAME). The table has the upper half of the circle. */
 static inline complex_number root_of_unity(int32_t power)
 {
     const root_entry *entry = &roots[power < N_BINS ? power : FRAME - power];
     complex_number root;
 
-    root.real = READ_I16(entry->real);
-    root.imaginary = power < N_BINS ? READ_I16(entry->imaginary) : -READ_I16(entry->imaginary);
+    root.real = READ_PART(entry->real);
+    root.imaginary = power < N_BINS ? READ_PART(entry->imaginary) : -READ_PART(entry->imaginary);
     return root;
-}
-
-/* Return value * factor / 32,768, with no product of over 32 bits. */
-static inline int32_t times(int32_t value, int32_t factor)
-{
-    return (value >> 15) * factor + (((value & 32767) * factor) >> 15);
 }
 
 /* Return value / 2 to the shift, which may be negative. */
@@ -52,11 +76,11 @@ static SELDOM int32_t centre_frame(int32_t *frame, int32_t size)
 }
 
 /* Replace each two rows that mirror each other by their sum, which alone meets the cosines, and
- * their difference, which meets the sines. Then bring all to 16 bits, and return by what shift. */
+ * their difference, which meets the sines. Then bring all to POINT_BITS. Return their digits. */
 static SELDOM int fold_frame(int32_t *frame)
 {
     uint32_t digits = 0;
-    int shift;
+    int n_digits;
 
     for (int32_t row = 1; 2 * row < N_ROWS; row++) {
         int32_t *early = frame + row * FRAME_COLUMNS;
@@ -72,11 +96,11 @@ static SELDOM int fold_frame(int32_t *frame)
     for (int32_t index = 0; index < FRAME; index++) {
         digits |= magnitude(frame[index]);
     }
-    shift = count_digits(digits) - 15;
+    n_digits = count_digits(digits);
     for (int32_t index = 0; index < FRAME; index++) {
-        frame[index] = shifted(frame[index], shift);
+        frame[index] = shifted(frame[index], n_digits - POINT_BITS);
     }
-    return shift;
+    return n_digits;
 }
 
 /* Fill each column's transform at one frequency, the residue, and then at half of N_ROWS less that.
@@ -94,8 +118,8 @@ static SELDOM void transform_columns(const int32_t *frame, int32_t residue, comp
         complex_number *sum = sums + (row & 1) * FRAME_COLUMNS;
 
         for (const int32_t *stop = early + FRAME_COLUMNS; early != stop; sum++) {
-            sum->real += (*early++ * root.real) >> ROW_BITS;
-            sum->imaginary += (*late++ * root.imaginary) >> ROW_BITS;
+            sum->real += weigh(*early++, root.real);
+            sum->imaginary += weigh(*late++, root.imaginary);
         }
         power += residue * FRAME_COLUMNS;
         power -= power >= FRAME ? FRAME : 0;
@@ -154,7 +178,7 @@ static SELDOM void add_residue(const complex_number *sums, int32_t residue, int 
 /* Add a centred frame's powers to those of the amplitudes, in 2 to some `bits` of points. */
 static void add_frame(int32_t *frame, int bits, complex_number *sums, int32_t *amplitudes)
 {
-    const int shift = bits + 15 - ROW_BITS - COLUMN_BITS - fold_frame(frame);
+    const int shift = bits + 30 - ROW_BITS - COLUMN_BITS - fold_frame(frame);
     const int has_partners = N_ROWS % 2 == 0;
 
     for (int32_t residue = 0; (has_partners ? 4 : 2) * residue <= N_ROWS; residue++) {

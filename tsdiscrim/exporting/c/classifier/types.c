@@ -45,9 +45,15 @@ typedef struct {
     uint32_t fault_weight_if_missing;
 } range_entry;
 
+#if HAS_FINE_SPECTRUM
+typedef int32_t root_part;
+#else
+typedef int16_t root_part;
+#endif
+
 typedef struct {
-    int16_t real;
-    int16_t imaginary;
+    root_part real;
+    root_part imaginary;
 } root_entry;
 
 typedef struct {
