@@ -60,13 +60,16 @@ def measure_alarms(logs, n_views, max_flash, folder):
         source = export_c(detector, folder, max_flash=max_flash).source
         answers = run_on_host(source, [later], ANSWER_WIDTH, find_compiler())
         # Python has all the views, whatever the budget.
-        raised, missed, added = compare_alarms(plan(detector, None, None, None), [later], answers)
+        whole = plan(detector, None, None, None)
+        raised, late, missed, added = compare_alarms(whole, [later], answers)
         faults = np.flatnonzero(is_fault)
         is_near = np.zeros(len(is_fault), bool)
         is_near[max(faults[0] - FAR, 0) : faults[-1] + FAR] = True
         is_hit = answers[is_near, 0].any()
-        rows.append([not (missed or added), len(raised), len(missed), len(added), is_hit])
-    names = "with the same alarms", "alarms raised", "missed", "added", "faults with an alarm in C"
+        rows.append(
+            [not (late or missed or added), *map(len, (raised, late, missed, added)), is_hit]
+        )
+    names = "with the same alarms", "alarms raised", "late", "missed", "added", "faults found"
     return {"recordings": len(rows), **dict(zip(names, np.sum(rows, axis=0), strict=True))}
 
 

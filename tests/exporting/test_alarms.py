@@ -87,14 +87,15 @@ def test_a_fault_has_its_reason_and_its_channel_and_ends(reason, answered):
 def test_pythons_alarms_are_raised_as_promptly(name, answered):
     program, logs = answered
     log, answers = logs[name]
-    raised, missed, added = compare_alarms(program, [log], answers)
-    assert (bool(raised), missed, added) == (True, [], [])
+    raised, *others = compare_alarms(program, [log], answers)
+    assert (bool(raised), others) == (True, [[], [], []])
 
 
 def test_the_comparison_sees_a_late_alarm_and_a_false_one(answered):
     program, logs = answered
     log, answers = logs["level"]
-    assert compare_alarms(program, [log], np.roll(answers, 1, axis=0)).missed
+    assert compare_alarms(program, [log], np.roll(answers, 1, axis=0)).late
+    assert compare_alarms(program, [log], logs["normal"][1]).missed
     assert compare_alarms(program, [logs["normal"][0]], answers).added
 
 
@@ -153,15 +154,19 @@ def test_the_command_checks_a_detector(run):
     need("cc")
     faulty = machine(1)
     faulty[0, FAULT] += 8
-    for name, x in (("normal", machine(0)), ("faulty", faulty)):
+    spiked = machine(1)
+    spiked[0, 1000] += 8
+    for name, x in (("normal", machine(0)), ("faulty", faulty), ("spiked", spiked)):
         pd.DataFrame(x[:4].T, columns=CHANNELS[:4]).to_csv(f"{name}.csv", index_label="time")
     run("fit normal.csv --model word-detector --set n_views=4 --out d.npz")
     command = "export d.npz --out arm --format arduino --check faulty.csv --count-size"
     out = run(f"{command} 0.01,0.001,0.001,0.001").out
-    assert "C raised 1 of Python's 1 alarms as promptly, and 0 others" in out
+    assert "Python's 1 alarms, C raised 1 as promptly and 0 later. It raised 0 others" in out
     assert "counts of 8 cannot give" in run(f"{command} 8", 1).err
-    # Counts of that size end at 91.8, so the fault is a dead sensor to the C.
-    assert "Python alone has a clear alarm at time step 1000" in run(f"{command} 0.0028", 1).err
+    # Counts of that size end at 91.8, so the fault is only a dead sensor to the C.
+    assert "C raised 0 as promptly and 1 later" in run(f"{command} 0.0028").out
+    error = run(f"{command.replace('faulty', 'spiked')} 0.0028", 1).err
+    assert "Python alone has a clear alarm at time step 1000" in error
     assert "has no length" in run("export d.npz --out c --length 9", 1).err
 
 

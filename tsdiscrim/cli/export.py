@@ -1,5 +1,6 @@
 """``tsdiscrim export``."""
 
+import math
 from argparse import Namespace
 
 from tsdiscrim.cli.arguments import given_file_options
@@ -58,5 +59,6 @@ def run(args: Namespace) -> int:
 
 def _describe(export: Export, takes: str, rate: Rate | None) -> None:
     print(f"Input: {takes}{'' if rate is None else f', with {rate}'}")
-    print(f"Flash: {export.flash:.1f} kB, code and tables on a Cortex-M4F")
+    flash = math.ceil(10 * export.flash) / 10  # so that it will do as a budget
+    print(f"Flash: {flash:.1f} kB, code and tables on a Cortex-M4F")
     print(f"RAM: {export.ram:.1f} kB, state and stack")

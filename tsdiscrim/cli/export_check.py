@@ -1,5 +1,6 @@
 """``tsdiscrim export --check``: the compiled C beside Python, on a user's data."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -43,12 +44,15 @@ def check_detector(
     ]
     rows = [door.as_given(segment, program.baseline.counters) for segment in segments]
     answers = run_on_host(export.source, rows, ANSWER_WIDTH, compiler)
-    raised, missed, added = compare_alarms(program, segments, answers)
+    whole = replace(program, baseline=replace(program.baseline, shapes=model.baseline_.shapes))
+    raised, late, missed, added = compare_alarms(whole, segments, answers)
     _tell_of_build(compiler, door)
     print(
-        f"Agreement: C raised {len(raised)} of Python's {len(raised + missed)} alarms as promptly, "
-        f"and {len(added)} others"
+        f"Agreement: of Python's {len(raised + late + missed)} alarms, C raised {len(raised)} as "
+        f"promptly and {len(late)} later. It raised {len(added)} others."
     )
+    if program.n_views < whole.n_views:  # a budget changes the alarms on purpose
+        raised, late, missed, added = compare_alarms(program, segments, answers)
     clear = sorted(alarm for alarm in missed + added if alarm.score > _CLEAR_SCORE)
     if len(clear) > _RARELY * len(raised):
         side = "Python" if clear[0] in missed else "C"

@@ -30,8 +30,9 @@ class Agreement(NamedTuple):
 
     raised: list[Alarm]
     """Python's, which the C had open by the step at which the stream reported them."""
+    late: list[Alarm]
+    """Python's, which the C raised later."""
     missed: list[Alarm]
-    """Python's others."""
     added: list[Alarm]
     """Those of the C, where Python has none."""
 
@@ -40,7 +41,7 @@ def compare_alarms(
     program: Program, segments: Sequence[np.ndarray], answers: np.ndarray
 ) -> Agreement:
     """Compare the C's answers for some unbroken (channel, time) segments with Python's."""
-    found = Agreement([], [], [])
+    found = Agreement([], [], [], [])
     patience = program.baseline.delay + CALM_STEPS + int(program.baseline.waits.max())
     firsts = accumulate((segment.shape[1] for segment in segments), initial=0)
     for segment, first in zip(segments, firsts, strict=False):
@@ -50,11 +51,15 @@ def compare_alarms(
         for alarm in _find_alarms(program, segment).itertuples():
             reported = getattr(alarm, REPORTED)
             is_open_in_python[alarm.start : alarm.stop + patience] = True
-            if reported < len(part):  # Python also judges the last steps, once it knows them so
-                is_raised = reasons[max(reported - HOP, 0) : reported].any()
-                (found.raised if is_raised else found.missed).append(
-                    Alarm(first + reported - 1, alarm.score)
-                )
+            compared = Alarm(first + reported - 1, alarm.score)
+            if reported == len(part):  # Python judges the last steps once it knows them so
+                continue
+            if reasons[max(reported - HOP, 0) : reported].any():
+                found.raised.append(compared)
+            elif reasons[reported : alarm.stop + patience].any():
+                found.late.append(compared)
+            else:
+                found.missed.append(compared)
         for start, stop in zip(*true_runs(reasons > 0), strict=True):
             if not is_open_in_python[start:stop].any():
                 found.added.append(Alarm(first + int(start), float(scores[start:stop].max())))
