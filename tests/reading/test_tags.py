@@ -447,3 +447,11 @@ def test_stamps_that_are_no_longer_shared_are_told_of(run):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(*(rows_of(tag, np.arange(200) * 10 + 3 * n, noise(200)) for n, tag in enumerate("ab")))
     assert "no longer share" in run("predict m.npz a.csv").err
+
+
+def test_live_rows_that_come_after_their_step_are_told_of(run, monkeypatch):
+    rows = pd.concat(rows_of(tag, np.arange(200) * 60, noise(200)) for tag in "ab")
+    save(rows)
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    rows.iloc[np.argsort(rows.index // 4, kind="stable")].to_csv("a.csv", index=False)
+    assert "comes out of order" in live(run, monkeypatch, "a.csv").err

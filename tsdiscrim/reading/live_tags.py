@@ -138,6 +138,11 @@ class LiveTags:
                 name = self._names[row.channel]
                 late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
                 self._tell(f"late {name}", f"{late}; such readings are left out.")
+            elif self._steps.was_moved:
+                late = (
+                    f"At line {row.line}, the tag {self._names[row.channel]!r} comes out of order"
+                )
+                self._tell("moved", f"{late}; such readings count for the latest step.")
             if self._steps.n_off_pace[row.channel] == _MOST_OFF_PACE:
                 pace = (
                     f"The tag {self._names[row.channel]!r} comes at another rate than in training"
@@ -171,6 +176,8 @@ class _Steps:
         self._holds = np.array(list(map(clock.hold_of, names)))
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
         self._n_late = 0
+        self.was_moved = False
+        """Whether the latest reading came after its step."""
         self.n_off_pace = [0] * len(names)
         """For each polled tag, its latest readings in a row that came too soon or too late."""
         self._begin()
@@ -206,6 +213,7 @@ class _Steps:
                 raise ValueError("time runs backwards; a stream needs all tags in order of time")
             return False
         self._n_late = 0
+        self.was_moved = step < self._open and self._holds[channel] < math.inf
         self._open = max(step, self._open)
         if self.clock.period and self._holds[channel] < math.inf:
             is_off = self.clock.is_other_pace(self._names[channel], seconds - self._latest[channel])
