@@ -455,3 +455,9 @@ def test_live_rows_that_come_after_their_step_are_told_of(run, monkeypatch):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     rows.iloc[np.argsort(rows.index // 4, kind="stable")].to_csv("a.csv", index=False)
     assert "comes out of order" in live(run, monkeypatch, "a.csv").err
+
+
+def test_a_column_of_unchanging_tags_is_kept():
+    flow = rows_of("flow", range(50), noise(50)).rename(columns={"value": "floatvalue"})
+    save(flow, rows_of("trip", range(50), 0).rename(columns={"value": "intvalue"}))
+    assert (read()["trip intvalue"] == 0).all()

@@ -141,10 +141,20 @@ def _find_values(
                 f"{table.call(column)} has numbers that vary, beside {table.call(headed[0])}",
                 *([as_id, *others] if _parts_rows(table, column, row_keys) else [*others, as_id]),
             )
+    if (
+        varying and not headed
+    ):  # a column for each type of value may hold only tags that never changed
+        is_empty = np.all([table.text(column) == "" for column in varying], axis=0)
+        varying += [at for at in numeric if at not in varying and _fills_in(table, at, is_empty)]
     values = sorted({*(headed or varying or numeric or free[:1]), *kept})
     if not values:
         raise ValueError("it has no column of values beside the tags and the times")
     return values
+
+
+def _fills_in(table: Table, column: int, is_empty: np.ndarray) -> bool:
+    """Return whether a column has values only in rows that would otherwise have none."""
+    return bool(is_empty[table.text(column) != ""].all())
 
 
 def _holds_units(table: Table, column: int) -> bool:
