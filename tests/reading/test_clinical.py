@@ -102,3 +102,11 @@ def test_a_signal_of_labels_is_whole_numbers():
     stage = edfio.EdfSignal(np.arange(1000) // 200 * 1.0, 100, label="stage", physical_range=(0, 9))
     edfio.Edf([edfio.EdfSignal(WAVE, 100, label="T"), stage]).write("a.edf")
     assert set(read_series("a.edf", label_column="stage")[1][0].tolist()) == {0, 1, 2, 3, 4}
+
+
+def test_a_marker_for_no_value_is_found_within_a_digital_step():
+    oxygen = edfio.EdfSignal(np.where(np.arange(100) == 7, 0, 97.0), 1, physical_range=(-1, 100))
+    edfio.Edf([oxygen]).write("a.edf")
+    assert np.flatnonzero(np.isnan(read_series("a.edf", missing=0)[0][0].to_numpy())).tolist() == [
+        7
+    ]

@@ -13,6 +13,7 @@ from tsdiscrim.data.steps import UNLABELLED
 from tsdiscrim.reading.formats import reading_as
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.spellings import missing_numbers
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import MAX_CHANNELS, MAX_FILE_BYTES, MAX_FILE_CELLS, check_size
 from tsdiscrim.support.text import fold, listed
@@ -53,11 +54,22 @@ def read_edf(path: Path, options: FileOptions, expected: Expected) -> Table:
             raise ValueError("it holds only annotations; give it as --label-file")
         rates = [s.sampling_frequency for s in edf.signals if fold(s.label) not in left_out]
         _check_size(edf.duration * max(rates, default=0), len(edf.signals))
+        markers = missing_numbers(options.missing)
         signals = [
-            Signal(s.label, s.physical_dimension, s.sampling_frequency, s.data) for s in edf.signals
+            Signal(s.label, s.physical_dimension, s.sampling_frequency, _without(s, markers))
+            for s in edf.signals
         ]
         annotations = [Annotation(*annotation) for annotation in edf.annotations]
     return _as_table(signals, annotations, "label", options, expected)
+
+
+def _without(signal: Any, markers: list[float]) -> np.ndarray:
+    """Return an EDF signal's values, with NaN for markers, which its 16 bits hold only nearly."""
+    values = signal.data
+    step = np.ptp(signal.physical_range) / max(np.ptp(signal.digital_range), 1)
+    for marker in markers:
+        values = np.where(np.abs(values - marker) <= step / 2, np.nan, values)
+    return values
 
 
 def read_edf_annotations(path: Path, signals: Path) -> list[Annotation]:
