@@ -317,3 +317,9 @@ def test_a_second_value_is_no_unit():
     write_log("a.csv", [f"{n * 7 % 11}m30s" for n in range(40)])
     with pytest.raises(ValueError, match="m30s"):
         read_series("a.csv", labelled=False)
+
+
+def test_messages_of_one_time_make_one_row():
+    messages = ({"time": n, key: np.sin(n)} for n in range(40) for key in ("heat", "load", "flow"))
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, messages)))
+    np.testing.assert_allclose(values_of("a.jsonl"), [np.sin(np.arange(40))] * 3)
