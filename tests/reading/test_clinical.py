@@ -105,7 +105,8 @@ def test_a_signal_of_labels_is_whole_numbers():
 
 
 def test_a_marker_for_no_value_is_found_within_a_digital_step():
-    oxygen = edfio.EdfSignal(np.where(np.arange(100) == 7, 0, 97.0), 1, physical_range=(-1, 100))
+    values = np.where(np.arange(100) == 7, 0, 97.0)
+    oxygen = edfio.EdfSignal(values, 1, label="SpO2", physical_range=(-1, 100))
     edfio.Edf([oxygen]).write("a.edf")
     assert np.flatnonzero(np.isnan(read_series("a.edf", missing=0)[0][0].to_numpy())).tolist() == [
         7

@@ -103,7 +103,8 @@ def _doubt_skipping(last_skipped: list[str], first_kept: list[str], n_lines: int
 
 def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
     """Return JSON lines as lines of cells, with a column for each key that any of them has."""
-    lines, known, rows = text.rstrip().split("\n"), set(dialect.names), []
+    lines, known = text.rstrip().split("\n"), set(dialect.names)
+    rows: list[tuple[str, int]] = []
     previous: dict[str, str] = {}
     for number, line in enumerate(lines, 1):
         cells = json_cells(line)
