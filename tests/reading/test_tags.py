@@ -455,6 +455,8 @@ def test_live_rows_that_come_after_their_step_are_told_of(run, monkeypatch):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     rows.iloc[np.argsort(rows.index // 4, kind="stable")].to_csv("a.csv", index=False)
     assert "comes out of order" in live(run, monkeypatch, "a.csv").err
+    save(rows, rows_of("a", [6000], [9.0]))
+    assert "two values at one time" in live(run, monkeypatch, "a.csv").err
 
 
 def test_a_column_of_unchanging_tags_is_kept():

@@ -138,16 +138,9 @@ class LiveTags:
                 name = self._names[row.channel]
                 late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
                 self._tell(f"late {name}", f"{late}; such readings are left out.")
-            elif self._steps.was_moved:
-                late = (
-                    f"At line {row.line}, the tag {self._names[row.channel]!r} comes out of order"
-                )
-                self._tell("moved", f"{late}; such readings count for the latest step.")
-            if self._steps.n_off_pace[row.channel] == _MOST_OFF_PACE:
-                pace = (
-                    f"The tag {self._names[row.channel]!r} comes at another rate than in training"
-                )
-                self._tell(pace, f"{pace}; its readings are averaged or held.")
+            elif remark := self._steps.remark:
+                name = self._names[row.channel]
+                self._tell(remark, f"At line {row.line}, the tag {name!r} {remark}.")
         return ready + self._take_steps(is_last=False)
 
     def close(self) -> list[Recording]:
@@ -176,10 +169,9 @@ class _Steps:
         self._holds = np.array(list(map(clock.hold_of, names)))
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
         self._n_late = 0
-        self.was_moved = False
-        """Whether the latest reading came after its step."""
-        self.n_off_pace = [0] * len(names)
-        """For each polled tag, its latest readings in a row that came too soon or too late."""
+        self._n_off_pace = [0] * len(names)  # each tag's latest readings in a row
+        self.remark: str | None = None
+        """What the user must know of how the latest reading was taken."""
         self._begin()
 
     def _begin(self) -> None:
@@ -213,15 +205,25 @@ class _Steps:
                 raise ValueError("time runs backwards; a stream needs all tags in order of time")
             return False
         self._n_late = 0
-        self.was_moved = step < self._open and self._holds[channel] < math.inf
+        is_polled = self._holds[channel] < math.inf
+        self.remark = self._remark_on(channel, value, seconds, step) if is_polled else None
         self._open = max(step, self._open)
-        if self.clock.period and self._holds[channel] < math.inf:
-            is_off = self.clock.is_other_pace(self._names[channel], seconds - self._latest[channel])
-            self.n_off_pace[channel] = self.n_off_pace[channel] + 1 if is_off else 0
         self._latest[channel] = seconds
         self._readings[channel].append((self._open, value))
         self._spellings.setdefault(self._open, spelling)
         return True
+
+    def _remark_on(self, channel: int, value: float, seconds: float, step: float) -> str | None:
+        wait = seconds - self._latest[channel]
+        is_off = self.clock.period and self.clock.is_other_pace(self._names[channel], wait)
+        self._n_off_pace[channel] = self._n_off_pace[channel] + 1 if is_off else 0
+        if step < self._open:
+            return "comes out of order; such readings count for the latest step"
+        if wait == 0 and abs(value - self._readings[channel][-1][1]) > 0:
+            return "has two values at one time; such readings are averaged"
+        if self._n_off_pace[channel] == _MOST_OFF_PACE:
+            return "comes at another rate than in training; its readings are averaged or held"
+        return None
 
     def take(self, is_last: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """Return the times, the (channel, time) values and the stamps of the finished steps."""
