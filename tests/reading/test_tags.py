@@ -463,3 +463,11 @@ def test_a_column_of_unchanging_tags_is_kept():
     flow = rows_of("flow", range(50), noise(50)).rename(columns={"value": "floatvalue"})
     save(flow, rows_of("trip", range(50), 0).rename(columns={"value": "intvalue"}))
     assert (read()["trip intvalue"] == 0).all()
+
+
+def test_live_messages_of_one_time_are_refused_by_their_cause(run, monkeypatch):
+    values = {"a": noise(200), "b": noise(200, 1)}
+    lines = (json.dumps({"time": n, key: values[key][n]}) for n in range(200) for key in values)
+    Path("a.jsonl").write_text("\n".join(lines))
+    run(f"fit a.jsonl {DETECTOR}")
+    assert "send them in one object" in live(run, monkeypatch, "a.jsonl", 1).err

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.headings import TIME_NAMES, plain_heading
 from tsdiscrim.reading.header import Header, find_header, read_titles
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect, is_header_of, json_cells
+from tsdiscrim.reading.lines import Dialect, completes, is_header_of, json_cells
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
@@ -112,7 +111,7 @@ def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
             if 1 < number < len(lines):
                 raise ValueError(f"line {number} is no JSON object, unlike the others")
             warn(f"Line {number} is no whole JSON object, and left out.", ReadingWarning)
-        if _completes(cells, previous):
+        if completes(cells, previous):
             cells, rows[-1] = previous | cells, ("", 0)
         previous = cells
         if not known.issuperset(cells):
@@ -127,15 +126,6 @@ def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
         dialect = replace(dialect, names=tuple(name for name in dialect.names if name not in nulls))
         return "\n".join(map(dialect.tidy, lines)), dialect
     return "\n".join(row and row + "," * (width - n_cells) for row, n_cells in rows), dialect
-
-
-def _completes(cells: dict[str, str], previous: dict[str, str]) -> bool:
-    """Return whether an object gives other sensors than the one before, for the same time."""
-    if cells.keys() <= previous.keys() or previous.keys() <= cells.keys():
-        return False
-    shared = cells.keys() & previous.keys()
-    has_time = any(plain_heading(key) in TIME_NAMES for key in shared)
-    return has_time and all(cells[key] == previous[key] for key in shared)
 
 
 def _lines(text: str) -> Iterator[str]:

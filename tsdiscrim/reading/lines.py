@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tsdiscrim.data.dates import WORDY_DATE
+from tsdiscrim.data.headings import TIME_NAMES, plain_heading
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.support.text import fold
 
@@ -105,6 +106,15 @@ def json_cells(line: str) -> dict[str, str]:
         return dict(_flatten("", json.loads(line.rstrip(", \t\n"), parse_float=str)))
     except (ValueError, RecursionError):
         return {}
+
+
+def completes(cells: dict[str, str], previous: dict[str, str]) -> bool:
+    """Return whether an object gives other sensors than the one before, for the same time."""
+    if cells.keys() <= previous.keys() or previous.keys() <= cells.keys():
+        return False
+    shared = cells.keys() & previous.keys()
+    has_time = any(plain_heading(key) in TIME_NAMES for key in shared)
+    return has_time and all(cells[key] == previous[key] for key in shared)
 
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:

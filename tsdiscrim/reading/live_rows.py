@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 
 from tsdiscrim.data.live_resampling import resample_live
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.lines import completes, json_cells
 from tsdiscrim.reading.live_cells import Skips
 from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
@@ -49,6 +50,12 @@ class LiveRows:
         self._head, self._dialect, self._rows = read_head(self._blocks, n_values)
         if self._dialect.is_json:  # the first objects may lack some of the model's channels
             self._dialect = self._dialect.with_names(() if has_tags else expected.names)
+            objects = [json_cells(line) for _, line in self._head]
+            if any(completes(later, earlier) for earlier, later in pairwise(objects)):
+                raise ValueError(
+                    "its objects each give some of the sensors of one time. Live, send them in one "
+                    "object, or as tag, time and value (--channel-column)"
+                )
         self._width = len(self._split(self._rows[0]))
         top = [line for _, line in self._head]
         top = top[: top.index(self._rows[0]) + FIRST_ROWS // 2]
