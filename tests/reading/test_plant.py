@@ -323,3 +323,10 @@ def test_messages_of_one_time_make_one_row():
     messages = ({"time": n, key: np.sin(n)} for n in range(40) for key in ("heat", "load", "flow"))
     Path("a.jsonl").write_text("\n".join(map(json.dumps, messages)))
     np.testing.assert_allclose(values_of("a.jsonl"), [np.sin(np.arange(40))] * 3)
+
+
+def test_stamps_with_offsets_keep_their_summer_time_for_the_week():
+    times = pd.date_range("2024-03-30", periods=72, freq="h", tz="Europe/Berlin")
+    pd.DataFrame({"time": times, "x": np.sin(np.arange(72))}).to_csv("a.csv", index=False)
+    stamps = read_series("a.csv")[0][0].clock.stamps
+    assert_array_equal(stamps.local_dates(stamps.zone) // 3600 % 24, times.hour)

@@ -1,5 +1,6 @@
 """Time stamps: numbers, dates, times of day or durations."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timezone
@@ -12,6 +13,7 @@ from tsdiscrim.data.dates import read_dates
 from tsdiscrim.data.headings import unit_in
 from tsdiscrim.support.text import is_number
 
+_OFFSET, _HOUR = re.compile(r"([+-])(\d\d):?(\d\d)$"), 3600
 _FIRST_DATE = 5e8  # seconds since 1970; fewer count from the start of a day or of a recording
 
 
@@ -79,7 +81,18 @@ class Stamps:
             dates = self.values
         else:
             return seconds
-        return Stamps.of(dates.tz_convert(zone or dates.tz).tz_localize(None)).times
+        local = Stamps.of(dates.tz_convert(zone or dates.tz).tz_localize(None)).times
+        return local + self._summer_shifts(zone or self.zone or "")
+
+    def _summer_shifts(self, zone: str) -> np.ndarray | float:
+        """Return the hour by which stamps such as 10:00+02:00 differ from a zone of +01:00.
+
+        A mere offset does not know summer time, but the stamps do, unless they are in UTC.
+        """
+        if self.spellings is None or not (usual := _seconds_east(zone)):
+            return 0.0
+        offsets = np.fromiter(map(_seconds_east, self.spellings), float, len(self))
+        return np.where((np.abs(offsets - usual) == _HOUR) & (offsets != 0), offsets - usual, 0)
 
     @property
     def zone(self) -> str | None:
@@ -93,6 +106,13 @@ class Stamps:
     def has_zone(self) -> bool:
         """Whether they are dates with a time zone."""
         return getattr(self.values, "tz", None) is not None
+
+
+def _seconds_east(text: str) -> int:
+    """Return the offset from UTC in which a stamp or a zone's name ends, or 0."""
+    if not (match := _OFFSET.search(text[-6:])):
+        return 0
+    return int(f"{match[1]}1") * (int(match[2]) * _HOUR + int(match[3]) * 60)
 
 
 def parse_stamps(
