@@ -94,7 +94,7 @@ def read_dates(
     if len(forms) > 1 and len(texts) > _SAMPLE_SIZE:
         forms = list(_read_best(texts[:: len(texts) // _SAMPLE_SIZE], forms))
     readings = _read_best(texts, forms)
-    form = _choose(readings, texts[0], usual_format)
+    form = _choose(readings, texts, usual_format)
     return form, readings[form]
 
 
@@ -208,7 +208,7 @@ def _read_remaining(texts: pd.Series, dates: pd.Series, form: str) -> pd.Series:
     return dates.combine_first(read(midnights, form) + pd.Timedelta(days=1))
 
 
-def _choose(readings: Mapping[str, pd.Index], example: str, usual_format: str | None) -> str:
+def _choose(readings: Mapping[str, pd.Index], texts: pd.Index, usual_format: str | None) -> str:
     first, *others = readings
     if readings[first].hasnans or all(readings[form].equals(readings[first]) for form in others):
         return first  # an unreadable stamp is the first thing to tell of
@@ -225,9 +225,10 @@ def _choose(readings: Mapping[str, pd.Index], example: str, usual_format: str | 
     forms = forms or list(readings)
     # Consecutive days are likelier than the same day of each month.
     forms.sort(key=lambda form: np.ptp(times[form]))
-    meanings = " or ".join(f"{readings[form][0]:%d %B %Y}".lstrip("0") for form in forms)
+    row = int(np.argmax(times[forms[0]] != times[forms[-1]]))
+    meanings = " or ".join(f"{readings[form][row]:%d %B %Y}".lstrip("0") for form in forms)
     raise Question(
-        f"dates such as {example!r} may have the day or the month first, and mean {meanings}",
+        f"dates such as {texts[row]!r} may have the day or the month first, and mean {meanings}",
         *({"time_format": form} for form in forms),
     )
 
