@@ -201,3 +201,8 @@ def test_a_limit_that_no_count_can_pass_is_refused(tmp_path):
     detector = WordDetector(n_views=1, limits={0: (None, 120)}).fit(machine(0)[:1])
     with pytest.raises(ValueError, match="no reading could pass it"):
         export_c(detector, tmp_path, count_size=0.003)
+
+
+def test_counts_that_are_coarser_than_the_training_are_told_of(tmp_path):
+    with pytest.warns(InputWarning, match="rounding may raise false alarms"):
+        export_c(WordDetector(n_views=1).fit(machine(0)[:1]), tmp_path, count_size=0.3)

@@ -17,6 +17,7 @@ LARGEST_PATTERN = 2**23 - 1
 _LARGEST_POINT = 2**26 - 1  # of either door
 _LEAST_DEVIATIONS = 4
 _LOST_ROWS = 8
+_FEW_COUNTS = 8  # to a deviation
 _ON_GRID = 0.02  # of a count
 _SIGNS = np.array(SIDES)
 
@@ -73,33 +74,34 @@ def choose_scale(
 
 def _check_counts(door: Door, baseline: Baseline, limits: UserLimits, names: Sequence[str]) -> None:
     """Refuse counts that cannot reach a limit, or whose rounding would raise alarms."""
-    sizes = door.count_sizes[:, None]
     edges = np.nan_to_num(baseline.levels.edges[..., 0], posinf=0) * _SIGNS
-    misfits = np.abs(edges / sizes - np.rint(edges / sizes))
-    is_off_grid = (misfits > _ON_GRID).any(axis=1)
-    passes_limit = (misfits * sizes > baseline.levels.rooms[..., 0] / 2).any(axis=1)
-    given = np.nan_to_num(limits.limits, posinf=0) / sizes
-    for channel, name in enumerate(names):
-        low, high = edges[channel]
+    for channel, (name, size) in enumerate(zip(names, door.count_sizes, strict=True)):
+        misfits = np.abs(edges[channel] / size - np.rint(edges[channel] / size))
+        is_on_grid = misfits.max() <= _ON_GRID
         if not door.has_count_size:
-            advice = "State its least rise as the size of its count (count_size, --count-size)."
-            if baseline.counters[channel] and is_off_grid[channel]:
-                raise ValueError(
-                    f"The counter {name!r} rises by fractions, which floats blur. {advice}"
-                )
             if baseline.counters[channel]:
-                warn(
-                    f"The counter {name!r} is taken to rise by whole numbers. {advice}",
-                    InputWarning,
-                )
-        elif is_off_grid[channel] and passes_limit[channel]:
+                _query_counter(name, is_on_grid)
+            continue
+        if np.nan_to_num(limits.limits[channel], posinf=0).max() >= LARGEST_COUNT * size:
             raise ValueError(
-                f"Channel {name!r} was {low:g} to {high:g} in training, which counts of "
-                f"{sizes[channel, 0]:g} cannot give. Check the size of a count, and fit on what "
-                "the sensor really gives."
+                f"The limit on channel {name!r} lies beyond 16 bits of counts of {size:g}, so no "
+                "reading could pass it. Check both."
             )
-        elif given[channel].max() >= LARGEST_COUNT:
-            raise ValueError(
-                f"The limit on channel {name!r} lies beyond 16 bits of counts of "
-                f"{sizes[channel, 0]:g}, so no reading could pass it. Check both."
-            )
+        if is_on_grid:
+            continue
+        low, high = edges[channel]
+        doubt = (
+            f"Channel {name!r} was {low:g} to {high:g} in training, which counts of {size:g} "
+            "cannot give. Check the size of a count, and fit on what the sensor really gives"
+        )
+        if (misfits * size > baseline.levels.rooms[channel, :, 0] / 2).any():
+            raise ValueError(f"{doubt}.")
+        if baseline.shapes.scales[channel] < _FEW_COUNTS * size:
+            warn(f"{doubt}, or rounding may raise false alarms.", InputWarning)
+
+
+def _query_counter(name: str, seems_whole: bool) -> None:
+    advice = "State its least rise as the size of its count (count_size, --count-size)."
+    if not seems_whole:
+        raise ValueError(f"The counter {name!r} rises by fractions, which floats blur. {advice}")
+    warn(f"The counter {name!r} is taken to rise by whole numbers. {advice}", InputWarning)
