@@ -70,11 +70,8 @@ def _assemble_wide(
     headings = _headings(table, layout.samples)
     if headings and np.isnan(samples[:, len(headings) :]).all():
         samples = samples[:, : len(headings)]
-    names = Names(
-        columns=as_names(_labels(headings))
-        if headings and len(headings) == samples.shape[1]
-        else None
-    )
+    are_headed = len(headings) == samples.shape[1] > 0
+    names = Names(columns=as_names(_labels(headings)) if are_headed else None)
     if layout.n_interleaved > 1:
         firsts = map(split_numbered, headings[:: len(headings) // layout.n_interleaved])
         names = Names(channels=as_names(part[0] for part in firsts if part))

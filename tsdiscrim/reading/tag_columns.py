@@ -141,9 +141,8 @@ def _find_values(
                 f"{table.call(column)} has numbers that vary, beside {table.call(headed[0])}",
                 *([as_id, *others] if _parts_rows(table, column, row_keys) else [*others, as_id]),
             )
-    if (
-        varying and not headed
-    ):  # a column for each type of value may hold only tags that never changed
+    # Where each type of value has a column, one may hold only tags that never changed.
+    if varying and not headed:
         is_empty = np.all([table.text(column) == "" for column in varying], axis=0)
         varying += [at for at in numeric if at not in varying and _fills_in(table, at, is_empty)]
     values = sorted({*(headed or varying or numeric or free[:1]), *kept})
