@@ -442,11 +442,13 @@ def test_a_q_of_opc_codes_is_a_quality():
     assert read().b.isna().all()
 
 
-def test_stamps_that_are_no_longer_shared_are_told_of(run):
+def test_stamps_that_are_no_longer_shared_are_told_of(run, monkeypatch):
     save(*(rows_of(tag, np.arange(200) * 10, noise(200)) for tag in "ab"))
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(*(rows_of(tag, np.arange(200) * 10 + 3 * n, noise(200)) for n, tag in enumerate("ab")))
     assert "no longer share" in run("predict m.npz a.csv").err
+    out, err = live(run, monkeypatch, "a.csv")
+    assert (len(out.splitlines()), "no longer share" in err) == (1, True)
 
 
 def test_live_rows_that_come_after_their_step_are_told_of(run, monkeypatch):

@@ -54,6 +54,11 @@ class LiveStamps:
         self._n_torn = 0  # in a row
         self._leader = self.find(whole.head[-1])
 
+    @property
+    def first_seconds(self) -> np.ndarray:
+        """The distinct times of the first rows, in order."""
+        return np.unique(self._first.times) * (self._first.unit or 1)
+
     def find(self, cells: Sequence[str]) -> str:
         """Return a row's stamp."""
         time = cells[self._time]

@@ -43,14 +43,8 @@ def decide_clock(
         )
     if stored.tags is not None and clock.period is None:
         return stored.tags.clock
-    if stored.tags is not None and stored.rate is not None:  # their stamps are no longer shared
-        warn(
-            "The tags no longer share their stamps. Each reading goes to the nearest step, and "
-            "several there are averaged.",
-            ReadingWarning,
-        )
-        held = {tag: hold for tag, hold in stored.tags.clock.holds.items() if hold != 0}
-        return TagClock(stored.rate.period, held)
+    if stored.tags is not None and stored.rate is not None:
+        return stagger(stored.tags.clock, stored.rate.period)
     uneven = [name for name, hold in clock.holds.items() if hold is None]
     if uneven and period is None:
         if stamps.unit is None:
@@ -61,6 +55,16 @@ def decide_clock(
             {"resample": round_rate(_suggest_period(readings))},
         )
     return clock
+
+
+def stagger(shared: TagClock, period: float) -> TagClock:
+    """Return the clock for tags that shared their stamps in training, but no longer do."""
+    warn(
+        "The tags no longer share their stamps. Each reading goes to the nearest step, and several "
+        "there are averaged.",
+        ReadingWarning,
+    )
+    return TagClock(period, {tag: hold for tag, hold in shared.holds.items() if hold != 0})
 
 
 def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
