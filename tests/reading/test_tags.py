@@ -392,7 +392,7 @@ def test_changes_within_a_second_keep_their_order_in_a_reversed_file():
 
 
 def test_an_old_opening_value_invents_no_steps(run, monkeypatch):
-    pump = rows_of("pump", [-21_603, 500, 1700, 2100], ["ON", "OFF", "ON", "OFF"])
+    pump = rows_of("pump", [-30_000, -21_603, 500, 1700, 2100], ["OFF", "ON", "OFF", "ON", "OFF"])
     save(rows_of("a", np.arange(300) * 10, noise(300)), pump)
     frame = read(resample=0.1)
     assert_array_equal(frame.a, noise(300))

@@ -11,6 +11,8 @@ from tsdiscrim.data.rates import GAP_STEPS, share_near
 from tsdiscrim.support.arrays import ranges
 from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
+MOST_OPENING_ROWS = 20
+"""So many changes of a tag may precede the polled tags, and only give its first value."""
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
 _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
 _PACE_SLACK = 0.25

@@ -10,7 +10,7 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.rates import GAP_STEPS, exact_rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import Readings, TagClock
+from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
 from tsdiscrim.reading.options import FileOptions
@@ -200,7 +200,8 @@ class _Steps:
     def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
         """Take a reading, unless its step is long gone."""
         if self.origin is None:
-            is_opening = self._holds[channel] == math.inf and not self._readings[channel]
+            is_early = len(self._readings[channel]) < MOST_OPENING_ROWS
+            is_opening = is_early and self._holds[channel] == math.inf
             if is_opening and np.isfinite(self._holds).any():  # its stamp may be long past
                 self._readings[channel].append((-self._slack, value))
                 return True

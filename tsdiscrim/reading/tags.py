@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.headings import are_whole
-from tsdiscrim.data.tag_clock import Readings, TagClock
+from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.clocks import read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
@@ -150,7 +150,7 @@ def _find_start(clock: TagClock, rows: _Rows, seconds: np.ndarray) -> float:
         if clock.hold_of(name) < math.inf:
             polled += seconds[tag_rows[:1]].tolist()
         else:
-            changes += seconds[tag_rows[1:2]].tolist()
+            changes += seconds[tag_rows[MOST_OPENING_ROWS:][:1]].tolist()
     start = min(polled, default=0.0)
     return start if start <= min(changes, default=start) else 0.0
 
