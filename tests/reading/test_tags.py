@@ -358,10 +358,11 @@ def test_labels_may_be_appended():
         ]
 
 
-def test_each_tag_counts_its_own_midnight():
+@pytest.mark.parametrize("direction", [1, -1])
+def test_each_tag_counts_its_own_midnight(direction):
     times = pd.date_range("23:00", periods=120, freq="min").strftime("%H:%M:%S")
     parts = [pd.DataFrame({"time": times, "tag": tag, "value": noise(120)}) for tag in "abc"]
-    pd.concat([*parts[:2], parts[2][70:]]).to_csv("a.csv", index=False)
+    pd.concat([*parts[:2], parts[2][70:]])[::direction].to_csv("a.csv", index=False)
     frame = read()
     assert_array_equal(frame.b, noise(120))
     assert_array_equal(frame.c[70:], noise(120)[70:])

@@ -27,18 +27,24 @@ def count_seconds(table: Table, stamps: Stamps, series: np.ndarray, tags: np.nda
     return (times - starts) * (stamps.unit or 1)
 
 
+def find_direction(times: np.ndarray) -> int:
+    """Return -1 for rows that mostly have the newest first, and otherwise 1."""
+    steps = np.diff(times)
+    return -1 if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) else 1
+
+
 def _count_on(stamps: Stamps, runs: np.ndarray, series: np.ndarray) -> np.ndarray:
     """Count times without dates on over midnight, in each run of rows that is in order."""
-    order = np.argsort(runs, kind="stable")
+    order = np.lexsort((find_direction(stamps.times) * np.arange(len(runs)), runs))
     added = np.empty(len(order))
     counted = unwrap(stamps[order], np.diff(runs[order], prepend=-1) != 0)
     added[order] = counted.times - stamps.times[order]
     if not added.any():
         return stamps.times
     cycle = added[added > 0].min()
-    times = stamps.times + added - pd.Series(added).groupby(runs).transform("first").to_numpy()
+    times = stamps.times + added - pd.Series(added).groupby(runs).transform("min").to_numpy()
     # A run may have begun only after midnight.
-    firsts = pd.Series(times).groupby(runs).transform("first")
+    firsts = pd.Series(times).groupby(runs).transform("min")
     is_late = firsts < firsts.groupby(series).transform("max") - cycle / 2
     return times + cycle * is_late.to_numpy()
 

@@ -17,7 +17,7 @@ from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock
-from tsdiscrim.reading.tag_times import count_seconds
+from tsdiscrim.reading.tag_times import count_seconds, find_direction
 from tsdiscrim.reading.tag_values import find_label_tag, pick_channels, read_values
 from tsdiscrim.support.checks import MAX_TAG_PARTS, check_size
 from tsdiscrim.support.text import fold, listed
@@ -55,8 +55,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         series += table.filled_text(columns.keys["id"], "id").codes
     seconds = count_seconds(table, stamps, series, tags.codes)
 
-    steps = np.diff(seconds)  # in a file that has the newest row first, so have rows of one time
-    direction = -1 if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) else 1
+    direction = find_direction(seconds)  # which rows of one time have too
     order = np.lexsort((direction * np.arange(len(table)), seconds, series, tags.codes))
     rows = dict(
         zip(tags.categories, np.split(order, np.bincount(tags.codes).cumsum()[:-1]), strict=True)
