@@ -33,8 +33,8 @@ def measure_costs(recordings, folder):
             "views a span": export.n_views,
             "flash, kB": measure_flash(M0, folder) / 1000,
             "RAM, kB": answers.ram / 1000,
-            "instructions a sample": round(answers.work.mean()),
-            "at most": round(answers.work.max()),
+            "thousand instructions a sample": answers.work.mean() / 1000,
+            "at most": answers.work.max() / 1000,
             "flash on an M4F": measure_flash(M4F, folder) / 1000,
             "as printed": export.flash,
         }
