@@ -474,3 +474,11 @@ def test_live_messages_of_one_time_are_refused_by_their_cause(run, monkeypatch):
     Path("a.jsonl").write_text("\n".join(lines))
     run(f"fit a.jsonl {DETECTOR}")
     assert "send them in one object" in live(run, monkeypatch, "a.jsonl", 1).err
+
+
+def test_a_brief_change_shows_in_a_tag_that_seemed_polled_slowly(run):
+    polled = rows_of("a", np.arange(600) * 10, noise(600))
+    save(polled, rows_of("set", np.arange(6) * 1000, [50, 51, 51, 50, 51, 50]))
+    run(f"fit a.csv --channel-column tag --resample 0.1 --limit set=:80 {DETECTOR}")
+    save(polled, rows_of("set", [0, 501, 503], [50, 100, 50]))
+    assert "level 100, over the limit" in run("predict m.npz a.csv").out

@@ -79,14 +79,15 @@ class TagClock:
     def sample(self, steps: np.ndarray, tag: str, readings: Readings) -> np.ndarray:
         """Return a tag's value at each step: the mean of its readings there, or one that stands.
 
-        For a tag that is logged on change, it is the reading farthest from the old value.
+        For a tag that is slow or logged on change, it is the reading farthest from the old value.
         """
         latest = self.find_latest(steps, tag, readings.seconds)
         values = np.append(readings.values, np.nan)[latest]
         times = self.snap(readings.seconds)
         places = np.searchsorted(steps, times).clip(max=len(steps) - 1)
         is_used = (steps[places] == times) & ~np.isnan(readings.values)
-        if self.hold_of(tag) == math.inf:  # a brief change must show, and a mean never was
+        is_held = self.hold_of(tag) == math.inf or self.hold_of(tag) > 2 * (self.period or math.inf)
+        if is_held:  # a brief change must show, and a mean never was
             before = self.find_latest(times - (self.period or 1e-6) / 2, tag, readings.seconds)
             moves = np.abs(readings.values - readings.values[before.clip(min=0)])
             order = np.flatnonzero(is_used)[
