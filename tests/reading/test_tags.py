@@ -419,11 +419,12 @@ def test_polled_tags_at_another_rate_are_told_of(period, run, monkeypatch):
     assert "another rate than in training" in live(run, monkeypatch, "a.csv").err
 
 
-def test_live_thousands_are_not_taken_for_ones(run, monkeypatch):
-    values = (900 + 10 * noise(300)).astype(int).astype(str)
+@pytest.mark.parametrize("unit", ["", " rpm"])
+def test_live_thousands_are_not_taken_for_ones(unit, run, monkeypatch):
+    values = np.array([f"{900 + 10 * value:.0f}{unit}" for value in noise(300)], object)
     pd.DataFrame({"a": values, "b": noise(300, 1)}).to_csv("a.csv", index_label="time", sep=";")
     run(f"fit a.csv {DETECTOR}")
-    values[200:220] = "1.195"
+    values[200:220] = f"1.195{unit}"
     pd.DataFrame({"a": values, "b": noise(300, 1)}).to_csv("a.csv", index_label="time", sep=";")
     out, err = live(run, monkeypatch, "a.csv")
     assert ("missing" in out, "level 1.19" in out, "thousands" in err) == (True, False, True)
@@ -482,3 +483,17 @@ def test_a_brief_change_shows_in_a_tag_that_seemed_polled_slowly(run):
     run(f"fit a.csv --channel-column tag --resample 0.1 --limit set=:80 {DETECTOR}")
     save(polled, rows_of("set", [0, 501, 503], [50, 100, 50]))
     assert "level 100, over the limit" in run("predict m.npz a.csv").out
+
+
+def test_live_a_sensors_word_is_no_state_and_a_constant_column_is_watched(run, monkeypatch):
+    rows = rows_of("a", range(300), 60 + noise(300), leak=False).astype({"value": object})
+    save(rows)
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    rows.loc[100:120, "value"], rows.loc[200:220, "leak"] = "OPEN", True
+    save(rows)
+    out, err = live(run, monkeypatch, "a.csv")
+    assert ("missing" in out, "level 1" in out, "'True' in column 'leak'" in err) == (
+        True,
+        False,
+        True,
+    )

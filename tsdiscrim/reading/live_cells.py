@@ -102,10 +102,11 @@ class LiveValues:
         """Return the values of some channels; or None if they show that the line is no row."""
         texts = [cell.replace(self._decimal, ".") for cell in cells]
         for place, (text, name) in enumerate(zip(texts, names, strict=True)):
-            if self._last_texts.get(name, "").isdecimal() and self._has_thousands(text, name):
+            number = split_quantity(text)[0] if self.units.get(name) else text
+            if self._last_texts.get(name, "").isdecimal() and self._has_thousands(number, name):
                 texts[place] = f"{cells[place]} (thousands?)"
             else:
-                self._last_texts[name] = text
+                self._last_texts[name] = number
         try:
             return parse_samples(texts, self._missing)
         except BadSample:

@@ -18,7 +18,7 @@ from tsdiscrim.reading.quantities import is_same_unit, split_quantity
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
 from tsdiscrim.reading.tag_pacing import stagger
-from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_LATE_ROWS = 50
@@ -92,7 +92,8 @@ class LiveTags:
             key = fold(name)
             if not self._is_described_as_before(line, key, cells):
                 continue
-            if unit := split_quantity(cells[column].replace(self._table.decimal, "."))[1]:
+            number, unit = split_quantity(cells[column].replace(self._table.decimal, "."))
+            if is_number(number):  # a tag's first reading settles whether it has a unit
                 self._values.units.setdefault(key, unit)
             values = self._values.parse(line, [cells[column]], [key], is_stamped=True)
             if values is None:
@@ -115,7 +116,7 @@ class LiveTags:
             if not (word := cells[column]):
                 continue
             is_unit = column == self._columns.unit
-            usual = self._values.units.get(channel, word) if is_unit else word
+            usual = (self._values.units.get(channel) or word) if is_unit else word
             usual = self._descriptions.setdefault((channel, column), usual)
             if not (is_same_unit(word, usual) if is_unit else word == usual):
                 place = f"Line {line} has {word!r} in {self._table.call(column)}"

@@ -33,7 +33,7 @@ class TagColumns:
     qualities: dict[int, list[str]]
     """For each column that says whether a row's values are good, the words for yes."""
     descriptions: tuple[int, ...]
-    """Columns of text that is the same in all rows of a tag, such as its unit or its machine."""
+    """Columns that are the same in all rows of a tag, such as its unit or its machine."""
     unit: int | None
 
     def channel_name(self, table: Table, tag: str, column: int) -> str:
@@ -106,7 +106,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
             qualities[column] = sorted({"", *good}) if takes_empty else good
         elif column != unit and not _numbers_rows(table, column) and _varies(table, tag, column):
             raise _ask_about(table, column, tag, row_keys, keys)
-        elif column == unit or table.holds_words(column):
+        elif column == unit or not _numbers_rows(table, column):
             descriptions.append(column)
     return TagColumns(tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit)
 
