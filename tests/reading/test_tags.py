@@ -497,3 +497,12 @@ def test_live_a_sensors_word_is_no_state_and_a_constant_column_is_watched(run, m
         False,
         True,
     )
+
+
+def test_one_tag_at_another_rate_is_told_of(run, monkeypatch):
+    quick = rows_of("a", np.arange(300) * 60, noise(300))
+    save(quick, rows_of("p", np.arange(30) * 600, noise(30)))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(quick, rows_of("p", np.arange(300) * 60, noise(300, 1)))
+    assert "another rate" in run("predict m.npz a.csv").err
+    assert "another rate" in live(run, monkeypatch, "a.csv").err

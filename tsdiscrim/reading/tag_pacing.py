@@ -26,9 +26,10 @@ def decide_clock(
             raise _ask_for_unit()
         period = 1 / exact_rate(options.resample)
     clock = plan_clock(readings, period)
-    if stored.tags is not None and period is None and stored.tags.clock.period:
+    if stored.tags is not None and period is None:
         _check_pace(stored.tags.clock, readings)
-        return stored.tags.clock
+        if stored.tags.clock.period:
+            return stored.tags.clock
     if stored.tags is not None and period is not None:  # all of this file's tags may be slower
         least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
         holds = stored.tags.clock.holds.items()
@@ -68,19 +69,17 @@ def stagger(shared: TagClock, period: float) -> TagClock:
 
 
 def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
-    """Ask before tags that are polled at another rate than in training are averaged or held."""
-    assert clock.period is not None
-    periods = {name: find_period(parts) for name, parts in readings.items()}
-    are_odd = [
-        clock.is_other_pace(name, period)
-        for name, period in periods.items()
-        if period and clock.hold_of(name) < math.inf
-    ]
-    if are_odd and all(are_odd):
+    """Tell of tags that are polled at another rate than in training. If all are, ask."""
+    polled = [name for name in readings if 0 < clock.hold_of(name) < math.inf]
+    periods = {name: period for name in polled if (period := find_period(readings[name]))}
+    odd = [name for name, period in periods.items() if clock.is_other_pace(name, period)]
+    if odd and clock.period and len(odd) == len(periods):
         raise Question(
             "its tags are polled at another rate than in training",
             {"resample": round_rate(clock.period)},
         )
+    if odd:
+        warn(f"The tags {listed(odd)} come at another rate than in training.", ReadingWarning)
 
 
 def _ask_for_unit() -> Question:
