@@ -506,3 +506,14 @@ def test_one_tag_at_another_rate_is_told_of(run, monkeypatch):
     save(quick, rows_of("p", np.arange(300) * 60, noise(300, 1)))
     assert "another rate" in run("predict m.npz a.csv").err
     assert "another rate" in live(run, monkeypatch, "a.csv").err
+
+
+def test_a_label_of_one_tag_is_not_overwritten():
+    labels = np.where(np.arange(100) // 20 == 2, "fault", "ok")
+    save(
+        rows_of("a", range(100), noise(100), label=labels), rows_of("b", range(100), 1, label="ok")
+    )
+    with pytest.raises(ValueError, match="different labels"):
+        read()
+    save(*(rows_of(tag, range(100), noise(100), label=labels) for tag in "ab"))
+    assert read().y.tolist() == labels.tolist()

@@ -96,6 +96,8 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     for number, recording in enumerate(recordings):
         steps, latest = _find_steps(clock, recording, seconds)
         cells: list[Any] = [steps, *(table.text(at)[latest] for at in columns.keys.values())]
+        if "label" in columns.keys:
+            _check_labels_agree(table, columns.keys["label"], clock, recording, seconds, latest)
         if label is not None:
             labels = np.append(table.text(columns.values[0])[recording.of_label], "")
             found = _find_labels(clock, steps, label, seconds[recording.of_label], labels)
@@ -193,6 +195,21 @@ def _check_repeats(
                 )
     if places:
         warn(f"At {places[0]}; such values are averaged.", ReadingWarning)
+
+
+def _check_labels_agree(
+    table: Table, column: int, clock: TagClock, rows: _Rows, seconds: np.ndarray, latest: np.ndarray
+) -> None:
+    """Refuse rows of one step whose labels differ, more often than the labels change."""
+    used, codes = np.concatenate(list(rows.by_channel.values())), table.text(column).codes
+    times = clock.snap(seconds[used])
+    steps = np.searchsorted(clock.snap(seconds[latest]), times).clip(max=len(latest) - 1)
+    differs = (codes[used] != codes[latest][steps]) & (times >= 0)
+    if len(np.unique(steps[differs])) > np.count_nonzero(np.diff(codes[latest])) + 1:
+        raise ValueError(
+            f"{table.place(int(used[differs].min()))}: the tags of one time have different labels "
+            f"in {table.call(column)}. A label is that of all tags, so give them the same"
+        )
 
 
 def _is_state(cells: np.ndarray) -> bool:
