@@ -190,3 +190,8 @@ def test_the_commands_lead_from_a_normal_log_to_a_live_alarm(run, monkeypatch):
 def test_a_constant_channel_gets_no_deviation_from_rounding():
     x = np.vstack([pump(0).flow, np.full(3000, 12.6)])
     assert WordDetector(n_views=2).fit(x).baseline_.shapes.scales[1] == 1
+
+
+def test_a_log_that_is_given_twice_counts_once():
+    once, twice = (WordDetector(n_views=4, random_state=0).fit([pump(0)] * n) for n in (1, 2))
+    assert_array_equal(twice.score_steps(pump(1)), once.score_steps(pump(1)))

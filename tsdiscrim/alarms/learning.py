@@ -19,7 +19,7 @@ from tsdiscrim.alarms.sensor import Sensor
 from tsdiscrim.alarms.shapes import Shapes, find_odd_stretch, fit_shapes
 from tsdiscrim.alarms.spread import SpreadWindows, count_levels
 from tsdiscrim.alarms.together import LEVELS, MeanWindows
-from tsdiscrim.alarms.training import Segment, Training
+from tsdiscrim.alarms.training import Segment, Training, without_copies
 from tsdiscrim.alarms.week import fit_week
 from tsdiscrim.data.levels import fit_levels
 from tsdiscrim.data.panel import Panel
@@ -31,6 +31,7 @@ _MOST_NAMED = 3
 
 def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Generator) -> Baseline:
     """Learn each channel's limits, set its wild readings aside, and then learn the patterns."""
+    segments = without_copies(segments)
     _check_enough(segments)
     channels = range(len(segments[0].samples))
     counters = np.array([is_counter([part.samples[c] for part in segments]) for c in channels])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import joblib
 import numpy as np
 
 from tsdiscrim.alarms.counters import Rises
@@ -23,6 +24,16 @@ class Segment(NamedTuple):
     """In local seconds since 1970."""
     gap: float
     """The time since the step before, if there is a gap in between; or NaN."""
+
+
+def without_copies(segments: Sequence[Segment]) -> list[Segment]:
+    """Leave out repeats of a log. Held-out words would seem common, and the threshold too low."""
+    if len(segments) < 2:
+        return list(segments)
+    distinct: dict[str, Segment] = {}
+    for segment in segments:
+        distinct.setdefault(joblib.hash([np.array(segment.samples), segment.dates]), segment)
+    return list(distinct.values())
 
 
 @dataclass(frozen=True, eq=False)
