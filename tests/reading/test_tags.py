@@ -517,3 +517,18 @@ def test_a_label_of_one_tag_is_not_overwritten():
         read()
     save(*(rows_of(tag, range(100), noise(100), label=labels) for tag in "ab"))
     assert read().y.tolist() == labels.tolist()
+
+
+def test_a_late_key_is_a_known_quality_or_is_told_of(run, monkeypatch):
+    def write(name, bad_rows):
+        rows = [{"time": n, "tag": "a", "value": value} for n, value in enumerate(noise(300))]
+        marked = (row | {"quality": "Bad"} if row["time"] in bad_rows else row for row in rows)
+        Path(name).write_text("\n".join(map(json.dumps, marked)))
+
+    write("b.jsonl", range(200, 230))
+    write("a.jsonl", ())
+    run(f"fit a.jsonl --channel-column tag {DETECTOR}")
+    assert "the key 'quality'" in live(run, monkeypatch, "b.jsonl").err
+    write("a.jsonl", [50])
+    run(f"fit a.jsonl --channel-column tag {DETECTOR}")
+    assert "missing" in live(run, monkeypatch, "b.jsonl").out

@@ -24,6 +24,7 @@ from tsdiscrim.reading.remembering import (
 )
 from tsdiscrim.reading.tag_columns import with_trainings_headings
 from tsdiscrim.support.text import fold, is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 
 class LiveRows:
@@ -43,13 +44,16 @@ class LiveRows:
         )
         self._expected = replace(expected, recording=True, in_folder=True)
         self.skips = Skips()
+        self._has_told_of_key = False
 
         has_tags = options.channel_column is not None
         n_values = 1 if has_tags else expected.n_channels or 1
         self._headings = set() if has_tags else set(map(fold, expected.names))
         self._head, self._dialect, self._rows = read_head(self._blocks, n_values)
-        if self._dialect.is_json:  # the first objects may lack some of the model's channels
-            self._dialect = self._dialect.with_names(() if has_tags else expected.names)
+        if self._dialect.is_json:  # the first objects may lack a channel, or a quality
+            tags = expected.layout.tags
+            of_tags = () if tags is None else tuple(tags.good)
+            self._dialect = self._dialect.with_names(of_tags if has_tags else expected.names)
             objects = [json_cells(line) for _, line in self._head]
             if any(completes(later, earlier) for earlier, later in pairwise(objects)):
                 raise ValueError(
@@ -121,6 +125,8 @@ class LiveRows:
     def _add(self, number: int, line: str) -> list[Recording]:
         """Take a line. If it is another header, return what the rows above it have left."""
         cells = self._split(line)
+        if self._dialect.is_json and not self._has_told_of_key:
+            self._tell_of_new_key(number, line)
         if line in self._header:  # a logger that restarts prints its header again
             return []
         if self._headings and self._headings <= set(map(fold, cells)):
@@ -132,6 +138,13 @@ class LiveRows:
         else:
             self.skips.add(number)
         return []
+
+    def _tell_of_new_key(self, number: int, line: str) -> None:
+        cells = json_cells(line)
+        if new := [key for key in cells if cells[key] and key not in self._dialect.names]:
+            self._has_told_of_key = True
+            message = f"Line {number} has the key {new[0]!r}, which the first lines lacked"
+            warn(f"{message}; such keys are left out.", ReadingWarning)
 
     def _split(self, line: str) -> list[str]:
         return self._dialect.split(self._dialect.tidy(line))
