@@ -532,3 +532,10 @@ def test_a_late_key_is_a_known_quality_or_is_told_of(run, monkeypatch):
     write("a.jsonl", [50])
     run(f"fit a.jsonl --channel-column tag {DETECTOR}")
     assert "missing" in live(run, monkeypatch, "b.jsonl").out
+
+
+@pytest.mark.filterwarnings("ignore:The tags 'trip' are missing")
+def test_a_tags_first_pulse_shows():
+    trip = rows_of("trip", [125, 132, 425, 432], ["ON", "OFF"] * 2)
+    save(rows_of("a", np.arange(50) * 60, noise(50)), trip)
+    assert np.flatnonzero(read(resample=1 / 60).trip == 1).tolist() == [2, 7]

@@ -89,7 +89,10 @@ class TagClock:
         is_held = self.hold_of(tag) == math.inf or self.hold_of(tag) > 2 * (self.period or math.inf)
         if is_held:  # a brief change must show, and a mean never was
             before = self.find_latest(times - (self.period or 1e-6) / 2, tag, readings.seconds)
-            moves = np.abs(readings.values - readings.values[before.clip(min=0)])
+            # In its first step, a tag is compared with the value that it is left at.
+            first_step = times == times[:1]
+            before[first_step] = np.count_nonzero(first_step) - 1
+            moves = np.abs(readings.values - readings.values[before])
             order = np.flatnonzero(is_used)[
                 np.argsort(np.nan_to_num(moves[is_used]), kind="stable")
             ]
