@@ -192,3 +192,11 @@ def test_a_stream_ends_once_its_times_cannot_be_read():
     rows += [f"{time:%d.%m. %H:%M},1" for time in times[50:]]
     with pytest.raises(ValueError, match="can no longer be read"):
         list(LiveRows(iter([[row] for row in rows]), FileOptions(), Expected(n_channels=1)))
+
+
+@pytest.mark.parametrize("zones", [("", "+02:00"), ("+02:00", ""), ("Z", ""), ("", " CEST")])
+def test_stamps_with_and_without_a_zone_are_refused(tmp_path, zones):
+    stamps = [f"2024-03-14 08:{minute:02}:00{zones[minute >= 30]}" for minute in range(60)]
+    pd.DataFrame({"time": stamps, "x": 1.5}).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match=r"line 32: .*use one spelling"):
+        read_series(tmp_path / "a.csv")

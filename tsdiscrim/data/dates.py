@@ -27,6 +27,7 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _OFFSET = re.compile(r"[:T]\d\d+(\.\d+)?( ?[AP]M)? ?(Z|[+-]\d\d:?(\d\d)?)$")
+_ISO_ZONE, _ISO_DATE = re.compile("[Z+-]"), len("2024-03-14")
 _END_OF_DAY = re.compile(r"(?<=[ T])24(?=[:.]00)|(?<=^\d{8})24(?=0*$)")
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
 _ZONE_HOURS |= {"EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4}
@@ -190,6 +191,9 @@ def _read_as(texts: pd.Index, form: str) -> pd.Index:
     dates = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     if dates.hasnans:
         dates = pd.DatetimeIndex(_read_remaining(pd.Series(texts), pd.Series(dates), form))
+    if form == "ISO8601":  # pandas takes a stamp without a zone for UTC
+        has_zone = np.array([bool(_ISO_ZONE.search(text, _ISO_DATE)) for text in texts.to_numpy()])
+        dates = dates.where(has_zone == has_zone[0])
     if not _OFFSET.search(texts[0]) and "%z" not in form:
         return dates.tz_convert(None)
     first = pd.to_datetime(texts[0], format=form, errors="coerce")
