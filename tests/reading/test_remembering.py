@@ -185,3 +185,19 @@ def test_skipped_lines_that_look_like_samples_are_told_of(run):
     assert "look like samples" not in run("predict m.npz old.csv").err
     assert "look like samples" in run("predict m.npz new.csv").err
     assert "300" in run("predict m.npz new.csv --skip-rows 0").err
+
+
+@pytest.mark.parametrize("tags", ["", "--channel-column tag"])
+def test_a_clock_in_another_unit_than_the_remembered_one_gets_a_question(run, monkeypatch, tags):
+    values = np.random.default_rng(0).normal(size=(400, 2))
+    for name, step in (("ms.csv", 1000), ("s.csv", 1)):
+        table = pd.DataFrame(values, columns=["x", "y"])
+        table.insert(0, "time", (1_700_000_000 + np.arange(400)) * step)
+        (table.melt("time", var_name="tag") if tags else table).to_csv(name, index=False)
+    run(f"fit ms.csv {tags} --time-unit ms --resample 1 {DETECTOR}")
+    run("predict m.npz ms.csv")
+    assert "--time-unit s," in run("predict m.npz s.csv", 1).err
+    for unit in ("s", "ms"):
+        run(f"predict m.npz s.csv --time-unit {unit}")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("s.csv").read_bytes())))
+    assert "--time-unit s," in run("predict m.npz -", 1).err

@@ -14,7 +14,7 @@ from tsdiscrim.reading.lines import Dialect
 from tsdiscrim.reading.options import RECORDING, FileOptions
 from tsdiscrim.reading.quantities import check_units
 from tsdiscrim.reading.reading import Reading
-from tsdiscrim.reading.remembering import attempts, with_headings_unit
+from tsdiscrim.reading.remembering import attempts
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.table import HEAD_ROWS
 from tsdiscrim.reading.text_file import read_text
@@ -73,17 +73,19 @@ def _parse(
     top: str, bodies: dict[Path, str], layout: Layout, options: FileOptions, expected: Expected
 ) -> dict[Path, Finish]:
     table = read_delimited("".join([top, *bodies.values()]), None, options, expected)
-    options = with_headings_unit(options, table, expected.layout)
     lengths = [body.count("\n") for body in bodies.values()]
     found = decide_layout(table, options, expected)
-    if len(table) != sum(lengths) or replace(layout, units={}, time_format=None) != found:
+    if (
+        len(table) != sum(lengths)
+        or replace(layout, units={}, time_format=None, tick=None) != found
+    ):
         return {}
     # What is read of the whole table now, each part gets for nothing.
     table.channels(layout.samples)
     for role in layout.columns.keys() - {"time", "date"}:
         table.text(int(layout.columns[role]))
     if (time := layout.position("time")) is not None:
-        read_clock(table, time, layout.position("date"), options, expected.layout.time_format)
+        read_clock(table, time, layout.position("date"), options, expected.layout)
 
     def finish(first: int, length: int) -> Reading:
         part = table.between(first, first + length, top.count("\n") + 1)

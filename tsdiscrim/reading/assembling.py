@@ -14,13 +14,13 @@ from tsdiscrim.data.names import Names, as_names, name_channels
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.clocks import measure_clocks, read_clock
+from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.quantities import check_units
 from tsdiscrim.reading.reading import Reading, without_padding
-from tsdiscrim.reading.remembering import with_headings_unit, with_tags_column
+from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table
@@ -35,7 +35,6 @@ _LEAST_CAPTURE = 3  # rows, on average
 def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
     table = replace(table.trimmed(), missing=options.missing)
-    options = with_headings_unit(options, table, expected.layout)
     options = with_tags_column(options, table, expected.layout)
     widened = None
     if options.channel_column is not None:
@@ -43,7 +42,9 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
         table, options = widened.table, widened.options
     reading = assemble(table, decide_layout(table, options, expected), options, expected)
     if widened is not None:
-        layout = replace(reading.layout, tags=widened.layout, units=widened.units)
+        layout = replace(
+            reading.layout, tags=widened.layout, units=widened.units, tick=widened.tick
+        )
         reading = replace(reading, layout=layout)
     check_units(reading.layout.units, expected.layout.units)
     return reading
@@ -54,7 +55,7 @@ def assemble(table: Table, layout: Layout, options: FileOptions, expected: Expec
     if layout.kind == WIDE:
         reading = _assemble_wide(table, layout, options, needs_labels=expected.classes is None)
     else:
-        reading = _assemble_long(table, layout, options, expected.layout.time_format)
+        reading = _assemble_long(table, layout, options, expected.layout)
     origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
     if reading.X.groups is None:
         origins.pop("groups", None)
@@ -123,9 +124,7 @@ def _labels(headings: list[str]) -> list[Any]:
     return list(headings if None in numbers else numbers)
 
 
-def _assemble_long(
-    table: Table, layout: Layout, options: FileOptions, usual_format: str | None
-) -> Reading:
+def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: Layout) -> Reading:
     """Return the series in the order in which their ids appear, or with no ids just one."""
     id_at = layout.position("id")
     time_at = layout.position("time")
@@ -152,8 +151,9 @@ def _assemble_long(
         order, stamps = np.argsort(series, kind="stable"), None
     else:
         advice = "" if ids else "; if it holds several series, name their column (--id-column)"
-        stamps = read_clock(table, time_at, layout.position("date"), options, usual_format)
-        layout = replace(layout, time_format=stamps.time_format)
+        stamps = read_clock(table, time_at, layout.position("date"), options, stored)
+        tick = find_tick(stamps) if options.time_unit else None
+        layout = replace(layout, time_format=stamps.time_format, tick=tick)
         order, stamps = arrange(stamps, series, table.place, advice)
     edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():

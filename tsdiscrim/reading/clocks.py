@@ -1,7 +1,9 @@
 """A table's column of times: the order of its rows, and the clock of each series."""
 
+import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,17 @@ from tsdiscrim.data import headings
 from tsdiscrim.data.clock import Clock, split_clocks
 from tsdiscrim.data.dates import are_stamps, find_digit_format
 from tsdiscrim.data.stamps import Stamps, read_stamps
+from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.checks import TIME_UNITS
 from tsdiscrim.support.question import Question
+from tsdiscrim.support.text import fold
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+_FIRST_ROWS = 100_000
+_MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _TIME_OF_DAY = re.compile(
     r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)( ?[AP]\.?M?\.?)?"
@@ -150,15 +156,45 @@ def clock_heading(table: Table, column: int) -> str:
 
 
 def read_clock(
-    table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
+    table: Table, time: int, date: int | None, options: FileOptions, stored: Layout
 ) -> Stamps:
     """Return the stamp of each row, from a column of times and perhaps one of dates."""
     if table.stamps is not None:
         return table.stamps
+    heading, usual_format = clock_heading(table, time), stored.time_format
+    known = stored.headings if stored.tags is None else stored.tags.headings
+    names_its_unit = headings.unit_in(heading) and table.keys[time] not in map(fold, known)
+    is_recalled = options.time_unit is None and not names_its_unit
+    if is_recalled:
+        options = replace(options, time_unit=stored.form.get("time_unit"))
     key = time, date, options.time_format, options.time_unit, options.rate, usual_format
     if key not in table.clocks:
         table.clocks[key] = _read_clock(table, time, date, options, usual_format)
-    return table.clocks[key]
+    stamps = table.clocks[key]
+    if is_recalled and stored.tick and (tick := find_tick(stamps)):
+        _query_unit(table.call(time), stored.form["time_unit"], tick, stored.tick)
+    return stamps
+
+
+def find_tick(stamps: Stamps) -> float | None:
+    """Return the usual seconds from one time to the next, for a clock that is numbers of a unit."""
+    steps = np.diff(np.unique(stamps.times[:_FIRST_ROWS]))
+    if stamps.values.dtype.kind not in "iuf" or stamps.unit is None or not steps.size:
+        return None
+    return float(np.median(steps)) * stamps.unit
+
+
+def _query_unit(column: str, unit: str, tick: float, usual_tick: float) -> None:
+    """Ask if another unit than the training's gives a clock that is far more like that one."""
+    ticks = {name: tick / TIME_UNITS[unit] * seconds for name, seconds in TIME_UNITS.items()}
+    likeliest = min(ticks, key=lambda name: abs(math.log(ticks[name] / usual_tick)))
+    if likeliest != unit and not 1 / _MOST_TICKS < tick / usual_tick < _MOST_TICKS:
+        raise Question(
+            f"if {column} counts {unit}, as in training, its times are {tick:.3g} s apart, where "
+            f"those were {usual_tick:.3g} s apart",
+            {"time_unit": likeliest},
+            {"time_unit": unit},
+        )
 
 
 def _read_clock(
@@ -216,7 +252,7 @@ def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
 
 def _are_serial_days(times: np.ndarray) -> bool:
     """Return whether times are days since 1900, in steps of round seconds, minutes or an hour."""
-    distinct = np.unique(times[:100_000])  # a table of tags repeats each
+    distinct = np.unique(times[:_FIRST_ROWS])  # a table of tags repeats each
     if len(distinct) < 3 or not 30_000 < times[0] < 60_000:
         return False
     seconds = np.median(np.diff(distinct)) * TIME_UNITS["d"]

@@ -84,6 +84,8 @@ class Layout:
     """Those that the channels' cells have, by heading in lower case or else by number."""
     time_format: str | None = None
     """How the dates were found to be spelt, which settles a doubt about later ones."""
+    tick: float | None = None
+    """If the unit of time was stated: the usual seconds from one time to the next."""
     given_rate: float | None = None
     """The rate in Hz before resampling."""
     tags: TagLayout | None = None

@@ -8,6 +8,7 @@ import numpy as np
 
 from tsdiscrim.data.stamps import Stamps, parse_stamps
 from tsdiscrim.reading.clocks import join_date_and_time, read_clock
+from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
@@ -43,13 +44,13 @@ class LiveStamps:
         time: int,
         date: int | None,
         options: FileOptions,
-        usual_format: str | None,
+        stored: Layout,
     ) -> None:
         self._time, self._date = time, date
         shapes = [re.sub(r"\d+", "0", cell) for cell in table.first_cells(time)]
         ((usual, _),) = Counter(shapes).most_common(1)
         whole = table.without([row for row, shape in enumerate(shapes) if shape != usual])
-        self._first = read_clock(whole, time, date, options, usual_format)
+        self._first = read_clock(whole, time, date, options, stored)
         self._width = max(map(len, whole.first_cells(time)))
         self._n_torn = 0  # in a row
         self._leader = self.find(whole.head[-1])

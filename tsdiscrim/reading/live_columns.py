@@ -56,8 +56,9 @@ class LiveColumns:
         self._id = OneId(_find_id(table, expected.layout))
         self._stamps = None
         if (time := layout.position("time")) is not None:
-            usual_format = expected.layout.time_format
-            self._stamps = LiveStamps(table, time, layout.position("date"), options, usual_format)
+            self._stamps = LiveStamps(
+                table, time, layout.position("date"), options, expected.layout
+            )
         self._rate = options.rate
         self.has_times = self._stamps is not None or self._rate is not None
         self._skips = skips

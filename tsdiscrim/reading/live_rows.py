@@ -20,7 +20,6 @@ from tsdiscrim.reading.remembering import (
     OF_VALUES,
     ask_for_rate,
     complete,
-    with_headings_unit,
 )
 from tsdiscrim.reading.tag_columns import with_trainings_headings
 from tsdiscrim.support.text import fold, is_number
@@ -75,7 +74,6 @@ class LiveRows:
         table = read_delimited(
             text, None, options, expected, self._dialect if self._dialect.is_json else None
         )
-        options = with_headings_unit(options, table, expected.layout)
         if options.channel_column is not None:
             tags = with_trainings_headings(table, expected.layout)
             if self._has_stated_tags or tags.has(options.channel_column):

@@ -50,9 +50,7 @@ class LiveTags:
         self.channels = [f"the tag {name!r}" for name in self._names]
         self._numbers = {fold(name): number for number, name in enumerate(self._names)}
         self._numbers |= {name: number for number, name in enumerate(self._names)}
-        self._stamps = LiveStamps(
-            table, self._columns.time, self._columns.date, options, stored.time_format
-        )
+        self._stamps = LiveStamps(table, self._columns.time, self._columns.date, options, stored)
         self._values = LiveValues(table.decimal, options.missing, stored.units)
         self._descriptions: dict[tuple[str, int], str] = {}
         self._told: set[str] = set()

@@ -6,24 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from tsdiscrim.data.clock import Clock
-from tsdiscrim.data.headings import unit_in
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.reading.clocks import find_clocks
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.spellings import match_classes
-from tsdiscrim.reading.table import NARROW, Table
+from tsdiscrim.reading.table import Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
 
 OF_VALUES = ("missing", "rename_labels", "resample", "labelled")
 """These hold for every later file."""
-OF_FORM = ("skip_rows", "time_format", "time_unit", "captures", "array", "channel_column")
+OF_FORM = ("skip_rows", "time_format", "captures", "array", "channel_column")
 """These hold unless a file cannot be read with them."""
 OF_SAVING = ("header", "decimal", "encoding", "sheet")
 """These are tried where a file cannot be read without them, as it may be saved otherwise."""
-# The layout and the columns are recalled in `roles`; the pattern and the rate, below.
+# The layout and the columns are recalled in `roles`, and the unit of time in `clocks`; the pattern
+# and the rate, below.
 _NOT_KEPT = ("label_file",)  # its labels are those of the training alone
 
 
@@ -96,16 +95,6 @@ def ask_for_rate(expected: Expected) -> Question:
         "which rate these samples have",
         *({"rate": float(f"{rate:.6g}")} for rate in rates if rate),
     )
-
-
-def with_headings_unit(options: FileOptions, table: Table, stored: Layout) -> FileOptions:
-    """Drop the training's unit of time, if a heading that is new names one itself."""
-    if options.time_unit is None or options.time_unit != stored.form.get("time_unit"):
-        return options
-    known = set(map(fold, stored.headings + (stored.tags.headings if stored.tags else ())))
-    new = [column for column in range(table.width) if table.keys[column] not in known]
-    has_unit = any(unit_in(table.keys[column]) for column in find_clocks(table, new[:NARROW]))
-    return replace(options, time_unit=None) if has_unit else options
 
 
 def with_tags_column(options: FileOptions, table: Table, stored: Layout) -> FileOptions:

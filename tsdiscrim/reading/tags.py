@@ -10,7 +10,7 @@ import pandas as pd
 
 from tsdiscrim.data.headings import are_whole
 from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
-from tsdiscrim.reading.clocks import read_clock
+from tsdiscrim.reading.clocks import find_tick, read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value
@@ -34,6 +34,7 @@ class Widened(NamedTuple):
     options: FileOptions
     layout: TagLayout
     units: dict[str, str]
+    tick: float | None
 
 
 class _Rows(NamedTuple):
@@ -49,7 +50,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     table = with_trainings_headings(table, stored)
     columns = find_tag_columns(table, options, stored)
     tags = table.text(columns.tag)
-    stamps = read_clock(table, columns.time, columns.date, options, stored.time_format)
+    stamps = read_clock(table, columns.time, columns.date, options, stored)
     series = np.zeros(len(table), np.int64)
     if "id" in columns.keys:
         series += table.filled_text(columns.keys["id"], "id").codes
@@ -119,7 +120,8 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         wide.stamps = wide.stamps.later_by(np.concatenate(delays) / (stamps.unit or 1))
     good = {fold(str(table.name(at))): words for at, words in columns.qualities.items()}
     layout = TagLayout(tuple(table.headings), columns.values, clock, good)
-    return Widened(wide, _options_for(list(headings), list(channels), options), layout, units)
+    tick = find_tick(stamps) if options.time_unit else None
+    return Widened(wide, _options_for(list(headings), list(channels), options), layout, units, tick)
 
 
 def _split(rows: _Rows, series: np.ndarray) -> list[_Rows]:
