@@ -1,12 +1,15 @@
 """Columns that say whether a reading is good, as historians write them."""
 
 import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from tsdiscrim.data.headings import plain_heading
-from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _HEADING = re.compile(
     r".*(quality|questionable).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
@@ -17,17 +20,21 @@ _MOST_WORDS = 12
 
 def is_quality(table: Table, column: int) -> bool:
     """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
-    prefix = fold(f"{table.name(column)}=")
-    is_stated = any(fold(word).startswith(prefix) for word in table.missing)
     cells = table.first_cells(column)  # a q of other numbers may be a flow
     is_flag = table.keys[column] == "q" and ("192" in cells or not as_numbers(cells).size)
-    return is_stated or is_flag or bool(_HEADING.fullmatch(plain_heading(table.keys[column])))
+    is_headed = _HEADING.fullmatch(plain_heading(table.keys[column]))
+    return _is_stated(table, column) or is_flag or bool(is_headed)
 
 
-def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
+def _is_stated(table: Table, column: int) -> bool:
+    prefix = fold(f"{table.name(column)}=")
+    return any(fold(word).startswith(prefix) for word in table.missing)
+
+
+def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]]) -> list[str]:
     """Return the words for a good reading, in lower case; none if the column holds no qualities.
 
-    Where no usual word shows which that is, ask.
+    Where neither a usual word nor those `known` by heading show which that is, ask.
     """
     name = str(table.name(column))
     absent = set(map(fold, table.missing))
@@ -35,8 +42,8 @@ def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
     words = [word for word in counts.index[: _MOST_WORDS + 1] if word]
     left = [word for word in words if not {fold(word), fold(f"{name}={word}")} & absent]
     usual = [fold(word) for word in left if _GOOD.fullmatch(fold(word))]
-    if stored.tags is not None and fold(name) in stored.tags.good:
-        return sorted({*stored.tags.good[fold(name)], *usual})
+    if fold(name) in known:
+        return sorted({*known[fold(name)], *usual})
     has_usual_text = any(not is_number(word) for word in usual)
     if not (is_quality(table, column) or has_usual_text or len(left) < len(words)):
         return []
@@ -50,3 +57,22 @@ def find_good_words(table: Table, column: int, stored: Layout) -> list[str]:
         *([as_missing] if len(left) <= _MOST_WORDS else []),
         {"ignore_columns": (table.name(column),)},
     )
+
+
+def find_bad_rows(table: Table, good: Mapping[int, Sequence[str]]) -> dict[int, np.ndarray]:
+    """Mark the rows that each column of qualities does not call good, and tell of them."""
+    marked, words = {}, []
+    for column, good_words in good.items():
+        cells = table.text(column)
+        if bad_words := [word for word in cells.categories if fold(word) not in good_words]:
+            marked[column] = cells.isin(bad_words)
+            words += bad_words
+    if marked:
+        more = f" and {len(marked) - 1} more" if len(marked) > 1 else ""
+        warn(
+            f"{sum(map(np.count_nonzero, marked.values())):,} readings are marked "
+            f"{listed(list(dict.fromkeys(words)), 3)} in {table.call(min(marked))}{more}, and "
+            "taken as missing.",
+            ReadingWarning,
+        )
+    return marked

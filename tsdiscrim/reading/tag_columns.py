@@ -97,12 +97,13 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     values = _recall_values(table, stored) or _find_values(table, tag, row_keys, plain, kept)
     rest = [column for column in free if column not in values]
     unit = next((column for column in rest if _holds_units(table, column)), None)
+    known = {} if stored.tags is None else stored.tags.good
     qualities, descriptions = {}, []
     for column in rest:
-        if good := find_good_words(table, column, stored):
+        if good := find_good_words(table, column, known):
             # An empty cell passes only if some tag is seldom marked, as one that is computed.
             shares = pd.Series(table.text(column) != "").groupby(table.text(tag).codes).mean()
-            takes_empty = shares.min() < 1 / 2 and not (stored.tags and stored.tags.good)
+            takes_empty = shares.min() < 1 / 2 and not known
             qualities[column] = sorted({"", *good}) if takes_empty else good
         elif column != unit and not _numbers_rows(table, column) and _varies(table, tag, column):
             raise _ask_about(table, column, tag, row_keys, keys)

@@ -9,6 +9,7 @@ import pandas as pd
 from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.qualities import find_bad_rows
 from tsdiscrim.reading.spellings import missing_numbers
 from tsdiscrim.reading.table import HEAD_ROWS, Table, spell
 from tsdiscrim.reading.tag_columns import TagColumns
@@ -81,7 +82,9 @@ def read_values(
 ) -> tuple[dict[int, np.ndarray], dict[str, str]]:
     """Return the numbers in each column of values, and the units of the channels."""
     values, units, wordy = {}, {}, []
-    is_bad = _find_bad_rows(table, columns)
+    is_bad = np.zeros(len(table), bool)
+    for is_marked in find_bad_rows(table, columns.qualities).values():
+        is_bad |= is_marked
     for column in columns.values:
         channels = {name: rows[tag] for name, (tag, at) in names.items() if at == column and tag}
         if table.frame[column].dtype.kind in "iuf":
@@ -108,22 +111,6 @@ def read_values(
             if tag and (unit := _find_stated_unit(table, columns.unit, name, rows[tag])):
                 units[fold(name)] = unit
     return values, {name: unit for name, unit in units.items() if unit}
-
-
-def _find_bad_rows(table: Table, columns: TagColumns) -> np.ndarray:
-    """Mark the rows whose quality is not good, and tell of them."""
-    is_bad = np.zeros(len(table), bool)
-    for column, good in columns.qualities.items():
-        cells = table.text(column)
-        if words := [word for word in cells.categories if fold(word) not in good]:
-            is_marked = cells.isin(words)
-            is_bad |= is_marked
-            warn(
-                f"{is_marked.sum():,} readings are marked {listed(words, 3)} in "
-                f"{table.call(column)}, and taken as missing.",
-                ReadingWarning,
-            )
-    return is_bad
 
 
 def _as_table(table: Table, name: str, cells: np.ndarray, rows: np.ndarray) -> Table:
