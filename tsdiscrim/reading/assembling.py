@@ -14,6 +14,7 @@ from tsdiscrim.data.names import Names, as_names, name_channels
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
+from tsdiscrim.reading.channel_qualities import without_bad_readings
 from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import Expected, Layout
@@ -133,9 +134,11 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     samples, units = table.channels(layout.samples)
+    samples = without_bad_readings(table, layout, samples)
     refuse_thousands(table, layout.samples, samples)
     layout = replace(layout, units=name_units(table, layout.samples, units))
-    events = [int(column) for column in layout.ignored if table.holds_events(int(column))]
+    notes = set(map(int, layout.ignored)) - {quality.column for quality in layout.qualities}
+    events = [column for column in notes if table.holds_events(column)]
     is_event = np.any([table.text(column) != "" for column in events], axis=0)
     if events and (rows := np.flatnonzero(is_event & np.isnan(samples).all(axis=0))).size:
         table, samples = table.without(rows), np.delete(samples, rows, axis=1)  # no time steps

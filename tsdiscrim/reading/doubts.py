@@ -8,6 +8,7 @@ import numpy as np
 from tsdiscrim.data import headings
 from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
+from tsdiscrim.reading.qualities import MOST_WORDS, is_good
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.table import NARROW, THOUSANDS, Table, as_numbers, holds_text
 from tsdiscrim.support.question import Answer, Question
@@ -243,12 +244,23 @@ def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
         ]
     elif len(texts) == 1 and "label" not in roles and sizes[texts[0]] == 1:
         answers.append({"label_column": names[0]})
+    if marks := _find_bad_marks(table, texts[0]):
+        answers.append({"missing": marks})
     what = (
         f"{table.call(texts[0])} holds" if len(texts) == 1 else f"the columns {listed(names)} hold"
     )
     raise Question(
         f"{what} text, such as {next(filter(None, table.first_cells(texts[0])))[:40]!r}", *answers
     )
+
+
+def _find_bad_marks(table: Table, column: int) -> tuple[str, ...]:
+    """Return what to state as missing, if a column's words may be qualities."""
+    words = [word for word in table.text(column).categories if word]
+    bad = [word for word in words if not is_good(word)]
+    if len(bad) == len(words) or len(words) > MOST_WORDS:
+        return ()
+    return tuple(f"{table.name(column)}={word}" for word in bad or ["Bad"])
 
 
 def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.tag_clock import TagClock
@@ -19,6 +19,15 @@ ROW_MEANINGS = {
     LONG: "a row is a time step of one of several series",
     RECORDING: "a row is a time step of one recording",
 }
+
+
+class Quality(NamedTuple):
+    """A column that says whether the readings in some other columns are good."""
+
+    column: int
+    good: tuple[str, ...]
+    """Its words for yes, in lower case."""
+    channels: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,8 @@ class Layout:
     ignored: tuple[Column, ...] = ()
     samples: tuple[int, ...] = ()
     """The columns of samples."""
+    qualities: tuple[Quality, ...] = ()
+    """Those among the `ignored` columns."""
     n_interleaved: int = 1
     """The channels among a wide table's `samples`, which are listed channel by channel."""
     reasons: dict[str, str] = field(default_factory=dict)
@@ -152,6 +163,10 @@ class Layout:
         fields: dict[str, Any] = stored | tuples
         fields["rate"] = stored["rate"] and Rate(*stored["rate"])
         fields["tags"] = stored.get("tags") and TagLayout.from_json(stored["tags"])
+        fields["qualities"] = tuple(
+            Quality(int(column), tuple(map(str, good)), tuple(map(int, channels)))
+            for column, good, channels in stored.get("qualities", ())
+        )
         # Files before version 4 say it in words.
         fields.setdefault(
             "is_label_certain", stored.get("reasons", {}).get("label", STATED) == STATED

@@ -16,6 +16,7 @@ from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 
 class _Row(NamedTuple):
@@ -59,6 +60,8 @@ class LiveColumns:
             self._stamps = LiveStamps(
                 table, time, layout.position("date"), options, expected.layout
             )
+        self._qualities = layout.qualities
+        self._has_told_of_quality = False
         self._rate = options.rate
         self.has_times = self._stamps is not None or self._rate is not None
         self._skips = skips
@@ -73,7 +76,17 @@ class LiveColumns:
             self._skips.add(line)
             return
         self._id.check(line, cells)
+        self._blank_bad_readings(line, cells, samples)
         self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))
+
+    def _blank_bad_readings(self, line: int, cells: list[str], samples: np.ndarray) -> None:
+        for column, good, channels in self._qualities:
+            if fold(word := cells[column]) in good:
+                continue
+            samples[np.isin(self._columns, channels)] = np.nan
+            if not self._has_told_of_quality:
+                self._has_told_of_quality = True
+                warn(f"Line {line} is marked {word!r}; such readings are missing.", ReadingWarning)
 
     def take(self) -> list[Recording]:
         """Return the samples that are ready."""

@@ -50,9 +50,7 @@ class LiveRows:
         self._headings = set() if has_tags else set(map(fold, expected.names))
         self._head, self._dialect, self._rows = read_head(self._blocks, n_values)
         if self._dialect.is_json:  # the first objects may lack a channel, or a quality
-            tags = expected.layout.tags
-            of_tags = () if tags is None else tuple(tags.good)
-            self._dialect = self._dialect.with_names(of_tags if has_tags else expected.names)
+            self._dialect = self._dialect.with_names(_known_keys(expected, has_tags))
             objects = [json_cells(line) for _, line in self._head]
             if any(completes(later, earlier) for earlier, later in pairwise(objects)):
                 raise ValueError(
@@ -163,3 +161,11 @@ class LiveRows:
         is_named = bool(self._headings & set(map(fold, words)))
         has_data = any(is_number(cell) or (cell[:1].isdigit() and ":" in cell) for cell in cells)
         return is_named or (len(words) > 1 and not has_data)
+
+
+def _known_keys(expected: Expected, has_tags: bool) -> list[str]:
+    """Return the headings of a model's channels, unless those are tags, and of their qualities."""
+    stored = expected.layout
+    if has_tags:
+        return [] if stored.tags is None else list(stored.tags.good)
+    return [*expected.names, *(stored.headings[quality.column] for quality in stored.qualities)]

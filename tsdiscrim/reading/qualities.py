@@ -15,7 +15,7 @@ _HEADING = re.compile(
     r".*(quality|questionable).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
 )
 _GOOD = re.compile(r"good.*|ok|valid|192")  # OPC's code for a good reading is 192
-_MOST_WORDS = 12
+MOST_WORDS = 12
 
 
 def is_quality(table: Table, column: int) -> bool:
@@ -23,10 +23,16 @@ def is_quality(table: Table, column: int) -> bool:
     cells = table.first_cells(column)  # a q of other numbers may be a flow
     is_flag = table.keys[column] == "q" and ("192" in cells or not as_numbers(cells).size)
     is_headed = _HEADING.fullmatch(plain_heading(table.keys[column]))
-    return _is_stated(table, column) or is_flag or bool(is_headed)
+    return is_stated(table, column) or is_flag or bool(is_headed)
 
 
-def _is_stated(table: Table, column: int) -> bool:
+def is_good(word: str) -> bool:
+    """Return whether a word is a usual mark of a good reading."""
+    return bool(_GOOD.fullmatch(fold(word)))
+
+
+def is_stated(table: Table, column: int) -> bool:
+    """Return whether one of a column's words is stated to mark bad readings, as in Quality=1."""
     prefix = fold(f"{table.name(column)}=")
     return any(fold(word).startswith(prefix) for word in table.missing)
 
@@ -39,9 +45,9 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     name = str(table.name(column))
     absent = set(map(fold, table.missing))
     counts = table.text(column).value_counts().sort_values(ascending=False, kind="stable")
-    words = [word for word in counts.index[: _MOST_WORDS + 1] if word]
+    words = [word for word in counts.index[: MOST_WORDS + 1] if word]
     left = [word for word in words if not {fold(word), fold(f"{name}={word}")} & absent]
-    usual = [fold(word) for word in left if _GOOD.fullmatch(fold(word))]
+    usual = [fold(word) for word in left if is_good(word)]
     if fold(name) in known:
         return sorted({*known[fold(name)], *usual})
     has_usual_text = any(not is_number(word) for word in usual)
@@ -54,7 +60,7 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
     raise Question(
         f"{table.call(column)} may mark bad readings, with {listed(left, 4)}",
-        *([as_missing] if len(left) <= _MOST_WORDS else []),
+        *([as_missing] if len(left) <= MOST_WORDS else []),
         {"ignore_columns": (table.name(column),)},
     )
 

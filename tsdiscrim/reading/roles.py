@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
+from tsdiscrim.reading.channel_qualities import find_qualities
 from tsdiscrim.reading.clocks import (
     check_second_clocks,
     find_clocks,
@@ -16,7 +17,7 @@ from tsdiscrim.reading.clocks import (
     refuse_unjoined_dates,
 )
 from tsdiscrim.reading.label_column import find_label_column
-from tsdiscrim.reading.layout import STATED, Expected, Layout
+from tsdiscrim.reading.layout import STATED, Expected, Layout, Quality
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
 from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
 from tsdiscrim.support.question import Question
@@ -47,6 +48,7 @@ def decide_layout(table: Table, options: FileOptions, expected: Expected) -> Lay
         columns=dict(roles.columns),
         ignored=tuple(roles.ignored),
         samples=tuple(samples),
+        qualities=roles.qualities,
         reasons={"kind": reason} | roles.reasons,
         is_label_certain=roles.is_label_certain,
     )
@@ -61,6 +63,7 @@ class _Roles:
         self.columns: dict[str, int] = {}
         self.ignored: list[int] = []
         self.reasons: dict[str, str] = {}
+        self.qualities: tuple[Quality, ...] = ()
         known = table.headed(*map(fold, expected.names))
         self.kept = {*map(table.locate, options.keep_columns), *known}
         for column in expected.layout.form.get("keep_columns", ()):
@@ -201,6 +204,7 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
         doubts.query_keys(table, roles.open(), roles.columns, is_wide=False, keys=["label"])
         return
     _give_clock(table, roles)
+    _give_qualities(table, roles, expected.layout)
 
     has_labels = roles.is_label_certain or options.label_column is not None or bool(expected.names)
     for column in roles.open():
@@ -225,6 +229,16 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
             roles.give("time", column, "it counts up, and the model has one channel less")
     if len(roles.free()) != expected.n_channels:
         doubts.query_channels(table, roles.open(), roles.columns, options)
+
+
+def _give_qualities(table: Table, roles: _Roles, stored: Layout) -> None:
+    """Leave out the columns that say whether the readings of others are good."""
+    recalled = [at for at in roles.ignored if roles.reasons[str(at)] == _AS_IN_TRAINING]
+    candidates = sorted({*roles.open(), *recalled} - roles.left_out)
+    roles.qualities = find_qualities(table, candidates, roles.free(), stored)
+    for quality in roles.qualities:
+        if quality.column not in roles.ignored:
+            roles.ignore(quality.column, "it says whether readings are good")
 
 
 def _is_one_word(table: Table, column: int) -> bool:

@@ -1,0 +1,82 @@
+"""Qualities in a table that has a column for each channel."""
+
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.support.question import Question
+
+pytestmark = pytest.mark.usefixtures("run")
+ROWS = np.arange(400)
+TIMES = pd.date_range("2024-03-14", periods=len(ROWS), freq="min").astype(str)
+A, B = np.random.default_rng(0).normal(size=(2, len(ROWS))).round(3)
+IS_BAD = (ROWS >= 200) & (ROWS < 203)
+BLANKED = np.where(IS_BAD, np.nan, A)
+
+
+def save(headings, *columns, name="a.csv", header=True):
+    table = pd.DataFrame(dict(enumerate([TIMES, *columns])))
+    table.to_csv(name, index=False, header=header and ["time", *headings.split(",")])
+    return name
+
+
+@pytest.mark.parametrize(
+    ("headings", "good", "bad"),
+    [
+        ("a.value,a.quality,b.value,b.quality", 192, 0),
+        ("a.v,a.q,b.v,b.q", 192, 24),
+        ("TT1 (°C),TT1 Status,TT2 (°C),TT2 Status", "Good", "Bad"),
+        ("flow,flowQuality,level,levelQuality", "GOOD", "Uncertain"),
+        ("a,Quality,b,Quality", "Good", "Bad"),
+    ],
+)
+def test_a_quality_marks_its_own_channel(headings, good, bad):
+    save(headings, A, np.where(IS_BAD, bad, good), B, [good] * len(B))
+    with pytest.warns(ReadingWarning, match="3 readings are marked"):
+        (x,), _ = read_series("a.csv")
+    assert_array_equal(x, [BLANKED, B])
+
+
+def test_one_code_marks_the_whole_row():
+    with pytest.warns(ReadingWarning, match="marked"):
+        (x,), _ = read_series(save("quality,a,b", np.where(IS_BAD, 0, 192), A, A))
+    assert_array_equal(x, [BLANKED, BLANKED])
+
+
+@pytest.mark.parametrize(
+    ("heading", "marks"), [("Quality", ("Bad", "Good")), ("a_quality", (1, 0))]
+)
+def test_unclear_marks_get_a_question_whose_answer_works(heading, marks):
+    save(f"a,{heading}", A, np.where(IS_BAD, *marks))
+    with pytest.raises(Question) as asked:
+        read_series("a.csv")
+    (answer,) = (answer for answer in asked.value.answers if "missing" in answer)
+    with pytest.warns(ReadingWarning, match="marked"):
+        assert_array_equal(read_series("a.csv", **answer)[0][0], [BLANKED])
+
+
+@pytest.mark.parametrize(
+    ("headings", "values"),
+    [("pump,pump_status", ROWS // 7 % 2), ("pm10,air_quality", ROWS // 7 % 5), ("p,q", B)],
+)
+def test_other_columns_stay_channels(headings, values):
+    assert_array_equal(read_series(save(headings, A, values))[0][0], [A, values])
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_bad_reading_raises_no_alarm_in_a_later_file_or_live(run, monkeypatch, header):
+    save("a,a.quality,b", A, [192] * len(A), B)
+    run("fit a.csv --model word-detector --out m.npz")
+    for mark, is_in_alarm in ((192, True), (0, False)):
+        marks = np.where(IS_BAD, mark, 192)
+        save("a,a.quality,b", np.where(IS_BAD, 99, A), marks, B, name="b.csv", header=header)
+        content = io.BytesIO(Path("b.csv").read_bytes())
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(content))
+        for source in ("b.csv", "-"):
+            assert ("level 99" in run(f"predict m.npz {source}").out) == is_in_alarm

@@ -1,0 +1,89 @@
+"""Columns of qualities in a table that has a column for each channel."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from tsdiscrim.data.headings import is_value
+from tsdiscrim.reading.layout import Layout, Quality
+from tsdiscrim.reading.qualities import MOST_WORDS, find_bad_rows, find_good_words, is_stated
+from tsdiscrim.reading.table import Table
+from tsdiscrim.support.text import fold
+
+_WORDS = {"quality", "q", "status", "statuscode", "flag"}
+_GOOD_CODE = "192"
+
+
+def find_qualities(
+    table: Table, candidates: Sequence[int], channels: Sequence[int], stored: Layout
+) -> tuple[Quality, ...]:
+    """Return those of some columns that say whether the readings of `channels` are good."""
+    if not table.headings:
+        return stored.qualities if table.width == stored.width else ()
+    known = {fold(stored.headings[old.column]): old.good for old in stored.qualities}
+    by_sensor: dict[str, list[int]] = {}
+    for column in channels if any(map(_is_headed, table.headings)) else ():
+        if not _is_headed(table.headings[column]):
+            by_sensor.setdefault(_name_sensor(table.headings[column]), []).append(column)
+
+    found: dict[int, Sequence[str]] = {}
+    for column in candidates:
+        key = table.keys[column]
+        if key in known or is_stated(table, column):
+            words = {fold(str(table.name(column))): known[key]} if key in known else {}
+            found[column] = find_good_words(table, column, words)
+        elif key and _holds_qualities(table, column, by_sensor):
+            found[column] = find_good_words(table, column, {}) or [_GOOD_CODE]
+
+    others = [column for column in channels if column not in found]
+    qualities = []
+    for column, good in found.items():
+        before = [other for other in others if other < column][-1:]
+        named = by_sensor.get(_name_sensor(table.headings[column]))
+        marked = named or (before if len(found) > 1 else others)
+        marked = [channel for channel in marked if channel not in found]
+        qualities.append(Quality(column, tuple(sorted({"", *good})), tuple(marked)))
+    return tuple(qualities)
+
+
+def _split(heading: str) -> list[str]:
+    """Return a heading's words, without a unit in brackets."""
+    bare = re.sub(r"[(\[](?!quality|status).*", "", heading[:200], flags=re.IGNORECASE)
+    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", bare)))
+
+
+def _is_headed(heading: str) -> bool:
+    return not _WORDS.isdisjoint(_split(heading))
+
+
+def _name_sensor(heading: str) -> str:
+    """Return what a.value and a.quality have in common."""
+    words = [word for word in _split(heading) if not is_value(word) and word not in ("v", "code")]
+    return " ".join(word for word in words if word not in _WORDS)
+
+
+def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
+    """Tell qualities from a pump's status, the air's quality, or that of a product."""
+    if not _is_headed(table.headings[column]):
+        return False
+    cells = table.text(column).categories
+    if len(cells) > MOST_WORDS:
+        return False
+    if _GOOD_CODE in cells:
+        return True
+    is_one_of_many = table.keys.count(table.keys[column]) > 1
+    has_channel = _name_sensor(table.headings[column]) in by_sensor
+    has_good = any(fold(cell).startswith("good") for cell in cells)
+    return (has_channel or is_one_of_many) and (has_good or "quality" in table.keys[column])
+
+
+def without_bad_readings(table: Table, layout: Layout, samples: np.ndarray) -> np.ndarray:
+    """Return a table's (channel, row) samples, with NaN for those that are not marked good."""
+    marked = find_bad_rows(table, {quality.column: quality.good for quality in layout.qualities})
+    samples = samples.copy() if marked else samples
+    for quality in layout.qualities:
+        if quality.column in marked:
+            channels = np.isin(layout.samples, quality.channels)
+            samples[np.ix_(channels, marked[quality.column])] = np.nan
+    return samples
