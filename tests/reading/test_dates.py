@@ -200,3 +200,13 @@ def test_stamps_with_and_without_a_zone_are_refused(tmp_path, zones):
     pd.DataFrame({"time": stamps, "x": 1.5}).to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(ValueError, match=r"line 32: .*use one spelling"):
         read_series(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("heading", ["Hour", "Time"])
+@pytest.mark.parametrize("first_hour", [0, 1])
+def test_a_date_beside_whole_hours_is_one_clock(tmp_path, heading, first_hour):
+    times = pd.date_range("2024-01-30", periods=100, freq="h")
+    table = pd.DataFrame({"Date": times.date, heading: times.hour + first_hour, "x": 1.5})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    (x,), _ = read_series(tmp_path / "a.csv")
+    assert x.to_frame().index.equals(times + pd.Timedelta(hours=first_hour))

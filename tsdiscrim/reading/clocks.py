@@ -35,6 +35,7 @@ _MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
 _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
 _DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?|(\d{5,6})(\.\d+)")
+_HOUR_HEADING = re.compile(r"(hour|hr)( (of day|ending|beginning))?")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
@@ -61,9 +62,25 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
     for other in others:
         for date, time in ((clock, other), (other, clock)):
             dates, times = table.first_cells(date), table.first_cells(time)
-            if _are_days(dates) and _are_times_of_day(table, time, times):
+            if _are_days(dates) and (
+                _are_times_of_day(table, time, times) or _are_hours(table, time, date)
+            ):
                 return date, time
     return None
+
+
+def find_hours(table: Table, columns: list[int]) -> list[int]:
+    """Return the columns that are headed as the hour of a day, which is no clock by itself."""
+    return [at for at in columns if _HOUR_HEADING.fullmatch(headings.plain_heading(table.keys[at]))]
+
+
+def _are_hours(table: Table, time: int, date: int) -> bool:
+    """Return whether a column has whole hours, of which a date has several."""
+    hours = table.numbers_if_all(time)
+    if hours is None or not headings.are_whole(hours) or not 0 <= hours.min() <= hours.max() <= 24:
+        return False
+    n_times = len(table) - table.frame.duplicated([date, time]).sum()
+    return bool(n_times >= 2 * table.frame[date].nunique())
 
 
 def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
@@ -146,6 +163,8 @@ def _with_colons(time: str, width: int) -> str:
         return f"{float(time):05.2f}".replace(".", ":")
     if not time.isdecimal():
         return time.zfill(time.count(":") * 3 + 2)
+    if width <= 2:
+        return f"{time:0>2}:00"
     digits = time.zfill(6 if width > 4 else 4)
     return ":".join(re.findall("..", digits))
 

@@ -13,6 +13,7 @@ from tsdiscrim.reading.channel_qualities import find_qualities
 from tsdiscrim.reading.clocks import (
     check_second_clocks,
     find_clocks,
+    find_hours,
     pair_date_and_time,
     refuse_unjoined_dates,
 )
@@ -254,8 +255,9 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         roles.give("time", first, _HEADED if table.keys[first] else "it holds dates or times")
     if "date" in roles.columns:  # as in training, though this file may have whole stamps
         clocks.insert(0, roles.columns.pop("date"))
+    hours = find_hours(table, roles.open())
     if "time" in roles.columns and (
-        pair := pair_date_and_time(table, roles.columns["time"], clocks)
+        pair := pair_date_and_time(table, roles.columns["time"], [*clocks, *hours])
     ):
         roles.give("date", pair[0], "it holds the dates of the times of day")
         roles.give("time", pair[1], roles.reasons["time"])

@@ -7,7 +7,12 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data import headings
-from tsdiscrim.reading.clocks import find_clocks, pair_date_and_time, refuse_unjoined_dates
+from tsdiscrim.reading.clocks import (
+    find_clocks,
+    find_hours,
+    pair_date_and_time,
+    refuse_unjoined_dates,
+)
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.qualities import find_good_words, is_quality
@@ -85,7 +90,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     time = clocks[0] if time is None else time
     if time == tag:
         raise ValueError("channel_column and time_column must be different columns")
-    others = [column for column in clocks if column != time]
+    others = [column for column in [*clocks, *find_hours(table, free)] if column != time]
     date, time = pair_date_and_time(table, time, others) or (None, time)
     if date is None:
         refuse_unjoined_dates(table, time, [column for column in free if column != time])
