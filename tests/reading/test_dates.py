@@ -210,3 +210,19 @@ def test_a_date_beside_whole_hours_is_one_clock(tmp_path, heading, first_hour):
     table.to_csv(tmp_path / "a.csv", index=False)
     (x,), _ = read_series(tmp_path / "a.csv")
     assert x.to_frame().index.equals(times + pd.Timedelta(hours=first_hour))
+
+
+def test_a_clock_in_many_columns_is_named_as_the_obstacle(tmp_path):
+    hours = pd.date_range("2024-01-30", periods=900, freq="h")
+    quick = pd.date_range("2024-01-30 11:59", periods=900, freq="250ms")
+    for clock in (
+        {"year": hours.year, "month": hours.month, "day": hours.day, "hour": hours.hour},
+        {"Date": quick.date, "Time": quick.strftime("%X"), "Millitm": quick.microsecond // 1000},
+        {"sec": quick.as_unit("s").asi8, "nanosec": quick.microsecond * 1000},
+    ):
+        pd.DataFrame(clock | {"x": np.sin(range(900))}).to_csv(tmp_path / "a.csv", index=False)
+        with pytest.raises(Question, match="parts of its clock may be in") as asked:
+            read_series(tmp_path / "a.csv")
+        X, _ = read_series(tmp_path / "a.csv", **asked.value.answers[0])
+        assert X.channels == ["x"]
+        assert X.rate in (None, pytest.approx(4, rel=0.01))

@@ -26,6 +26,9 @@ _UNITS = {name: TIME_UNITS[unit] for unit, names in _UNIT_NAMES.items() for name
 _TIME = re.compile(
     r"t|ts|[mμun]s|sec(ond)?s?|millis|micros|date\b.*|.*(time|stamp|elapsed|clock|\bepoch).*"
 )
+_CLOCK_PART = re.compile(
+    r"year|month|day|hour|minute|second|(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
+)
 _COUNTER = re.compile(
     r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"
     r"|(sample|packet|frame|scan|record|seq(uence)?|row)( ?(no|nr|num(ber)?|count(er)?|index|id))?"
@@ -83,6 +86,11 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
     goes_one_way = max(n_rises, n_falls) >= min(len(ticks), 4) * min(n_rises, n_falls)
     lingers = heading.lstrip().startswith("T") and 2 * (n_rises + n_falls) < len(steps)
     return bool(is_even and (len(times) == len(numbers) or (goes_one_way and not lingers)))
+
+
+def is_clock_part(heading: str) -> bool:
+    """Return whether a heading is usual for one of several columns that together give a time."""
+    return bool(_CLOCK_PART.fullmatch(plain_heading(heading).rpartition("stamp ")[2]))
 
 
 def is_counter(heading: str, numbers: np.ndarray) -> bool:

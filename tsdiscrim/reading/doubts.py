@@ -24,6 +24,7 @@ _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like l
 def query_wide(table: Table, columns: list[int], roles: Roles, clocks: list[int]) -> None:
     """Ask if time seems to run down the rows of a table that is read as a series to a row."""
     firsts = columns[:NARROW]
+    _query_clock_parts(table, firsts, roles, layout=RECORDING)
     if table.width > NARROW and not table.headings:  # of many samples, only a count is no chance
         firsts = [at for at in columns[:3] if headings.are_whole(as_numbers(table.first_cells(at)))]
     ramps = find_ramps(table, firsts)
@@ -139,6 +140,7 @@ def query_keys(
 
 def query_channels(table: Table, columns: list[int], roles: Roles, options: FileOptions) -> None:
     """Ask about columns of a recording that look like keys, text, a clock or labels."""
+    _query_clock_parts(table, columns, roles)
     if "time" in roles:
         _query_tags(table, columns, roles)
     query_keys(table, columns, roles, is_wide=False)
@@ -165,6 +167,32 @@ def query_channels(table: Table, columns: list[int], roles: Roles, options: File
             raise ask_role(
                 table, column, how, roles, ["id", "label"] if is_count else ["label", "id"]
             )
+
+
+def _query_clock_parts(table: Table, columns: list[int], roles: Roles, **more: str) -> None:
+    """Ask about whole numbers that are headed as a month, a minute or the like."""
+    parts = [column for column in columns if _is_clock_part(table, column)]
+    time = roles.get("time")
+    is_coarse = time is not None and not table.is_distinct(time)
+    if not parts or not (len(parts) > 1 or is_coarse):
+        return
+    is_lone_part = time is not None and "date" not in roles and _is_clock_part(table, time)
+    if time is not None and is_lone_part and as_numbers(table.first_cells(time)).max() < 60:
+        parts.append(time)
+    names = tuple(map(table.name, parts))
+    raise Question(
+        f"parts of its clock may be in {listed(names)}. Those are not joined, so save the whole "
+        "time in one column; or if the rows are even and in order, leave them out",
+        {"ignore_columns": names, **more},
+        {"keep_columns": names, **more},
+    )
+
+
+def _is_clock_part(table: Table, column: int) -> bool:
+    if not headings.is_clock_part(table.keys[column]):
+        return False
+    numbers = as_numbers(table.first_cells(column))
+    return numbers.size > 0 and headings.are_whole(numbers)
 
 
 def _query_tags(table: Table, columns: list[int], roles: Roles) -> None:
