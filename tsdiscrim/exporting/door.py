@@ -40,7 +40,7 @@ class Door:
         names: Sequence[str],
         count_size: Any,
         largest: int,
-        reaches: np.ndarray | None = None,
+        reaches: np.ndarray,
         fineness: np.ndarray | int = POINTS_PER_DEVIATION,
     ) -> "Door":
         """Choose units of which a deviation has about `fineness`.
@@ -50,9 +50,8 @@ class Door:
         _check_floats(levels, scales, names)
         count_sizes = _check_counts(count_size, levels, scales, names)
         bits = np.rint(np.log2(fineness * count_sizes / scales))
-        if reaches is not None:
-            most = np.floor(np.log2(largest * count_sizes / np.maximum(reaches, scales)))
-            bits = np.minimum(bits, most)
+        most = np.floor(np.log2(largest * count_sizes / np.maximum(reaches, scales)))
+        bits = np.minimum(bits, most)
         centres = levels.astype(np.float32).astype(float)
         units = count_sizes / 2**bits
         test_gains = 2 ** np.log2(scales / units / 64).clip(min=0).astype(np.int64)
@@ -86,6 +85,10 @@ class Door:
         of_floats = self.lengths(np.spacing(sizes.astype(np.float32)) / 2)
         of_scaling = np.abs(self.points(np.copysign(sizes, values))) * np.finfo(np.float32).eps
         return 0.5 + of_floats + of_scaling
+
+    def usual_errors(self, levels: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """Return each channel's error at the largest of its usual values."""
+        return self.errors(levels + np.copysign(_USUAL_DEVIATIONS * scales, levels))
 
     def as_given(self, samples: np.ndarray, wraps: np.ndarray | bool = False) -> np.ndarray:
         """Return samples as firmware will give them: as counts, if export was told their size."""

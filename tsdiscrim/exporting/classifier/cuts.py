@@ -12,7 +12,6 @@ from tsdiscrim.views.signals import DIFFERENCE, SPECTRUM, SPECTRUM_FLOOR
 from tsdiscrim.views.views import Views
 
 _LOG_DIGITS, _CUT_DIGITS = 22, 30
-_USUAL_DEVIATIONS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +47,8 @@ class Cuts:
 
         # A sensor's readings lie on a grid, and so do the cuts, which are quantiles of them. So a
         # cut is lifted clear of what rounding does to a value that many samples share.
-        usual = scaling.levels + np.copysign(_USUAL_DEVIATIONS * scaling.scales, scaling.levels)
-        errors = np.where(is_spectrum, 0.5, door.errors(usual)[channels])
+        usual_errors = door.usual_errors(scaling.levels, scaling.scales)
+        errors = np.where(is_spectrum, 0.5, usual_errors[channels])
         n_rounded = np.where(signals == DIFFERENCE, 2, widths)[:, None]
         lifts = errors * n_rounded * factors[:, None] * np.where(is_alone, 1, 2)
         lifts = (lifts - TIE_MARGIN * gains * slopes).clip(min=0)  # Python's cuts have that much

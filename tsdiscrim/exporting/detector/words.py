@@ -18,7 +18,6 @@ _SUM_ONE = POINTS * 2**16
 _LARGEST_CUT = 2**30 - 1
 _MOST_SCORE = 7.99  # of one span, whose square must fit 16 bits
 _ENTRY_BYTES = 4
-_USUAL_DEVIATIONS = 3
 # The counts at which a word's code changes. The rarest words matter most, and are told apart.
 _COUNT_EDGES = (0.06, 0.3, 0.7, 1.4, 2.4, 3.4, 4.9, 7.4, 11, 18, 32, 64, 150, 500, 3000)
 
@@ -44,11 +43,9 @@ class Span:
         slopes = n_steps * door.lengths(shapes.scales)[channels]
         offsets = n_steps * door.points(shapes.levels)[channels] * (is_alone & ~is_difference)
         # A cut is lifted clear of what rounding does to a value that many samples share.
-        usual = shapes.levels + np.copysign(_USUAL_DEVIATIONS * shapes.scales, shapes.levels)
+        errors = door.usual_errors(shapes.levels, shapes.scales)[channels]
         n_rounded = np.where(is_difference, 2 * words.stride, n_steps) * np.where(is_alone, 1, 2)
-        offsets = offsets + (n_rounded * door.errors(usual)[channels] - TIE_MARGIN * slopes).clip(
-            min=0
-        )
+        offsets = offsets + (n_rounded * errors - TIE_MARGIN * slopes).clip(min=0)
         cuts = as_integers(
             np.floor(slopes[:, None] * records["cuts"] + offsets[:, None]), _LARGEST_CUT
         )
