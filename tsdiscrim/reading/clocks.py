@@ -11,6 +11,7 @@ import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.clock import Clock, split_clocks
+from tsdiscrim.data.date_and_time import DIGIT_TIME, are_days, are_times_of_day, join_date_and_time
 from tsdiscrim.data.dates import are_stamps, find_digit_format
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.layout import Layout
@@ -25,21 +26,10 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 _FIRST_ROWS = 100_000
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
-_TIME_OF_DAY = re.compile(
-    r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)( ?[AP]\.?M?\.?)?"
-    r"( ?([A-Z]{1,4}|[+-][\d:]+))?",
-    re.IGNORECASE,
-)
-_MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
-# Spreadsheets, databases and pandas give a time of day the first date of their calendars.
-_DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
-_SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")
-_DIGIT_TIME = re.compile(r"\d+|\d\d?\.\d\d?|(\d{5,6})(\.\d+)")
 _HOUR_HEADING = re.compile(r"(hour|hr)( (of day|ending|beginning))?")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
-_DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)$")
 
 
 def find_clocks(table: Table, columns: list[int]) -> list[int]:
@@ -62,7 +52,7 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
     for other in others:
         for date, time in ((clock, other), (other, clock)):
             dates, times = table.first_cells(date), table.first_cells(time)
-            if _are_days(dates) and (
+            if are_days(dates) and (
                 _are_times_of_day(table, time, times) or _are_hours(table, time, date)
             ):
                 return date, time
@@ -123,8 +113,8 @@ def check_second_clocks(table: Table, clock: int, others: list[int], samples: li
 
 
 def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
-    if not all(map(_DIGIT_TIME.fullmatch, cells)) or headings.unit_in(clock_heading(table, column)):
-        return all(_TIME_OF_DAY.fullmatch(_DUMMY_DATE.sub("", cell)) for cell in cells)
+    if not all(map(DIGIT_TIME.fullmatch, cells)) or headings.unit_in(clock_heading(table, column)):
+        return are_times_of_day(cells)
     if (numbers := table.numbers_if_all(column)) is None:
         return False
     has_dotted_minutes = numbers.max() < 24 and not all(map(str.isdecimal, cells))
@@ -135,38 +125,6 @@ def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
     hours = digits // (10_000 if digits.max() > 9999 else 100)
     is_valid = (digits % 100 < 60) & (digits // 100 % 100 < 60) & (hours < 24)
     return bool(is_valid.all() and hours.max() > 0)
-
-
-def _are_days(cells: list[str]) -> bool:
-    return all(are_stamps([day]) and ":" not in day for day in map(_as_day, cells))
-
-
-def _as_day(cell: str) -> str:
-    """Spell a date without its time of 0, also if it is digits or a spreadsheet's number."""
-    if _SERIAL_DAY.fullmatch(cell):
-        return str(_SERIAL_ORIGIN + int(cell[:5]))
-    return _DAY.sub(r"\1-\2-\3", _MIDNIGHT.sub("", cell))
-
-
-def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
-    """Return whole stamps. A spreadsheet gives a date a time, and a time a date, which go."""
-    days = {date: _as_day(date) for date in set(dates)}
-    width = max(map(len, times))
-    clock = {time: _with_colons(_DUMMY_DATE.sub("", time), width) for time in set(times)}
-    return [f"{days[date]} {clock[time]}" for date, time in zip(dates, times, strict=True)]
-
-
-def _with_colons(time: str, width: int) -> str:
-    if (match := _DIGIT_TIME.fullmatch(time)) and match[1]:  # as a GPS gives it
-        return _with_colons(match[1], 6) + match[2]
-    if "." in time and match:
-        return f"{float(time):05.2f}".replace(".", ":")
-    if not time.isdecimal():
-        return time.zfill(time.count(":") * 3 + 2)
-    if width <= 2:
-        return f"{time:0>2}:00"
-    digits = time.zfill(6 if width > 4 else 4)
-    return ":".join(re.findall("..", digits))
 
 
 def clock_heading(table: Table, column: int) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from tsdiscrim.data.date_and_time import join_date_and_time
 from tsdiscrim.data.stamps import Stamps, parse_stamps
-from tsdiscrim.reading.clocks import join_date_and_time, read_clock
+from tsdiscrim.reading.clocks import read_clock
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
