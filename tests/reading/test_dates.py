@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsdiscrim import Recording, WordDetector, read_series
+from tsdiscrim import Recording, Recordings, WordDetector, read_series
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
@@ -226,3 +226,26 @@ def test_a_clock_in_many_columns_is_named_as_the_obstacle(tmp_path):
         X, _ = read_series(tmp_path / "a.csv", **asked.value.answers[0])
         assert X.channels == ["x"]
         assert X.rate in (None, pytest.approx(4, rel=0.01))
+
+
+@pytest.mark.parametrize("form", ["text", "objects", "typed", "index", "polars"])
+def test_a_frames_date_beside_its_time_is_one_clock(form):
+    times = pd.date_range("2024-03-14 14:00", periods=40, freq="h").delete(range(5, 19))
+    x = np.sin(np.arange(len(times)))
+    frame = pd.DataFrame({"date": times.date, "time": times.time, "x": x})
+    if form == "text":
+        frame = frame.astype({"date": str, "time": str})
+    elif form == "typed":
+        frame = frame.assign(date=times.normalize(), time=times - times.normalize())
+    elif form == "index":
+        frame = frame.drop(columns="date").set_index(times.normalize())
+    elif form == "polars":
+        frame = pytest.importorskip("polars").DataFrame(frame.to_dict("list"))
+    read = Recordings([frame])[0].to_frame()
+    assert (read.index.tolist(), read.x.tolist()) == (times.tolist(), x.tolist())
+
+
+def test_a_frames_date_beside_numbers_that_start_again_is_refused():
+    times = pd.date_range("2024-03-14", periods=60, freq="h")
+    with pytest.raises(ValueError, match="'time' seems to hold the time of day of 'date'"):
+        Recordings([pd.DataFrame({"date": times.date, "time": 100 * times.hour, "x": 1.5})])

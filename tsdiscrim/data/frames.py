@@ -9,6 +9,7 @@ import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.clock import NO_CLOCK, Clock, arrange, split_clocks
+from tsdiscrim.data.date_and_time import are_days, are_times_of_day, join_date_and_time
 from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.names import Names, name_channels
 from tsdiscrim.data.shapes import as_numbers, as_series, pad
@@ -144,12 +145,45 @@ def _with_time_as_index(frame: pd.DataFrame, kept: Collection[str]) -> pd.DataFr
     named = _named_columns(frame, kept)
     clocks = [name for name in named if _holds_times(frame[name])]
     counters = [name for name in named if _counts_rows(frame[name])]
+    hours = [name for name in named if headings.is_hour(name)]
+    for time in clocks + hours:
+        if (stamps := _join_to_dates(frame, time, clocks)) is not None:
+            return frame.drop(columns=[*{*clocks, *counters, time}]).set_index(stamps)
     if not clocks + counters:
         return frame
     rest = frame.drop(columns=clocks + counters)
     if not clocks or frame.index.dtype.kind in "mM":
         return rest
     return rest.set_index(frame[max(clocks, key=lambda column: frame[column].nunique())])
+
+
+def _join_to_dates(frame: pd.DataFrame, time: str, clocks: list[str]) -> pd.Index | None:
+    """Return whole stamps, if a column has the times of day of another's dates, or the index's."""
+    columns = [frame[name] for name in clocks if name != time]
+    if frame.index.nlevels == 1 and frame.index.dtype.kind in "MO":
+        columns.append(frame.index.to_series())
+    dates = next((column for column in columns if are_days(_spell(column.iloc[:5]))), None)
+    if dates is None or frame.empty:
+        return None
+    times = frame[time]
+    if are_times_of_day(_spell(times.iloc[:5])):
+        return pd.Index(join_date_and_time(_spell(dates), _spell(times)), object, name="time")
+    # Numbers that start again with each date may be hours, or digits such as 0815, or seconds.
+    if times.dtype.kind in "iuf" and _restarts_daily(dates, times):
+        raise ValueError(
+            f"The column {time!r} seems to hold the time of day of {dates.name or 'the index'!r}. "
+            "Add them up into one column of whole times, as by pd.to_timedelta."
+        )
+    return None
+
+
+def _restarts_daily(dates: pd.Series, times: pd.Series) -> bool:
+    has_rows_a_day = 1 < dates.nunique() <= len(dates) / 2
+    return has_rows_a_day and not (times.is_monotonic_increasing or times.is_monotonic_decreasing)
+
+
+def _spell(column: pd.Series) -> list[str]:
+    return [str(cell).removeprefix("0 days ") for cell in column]
 
 
 def _named_columns(frame: pd.DataFrame, kept: Collection[str]) -> list[str]:

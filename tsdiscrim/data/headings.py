@@ -29,6 +29,7 @@ _TIME = re.compile(
 _CLOCK_PART = re.compile(
     r"year|month|day|hour|minute|second|(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
 )
+_HOUR = re.compile(r"hour( (of day|ending|beginning))?")
 _COUNTER = re.compile(
     r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"
     r"|(sample|packet|frame|scan|record|seq(uence)?|row)( ?(no|nr|num(ber)?|count(er)?|index|id))?"
@@ -91,6 +92,11 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
 def is_clock_part(heading: str) -> bool:
     """Return whether a heading is usual for one of several columns that together give a time."""
     return bool(_CLOCK_PART.fullmatch(plain_heading(heading).rpartition("stamp ")[2]))
+
+
+def is_hour(heading: str) -> bool:
+    """Return whether a heading names the hour of a day, which is no clock by itself."""
+    return bool(_HOUR.fullmatch(plain_heading(heading)))
 
 
 def is_counter(heading: str, numbers: np.ndarray) -> bool:

@@ -26,7 +26,6 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 _FIRST_ROWS = 100_000
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
-_HOUR_HEADING = re.compile(r"(hour|hr)( (of day|ending|beginning))?")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
@@ -60,8 +59,8 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
 
 
 def find_hours(table: Table, columns: list[int]) -> list[int]:
-    """Return the columns that are headed as the hour of a day, which is no clock by itself."""
-    return [at for at in columns if _HOUR_HEADING.fullmatch(headings.plain_heading(table.keys[at]))]
+    """Return the columns that are headed as the hour of a day."""
+    return [at for at in columns if headings.is_hour(table.keys[at])]
 
 
 def _are_hours(table: Table, time: int, date: int) -> bool:
