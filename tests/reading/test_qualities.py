@@ -80,3 +80,25 @@ def test_a_bad_reading_raises_no_alarm_in_a_later_file_or_live(run, monkeypatch,
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(content))
         for source in ("b.csv", "-"):
             assert ("level 99" in run(f"predict m.npz {source}").out) == is_in_alarm
+
+
+@pytest.mark.parametrize("tags", [{}, {"channel_column": "tag"}])
+@pytest.mark.parametrize(("missing", "is_for_all"), [("0", True), ("Temp=0", False)])
+def test_a_marker_spares_states_and_may_be_one_channels(tags, missing, is_for_all):
+    table = pd.DataFrame({"time": TIMES, "temp": np.where(IS_BAD, 0, A), "flow": B.round()})
+    table["pump"] = np.where(ROWS // 9 % 2, "ON", "OFF")
+    (table.melt("time", var_name="tag") if tags else table).to_csv("a.csv", index=False)
+    (x,), _ = read_series("a.csv", missing=missing, **tags)
+    flow = table.flow.mask(is_for_all & (table.flow == 0))
+    assert_array_equal(x, [BLANKED, flow, ROWS // 9 % 2])
+    with pytest.raises(ValueError, match="no channel or quality is called 'tmp'"):
+        read_series("a.csv", missing="tmp=0", **tags)
+
+
+def test_markers_hold_live(run, monkeypatch):
+    pump = np.where(ROWS // 9 % 2, "ON", "OFF")
+    save("a,pump", A, pump)
+    run("fit a.csv --missing 0 --missing a=99 --model word-detector --out m.npz")
+    content = Path(save("a,pump", np.where(IS_BAD, 99, A), pump)).read_bytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert len(run("predict m.npz -").out.splitlines()) == 1

@@ -6,8 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsdiscrim.data.headings import is_value
+from tsdiscrim.reading import quantities
 from tsdiscrim.reading.layout import Layout, Quality
-from tsdiscrim.reading.qualities import MOST_WORDS, find_bad_rows, find_good_words, is_stated
+from tsdiscrim.reading.qualities import (
+    MOST_WORDS,
+    find_bad_rows,
+    find_good_words,
+    is_headed_as_quality,
+    is_stated,
+)
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
 
@@ -30,7 +37,10 @@ def find_qualities(
     found: dict[int, Sequence[str]] = {}
     for column in candidates:
         key = table.keys[column]
-        if key in known or is_stated(table, column):
+        is_stated_quality = is_stated(table, column) and (  # not a channel's own marker
+            _is_headed(key) or is_headed_as_quality(key) or _holds_marks(table, column)
+        )
+        if key in known or is_stated_quality:
             words = {fold(str(table.name(column))): known[key]} if key in known else {}
             found[column] = find_good_words(table, column, words)
         elif key and _holds_qualities(table, column, by_sensor):
@@ -61,6 +71,10 @@ def _name_sensor(heading: str) -> str:
     """Return what a.value and a.quality have in common."""
     words = [word for word in _split(heading) if not is_value(word) and word not in ("v", "code")]
     return " ".join(word for word in words if word not in _WORDS)
+
+
+def _holds_marks(table: Table, column: int) -> bool:
+    return not any(map(quantities.is_value, table.text(column).categories))
 
 
 def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:

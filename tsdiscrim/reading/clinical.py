@@ -54,20 +54,21 @@ def read_edf(path: Path, options: FileOptions, expected: Expected) -> Table:
             raise ValueError("it holds only annotations; give it as --label-file")
         rates = [s.sampling_frequency for s in edf.signals if fold(s.label) not in left_out]
         _check_size(edf.duration * max(rates, default=0), len(edf.signals))
-        markers = missing_numbers(options.missing)
         signals = [
-            Signal(s.label, s.physical_dimension, s.sampling_frequency, _without(s, markers))
+            Signal(
+                s.label, s.physical_dimension, s.sampling_frequency, _without(s, options.missing)
+            )
             for s in edf.signals
         ]
         annotations = [Annotation(*annotation) for annotation in edf.annotations]
     return _as_table(signals, annotations, "label", options, expected)
 
 
-def _without(signal: Any, markers: list[float]) -> np.ndarray:
+def _without(signal: Any, missing: Sequence[str]) -> np.ndarray:
     """Return an EDF signal's values, with NaN for markers, which its 16 bits hold only nearly."""
     values = signal.data
     step = np.ptp(signal.physical_range) / max(np.ptp(signal.digital_range), 1)
-    for marker in markers:
+    for marker in missing_numbers(missing, signal.label):
         values = np.where(np.abs(values - marker) <= step / 2, np.nan, values)
     return values
 

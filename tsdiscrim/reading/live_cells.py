@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
-from tsdiscrim.reading.spellings import BadSample, missing_numbers, parse_samples
+from tsdiscrim.reading.spellings import BadSample, missing_in, missing_numbers, parse_samples
 from tsdiscrim.reading.table import THOUSANDS, Table
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.warning import ReadingWarning, warn
@@ -93,7 +94,7 @@ class LiveValues:
 
     def __init__(self, decimal: str, missing: Sequence[str], units: Mapping[str, str]) -> None:
         self._decimal, self._missing = decimal, missing
-        self._missing_numbers = missing_numbers(missing)
+        self._markers = cache(partial(missing_numbers, missing))
         self.units = dict(units)
         self._has_had_words = False
         self._last_texts: dict[str, str] = {}
@@ -110,30 +111,30 @@ class LiveValues:
             else:
                 self._last_texts[name] = number
         try:
-            return parse_samples(texts, self._missing)
+            values = parse_samples(texts, self._missing)
         except BadSample:
             is_text = not is_stamped and not any(map(is_reading, texts))
             if is_text or any(map(_RUN_TOGETHER.fullmatch, texts)):
                 return None
             pairs = zip(texts, names, strict=True)
-            return np.array([self._parse_cell(line, text, name) for text, name in pairs])
+            values = np.array([self._parse_cell(line, text, name) for text, name in pairs])
+        for place, (value, name) in enumerate(zip(values.tolist(), names, strict=True)):
+            if abs(value) > MAX_MAGNITUDE or value in self._markers(name, self.units.get(name, "")):
+                values[place] = np.nan
+        return values
 
     def _has_thousands(self, text: str, name: str) -> bool:
         """Return whether a channel of whole numbers goes from hundreds to the like of 1.002."""
         return bool(THOUSANDS.fullmatch(text)) and 500 <= int(self._last_texts[name]) < 999
 
-    def blank(self, values: np.ndarray) -> np.ndarray:
-        """Return values with NaN for those that mean none, or that no sensor gives."""
-        is_none = np.isin(values, self._missing_numbers) | (np.abs(values) > MAX_MAGNITUDE)
-        return np.where(is_none, np.nan, values)
-
     def _parse_cell(self, line: int, text: str, name: str) -> float:
         number, unit = split_quantity(text)
+        missing = missing_in(name, self._missing)
         is_usual = unit in ("", self.units.get(name)) and text.lower() not in map(
-            str.lower, self._missing
+            str.lower, missing
         )
         try:
-            return parse_samples([number if is_usual else text], self._missing)[0]
+            return parse_samples([number if is_usual else text], missing)[0]
         except BadSample:
             if not self._has_had_words:
                 self._has_had_words = True

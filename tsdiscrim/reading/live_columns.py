@@ -105,7 +105,7 @@ class LiveColumns:
     def _as_recordings(self, rows: list[_Row]) -> list[Recording]:
         if not rows:
             return []
-        values = self._values.blank(np.column_stack([row.samples for row in rows]))
+        values = np.column_stack([row.samples for row in rows])
         clock = Clock(Rate(1 / self._rate) if self._rate else None)
         if self._stamps is not None:
             clock = Clock(clock.rate, self._stamps.parse([row.stamp for row in rows])).as_spelt()

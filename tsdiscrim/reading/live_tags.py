@@ -134,7 +134,6 @@ class LiveTags:
         if not rows:
             return []
         stamps = self._stamps.read([row.stamp for row in rows])
-        values = self._values.blank(np.array([row.value for row in rows]))
         ready = []
         for number, row in enumerate(rows):
             if math.isnan(stamps.times[number]):
@@ -142,7 +141,7 @@ class LiveTags:
                 continue
             if self._steps.is_restart(row.channel, stamps.times[number]):
                 ready += self._take_steps(is_last=True)
-            if not self._steps.add(row.channel, values[number], row.stamp, stamps, number):
+            if not self._steps.add(row.channel, row.value, row.stamp, stamps, number):
                 name = self._names[row.channel]
                 late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
                 self._tell(f"late {name}", f"{late}; such readings are left out.")

@@ -22,8 +22,12 @@ def is_quality(table: Table, column: int) -> bool:
     """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
     cells = table.first_cells(column)  # a q of other numbers may be a flow
     is_flag = table.keys[column] == "q" and ("192" in cells or not as_numbers(cells).size)
-    is_headed = _HEADING.fullmatch(plain_heading(table.keys[column]))
-    return is_stated(table, column) or is_flag or bool(is_headed)
+    return is_stated(table, column) or is_flag or is_headed_as_quality(table.keys[column])
+
+
+def is_headed_as_quality(heading: str) -> bool:
+    """Return whether a heading is usual for the qualities in a table of tags."""
+    return bool(_HEADING.fullmatch(plain_heading(heading)))
 
 
 def is_good(word: str) -> bool:

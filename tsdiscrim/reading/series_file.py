@@ -29,7 +29,7 @@ from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins,
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
-from tsdiscrim.support.text import fold
+from tsdiscrim.support.text import fold, listed
 
 
 def read_series(
@@ -116,7 +116,7 @@ def read_series(
     time_unit : {"s", "ms", "us", "ns", "min", "h", "d", "rows"}, optional
         The unit of a clock that is numbers; without a clock, that of intervals.
     missing : str, number or a sequence of them, optional
-        What else means no value, such as "unavailable" or -999.
+        What else means no value, such as "unavailable" or -999; or in one channel, as "temp=0".
     rename_labels : dict, optional
         New spellings of some labels. One that is renamed to itself is kept apart from its like.
     channel_column : str or int, optional
@@ -185,6 +185,7 @@ def read_file(
             raise ValueError("it has no columns, so none can hold the groups (--group-column)")
         if expected.n_channels is None:
             _query_constant_channels(reading, options)
+            _check_named_markers(reading, options)
         reading = _at_one_rate(_without_missing(reading, options), path, options, expected)
     if options.labelled is False:
         reading = replace(reading, labels=None, first_change="")
@@ -207,10 +208,30 @@ def read_file(
 def _without_missing(reading: Reading, options: FileOptions) -> Reading:
     """Blank the numbers that are stated to mean no value."""
     reading = replace(reading, missing=options.missing)
-    if not (numbers := missing_numbers(options.missing)):
+    names = reading.X.channels or list(map(str, range(reading.X.n_channels)))
+    units = reading.layout.units
+    markers = [missing_numbers(options.missing, name, units.get(fold(name), "")) for name in names]
+    if not any(markers) or reading.layout.tags:  # whose readings were blanked before they met
         return reading
-    rows = [np.where(np.isin(series, numbers), np.nan, series) for series in reading.X.values]
+    rows = [
+        np.where(list(map(np.isin, series, markers)), np.nan, series) for series in reading.X.values
+    ]
     return replace(reading, X=reading.X._replace(values=stack(rows)))
+
+
+def _check_named_markers(reading: Reading, options: FileOptions) -> None:
+    """Refuse the like of temp=0, if temp is neither a channel nor a column of qualities."""
+    layout = reading.layout
+    channels = reading.X.channels or list(map(str, range(reading.X.n_channels)))
+    qualities = [layout.headings[quality.column] for quality in layout.qualities]
+    qualities += [str(quality.column) for quality in layout.qualities]
+    known = set(map(fold, [*channels, *qualities, *(layout.tags.good if layout.tags else ())]))
+    for word in options.missing:
+        if (name := word.rpartition("=")[0]) and fold(name) not in known:
+            raise ValueError(
+                f"{word!r} is stated as missing, but no channel or quality is called {name!r}; "
+                f"the channels are {listed(channels)}"
+            )
 
 
 def _query_constant_channels(reading: Reading, options: FileOptions) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.reading.quantities import find_unit, without_unit
+from tsdiscrim.reading.quantities import STATE, find_unit, without_unit
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import NUMBER, fold, is_number
 
@@ -109,9 +109,20 @@ def query_twins(
         )
 
 
-def missing_numbers(missing: Iterable[str]) -> list[float]:
-    """Return the numbers, such as -999, among what is stated to mean no value."""
-    numbers = [float(word.replace(",", ".")) for word in missing if is_number(word)]
+def missing_in(channel: str, missing: Iterable[str]) -> list[str]:
+    """Return what is stated to mean no value, with the 0 of temp=0 if the channel is temp."""
+    parts = [(word, *word.rpartition("=")) for word in missing]
+    return [
+        value if name and fold(name) == fold(channel) else word for word, name, _, value in parts
+    ]
+
+
+def missing_numbers(missing: Iterable[str], channel: str = "", unit: str = "") -> list[float]:
+    """Return the numbers, such as -999, that are stated to mean no value in a channel."""
+    if unit == STATE:  # OFF is no 0 in the file
+        return []
+    words = missing_in(channel, missing)
+    numbers = [float(word.replace(",", ".")) for word in words if is_number(word)]
     # A file of 32-bit floats holds -999.9 only nearly.
     return numbers + [float(np.float32(number)) for number in numbers if abs(number) < 3e38]
 

@@ -14,7 +14,13 @@ import pandas as pd
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.options import Column
 from tsdiscrim.reading.quantities import STATE, is_value, split_quantity
-from tsdiscrim.reading.spellings import MISSING, BadSample, parse_quantities, whole_number
+from tsdiscrim.reading.spellings import (
+    MISSING,
+    BadSample,
+    missing_in,
+    parse_quantities,
+    whole_number,
+)
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, is_number, listed, unescape_cell
 
@@ -243,7 +249,7 @@ class Table:
 
     def holds_words(self, column: int) -> bool:
         """Return whether most of a column is text that is no value, nor stated to mean none."""
-        absent = MISSING | set(map(str.lower, self.missing))
+        absent = MISSING | set(map(str.lower, missing_in(self.keys[column], self.missing)))
         firsts = [cell for cell in self.first_cells(column) if cell.lower() not in absent]
         if 2 * sum(map(is_value, firsts)) >= len(firsts):
             return False
@@ -285,7 +291,8 @@ class Table:
         ]
         weights = np.bincount(codes) if may_have_unit else None
         try:
-            samples, unit = parse_quantities(texts, self.missing, weights)
+            missing = missing_in(self.keys[columns[0]], self.missing)
+            samples, unit = parse_quantities(texts, missing, weights)
         except BadSample as error:
             row, place = divmod(int(np.argmax(codes == error.index)), len(columns))
             cell = spell(distinct[error.index])

@@ -105,7 +105,10 @@ def read_values(
             {"label_column": wordy[0]},
         )
     for numbers in values.values():
-        numbers[is_bad | np.isin(numbers, missing_numbers(table.missing))] = np.nan
+        numbers[is_bad] = np.nan
+    for name, (tag, column) in names.items():
+        if tag and (markers := missing_numbers(table.missing, name, units.get(fold(name), ""))):
+            values[column][rows[tag][np.isin(values[column][rows[tag]], markers)]] = np.nan
     if columns.unit is not None:
         for name, (tag, _) in names.items():
             if tag and (unit := _find_stated_unit(table, columns.unit, name, rows[tag])):
