@@ -33,6 +33,7 @@ def save(headings, *columns, name="a.csv", header=True):
         ("a.v,a.q,b.v,b.q", 192, 24),
         ("TT1 (°C),TT1 Status,TT2 (°C),TT2 Status", "Good", "Bad"),
         ("flow,flowQuality,level,levelQuality", "GOOD", "Uncertain"),
+        ("a.value,a.unit,b.value,b.unit", "C", "F"),
         ("a,Quality,b,Quality", "Good", "Bad"),
     ],
 )

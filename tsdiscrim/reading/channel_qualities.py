@@ -19,6 +19,7 @@ from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
 
 _WORDS = {"quality", "q", "status", "statuscode", "flag"}
+_UNIT_WORDS = {"unit", "units", "uom"}
 _GOOD_CODE = "192"
 
 
@@ -43,6 +44,8 @@ def find_qualities(
         if key in known or is_stated_quality:
             words = {fold(str(table.name(column))): known[key]} if key in known else {}
             found[column] = find_good_words(table, column, words)
+        elif key and _holds_units(table, column, by_sensor):  # any other unit is as bad
+            found[column] = [fold(next(filter(None, table.text(column).categories), ""))]
         elif key and _holds_qualities(table, column, by_sensor):
             found[column] = find_good_words(table, column, {}) or [_GOOD_CODE]
 
@@ -64,22 +67,29 @@ def _split(heading: str) -> list[str]:
 
 
 def _is_headed(heading: str) -> bool:
-    return not _WORDS.isdisjoint(_split(heading))
+    return not (_WORDS | _UNIT_WORDS).isdisjoint(_split(heading))
 
 
 def _name_sensor(heading: str) -> str:
     """Return what a.value and a.quality have in common."""
     words = [word for word in _split(heading) if not is_value(word) and word not in ("v", "code")]
-    return " ".join(word for word in words if word not in _WORDS)
+    return " ".join(word for word in words if word not in _WORDS | _UNIT_WORDS)
 
 
 def _holds_marks(table: Table, column: int) -> bool:
     return not any(map(quantities.is_value, table.text(column).categories))
 
 
+def _holds_units(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
+    heading = table.headings[column]
+    sensor = _name_sensor(heading)
+    is_headed = not _UNIT_WORDS.isdisjoint(_split(heading))
+    return is_headed and bool(sensor) and sensor in by_sensor and _holds_marks(table, column)
+
+
 def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
     """Tell qualities from a pump's status, the air's quality, or that of a product."""
-    if not _is_headed(table.headings[column]):
+    if _WORDS.isdisjoint(_split(table.headings[column])):
         return False
     cells = table.text(column).categories
     if len(cells) > MOST_WORDS:
