@@ -92,7 +92,7 @@ def test_a_marker_spares_states_and_may_be_one_channels(tags, missing, is_for_al
     (x,), _ = read_series("a.csv", missing=missing, **tags)
     flow = table.flow.mask(is_for_all & (table.flow == 0))
     assert_array_equal(x, [BLANKED, flow, ROWS // 9 % 2])
-    with pytest.raises(ValueError, match="no channel or quality is called 'tmp'"):
+    with pytest.warns(ReadingWarning, match="No channel or quality is called 'tmp'"):
         read_series("a.csv", missing="tmp=0", **tags)
 
 

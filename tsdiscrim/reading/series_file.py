@@ -30,6 +30,7 @@ from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 
 def read_series(
@@ -220,7 +221,7 @@ def _without_missing(reading: Reading, options: FileOptions) -> Reading:
 
 
 def _check_named_markers(reading: Reading, options: FileOptions) -> None:
-    """Refuse the like of temp=0, if temp is neither a channel nor a column of qualities."""
+    """Tell of the like of temp=0, if temp is neither a channel nor a column of qualities."""
     layout = reading.layout
     channels = reading.X.channels or list(map(str, range(reading.X.n_channels)))
     qualities = [layout.headings[quality.column] for quality in layout.qualities]
@@ -228,9 +229,10 @@ def _check_named_markers(reading: Reading, options: FileOptions) -> None:
     known = set(map(fold, [*channels, *qualities, *(layout.tags.good if layout.tags else ())]))
     for word in options.missing:
         if (name := word.rpartition("=")[0]) and fold(name) not in known:
-            raise ValueError(
-                f"{word!r} is stated as missing, but no channel or quality is called {name!r}; "
-                f"the channels are {listed(channels)}"
+            warn(
+                f"No channel or quality is called {name!r}, so only a cell that says {word!r} is "
+                f"missing. The channels are {listed(channels)}.",
+                ReadingWarning,
             )
 
 
