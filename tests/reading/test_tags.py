@@ -539,3 +539,14 @@ def test_a_tags_first_pulse_shows():
     trip = rows_of("trip", [125, 132, 425, 432], ["ON", "OFF"] * 2)
     save(rows_of("a", np.arange(50) * 60, noise(50)), trip)
     assert np.flatnonzero(read(resample=1 / 60).trip == 1).tolist() == [2, 7]
+
+
+def test_a_known_tag_may_change_its_letter_case(run):
+    save(*plant(0))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    flow, *others = plant(1)
+    flow.loc[200:210, "value"] = 99
+    as_usual = run(f"predict m.npz {save(flow, *others)}").out
+    flow.loc[150:, "tag"] = "FLOW"
+    assert "level 99" in as_usual
+    assert run(f"predict m.npz {save(flow, *others)}").out == as_usual

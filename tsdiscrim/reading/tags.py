@@ -1,7 +1,7 @@
 """From a table of tag, time and value to one with a column for each tag, on one clock."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -49,7 +49,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     stored = expected.layout
     table = with_trainings_headings(table, stored)
     columns = find_tag_columns(table, options, stored)
-    tags = table.text(columns.tag)
+    tags = _without_twins(table.text(columns.tag), expected.names)
     stamps = read_clock(table, columns.time, columns.date, options, stored)
     series = np.zeros(len(table), np.int64)
     if "id" in columns.keys:
@@ -122,6 +122,15 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     layout = TagLayout(tuple(table.headings), columns.values, clock, good)
     tick = find_tick(stamps) if options.time_unit else None
     return Widened(wide, _options_for(list(headings), list(channels), options), layout, units, tick)
+
+
+def _without_twins(tags: pd.Categorical, known: Sequence[str]) -> pd.Categorical:
+    """Join tags that differ only in letter case, for a model that does not tell such apart."""
+    if not known or len(set(map(fold, known))) < len(known):
+        return tags
+    codes = pd.factorize(tags.categories.map(fold))[0]
+    firsts = np.unique(codes, return_index=True)[1]
+    return pd.Categorical.from_codes(codes[tags.codes], tags.categories[firsts])
 
 
 def _split(rows: _Rows, series: np.ndarray) -> list[_Rows]:
