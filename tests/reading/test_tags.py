@@ -550,3 +550,13 @@ def test_a_known_tag_may_change_its_letter_case(run):
     flow.loc[150:, "tag"] = "FLOW"
     assert "level 99" in as_usual
     assert run(f"predict m.npz {save(flow, *others)}").out == as_usual
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+def test_a_tag_that_begins_after_midnight_is_put_on_the_second_day():
+    minutes = np.arange(8 * 60, 30 * 60)
+    parts = rows_of("a", 60 * minutes, minutes), rows_of("b", 60 * minutes, minutes)[990:]
+    pd.concat(parts).to_csv("a.csv", index=False, date_format="%H:%M:%S")
+    x = read()
+    assert_array_equal(x.a, minutes)
+    assert_array_equal(x.b[990:], minutes[990:])

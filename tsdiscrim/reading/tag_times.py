@@ -43,10 +43,15 @@ def _count_on(stamps: Stamps, runs: np.ndarray, series: np.ndarray) -> np.ndarra
         return stamps.times
     cycle = added[added > 0].min()
     times = stamps.times + added - pd.Series(added).groupby(runs).transform("min").to_numpy()
-    # A run may have begun only after midnight.
-    firsts = pd.Series(times).groupby(runs).transform("min")
-    is_late = firsts < firsts.groupby(series).transform("max") - cycle / 2
-    return times + cycle * is_late.to_numpy()
+    # A run may have begun on another day than the longest, with which it should overlap most.
+    by_run = pd.DataFrame({"time": times, "series": series}).groupby(runs)
+    ends = by_run.agg(first=("time", "min"), last=("time", "max"), series=("series", "first"))
+    longest = ends.loc[(ends["last"] - ends["first"]).groupby(ends.series).transform("idxmax")]
+    shifts = cycle * np.array([0, 1, -1])
+    firsts, lasts = (ends[[end]].to_numpy() + shifts for end in ("first", "last"))
+    overlaps = np.minimum(lasts, longest[["last"]].to_numpy())
+    overlaps -= np.maximum(firsts, longest[["first"]].to_numpy())
+    return times + shifts[overlaps.round(6).argmax(axis=1)][by_run.ngroup()]
 
 
 def _undo_summer_time(times: np.ndarray, runs: np.ndarray, by_tag: np.ndarray) -> np.ndarray:
