@@ -552,6 +552,13 @@ def test_a_known_tag_may_change_its_letter_case(run):
     assert run(f"predict m.npz {save(flow, *others)}").out == as_usual
 
 
+def test_machines_in_blocks_of_rows_are_likelier_ids_than_notes():
+    parts = [rows_of("a", np.arange(200) * 10 + n, noise(200, n), host=f"m{n}") for n in (0, 3)]
+    with pytest.raises(Question) as asked:
+        read(save(*parts, by="host"))
+    assert asked.value.answers[0] == {"id_column": "host"}
+
+
 @pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
 def test_a_tag_that_begins_after_midnight_is_put_on_the_second_day():
     minutes = np.arange(8 * 60, 30 * 60)

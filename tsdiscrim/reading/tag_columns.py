@@ -111,7 +111,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
             takes_empty = shares.min() < 1 / 2 and not known
             qualities[column] = sorted({"", *good}) if takes_empty else good
         elif column != unit and not _numbers_rows(table, column) and _varies(table, tag, column):
-            raise _ask_about(table, column, tag, row_keys, keys)
+            raise _ask_about(table, column, row_keys, keys)
         elif column == unit or not _numbers_rows(table, column):
             descriptions.append(column)
     return TagColumns(tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit)
@@ -187,13 +187,12 @@ def _parts_rows(table: Table, column: int, row_keys: list[int]) -> bool:
     return bool(is_repeat.mean() > 0.2)
 
 
-def _ask_about(
-    table: Table, column: int, tag: int, row_keys: list[int], keys: dict[str, int]
-) -> Question:
+def _ask_about(table: Table, column: int, row_keys: list[int], keys: dict[str, int]) -> Question:
     """Ask about a column that varies within a tag, and may tell machines apart."""
     name, cells = table.name(column), table.text(column)
-    by_tag = cells.codes[np.argsort(table.text(tag).codes, kind="stable")]
-    are_mixed = np.mean(np.diff(by_tag) != 0) > 0.3 and 10 * len(cells.categories) < len(table)
+    ranks = [pd.factorize(np.asarray(table.text(at)), sort=True)[0] for at in row_keys]
+    in_order = cells.codes[np.lexsort(ranks[::-1])]  # by tag, then by time
+    are_mixed = np.mean(np.diff(in_order) != 0) > 0.3 and 10 * len(cells.categories) < len(table)
     as_ids = [] if "id" in keys else [{"id_column": name}]
     others: list[Answer] = [{"ignore_columns": (name,)}]
     if "label" not in keys:
