@@ -249,3 +249,17 @@ def test_a_frames_date_beside_numbers_that_start_again_is_refused():
     times = pd.date_range("2024-03-14", periods=60, freq="h")
     with pytest.raises(ValueError, match="'time' seems to hold the time of day of 'date'"):
         Recordings([pd.DataFrame({"date": times.date, "time": 100 * times.hour, "x": 1.5})])
+
+
+def test_more_clocks_of_loggers(tmp_path):
+    times = pd.date_range("2024-03-14 11:59", periods=400, freq="s")
+
+    def read(**clock):
+        pd.DataFrame(clock | {"x": np.sin(range(400))}).to_csv(tmp_path / "a.csv", index=False)
+        return read_series(tmp_path / "a.csv")[0]
+
+    assert read(time=times.strftime("%y%m%d%H%M%S"))[0].to_frame().index.equals(times)
+    whole, tenths = divmod(np.arange(400), 10)
+    assert read(**{"stamp.sec": 1_700_000_000 + whole, "stamp.nanosec": tenths * 10**8}).rate == 10
+    with pytest.raises(ValueError, match="'half' has the AM or PM"):
+        read(date=times.date, time=times.strftime("%I:%M:%S"), half=times.strftime("%p"))

@@ -60,6 +60,7 @@ DIGIT_FORMATS = {
     "%Y%m%d": 8,
     "%Y%m%d%H": 10,
     "%Y%m%d%H%M": 12,
+    "%y%m%d%H%M%S": 12,
     "%Y%m%d%H%M%S": 14,
     "%Y%m%d%H%M%S%f": 17,
 }

@@ -26,6 +26,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 _FIRST_ROWS = 100_000
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
+_OF_A_SECOND = (".nanosec", ".nsec", ".nsecs")  # as ROS writes them, beside the whole ones
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
@@ -42,7 +43,8 @@ def find_clocks(table: Table, columns: list[int]) -> list[int]:
             table.keys[column] and headings.is_clock(table.headings[column], numbers)
         ):
             is_usual = headings.plain_heading(table.keys[column]) in headings.TIME_NAMES
-            clocks.append((len(set(cells)) < 2, not is_usual, -len(set(cells)), column))
+            is_part = len(set(cells)) < 2 or table.keys[column].endswith(_OF_A_SECOND)
+            clocks.append((is_part, not is_usual, -len(set(cells)), column))
     return [column for *_, column in sorted(clocks)]
 
 
@@ -86,6 +88,14 @@ def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
                 "the times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
                 "(--ignore-column)"
             )
+
+
+def refuse_half_days(table: Table, time: int, others: list[int]) -> None:
+    """Refuse AM and PM in the column after the times, which would be read as all before noon."""
+    if time + 1 in others and set(map(fold, table.first_cells(time + 1))) <= {"am", "pm"}:
+        raise ValueError(
+            f"{table.call(time + 1)} has the AM or PM of the times; save both in one column"
+        )
 
 
 def check_second_clocks(table: Table, clock: int, others: list[int], samples: list[int]) -> None:

@@ -15,6 +15,7 @@ from tsdiscrim.reading.clocks import (
     find_clocks,
     find_hours,
     pair_date_and_time,
+    refuse_half_days,
     refuse_unjoined_dates,
 )
 from tsdiscrim.reading.label_column import find_label_column
@@ -269,6 +270,7 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         if column not in roles.columns.values() and not is_temperature:
             roles.ignore(column, "it is a second clock")
     if "time" in roles.columns:
+        refuse_half_days(table, roles.columns["time"], roles.open())
         unstated = [column for column in roles.ignored if column not in roles.left_out]
         check_second_clocks(
             table, roles.columns["time"], find_clocks(table, unstated), roles.free()

@@ -11,6 +11,7 @@ from tsdiscrim.reading.clocks import (
     find_clocks,
     find_hours,
     pair_date_and_time,
+    refuse_half_days,
     refuse_unjoined_dates,
 )
 from tsdiscrim.reading.layout import Layout
@@ -92,6 +93,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
         raise ValueError("channel_column and time_column must be different columns")
     others = [column for column in [*clocks, *find_hours(table, free)] if column != time]
     date, time = pair_date_and_time(table, time, others) or (None, time)
+    refuse_half_days(table, time, free)
     if date is None:
         refuse_unjoined_dates(table, time, [column for column in free if column != time])
     free = [column for column in free if column not in (time, date, *clocks)]
