@@ -59,7 +59,8 @@ def read_delimited(
     lines = [line for line, _ in first_rows]
     header = Header(0)
     if not (dialect.is_json and first_rows):
-        header = find_header([cells for _, cells in first_rows], lines, options, expected)
+        top_rows = _without_comment_marks([cells for _, cells in first_rows], separator)
+        header = find_header(top_rows, lines, options, expected)
     rows = [cells for _, cells in first_rows[header.n_rows :]]
     if skipped and not header.n_rows and options.skip_rows == expected.layout.form.get("skip_rows"):
         _doubt_skipping(dialect.split(skipped[-1]), rows[0], len(skipped))
@@ -89,6 +90,14 @@ def read_delimited(
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
     table.missing = options.missing
     return table.trimmed()
+
+
+def _without_comment_marks(rows: list[list[str]], separator: str) -> list[list[str]]:
+    """Drop the # before headings, where a space parts it from them. Elsewhere it heads a count."""
+    if separator not in " \t" or not rows:
+        return rows
+    width = np.median(list(map(len, rows)))
+    return [row[1:] if row[0] == "#" and len(row) == width + 1 and row[-1] else row for row in rows]
 
 
 def _doubt_skipping(last_skipped: list[str], first_kept: list[str], n_lines: int) -> None:

@@ -53,7 +53,6 @@ def find_header(
         expected = replace(expected, names=())
     names = {fold(name) for name in named if isinstance(name, str) and not is_number(name)}
     width = float(np.median(list(map(_used, head))))
-    head = [row[1:] if row[0] == "#" and len(row) == width + 1 else row for row in head]
     first = _count_titles(head, width, names)
 
     header = options.header

@@ -1,0 +1,35 @@
+"""Headings stay above their own columns."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from tsdiscrim import read_series
+
+pytestmark = pytest.mark.usefixtures("run")
+TIMES = pd.date_range("2024-03-14", periods=200, freq="10s")
+A, B = np.random.default_rng(0).uniform(size=(2, len(TIMES))).round(3)
+
+
+def save(header, row):
+    rows = (row.format(n=n + 1, t=TIMES[n], ms=20 * n, a=A[n], b=B[n]) for n in range(len(TIMES)))
+    Path("a.csv").write_text("\n".join([header, *rows, ""]))
+    return "a.csv"
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("#,time,a,b,", "{n},{t},{a},{b},"),
+        ("#;time;a;b;", "{n};{t};{a};{b}"),
+        ("#\ttime\ta\tb\t", "{n}\t{t}\t{a}\t{b}\t"),
+        ("# time a b", "{ms} {a} {b}"),
+    ],
+)
+def test_a_hash_heads_a_count_or_marks_a_comment(header, row):
+    X, _ = read_series(save(header, row))
+    assert X.channels == ["a", "b"]
+    assert_array_equal(X[0], [A, B])
