@@ -33,3 +33,16 @@ def test_a_hash_heads_a_count_or_marks_a_comment(header, row):
     X, _ = read_series(save(header, row))
     assert X.channels == ["a", "b"]
     assert_array_equal(X[0], [A, B])
+
+
+@pytest.mark.parametrize("row", ["{t},{n},{a},0", "{ms},{n},{a},0", "{n},{b},{a},0"])
+def test_a_last_column_without_a_heading_is_refused(row):
+    with pytest.raises(ValueError, match="more cells than the header"):
+        read_series(save("time,meter,a", row))
+
+
+@pytest.mark.parametrize("row", ["{n},{t},{a},{b}", "{n},{ms},{a},{b}"])
+def test_rs_row_names_have_no_heading(row):
+    X, _ = read_series(save("time,a,b", row))
+    assert X.channels == ["a", "b"]
+    assert_array_equal(X[0], [A, B])

@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiscrim.data.dates import are_stamps
-from tsdiscrim.data.headings import LABEL_NAMES, TIME_NAMES, find_key, plain_heading
+from tsdiscrim.data.headings import (
+    LABEL_NAMES,
+    TIME_NAMES,
+    find_key,
+    is_clock,
+    is_counter,
+    plain_heading,
+)
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import ROLES, FileOptions
 from tsdiscrim.reading.quantities import is_value, split_quantity
@@ -237,10 +244,22 @@ def _rank_as_headings(row: Row, names: set[str]) -> tuple[bool, ...]:
 def _headings_of(cells: Row, rows: list[Row]) -> list[str]:
     """Return a header's headings, with an empty one for R's row names, which have none at all."""
     headings = [spell(cell.lstrip("# ") or cell) for cell in cells]
-    firsts = [row[0] for row in rows]
-    are_names = all(first.isdecimal() or not is_number(first) for first in firsts)
     is_short = len(headings) + 1 == max(map(_used, rows)) == max(map(len, rows))
-    return ["", *headings] if is_short and are_names and len(set(firsts)) == len(rows) else headings
+    return ["", *headings] if is_short and _has_row_names(rows, headings[0]) else headings
+
+
+def _has_row_names(rows: list[Row], first_heading: str) -> bool:
+    """Return whether the cell that has no heading is each row's first, rather than its last."""
+    firsts, seconds = (["".join(row[at : at + 1]) for row in rows] for at in (0, 1))
+    if len(set(firsts)) < len(rows) or any(is_number(c) and not c.isdecimal() for c in firsts):
+        return False
+    rising = np.arange(len(rows))
+    if not (is_clock(first_heading, rising) or is_counter(first_heading, rising)):
+        return True
+    numbers, times = as_numbers(firsts), as_numbers(seconds)
+    are_row_numbers = numbers.size > 0 and np.median(np.diff(numbers, prepend=0)) == 1
+    n_falls = np.count_nonzero(np.diff(times) < 0)
+    return are_stamps(seconds) or bool(are_row_numbers and 4 * n_falls < len(times))
 
 
 def _is_units(row: Row) -> bool:
