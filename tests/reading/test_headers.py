@@ -46,3 +46,9 @@ def test_rs_row_names_have_no_heading(row):
     X, _ = read_series(save("time,a,b", row))
     assert X.channels == ["a", "b"]
     assert_array_equal(X[0], [A, B])
+
+
+def test_channels_may_be_headed_by_numbers_and_have_spaces_after_their_signs():
+    X, _ = read_series(save("time,101,102", "{t},+ {a},-  {b}"))
+    assert X.rate == 0.1
+    assert_array_equal(X[0], [A, -B])

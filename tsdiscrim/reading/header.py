@@ -134,6 +134,8 @@ def _is_header(rows: list[Row], names: set[str], line: int) -> bool:
     cells, numbers = [fold(cell.lstrip("# ")) for cell in top], as_numbers(top)
     if names & set(cells):
         return True
+    if below and plain_heading(top[0]) in TIME_NAMES and are_stamps(below[0][:1]):
+        return True  # though the channels may be headed by numbers
     if below and _is_like(top, below[0]):
         return False
     if not numbers.size:

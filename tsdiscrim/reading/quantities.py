@@ -23,6 +23,8 @@ def split_quantity(cell: str) -> tuple[str, str]:
     cell = cell.strip()
     if cell.startswith(("'-", "'+")):  # which keeps a spreadsheet from running it
         cell = cell[1:]
+    if cell.startswith(("+ ", "- ")):  # as loggers line up their signs
+        cell = cell[0] + cell[1:].lstrip()
     if is_number(cell):
         return cell, ""
     if state := _STATES.get(cell.lower()):
