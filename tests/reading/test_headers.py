@@ -1,5 +1,7 @@
 """Headings stay above their own columns."""
 
+import io
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -52,3 +54,10 @@ def test_channels_may_be_headed_by_numbers_and_have_spaces_after_their_signs():
     X, _ = read_series(save("time,101,102", "{t},+ {a},-  {b}"))
     assert X.rate == 0.1
     assert_array_equal(X[0], [A, -B])
+
+
+def test_a_live_header_is_checked_though_its_names_have_colons(run, monkeypatch):
+    run(f"fit {save('time,P1:a,P1:b', '{t},{a},{b}')} --model word-detector --out m.npz")
+    content = Path(save("time,P2:b,P2:a", "{t},{b},{a}")).read_bytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert "P2:a" in run("predict m.npz -", 1).err

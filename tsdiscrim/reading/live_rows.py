@@ -155,7 +155,9 @@ class LiveRows:
     def _is_header(self, line: str) -> bool:
         """Return whether a line is a row of names or units, rather than a boot message."""
         cells = self._split(line)
-        words = [cell for cell in cells if cell and not is_reading(cell) and ":" not in cell]
+        words = [cell for cell in cells if cell and not is_reading(cell)]
+        if not any(":" in name for name in self._headings):  # then a colon marks a message
+            words = [word for word in words if ":" not in word]
         if self._dialect.is_json or not self._width - 1 <= len(words) <= len(cells) <= self._width:
             return False
         is_named = bool(self._headings & set(map(fold, words)))
