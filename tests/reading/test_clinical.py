@@ -111,3 +111,13 @@ def test_a_marker_for_no_value_is_found_within_a_digital_step():
     assert np.flatnonzero(np.isnan(read_series("a.edf", missing=0)[0][0].to_numpy())).tolist() == [
         7
     ]
+
+
+def test_the_segments_of_a_record_are_no_records_of_its_folder():
+    Path("db").mkdir()
+    for name in ("r_1", "r_2"):
+        wfdb.wrsamp(
+            name, 100, ["mV"], ["II"], np.sin(range(300))[:, None], fmt=["16"], write_dir="db"
+        )
+    Path("db/r.hea").write_text("r/2 1 100 600\nr_1 300\nr_2 300\n")
+    assert read_series("db")[0].shape == (1, 1, 600)

@@ -29,8 +29,18 @@ def list_files(folder: Path) -> list[str]:
         folders[:] = filter(is_shown, folders)
         paths += [Path(parent, name).relative_to(folder) for name in files if is_shown(name)]
     if headers := [path for path in paths if path.suffix == ".hea"]:
-        paths = headers  # each stands for the other files of its WFDB record
+        # Each stands for the other files of its WFDB record, and for those of its segments.
+        segments = {part for path in headers for part in _list_segments(folder, path)}
+        paths = [path for path in headers if path not in segments]
     return [path.as_posix() for path in sorted(paths)]
+
+
+def _list_segments(folder: Path, header: Path) -> list[Path]:
+    """Return the headers that a WFDB header names, if its record is in several segments."""
+    lines = (folder / header).read_text("latin-1").splitlines()
+    names = [line.split()[0] for line in lines if line.strip() and not line.startswith("#")]
+    has_segments = bool(names) and "/" in names[0]
+    return [header.parent / f"{name}.hea" for name in names[1:]] if has_segments else []
 
 
 def pick_files(paths: list[str], pattern: str | None) -> list[str]:
