@@ -121,3 +121,9 @@ def test_the_segments_of_a_record_are_no_records_of_its_folder():
         )
     Path("db/r.hea").write_text("r/2 1 100 600\nr_1 300\nr_2 300\n")
     assert read_series("db")[0].shape == (1, 1, 600)
+
+
+def test_flutter_is_not_labelled_as_the_beat_before():
+    wfdb.wrsamp("r", 100, ["mV"], ["II"], np.sin(range(300))[:, None], fmt=["16"])
+    wfdb.wrann("r", "atr", np.array([0, 100, 190, 200]), ["N", "[", "]", "N"])
+    assert list(read_series("r.hea")[1][0][[99, 100, 199, 200]]) == ["N", "[", "[", "N"]

@@ -1,6 +1,7 @@
 """EDF and WFDB recordings as tables, with their annotations as labels."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -110,7 +111,9 @@ def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
         ]
         annotations = []
         if path.with_suffix(".atr").exists():
-            annotations = _pick_annotations(wfdb.rdann(name, "atr"), record.fs, heading)
+            with warnings.catch_warnings(action="ignore"):  # of wfdb's own use of pandas
+                found = wfdb.rdann(name, "atr")
+            annotations = _pick_annotations(found, record.fs, heading)
     return _as_table(signals, annotations, heading, options, expected)
 
 
@@ -119,6 +122,7 @@ def _pick_annotations(found: Any, rate: float, heading: str) -> list[Annotation]
     from wfdb.io.annotation import ann_label_table, is_qrs
 
     beat_symbols = {row.symbol for row in ann_label_table.itertuples() if is_qrs[row.label_store]}
+    beat_symbols.add("[")  # flutter or fibrillation begins, and has no beats
     beats, rhythms, every = [], [], []
     for sample, symbol, note in zip(found.sample, found.symbol, found.aux_note, strict=True):
         onset, text = sample / (found.fs or rate), note.strip("\0 ")
