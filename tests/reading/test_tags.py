@@ -567,3 +567,13 @@ def test_a_tag_that_begins_after_midnight_is_put_on_the_second_day():
     x = read()
     assert_array_equal(x.a, minutes)
     assert_array_equal(x.b[990:], minutes[990:])
+
+
+def test_a_live_row_with_a_remark_that_its_tag_never_had_is_left_out(run, monkeypatch):
+    save(rows_of("a", range(300), noise(300), error=""))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    is_bad = np.arange(300) == 200
+    save(rows_of("a", range(300), noise(300) + 99 * is_bad, error=np.where(is_bad, "timeout", "")))
+    printed = live(run, monkeypatch, "a.csv")
+    assert "'timeout'" in printed.err
+    assert "level" not in printed.out

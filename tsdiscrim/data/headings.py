@@ -45,7 +45,7 @@ _GROUP = re.compile(
 )
 _TAG = re.compile(
     r"(tag|sensor|channel|signal|metric|variable|parameter|field|entity|point|topic|kind|key|item"
-    r"|attribute|quantity)( ?(id|no|nr|name|type|path))?|(var ?)?name"
+    r"|attribute|quantity|property)( ?(id|no|nr|name|type|path|alias))?|(var ?)?name"
 )
 _VALUE = re.compile(r"(var ?)?(value|val|state|reading)( ?(num|numeric|avg))?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")

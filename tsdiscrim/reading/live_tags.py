@@ -111,9 +111,11 @@ class LiveTags:
     def _is_described_as_before(self, line: int, channel: str, cells: list[str]) -> bool:
         """Return whether a row has the unit, the machine and so on that its tag had at first."""
         for column in self._columns.descriptions:
-            if not (word := cells[column]):
-                continue
             is_unit = column == self._columns.unit
+            if not (word := cells[column]):
+                if not is_unit:  # what is empty at first may later tell of an error
+                    self._descriptions.setdefault((channel, column), "")
+                continue
             usual = (self._values.units.get(channel) or word) if is_unit else word
             usual = self._descriptions.setdefault((channel, column), usual)
             if not (is_same_unit(word, usual) if is_unit else word == usual):

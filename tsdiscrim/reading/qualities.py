@@ -12,7 +12,7 @@ from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _HEADING = re.compile(
-    r".*(quality|questionable).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
+    r".*(quality|questionable|integrity).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
 )
 _GOOD = re.compile(r"good.*|ok|valid|192")  # OPC's code for a good reading is 192
 MOST_WORDS = 12
