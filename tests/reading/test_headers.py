@@ -61,3 +61,8 @@ def test_a_live_header_is_checked_though_its_names_have_colons(run, monkeypatch)
     content = Path(save("time,P2:b,P2:a", "{t},{b},{a}")).read_bytes()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert "P2:a" in run("predict m.npz -", 1).err
+
+
+def test_a_last_channel_with_an_empty_heading_gets_a_name():
+    X, _ = read_series(save("time,a,b,c,", "{t},{a},{b},{a},{b}"))
+    assert X.channels == ["a", "b", "c", "#1"]

@@ -163,7 +163,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         samples = samples[:, order]
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
-    headings = _headings(table, layout.samples)
+    headings = ["".join(table.headings[column : column + 1]) for column in layout.samples]
     names = Names(channels=name_channels(headings if table.are_channels else _labels(headings)))
     # With a clock, or in a single log, missing values at the end are no padding: a sensor has died.
     may_be_padded = stamps is None and len(parts) > 1
