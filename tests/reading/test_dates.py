@@ -263,3 +263,12 @@ def test_more_clocks_of_loggers(tmp_path):
     assert read(**{"stamp.sec": 1_700_000_000 + whole, "stamp.nanosec": tenths * 10**8}).rate == 10
     with pytest.raises(ValueError, match="'half' has the AM or PM"):
         read(date=times.date, time=times.strftime("%I:%M:%S"), half=times.strftime("%p"))
+
+
+def test_a_year_and_a_month_beside_numbered_samples_do_not_make_a_recording(tmp_path):
+    table = pd.DataFrame(np.sin(np.arange(400).reshape(20, 20) ** 2)).add_prefix("t")
+    table.insert(0, "month", np.arange(20) ** 2 % 12)
+    table.insert(0, "year", 2024)
+    table.assign(label="a").to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match="'year' is not numbered like the samples"):
+        read_series(tmp_path / "a.csv")

@@ -24,7 +24,8 @@ _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like l
 def query_wide(table: Table, columns: list[int], roles: Roles, clocks: list[int]) -> None:
     """Ask if time seems to run down the rows of a table that is read as a series to a row."""
     firsts = columns[:NARROW]
-    _query_clock_parts(table, firsts, roles, layout=RECORDING)
+    if not any(headings.is_numbered_step(table.keys[column]) for column in firsts):
+        _query_clock_parts(table, firsts, roles, layout=RECORDING)
     if table.width > NARROW and not table.headings:  # of many samples, only a count is no chance
         firsts = [at for at in columns[:3] if headings.are_whole(as_numbers(table.first_cells(at)))]
     ramps = find_ramps(table, firsts)
