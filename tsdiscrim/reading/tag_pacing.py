@@ -20,42 +20,47 @@ def decide_clock(
 ) -> TagClock:
     """Take the training's clock, or find one. Ask where a tag may be logged on change."""
     stored = expected.layout
-    period = None
     if options.resample is not None:
         if stamps.unit is None:
             raise _ask_for_unit()
-        period = 1 / exact_rate(options.resample)
-    clock = plan_clock(readings, period)
-    if stored.tags is not None and period is None:
-        _check_pace(stored.tags.clock, readings)
-        if stored.tags.clock.period:
-            return stored.tags.clock
-    if stored.tags is not None and period is not None:  # all of this file's tags may be slower
-        least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
-        holds = stored.tags.clock.holds.items()
-        if least > 2 * min(
-            (max(old, period) for _, old in holds if old is not None), default=least
-        ):
-            warn(
-                "These tags are slower than in training, so their values are held.", ReadingWarning
-            )
-        return TagClock(
-            period, {tag: None if old is None else max(old, least) for tag, old in holds}
-        )
-    if stored.tags is not None and clock.period is None:
-        return stored.tags.clock
-    if stored.tags is not None and stored.rate is not None:
-        return stagger(stored.tags.clock, stored.rate.period)
+        clock = plan_clock(readings, 1 / exact_rate(options.resample))
+        return clock if stored.tags is None else _with_known_holds(clock, stored.tags.clock)
+    if stored.tags is None:
+        return _query_uneven(plan_clock(readings, None), readings, stamps)
+
+    known = stored.tags.clock
+    _check_pace(known, readings)
+    if known.period or (clock := plan_clock(readings, None)).period is None:
+        return known
+    if stored.rate is None:
+        return _query_uneven(clock, readings, stamps)
+    return stagger(known, stored.rate.period)
+
+
+def _with_known_holds(clock: TagClock, known: TagClock) -> TagClock:
+    """Hold the tags as in training; but longer, if all of this file's tags are slower."""
+    least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
+    polled = [max(hold, clock.period or 0) for hold in known.holds.values() if hold is not None]
+    if least > 2 * min(polled, default=least):
+        warn("These tags are slower than in training, so their values are held.", ReadingWarning)
+    holds = {tag: None if hold is None else max(hold, least) for tag, hold in known.holds.items()}
+    return TagClock(clock.period, holds)
+
+
+def _query_uneven(
+    clock: TagClock, readings: Mapping[str, list[Readings]], stamps: Stamps
+) -> TagClock:
+    """Return a clock, unless a tag that is logged on change needs a rate to be chosen."""
     uneven = [name for name, hold in clock.holds.items() if hold is None]
-    if uneven and period is None:
-        if stamps.unit is None:
-            raise _ask_for_unit()
-        raise Question(
-            f"the tags {listed(uneven, 5)} have uneven times, as if they were logged on change. "
-            "Each value can be held until the next, on a clock whose rate you choose",
-            {"resample": round_rate(_suggest_period(readings))},
-        )
-    return clock
+    if not uneven:
+        return clock
+    if stamps.unit is None:
+        raise _ask_for_unit()
+    raise Question(
+        f"the tags {listed(uneven, 5)} have uneven times, as if they were logged on change. "
+        "Each value can be held until the next, on a clock whose rate you choose",
+        {"resample": round_rate(_suggest_period(readings))},
+    )
 
 
 def stagger(shared: TagClock, period: float) -> TagClock:
