@@ -330,3 +330,13 @@ def test_stamps_with_offsets_keep_their_summer_time_for_the_week():
     pd.DataFrame({"time": times, "x": np.sin(np.arange(72))}).to_csv("a.csv", index=False)
     stamps = read_series("a.csv")[0][0].clock.stamps
     assert_array_equal(stamps.local_dates(stamps.zone) // 3600 % 24, times.hour)
+
+
+def test_messages_of_one_time_make_one_row_also_beside_a_null_object():
+    objects = []
+    for n in range(30):
+        objects += [{"time": n, "a": None if n == 5 else {"x": n % 4}}, {"time": n, "b": n % 3}]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, objects)))
+    X, _ = read_series("a.jsonl", keep_columns=["a.x", "b"])
+    assert X.shape == (1, 2, 30)
+    assert np.argwhere(np.isnan(X[0])).tolist() == [[0, 5]]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 from pathlib import Path
@@ -109,31 +109,35 @@ def _doubt_skipping(last_skipped: list[str], first_kept: list[str], n_lines: int
         )
 
 
-def _tidy_json(text: str, dialect: Dialect) -> tuple[str, Dialect]:
+def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tuple[str, Dialect]:
     """Return JSON lines as lines of cells, with a column for each key that any of them has."""
-    lines, known = text.rstrip().split("\n"), set(dialect.names)
+    lines, known = text.rstrip().split("\n"), {*dialect.names, *nulls}
     rows: list[tuple[str, int]] = []
     previous: dict[str, str] = {}
+    torn = []
     for number, line in enumerate(lines, 1):
         cells = json_cells(line)
         if not cells and line.strip(" \t[]{}"):
             if 1 < number < len(lines):
                 raise ValueError(f"line {number} is no JSON object, unlike the others")
-            warn(f"Line {number} is no whole JSON object, and left out.", ReadingWarning)
+            torn.append(number)
         if completes(cells, previous):
             cells, rows[-1] = previous | cells, ("", 0)
         previous = cells
         if not known.issuperset(cells):
-            known.update(cells)
-            dialect = replace(dialect, names=tuple(dict.fromkeys([*dialect.names, *cells])))
+            new = [key for key in cells if key not in known]
+            known.update(new)
+            dialect = replace(dialect, names=(*dialect.names, *new))
             _check_cells(len(lines), len(known), len(text))
         rows.append((dialect.join(cells), len(dialect.names)))
     width = len(dialect.names)
     # An object that is null in some line is no column beside those of its keys.
-    nulls = known & {name.rpartition(".")[0] for name in known}
-    if nulls := {name for name in nulls if not any(json_cells(line).get(name) for line in lines)}:
-        dialect = replace(dialect, names=tuple(name for name in dialect.names if name not in nulls))
-        return "\n".join(map(dialect.tidy, lines)), dialect
+    objects = set(dialect.names) & {name.rpartition(".")[0] for name in known}
+    if nulls := {name for name in objects if not any(json_cells(line).get(name) for line in lines)}:
+        names = tuple(name for name in dialect.names if name not in nulls)
+        return _tidy_json(text, replace(dialect, names=names), nulls)
+    for number in torn:
+        warn(f"Line {number} is no whole JSON object, and left out.", ReadingWarning)
     return "\n".join(row and row + "," * (width - n_cells) for row, n_cells in rows), dialect
 
 
