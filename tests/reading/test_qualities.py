@@ -31,6 +31,7 @@ def save(headings, *columns, name="a.csv", header=True):
     [
         ("a.value,a.quality,b.value,b.quality", 192, 0),
         ("a.v,a.q,b.v,b.q", 192, 24),
+        ("a,a_q,b,b_q", 192.0, 24.0),
         ("TT1 (°C),TT1 Status,TT2 (°C),TT2 Status", "Good", "Bad"),
         ("flow,flowQuality,level,levelQuality", "GOOD", "Uncertain"),
         ("a.value,a.unit,b.value,b.unit", "C", "F"),

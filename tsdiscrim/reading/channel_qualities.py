@@ -12,15 +12,15 @@ from tsdiscrim.reading.qualities import (
     MOST_WORDS,
     find_bad_rows,
     find_good_words,
+    is_good,
     is_headed_as_quality,
     is_stated,
 )
 from tsdiscrim.reading.table import Table
-from tsdiscrim.support.text import fold
+from tsdiscrim.support.text import fold, is_number
 
 _WORDS = {"quality", "q", "status", "statuscode", "flag"}
 _UNIT_WORDS = {"unit", "units", "uom"}
-_GOOD_CODE = "192"
 
 
 def find_qualities(
@@ -47,7 +47,9 @@ def find_qualities(
         elif key and _holds_units(table, column, by_sensor):  # any other unit is as bad
             found[column] = [fold(next(filter(None, table.text(column).categories), ""))]
         elif key and _holds_qualities(table, column, by_sensor):
-            found[column] = find_good_words(table, column, {}) or [_GOOD_CODE]
+            found[column] = find_good_words(table, column, {}) or [
+                *filter(is_good, table.text(column).categories)
+            ]
 
     others = [column for column in channels if column not in found]
     qualities = []
@@ -94,7 +96,7 @@ def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]])
     cells = table.text(column).categories
     if len(cells) > MOST_WORDS:
         return False
-    if _GOOD_CODE in cells:
+    if any(is_number(cell) and is_good(cell) for cell in cells):
         return True
     is_one_of_many = table.keys.count(table.keys[column]) > 1
     has_channel = _name_sensor(table.headings[column]) in by_sensor

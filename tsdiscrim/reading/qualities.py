@@ -14,7 +14,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 _HEADING = re.compile(
     r".*(quality|questionable|integrity).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
 )
-_GOOD = re.compile(r"good.*|ok|valid|192")  # OPC's code for a good reading is 192
+_GOOD = re.compile(r"good.*|ok|valid|192([.,]0+)?")  # OPC's code for a good reading is 192
 MOST_WORDS = 12
 
 
