@@ -104,3 +104,24 @@ def test_markers_hold_live(run, monkeypatch):
     content = Path(save("a,pump", np.where(IS_BAD, 99, A), pump)).read_bytes()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert len(run("predict m.npz -").out.splitlines()) == 1
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+@pytest.mark.parametrize("as_tags", [False, True])
+def test_a_label_that_is_marked_bad_is_none(as_tags):
+    modes, marks = np.where(IS_BAD, 0, 1 + ROWS // 100 % 2), np.where(IS_BAD, "Bad", "Good")
+    save("a,mode,mode.quality", A, modes, marks)
+    if as_tags:
+        rows = {"time": [*TIMES, *TIMES], "tag": np.repeat(["a", "mode"], len(A))}
+        rows |= {"value": [*A, *map(str, modes)], "quality": ["Good"] * len(A) + [*marks]}
+        pd.DataFrame(rows).to_csv("a.csv", index=False)
+    (x,), (y,) = read_series(
+        "a.csv", label_column="mode", channel_column="tag" if as_tags else None
+    )
+    assert_array_equal(x, [A])
+    assert pd.isna(y).tolist() == IS_BAD.tolist()
+
+
+def test_the_quality_of_a_column_that_is_left_out_marks_nothing():
+    save("a,b,b.quality", A, B, np.where(IS_BAD, 0, 192))
+    assert_array_equal(read_series("a.csv", ignore_columns="b")[0][0], [A])

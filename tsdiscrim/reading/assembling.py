@@ -14,7 +14,7 @@ from tsdiscrim.data.names import Names, as_names, name_channels
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.channel_qualities import without_bad_readings
+from tsdiscrim.reading.channel_qualities import find_bad_cells
 from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import Expected, Layout
@@ -134,7 +134,11 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     samples, units = table.channels(layout.samples)
-    samples = without_bad_readings(table, layout, samples)
+    if is_bad := find_bad_cells(table, layout):
+        none = np.zeros(len(table), bool)
+        samples = np.where([is_bad.get(at, none) for at in layout.samples], np.nan, samples)
+        if (label_at := layout.position("label")) is not None and label_at in is_bad:
+            table = table.with_empty_cells(label_at, is_bad[label_at])
     refuse_thousands(table, layout.samples, samples)
     layout = replace(layout, units=name_units(table, layout.samples, units))
     notes = set(map(int, layout.ignored)) - {quality.column for quality in layout.qualities}

@@ -26,14 +26,19 @@ _UNIT_WORDS = {"unit", "units", "uom"}
 def find_qualities(
     table: Table, candidates: Sequence[int], channels: Sequence[int], stored: Layout
 ) -> tuple[Quality, ...]:
-    """Return those of some columns that say whether the readings of `channels` are good."""
+    """Return those of some columns that say whether the readings of others are good.
+
+    A single one that names no other speaks of all `channels`.
+    """
     if not table.headings:
         return stored.qualities if table.width == stored.width else ()
     known = {fold(stored.headings[old.column]): old.good for old in stored.qualities}
     by_sensor: dict[str, list[int]] = {}
-    for column in channels if any(map(_is_headed, table.headings)) else ():
-        if not _is_headed(table.headings[column]):
-            by_sensor.setdefault(_name_sensor(table.headings[column]), []).append(column)
+    for column, heading in enumerate(
+        table.headings if any(map(_is_headed, table.headings)) else ()
+    ):
+        if not _is_headed(heading) and (sensor := _name_sensor(heading)):
+            by_sensor.setdefault(sensor, []).append(column)
 
     found: dict[int, Sequence[str]] = {}
     for column in candidates:
@@ -54,9 +59,8 @@ def find_qualities(
     others = [column for column in channels if column not in found]
     qualities = []
     for column, good in found.items():
-        before = [other for other in others if other < column][-1:]
         named = by_sensor.get(_name_sensor(table.headings[column]))
-        marked = named or (before if len(found) > 1 else others)
+        marked = named or ([column - 1] if len(found) > 1 else others)
         marked = [channel for channel in marked if channel not in found]
         qualities.append(Quality(column, tuple(sorted({"", *good})), tuple(marked)))
     return tuple(qualities)
@@ -86,7 +90,7 @@ def _holds_units(table: Table, column: int, by_sensor: dict[str, list[int]]) -> 
     heading = table.headings[column]
     sensor = _name_sensor(heading)
     is_headed = not _UNIT_WORDS.isdisjoint(_split(heading))
-    return is_headed and bool(sensor) and sensor in by_sensor and _holds_marks(table, column)
+    return is_headed and sensor in by_sensor and _holds_marks(table, column)
 
 
 def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
@@ -104,12 +108,13 @@ def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]])
     return (has_channel or is_one_of_many) and (has_good or "quality" in table.keys[column])
 
 
-def without_bad_readings(table: Table, layout: Layout, samples: np.ndarray) -> np.ndarray:
-    """Return a table's (channel, row) samples, with NaN for those that are not marked good."""
-    marked = find_bad_rows(table, {quality.column: quality.good for quality in layout.qualities})
-    samples = samples.copy() if marked else samples
-    for quality in layout.qualities:
-        if quality.column in marked:
-            channels = np.isin(layout.samples, quality.channels)
-            samples[np.ix_(channels, marked[quality.column])] = np.nan
-    return samples
+def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
+    """Mark the rows that are not good, for each column of samples or labels that has any."""
+    used = {*layout.samples, layout.position("label")}
+    qualities = [quality for quality in layout.qualities if used.intersection(quality.channels)]
+    marked = find_bad_rows(table, {quality.column: quality.good for quality in qualities})
+    is_bad: dict[int, np.ndarray] = {}
+    for quality in qualities:
+        for column in quality.channels if quality.column in marked else ():
+            is_bad[column] = marked[quality.column] | is_bad.get(column, False)
+    return is_bad

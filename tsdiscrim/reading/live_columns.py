@@ -60,7 +60,9 @@ class LiveColumns:
             self._stamps = LiveStamps(
                 table, time, layout.position("date"), options, expected.layout
             )
-        self._qualities = layout.qualities
+        self._qualities = [
+            quality for quality in layout.qualities if set(quality.channels) & set(columns)
+        ]
         self._has_told_of_quality = False
         self._rate = options.rate
         self.has_times = self._stamps is not None or self._rate is not None

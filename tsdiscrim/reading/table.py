@@ -96,6 +96,12 @@ class Table:
             _channels={},
         )
 
+    def with_empty_cells(self, column: int, rows: np.ndarray) -> "Table":
+        """Return the table without the text in some rows of a column."""
+        frame = self.frame.copy(deep=False)
+        frame[column] = pd.Categorical(np.where(rows, "", self.text(column)))
+        return replace(self, frame=frame, _texts={})
+
     def between(self, first: int, stop: int, first_line: int) -> "Table":
         """Return some rows as a file of their own, with all that has been read of them."""
         rows, read = slice(first, stop), self.read_as_text

@@ -74,17 +74,23 @@ def pick_channels(
     return {name: found[spelling] if spelling else nothing for name, spelling in spellings.items()}
 
 
+def find_bad_readings(table: Table, columns: TagColumns) -> np.ndarray:
+    """Mark the rows that any column of qualities does not call good."""
+    is_bad = np.zeros(len(table), bool)
+    for is_marked in find_bad_rows(table, columns.qualities).values():
+        is_bad |= is_marked
+    return is_bad
+
+
 def read_values(
     table: Table,
     columns: TagColumns,
     rows: Mapping[str, np.ndarray],
     names: Mapping[str, tuple[str, int]],
+    is_bad: np.ndarray,
 ) -> tuple[dict[int, np.ndarray], dict[str, str]]:
     """Return the numbers in each column of values, and the units of the channels."""
     values, units, wordy = {}, {}, []
-    is_bad = np.zeros(len(table), bool)
-    for is_marked in find_bad_rows(table, columns.qualities).values():
-        is_bad |= is_marked
     for column in columns.values:
         channels = {name: rows[tag] for name, (tag, at) in names.items() if at == column and tag}
         if table.frame[column].dtype.kind in "iuf":

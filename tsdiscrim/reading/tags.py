@@ -18,7 +18,12 @@ from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
-from tsdiscrim.reading.tag_values import find_label_tag, pick_channels, read_values
+from tsdiscrim.reading.tag_values import (
+    find_bad_readings,
+    find_label_tag,
+    pick_channels,
+    read_values,
+)
 from tsdiscrim.support.checks import MAX_TAG_PARTS, check_size
 from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
@@ -65,7 +70,9 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     channels = pick_channels(
         table, columns, [tag for tag in rows if tag != label], options, expected
     )
-    values, units = read_values(table, columns, rows, channels)
+    is_bad = find_bad_readings(table, columns)
+    values, units = read_values(table, columns, rows, channels, is_bad)
+    labels = np.empty(0) if label is None else np.where(is_bad, "", table.text(columns.values[0]))
     by_channel = {name: rows.get(tag, order[:0]) for name, (tag, _) in channels.items()}
     recordings = _split(_Rows(by_channel, rows.get(label, order[:0])), series)
 
@@ -88,8 +95,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         _check_repeats(table, recordings, readings)
     tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
     if label is not None and label not in clock.holds:
-        spellings = table.text(columns.values[0])[rows[label]].unique()
-        if is_state := not expected.wants_numbers and _is_state(spellings):
+        if is_state := not expected.wants_numbers and _is_state(labels[rows[label]]):
             warn(f"Each label of the tag {label!r} lasts until the next.", ReadingWarning)
         clock = replace(clock, holds={**clock.holds, label: None if is_state else 0.0})
 
@@ -100,9 +106,9 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         if "label" in columns.keys:
             _check_labels_agree(table, columns.keys["label"], clock, recording, seconds, latest)
         if label is not None:
-            labels = np.append(table.text(columns.values[0])[recording.of_label], "")
-            found = _find_labels(clock, steps, label, seconds[recording.of_label], labels)
-            cells.append(labels[found])
+            spellings = np.append(labels[recording.of_label], "")
+            found = _find_labels(clock, steps, label, seconds[recording.of_label], spellings)
+            cells.append(spellings[found])
         cells += [clock.sample(steps, name, parts[number]) for name, parts in readings.items()]
         frames.append(pd.DataFrame(dict(enumerate(cells))))
         sources.append(latest)
@@ -242,6 +248,6 @@ def _find_labels(
     found = clock.find_latest(steps, tag, seconds)
     if clock.hold_of(tag) == math.inf and found.max() >= 0:
         passed = spellings[found[found >= 0].min() : found.max()]
-        if lost := sorted(set(passed) - set(spellings[found[found >= 0]])):
+        if lost := sorted(set(passed) - {"", *spellings[found[found >= 0]]}):
             warn(f"The labels {listed(lost)} last under a step, and label none.", ReadingWarning)
     return found
