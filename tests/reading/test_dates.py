@@ -272,3 +272,31 @@ def test_a_year_and_a_month_beside_numbered_samples_do_not_make_a_recording(tmp_
     table.assign(label="a").to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(Question, match="'year' is not numbered like the samples"):
         read_series(tmp_path / "a.csv")
+
+
+def save_day_and_time(date, time, n_days_lost):
+    times = pd.date_range("2024-03-15 10:00", periods=400, freq="min")
+    times += pd.to_timedelta(n_days_lost * (np.arange(400) >= 200), "D")
+    spelt = times.strftime(time).str.replace("AM", "a. m.").str.replace("PM", "p. m.")
+    clock = {"Date": times.strftime(date), "Time": spelt}
+    x = np.random.default_rng(0).normal(size=400)
+    pd.DataFrame(clock | {"x": x}).to_csv("a.csv", index=False)
+
+
+@pytest.mark.parametrize(
+    ("date", "time", "status", "words"),
+    [
+        ("%Y-%m-%d", "%H:%M:%S GMT+0530", 0, "no data for 3 days"),
+        ("%d/%m/%Y", "%I:%M:%S %p", 0, "no data for 3 days"),
+        ("%Y-%m-%d 00:00:00.000", "%H:%M:%S", 0, "no data for 3 days"),
+        ("%y%m%d", "%H%M%S", 1, "cannot be joined"),
+        ("%d%b%Y", "%H:%M", 1, "cannot be joined"),
+    ],
+)
+def test_days_are_not_lost_after_training_on_one(run, monkeypatch, date, time, status, words):
+    save_day_and_time(date, time, 0)
+    run("fit a.csv --model word-detector --out m.npz")
+    save_day_and_time(date, time, 3)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.csv").read_bytes())))
+    for source in ("a.csv", "-"):
+        assert words in "".join(run(f"predict m.npz {source}", status))

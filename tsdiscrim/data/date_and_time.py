@@ -7,12 +7,11 @@ import numpy as np
 
 from tsdiscrim.data.dates import are_stamps
 
+# Whatever follows the time is for the reader of whole stamps to accept or refuse.
 _TIME_OF_DAY = re.compile(
-    r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)( ?[AP]\.?M?\.?)?"
-    r"( ?([A-Z]{1,4}|[+-][\d:]+))?",
-    re.IGNORECASE,
+    r"([01]?\d|2[0-4])(:\d\d:\d\d[\d.,:]*|:\d\d|\.\d\d\.\d\d)(\s?[A-Za-z+-].*)?"
 )
-_MIDNIGHT = re.compile(r"[ T]0?0:00(:00)?$")
+_MIDNIGHT = re.compile(r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? AM)$")
 # Spreadsheets, databases and pandas give a time of day the first date of their calendars.
 _DUMMY_DATE = re.compile(r"^[\d/.-]*(1899|1900|1904|1970)[\d/.-]*[ T]")
 _SERIAL_DAY, _SERIAL_ORIGIN = re.compile(r"[3-5]\d{4}(\.0*)?"), np.datetime64("1899-12-30")

@@ -74,20 +74,36 @@ def _are_hours(table: Table, time: int, date: int) -> bool:
     return bool(n_times >= 2 * table.frame[date].nunique())
 
 
-def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
-    """Refuse dates that change beside times of day, but could not be joined to them."""
+def find_unjoined_dates(table: Table, clock: int, others: list[int]) -> list[int]:
+    """Return the columns that seem to hold the dates of a clock that has none itself."""
+    times, found = table.first_cells(clock), []
     for column in others:
         heading, cells = headings.plain_heading(table.keys[column]), table.first_cells(column)
         is_dates = "date" in heading.split() or (heading == "day" and _MONTH.search("".join(cells)))
-        if not (is_dates and _are_times_of_day(table, clock, table.first_cells(clock))):
+        if not is_dates:
             continue
+        numbers = as_numbers(times)  # a spreadsheet keeps a time as a share of its day
+        are_shares = numbers.size and numbers.max() <= 1 and as_numbers(cells).size
+        if are_shares or _are_times_of_day(table, clock, times):
+            found.append(column)
+    return found
+
+
+def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
+    """Refuse dates that change beside times of day, but could not be joined to them."""
+    for column in find_unjoined_dates(table, clock, others):
         if table.frame[column].nunique(dropna=False) > 1:
             table.filled_text(column, "date")
-            raise ValueError(
-                f"{table.call(column)} has dates such as {cells[0]!r}, which cannot be joined to "
-                "the times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
-                "(--ignore-column)"
-            )
+            raise unjoined_dates_error(table, column)
+
+
+def unjoined_dates_error(table: Table, column: int) -> ValueError:
+    """Return the error for one of `find_unjoined_dates`, once its dates have changed."""
+    return ValueError(
+        f"{table.call(column)} has dates such as {table.first_cells(column)[0]!r}, which cannot be "
+        "joined to the times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
+        "(--ignore-column)"
+    )
 
 
 def refuse_half_days(table: Table, time: int, others: list[int]) -> None:

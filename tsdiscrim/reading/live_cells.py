@@ -9,7 +9,7 @@ import numpy as np
 
 from tsdiscrim.data.date_and_time import join_date_and_time
 from tsdiscrim.data.stamps import Stamps, parse_stamps
-from tsdiscrim.reading.clocks import read_clock
+from tsdiscrim.reading.clocks import find_unjoined_dates, read_clock, unjoined_dates_error
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
@@ -55,6 +55,12 @@ class LiveStamps:
         self._first = read_clock(whole, time, date, options, stored)
         self._width = max(map(len, whole.first_cells(time)))
         self._n_torn = 0  # in a row
+        left_out = *options.ignore_columns, *stored.form.get("ignore_columns", ())
+        others = [
+            at for at in range(table.width) if at != time and not table.is_named(at, left_out)
+        ]
+        self._table = whole
+        self._unjoined = find_unjoined_dates(whole, time, others) if date is None else []
         self._leader = self.find(whole.head[-1])
 
     @property
@@ -65,6 +71,10 @@ class LiveStamps:
     def find(self, cells: Sequence[str]) -> str:
         """Return a row's stamp."""
         time = cells[self._time]
+        for column in self._unjoined:
+            first = self._table.head[-1][column]
+            if cells[column] != first and len(cells[column]) >= len(first):  # not merely torn
+                raise unjoined_dates_error(self._table, column)
         if self._date is None:
             return time
         time = time.zfill(self._width) if time.isdecimal() else time

@@ -263,7 +263,7 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         roles.give("date", pair[0], "it holds the dates of the times of day")
         roles.give("time", pair[1], roles.reasons["time"])
     elif "time" in roles.columns:
-        others = [column for column in candidates if column != roles.columns["time"]]
+        others = sorted({*candidates, *roles.ignored} - roles.left_out - {roles.columns["time"]})
         refuse_unjoined_dates(table, roles.columns["time"], others[:NARROW])
     for column in clocks:
         is_temperature = table.keys[column] and re.match(r"T\b", table.headings[column])
