@@ -1,6 +1,7 @@
 """Qualities in a table that has a column for each channel."""
 
 import io
+import json
 import sys
 from pathlib import Path
 
@@ -125,3 +126,18 @@ def test_a_label_that_is_marked_bad_is_none(as_tags):
 def test_the_quality_of_a_column_that_is_left_out_marks_nothing():
     save("a,b,b.quality", A, B, np.where(IS_BAD, 0, 192))
     assert_array_equal(read_series("a.csv", ignore_columns="b")[0][0], [A])
+
+
+def test_a_list_of_named_readings_may_come_in_any_order():
+    lines = []
+    for row in ROWS.tolist():
+        items = [
+            {"id": "a", "v": A[row], "q": not IS_BAD[row]},
+            {"id": "b", "v": B[row], "q": True},
+        ]
+        lines.append(json.dumps({"time": TIMES[row], "values": items[:: -1 if row % 3 else 1]}))
+    Path("a.jsonl").write_text("\n".join(lines))
+    with pytest.warns(ReadingWarning, match="3 readings are marked"):
+        X, _ = read_series("a.jsonl")
+    assert X.channels == ["values.a.v", "values.b.v"]
+    assert_array_equal(X[0], [BLANKED, B])

@@ -47,7 +47,7 @@ _TAG = re.compile(
     r"(tag|sensor|channel|signal|metric|variable|parameter|field|entity|point|topic|kind|key|item"
     r"|attribute|quantity|property)( ?(id|no|nr|name|type|path|alias))?|(var ?)?name"
 )
-_VALUE = re.compile(r"(var ?)?(value|val|state|reading)( ?(num|numeric|avg))?")
+_VALUE = re.compile(r"(var ?)?(value|val|state|reading|payload)( ?(num|numeric|avg))?")
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")
 
 

@@ -51,6 +51,8 @@ def find_qualities(
             found[column] = find_good_words(table, column, words)
         elif key and _holds_units(table, column, by_sensor):  # any other unit is as bad
             found[column] = [fold(next(filter(None, table.text(column).categories), ""))]
+        elif key and _holds_truths(table, column, by_sensor):
+            found[column] = ["true"]
         elif key and _holds_qualities(table, column, by_sensor):
             found[column] = find_good_words(table, column, {}) or [
                 *filter(is_good, table.text(column).categories)
@@ -91,6 +93,12 @@ def _holds_units(table: Table, column: int, by_sensor: dict[str, list[int]]) -> 
     sensor = _name_sensor(heading)
     is_headed = not _UNIT_WORDS.isdisjoint(_split(heading))
     return is_headed and sensor in by_sensor and _holds_marks(table, column)
+
+
+def _holds_truths(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
+    heading = table.headings[column]
+    is_headed = _split(heading)[-1:] in (["q"], ["quality"]) and _name_sensor(heading) in by_sensor
+    return is_headed and set(map(fold, table.text(column).categories)) <= {"true", "false", ""}
 
 
 def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:

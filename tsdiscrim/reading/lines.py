@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tsdiscrim.data.dates import WORDY_DATE
-from tsdiscrim.data.headings import TIME_NAMES, plain_heading
+from tsdiscrim.data.headings import TIME_NAMES, is_tag, plain_heading
 from tsdiscrim.reading.quantities import is_value
-from tsdiscrim.support.text import fold
+from tsdiscrim.support.text import fold, is_number
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
@@ -119,11 +119,22 @@ def completes(cells: dict[str, str], previous: dict[str, str]) -> bool:
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        for key, item in (value if isinstance(value, dict) else _by_name(value)).items():
             yield from _flatten(f"{path}.{key}" if path else str(key), item)
         return
     text = "" if value is None else " ".join(str(value).splitlines())
     yield path, '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+
+
+def _by_name(items: list[Any]) -> dict[Any, Any]:
+    """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
+    if items and all(isinstance(item, dict) for item in items):
+        for key in (key for key in items[0] if key == "id" or is_tag(key)):
+            names = [item.get(key) for item in items]
+            are_words = all(isinstance(name, str) and not is_number(name) for name in names)
+            if are_words and len(set(names)) == len(names):
+                return {item.pop(key): item for item in items}
+    return dict(enumerate(items))
 
 
 def _named_values(line: str) -> dict[str, str]:
