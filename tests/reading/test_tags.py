@@ -577,3 +577,11 @@ def test_a_live_row_with_a_remark_that_its_tag_never_had_is_left_out(run, monkey
     printed = live(run, monkeypatch, "a.csv")
     assert "'timeout'" in printed.err
     assert "level" not in printed.out
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+@pytest.mark.parametrize("minutes", [(22, 41, 93), (20, 41, 60), (50, 95, 151, 330), (31, 60)])
+def test_a_few_changes_are_held_to_the_end(minutes):
+    changes = rows_of("set", 60 * np.array([0, *minutes]), noise(len(minutes) + 1))
+    save(rows_of("a", 60 * np.arange(400), noise(400)), changes)
+    assert read(resample=1 / 60)["set"].notna().all()

@@ -16,7 +16,7 @@ MOST_OPENING_ROWS = 20
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
 _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
 _PACE_SLACK = 0.25
-_LEAST_READINGS, _MOST_STATES = 3, 3
+_LEAST_READINGS, _FEW_READINGS, _MOST_STATES = 3, 12, 3
 
 
 class Readings(NamedTuple):
@@ -130,7 +130,9 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
     ]
     periods = {tag: find_period(recordings) for tag, recordings in tags.items()}
     for tag, steady in periods.items():
-        if steady and _comes_in_bursts(tags[tag], stamps, steady):
+        if steady and (
+            _comes_in_bursts(tags[tag], stamps, steady) or _is_chance(tags[tag], stamps, steady)
+        ):
             periods[tag] = None
     holds = {tag: steady and _HOLD_PERIODS * steady for tag, steady in periods.items()}
     if period is not None:
@@ -165,6 +167,19 @@ def _comes_in_bursts(
             first, last = np.searchsorted(all_seconds, seconds[pause : pause + 2])
             paused += np.diff(all_seconds[first:last]).clip(max=GAP_STEPS * period).sum()
     return paused > period * sum(len(seconds) for seconds, _ in recordings)
+
+
+def _is_chance(recordings: Sequence[Readings], stamps: Sequence[np.ndarray], period: float) -> bool:
+    """Return whether a tag has few readings, which do not keep their pace throughout."""
+    n_readings = sum(len(seconds) for seconds, _ in recordings)
+    if n_readings >= _FEW_READINGS:
+        return False
+    steps = np.concatenate([np.diff(seconds) for seconds, _ in recordings])
+    is_on_grid = np.allclose(steps / period, (steps / period).round(), rtol=0, atol=0.02)
+    if is_on_grid and len(steps) >= _LEAST_READINGS:
+        return False  # a timer's, though some are lost
+    n_due = sum(np.ptp(all_seconds) for all_seconds in stamps) / period
+    return share_near(steps[steps > 0], period) < 1 or n_due > n_readings + len(recordings)
 
 
 def _round(period: float) -> float:
