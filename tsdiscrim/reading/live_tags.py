@@ -14,6 +14,7 @@ from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import is_same_unit, split_quantity
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
@@ -103,7 +104,7 @@ class LiveTags:
 
     def _is_bad(self, line: int, cells: list[str]) -> bool:
         for column, good in self._columns.qualities.items():
-            if fold(word := cells[column]) not in good:
+            if not passes(word := cells[column], good):
                 self._tell(word, f"Line {line} is marked {word!r}; such readings are missing.")
                 return True
         return False

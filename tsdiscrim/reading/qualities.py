@@ -1,7 +1,7 @@
 """Columns that say whether a reading is good, as historians write them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -15,6 +15,8 @@ _HEADING = re.compile(
     r".*(quality|questionable|integrity).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
 )
 _GOOD = re.compile(r"good.*|ok|valid|192([.,]0+)?")  # OPC's code for a good reading is 192
+_BAD = re.compile(r"(bad|uncertain|invalid|questionable|not good).*|.*(fail|error|timeout).*")
+_YES_IS_GOOD = re.compile(r"(is ?)?(good|valid(ity)?)")
 MOST_WORDS = 12
 
 
@@ -33,6 +35,16 @@ def is_headed_as_quality(heading: str) -> bool:
 def is_good(word: str) -> bool:
     """Return whether a word is a usual mark of a good reading."""
     return bool(_GOOD.fullmatch(fold(word)))
+
+
+def is_bad(word: str) -> bool:
+    """Return whether a word is a usual mark of a bad reading."""
+    return bool(_BAD.fullmatch(fold(word))) and not fold(word).startswith("no ")
+
+
+def passes(word: str, good: Collection[str]) -> bool:
+    """Return whether a live row's mark is good. The first rows may have had only bad ones."""
+    return fold(word) in good or fold(word).startswith("good")
 
 
 def is_stated(table: Table, column: int) -> bool:
@@ -59,8 +71,11 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         return []
     if not usual and counts.index[0] == "":  # only the odd readings are marked
         return [""]
+    noes = ("false", "no", "0") if _YES_IS_GOOD.fullmatch(plain_heading(name)) else ()
+    left = [word for word in left if not is_bad(word) and fold(word) not in noes]
     if usual or len(left) < 2:
-        return usual or list(map(fold, left)) or [""]
+        return usual or list(map(fold, left)) or (["good"] if counts.get("", 0) == 0 else [""])
+    left.sort(key=lambda word: (-counts[word], word != "0"))
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
     raise Question(
         f"{table.call(column)} may mark bad readings, with {listed(left, 4)}",
