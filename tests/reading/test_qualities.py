@@ -141,3 +141,38 @@ def test_a_list_of_named_readings_may_come_in_any_order():
         X, _ = read_series("a.jsonl")
     assert X.channels == ["values.a.v", "values.b.v"]
     assert_array_equal(X[0], [BLANKED, B])
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+@pytest.mark.parametrize(
+    ("heading", "mark"), [("quality", "Bad"), ("status", "Comm Fail"), ("IsGood", "False")]
+)
+def test_a_mark_is_not_good_for_being_the_only_one(heading, mark):
+    save(f"tag,value,{heading}", ["a"] * len(A), A, [mark] * len(A))
+    assert np.isnan(read_series("a.csv", channel_column="tag")[0][0]).all()
+
+
+def test_live_readings_count_once_they_turn_good(run, monkeypatch):
+    run(f"fit {save('a,b', A, B)} --model word-detector --out m.npz")
+    values = np.where((ROWS < 100) | IS_BAD, 99, A)
+    content = Path(save("a,b,a.quality", values, B, np.where(ROWS < 100, "Bad", "Good")))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.read_bytes())))
+    alarms = pd.read_csv(io.StringIO(run("predict m.npz -").out)).dropna(subset="stop")
+    assert alarms[["start", "stop"]].to_numpy().tolist() == [[0, 100], [200, 203]]
+    assert alarms.reason.iloc[0] == "missing"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (("a", [f"{a} °C" for a in A]), ("a,a.unit", A, ["°F"] * len(A))),
+        (("a,a.unit", A, ["°F"] * len(A)), ("a", [f"{a} °C" for a in A])),
+        (("a [mPa]", A), ("a [MPa]", A)),
+    ],
+)
+def test_a_model_refuses_another_unit_wherever_it_stands(run, monkeypatch, before, after):
+    run(f"fit {save(*before)} --model word-detector --out m.npz")
+    content = Path(save(*after)).read_bytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    for source in ("a.csv", "-"):
+        assert "convert" in run(f"predict m.npz {source}", 1).err.lower()

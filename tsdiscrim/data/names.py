@@ -12,6 +12,7 @@ from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import InputWarning, NamesWarning, warn
 
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)")
+_MEGA = re.compile(r"(?<=[(\[])M(?=[A-Z])")
 _INVENTED_STEMS = ("var_", "dim_")  # how sktime's conversions name channels that had no names
 
 
@@ -137,7 +138,14 @@ def _places(wanted: Sequence[str], found: Sequence[str]) -> list[int]:
     is_ambiguous = any(len(set(map(fold, names))) < len(names) for names in (wanted, found))
     key = str if is_ambiguous else fold
     position = {key(name): place for place, name in enumerate(found)}
-    return [position.get(key(name), -1) for name in wanted]
+    places = [position.get(key(name), -1) for name in wanted]
+    pairs = zip(wanted, places, strict=True)
+    return [-1 if at < 0 or _differ_in_prefix(name, found[at]) else at for name, at in pairs]
+
+
+def _differ_in_prefix(name: str, other: str) -> bool:
+    """Return whether two names are spelt alike, but for the milli and mega of their units."""
+    return name != other and _MEGA.sub("m", name) == _MEGA.sub("m", other)
 
 
 def _others(names: Sequence[str], places: Sequence[int]) -> list[str]:

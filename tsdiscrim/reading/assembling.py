@@ -14,7 +14,7 @@ from tsdiscrim.data.names import Names, as_names, name_channels
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.channel_qualities import find_bad_cells
+from tsdiscrim.reading.channel_qualities import find_bad_cells, find_units
 from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import Expected, Layout
@@ -140,6 +140,8 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         if (label_at := layout.position("label")) is not None and label_at in is_bad:
             table = table.with_empty_cells(label_at, is_bad[label_at])
     refuse_thousands(table, layout.samples, samples)
+    beside = find_units(table, layout)
+    units = [unit or beside.get(at, "") for at, unit in zip(layout.samples, units, strict=True)]
     layout = replace(layout, units=name_units(table, layout.samples, units))
     notes = set(map(int, layout.ignored)) - {quality.column for quality in layout.qualities}
     events = [column for column in notes if table.holds_events(column)]

@@ -112,8 +112,8 @@ def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]])
         return True
     is_one_of_many = table.keys.count(table.keys[column]) > 1
     has_channel = _name_sensor(table.headings[column]) in by_sensor
-    has_good = any(fold(cell).startswith("good") for cell in cells)
-    return (has_channel or is_one_of_many) and (has_good or "quality" in table.keys[column])
+    has_verdicts = any(fold(cell).startswith(("good", "bad")) for cell in cells)
+    return (has_channel or is_one_of_many) and (has_verdicts or "quality" in table.keys[column])
 
 
 def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
@@ -126,3 +126,13 @@ def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
         for column in quality.channels if quality.column in marked else ():
             is_bad[column] = marked[quality.column] | is_bad.get(column, False)
     return is_bad
+
+
+def find_units(table: Table, layout: Layout) -> dict[int, str]:
+    """Return the first unit of each channel that has a column of units beside it."""
+    units = {}
+    for quality in layout.qualities if table.headings else ():
+        if not _UNIT_WORDS.isdisjoint(_split(table.headings[quality.column])):
+            unit = next(filter(None, table.text(quality.column).categories), "")
+            units |= dict.fromkeys(quality.channels, unit)
+    return units

@@ -9,9 +9,11 @@ from tsdiscrim.data.live_clock import SlipFilter
 from tsdiscrim.data.names import Names, channel_order, name_channels
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recording import Recording
+from tsdiscrim.reading.channel_qualities import find_units
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.table import Table
@@ -47,8 +49,9 @@ class LiveColumns:
         self.channels = list(map(table.call, self._columns))
         self._names = Names(tuple(expected.names) or None)
         self._keys = list(map(fold, expected.names)) or list(map(str, range(len(columns))))
+        beside = find_units(table, layout)
         found = (
-            find_unit(table.first_cells(at)) or "".join(table.units[at : at + 1])
+            find_unit(table.first_cells(at)) or "".join(table.units[at : at + 1]) or beside.get(at)
             for at in self._columns
         )
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
@@ -83,7 +86,7 @@ class LiveColumns:
 
     def _blank_bad_readings(self, line: int, cells: list[str], samples: np.ndarray) -> None:
         for column, good, channels in self._qualities:
-            if fold(word := cells[column]) in good:
+            if passes(word := cells[column], good):
                 continue
             samples[np.isin(self._columns, channels)] = np.nan
             if not self._has_told_of_quality:
