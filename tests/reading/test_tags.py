@@ -328,13 +328,14 @@ def test_numbered_machines_are_offered_as_ids():
     assert asked.value.answers[0] == {"id_column": "line"}
 
 
-def test_a_slower_export_is_resampled_as_advised(run):
+def test_a_slower_export_is_resampled_as_advised(run, monkeypatch):
     save(*(rows_of(tag, np.arange(300) * 10, noise(300)) for tag in "ab"))
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(*(rows_of(tag, np.arange(100) * 30, noise(100)) for tag in "ab"))
     assert "--resample 0.1" in run("predict m.npz a.csv", 1).err
     out, err = run("predict m.npz a.csv --resample 0.1")
-    assert ("missing" in out, "slower than in training" in err) == (False, True)
+    assert ("missing" in out, "another rate than in training" in err) == (False, True)
+    assert "missing" not in live(run, monkeypatch, "a.csv", options="--resample 0.1").out
 
 
 @pytest.mark.parametrize(("start", "step"), [("2024-03-14", 1440), ("2024-10-27 01:00", 50)])

@@ -41,6 +41,12 @@ class TagClock:
         hold = self.holds.get(tag, _HOLD_PERIODS * (self.period or 0))
         return math.inf if hold is None else hold
 
+    def slowed_to(self, period: float) -> "TagClock":
+        """Return a clock whose polled tags are held long enough for readings so far apart."""
+        least = _HOLD_PERIODS * period
+        holds = {tag: None if old is None else max(old, least) for tag, old in self.holds.items()}
+        return TagClock(self.period, holds)
+
     def is_other_pace(self, tag: str, period: float) -> bool:
         """Return whether the time between a polled tag's readings is unlike the one known."""
         return not math.isclose(_HOLD_PERIODS * period, self.hold_of(tag), rel_tol=_PACE_SLACK)

@@ -67,7 +67,9 @@ class LiveTags:
             clock = stagger(clock, period)
         if options.resample is not None:
             clock = TagClock(1 / exact_rate(options.resample), clock.holds)
-        self._steps = _Steps(clock, self._names, clock.period or period or 0.0)
+        self._steps = _Steps(
+            clock, self._names, clock.period or period or 0.0, options.resample is not None
+        )
 
     def _are_staggered(self, period: float) -> bool:
         """Return whether the first rows have stamps between the steps, and no tag has them all."""
@@ -173,8 +175,13 @@ class LiveTags:
 class _Steps:
     """The readings since the last step that was taken, and each tag's latest before those."""
 
-    def __init__(self, clock: TagClock, names: tuple[str, ...], period: float) -> None:
+    def __init__(
+        self, clock: TagClock, names: tuple[str, ...], period: float, follows_pace: bool
+    ) -> None:
+        """With `follows_pace`, values are held for longer while all polled tags are slower."""
         self.clock, self._names = clock, names
+        self._follows_pace = follows_pace
+        self._waits = np.full((len(names), 2), math.inf)  # between each tag's latest readings
         self._slack = GAP_STEPS * period
         self._holds = np.array(list(map(clock.hold_of, names)))
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
@@ -218,6 +225,8 @@ class _Steps:
         self._n_late = 0
         is_polled = self._holds[channel] < math.inf
         self.remark = self._remark_on(channel, value, seconds, step) if is_polled else None
+        if is_polled and (wait := seconds - self._latest[channel]) > 0:
+            self._waits[channel] = self._waits[channel, 1], wait
         self._open = max(step, self._open)
         self._latest[channel] = seconds
         self._readings[channel].append((self._open, value))
@@ -242,12 +251,15 @@ class _Steps:
         is_due = np.isinf(self._latest) & (self._open <= self._holds) & np.isfinite(self._holds)
         if len(self._spellings) <= (not is_last) or (is_due.any() and not is_last):
             return np.empty(0), np.empty(0), []
-        steps = self.clock.find_steps(np.array(list(self._spellings)), self._names)
+        clock = self.clock
+        if self._follows_pace and np.isfinite(self._waits).all(axis=1).any():
+            clock = clock.slowed_to(self._waits.min())
+        steps = clock.find_steps(np.array(list(self._spellings)), self._names)
         steps = steps if is_last else steps[:-1]
         values = np.empty((len(self._names), len(steps)))
         for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
             seconds, numbers = np.reshape(readings, (-1, 2)).T
-            values[channel] = self.clock.sample(steps, name, Readings(seconds, numbers))
+            values[channel] = clock.sample(steps, name, Readings(seconds, numbers))
             del readings[: max(int(np.searchsorted(seconds, self._open)) - 1, 0)]
         spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
         if is_last:

@@ -23,8 +23,10 @@ def decide_clock(
     if options.resample is not None:
         if stamps.unit is None:
             raise _ask_for_unit()
-        clock = plan_clock(readings, 1 / exact_rate(options.resample))
-        return clock if stored.tags is None else _with_known_holds(clock, stored.tags.clock)
+        period = 1 / exact_rate(options.resample)
+        if stored.tags is None:
+            return plan_clock(readings, period)
+        return _at_new_pace(TagClock(period, stored.tags.clock.holds), readings)
     if stored.tags is None:
         return _query_uneven(plan_clock(readings, None), readings, stamps)
 
@@ -37,14 +39,21 @@ def decide_clock(
     return stagger(known, stored.rate.period)
 
 
-def _with_known_holds(clock: TagClock, known: TagClock) -> TagClock:
+def _at_new_pace(known: TagClock, readings: Mapping[str, list[Readings]]) -> TagClock:
     """Hold the tags as in training; but longer, if all of this file's tags are slower."""
-    least = min((hold for hold in clock.holds.values() if hold is not None), default=0)
-    polled = [max(hold, clock.period or 0) for hold in known.holds.values() if hold is not None]
-    if least > 2 * min(polled, default=least):
-        warn("These tags are slower than in training, so their values are held.", ReadingWarning)
-    holds = {tag: None if hold is None else max(hold, least) for tag, hold in known.holds.items()}
-    return TagClock(clock.period, holds)
+    polled = [name for name in readings if known.hold_of(name) < math.inf]
+    periods = _find_periods(readings, polled)
+    if odd := [name for name, period in periods.items() if known.is_other_pace(name, period)]:
+        warn(
+            f"The tags {listed(odd)} come at another rate than in training; their readings are "
+            "averaged or held.",
+            ReadingWarning,
+        )
+    return known.slowed_to(min(periods.values(), default=0))
+
+
+def _find_periods(readings: Mapping[str, list[Readings]], tags: list[str]) -> dict[str, float]:
+    return {name: period for name in tags if (period := find_period(readings[name]))}
 
 
 def _query_uneven(
@@ -76,7 +85,7 @@ def stagger(shared: TagClock, period: float) -> TagClock:
 def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
     """Tell of tags that are polled at another rate than in training. If all are, ask."""
     polled = [name for name in readings if 0 < clock.hold_of(name) < math.inf]
-    periods = {name: period for name in polled if (period := find_period(readings[name]))}
+    periods = _find_periods(readings, polled)
     odd = [name for name, period in periods.items() if clock.is_other_pace(name, period)]
     if odd and clock.period and len(odd) == len(periods):
         raise Question(
