@@ -52,6 +52,7 @@ _RESPELLINGS: tuple[tuple[re.Pattern[str], Any], ...] = (
         lambda match: f".{match[2] or match[1].zfill(3)}",
     ),
 )
+_LIKE_SECONDS = "%y%m%d%H%M"  # which a short run of seconds since 1970 may also fit
 DIGIT_FORMATS = {
     "%H%M": 4,
     "%H%M%S": 6,
@@ -59,6 +60,7 @@ DIGIT_FORMATS = {
     "%y%m%d": 6,
     "%Y%m%d": 8,
     "%Y%m%d%H": 10,
+    _LIKE_SECONDS: 10,
     "%Y%m%d%H%M": 12,
     "%y%m%d%H%M%S": 12,
     "%Y%m%d%H%M%S": 14,
@@ -288,7 +290,7 @@ def find_digit_format(numbers: np.ndarray, usual_format: str | None) -> str | No
         dates = _read_as(pd.Index(numbers.astype(str)), form)
         times = dates.as_unit("us").asi8.astype(float)
         is_likely = (
-            is_long
+            (is_long and form != _LIKE_SECONDS)
             or form == usual_format
             or (has_jumps and _is_steadier(times, numbers.astype(float)))
         )
