@@ -130,7 +130,7 @@ def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
 
 def find_units(table: Table, layout: Layout) -> dict[int, str]:
     """Return the first unit of each channel that has a column of units beside it."""
-    units = {}
+    units: dict[int, str] = {}
     for quality in layout.qualities if table.headings else ():
         if not _UNIT_WORDS.isdisjoint(_split(table.headings[quality.column])):
             unit = next(filter(None, table.text(quality.column).categories), "")
