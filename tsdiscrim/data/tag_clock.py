@@ -49,7 +49,8 @@ class TagClock:
 
     def is_other_pace(self, tag: str, period: float) -> bool:
         """Return whether the time between a polled tag's readings is unlike the one known."""
-        return not math.isclose(_HOLD_PERIODS * period, self.hold_of(tag), rel_tol=_PACE_SLACK)
+        known = self.hold_of(tag) / _HOLD_PERIODS or self.period or 0
+        return not math.isclose(period, known, rel_tol=_PACE_SLACK)
 
     def snap(self, seconds: np.ndarray) -> np.ndarray:
         """Return the time of the step that is nearest to each of some times."""
