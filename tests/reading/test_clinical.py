@@ -127,3 +127,12 @@ def test_flutter_is_not_labelled_as_the_beat_before():
     wfdb.wrsamp("r", 100, ["mV"], ["II"], np.sin(range(300))[:, None], fmt=["16"])
     wfdb.wrann("r", "atr", np.array([0, 100, 190, 200]), ["N", "[", "]", "N"])
     assert list(read_series("r.hea")[1][0][[99, 100, 199, 200]]) == ["N", "[", "[", "N"]
+
+
+def test_events_may_have_an_onset_and_a_duration():
+    wfdb.wrsamp("r", 100, ["mV"], ["II"], np.sin(range(300))[:, None], fmt=["16"])
+    Path("e.tsv").write_text(
+        "onset\tduration\ttrial_type\tsample\n0.5\t1\ta\t50\n1.5\t1.5\tb\t150\n"
+    )
+    _, (y,) = read_series("r.hea", label_file="e.tsv")
+    assert list(y[[49, 50, 149, 150, 299]]) == [None, "a", "a", "b", "b"]

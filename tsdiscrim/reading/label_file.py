@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.data.headings import LABEL_NAMES, unit_in
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clinical import EDF_SUFFIXES, as_intervals, read_edf_annotations
 from tsdiscrim.reading.formats import read_npy, read_xlsx
@@ -25,7 +25,7 @@ from tsdiscrim.reading.text_file import read_text
 from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_LABELS = (*LABEL_NAMES, "labels", "y")
+_LABELS = (*LABEL_NAMES, "labels", "y", "trial_type")
 _FILES = ("file", "filename", "file_name", "file name", "path", "recording", "id")
 _STARTS = ("start", "begin", "onset", "from", "start_time")
 _STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time")
@@ -120,7 +120,8 @@ def apply_label_file(
             )
         return with_labels(reading, labels, origin)
 
-    table, keys = labels, list(map(_key, labels.headings))
+    table = _with_stops(labels)
+    keys = list(map(_key, table.headings))
     file_at, start_at, stop_at, label_at = (
         next((keys.index(name) for name in names if name in keys), None)
         for names in (_FILES, _STARTS, _STOPS, _LABELS)
@@ -162,6 +163,22 @@ def apply_label_file(
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
     intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
     return label_steps(reading, intervals, list(rows.values()), options)
+
+
+def _with_stops(table: Table) -> Table:
+    """Turn durations into stops, as for the events of BIDS."""
+    keys = list(map(_key, table.headings))
+    start_at = next((keys.index(name) for name in _STARTS if name in keys), None)
+    if start_at is None or "duration" not in keys or set(keys) & set(_STOPS):
+        return table
+    at = keys.index("duration")
+    is_same_unit = unit_in(table.keys[at]) in (None, unit_in(table.keys[start_at]))
+    if not (is_same_unit and all(map(is_number, table.text(start_at).categories))):
+        return table
+    frame, headings = table.frame.copy(), list(table.headings)
+    frame[at] = table.numbers([start_at, at]).sum(axis=1)
+    headings[at] = "stop"
+    return replace(table, frame=frame, headings=headings, _texts={})
 
 
 def _names_of(reading: Reading) -> list[str]:
