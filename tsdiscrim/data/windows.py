@@ -162,8 +162,9 @@ class Windowing(NamedTuple):
         windows = self.cut(source, workers)
         edges = offsets_of(np.bincount(windows.owners))
         places = [np.stack([windows.owners, windows.starts, windows.lengths])]
+        all_stops = windows.starts + windows.lengths
         for owner, steps in enumerate(numbers):
-            stops = (windows.starts + windows.lengths)[edges[owner] : edges[owner + 1]]
+            stops = all_stops[edges[owner] : edges[owner + 1]]
             run_firsts, run_stops = true_runs(~np.isnan(steps))
             n_before = np.searchsorted(stops, [run_firsts, run_stops], side="right")
             starts = run_stops[n_before[0] == n_before[1]] - self.window
