@@ -1,12 +1,10 @@
 """Which tags of a table are channels, and the numbers in their rows."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.qualities import find_bad_rows
@@ -17,21 +15,6 @@ from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
-
-
-def find_label_tag(tags: Mapping[str, Any], options: FileOptions, expected: Expected) -> str | None:
-    """Return the tag whose values are the labels, if there is one."""
-    by_fold = {fold(tag): tag for tag in tags}
-    if options.label_column is not None:
-        if (stated := by_fold.get(fold(str(options.label_column)))) or expected.recording:
-            return stated
-        raise ValueError(
-            f"no column or tag is called {options.label_column!r}; the tags are "
-            f"{listed(list(tags))}"
-        )
-    remembered = expected.layout.form.get("label_column")
-    names = LABEL_NAMES if remembered is None else [fold(str(remembered))]
-    return next((by_fold[name] for name in names if name in by_fold), None)
 
 
 def pick_channels(

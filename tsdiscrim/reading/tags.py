@@ -8,27 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.headings import are_whole
 from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.clocks import find_tick, read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.quantities import is_value
-from tsdiscrim.reading.table import Table, as_numbers
+from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
+from tsdiscrim.reading.tag_labels import are_states, find_label_tag, find_labels
 from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
 from tsdiscrim.reading.tag_values import (
     find_bad_readings,
-    find_label_tag,
     pick_channels,
     read_values,
 )
 from tsdiscrim.support.checks import MAX_TAG_PARTS, check_size
-from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.text import fold
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_MOST_STATES = 20
 _MOST_REPEATS = 0.05  # of a tag's readings
 
 
@@ -95,7 +92,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         _check_repeats(table, recordings, readings)
     tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
     if label is not None and label not in clock.holds:
-        if is_state := not expected.wants_numbers and _is_state(labels[rows[label]]):
+        if is_state := not expected.wants_numbers and are_states(labels[rows[label]]):
             warn(f"Each label of the tag {label!r} lasts until the next.", ReadingWarning)
         clock = replace(clock, holds={**clock.holds, label: None if is_state else 0.0})
 
@@ -107,7 +104,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
             _check_labels_agree(table, columns.keys["label"], clock, recording, seconds, latest)
         if label is not None:
             spellings = np.append(labels[recording.of_label], "")
-            found = _find_labels(clock, steps, label, seconds[recording.of_label], spellings)
+            found = find_labels(clock, steps, label, seconds[recording.of_label], spellings)
             cells.append(spellings[found])
         cells += [clock.sample(steps, name, parts[number]) for name, parts in readings.items()]
         frames.append(pd.DataFrame(dict(enumerate(cells))))
@@ -227,27 +224,3 @@ def _check_labels_agree(
             f"{table.place(int(used[differs].min()))}: the tags of one time have different labels "
             f"in {table.call(column)}. A label is that of all tags, so give them the same"
         )
-
-
-def _is_state(cells: np.ndarray) -> bool:
-    """Return whether labels are states, which last, rather than measurements such as a lab's."""
-    distinct = set(cells)
-    numbers = as_numbers(distinct)
-    is_text = not all(map(is_value, distinct - {""})) or not numbers.size
-    return len(distinct) <= _MOST_STATES and (
-        is_text or (are_whole(numbers) and np.abs(numbers).max() <= _MOST_STATES)
-    )
-
-
-def _find_labels(
-    clock: TagClock, steps: np.ndarray, tag: str, seconds: np.ndarray, spellings: np.ndarray
-) -> np.ndarray:
-    """Return which label stands at each step. One between shared stamps goes to the next."""
-    if clock.period is None:
-        seconds = steps[np.searchsorted(steps, seconds[seconds <= steps[-1]])]
-    found = clock.find_latest(steps, tag, seconds)
-    if clock.hold_of(tag) == math.inf and found.max() >= 0:
-        passed = spellings[found[found >= 0].min() : found.max()]
-        if lost := sorted(set(passed) - {"", *spellings[found[found >= 0]]}):
-            warn(f"The labels {listed(lost)} last under a step, and label none.", ReadingWarning)
-    return found

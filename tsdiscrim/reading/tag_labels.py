@@ -1,0 +1,57 @@
+"""A tag whose values are the labels."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tsdiscrim.data.headings import LABEL_NAMES, are_whole
+from tsdiscrim.data.tag_clock import TagClock
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import is_value
+from tsdiscrim.reading.table import as_numbers
+from tsdiscrim.support.text import fold, listed
+from tsdiscrim.support.warning import ReadingWarning, warn
+
+_MOST_STATES = 20
+
+
+def find_label_tag(tags: Mapping[str, Any], options: FileOptions, expected: Expected) -> str | None:
+    """Return the tag whose values are the labels, if there is one."""
+    by_fold = {fold(tag): tag for tag in tags}
+    if options.label_column is not None:
+        if (stated := by_fold.get(fold(str(options.label_column)))) or expected.recording:
+            return stated
+        raise ValueError(
+            f"no column or tag is called {options.label_column!r}; the tags are "
+            f"{listed(list(tags))}"
+        )
+    remembered = expected.layout.form.get("label_column")
+    names = LABEL_NAMES if remembered is None else [fold(str(remembered))]
+    return next((by_fold[name] for name in names if name in by_fold), None)
+
+
+def are_states(cells: np.ndarray) -> bool:
+    """Return whether labels are states, which last, rather than measurements such as a lab's."""
+    distinct = set(cells)
+    numbers = as_numbers(distinct)
+    is_text = not all(map(is_value, distinct - {""})) or not numbers.size
+    return len(distinct) <= _MOST_STATES and (
+        is_text or (are_whole(numbers) and np.abs(numbers).max() <= _MOST_STATES)
+    )
+
+
+def find_labels(
+    clock: TagClock, steps: np.ndarray, tag: str, seconds: np.ndarray, spellings: np.ndarray
+) -> np.ndarray:
+    """Return which label stands at each step. One between shared stamps goes to the next."""
+    if clock.period is None:
+        seconds = steps[np.searchsorted(steps, seconds[seconds <= steps[-1]])]
+    found = clock.find_latest(steps, tag, seconds)
+    if clock.hold_of(tag) == math.inf and found.max() >= 0:
+        passed = spellings[found[found >= 0].min() : found.max()]
+        if lost := sorted(set(passed) - {"", *spellings[found[found >= 0]]}):
+            warn(f"The labels {listed(lost)} last under a step, and label none.", ReadingWarning)
+    return found
