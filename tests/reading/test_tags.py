@@ -586,3 +586,11 @@ def test_a_few_changes_are_held_to_the_end(minutes):
     changes = rows_of("set", 60 * np.array([0, *minutes]), noise(len(minutes) + 1))
     save(rows_of("a", 60 * np.arange(400), noise(400)), changes)
     assert read(resample=1 / 60)["set"].notna().all()
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+def test_a_tag_of_labels_may_be_in_any_column_of_values():
+    floats = rows_of("a", range(60), noise(60)).rename(columns={"value": "floatvalue"})
+    modes = rows_of("mode", [0, 30], ["1", "2"]).rename(columns={"value": "intvalue"})
+    save(floats, modes)
+    assert read(label_column="mode", ignore_columns="a intvalue").y.tolist() == [1] * 30 + [2] * 30

@@ -1,7 +1,8 @@
 """A tag whose values are the labels."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tsdiscrim.data.tag_clock import TagClock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value
-from tsdiscrim.reading.table import as_numbers
+from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -33,7 +34,22 @@ def find_label_tag(tags: Mapping[str, Any], options: FileOptions, expected: Expe
     return next((by_fold[name] for name in names if name in by_fold), None)
 
 
-def are_states(cells: np.ndarray) -> bool:
+def read_labels(table: Table, columns: Sequence[int], is_bad: np.ndarray) -> np.ndarray:
+    """Return each row's value as a label. Each type of value may have a column of its own."""
+    labels = np.full(len(table), "", object)
+    for column in columns:
+        labels = np.where((labels == "") & ~is_bad, table.text(column), labels)
+    return labels
+
+
+def with_label_tag(clock: TagClock, tag: str, labels: np.ndarray, wants_numbers: bool) -> TagClock:
+    """Return a clock that says for how long each of a tag's labels stands."""
+    if is_lasting := not wants_numbers and _are_states(labels):
+        warn(f"Each label of the tag {tag!r} lasts until the next.", ReadingWarning)
+    return replace(clock, holds={**clock.holds, tag: None if is_lasting else 0.0})
+
+
+def _are_states(cells: np.ndarray) -> bool:
     """Return whether labels are states, which last, rather than measurements such as a lab's."""
     distinct = set(cells)
     numbers = as_numbers(distinct)

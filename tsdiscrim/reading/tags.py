@@ -14,7 +14,7 @@ from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
-from tsdiscrim.reading.tag_labels import are_states, find_label_tag, find_labels
+from tsdiscrim.reading.tag_labels import find_label_tag, find_labels, read_labels, with_label_tag
 from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
 from tsdiscrim.reading.tag_values import (
@@ -26,6 +26,7 @@ from tsdiscrim.support.checks import MAX_TAG_PARTS, check_size
 from tsdiscrim.support.text import fold
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+_NO_ROWS = np.empty(0, np.int64)
 _MOST_REPEATS = 0.05  # of a tag's readings
 
 
@@ -58,20 +59,16 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         series += table.filled_text(columns.keys["id"], "id").codes
     seconds = count_seconds(table, stamps, series, tags.codes)
 
-    direction = find_direction(seconds)  # which rows of one time have too
-    order = np.lexsort((direction * np.arange(len(table)), seconds, series, tags.codes))
-    rows = dict(
-        zip(tags.categories, np.split(order, np.bincount(tags.codes).cumsum()[:-1]), strict=True)
-    )
+    rows = _sort_by_tag(tags, series, seconds)
     label = None if "label" in columns.keys else find_label_tag(rows, options, expected)
     channels = pick_channels(
         table, columns, [tag for tag in rows if tag != label], options, expected
     )
     is_bad = find_bad_readings(table, columns)
     values, units = read_values(table, columns, rows, channels, is_bad)
-    labels = np.empty(0) if label is None else np.where(is_bad, "", table.text(columns.values[0]))
-    by_channel = {name: rows.get(tag, order[:0]) for name, (tag, _) in channels.items()}
-    recordings = _split(_Rows(by_channel, rows.get(label, order[:0])), series)
+    labels = np.empty(0) if label is None else read_labels(table, columns.values, is_bad)
+    by_channel = {name: rows.get(tag, _NO_ROWS) for name, (tag, _) in channels.items()}
+    recordings = _split(_Rows(by_channel, rows.get(label or "", _NO_ROWS)), series)
 
     def collect() -> dict[str, list[Readings]]:
         return {
@@ -92,9 +89,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         _check_repeats(table, recordings, readings)
     tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
     if label is not None and label not in clock.holds:
-        if is_state := not expected.wants_numbers and are_states(labels[rows[label]]):
-            warn(f"Each label of the tag {label!r} lasts until the next.", ReadingWarning)
-        clock = replace(clock, holds={**clock.holds, label: None if is_state else 0.0})
+        clock = with_label_tag(clock, label, labels[rows[label]], expected.wants_numbers)
 
     frames, sources, delays = [], [], []
     for number, recording in enumerate(recordings):
@@ -125,6 +120,16 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     layout = TagLayout(tuple(table.headings), columns.values, clock, good)
     tick = find_tick(stamps) if options.time_unit else None
     return Widened(wide, _options_for(list(headings), list(channels), options), layout, units, tick)
+
+
+def _sort_by_tag(
+    tags: pd.Categorical, series: np.ndarray, seconds: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return each tag's rows, by recording and then by time."""
+    direction = find_direction(seconds)  # which rows of one time have too
+    order = np.lexsort((direction * np.arange(len(tags)), seconds, series, tags.codes))
+    parts = np.split(order, np.bincount(tags.codes).cumsum()[:-1])
+    return dict(zip(tags.categories, parts, strict=True))
 
 
 def _without_twins(tags: pd.Categorical, known: Sequence[str]) -> pd.Categorical:
