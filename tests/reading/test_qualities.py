@@ -128,18 +128,19 @@ def test_the_quality_of_a_column_that_is_left_out_marks_nothing():
     assert_array_equal(read_series("a.csv", ignore_columns="b")[0][0], [A])
 
 
-def test_a_list_of_named_readings_may_come_in_any_order():
+@pytest.mark.parametrize(("a", "b"), [("a", "b"), (1, 2), ("40001", "40002")])
+def test_a_list_of_named_readings_may_come_in_any_order(a, b):
     lines = []
     for row in ROWS.tolist():
         items = [
-            {"id": "a", "v": A[row], "q": not IS_BAD[row]},
-            {"id": "b", "v": B[row], "q": True},
+            {"id": a, "v": A[row], "q": not IS_BAD[row]},
+            {"id": b, "v": B[row], "q": True},
         ]
         lines.append(json.dumps({"time": TIMES[row], "values": items[:: -1 if row % 3 else 1]}))
     Path("a.jsonl").write_text("\n".join(lines))
     with pytest.warns(ReadingWarning, match="3 readings are marked"):
         X, _ = read_series("a.jsonl")
-    assert X.channels == ["values.a.v", "values.b.v"]
+    assert X.channels == [f"values.{a}.v", f"values.{b}.v"]
     assert_array_equal(X[0], [BLANKED, B])
 
 

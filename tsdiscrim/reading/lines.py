@@ -11,7 +11,7 @@ from typing import Any
 from tsdiscrim.data.dates import WORDY_DATE
 from tsdiscrim.data.headings import TIME_NAMES, is_tag, plain_heading
 from tsdiscrim.reading.quantities import is_value
-from tsdiscrim.support.text import fold, is_number
+from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
@@ -129,10 +129,10 @@ def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
 def _by_name(items: list[Any]) -> dict[Any, Any]:
     """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
     if items and all(isinstance(item, dict) for item in items):
-        for key in (key for key in items[0] if key == "id" or is_tag(key)):
+        for key in (key for key in items[0] if fold(key) == "id" or is_tag(key)):
             names = [item.get(key) for item in items]
-            are_words = all(isinstance(name, str) and not is_number(name) for name in names)
-            if are_words and len(set(names)) == len(names):
+            are_names = all(isinstance(name, str | int) for name in names)
+            if are_names and len(set(names)) == len(names):
                 return {item.pop(key): item for item in items}
     return dict(enumerate(items))
 
