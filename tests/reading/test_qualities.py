@@ -177,3 +177,9 @@ def test_a_model_refuses_another_unit_wherever_it_stands(run, monkeypatch, befor
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     for source in ("a.csv", "-"):
         assert "convert" in run(f"predict m.npz {source}", 1).err.lower()
+
+
+def test_a_quality_may_stand_before_each_channel():
+    save("Quality,a,Quality,b", np.where(IS_BAD, "Bad", "Good"), A, ["Good"] * len(B), B)
+    with pytest.warns(ReadingWarning, match="3 readings are marked"):
+        assert_array_equal(read_series("a.csv")[0][0], [BLANKED, B])

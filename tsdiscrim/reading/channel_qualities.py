@@ -59,10 +59,12 @@ def find_qualities(
             ]
 
     others = [column for column in channels if column not in found]
+    # Those that name no channel follow their own, unless the first has none before it.
+    side = 1 if min(found, default=0) < min(others, default=0) else -1
     qualities = []
     for column, good in found.items():
         named = by_sensor.get(_name_sensor(table.headings[column]))
-        marked = named or ([column - 1] if len(found) > 1 else others)
+        marked = named or ([column + side] if len(found) > 1 else others)
         marked = [channel for channel in marked if channel not in found]
         qualities.append(Quality(column, tuple(sorted({"", *good})), tuple(marked)))
     return tuple(qualities)
