@@ -90,7 +90,7 @@ def _parse(
     def finish(first: int, length: int) -> Reading:
         part = table.between(first, first + length, top.count("\n") + 1)
         reading = assemble(part, layout, options, expected)
-        check_units(reading.layout.units, expected.layout.units)
+        check_units(reading.layout.units, expected.layout.units, expected.names)
         return reading
 
     finishes: dict[Path, Finish] = {}

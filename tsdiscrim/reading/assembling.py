@@ -47,7 +47,7 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
             reading.layout, tags=widened.layout, units=widened.units, tick=widened.tick
         )
         reading = replace(reading, layout=layout)
-    check_units(reading.layout.units, expected.layout.units)
+    check_units(reading.layout.units, expected.layout.units, expected.names)
     return reading
 
 

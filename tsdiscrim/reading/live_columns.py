@@ -55,7 +55,7 @@ class LiveColumns:
             for at in self._columns
         )
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
-        check_units(units, expected.layout.units)
+        check_units(units, expected.layout.units, expected.names)
         self._values = LiveValues(table.decimal, options.missing, expected.layout.units | units)
         self._id = OneId(_find_id(table, expected.layout))
         self._stamps = None

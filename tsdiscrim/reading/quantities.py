@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from tsdiscrim.support.text import is_number
+from tsdiscrim.support.text import fold, is_number
 
 STATE = "on or off"
 """What stands for the unit of a column of states."""
 
 _STATES = dict.fromkeys(("true", "on", "yes", "open"), "1")
 _STATES |= dict.fromkeys(("false", "off", "no", "closed"), "0")
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _QUANTITY = re.compile(
     r"(?!0x)([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
     r"(?!\S*\d\d)"  # a unit may have a power, but 5m30s is two values
@@ -63,11 +64,15 @@ def is_same_unit(first: str, second: str) -> bool:
     return len({re.sub("[µμ]", "u", unit) for unit in plain}) == 1
 
 
-def check_units(found: Mapping[str, str], known: Mapping[str, str]) -> None:
-    """Refuse a channel whose values have another unit than they had elsewhere."""
+def check_units(found: Mapping[str, str], known: Mapping[str, str], names: Sequence[str]) -> None:
+    """Refuse a channel whose values have another unit than before, or than its known name says."""
+    spellings = {fold(name): name for name in names}
     for channel, unit in found.items():
-        if not is_same_unit(known.get(channel, unit), unit):
+        name = spellings.get(channel, channel)
+        in_name = _BRACKETS.search(name) if channel in spellings and unit != STATE else None
+        usual = known.get(channel) or (in_name[1] if in_name else unit)
+        if not is_same_unit(usual, unit):
             raise ValueError(
-                f"the channel {channel!r} is in {unit!r} here, but was in {known[channel]!r} "
-                "before; convert its values"
+                f"the channel {name!r} is in {unit!r} here, but was in {usual!r} before; convert "
+                "its values"
             )
