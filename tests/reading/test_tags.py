@@ -594,3 +594,14 @@ def test_a_tag_of_labels_may_be_in_any_column_of_values():
     modes = rows_of("mode", [0, 30], ["1", "2"]).rename(columns={"value": "intvalue"})
     save(floats, modes)
     assert read(label_column="mode", ignore_columns="a intvalue").y.tolist() == [1] * 30 + [2] * 30
+
+
+@pytest.mark.parametrize("slow_step", [2, 5])
+def test_the_quickest_tag_may_fall_silent(run, monkeypatch, slow_step):
+    quick = rows_of("a", 60 * np.arange(600), noise(600))
+    slow = rows_of("b", 60 * np.arange(0, 600, slow_step), noise(600 // slow_step, 1))
+    run(f"fit {save(quick, slow)} --channel-column tag {DETECTOR}")
+    save(quick.drop(range(300, 400)), slow)
+    for printed in (run("predict m.npz a.csv"), live(run, monkeypatch, "a.csv")):
+        alarms = pd.read_csv(io.StringIO(printed.out)).dropna(subset="stop")
+        assert alarms[["channel", "reason", "stop"]].to_numpy().tolist() == [["a", "missing", 400]]

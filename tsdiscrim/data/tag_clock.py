@@ -16,6 +16,7 @@ MOST_OPENING_ROWS = 20
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
 _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
 _PACE_SLACK = 0.25
+_SLOWER = 1 + _PACE_SLACK
 _LEAST_READINGS, _FEW_READINGS, _MOST_STATES = 3, 12, 3
 
 
@@ -59,13 +60,14 @@ class TagClock:
         return np.floor(seconds / self.period + 0.5) * self.period
 
     def find_steps(self, seconds: np.ndarray, tags: Sequence[str]) -> np.ndarray:
-        """Return the times of the steps that have one of some readings, or hold one."""
+        """Return the times of the steps that have one of some readings, or hold one to the next."""
         steps = np.unique(self.snap(seconds))
         lengths = np.ones(len(steps))
         if self.period is not None:
             numbers = (steps / self.period).round()
             longest = 1 + np.floor(max(map(self.hold_of, tags)) / self.period)
-            lengths[:-1] = np.minimum(np.diff(numbers), longest)
+            pauses = np.diff(numbers)
+            lengths[:-1] = np.where(pauses <= longest, pauses, 1)  # a longer one is a gap
         advice = "Choose a lower rate (--resample), or leave out tags (--ignore-column)."
         n_cells = int(lengths.sum()) * len(tags)
         check_size("the number of time steps times tags", n_cells, MAX_TAG_CELLS, advice)
@@ -152,12 +154,18 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
         if sum(len(np.unique(part.seconds)) for part in recordings) >= _COMPLETE_SHARE * n_stamps
     ]
     quickest = min(filter(None, periods.values()), default=None)
-    least_step = np.concatenate(list(map(np.diff, stamps))).min(initial=math.inf)
-    if len(complete) < len(tags) and quickest and least_step < 0.7 * quickest:
-        return TagClock(_round(quickest), holds)
+    steps = np.concatenate(list(map(np.diff, stamps)))
+    if len(complete) < len(tags) and quickest:
+        are_staggered = steps.min() < 0.7 * quickest
+        # The steps must go on if the quickest tag dies, while a slower one still reports.
+        has_slower = max(filter(None, periods.values())) >= _SLOWER * quickest
+        if are_staggered or (has_slower and share_near(steps, quickest) >= _COMPLETE_SHARE):
+            return TagClock(_round(quickest), holds)
     # A reading that is lacking at a shared stamp is missing.
     in_step = [
-        tag for tag, steady in periods.items() if steady and quickest and steady < 1.25 * quickest
+        tag
+        for tag, steady in periods.items()
+        if steady and quickest and steady < _SLOWER * quickest
     ]
     return TagClock(None, holds | dict.fromkeys([*complete, *in_step], 0.0))
 
