@@ -184,3 +184,18 @@ def test_a_quality_may_stand_before_each_channel():
     save("Quality,a,Quality,b", np.where(IS_BAD, "Bad", "Good"), A, ["Good"] * len(B), B)
     with pytest.warns(ReadingWarning, match="3 readings are marked"):
         assert_array_equal(read_series("a.csv")[0][0], [BLANKED, B])
+
+
+def test_a_quality_that_is_mostly_empty_is_no_note():
+    with pytest.warns(ReadingWarning, match="3 readings are marked"):
+        (x,), _ = read_series(save("a,Quality", A, np.where(IS_BAD, "Bad", "")))
+    assert_array_equal(x, [BLANKED])
+
+
+@pytest.mark.parametrize(("heading", "good", "bad"), [("Quality", "Good", "Bad"), ("s", "UP", "X")])
+def test_a_live_column_of_one_word_is_heeded_when_it_changes(run, monkeypatch, heading, good, bad):
+    run(f"fit {save('a,b', A, B)} --model word-detector --out m.npz")
+    content = Path(save(f"a,b,{heading}", A + 99 * IS_BAD, B, np.where(IS_BAD, bad, good)))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.read_bytes())))
+    out, err = run("predict m.npz -")
+    assert ("level" in out, f"marked {bad!r}" in err) == (False, True)

@@ -53,7 +53,7 @@ def find_qualities(
             found[column] = [fold(next(filter(None, table.text(column).categories), ""))]
         elif key and _holds_truths(table, column, by_sensor):
             found[column] = ["true"]
-        elif key and _holds_qualities(table, column, by_sensor):
+        elif key and _holds_qualities(table, column, by_sensor, stored):
             found[column] = find_good_words(table, column, {}) or [
                 *filter(is_good, table.text(column).categories)
             ]
@@ -103,7 +103,9 @@ def _holds_truths(table: Table, column: int, by_sensor: dict[str, list[int]]) ->
     return is_headed and set(map(fold, table.text(column).categories)) <= {"true", "false", ""}
 
 
-def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
+def _holds_qualities(
+    table: Table, column: int, by_sensor: dict[str, list[int]], stored: Layout
+) -> bool:
     """Tell qualities from a pump's status, the air's quality, or that of a product."""
     if _WORDS.isdisjoint(_split(table.headings[column])):
         return False
@@ -115,6 +117,9 @@ def _holds_qualities(table: Table, column: int, by_sensor: dict[str, list[int]])
     is_one_of_many = table.keys.count(table.keys[column]) > 1
     has_channel = _name_sensor(table.headings[column]) in by_sensor
     has_verdicts = any(fold(cell).startswith(("good", "bad")) for cell in cells)
+    may_be_labels = stored.kind is None and "" not in cells
+    if has_verdicts and not may_be_labels:
+        return True
     return (has_channel or is_one_of_many) and (has_verdicts or "quality" in table.keys[column])
 
 

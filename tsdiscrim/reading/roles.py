@@ -224,6 +224,11 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
     if len(roles.free()) - len(words) == expected.n_channels:
         for column in words:
             roles.ignore(column, "it holds one word, and the model has no channel for it")
+        # Live, another word may yet come in its place.
+        channels = tuple(roles.free())
+        roles.qualities += tuple(
+            Quality(at, (fold(table.text(at).categories[0]),), channels) for at in words
+        )
 
     # Without names, the number of a model's channels tells whether there is a column too many.
     if len(roles.free()) - 1 == expected.n_channels and "time" not in roles.columns:
