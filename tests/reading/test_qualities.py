@@ -199,3 +199,10 @@ def test_a_live_column_of_one_word_is_heeded_when_it_changes(run, monkeypatch, h
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.read_bytes())))
     out, err = run("predict m.npz -")
     assert ("level" in out, f"marked {bad!r}" in err) == (False, True)
+
+
+def test_a_regressor_refuses_labels_in_another_unit(run):
+    save("a,label", A, [f"{b} kW" for b in B], name="a.csv")
+    save("a,label", A[::-1], [f"{1000 * b} W" for b in B], name="b.csv")
+    command = "evaluate --train a.csv --test b.csv --window 16 --model word-regressor"
+    assert "is in 'W' here, but was in 'kW'" in run(command, 1).err

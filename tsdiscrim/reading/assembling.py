@@ -19,7 +19,7 @@ from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
-from tsdiscrim.reading.quantities import check_units
+from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
@@ -30,6 +30,7 @@ from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+_LABELS = "(labels)"  # in place of a channel's name, among the units
 _LEAST_CAPTURE = 3  # rows, on average
 
 
@@ -47,6 +48,9 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
             reading.layout, tags=widened.layout, units=widened.units, tick=widened.tick
         )
         reading = replace(reading, layout=layout)
+    if expected.wants_numbers and (unit := find_unit(reading.spellings)):
+        units = reading.layout.units | {_LABELS: unit}
+        reading = replace(reading, layout=replace(reading.layout, units=units))
     check_units(reading.layout.units, expected.layout.units, expected.names)
     return reading
 

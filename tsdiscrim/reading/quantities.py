@@ -73,6 +73,5 @@ def check_units(found: Mapping[str, str], known: Mapping[str, str], names: Seque
         usual = known.get(channel) or (in_name[1] if in_name else unit)
         if not is_same_unit(usual, unit):
             raise ValueError(
-                f"the channel {name!r} is in {unit!r} here, but was in {usual!r} before; convert "
-                "its values"
+                f"{name!r} is in {unit!r} here, but was in {usual!r} before; convert its values"
             )

@@ -23,7 +23,9 @@ from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, listed
 
-_UNIT_HEADING = re.compile(r"(.* |eng)?units?( of .*)?|.*uom|eu|einheit|unité|unidad")
+_UNIT_HEADING = re.compile(
+    r"(.* |eng)?units?( (of .*|abbr.*|symbol))?|.*uom|eu|einheit|unité|unidad"
+)
 
 
 @dataclass(frozen=True)
