@@ -12,7 +12,8 @@ from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _HEADING = re.compile(
-    r".*(quality|questionable|integrity).*|(is ?)?(good|bad|valid(ity)?)|status( ?code)?|flags?"
+    r".*(quality|questionable|integrity).*|(is ?)?(good|bad|valid(ity)?)"
+    r"|status|.*status ?code.*|flags?"
 )
 _GOOD = re.compile(r"good.*|ok|valid|192([.,]0+)?")  # OPC's code for a good reading is 192
 _BAD = re.compile(r"(bad|uncertain|invalid|questionable|not good).*|.*(fail|error|timeout).*")
@@ -67,7 +68,10 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     if fold(name) in known:
         return sorted({*known[fold(name)], *usual})
     has_usual_text = any(not is_number(word) for word in usual)
-    if not (is_quality(table, column) or has_usual_text or len(left) < len(words)):
+    has_only_faults = counts.index[0] == "" and bool(words) and all(map(is_bad, words))
+    if not (
+        is_quality(table, column) or has_usual_text or has_only_faults or len(left) < len(words)
+    ):
         return []
     if not usual and counts.index[0] == "":  # only the odd readings are marked
         return [""]
