@@ -605,3 +605,18 @@ def test_the_quickest_tag_may_fall_silent(run, monkeypatch, slow_step):
     for printed in (run("predict m.npz a.csv"), live(run, monkeypatch, "a.csv")):
         alarms = pd.read_csv(io.StringIO(printed.out)).dropna(subset="stop")
         assert alarms[["channel", "reason", "stop"]].to_numpy().tolist() == [["a", "missing", 400]]
+
+
+def test_a_column_headed_label_may_hold_the_tags():
+    parts = (rows_of(tag, 3600 * np.arange(90), noise(90)) for tag in ("Heart Rate", "Temp"))
+    save(*(part.rename(columns={"tag": "label"}) for part in parts))
+    with pytest.raises(Question) as asked:
+        read_series("a.csv")
+    assert asked.value.answers[0] == {"channel_column": "label"}
+    assert read_series("a.csv", channel_column="label")[0].channels == ["Heart Rate", "Temp"]
+
+
+def test_a_remark_that_only_tells_of_faults_marks_bad_readings():
+    save(rows_of("a", range(50), noise(50), remark=[""] * 49 + ["BadNoCommunication"]))
+    with pytest.warns(ReadingWarning, match="1 readings are marked"):
+        assert read().a.isna().tolist() == [False] * 49 + [True]

@@ -143,7 +143,8 @@ def query_channels(table: Table, columns: list[int], roles: Roles, options: File
     """Ask about columns of a recording that look like keys, text, a clock or labels."""
     _query_clock_parts(table, columns, roles)
     if "time" in roles:
-        _query_tags(table, columns, roles)
+        is_open = "label" in roles and options.label_column is None  # "label" may name a sensor
+        _query_tags(table, [*columns, roles["label"]] if is_open else columns, roles)
     query_keys(table, columns, roles, is_wide=False)
     _query_text(table, columns, roles)
     if "time" in roles and "id" not in roles and not options.captures:
@@ -219,6 +220,8 @@ def _query_tags(table: Table, columns: list[int], roles: Roles) -> None:
     else:
         as_ids = {"id_column": name, "time_column": table.name(roles["time"])}
         answers = [as_tags, as_ids] if is_likelier else [as_ids, as_tags]
+    if column == roles.get("label"):
+        answers = [as_tags, {"label_column": name}]
     if n_tags == 1 or not table.holds_words(column):
         answers.append({"ignore_columns": (name,)})
     if not table.holds_words(column):
@@ -244,7 +247,8 @@ def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
         "signal",
     )
     takes_turns = is_text and np.mean(np.diff(codes) != 0) > 0.9
-    if is_numbered or (takes_turns and table.width <= len(keys) + 3):
+    is_plain = table.width <= len(keys) + 3 or table.keys[column] in headings.LABEL_NAMES
+    if is_numbered or (takes_turns and is_plain):
         return True
     n_times = len(table) - table.frame.duplicated(keys).sum()
     if 4 * n_times > 3 * len(table) or n_tags > 2 * len(table) / n_times:
