@@ -302,3 +302,11 @@ def test_days_are_not_lost_after_training_on_one(run, monkeypatch, date, time, s
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.csv").read_bytes())))
     for source in ("a.csv", "-"):
         assert words in "".join(run(f"predict m.npz {source}", status))
+
+
+@pytest.mark.parametrize("date", ["%d%b%Y", "%y%m%d"])
+def test_the_trainings_column_of_dates_is_not_dropped_later(run, date):
+    save_day_and_time("%Y-%m-%d", "%H:%M", 0)
+    run("fit a.csv --model word-detector --out m.npz")
+    save_day_and_time(date, "%H:%M", 3)
+    assert "cannot be joined" in run("predict m.npz a.csv", 1).err

@@ -268,7 +268,8 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         roles.give("date", pair[0], "it holds the dates of the times of day")
         roles.give("time", pair[1], roles.reasons["time"])
     elif "time" in roles.columns:
-        others = sorted({*candidates, *roles.ignored} - roles.left_out - {roles.columns["time"]})
+        unstated = {*candidates, *clocks, *roles.ignored} - roles.left_out
+        others = sorted(unstated - {roles.columns["time"]})
         refuse_unjoined_dates(table, roles.columns["time"], others[:NARROW])
     for column in clocks:
         is_temperature = table.keys[column] and re.match(r"T\b", table.headings[column])
@@ -276,10 +277,8 @@ def _give_clock(table: Table, roles: _Roles) -> None:
             roles.ignore(column, "it is a second clock")
     if "time" in roles.columns:
         refuse_half_days(table, roles.columns["time"], roles.open())
-        unstated = [column for column in roles.ignored if column not in roles.left_out]
-        check_second_clocks(
-            table, roles.columns["time"], find_clocks(table, unstated), roles.free()
-        )
+        dropped = [column for column in roles.ignored if column not in roles.left_out]
+        check_second_clocks(table, roles.columns["time"], find_clocks(table, dropped), roles.free())
 
 
 def _finish_wide(table: Table, roles: _Roles, options: FileOptions, expected: Expected) -> None:
