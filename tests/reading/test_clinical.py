@@ -1,6 +1,6 @@
 """EDF and WFDB recordings."""
 
-from datetime import time
+from datetime import date, time
 from pathlib import Path
 
 import edfio
@@ -136,3 +136,15 @@ def test_events_may_have_an_onset_and_a_duration():
     )
     _, (y,) = read_series("r.hea", label_file="e.tsv")
     assert list(y[[49, 50, 149, 150, 299]]) == [None, "a", "a", "b", "b"]
+
+
+def test_intervals_may_go_by_the_clock_of_an_edf_file():
+    signal = edfio.EdfSignal(np.sin(range(1200)), 10, label="C3")
+    recording = edfio.Recording(startdate=date(2024, 3, 1))
+    edfio.Edf([signal], recording=recording, starttime=time(23, 59)).write("a.edf")
+    Path("e.csv").write_text("start,stop,label\n2024-03-01 23:59:30,2024-03-02 00:00:30,N3\n")
+    _, (y,) = read_series("a.edf", label_file="e.csv")
+    assert list(y[[299, 300, 899, 900]]) == [None, "N3", "N3", None]
+    Path("e.csv").write_text("start,stop,label\n00:00:10,00:00:30,N3\n")
+    with pytest.raises(ValueError, match="may be times of day, or count from"):
+        read_series("a.edf", label_file="e.csv")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.steps import UNLABELLED
 from tsdiscrim.reading.formats import reading_as
 from tsdiscrim.reading.layout import Expected
@@ -82,6 +83,19 @@ def read_edf_annotations(path: Path, signals: Path) -> list[Annotation]:
             ours, theirs = (pd.Timedelta(str(file.starttime)) for file in (edf, _open_edf(signals)))
             delay = ((ours - theirs).total_seconds() + _DAY / 2) % _DAY - _DAY / 2
         return [Annotation(onset + delay, *rest) for onset, *rest in edf.annotations]
+
+
+def count_from_edf_start(path: Path, stamps: Stamps) -> np.ndarray:
+    """Return some dates as seconds from an EDF file's start."""
+    if stamps.has_zone:
+        raise ValueError("its times have a time zone, and those of an EDF file have none")
+    if stamps.local_dates(None) is None:
+        raise ValueError(
+            "its times may be times of day, or count from the recording's start; add their dates, "
+            "or give them as seconds"
+        )
+    with reading_as("EDF"):
+        return stamps.times - pd.Timestamp(_open_edf(path).startdatetime).timestamp()
 
 
 def _open_edf(path: Path) -> Any:

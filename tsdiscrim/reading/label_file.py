@@ -10,9 +10,16 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.headings import LABEL_NAMES, unit_in
+from tsdiscrim.data.stamps import read_stamps
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.clinical import EDF_SUFFIXES, as_intervals, read_edf_annotations
+from tsdiscrim.reading.clinical import (
+    EDF_SUFFIXES,
+    as_intervals,
+    count_from_edf_start,
+    read_edf_annotations,
+)
 from tsdiscrim.reading.formats import read_npy, read_xlsx
 from tsdiscrim.reading.intervals import Intervals, label_steps
 from tsdiscrim.reading.layout import Expected
@@ -163,6 +170,18 @@ def apply_label_file(
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
     intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
     return label_steps(reading, intervals, list(rows.values()), options)
+
+
+def on_edf_clock(table: Table, edf: Path, options: FileOptions) -> Table:
+    """Turn intervals of dates into seconds from the start of an EDF file."""
+    frame, headings = table.frame.copy(), list(table.headings)
+    for column, heading in enumerate(table.headings):
+        if _key(heading) in (*_STARTS, *_STOPS) and are_stamps(table.first_cells(column)):
+            cells = np.asarray(table.filled_text(column, "time"))
+            stamps = read_stamps(cells, table.place, time_format=options.time_format)
+            frame[column] = count_from_edf_start(edf, stamps).round(6)
+            headings[column] = f"{_key(heading)} (s)"
+    return replace(table, frame=frame, headings=headings, _texts={})
 
 
 def _with_stops(table: Table) -> Table:

@@ -12,7 +12,8 @@ import numpy as np
 from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
+from tsdiscrim.reading.clinical import EDF_SUFFIXES
+from tsdiscrim.reading.label_file import apply_label_file, claims, on_edf_clock, read_label_file
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.opening import read_path
 from tsdiscrim.reading.options import (
@@ -26,6 +27,7 @@ from tsdiscrim.reading.options import (
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import OF_VALUES, ask_for_rate, complete, stated_options
 from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
+from tsdiscrim.reading.table import Table
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
@@ -303,6 +305,8 @@ def _read_with_label_file(
 ) -> Reading:
     with naming(f"the label file {label_path}"):
         labels = read_label_file(label_path, path, options)
+        if isinstance(labels, Table) and path.suffix.lower() in EDF_SUFFIXES:
+            labels = on_edf_clock(labels, path, options)
     data_options = replace(
         options,
         labelled=False,
