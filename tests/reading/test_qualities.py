@@ -206,3 +206,25 @@ def test_a_regressor_refuses_labels_in_another_unit(run):
     save("a,label", A[::-1], [f"{1000 * b} W" for b in B], name="b.csv")
     command = "evaluate --train a.csv --test b.csv --window 16 --model word-regressor"
     assert "is in 'W' here, but was in 'kW'" in run(command, 1).err
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "TT1 (°C),PT1 (bar),Quality (TT1),Quality (PT1)",
+        "TT1.PV,PT1.PV,TT1.Quality,PT1.Quality",
+        "Value1,Value2,Quality1,Quality2",
+        "a,b,Quality,Quality",
+    ],
+)
+@pytest.mark.parametrize(("good", "bad"), [(192, 0), ("Good", "Bad")])
+def test_qualities_may_follow_all_channels(headings, good, bad):
+    save(headings, A, B, np.where(IS_BAD, bad, good), [good] * len(B))
+    with pytest.warns(ReadingWarning, match="3 readings are marked"):
+        assert_array_equal(read_series("a.csv")[0][0], [BLANKED, B])
+
+
+def test_qualities_that_fit_no_channels_get_a_question():
+    save("a,b,c,Quality,Quality", A, B, A * B, [192] * len(B), [192] * len(B))
+    with pytest.raises(Question, match="does not say whose"):
+        read_series("a.csv")

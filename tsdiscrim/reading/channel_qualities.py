@@ -1,4 +1,4 @@
-"""Columns of qualities in a table that has a column for each channel."""
+"""Columns of qualities, or of units, in a table that has a column for each channel."""
 
 import re
 from collections.abc import Sequence
@@ -6,130 +6,138 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsdiscrim.data.headings import is_value
-from tsdiscrim.reading import quantities
+from tsdiscrim.reading import qualities, quantities
 from tsdiscrim.reading.layout import Layout, Quality
-from tsdiscrim.reading.qualities import (
-    MOST_WORDS,
-    find_bad_rows,
-    find_good_words,
-    is_good,
-    is_headed_as_quality,
-    is_stated,
-)
 from tsdiscrim.reading.table import Table
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
 
-_WORDS = {"quality", "q", "status", "statuscode", "flag"}
+_QUALITY_WORDS = {"quality", "q", "status", "statuscode", "flag"}
 _UNIT_WORDS = {"unit", "units", "uom"}
+_WORDS = _QUALITY_WORDS | _UNIT_WORDS
+_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
+_BRACKETS = re.compile(r"[(\[](?!quality|status).*", re.IGNORECASE)
+_OPC_CODES = {*range(32), *range(64, 96), *range(192, 196), *range(216, 220)}
 
 
 def find_qualities(
     table: Table, candidates: Sequence[int], channels: Sequence[int], stored: Layout
 ) -> tuple[Quality, ...]:
-    """Return those of some columns that say whether the readings of others are good.
-
-    A single one that names no other speaks of all `channels`.
-    """
+    """Return those of some columns that say whether the readings of others are good."""
     if not table.headings:
         return stored.qualities if table.width == stored.width else ()
     known = {fold(stored.headings[old.column]): old.good for old in stored.qualities}
-    by_sensor: dict[str, list[int]] = {}
-    for column, heading in enumerate(
-        table.headings if any(map(_is_headed, table.headings)) else ()
-    ):
-        if not _is_headed(heading) and (sensor := _name_sensor(heading)):
-            by_sensor.setdefault(sensor, []).append(column)
-
+    headed = [at for at, heading in enumerate(table.headings) if _WORDS & set(_split(heading))]
+    named = _match_by_name(table, headed)
     found: dict[int, Sequence[str]] = {}
     for column in candidates:
-        key = table.keys[column]
-        is_stated_quality = is_stated(table, column) and (  # not a channel's own marker
-            _is_headed(key) or is_headed_as_quality(key) or _holds_marks(table, column)
-        )
-        if key in known or is_stated_quality:
-            words = {fold(str(table.name(column))): known[key]} if key in known else {}
-            found[column] = find_good_words(table, column, words)
-        elif key and _holds_units(table, column, by_sensor):  # any other unit is as bad
-            found[column] = [fold(next(filter(None, table.text(column).categories), ""))]
-        elif key and _holds_truths(table, column, by_sensor):
-            found[column] = ["true"]
-        elif key and _holds_qualities(table, column, by_sensor, stored):
-            found[column] = find_good_words(table, column, {}) or [
-                *filter(is_good, table.text(column).categories)
-            ]
+        if (old := known.get(table.keys[column])) or _is_stated(table, column, column in named):
+            words = {fold(str(table.name(column))): old} if old else {}
+            found[column] = qualities.find_good_words(table, column, words)
+        elif column in named:
+            is_lone = len(headed) == 1 and stored.kind is None
+            if good := _find_good_words(table, column, bool(named[column]), is_lone):
+                found[column] = good
 
-    others = [column for column in channels if column not in found]
-    # Those that name no channel follow their own, unless the first has none before it.
-    side = 1 if min(found, default=0) < min(others, default=0) else -1
-    qualities = []
-    for column, good in found.items():
-        named = by_sensor.get(_name_sensor(table.headings[column]))
-        marked = named or ([column + side] if len(found) > 1 else others)
-        marked = [channel for channel in marked if channel not in found]
-        qualities.append(Quality(column, tuple(sorted({"", *good})), tuple(marked)))
-    return tuple(qualities)
+    unnamed = [column for column in found if not named.get(column)]
+    marked = named | _match_by_place(table, unnamed, [at for at in channels if at not in found])
+    return tuple(
+        Quality(column, tuple(sorted({"", *good})), tuple(marked[column]))
+        for column, good in found.items()
+    )
 
 
 def _split(heading: str) -> list[str]:
     """Return a heading's words, without a unit in brackets."""
-    bare = re.sub(r"[(\[](?!quality|status).*", "", heading[:200], flags=re.IGNORECASE)
-    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", bare)))
+    bare = _BRACKETS.sub("", heading[:200])
+    return re.findall(r"[^\W_]+", fold(_WORD_START.sub(" ", bare)))
 
 
-def _is_headed(heading: str) -> bool:
-    return not (_WORDS | _UNIT_WORDS).isdisjoint(_split(heading))
+def _name_sensor(heading: str) -> tuple[str, ...]:
+    """Return the words that a.value and a.quality have in common."""
+    words = (word for word in _split(heading) if not is_value(word))
+    return tuple(word for word in words if word not in {*_WORDS, "v", "code"})
 
 
-def _name_sensor(heading: str) -> str:
-    """Return what a.value and a.quality have in common."""
-    words = [word for word in _split(heading) if not is_value(word) and word not in ("v", "code")]
-    return " ".join(word for word in words if word not in _WORDS | _UNIT_WORDS)
+def _match_by_name(table: Table, headed: list[int]) -> dict[int, list[int]]:
+    """Return for each of some columns the others of its sensor, as a.PV is for Quality (a)."""
+    exact: dict[tuple[str, ...], list[int]] = {}
+    by_start: dict[tuple[str, ...], list[int]] = {}
+    for column in sorted(set(range(len(table.headings))) - set(headed)) if headed else ():
+        words = _name_sensor(table.headings[column])
+        exact.setdefault(words, []).append(column)
+        by_start.setdefault(words[:-1], []).append(column)
+
+    matches = {}
+    for column in headed:
+        heading = table.headings[column]
+        sensor = _name_sensor(heading) or _name_sensor(re.sub(r"[(\[]", " ", heading))
+        matches[column] = (exact.get(sensor) or by_start.get(sensor, [])) if sensor else []
+    return matches
 
 
-def _holds_marks(table: Table, column: int) -> bool:
+def _match_by_place(table: Table, columns: list[int], channels: list[int]) -> dict[int, list[int]]:
+    """Return the channels of qualities that name none: all, or else the one beside each."""
+    if len(columns) <= 1:
+        return dict.fromkeys(columns, channels)
+    # What is no quality may be the labels, or a channel that is left out.
+    for side in (-1, 1) if columns[0] > min(channels, default=0) else (1,):
+        if all(at + side not in columns and at + side < table.width for at in columns):
+            return {at: [at + side] for at in columns}
+    if len(columns) == len(channels):
+        return {at: [channel] for at, channel in zip(columns, channels, strict=True)}
+    names = tuple(map(table.name, columns))
+    raise Question(
+        f"{table.call(columns[0])} seems to mark bad readings, but does not say whose. Head it "
+        "like its channel, as in 'a.quality'; or let all readings count",
+        {"ignore_columns": names},
+    )
+
+
+def _is_stated(table: Table, column: int, is_headed: bool) -> bool:
+    """Return whether the like of a=1 is stated as missing, and is not a channel's own marker."""
+    return qualities.is_stated(table, column) and (
+        is_headed
+        or qualities.is_headed_as_quality(table.keys[column])
+        or _has_no_value(table, column)
+    )
+
+
+def _has_no_value(table: Table, column: int) -> bool:
     return not any(map(quantities.is_value, table.text(column).categories))
 
 
-def _holds_units(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
-    heading = table.headings[column]
-    sensor = _name_sensor(heading)
-    is_headed = not _UNIT_WORDS.isdisjoint(_split(heading))
-    return is_headed and sensor in by_sensor and _holds_marks(table, column)
+def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool) -> Sequence[str]:
+    """Return none for a pump's status, the air's quality, or that of a product.
 
+    One that `is_lone` in a training file may be its labels.
+    """
+    words, cells = _split(table.headings[column]), table.text(column).categories
+    marks = [fold(cell) for cell in cells if cell]
+    if len(cells) > qualities.MOST_WORDS:
+        return ()
+    if _UNIT_WORDS & set(words):  # any other unit than the first is as bad
+        return marks[:1] if has_channel and _has_no_value(table, column) else ()
+    if has_channel and marks and words[-1] in ("q", "quality") and set(marks) <= {"true", "false"}:
+        return ["true"]
 
-def _holds_truths(table: Table, column: int, by_sensor: dict[str, list[int]]) -> bool:
-    heading = table.headings[column]
-    is_headed = _split(heading)[-1:] in (["q"], ["quality"]) and _name_sensor(heading) in by_sensor
-    return is_headed and set(map(fold, table.text(column).categories)) <= {"true", "false", ""}
-
-
-def _holds_qualities(
-    table: Table, column: int, by_sensor: dict[str, list[int]], stored: Layout
-) -> bool:
-    """Tell qualities from a pump's status, the air's quality, or that of a product."""
-    if _WORDS.isdisjoint(_split(table.headings[column])):
-        return False
-    cells = table.text(column).categories
-    if len(cells) > MOST_WORDS:
-        return False
-    if any(is_number(cell) and is_good(cell) for cell in cells):
-        return True
-    is_one_of_many = table.keys.count(table.keys[column]) > 1
-    has_channel = _name_sensor(table.headings[column]) in by_sensor
-    has_verdicts = any(fold(cell).startswith(("good", "bad")) for cell in cells)
-    may_be_labels = stored.kind is None and "" not in cells
-    if has_verdicts and not may_be_labels:
-        return True
-    return (has_channel or is_one_of_many) and (has_verdicts or "quality" in table.keys[column])
+    codes = [float(mark.replace(",", ".")) for mark in marks if is_number(mark)]
+    has_codes = 192 in codes and _OPC_CODES.issuperset(codes)
+    has_verdicts = any(mark.startswith(("good", "bad")) for mark in marks)
+    may_be_labels = is_lone and not has_channel and "" not in cells
+    if has_codes or (has_verdicts and not may_be_labels) or (has_channel and "quality" in words):
+        usual = list(filter(qualities.is_good, marks))
+        return qualities.find_good_words(table, column, {}) or usual or ["good"]
+    return ()
 
 
 def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
     """Mark the rows that are not good, for each column of samples or labels that has any."""
     used = {*layout.samples, layout.position("label")}
-    qualities = [quality for quality in layout.qualities if used.intersection(quality.channels)]
-    marked = find_bad_rows(table, {quality.column: quality.good for quality in qualities})
+    heeded = [quality for quality in layout.qualities if used.intersection(quality.channels)]
+    marked = qualities.find_bad_rows(table, {quality.column: quality.good for quality in heeded})
     is_bad: dict[int, np.ndarray] = {}
-    for quality in qualities:
+    for quality in heeded:
         for column in quality.channels if quality.column in marked else ():
             is_bad[column] = marked[quality.column] | is_bad.get(column, False)
     return is_bad
