@@ -149,7 +149,7 @@ def test_tags_may_be_labels_or_left_out():
     frame = read(label_column="mode", ignore_columns=["note", "lab"])
     assert (list(frame), frame.y.tolist()) == (["a", "y"], ["idle"] * 31 + ["run"] * 19)
     lab = read(label_column="lab", ignore_columns=["note", "mode"]).y.reset_index(drop=True)
-    assert lab.dropna().astype(float).to_dict() == {9: 0.5, 21: 0.7}
+    assert lab.dropna().astype(float).to_dict() == {9: 0.5, 20: 0.7}
 
 
 def test_machines_are_recordings_and_never_mixed():
@@ -405,7 +405,7 @@ def test_an_old_opening_value_invents_no_steps(run, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:Each label")
 def test_a_label_between_two_steps_is_told_of():
-    modes = rows_of("mode", [0, 605, 650, 1800], ["idle", "trip", "idle", "run"])
+    modes = rows_of("mode", [0, 605, 625, 1800], ["idle", "trip", "idle", "run"])
     save(rows_of("a", np.arange(50) * 60, noise(50)), modes)
     with pytest.warns(ReadingWarning, match="'trip' last under a step"):
         read(label_column="mode")
@@ -620,3 +620,21 @@ def test_a_remark_that_only_tells_of_faults_marks_bad_readings():
     save(rows_of("a", range(50), noise(50), remark=[""] * 49 + ["BadNoCommunication"]))
     with pytest.warns(ReadingWarning, match="1 readings are marked"):
         assert read().a.isna().tolist() == [False] * 49 + [True]
+
+
+@pytest.mark.parametrize("lag", [-0.02, 0.02, 4])
+def test_a_label_goes_to_the_nearest_step(lag):
+    seconds = 10 * np.arange(1, 60)
+    save(rows_of("x", seconds, noise(59)), rows_of("lab", seconds + lag, noise(59)))
+    frame = read(label_column="lab")
+    assert_array_equal(frame.y, frame.x)
+
+
+@pytest.mark.filterwarnings("ignore::tsdiscrim.ReadingWarning")
+def test_summer_time_may_end_among_rows_with_the_newest_first():
+    times = pd.date_range("2024-10-27", periods=300, freq="min", tz="Europe/Berlin").tz_localize(
+        None
+    )
+    rows = pd.DataFrame({"time": times.repeat(2), "tag": ["a", "b"] * 300, "value": noise(600)})
+    rows[::-1].to_csv("a.csv", index=False)
+    assert_array_equal(read()[["a", "b"]], noise(600).reshape(300, 2))

@@ -46,6 +46,8 @@ def with_label_tag(clock: TagClock, tag: str, labels: np.ndarray, wants_numbers:
     """Return a clock that says for how long each of a tag's labels stands."""
     if is_lasting := not wants_numbers and _are_states(labels):
         warn(f"Each label of the tag {tag!r} lasts until the next.", ReadingWarning)
+    elif not wants_numbers:
+        warn(f"Each label of the tag {tag!r} is a measurement, of one step alone.", ReadingWarning)
     return replace(clock, holds={**clock.holds, tag: None if is_lasting else 0.0})
 
 
@@ -62,9 +64,11 @@ def _are_states(cells: np.ndarray) -> bool:
 def find_labels(
     clock: TagClock, steps: np.ndarray, tag: str, seconds: np.ndarray, spellings: np.ndarray
 ) -> np.ndarray:
-    """Return which label stands at each step. One between shared stamps goes to the next."""
+    """Return which label stands at each step. One between shared stamps goes to the nearer."""
     if clock.period is None:
-        seconds = steps[np.searchsorted(steps, seconds[seconds <= steps[-1]])]
+        last_half_step = np.diff(steps[-2:]).sum() / 2
+        edges = np.append((steps[:-1] + steps[1:]) / 2, steps[-1] + last_half_step)
+        seconds = steps[np.searchsorted(edges[:-1], seconds[seconds <= edges[-1]], side="right")]
     found = clock.find_latest(steps, tag, seconds)
     if clock.hold_of(tag) == math.inf and found.max() >= 0:
         passed = spellings[found[found >= 0].min() : found.max()]

@@ -56,7 +56,7 @@ def _count_on(stamps: Stamps, runs: np.ndarray, series: np.ndarray) -> np.ndarra
 
 def _undo_summer_time(times: np.ndarray, runs: np.ndarray, by_tag: np.ndarray) -> np.ndarray:
     """Count on where local time goes back by an hour in some run of rows, and tags repeat it."""
-    order = np.argsort(runs, kind="stable")
+    order = np.lexsort((find_direction(times) * np.arange(len(runs)), runs))
     ordered, runs = times[order], runs[order]
     steps = np.where(np.diff(runs) == 0, np.diff(ordered), np.nan)
     jumps = np.flatnonzero((steps >= -_HOUR) & (steps < -_HOUR / 3)) + 1
