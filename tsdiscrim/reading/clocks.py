@@ -83,7 +83,7 @@ def find_unjoined_dates(table: Table, clock: int, others: list[int]) -> list[int
         if not is_dates:
             continue
         numbers = as_numbers(times)  # a spreadsheet keeps a time as a share of its day
-        are_shares = numbers.size and numbers.max() <= 1 and as_numbers(cells).size
+        are_shares = numbers.size and numbers.max() <= 1 and _are_serial_days(numbers)
         if are_shares or _are_times_of_day(table, clock, times):
             found.append(column)
     return found
@@ -253,12 +253,15 @@ def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
 
 
 def _are_serial_days(times: np.ndarray) -> bool:
-    """Return whether times are days since 1900, in steps of round seconds, minutes or an hour."""
+    """Return whether times are days since 1900 or shares of one, in steps of a round time."""
     distinct = np.unique(times[:_FIRST_ROWS])  # a table of tags repeats each
-    if len(distinct) < 3 or not 30_000 < times[0] < 60_000:
+    if len(distinct) < 3:
         return False
     seconds = np.median(np.diff(distinct)) * TIME_UNITS["d"]
-    return bool(0 < seconds < 1.5 or np.isclose(seconds, _ROUND_SECONDS, rtol=0.01).any())
+    if 30_000 < times[0] < 60_000:
+        return bool(0 < seconds < 1.5 or np.isclose(seconds, _ROUND_SECONDS, rtol=0.01).any())
+    is_round = np.isclose(seconds, [1, *_ROUND_SECONDS], rtol=0.001).any()
+    return bool(is_round and distinct[0] >= 0 and distinct[-1] < 1)
 
 
 def measure_clocks(
