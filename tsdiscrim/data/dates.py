@@ -141,6 +141,7 @@ def _guess_formats(stamp: str) -> list[str]:
         return ["ISO8601"]
     if date := _DATE.match(stamp):
         time = _TIME.sub(_format_time, stamp[date.end() :], count=1)
+        time = re.sub(r"(?<=^[ T_])\d{4}(\d\d)?$", lambda at: "%H%M%S" if at[1] else "%H%M", time)
         return [form + time for form in _format_date(*date.groups())]
     if time_alone := _TIME.fullmatch(stamp):
         return [_format_time(time_alone)]
