@@ -310,3 +310,24 @@ def test_the_trainings_column_of_dates_is_not_dropped_later(run, date):
     run("fit a.csv --model word-detector --out m.npz")
     save_day_and_time(date, "%H:%M", 3)
     assert "cannot be joined" in run("predict m.npz a.csv", 1).err
+
+
+def test_a_time_that_is_a_share_of_a_day_gets_a_question(tmp_path):
+    times = pd.date_range("2024-03-14 20:00", periods=400, freq="min")
+    shares = ((times - times.normalize()) / pd.Timedelta(days=1)).to_numpy().round(8)
+    table = pd.DataFrame({"Date": times.date, "Time": shares, "x": np.sin(range(400))})
+    table[:200].to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match="may count days"):
+        read_series(tmp_path / "a.csv")
+    table.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="cannot be joined"):
+        read_series(tmp_path / "a.csv", time_unit="d")
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d %H%M%S", "%Y%m%d %H%M", "%Y-%m-%d %H%M"])
+def test_a_time_of_digits_may_follow_its_date(tmp_path, form):
+    times = pd.date_range("2024-02-28 22:00", periods=200, freq="10min")
+    x = np.arange(200) ** 2 % 7
+    pd.DataFrame({"time": times.strftime(form), "x": x}).to_csv(tmp_path / "a.csv", index=False)
+    frame = read_series(tmp_path / "a.csv")[0][0].to_frame()
+    assert (frame.index.tolist(), frame.x.tolist()) == (times.tolist(), x.tolist())

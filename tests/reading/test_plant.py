@@ -340,3 +340,11 @@ def test_messages_of_one_time_make_one_row_also_beside_a_null_object():
     X, _ = read_series("a.jsonl", keep_columns=["a.x", "b"])
     assert X.shape == (1, 2, 30)
     assert np.argwhere(np.isnan(X[0])).tolist() == [[0, 5]]
+
+
+@pytest.mark.parametrize("key", ["ts", "t", "created_at"])
+def test_messages_of_one_time_are_joined_whatever_their_clock_is_called(key):
+    times = pd.date_range("2024-03-14", periods=40, freq="min").astype(str).repeat(2)
+    objects = [{key: time, "seq": n, "ab"[n % 2]: np.sin(n)} for n, time in enumerate(times)]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, objects)))
+    assert_array_equal(read_series("a.jsonl")[0][0], np.sin(range(80)).reshape(40, 2).T)

@@ -8,12 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tsdiscrim.data.dates import WORDY_DATE
-from tsdiscrim.data.headings import TIME_NAMES, is_tag, plain_heading
+import numpy as np
+
+from tsdiscrim.data.dates import WORDY_DATE, are_stamps
+from tsdiscrim.data.headings import is_clock, is_counter, is_tag
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
+_RISING = np.arange(2)  # with which a heading alone decides
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
     r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
@@ -113,8 +116,10 @@ def completes(cells: dict[str, str], previous: dict[str, str]) -> bool:
     if cells.keys() <= previous.keys() or previous.keys() <= cells.keys():
         return False
     shared = cells.keys() & previous.keys()
-    has_time = any(plain_heading(key) in TIME_NAMES for key in shared)
-    return has_time and all(cells[key] == previous[key] for key in shared)
+    has_time = any(is_clock(key, _RISING) or are_stamps([cells[key]]) for key in shared)
+    return has_time and all(
+        cells[key] == previous[key] or is_counter(key, _RISING) for key in shared
+    )
 
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -152,5 +157,11 @@ def _find_separator(lines: list[str]) -> str:
         for separator in _SEPARATORS
         if any(separator in line for line in lines)
     }
+    if (
+        scores.get(",")
+        and " " not in lines[0].strip()
+        and 0 < lines[0].count(",") == lines[-1].count(",")
+    ):
+        scores.pop(" ", None)  # which the header lacks, though it may part a date from its time
     best = max(scores.values(), default=0)
     return next((separator for separator, score in scores.items() if 2 * score > best), ",")
