@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim import InputWarning, ReadingWarning, WordDetector, read_series
 from tsdiscrim.support.question import Question
 
 pytestmark = pytest.mark.usefixtures("run")
@@ -228,3 +228,10 @@ def test_qualities_that_fit_no_channels_get_a_question():
     save("a,b,c,Quality,Quality", A, B, A * B, [192] * len(B), [192] * len(B))
     with pytest.raises(Question, match="does not say whose"):
         read_series("a.csv")
+
+
+def test_another_unit_gets_a_warning_in_python():
+    X, _ = read_series(save("a", [f"{a} °C" for a in A]))
+    model = WordDetector(random_state=0).fit(X)
+    with pytest.warns(InputWarning, match="'a' is in '°F', but in training it was in '°C'"):
+        model.alarms(read_series(save("a", [f"{a} °F" for a in A]))[0])

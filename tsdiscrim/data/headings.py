@@ -66,6 +66,12 @@ def unit_in(heading: str) -> float | None:
     return next((_UNITS[word] for word in reversed(words) if word in _UNITS), None)
 
 
+def is_same_unit(first: str, second: str) -> bool:
+    """Return whether two spellings, such as °C and deg C, are of one unit."""
+    plain = (re.sub(r"[\s()\[\]]|°|(?i:deg(?=.))", "", unit) for unit in (first, second))
+    return len({re.sub("[µμ]", "u", unit) for unit in plain}) == 1
+
+
 def is_clock(heading: str, numbers: np.ndarray) -> bool:
     """Return whether a column holds times.
 

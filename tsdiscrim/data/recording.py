@@ -33,6 +33,7 @@ class Recording(ArrayLike):
     """
 
     names: Names
+    _reading: dict[str, Any] | None = None  # that of its `Recordings`, until it is changed
 
     def __init__(
         self, values: Any, *, channels: Sequence[str] | None = None, rate: float | None = None

@@ -187,7 +187,9 @@ class Recordings(ArrayLike):
     def __getitem__(self, key: Any) -> Any:
         key = np.asarray(key) if isinstance(key, ArrayLike | pd.Series) else key
         if isinstance(key, int | np.integer):
-            return Recording._of(self.values[key], self.names, self._clock(int(key)))
+            recording = Recording._of(self.values[key], self.names, self._clock(int(key)))
+            recording._reading = self.reading
+            return recording
         if isinstance(key, tuple) and key and isinstance(key[0], int | np.integer):
             if split_index(key[1:], 2) is not None and np.ndim(key[-1]) == 0:
                 return self[key[0]][key[1:]]
@@ -274,6 +276,8 @@ def collect(X: Any, fitted: Names | None = None) -> Recordings:
         return Recordings._of(as_stack(X))
     kept = fitted.channels or ()
     recordings = _of_series([unpack(x, f"series {n} of X", kept) for n, x in enumerate(X)])
+    if len(X) == 1 and isinstance(first := next(iter(X)), Recording):
+        recordings.reading = first._reading
     columns = {x.names.columns if isinstance(x, Recording) else None for x in X}
     if len(columns) == 1:
         recordings.names = Names(recordings.names.channels, columns.pop())

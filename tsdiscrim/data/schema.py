@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.data.names import (
     Names,
     channel_order,
@@ -79,7 +80,19 @@ class Schema:
         for clock in [X.clocks] if isinstance(X.clocks, Clock) else X.clocks:
             self.check_rate(clock)
         check_one_rate(X)
+        self._warn_of_units(X)
         return X._replace(values=rows, names=names)
+
+    def _warn_of_units(self, X: Recordings) -> None:
+        """Tell of a file in other units. It is no error, as its values may since be converted."""
+        known, found = ((reading or {}).get("units", {}) for reading in (self.reading, X.reading))
+        for channel, unit in found.items():
+            if not is_same_unit(known.get(channel, unit), unit):
+                warn(
+                    f"In the file of X, {channel!r} is in {unit!r}, but in training it was in "
+                    f"{known[channel]!r}. Unless you have converted it, the answers are wrong.",
+                    InputWarning,
+                )
 
     def check_rate(self, clock: Clock | Timing) -> None:
         """Refuse another rate than the model learnt from, or uneven rows that are far from it."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tsdiscrim.data.clock import Clock
+from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.data.names import Names
 from tsdiscrim.data.rates import GAP_STEPS, exact_rate
 from tsdiscrim.data.recording import Recording
@@ -15,7 +16,7 @@ from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.qualities import passes
-from tsdiscrim.reading.quantities import is_same_unit, split_quantity
+from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
 from tsdiscrim.reading.tag_pacing import stagger

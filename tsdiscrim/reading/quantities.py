@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.support.text import fold, is_number
 
 STATE = "on or off"
@@ -56,12 +57,6 @@ def without_unit(cell: str, unit: str) -> str:
         return number
     needs_none = number == "0" or (number == "1" and unit == STATE)
     return number if needs_none and not found else f"{cell} in another unit"
-
-
-def is_same_unit(first: str, second: str) -> bool:
-    """Return whether two spellings, such as °C and deg C, are of one unit."""
-    plain = (re.sub(r"[\s()\[\]]|°|(?i:deg(?=.))", "", unit) for unit in (first, second))
-    return len({re.sub("[µμ]", "u", unit) for unit in plain}) == 1
 
 
 def check_units(found: Mapping[str, str], known: Mapping[str, str], names: Sequence[str]) -> None:
