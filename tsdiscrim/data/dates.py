@@ -235,8 +235,11 @@ def _choose(readings: Mapping[str, pd.Index], texts: pd.Index, usual_format: str
     forms.sort(key=lambda form: np.ptp(times[form]))
     row = int(np.argmax(times[forms[0]] != times[forms[-1]]))
     meanings = " or ".join(f"{readings[form][row]:%d %B %Y}".lstrip("0") for form in forms)
+    parts = (
+        "day or the month" if any(form.startswith("%m") for form in forms) else "day or the year"
+    )
     raise Question(
-        f"dates such as {texts[row]!r} may have the day or the month first, and mean {meanings}",
+        f"dates such as {texts[row]!r} may have the {parts} first, and mean {meanings}",
         *({"time_format": form} for form in forms),
     )
 
