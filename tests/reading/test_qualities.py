@@ -129,12 +129,13 @@ def test_the_quality_of_a_column_that_is_left_out_marks_nothing():
 
 
 @pytest.mark.parametrize(("a", "b"), [("a", "b"), (1, 2), ("40001", "40002")])
-def test_a_list_of_named_readings_may_come_in_any_order(a, b):
+@pytest.mark.parametrize("key", ["id", "n", "address"])
+def test_a_list_of_named_readings_may_come_in_any_order(key, a, b):
     lines = []
     for row in ROWS.tolist():
         items = [
-            {"id": a, "v": A[row], "q": not IS_BAD[row]},
-            {"id": b, "v": B[row], "q": True},
+            {key: a, "v": A[row], "q": not IS_BAD[row]},
+            {key: b, "v": B[row], "q": True},
         ]
         lines.append(json.dumps({"time": TIMES[row], "values": items[:: -1 if row % 3 else 1]}))
     Path("a.jsonl").write_text("\n".join(lines))

@@ -17,6 +17,9 @@ from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _RISING = np.arange(2)  # with which a heading alone decides
+_ITEM_NAME = re.compile(
+    r"n|ch|type|path|alias|addr(ess)?|reg(ister)?|code|(node)?id", re.IGNORECASE
+)
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
     r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
@@ -134,7 +137,9 @@ def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
 def _by_name(items: list[Any]) -> dict[Any, Any]:
     """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
     if items and all(isinstance(item, dict) for item in items):
-        for key in (key for key in items[0] if fold(key) == "id" or is_tag(key)):
+        keys = [key for key in items[0] if _ITEM_NAME.fullmatch(key) or is_tag(key)]
+        # One item alone would pass under any key, so the vaguest are tried last.
+        for key in sorted(keys, key=lambda key: fold(key) in ("type", "code", "n")):
             names = [item.get(key) for item in items]
             are_names = all(isinstance(name, str | int) for name in names)
             if are_names and len(set(names)) == len(names):
