@@ -36,6 +36,8 @@ def save(headings, *columns, name="a.csv", header=True):
         ("TT1 (°C),TT1 Status,TT2 (°C),TT2 Status", "Good", "Bad"),
         ("flow,flowQuality,level,levelQuality", "GOOD", "Uncertain"),
         ("a.value,a.unit,b.value,b.unit", "C", "F"),
+        ("a,a_valid,b,b_valid", True, False),
+        ("a,a_valid,b,b_valid", 1, 0),
         ("a,Quality,b,Quality", "Good", "Bad"),
     ],
 )
@@ -53,7 +55,7 @@ def test_one_code_marks_the_whole_row():
 
 
 @pytest.mark.parametrize(
-    ("heading", "marks"), [("Quality", ("Bad", "Good")), ("a_quality", (1, 0))]
+    ("heading", "marks"), [("Quality", ("Bad", "Good")), ("a_quality", (1, 0)), ("a_QC", (4, 1))]
 )
 def test_unclear_marks_get_a_question_whose_answer_works(heading, marks):
     save(f"a,{heading}", A, np.where(IS_BAD, *marks))

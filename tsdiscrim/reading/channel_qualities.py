@@ -12,7 +12,7 @@ from tsdiscrim.reading.table import Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
 
-_QUALITY_WORDS = {"quality", "q", "status", "statuscode", "flag"}
+_QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag"}
 _UNIT_WORDS = {"unit", "units", "uom"}
 _WORDS = _QUALITY_WORDS | _UNIT_WORDS
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
@@ -118,14 +118,20 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
         return ()
     if _UNIT_WORDS & set(words):  # any other unit than the first is as bad
         return marks[:1] if has_channel and _has_no_value(table, column) else ()
-    if has_channel and marks and words[-1] in ("q", "quality") and set(marks) <= {"true", "false"}:
+    if (
+        has_channel
+        and marks
+        and words[-1] in ("q", "quality", "valid")
+        and set(marks) <= {"true", "false"}
+    ):
         return ["true"]
 
     codes = [float(mark.replace(",", ".")) for mark in marks if is_number(mark)]
     has_codes = 192 in codes and _OPC_CODES.issuperset(codes)
     has_verdicts = any(mark.startswith(("good", "bad")) for mark in marks)
     may_be_labels = is_lone and not has_channel and "" not in cells
-    if has_codes or (has_verdicts and not may_be_labels) or (has_channel and "quality" in words):
+    is_plain = has_channel and not {"quality", "qc", "valid"}.isdisjoint(words)
+    if has_codes or is_plain or (has_verdicts and not may_be_labels):
         usual = list(filter(qualities.is_good, marks))
         return qualities.find_good_words(table, column, {}) or usual or ["good"]
     return ()

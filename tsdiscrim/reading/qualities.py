@@ -12,12 +12,12 @@ from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _HEADING = re.compile(
-    r".*(quality|questionable|integrity).*|(is ?)?(good|bad|valid(ity)?)"
+    r".*(quality|questionable|integrity|\bqc\b).*|(is ?)?(good|bad)|(.* |is)?valid(ity)?"
     r"|status|.*status ?code.*|flags?"
 )
 _GOOD = re.compile(r"good.*|ok|valid|192([.,]0+)?")  # OPC's code for a good reading is 192
 _BAD = re.compile(r"(bad|uncertain|invalid|questionable|not good).*|.*(fail|error|timeout).*")
-_YES_IS_GOOD = re.compile(r"(is ?)?(good|valid(ity)?)")
+_YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 MOST_WORDS = 12
 
 
