@@ -261,6 +261,7 @@ def test_more_clocks_of_loggers(tmp_path):
     assert read(time=times.strftime("%y%m%d%H%M%S"))[0].to_frame().index.equals(times)
     minutes = pd.date_range("2024-03-14 11:30", periods=400, freq="min")
     assert read(time=minutes.strftime("%y%m%d%H%M"))[0].to_frame().index.equals(minutes)
+    assert read(time=pd.date_range("2024", periods=400, freq="5s").strftime("%H%M%S")).rate == 0.2
     whole, tenths = divmod(np.arange(400), 10)
     assert read(**{"stamp.sec": 1_700_000_000 + whole, "stamp.nanosec": tenths * 10**8}).rate == 10
     with pytest.raises(ValueError, match="'half' has the AM or PM"):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.support.question import Question
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
@@ -69,6 +70,7 @@ DIGIT_FORMATS = {
 """Spellings that are nothing but digits, and how many those are."""
 _SAMPLE_SIZE = 200
 _MONTHS = 12
+_LEAST_CARRIES = 3  # from 59 to 100, say, by which numbers show that they are times
 _USUAL_STEPS, _JUMP_STEPS = 2, 10
 
 
@@ -282,7 +284,10 @@ def find_digit_format(numbers: np.ndarray, usual_format: str | None) -> str | No
     n_digits = len(str(numbers.max()))
     is_long = n_digits >= DIGIT_FORMATS["%Y%m%d"]
     has_jumps = len(numbers) > 2 and _judge_steps(numbers.astype(float))[1].any()
-    if numbers.min() < 0 or not (is_long or has_jumps or usual_format in DIGIT_FORMATS):
+    is_uneven = count_uneven(np.diff(numbers)) >= _LEAST_CARRIES
+    if numbers.min() < 0 or not (
+        is_long or has_jumps or is_uneven or usual_format in DIGIT_FORMATS
+    ):
         return None
     for form, width in DIGIT_FORMATS.items():
         if width < n_digits or (width > n_digits and not form.startswith("%H")):
@@ -296,6 +301,7 @@ def find_digit_format(numbers: np.ndarray, usual_format: str | None) -> str | No
         is_likely = (
             (is_long and form != _LIKE_SECONDS)
             or form == usual_format
+            or (is_uneven and not count_uneven(np.diff(times)))
             or (has_jumps and _is_steadier(times, numbers.astype(float)))
         )
         if is_likely and not dates.hasnans:
