@@ -102,7 +102,7 @@ def _as_list(lines: dict[int, str]) -> np.ndarray:
 
 def _key(heading: str) -> str:
     """Return a heading without its unit."""
-    return re.split(r"\s*[(\[]|_(?=m?s$)", fold(heading))[0]
+    return re.split(r"\s*[(\[]|_(?=(?:m?s|sec|min)$)", fold(heading))[0]
 
 
 def claims(labels: np.ndarray | Table, options: FileOptions, role: str) -> bool:
@@ -147,7 +147,10 @@ def apply_label_file(
         map(with_point, table.filled_text(rest.pop() if label_at is None else label_at, "label"))
     )
     if (start_at is None) != (stop_at is None):
-        raise ValueError(f"intervals need both start and stop, but it has {listed(table.headings)}")
+        raise ValueError(
+            "intervals need both start and stop, or a start and a duration that are numbers of one "
+            f"unit, but it has {listed(table.headings)}"
+        )
     if file_at is None and len(reading.X) > 1:
         raise ValueError(f"there are {len(reading.X)} recordings, so it needs a column headed file")
 
