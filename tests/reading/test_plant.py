@@ -348,3 +348,15 @@ def test_messages_of_one_time_are_joined_whatever_their_clock_is_called(key):
     objects = [{key: time, "seq": n, "ab"[n % 2]: np.sin(n)} for n, time in enumerate(times)]
     Path("a.jsonl").write_text("\n".join(map(json.dumps, objects)))
     assert_array_equal(read_series("a.jsonl")[0][0], np.sin(range(80)).reshape(40, 2).T)
+
+
+@pytest.mark.parametrize(("rate", "jitter"), [(1 / 6, 0), (1 / 6, 0.3), (0.3, 0), (2, 0)])
+def test_resampling_does_not_mix_a_slow_sensors_readings(rate, jitter):
+    rng = np.random.default_rng(0)
+    steps, cuffs = np.arange(600), rng.integers(100, 180, 600)
+    log = {"time (s)": steps + rng.uniform(-jitter, jitter, 600), "hr": rng.normal(size=600)}
+    pd.DataFrame(log | {"bp": np.where(steps % 12 == 3, cuffs, np.nan)}).to_csv(
+        "a.csv", index=False
+    )
+    pressures = values_of("a.csv", resample=rate)[1]
+    assert set(pressures[~np.isnan(pressures)]) == set(cuffs[3::12])

@@ -128,7 +128,22 @@ def change_rate(segment: np.ndarray, present: float, up: int, down: int) -> np.n
             _remove_overshoot(out, channel, rows, _filter_radius(up, down))
         if is_missing.any():
             out[~_has_reading(~is_missing, rows, down / up)] = np.nan
+            _restore_lone_readings(out, channel, np.flatnonzero(~is_missing), down / up)
     return result
+
+
+def _restore_lone_readings(
+    filtered: np.ndarray, channel: np.ndarray, known: np.ndarray, stride: float
+) -> None:
+    """Undo the mixing of readings that are a new step or more apart, as a slow sensor's are."""
+    is_apart = np.diff(known, prepend=-np.inf, append=np.inf) >= max(2, stride - _HALF)
+    lone = known[is_apart[:-1] & is_apart[1:]]
+    nearest = (
+        (np.arange(len(filtered)) * stride + _HALF).astype(np.int64).clip(max=len(channel) - 1)
+    )
+    np.copyto(filtered, channel[nearest], where=np.isin(nearest, lone))
+    steps = (lone / stride + _HALF).astype(np.int64)
+    filtered[steps[steps < len(filtered)]] = channel[lone[steps < len(filtered)]]
 
 
 def _remove_overshoot(
