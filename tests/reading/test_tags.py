@@ -638,3 +638,11 @@ def test_summer_time_may_end_among_rows_with_the_newest_first():
     rows = pd.DataFrame({"time": times.repeat(2), "tag": ["a", "b"] * 300, "value": noise(600)})
     rows[::-1].to_csv("a.csv", index=False)
     assert_array_equal(read()[["a", "b"]], noise(600).reshape(300, 2))
+
+
+@pytest.mark.parametrize(("heading", "old", "new"), [("UoM", "bar", "psi"), ("dim", "°C", "°F")])
+def test_more_columns_of_units(run, heading, old, new):
+    save(rows_of("a", range(200), noise(200), **{heading: old}))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(rows_of("a", range(200), noise(200), **{heading: new}))
+    assert f"was in {old!r}" in run("predict m.npz a.csv", 1).err

@@ -167,10 +167,11 @@ def _fills_in(table: Table, column: int, is_empty: np.ndarray) -> bool:
 
 
 def _holds_units(table: Table, column: int) -> bool:
-    is_headed = _UNIT_HEADING.fullmatch(
-        headings.plain_heading("".join(table.headings[column:][:1]))
-    )
-    return bool(is_headed) and not as_numbers(table.first_cells(column)).size
+    cells = set(table.first_cells(column)) - {""}
+    heading = headings.plain_heading("".join(table.headings[column:][:1]))
+    is_headed = _UNIT_HEADING.fullmatch(heading) or _UNIT_HEADING.fullmatch(table.keys[column])
+    has_degrees = any(cell.startswith("°") for cell in cells)
+    return (bool(is_headed) or has_degrees) and not as_numbers(cells).size
 
 
 def _numbers_rows(table: Table, column: int) -> bool:
