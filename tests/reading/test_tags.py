@@ -335,7 +335,8 @@ def test_a_slower_export_is_resampled_as_advised(run, monkeypatch):
     assert "--resample 0.1" in run("predict m.npz a.csv", 1).err
     out, err = run("predict m.npz a.csv --resample 0.1")
     assert ("missing" in out, "another rate than in training" in err) == (False, True)
-    assert "missing" not in live(run, monkeypatch, "a.csv", options="--resample 0.1").out
+    out, err = live(run, monkeypatch, "a.csv", options="--resample 0.1")
+    assert ("missing" in out, "another rate than in training" in err) == (False, True)
 
 
 @pytest.mark.parametrize(("start", "step"), [("2024-03-14", 1440), ("2024-10-27 01:00", 50)])
@@ -646,3 +647,9 @@ def test_more_columns_of_units(run, heading, old, new):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(rows_of("a", range(200), noise(200), **{heading: new}))
     assert f"was in {old!r}" in run("predict m.npz a.csv", 1).err
+
+
+def test_a_tag_without_any_value_is_told_of():
+    save(rows_of("a", range(50), noise(50)), rows_of("pump", range(50), np.nan, text="ON"))
+    with pytest.warns(ReadingWarning, match="'pump' have rows, but no value"):
+        read(ignore_columns="text")

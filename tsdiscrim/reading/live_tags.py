@@ -236,7 +236,8 @@ class _Steps:
 
     def _remark_on(self, channel: int, value: float, seconds: float, step: float) -> str | None:
         wait = seconds - self._latest[channel]
-        is_off = self._holds[channel] > 0 and self.clock.is_other_pace(self._names[channel], wait)
+        has_pace = self._holds[channel] > 0 or self.clock.period is not None
+        is_off = has_pace and self.clock.is_other_pace(self._names[channel], wait)
         self._n_off_pace[channel] = self._n_off_pace[channel] + 1 if is_off else 0
         if step < self._open:
             return "comes out of order; such readings count for the latest step"

@@ -98,6 +98,10 @@ def read_values(
     for name, (tag, column) in names.items():
         if tag and (markers := missing_numbers(table.missing, name, units.get(fold(name), ""))):
             values[column][rows[tag][np.isin(values[column][rows[tag]], markers)]] = np.nan
+    if empty := [
+        name for name, (tag, at) in names.items() if tag and np.isnan(values[at][rows[tag]]).all()
+    ]:
+        warn(f"The tags {listed(empty)} have rows, but no value in any.", ReadingWarning)
     if columns.unit is not None:
         for name, (tag, _) in names.items():
             if tag and (unit := _find_stated_unit(table, columns.unit, name, rows[tag])):
