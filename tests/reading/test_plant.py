@@ -360,3 +360,10 @@ def test_resampling_does_not_mix_a_slow_sensors_readings(rate, jitter):
     )
     pressures = values_of("a.csv", resample=rate)[1]
     assert set(pressures[~np.isnan(pressures)]) == set(cuffs[3::12])
+
+
+def test_an_unknown_state_is_not_advised_to_be_missing():
+    table = pd.DataFrame({"time": range(60), "valve": ["Open"] * 40 + ["Close"] * 20})
+    table.to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match="If it is the other state"):
+        read_series("a.csv")

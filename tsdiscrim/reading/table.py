@@ -321,6 +321,12 @@ class Table:
         name = self.name(column)
         counts = self.text(column).value_counts().to_dict()
         n_values = sum(count for spelling, count in counts.items() if is_value(spelling))
+        states = {split_quantity(word)[0] for word in counts if is_value(word)}
+        if unit == STATE and len(states) == 1 and 10 * counts.get(cell, 0) > len(self):
+            return ValueError(
+                f"{fault}. If it is the other state, spell the two as ON and OFF, or 1 and 0; if "
+                "it means no value, say so (--missing)"
+            )
         words = [word for word in counts if self._may_mean_nothing(word, unit)]
         if (
             cell in words
