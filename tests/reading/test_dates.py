@@ -332,3 +332,17 @@ def test_a_time_of_digits_may_follow_its_date(tmp_path, form):
     pd.DataFrame({"time": times.strftime(form), "x": x}).to_csv(tmp_path / "a.csv", index=False)
     frame = read_series(tmp_path / "a.csv")[0][0].to_frame()
     assert (frame.index.tolist(), frame.x.tolist()) == (times.tolist(), x.tolist())
+
+
+def test_live_dates_in_the_other_order_get_a_question_at_midnight(run, monkeypatch):
+    save_day_and_time("%d/%m/%Y", "%H:%M", 0)
+    run("fit a.csv --model word-detector --out m.npz")
+    times = pd.date_range("2024-04-02 23:00", periods=200, freq="min")
+    x = np.random.default_rng(0).normal(size=200)
+    rows = pd.DataFrame(
+        {"Date": times.strftime("%m/%d/%Y"), "Time": times.strftime("%H:%M"), "x": x}
+    )
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(rows.to_csv(index=False).encode()))
+    )
+    assert "Say --time-format '%m/%d/%Y %H:%M'" in run("predict m.npz -", 1).err

@@ -17,10 +17,13 @@ from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import BadSample, missing_in, missing_numbers, parse_samples
 from tsdiscrim.reading.table import THOUSANDS, Table
 from tsdiscrim.support.checks import MAX_MAGNITUDE
+from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _RUN_TOGETHER = re.compile(r"-?[\d.]*\d(\.\d*\.|-)[\d.-]+")  # the end of a torn row, and of another
 _MOST_TORN_STAMPS = 40
+_DAY = 86_400
+_LEAST_MONTH = 27 * _DAY
 
 
 class Skips:
@@ -62,6 +65,9 @@ class LiveStamps:
         self._table = whole
         self._unjoined = find_unjoined_dates(whole, time, others) if date is None else []
         self._leader = self.find(whole.head[-1])
+        form = self._first.time_format or ""
+        self._is_order_open = options.time_format is None and form.startswith(("%d/%m", "%m/%d"))
+        self._latest = self._leader, self._first.times[-1]
 
     @property
     def first_seconds(self) -> np.ndarray:
@@ -89,8 +95,26 @@ class LiveStamps:
             )
         parsed = self.parse(stamps)
         whole = np.flatnonzero(~np.isnan(parsed.times))
+        self._query_order([stamps[row] for row in whole.tolist()], parsed.times[whole])
         self._n_torn = len(stamps) - 1 - whole[-1] if len(whole) else self._n_torn + len(stamps)
         return parsed
+
+    def _query_order(self, stamps: list[str], times: np.ndarray) -> None:
+        """Ask if a month seems to pass, where a day would with day and month the other way."""
+        form = self._first.time_format or ""
+        if not (self._is_order_open and stamps):
+            return
+        stamps, times = [self._latest[0], *stamps], np.append(self._latest[1], times)
+        self._latest = stamps[-1], times[-1]
+        swapped = re.sub("%[dm]", lambda code: "%m" if code[0] == "%d" else "%d", form)
+        for row in np.flatnonzero(np.diff(times) > _LEAST_MONTH):
+            pair = np.array(stamps[row : row + 2], object)
+            if 0 < np.diff(parse_stamps(pair, time_format=swapped).times)[0] <= _DAY / 2:
+                raise Question(
+                    f"with day and month as in training, a month passes before {pair[1]!r}",
+                    {"time_format": swapped},
+                    {"time_format": form},
+                )
 
     def parse(self, stamps: Sequence[str]) -> Stamps:
         """Read some stamps. One that is torn has the time NaN."""
