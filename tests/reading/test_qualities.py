@@ -130,8 +130,8 @@ def test_the_quality_of_a_column_that_is_left_out_marks_nothing():
     assert_array_equal(read_series("a.csv", ignore_columns="b")[0][0], [A])
 
 
-@pytest.mark.parametrize(("a", "b"), [("a", "b"), (1, 2), ("40001", "40002")])
-@pytest.mark.parametrize("key", ["id", "n", "address"])
+@pytest.mark.parametrize(("a", "b"), [("a", "b"), (1, 2), ("1.8.0", "2.8.0")])
+@pytest.mark.parametrize("key", ["id", "n", "address", "port", "measurement"])
 def test_a_list_of_named_readings_may_come_in_any_order(key, a, b):
     lines = []
     for row in ROWS.tolist():

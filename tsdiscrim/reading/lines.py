@@ -12,14 +12,13 @@ import numpy as np
 
 from tsdiscrim.data.dates import WORDY_DATE, are_stamps
 from tsdiscrim.data.headings import is_clock, is_counter, is_tag
+from tsdiscrim.data.headings import is_value as is_value_heading
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _RISING = np.arange(2)  # with which a heading alone decides
-_ITEM_NAME = re.compile(
-    r"n|ch|type|path|alias|addr(ess)?|reg(ister)?|code|(node)?id", re.IGNORECASE
-)
+_NO_NAME = re.compile(r"[vqu]|uom|.*(unit|quality|status|valid|error).*", re.IGNORECASE)
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
     r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
@@ -137,14 +136,28 @@ def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
 def _by_name(items: list[Any]) -> dict[Any, Any]:
     """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
     if items and all(isinstance(item, dict) for item in items):
-        keys = [key for key in items[0] if _ITEM_NAME.fullmatch(key) or is_tag(key)]
-        # One item alone would pass under any key, so the vaguest are tried last.
-        for key in sorted(keys, key=lambda key: fold(key) in ("type", "code", "n")):
+        for key in _find_naming_keys(items[0]):
             names = [item.get(key) for item in items]
-            are_names = all(isinstance(name, str | int) for name in names)
-            if are_names and len(set(names)) == len(names):
+            if all(isinstance(name, str | int) for name in names) and len(set(names)) == len(names):
                 return {item.pop(key): item for item in items}
     return dict(enumerate(items))
+
+
+def _find_naming_keys(item: dict[str, Any]) -> list[str]:
+    """Return the keys that may name an object's sensor, the likeliest first."""
+    has_value = any(is_value_heading(key) or key == "v" for key in item)
+    keys = []
+    for key, cell in item.items():
+        is_other = _NO_NAME.fullmatch(key) or is_value_heading(key) or is_clock(key, _RISING)
+        is_word = isinstance(cell, str) and not is_value(cell) and not re.search(r"\d:\d\d:", cell)
+        is_code = has_value and type(cell) is int and not is_counter(key, _RISING)
+        if _is_name(key) or (not is_other and (is_word or is_code)):
+            keys.append(key)
+    return sorted(keys, key=lambda key: not _is_name(key))
+
+
+def _is_name(key: str) -> bool:
+    return fold(key) in ("id", "n", "address") or is_tag(key)
 
 
 def _named_values(line: str) -> dict[str, str]:
