@@ -367,3 +367,13 @@ def test_an_unknown_state_is_not_advised_to_be_missing():
     table.to_csv("a.csv", index=False)
     with pytest.raises(ValueError, match="If it is the other state"):
         read_series("a.csv")
+
+
+@pytest.mark.parametrize("rate", [1, 0.78, 5])
+def test_resampling_keeps_held_values_and_shows_a_pulse(rate):
+    steps = np.arange(2000)
+    log = {"time (s)": steps / 2, "pump": steps // 201 % 2, "set": np.sin(steps // 50)}
+    pd.DataFrame(log | {"trip": (steps == 777) * 1}).to_csv("a.csv", index=False)
+    pump, set_point, trip = values_of("a.csv", resample=rate)
+    assert (set(pump), set(set_point)) == ({0, 1}, set(log["set"]))
+    assert trip.max() > 0.1

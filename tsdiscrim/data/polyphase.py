@@ -15,6 +15,7 @@ _ZERO_CROSSINGS = 10  # of the filter, to either side, as in SciPy
 _COARSEST_RATIO, _FINEST_RATIO = 100, 2000  # the greatest terms of a ratio
 _EXACT = 1e-10
 _LEAST_SOUND_RATE = 2000  # a wave has true peaks between its samples, and clipping would distort it
+_LEAST_HELD_STEPS = 4
 _HALF = 0.5 + 1e-6  # so that a tie is rounded alike, whole or live
 
 
@@ -126,6 +127,7 @@ def change_rate(segment: np.ndarray, present: float, up: int, down: int) -> np.n
         out[:] = resample_poly(channel, up, down, window=taps, padtype="edge")
         if present < _LEAST_SOUND_RATE:
             _remove_overshoot(out, channel, rows, _filter_radius(up, down))
+            _restore_held_values(out, channel, rows, down / up)
         if is_missing.any():
             out[~_has_reading(~is_missing, rows, down / up)] = np.nan
             _restore_lone_readings(out, channel, np.flatnonzero(~is_missing), down / up)
@@ -155,6 +157,19 @@ def _remove_overshoot(
     nearest = (rows + _HALF).astype(np.int64).clip(max=len(channel) - 1)
     extremes = minimum_filter1d, maximum_filter1d
     filtered.clip(*(find(channel, 2 * radius + 1)[nearest] for find in extremes), out=filtered)
+
+
+def _restore_held_values(
+    filtered: np.ndarray, channel: np.ndarray, rows: np.ndarray, stride: float
+) -> None:
+    """Undo the ringing where values last for several steps, as states and set points do."""
+    from scipy.ndimage import minimum_filter1d
+
+    lengths = np.diff(np.flatnonzero(np.diff(channel, prepend=np.nan, append=np.nan) != 0))
+    is_held = (lengths >= _LEAST_HELD_STEPS * max(stride, 1)).repeat(lengths)
+    is_held = minimum_filter1d(is_held, 2 * math.ceil(stride / 2) + 1)  # a brief pulse must show
+    nearest = (rows + _HALF).astype(np.int64).clip(max=len(channel) - 1)
+    np.copyto(filtered, channel[nearest], where=is_held[nearest])
 
 
 def _has_reading(is_known: np.ndarray, rows: np.ndarray, stride: float) -> np.ndarray:
