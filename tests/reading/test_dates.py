@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsdiscrim import Recording, Recordings, WordDetector, read_series
+from tsdiscrim import ReadingWarning, Recording, Recordings, WordDetector, read_series
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
@@ -346,3 +346,17 @@ def test_live_dates_in_the_other_order_get_a_question_at_midnight(run, monkeypat
         sys, "stdin", io.TextIOWrapper(io.BytesIO(rows.to_csv(index=False).encode()))
     )
     assert "Say --time-format '%m/%d/%Y %H:%M'" in run("predict m.npz -", 1).err
+
+
+def test_times_with_a_dot_are_joined_under_any_heading_or_get_a_question(tmp_path):
+    times = pd.date_range("2024-03-14 08:00", periods=600, freq="min").delete(range(300, 360))
+    path = tmp_path / "a.csv"
+    table = pd.DataFrame({"Datum": times.strftime("%d.%m.%Y"), "Zeit": times.strftime("%H.%M")})
+    table.assign(x=np.sin(range(540))).to_csv(path, index=False, sep=";")
+    with pytest.warns(ReadingWarning, match="gap"):
+        assert read_series(path)[0][0].to_frame().index.equals(times)
+    pd.DataFrame({"time": table.Zeit, "x": np.sin(range(540))}).to_csv(path, index=False)
+    with pytest.raises(Question) as asked:
+        read_series(path)
+    with pytest.warns(ReadingWarning, match="gap"):
+        assert read_series(path, **asked.value.answers[0])[0].rate == pytest.approx(1 / 60)

@@ -27,6 +27,7 @@ _FIRST_ROWS = 100_000
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _OF_A_SECOND = (".nanosec", ".nsec", ".nsecs")  # as ROS writes them, beside the whole ones
+_DOTTED_TIME, _LEAST_DOTTED = re.compile(r"([01]?\d|2[0-4])\.[0-5]\d"), 12
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
@@ -61,8 +62,16 @@ def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int
 
 
 def find_hours(table: Table, columns: list[int]) -> list[int]:
-    """Return the columns that are headed as the hour of a day."""
-    return [at for at in columns if headings.is_hour(table.keys[at])]
+    """Return the columns that are headed as the hour of a day, or rise as 08.58, 08.59 do."""
+    return [at for at in columns if headings.is_hour(table.keys[at]) or _are_dotted(table, at)]
+
+
+def _are_dotted(table: Table, column: int) -> bool:
+    cells = table.first_cells(column)
+    if not all(map(_DOTTED_TIME.fullmatch, cells)) or len(cells) < _LEAST_DOTTED:
+        return False
+    steps = np.diff(as_numbers(cells))
+    return bool(steps.any() and not ((steps > -12) & (steps < 0)).any())  # but at midnight
 
 
 def _are_hours(table: Table, time: int, date: int) -> bool:
@@ -219,6 +228,8 @@ def _read_clock(
     may_be_digits = stamps.values.dtype.kind in "iu" and unit is None
     if may_be_digits and (form := find_digit_format(stamps.values.to_numpy(), usual_format)):
         return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
+    if time_format is None and unit is None and date is None and _are_dotted(table, time):
+        _query_dotted(table, time, stamps.times)
     if stamps.unit is None and options.rate is None and _are_serial_days(stamps.times):
         raise Question(
             f"{table.call(time)} may count days, as a spreadsheet's dates do, or seconds",
@@ -226,6 +237,17 @@ def _read_clock(
             {"time_unit": "s"},
         )
     return stamps
+
+
+def _query_dotted(table: Table, time: int, numbers: np.ndarray) -> None:
+    """Ask about numbers that go from 8.59 to 9.00, as times of day do."""
+    if find_digit_format(np.rint(100 * numbers).astype(int), None) == "%H%M":
+        raise Question(
+            f"{table.call(time)} may have hours and minutes, minutes and seconds, or decimals",
+            {"time_format": "%H.%M"},
+            {"time_format": "%M.%S"},
+            {"time_unit": "s"},
+        )
 
 
 def _find_stopwatch_format(table: Table, time: int, heading: str) -> str | None:

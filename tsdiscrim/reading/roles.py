@@ -261,7 +261,8 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         roles.give("time", first, _HEADED if table.keys[first] else "it holds dates or times")
     if "date" in roles.columns:  # as in training, though this file may have whole stamps
         clocks.insert(0, roles.columns.pop("date"))
-    hours = find_hours(table, roles.open())
+    is_coarse = "time" in roles.columns and not table.is_distinct(roles.columns["time"])
+    hours = find_hours(table, roles.open()) if is_coarse else []
     if "time" in roles.columns and (
         pair := pair_date_and_time(table, roles.columns["time"], [*clocks, *hours])
     ):
