@@ -64,15 +64,8 @@ def label_steps(
         name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
         clock = reading.X._clock(number)
         times, unit = _times(clock.stamps, length, intervals, clock.hertz, options)
-        if (
-            clock.stamps
-            and first.values.dtype.kind == "M"
-            and first.has_zone != clock.stamps.has_zone
-        ):
-            zoned, bare = ("its intervals", name) if first.has_zone else (name, "its intervals")
-            raise ValueError(
-                f"the times of {zoned} have a time zone, and those of {bare} have none"
-            )
+        if clock.stamps and first.values.dtype.kind == "M":
+            _check_zones(first, clock.stamps, name)
         if isinstance(times, _EvenTimes):
             step = times.step
         elif (np.diff(times) < 0).any():
@@ -107,6 +100,16 @@ def label_steps(
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = StepLabels(np.array(spellings, object), codes)
     return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")
+
+
+def _check_zones(intervals: Stamps, clock: Stamps, name: str) -> None:
+    """Refuse dates with a zone beside others without one. Seconds since 1970 are in UTC."""
+    if clock.values.dtype.kind in "iuf":
+        if not intervals.has_zone:
+            warn("Intervals without a zone are taken as UTC, as the clock counts.", ReadingWarning)
+    elif intervals.has_zone != clock.has_zone:
+        zoned, bare = ("its intervals", name) if intervals.has_zone else (name, "its intervals")
+        raise ValueError(f"the times of {zoned} have a time zone, and those of {bare} have none")
 
 
 def _query_rows(ends: list[float], lengths: np.ndarray) -> None:
