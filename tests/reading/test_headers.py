@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from tsdiscrim import read_series
+from tsdiscrim import ReadingWarning, read_series
 
 pytestmark = pytest.mark.usefixtures("run")
 TIMES = pd.date_range("2024-03-14", periods=200, freq="10s")
@@ -66,3 +66,19 @@ def test_a_live_header_is_checked_though_its_names_have_colons(run, monkeypatch)
 def test_a_last_channel_with_an_empty_heading_gets_a_name():
     X, _ = read_series(save("time,a,b,c,", "{t},{a},{b},{a},{b}"))
     assert X.channels == ["a", "b", "c", "#1"]
+
+
+def test_machines_that_take_turns_in_a_later_file_get_a_question(run):
+    run(f"fit {save('time,a,b', '{t},{a},{b}')} --model word-detector --out m.npz")
+    pd.read_csv("a.csv").assign(device=[1, 2] * 100).to_csv("a.csv", index=False)
+    assert "--id-column device" in run("predict m.npz a.csv", 1).err
+
+
+def test_intervals_meet_seconds_since_1970_in_utc():
+    pd.DataFrame({"time": TIMES.as_unit("s").asi8, "a": A}).to_csv("a.csv", index=False)
+    Path("e.csv").write_text("start,stop,label\n2024-03-14T01:01+01:00,2024-03-14T01:02+01:00,x\n")
+    _, (y,) = read_series("a.csv", label_file="e.csv")
+    assert np.flatnonzero(pd.notna(y)).tolist() == list(range(6, 12))
+    Path("e.csv").write_text("start,stop,label\n2024-03-14 00:01,2024-03-14 00:02,x\n")
+    with pytest.warns(ReadingWarning, match="taken as UTC"):
+        read_series("a.csv", label_file="e.csv")

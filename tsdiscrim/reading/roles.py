@@ -6,6 +6,7 @@ decide nothing that they leave open: where they contradict this reading, `doubts
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
@@ -214,6 +215,8 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
         key = headings.find_key(heading) if headings.are_whole(as_numbers(cells)) else None
         if heading and headings.is_counter(table.headings[column], as_numbers(cells)):
             roles.ignore(column, "it is headed as a counter")
+        elif key == "group" and _takes_turns(cells):
+            continue  # it tells machines apart, and is asked about
         elif (key == "label" and has_labels) or (key and expected.names):
             roles.ignore(column, "it is headed as an annotation")
         elif table.holds_events(column):
@@ -246,6 +249,11 @@ def _give_qualities(table: Table, roles: _Roles, stored: Layout) -> None:
     for quality in roles.qualities:
         if quality.column not in roles.ignored:
             roles.ignore(quality.column, "it says whether readings are good")
+
+
+def _takes_turns(cells: list[str]) -> bool:
+    n_changes = sum(cell != before for before, cell in pairwise(cells))
+    return 2 * n_changes > len(cells) >= 2 * len(set(cells))
 
 
 def _is_one_word(table: Table, column: int) -> bool:
