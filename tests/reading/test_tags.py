@@ -653,3 +653,9 @@ def test_a_tag_without_any_value_is_told_of():
     save(rows_of("a", range(50), noise(50)), rows_of("pump", range(50), np.nan, text="ON"))
     with pytest.warns(ReadingWarning, match="'pump' have rows, but no value"):
         read(ignore_columns="text")
+
+
+def test_a_tag_that_loses_every_second_row_is_often_missing(run):
+    a, b = (rows_of(tag, 60 * np.arange(600), noise(600, n)) for n, tag in enumerate("ab"))
+    run(f"fit {save(a, b)} --channel-column tag {DETECTOR}")
+    assert "often missing" in run(f"predict m.npz {save(a, b.drop(range(101, 600, 2)))}").out

@@ -133,10 +133,7 @@ def find_period(recordings: Sequence[Readings]) -> float | None:
 
 def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> TagClock:
     """Decide the clock for some tags' readings in each recording, perhaps at a stated period."""
-    stamps = [
-        np.unique(np.concatenate([readings.seconds for readings in recording]))
-        for recording in zip(*tags.values(), strict=True)
-    ]
+    stamps = _join_stamps(tags)
     periods = {tag: find_period(recordings) for tag, recordings in tags.items()}
     for tag, steady in periods.items():
         if steady and (
@@ -156,10 +153,10 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
     quickest = min(filter(None, periods.values()), default=None)
     steps = np.concatenate(list(map(np.diff, stamps)))
     if len(complete) < len(tags) and quickest:
-        are_staggered = steps.min() < 0.7 * quickest
         # The steps must go on if the quickest tag dies, while a slower one still reports.
         has_slower = max(filter(None, periods.values())) >= _SLOWER * quickest
-        if are_staggered or (has_slower and share_near(steps, quickest) >= _COMPLETE_SHARE):
+        is_even = share_near(steps, quickest) >= _COMPLETE_SHARE
+        if are_staggered(tags, quickest) or (has_slower and is_even):
             return TagClock(_round(quickest), holds)
     # A reading that is lacking at a shared stamp is missing.
     in_step = [
@@ -168,6 +165,20 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
         if steady and quickest and steady < _SLOWER * quickest
     ]
     return TagClock(None, holds | dict.fromkeys([*complete, *in_step], 0.0))
+
+
+def are_staggered(tags: Mapping[str, Sequence[Readings]], period: float) -> bool:
+    """Return whether some readings lie between the steps of a period."""
+    steps = np.concatenate(list(map(np.diff, _join_stamps(tags))))
+    return bool(steps.min(initial=math.inf) < 0.7 * period)
+
+
+def _join_stamps(tags: Mapping[str, Sequence[Readings]]) -> list[np.ndarray]:
+    """Return for each recording the times at which any tag has a reading."""
+    return [
+        np.unique(np.concatenate([readings.seconds for readings in recording]))
+        for recording in zip(*tags.values(), strict=True)
+    ]
 
 
 def _comes_in_bursts(

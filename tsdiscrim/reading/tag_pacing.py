@@ -7,7 +7,7 @@ import numpy as np
 
 from tsdiscrim.data.rates import exact_rate, round_rate
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import Readings, TagClock, find_period, plan_clock
+from tsdiscrim.data.tag_clock import Readings, TagClock, are_staggered, find_period, plan_clock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.support.question import Question
@@ -33,6 +33,8 @@ def decide_clock(
     known = stored.tags.clock
     _check_pace(known, readings)
     if known.period or (clock := plan_clock(readings, None)).period is None:
+        return known
+    if not are_staggered(readings, clock.period):  # a tag that has slowed down is missing
         return known
     if stored.rate is None:
         return _query_uneven(clock, readings, stamps)
