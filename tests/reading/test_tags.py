@@ -659,3 +659,11 @@ def test_a_tag_that_loses_every_second_row_is_often_missing(run):
     a, b = (rows_of(tag, 60 * np.arange(600), noise(600, n)) for n, tag in enumerate("ab"))
     run(f"fit {save(a, b)} --channel-column tag {DETECTOR}")
     assert "often missing" in run(f"predict m.npz {save(a, b.drop(range(101, 600, 2)))}").out
+
+
+@pytest.mark.parametrize("heading", ["sensor", "node"])
+def test_numbered_sensors_that_take_turns_get_a_question(heading):
+    rows = rows_of([101, 102] * 50, 30 * np.arange(100), noise(100) + [50, 5] * 50)
+    with pytest.raises(Question) as asked:
+        read_series(save(rows.rename(columns={"tag": heading})))
+    assert asked.value.answers[0] == {"channel_column": heading}

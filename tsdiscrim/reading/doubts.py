@@ -248,12 +248,28 @@ def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
     )
     takes_turns = is_text and np.mean(np.diff(codes) != 0) > 0.9
     is_plain = table.width <= len(keys) + 3 or table.keys[column] in headings.LABEL_NAMES
-    if is_numbered or (takes_turns and is_plain):
+    if is_numbered or (takes_turns and is_plain) or _parts_sensors(table, column, n_tags):
         return True
     n_times = len(table) - table.frame.duplicated(keys).sum()
     if 4 * n_times > 3 * len(table) or n_tags > 2 * len(table) / n_times:
         return False
     return table.frame.duplicated([*keys, column]).mean() < 0.05
+
+
+def _parts_sensors(table: Table, column: int, n_codes: int) -> bool:
+    """Return whether some codes go round, and another column is only steady within each."""
+    cells = table.first_cells(column)
+    if 3 * n_codes > len(cells) or cells[n_codes:] != cells[:-n_codes]:
+        return False
+    if headings.is_tag(table.keys[column]):
+        return True
+    for other in range(min(table.width, NARROW)):
+        values = as_numbers(table.first_cells(other))
+        if len(values) == len(cells):
+            within = np.median(np.abs(values[n_codes:] - values[:-n_codes]))
+            if 0 < 3 * within < np.median(np.abs(np.diff(values))):
+                return True
+    return False
 
 
 def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
