@@ -667,3 +667,9 @@ def test_numbered_sensors_that_take_turns_get_a_question(heading):
     with pytest.raises(Question) as asked:
         read_series(save(rows.rename(columns={"tag": heading})))
     assert asked.value.answers[0] == {"channel_column": heading}
+
+
+def test_a_tags_thousands_are_not_taken_for_ones():
+    rows_of("kW", range(90), ["1,002", "997", "1,012"] * 30).to_csv("a.csv", sep=";", index=False)
+    with pytest.raises(ValueError, match="line 2, column 'kW': '1,002' seems to have a thousands"):
+        read()

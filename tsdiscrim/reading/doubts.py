@@ -325,10 +325,14 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
             raise ask_role(table, column, how, roles, ["id"])
 
 
+def may_have_thousands(samples: np.ndarray) -> np.ndarray:
+    """Mark the channels that have values just under 1,000, and others just over 1."""
+    return ((samples >= 900) & (samples < 1000)).any(axis=-1) & (samples < 10).any(axis=-1)
+
+
 def refuse_thousands(table: Table, columns: Sequence[int], samples: np.ndarray) -> None:
     """Refuse a channel that passes from 998 to 1,002, if that mark is taken for the decimal one."""
-    is_suspect = ((samples >= 900) & (samples < 1000)).any(axis=1) & (samples < 10).any(axis=1)
-    for channel in np.flatnonzero(is_suspect).tolist():
+    for channel in np.flatnonzero(may_have_thousands(samples)).tolist():
         large = samples[channel][samples[channel] >= 100]
         if not headings.are_whole(large) or large.max() >= 1000:
             continue

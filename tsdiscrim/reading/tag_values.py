@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.reading.doubts import may_have_thousands, refuse_thousands
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.qualities import find_bad_rows
@@ -98,6 +99,9 @@ def read_values(
     for name, (tag, column) in names.items():
         if tag and (markers := missing_numbers(table.missing, name, units.get(fold(name), ""))):
             values[column][rows[tag][np.isin(values[column][rows[tag]], markers)]] = np.nan
+        if tag and may_have_thousands(numbers := values[column][rows[tag]]):
+            part = _as_table(table, name, np.asarray(table.text(column))[rows[tag]], rows[tag])
+            refuse_thousands(part, [0], numbers[None])
     if empty := [
         name for name, (tag, at) in names.items() if tag and np.isnan(values[at][rows[tag]]).all()
     ]:
