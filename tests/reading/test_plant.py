@@ -377,3 +377,11 @@ def test_resampling_keeps_held_values_and_shows_a_pulse(rate):
     pump, set_point, trip = values_of("a.csv", resample=rate)
     assert (set(pump), set(set_point)) == ({0, 1}, set(log["set"]))
     assert trip.max() > 0.1
+
+
+def test_a_reading_out_of_range_may_be_stated_as_missing():
+    pd.DataFrame({"time": range(60), "c": [*np.sin(range(59)), "<0.5"]}).to_csv(
+        "a.csv", index=False
+    )
+    with pytest.raises(ValueError, match=r"Say --missing '<0\.5'"):
+        read_series("a.csv")

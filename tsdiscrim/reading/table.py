@@ -350,7 +350,8 @@ class Table:
     def _may_mean_nothing(self, word: str, unit: str) -> bool:
         is_known = word.lower() in MISSING or word.lower() in map(str.lower, self.missing)
         is_state = unit == STATE and is_value(word)
-        return not (is_known or is_state or len(word) >= 40 or re.search(r"\d", word))
+        has_number = re.search(r"\d", word) and not word.startswith(("<", ">"))  # out of range
+        return not (is_known or is_state or len(word) >= 40 or has_number)
 
 
 def _recoded(cells: pd.Categorical) -> pd.Categorical:
