@@ -673,3 +673,11 @@ def test_a_tags_thousands_are_not_taken_for_ones():
     rows_of("kW", range(90), ["1,002", "997", "1,012"] * 30).to_csv("a.csv", sep=";", index=False)
     with pytest.raises(ValueError, match="line 2, column 'kW': '1,002' seems to have a thousands"):
         read()
+
+
+@pytest.mark.parametrize("heading", ["storetime", "ServerTimestamp", "inserted_at"])
+def test_the_time_of_measuring_beats_that_of_storing(heading):
+    rows = pd.concat(rows_of(tag, 60 * np.arange(80), noise(80)) for tag in "ab")
+    delays = pd.to_timedelta(np.random.default_rng(0).integers(1, 300, 160), "s")
+    rows.insert(0, heading, rows.time + delays)
+    assert_array_equal(read(save(rows)).a, noise(80))

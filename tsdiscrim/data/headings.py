@@ -29,6 +29,7 @@ _TIME = re.compile(
 _CLOCK_PART = re.compile(
     r"year|month|day|hour|minute|second|(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
 )
+_ARRIVAL = re.compile(r"store|server|insert|receiv|ingest|arriv|creat|updat|upload|import")
 _HOUR = re.compile(r"hour( (of day|ending|beginning))?")
 _COUNTER = re.compile(
     r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"
@@ -98,6 +99,11 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
 def is_clock_part(heading: str) -> bool:
     """Return whether a heading is usual for one of several columns that together give a time."""
     return bool(_CLOCK_PART.fullmatch(plain_heading(heading).rpartition("stamp ")[2]))
+
+
+def is_arrival(heading: str) -> bool:
+    """Return whether a clock's heading says when a row was stored, rather than measured."""
+    return bool(_ARRIVAL.search(fold(heading)))
 
 
 def is_hour(heading: str) -> bool:

@@ -44,8 +44,13 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
         table, options = widened.table, widened.options
     reading = assemble(table, decide_layout(table, options, expected), options, expected)
     if widened is not None:
+        reasons = reading.layout.reasons | {"time": "it is the clock of the tags"}
         layout = replace(
-            reading.layout, tags=widened.layout, units=widened.units, tick=widened.tick
+            reading.layout,
+            reasons=reasons,
+            tags=widened.layout,
+            units=widened.units,
+            tick=widened.tick,
         )
         reading = replace(reading, layout=layout)
     if expected.wants_numbers and (unit := find_unit(reading.spellings)):

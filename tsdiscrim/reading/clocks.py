@@ -45,7 +45,8 @@ def find_clocks(table: Table, columns: list[int]) -> list[int]:
         ):
             is_usual = headings.plain_heading(table.keys[column]) in headings.TIME_NAMES
             is_part = len(set(cells)) < 2 or table.keys[column].endswith(_OF_A_SECOND)
-            clocks.append((is_part, not is_usual, -len(set(cells)), column))
+            is_late = headings.is_arrival(table.keys[column])
+            clocks.append((is_part, not is_usual, is_late, -len(set(cells)), column))
     return [column for *_, column in sorted(clocks)]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data import headings
+from tsdiscrim.data.date_and_time import are_days
 from tsdiscrim.reading.clocks import (
     find_clocks,
     find_hours,
@@ -84,10 +85,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     free = [at for at in range(table.width) if at not in taken and at not in keys.values()]
 
     clocks = find_clocks(table, free)
-    # Dates say what they mean, while a historian's numbers may count anything.
-    clocks.sort(
-        key=lambda at: (-len(set(table.first_cells(at))), as_numbers(table.first_cells(at)).size)
-    )
+    clocks.sort(key=lambda column: _rank_clock(table, column))
     if (time := recall("time")) is None and not clocks:
         raise ValueError("a table of tags needs a clock; name its column (--time-column)")
     time = clocks[0] if time is None else time
@@ -119,6 +117,14 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
         elif column == unit or not _numbers_rows(table, column):
             descriptions.append(column)
     return TagColumns(tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit)
+
+
+def _rank_clock(table: Table, column: int) -> tuple[int, ...]:
+    """Put the finest clock of the measurements first."""
+    cells, n_times = table.first_cells(column), table.frame[column].nunique()
+    is_coarse = n_times < 2 or are_days(cells)
+    # Dates say what they mean, while a historian's numbers may count anything.
+    return is_coarse, headings.is_arrival(table.keys[column]), -n_times, as_numbers(cells).size
 
 
 def _recall_values(table: Table, stored: Layout) -> list[int]:
