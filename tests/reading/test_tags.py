@@ -554,8 +554,10 @@ def test_a_known_tag_may_change_its_letter_case(run):
     assert run(f"predict m.npz {save(flow, *others)}").out == as_usual
 
 
-def test_machines_in_blocks_of_rows_are_likelier_ids_than_notes():
-    parts = [rows_of("a", np.arange(200) * 10 + n, noise(200, n), host=f"m{n}") for n in (0, 3)]
+@pytest.mark.parametrize("name", ["m{}", "{}"])
+def test_machines_in_blocks_of_rows_are_likelier_ids_than_notes(name):
+    seconds = 10 * np.arange(200)
+    parts = [rows_of("a", seconds + n, noise(200, n), host=name.format(n)) for n in (0, 3)]
     with pytest.raises(Question) as asked:
         read(save(*parts, by="host"))
     assert asked.value.answers[0] == {"id_column": "host"}

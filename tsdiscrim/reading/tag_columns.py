@@ -193,22 +193,23 @@ def _varies(table: Table, tag: int, column: int) -> bool:
 
 
 def _parts_rows(table: Table, column: int, row_keys: list[int]) -> bool:
-    """Return whether a column tells apart many rows of one tag and time, as a machine's would."""
+    """Return whether a column alternates within a tag, or parts rows of one time, as ids would."""
     is_repeat = table.frame.duplicated(row_keys) & ~table.frame.duplicated([*row_keys, column])
-    return bool(is_repeat.mean() > 0.2)
+    cells = table.text(column)
+    ranks = [pd.factorize(np.asarray(table.text(at)), sort=True)[0] for at in row_keys]
+    in_order = cells.codes[np.lexsort(ranks[::-1])]  # by tag, then by time
+    takes_turns = np.mean(np.diff(in_order) != 0) > 0.3 and 10 * len(cells.categories) < len(table)
+    return bool(takes_turns or is_repeat.mean() > 0.2)
 
 
 def _ask_about(table: Table, column: int, row_keys: list[int], keys: dict[str, int]) -> Question:
     """Ask about a column that varies within a tag, and may tell machines apart."""
     name, cells = table.name(column), table.text(column)
-    ranks = [pd.factorize(np.asarray(table.text(at)), sort=True)[0] for at in row_keys]
-    in_order = cells.codes[np.lexsort(ranks[::-1])]  # by tag, then by time
-    are_mixed = np.mean(np.diff(in_order) != 0) > 0.3 and 10 * len(cells.categories) < len(table)
     as_ids = [] if "id" in keys else [{"id_column": name}]
     others: list[Answer] = [{"ignore_columns": (name,)}]
     if "label" not in keys:
         others.append({"label_column": name})
-    is_likely_id = are_mixed or _parts_rows(table, column, row_keys)
+    is_likely_id = _parts_rows(table, column, row_keys)
     return Question(
         f"{table.call(column)} varies within a tag, with {listed(cells.categories.tolist(), 4)}",
         *([*as_ids, *others] if is_likely_id else [*others, *as_ids]),
