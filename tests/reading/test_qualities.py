@@ -172,6 +172,7 @@ def test_live_readings_count_once_they_turn_good(run, monkeypatch):
         (("a", [f"{a} °C" for a in A]), ("a,a.unit", A, ["°F"] * len(A))),
         (("a,a.unit", A, ["°F"] * len(A)), ("a", [f"{a} °C" for a in A])),
         (("a (bar)", A), ("a (bar)", [f"{a} psi" for a in A])),
+        (("value,unit", A, ["C"] * len(A)), ("value,unit", A, ["F"] * len(A))),
         (("a [mPa]", A), ("a [MPa]", A)),
     ],
 )

@@ -73,6 +73,8 @@ def _match_by_name(table: Table, headed: list[int]) -> dict[int, list[int]]:
         heading = table.headings[column]
         sensor = _name_sensor(heading) or _name_sensor(re.sub(r"[(\[]", " ", heading))
         matches[column] = (exact.get(sensor) or by_start.get(sensor, [])) if sensor else []
+        if not sensor and fold(heading) in _UNIT_WORDS and table.frame[column].nunique() == 1:
+            matches[column] = exact.get((), [])  # of a plain value; several units may be machines
     return matches
 
 

@@ -149,7 +149,7 @@ def apply_label_file(
     if (start_at is None) != (stop_at is None):
         raise ValueError(
             "intervals need both start and stop, or a start and a duration that are numbers of one "
-            f"unit, but it has {listed(table.headings)}"
+            "unit"
         )
     if file_at is None and len(reading.X) > 1:
         raise ValueError(f"there are {len(reading.X)} recordings, so it needs a column headed file")
