@@ -327,7 +327,8 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
 
 def may_have_thousands(samples: np.ndarray) -> np.ndarray:
     """Mark the channels that have values just under 1,000, and others just over 1."""
-    return ((samples >= 900) & (samples < 1000)).any(axis=-1) & (samples < 10).any(axis=-1)
+    has_hundreds = ((samples >= 900) & (samples < 1000)).any(axis=-1)
+    return np.asarray(has_hundreds & (samples < 10).any(axis=-1))
 
 
 def refuse_thousands(table: Table, columns: Sequence[int], samples: np.ndarray) -> None:
