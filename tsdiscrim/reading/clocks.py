@@ -11,7 +11,7 @@ import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.clock import Clock, split_clocks
-from tsdiscrim.data.date_and_time import DIGIT_TIME, are_days, are_times_of_day, join_date_and_time
+from tsdiscrim.data.date_and_time import join_date_and_time
 from tsdiscrim.data.dates import are_stamps, find_digit_format
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.layout import Layout
@@ -30,7 +30,6 @@ _OF_A_SECOND = (".nanosec", ".nsec", ".nsecs")  # as ROS writes them, beside the
 _DOTTED_TIME, _LEAST_DOTTED = re.compile(r"([01]?\d|2[0-4])\.[0-5]\d"), 12
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
-_MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 
 
 def find_clocks(table: Table, columns: list[int]) -> list[int]:
@@ -50,78 +49,13 @@ def find_clocks(table: Table, columns: list[int]) -> list[int]:
     return [column for *_, column in sorted(clocks)]
 
 
-def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int, int] | None:
-    """Return a column of dates and one of their times of day, if a clock is either of those."""
-    for other in others:
-        for date, time in ((clock, other), (other, clock)):
-            dates, times = table.first_cells(date), table.first_cells(time)
-            if are_days(dates) and (
-                _are_times_of_day(table, time, times) or _are_hours(table, time, date)
-            ):
-                return date, time
-    return None
-
-
-def find_hours(table: Table, columns: list[int]) -> list[int]:
-    """Return the columns that are headed as the hour of a day, or rise as 08.58, 08.59 do."""
-    return [at for at in columns if headings.is_hour(table.keys[at]) or _are_dotted(table, at)]
-
-
-def _are_dotted(table: Table, column: int) -> bool:
+def are_dotted(table: Table, column: int) -> bool:
+    """Return whether a column begins as times of day such as 08.58 and 08.59 do."""
     cells = table.first_cells(column)
     if not all(map(_DOTTED_TIME.fullmatch, cells)) or len(cells) < _LEAST_DOTTED:
         return False
     steps = np.diff(as_numbers(cells))
     return bool(steps.any() and not ((steps > -12) & (steps < 0)).any())  # but at midnight
-
-
-def _are_hours(table: Table, time: int, date: int) -> bool:
-    """Return whether a column has whole hours, of which a date has several."""
-    hours = table.numbers_if_all(time)
-    if hours is None or not headings.are_whole(hours) or not 0 <= hours.min() <= hours.max() <= 24:
-        return False
-    n_times = len(table) - table.frame.duplicated([date, time]).sum()
-    return bool(n_times >= 2 * table.frame[date].nunique())
-
-
-def find_unjoined_dates(table: Table, clock: int, others: list[int]) -> list[int]:
-    """Return the columns that seem to hold the dates of a clock that has none itself."""
-    times, found = table.first_cells(clock), []
-    for column in others:
-        heading, cells = headings.plain_heading(table.keys[column]), table.first_cells(column)
-        is_dates = "date" in heading.split() or (heading == "day" and _MONTH.search("".join(cells)))
-        if not is_dates:
-            continue
-        numbers = as_numbers(times)  # a spreadsheet keeps a time as a share of its day
-        are_shares = numbers.size and numbers.max() <= 1 and _are_serial_days(numbers)
-        if are_shares or _are_times_of_day(table, clock, times):
-            found.append(column)
-    return found
-
-
-def refuse_unjoined_dates(table: Table, clock: int, others: list[int]) -> None:
-    """Refuse dates that change beside times of day, but could not be joined to them."""
-    for column in find_unjoined_dates(table, clock, others):
-        if table.frame[column].nunique(dropna=False) > 1:
-            table.filled_text(column, "date")
-            raise unjoined_dates_error(table, column)
-
-
-def unjoined_dates_error(table: Table, column: int) -> ValueError:
-    """Return the error for one of `find_unjoined_dates`, once its dates have changed."""
-    return ValueError(
-        f"{table.call(column)} has dates such as {table.first_cells(column)[0]!r}, which cannot be "
-        "joined to the times. Spell them as 2024-03-14; or if no day is skipped, leave them out "
-        "(--ignore-column)"
-    )
-
-
-def refuse_half_days(table: Table, time: int, others: list[int]) -> None:
-    """Refuse AM and PM in the column after the times, which would be read as all before noon."""
-    if time + 1 in others and set(map(fold, table.first_cells(time + 1))) <= {"am", "pm"}:
-        raise ValueError(
-            f"{table.call(time + 1)} has the AM or PM of the times; save both in one column"
-        )
 
 
 def check_second_clocks(table: Table, clock: int, others: list[int], samples: list[int]) -> None:
@@ -145,21 +79,6 @@ def check_second_clocks(table: Table, clock: int, others: list[int], samples: li
                 "tag, time and value; or if the first clock serves all, leave out the others "
                 "(--ignore-column)"
             )
-
-
-def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
-    if not all(map(DIGIT_TIME.fullmatch, cells)) or headings.unit_in(clock_heading(table, column)):
-        return are_times_of_day(cells)
-    if (numbers := table.numbers_if_all(column)) is None:
-        return False
-    has_dotted_minutes = numbers.max() < 24 and not all(map(str.isdecimal, cells))
-    digits = (np.rint(100 * numbers) if has_dotted_minutes else numbers).astype(int)
-    if find_digit_format(digits, None) in ("%H%M", "%H%M%S"):
-        return True
-    # A plain count would soon have 60 minutes or seconds, unless it has only just begun.
-    hours = digits // (10_000 if digits.max() > 9999 else 100)
-    is_valid = (digits % 100 < 60) & (digits // 100 % 100 < 60) & (hours < 24)
-    return bool(is_valid.all() and hours.max() > 0)
 
 
 def clock_heading(table: Table, column: int) -> str:
@@ -229,9 +148,9 @@ def _read_clock(
     may_be_digits = stamps.values.dtype.kind in "iu" and unit is None
     if may_be_digits and (form := find_digit_format(stamps.values.to_numpy(), usual_format)):
         return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
-    if time_format is None and unit is None and date is None and _are_dotted(table, time):
+    if time_format is None and unit is None and date is None and are_dotted(table, time):
         _query_dotted(table, time, stamps.times)
-    if stamps.unit is None and options.rate is None and _are_serial_days(stamps.times):
+    if stamps.unit is None and options.rate is None and are_serial_days(stamps.times):
         raise Question(
             f"{table.call(time)} may count days, as a spreadsheet's dates do, or seconds",
             {"time_unit": "d"},
@@ -275,7 +194,7 @@ def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
     return np.asarray(table.filled_text(column, "time"))
 
 
-def _are_serial_days(times: np.ndarray) -> bool:
+def are_serial_days(times: np.ndarray) -> bool:
     """Return whether times are days since 1900 or shares of one, in steps of a round time."""
     distinct = np.unique(times[:_FIRST_ROWS])  # a table of tags repeats each
     if len(distinct) < 3:

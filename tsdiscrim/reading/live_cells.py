@@ -9,7 +9,8 @@ import numpy as np
 
 from tsdiscrim.data.date_and_time import join_date_and_time
 from tsdiscrim.data.stamps import Stamps, parse_stamps
-from tsdiscrim.reading.clocks import find_unjoined_dates, read_clock, unjoined_dates_error
+from tsdiscrim.reading.clocks import read_clock
+from tsdiscrim.reading.date_columns import find_unjoined_dates, unjoined_dates_error
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions

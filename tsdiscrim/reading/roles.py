@@ -11,9 +11,8 @@ from itertools import pairwise
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
 from tsdiscrim.reading.channel_qualities import find_qualities
-from tsdiscrim.reading.clocks import (
-    check_second_clocks,
-    find_clocks,
+from tsdiscrim.reading.clocks import check_second_clocks, find_clocks
+from tsdiscrim.reading.date_columns import (
     find_hours,
     pair_date_and_time,
     refuse_half_days,

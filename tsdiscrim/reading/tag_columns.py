@@ -8,8 +8,8 @@ import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.date_and_time import are_days
-from tsdiscrim.reading.clocks import (
-    find_clocks,
+from tsdiscrim.reading.clocks import find_clocks
+from tsdiscrim.reading.date_columns import (
     find_hours,
     pair_date_and_time,
     refuse_half_days,
