@@ -683,3 +683,10 @@ def test_the_time_of_measuring_beats_that_of_storing(heading):
     delays = pd.to_timedelta(np.random.default_rng(0).integers(1, 300, 160), "s")
     rows.insert(0, heading, rows.time + delays)
     assert_array_equal(read(save(rows)).a, noise(80))
+
+
+def test_many_changes_before_the_polled_tags_are_told_of(run, monkeypatch):
+    run(f"fit {save(*plant(0, on_change=True))} --channel-column tag --resample 0.1 {DETECTOR}")
+    save(*plant(1), rows_of("valve", -17 * np.arange(1, 25) ** 1.5, ["ON", "OFF"] * 12))
+    for printed in (run("predict m.npz a.csv"), live(run, monkeypatch, "a.csv")):
+        assert "before the polled tags begin" in printed.err

@@ -7,12 +7,24 @@ import numpy as np
 
 from tsdiscrim.data.rates import exact_rate, round_rate
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import Readings, TagClock, are_staggered, find_period, plan_clock
+from tsdiscrim.data.tag_clock import (
+    MOST_OPENING_ROWS,
+    Readings,
+    TagClock,
+    are_staggered,
+    find_period,
+    plan_clock,
+)
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import listed, spell_duration
 from tsdiscrim.support.warning import ReadingWarning, warn
+
+OLD_CHANGES = (
+    f"A tag changes over {MOST_OPENING_ROWS} times before the polled tags begin, so those count as "
+    "missing until then. If the rows are merely old, leave them out."
+)
 
 
 def decide_clock(
