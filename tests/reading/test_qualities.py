@@ -239,3 +239,10 @@ def test_another_unit_gets_a_warning_in_python():
     model = WordDetector(random_state=0).fit(X)
     with pytest.warns(InputWarning, match="'a' is in '°F', but in training it was in '°C'"):
         model.alarms(read_series(save("a", [f"{a} °F" for a in A]))[0])
+
+
+def test_states_in_place_of_a_channels_numbers_are_told_of(run):
+    run(f"fit {save('a,b', A, B)} --model word-detector --out m.npz")
+    save("a,b", ["OPEN"] * len(B), B)
+    assert "'a' had numbers, but here has states" in run("predict m.npz a.csv").err
+    assert ",a,missing" in run("predict m.npz a.csv --missing OPEN").out

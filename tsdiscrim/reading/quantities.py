@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.support.text import fold, is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 STATE = "on or off"
 """What stands for the unit of a column of states."""
@@ -65,6 +66,12 @@ def check_units(found: Mapping[str, str], known: Mapping[str, str], names: Seque
     for channel, unit in found.items():
         name = spellings.get(channel, channel)
         in_name = _BRACKETS.search(name) if channel in spellings and unit != STATE else None
+        if unit == STATE and channel in spellings and channel not in known:
+            warn(
+                f"{name!r} had numbers, but here has states such as OFF or OPEN, which are read as "
+                "0 and 1. If they mean no value, say so (--missing).",
+                ReadingWarning,
+            )
         usual = known.get(channel) or (in_name[1] if in_name else unit)
         if not is_same_unit(usual, unit):
             raise ValueError(
