@@ -82,3 +82,9 @@ def test_intervals_meet_seconds_since_1970_in_utc():
     Path("e.csv").write_text("start,stop,label\n2024-03-14 00:01,2024-03-14 00:02,x\n")
     with pytest.warns(ReadingWarning, match="taken as UTC"):
         read_series("a.csv", label_file="e.csv")
+
+
+def test_the_runs_that_predict_writes_count_rows():
+    Path("e.csv").write_text("start,stop,label,start_time\n30,32,x,2024-03-14 00:05:00\n")
+    _, (y,) = read_series(save("time,a", "{t},{a}"), label_file="e.csv")
+    assert np.flatnonzero(pd.notna(y)).tolist() == [30, 31]

@@ -171,6 +171,8 @@ def apply_label_file(
     if start_at is None or stop_at is None:
         return reading.with_labels(_one_for_each(table, spellings, rows), origin)
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
+    if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
+        options = replace(options, time_unit=options.time_unit or "rows")
     intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
     return label_steps(reading, intervals, list(rows.values()), options)
 
