@@ -246,3 +246,16 @@ def test_states_in_place_of_a_channels_numbers_are_told_of(run):
     save("a,b", ["OPEN"] * len(B), B)
     assert "'a' had numbers, but here has states" in run("predict m.npz a.csv").err
     assert ",a,missing" in run("predict m.npz a.csv --missing OPEN").out
+
+
+@pytest.mark.parametrize("code", [0, 24])
+def test_a_constant_code_is_not_good_beside_opcs(code):
+    save("a,a_quality,b,b_quality", A, [192] * len(A), B, [code] * len(B))
+    with pytest.warns(ReadingWarning, match="400 readings are marked"):
+        assert np.isnan(read_series("a.csv")[0][0]).mean(axis=1).tolist() == [0, 1]
+
+
+def test_a_code_that_passed_in_training_is_bad_once_opcs_good_one_comes(run):
+    run(f"fit {save('a,a_quality', A, [0] * len(A))} --model word-detector --out m.npz")
+    save("a,a_quality", A, np.where(IS_BAD, 0, 192))
+    assert "3 readings are marked '0'" in run("predict m.npz a.csv").err

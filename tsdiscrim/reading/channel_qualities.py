@@ -17,6 +17,7 @@ _UNIT_WORDS = {"unit", "units", "uom"}
 _WORDS = _QUALITY_WORDS | _UNIT_WORDS
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
 _BRACKETS = re.compile(r"[(\[](?!quality|status).*", re.IGNORECASE)
+_OPC_GOOD = "192"
 _OPC_CODES = {*range(32), *range(64, 96), *range(192, 196), *range(216, 220)}
 
 
@@ -38,6 +39,9 @@ def find_qualities(
             is_lone = len(headed) == 1 and stored.kind is None
             if good := _find_good_words(table, column, bool(named[column]), is_lone):
                 found[column] = good
+
+    if any(_OPC_GOOD in good for good in found.values()):  # so no other code is, though constant
+        found |= {at: [_OPC_GOOD] for at, good in found.items() if _is_other_code(table, at, good)}
 
     unnamed = [column for column in found if not named.get(column)]
     marked = named | _match_by_place(table, unnamed, [at for at in channels if at not in found])
@@ -94,6 +98,12 @@ def _match_by_place(table: Table, columns: list[int], channels: list[int]) -> di
         "like its channel, as in 'a.quality'; or let all readings count",
         {"ignore_columns": names},
     )
+
+
+def _is_other_code(table: Table, column: int, good: Sequence[str]) -> bool:
+    """Return whether a column's quality passes only for being the one code that it ever has."""
+    is_constant = len(table.text(column).categories) == 1 and "valid" not in table.keys[column]
+    return is_constant and all(word.isdecimal() and int(word) in _OPC_CODES for word in good)
 
 
 def _is_stated(table: Table, column: int, is_headed: bool) -> bool:
