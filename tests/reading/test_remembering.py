@@ -201,3 +201,15 @@ def test_a_clock_in_another_unit_than_the_remembered_one_gets_a_question(run, mo
         run(f"predict m.npz s.csv --time-unit {unit}")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("s.csv").read_bytes())))
     assert "--time-unit s," in run("predict m.npz -", 1).err
+
+
+def test_live_dates_need_not_have_the_trainings_format(run, monkeypatch):
+    times = pd.date_range("2024-03-04", periods=300, freq="min")
+    x = np.random.default_rng(0).normal(size=300)
+    pd.DataFrame({"time": times.strftime("%m/%d/%y_%H:%M"), "x": x}).to_csv("a.csv", index=False)
+    run(f"fit a.csv --time-format %m/%d/%y_%H:%M {DETECTOR}")
+    rows = pd.DataFrame({"time": times, "x": x + 99 * (np.arange(300) // 10 == 12)}).to_csv(
+        index=False
+    )
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(rows.encode())))
+    assert "2024-03-04 02:00:00" in run("predict m.npz -").out

@@ -27,7 +27,7 @@ _TIME = re.compile(
     r"t|ts|[mμun]s|sec(ond)?s?|millis|micros|date\b.*|.*(time|stamp|elapsed|clock|\bepoch).*"
 )
 _CLOCK_PART = re.compile(
-    r"year|month|day|hour|minute|second|(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
+    r"year|month|day|hour|minute|second|(offset ?in ?)?(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
 )
 _ARRIVAL = re.compile(r"store|server|insert|receiv|ingest|arriv|creat|updat|upload|import")
 _HOUR = re.compile(r"hour( (of day|ending|beginning))?")

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -56,7 +58,7 @@ class LiveStamps:
         shapes = [re.sub(r"\d+", "0", cell) for cell in table.first_cells(time)]
         ((usual, _),) = Counter(shapes).most_common(1)
         whole = table.without([row for row, shape in enumerate(shapes) if shape != usual])
-        self._first = read_clock(whole, time, date, options, stored)
+        self._first = _read_first_stamps(whole, time, date, options, stored)
         self._width = max(map(len, whole.first_cells(time)))
         self._n_torn = 0  # in a row
         left_out = *options.ignore_columns, *stored.form.get("ignore_columns", ())
@@ -122,6 +124,17 @@ class LiveStamps:
         # A whole stamp leads, since the first one's spelling says how all are read.
         texts = np.array([self._leader, *stamps], object)
         return parse_stamps(texts, time_format=self._first.time_format, unit=self._first.unit)[1:]
+
+
+def _read_first_stamps(
+    table: Table, time: int, date: int | None, options: FileOptions, stored: Layout
+) -> Stamps:
+    """Read them in the training's stated format; or else as they are, as a later file's are."""
+    if options.time_format is not None and options.time_format == stored.form.get("time_format"):
+        with suppress(ValueError):
+            return read_clock(table, time, date, options, stored)
+        options = replace(options, time_format=None)
+    return read_clock(table, time, date, options, stored)
 
 
 class LiveValues:
