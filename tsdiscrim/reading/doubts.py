@@ -206,7 +206,10 @@ def _query_tags(table: Table, columns: list[int], roles: Roles) -> None:
     if not candidates:
         return
     is_headed = {column: headings.is_tag(table.keys[column]) for column in candidates}
-    column = max(candidates, key=lambda at: (len(table.text(at).categories) > 1, is_headed[at]))
+    words = {column: table.text(column).categories for column in candidates}
+    column = max(
+        candidates, key=lambda at: (len(words[at]) > 1, "" not in words[at], is_headed[at])
+    )
     name, n_tags = table.name(column), len(table.text(column).categories)
     values = [at for at in columns if at not in candidates and not table.holds_words(at)]
     has_one_value = len(values) == 1 or any(headings.is_value(table.keys[at]) for at in values)
