@@ -360,3 +360,16 @@ def test_times_with_a_dot_are_joined_under_any_heading_or_get_a_question(tmp_pat
         read_series(path)
     with pytest.warns(ReadingWarning, match="gap"):
         assert read_series(path, **asked.value.answers[0])[0].rate == pytest.approx(1 / 60)
+
+
+def test_live_times_of_digits_may_start_at_midnight(run, monkeypatch):
+    save_day_and_time("%Y%m%d", "%H%M%S", 0)
+    run("fit a.csv --model word-detector --out m.npz")
+    times = pd.date_range("2024-04-03", periods=200, freq="min")
+    x = np.random.default_rng(0).normal(size=200) + 99 * (np.arange(200) // 10 == 12)
+    rows = pd.DataFrame(
+        {"Date": times.strftime("%Y%m%d"), "Time": times.strftime("%H%M%S"), "x": x}
+    )
+    content = rows.to_csv(index=False).encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert "2024-04-03 02:00:00" in run("predict m.npz -").out

@@ -90,6 +90,7 @@ def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:
     if find_digit_format(digits, None) in ("%H%M", "%H%M%S"):
         return True
     # A plain count would soon have 60 minutes or seconds, unless it has only just begun.
-    hours = digits // (10_000 if digits.max() > 9999 else 100)
+    hours = digits // (10_000 if digits.max() > 9999 or len(cells[0]) == 6 else 100)
     is_valid = (digits % 100 < 60) & (digits // 100 % 100 < 60) & (hours < 24)
-    return bool(is_valid.all() and hours.max() > 0)
+    is_padded = all(len(cell) in (4, 6) and cell.startswith("00") for cell in cells)
+    return bool(is_valid.all() and (hours.max() > 0 or is_padded))
