@@ -385,3 +385,13 @@ def test_a_reading_out_of_range_may_be_stated_as_missing():
     )
     with pytest.raises(ValueError, match=r"Say --missing '<0\.5'"):
         read_series("a.csv")
+
+
+def test_a_run_of_labels_that_resampling_loses_is_told_of():
+    steps = np.arange(600)
+    labels = np.where((steps >= 302) & (steps < 305), "fault", "ok")
+    pd.DataFrame({"time (s)": steps, "a": np.sin(steps), "label": labels}).to_csv(
+        "a.csv", index=False
+    )
+    with pytest.warns(UserWarning, match="lost in resampling; .*'fault'"):
+        read_series("a.csv", resample=0.1)

@@ -29,6 +29,7 @@ from tsdiscrim.reading.remembering import OF_VALUES, ask_for_rate, complete, sta
 from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
 from tsdiscrim.reading.table import Table
 from tsdiscrim.sound.waves import as_waves
+from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import fold, listed
@@ -287,6 +288,7 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
             steps if order is None else steps.take(order, mode="clip") for steps, order in pairs
         ]
         labels = StepLabels(reading.spellings, codes)
+        _tell_of_lost_runs(reading.steps, labels)
     hertz = {given._clock(number).hertz for number in changed}
     rates = ", ".join(sorted(f"{rate:g}" if rate else "uneven times" for rate in hertz)[:5])
     names = [Path(name).name for name in reading.paths or [str(path)]]
@@ -298,6 +300,21 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
     origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
     X = X._map_clocks(lambda clock: replace(clock, order=None, n_given=0))
     return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
+
+
+def _tell_of_lost_runs(given: StepLabels, resampled: StepLabels) -> None:
+    """Warn of labels that have fewer runs at the new rate."""
+
+    def count_runs(labels: StepLabels) -> np.ndarray:
+        firsts = np.concatenate([codes[run_starts(codes)] for codes in labels.codes])
+        return np.bincount(firsts[firsts >= 0], minlength=len(labels.labels))
+
+    if (has_lost := count_runs(resampled) < count_runs(given)).any():
+        warn(
+            "Some runs of labels last under a new step, and are lost in resampling; "
+            f"{listed(given.labels[has_lost].tolist())} have fewer runs. A higher rate keeps them.",
+            ReadingWarning,
+        )
 
 
 def _read_with_label_file(
