@@ -373,3 +373,10 @@ def test_live_times_of_digits_may_start_at_midnight(run, monkeypatch):
     content = rows.to_csv(index=False).encode()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert "2024-04-03 02:00:00" in run("predict m.npz -").out
+
+
+def test_times_with_a_dot_get_their_question_also_over_midnight(tmp_path):
+    times = pd.date_range("2024-03-14 22:00", periods=80, freq="10min").strftime("%H.%M")
+    pd.DataFrame({"time": times, "x": np.sin(range(80))}).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match="hours and minutes"):
+        read_series(tmp_path / "a.csv")

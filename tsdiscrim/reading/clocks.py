@@ -13,6 +13,7 @@ from tsdiscrim.data import headings
 from tsdiscrim.data.clock import Clock, split_clocks
 from tsdiscrim.data.date_and_time import join_date_and_time
 from tsdiscrim.data.dates import are_stamps, find_digit_format
+from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import FileOptions
@@ -161,7 +162,10 @@ def _read_clock(
 
 def _query_dotted(table: Table, time: int, numbers: np.ndarray) -> None:
     """Ask about numbers that go from 8.59 to 9.00, as times of day do."""
-    if find_digit_format(np.rint(100 * numbers).astype(int), None) == "%H%M":
+    digits = np.rint(100 * numbers)
+    minutes = digits // 100 * 60 + digits % 100
+    n_uneven = count_uneven(np.diff(minutes) % (24 * 60))
+    if (digits % 100 < 60).all() and n_uneven < count_uneven(np.diff(digits) % 2400):
         raise Question(
             f"{table.call(time)} may have hours and minutes, minutes and seconds, or decimals",
             {"time_format": "%H.%M"},
