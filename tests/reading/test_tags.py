@@ -690,3 +690,9 @@ def test_many_changes_before_the_polled_tags_are_told_of(run, monkeypatch):
     save(*plant(1), rows_of("valve", -17 * np.arange(1, 25) ** 1.5, ["ON", "OFF"] * 12))
     for printed in (run("predict m.npz a.csv"), live(run, monkeypatch, "a.csv")):
         assert "before the polled tags begin" in printed.err
+
+
+def test_milliseconds_beside_tags_are_not_advised_as_ids():
+    save(rows_of("a", np.arange(100) // 2, noise(100), Millitm=[0, 500] * 50))
+    with pytest.raises(Question, match="'Millitm' seems to be a part of the clock"):
+        read()

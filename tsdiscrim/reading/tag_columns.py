@@ -151,6 +151,13 @@ def _find_values(
     for column in varying if headed else ():
         if column not in headed and column not in kept:
             name = table.name(column)
+            if headings.is_clock_part(table.keys[column]):
+                raise Question(
+                    f"{table.call(column)} seems to be a part of the clock, which is not joined. "
+                    "Save the whole time in one column; or if the rest will do, leave it out",
+                    {"ignore_columns": (name,)},
+                    {"keep_columns": (name,)},
+                )
             as_id: Answer = {"id_column": name}
             others: list[Answer] = [{"ignore_columns": (name,)}, {"keep_columns": (name,)}]
             raise Question(
