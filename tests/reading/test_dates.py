@@ -380,3 +380,11 @@ def test_times_with_a_dot_get_their_question_also_over_midnight(tmp_path):
     pd.DataFrame({"time": times, "x": np.sin(range(80))}).to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(Question, match="hours and minutes"):
         read_series(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d%H%M%S.%f", "%H%M%S.%f"])
+def test_digits_may_have_a_fraction_of_a_second(tmp_path, form):
+    times = pd.date_range("2024-03-14 08:00", periods=600, freq="500ms").strftime(form).str[:-3]
+    pd.DataFrame({"time": times, "x": np.sin(range(600))}).to_csv(tmp_path / "a.csv", index=False)
+    (x,), _ = read_series(tmp_path / "a.csv")
+    assert (x.rate, len(x.gaps)) == (pytest.approx(2), 0)

@@ -29,6 +29,7 @@ _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ 
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _OF_A_SECOND = (".nanosec", ".nsec", ".nsecs")  # as ROS writes them, beside the whole ones
 _DOTTED_TIME, _LEAST_DOTTED = re.compile(r"([01]?\d|2[0-4])\.[0-5]\d"), 12
+_DIGITS_AND_FRACTION = re.compile(r"(\d{8})?\d{6}\.\d+")
 _MINUTES_HEADING = re.compile(r"(?<![:a-z])(mm?|min):(ss?|sec)", re.IGNORECASE)
 _FRACTION = re.compile(r"\d[.,eE]-?\d")
 
@@ -149,8 +150,11 @@ def _read_clock(
     may_be_digits = stamps.values.dtype.kind in "iu" and unit is None
     if may_be_digits and (form := find_digit_format(stamps.values.to_numpy(), usual_format)):
         return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
-    if time_format is None and unit is None and date is None and are_dotted(table, time):
-        _query_dotted(table, time, stamps.times)
+    if time_format is None and unit is None and date is None:
+        if form := _find_fraction_format(table, time, usual_format):
+            return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
+        if are_dotted(table, time):
+            _query_dotted(table, time, stamps.times)
     if stamps.unit is None and options.rate is None and are_serial_days(stamps.times):
         raise Question(
             f"{table.call(time)} may count days, as a spreadsheet's dates do, or seconds",
@@ -158,6 +162,17 @@ def _read_clock(
             {"time_unit": "s"},
         )
     return stamps
+
+
+def _find_fraction_format(table: Table, time: int, usual_format: str | None) -> str | None:
+    """Return the format of digits with a fraction of a second, as HL7 and a GPS write them."""
+    if not all(map(_DIGITS_AND_FRACTION.fullmatch, table.first_cells(time))):
+        return None
+    wholes = [cell.partition(".")[0] for cell in table.text(time).categories]
+    if not all(map(str.isdecimal, wholes)):
+        return None
+    form = find_digit_format(np.array(wholes, np.int64), (usual_format or "").removesuffix(".%f"))
+    return f"{form}.%f" if form and form.endswith("%S") else None
 
 
 def _query_dotted(table: Table, time: int, numbers: np.ndarray) -> None:
