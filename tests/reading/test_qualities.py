@@ -38,6 +38,7 @@ def save(headings, *columns, name="a.csv", header=True):
         ("a.value,a.unit,b.value,b.unit", "C", "F"),
         ("a,a_valid,b,b_valid", True, False),
         ("a,a_valid,b,b_valid", 1, 0),
+        ("a,a_flag,b,b_quality", "", "Invalid"),
         ("a,Quality,b,Quality", "Good", "Bad"),
     ],
 )

@@ -143,7 +143,8 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     has_verdicts = any(mark.startswith(("good", "bad")) for mark in marks)
     may_be_labels = is_lone and not has_channel and "" not in cells
     is_plain = has_channel and not {"quality", "qc", "valid"}.isdisjoint(words)
-    if has_codes or is_plain or (has_verdicts and not may_be_labels):
+    has_only_faults = has_channel and "" in cells and any(map(qualities.is_bad, marks))
+    if has_codes or is_plain or has_only_faults or (has_verdicts and not may_be_labels):
         usual = list(filter(qualities.is_good, marks))
         return qualities.find_good_words(table, column, {}) or usual or ["good"]
     return ()
