@@ -395,3 +395,10 @@ def test_a_run_of_labels_that_resampling_loses_is_told_of():
     )
     with pytest.warns(UserWarning, match="lost in resampling; .*'fault'"):
         read_series("a.csv", resample=0.1)
+
+
+def test_items_that_are_numbered_by_their_port_keep_their_channels():
+    items = [[{"port": n, "temp": n + np.sin(row)} for n in (1, 2)] for row in range(60)]
+    lines = [json.dumps({"time": row, "s": items[row][row == 30 :]}) for row in range(60)]
+    Path("a.jsonl").write_text("\n".join(lines))
+    assert np.argwhere(np.isnan(read_series("a.jsonl")[0][0])).tolist() == [[0, 30]]

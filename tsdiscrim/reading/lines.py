@@ -18,6 +18,20 @@ from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _RISING = np.arange(2)  # with which a heading alone decides
+_NAMES = {
+    "id",
+    "n",
+    "no",
+    "index",
+    "address",
+    "register",
+    "ch",
+    "port",
+    "pin",
+    "probe",
+    "node",
+    "slave",
+}
 _NO_NAME = re.compile(r"[vqu]|uom|.*(unit|quality|status|valid|error).*", re.IGNORECASE)
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
@@ -157,7 +171,7 @@ def _find_naming_keys(item: dict[str, Any]) -> list[str]:
 
 
 def _is_name(key: str) -> bool:
-    return fold(key) in ("id", "n", "address") or is_tag(key)
+    return fold(key) in _NAMES or is_tag(key)
 
 
 def _named_values(line: str) -> dict[str, str]:
