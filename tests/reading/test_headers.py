@@ -88,3 +88,10 @@ def test_the_runs_that_predict_writes_count_rows():
     Path("e.csv").write_text("start,stop,label,start_time\n30,32,x,2024-03-14 00:05:00\n")
     _, (y,) = read_series(save("time,a", "{t},{a}"), label_file="e.csv")
     assert np.flatnonzero(pd.notna(y)).tolist() == [30, 31]
+
+
+def test_durations_are_no_second_clock():
+    cycles = [f"00:00:{20 + 20 * b:02.0f}" for b in B]
+    pd.DataFrame({"time": TIMES, "a": A, "cycle_time": cycles}).to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match="'cycle_time' holds text"):
+        read_series("a.csv")

@@ -51,6 +51,15 @@ def find_clocks(table: Table, columns: list[int]) -> list[int]:
     return [column for *_, column in sorted(clocks)]
 
 
+def are_durations(table: Table, column: int) -> bool:
+    """Return whether cells such as 5:30 go up and down, as a cycle's time does and no clock."""
+    cells = table.first_cells(column)
+    if not all(re.fullmatch(r"\d+:[\d:.]+", cell) for cell in cells):
+        return False
+    steps = np.diff(pd.factorize(np.array([cell.zfill(20) for cell in cells]), sort=True)[0])
+    return bool(4 * min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > len(steps))
+
+
 def are_dotted(table: Table, column: int) -> bool:
     """Return whether a column begins as times of day such as 08.58 and 08.59 do."""
     cells = table.first_cells(column)

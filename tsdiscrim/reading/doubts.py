@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data import headings
+from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good
@@ -236,6 +237,8 @@ def _query_tags(table: Table, columns: list[int], roles: Roles) -> None:
 def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
     cells = table.first_cells(column)
     is_headed = headings.is_tag(table.keys[column])
+    if not is_headed and are_stamps(cells[:5]):  # as durations are
+        return False
     if is_text := table.holds_words(column):
         if is_headed:
             return True

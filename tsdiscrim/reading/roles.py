@@ -11,7 +11,7 @@ from itertools import pairwise
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
 from tsdiscrim.reading.channel_qualities import find_qualities
-from tsdiscrim.reading.clocks import check_second_clocks, find_clocks
+from tsdiscrim.reading.clocks import are_durations, check_second_clocks, find_clocks
 from tsdiscrim.reading.date_columns import (
     find_hours,
     pair_date_and_time,
@@ -281,7 +281,9 @@ def _give_clock(table: Table, roles: _Roles) -> None:
         refuse_unjoined_dates(table, roles.columns["time"], others[:NARROW])
     for column in clocks:
         is_temperature = table.keys[column] and re.match(r"T\b", table.headings[column])
-        if column not in roles.columns.values() and not is_temperature:
+        if column not in roles.columns.values() and not (
+            is_temperature or are_durations(table, column)
+        ):
             roles.ignore(column, "it is a second clock")
     if "time" in roles.columns:
         refuse_half_days(table, roles.columns["time"], roles.open())
