@@ -95,3 +95,12 @@ def test_durations_are_no_second_clock():
     pd.DataFrame({"time": TIMES, "a": A, "cycle_time": cycles}).to_csv("a.csv", index=False)
     with pytest.raises(ValueError, match="'cycle_time' holds text"):
         read_series("a.csv")
+
+
+def test_a_live_point_among_decimal_commas_may_mark_thousands(run, monkeypatch):
+    table = pd.DataFrame({"time": TIMES, "a": (950 + A).round(1)})
+    table.to_csv("a.csv", sep=";", decimal=",", index=False)
+    run("fit a.csv --model word-detector --out m.npz")
+    content = Path("a.csv").read_bytes() + b"2024-03-14 00:33:20;1.234\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert "(thousands?)', which is taken as missing" in run("predict m.npz -").err

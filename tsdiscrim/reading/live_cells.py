@@ -154,7 +154,11 @@ class LiveValues:
         texts = [cell.replace(self._decimal, ".") for cell in cells]
         for place, (text, name) in enumerate(zip(texts, names, strict=True)):
             number = split_quantity(text)[0] if self.units.get(name) else text
-            if self._last_texts.get(name, "").isdecimal() and self._has_thousands(number, name):
+            has_stray_point = self._decimal == "," and "." in cells[place]
+            follows_whole = self._last_texts.get(name, "").isdecimal()
+            if (has_stray_point and THOUSANDS.fullmatch(number)) or (
+                follows_whole and self._has_thousands(number, name)
+            ):
                 texts[place] = f"{cells[place]} (thousands?)"
             else:
                 self._last_texts[name] = number
