@@ -60,7 +60,7 @@ def _split(heading: str) -> list[str]:
 def _name_sensor(heading: str) -> tuple[str, ...]:
     """Return the words that a.value and a.quality have in common."""
     words = (word for word in _split(heading) if not is_value(word))
-    return tuple(word for word in words if word not in {*_WORDS, "v", "code"})
+    return tuple(word for word in words if word not in {*_WORDS, "v", "code", "symbol"})
 
 
 def _match_by_name(table: Table, headed: list[int]) -> dict[int, list[int]]:
@@ -143,7 +143,9 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     has_verdicts = any(mark.startswith(("good", "bad")) for mark in marks)
     may_be_labels = is_lone and not has_channel and "" not in cells
     is_plain = has_channel and not {"quality", "qc", "valid"}.isdisjoint(words)
-    has_only_faults = has_channel and "" in cells and any(map(qualities.is_bad, marks))
+    has_only_faults = (
+        has_channel and "" in cells and (not marks or any(map(qualities.is_bad, marks)))
+    )
     if has_codes or is_plain or has_only_faults or (has_verdicts and not may_be_labels):
         usual = list(filter(qualities.is_good, marks))
         return qualities.find_good_words(table, column, {}) or usual or ["good"]
