@@ -95,7 +95,8 @@ def count_from_edf_start(path: Path, stamps: Stamps) -> np.ndarray:
             "or give them as seconds"
         )
     with reading_as("EDF"):
-        return stamps.times - pd.Timestamp(_open_edf(path).startdatetime).timestamp()
+        edf = _open_edf(path)
+        return stamps.times - pd.Timestamp.combine(edf.startdate, edf.starttime).timestamp()
 
 
 def _open_edf(path: Path) -> Any:
