@@ -261,3 +261,8 @@ def test_a_code_that_passed_in_training_is_bad_once_opcs_good_one_comes(run):
     run(f"fit {save('a,a_quality', A, [0] * len(A))} --model word-detector --out m.npz")
     save("a,a_quality", A, np.where(IS_BAD, 0, 192))
     assert "3 readings are marked '0'" in run("predict m.npz a.csv").err
+
+
+def test_a_word_for_units_counts_beside_channels_as_beside_tags():
+    X, _ = read_series(save("Druck,Druck Einheit", A, ["bar"] * len(A)))
+    assert X.reading["units"] == {"druck": "bar"}

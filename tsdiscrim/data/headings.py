@@ -12,6 +12,10 @@ LABEL_NAMES = ("label", "class", "target")
 """Headings that mark the labels."""
 TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
 """Headings that mark the clock, whatever its column holds."""
+QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag"}
+"""Words by which a heading may name the quality of another column's readings."""
+UNIT_WORDS = {"unit", "units", "uom", "einheit", "unité", "unidad"}
+"""Words by which a heading may name their unit."""
 
 _UNIT_NAMES = {
     "s": "s sec secs second seconds",
@@ -49,6 +53,13 @@ _TAG = re.compile(
     r"|attribute|quantity|property)( ?(id|no|nr|name|type|path|alias))?|(var ?)?name"
 )
 _VALUE = re.compile(r"(var ?)?(value|val|state|reading|payload)( ?(num|numeric|avg))?")
+_QUALITY = re.compile(
+    r".*(quality|questionable|integrity|\bqc\b).*|(is ?)?(good|bad)|(.* |is)?valid(ity)?"
+    r"|status|.*status ?code.*|flags?"
+)
+_UNIT = re.compile(rf"(.* |eng)?({'|'.join(UNIT_WORDS)})( (of .*|abbr.*|symbol))?|.*uom|eu")
+_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
+_BRACKETS = re.compile(r"[(\[](?!quality|status).*", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")
 
 
@@ -57,6 +68,12 @@ def plain_heading(heading: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200])
     bare = re.split(r"[(\[,/]|[_ ](?=[mμun]?s$|sec$)", fold(spaced))[0]
     return " ".join(re.split(r"[\s_.-]+", bare)).strip()
+
+
+def words_in(heading: str) -> list[str]:
+    """Return a heading's words, also those after a slash or a comma, but no unit in brackets."""
+    bare = _BRACKETS.sub("", heading[:200])
+    return re.findall(r"[^\W_]+", fold(_WORD_START.sub(" ", bare)))
 
 
 def unit_in(heading: str) -> float | None:
@@ -133,6 +150,21 @@ def is_tag(heading: str) -> bool:
 def is_value(heading: str) -> bool:
     """Return whether a heading is usual for the values beside such a column."""
     return bool(_VALUE.fullmatch(plain_heading(heading)))
+
+
+def is_quality(heading: str) -> bool:
+    """Return whether a heading is usual for the qualities beside such values."""
+    return bool(_QUALITY.fullmatch(plain_heading(heading)))
+
+
+def is_unit(heading: str) -> bool:
+    """Return whether a heading is usual for the units beside such values."""
+    return bool(_UNIT.fullmatch(plain_heading(heading)) or _UNIT.fullmatch(fold(heading)))
+
+
+def names_quality_or_unit(heading: str) -> bool:
+    """Return whether any word of a heading is one for a quality or a unit."""
+    return any(word in QUALITY_WORDS or word in UNIT_WORDS for word in words_in(heading))
 
 
 def is_person(heading: str) -> bool:

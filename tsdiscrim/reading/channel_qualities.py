@@ -5,18 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tsdiscrim.data.headings import is_value
+from tsdiscrim.data import headings
+from tsdiscrim.data.headings import QUALITY_WORDS, UNIT_WORDS, words_in
 from tsdiscrim.reading import qualities, quantities
 from tsdiscrim.reading.layout import Layout, Quality
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
 
-_QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag"}
-_UNIT_WORDS = {"unit", "units", "uom"}
-_WORDS = _QUALITY_WORDS | _UNIT_WORDS
-_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
-_BRACKETS = re.compile(r"[(\[](?!quality|status).*", re.IGNORECASE)
+_NO_SENSOR = {*QUALITY_WORDS, *UNIT_WORDS, "v", "code", "symbol"}
 _OPC_GOOD = "192"
 _OPC_CODES = {*range(32), *range(64, 96), *range(192, 196), *range(216, 220)}
 
@@ -28,7 +25,7 @@ def find_qualities(
     if not table.headings:
         return stored.qualities if table.width == stored.width else ()
     known = {fold(stored.headings[old.column]): old.good for old in stored.qualities}
-    headed = [at for at, heading in enumerate(table.headings) if _WORDS & set(_split(heading))]
+    headed = [at for at, name in enumerate(table.headings) if headings.names_quality_or_unit(name)]
     named = _match_by_name(table, headed)
     found: dict[int, Sequence[str]] = {}
     for column in candidates:
@@ -51,16 +48,10 @@ def find_qualities(
     )
 
 
-def _split(heading: str) -> list[str]:
-    """Return a heading's words, without a unit in brackets."""
-    bare = _BRACKETS.sub("", heading[:200])
-    return re.findall(r"[^\W_]+", fold(_WORD_START.sub(" ", bare)))
-
-
 def _name_sensor(heading: str) -> tuple[str, ...]:
     """Return the words that a.value and a.quality have in common."""
-    words = (word for word in _split(heading) if not is_value(word))
-    return tuple(word for word in words if word not in {*_WORDS, "v", "code", "symbol"})
+    words = (word for word in words_in(heading) if not headings.is_value(word))
+    return tuple(word for word in words if word not in _NO_SENSOR)
 
 
 def _match_by_name(table: Table, headed: list[int]) -> dict[int, list[int]]:
@@ -77,7 +68,7 @@ def _match_by_name(table: Table, headed: list[int]) -> dict[int, list[int]]:
         heading = table.headings[column]
         sensor = _name_sensor(heading) or _name_sensor(re.sub(r"[(\[]", " ", heading))
         matches[column] = (exact.get(sensor) or by_start.get(sensor, [])) if sensor else []
-        if not sensor and fold(heading) in _UNIT_WORDS and table.frame[column].nunique() == 1:
+        if not sensor and fold(heading) in UNIT_WORDS and table.frame[column].nunique() == 1:
             matches[column] = exact.get((), [])  # of a plain value; several units may be machines
     return matches
 
@@ -109,9 +100,7 @@ def _is_other_code(table: Table, column: int, good: Sequence[str]) -> bool:
 def _is_stated(table: Table, column: int, is_headed: bool) -> bool:
     """Return whether the like of a=1 is stated as missing, and is not a channel's own marker."""
     return qualities.is_stated(table, column) and (
-        is_headed
-        or qualities.is_headed_as_quality(table.keys[column])
-        or _has_no_value(table, column)
+        is_headed or headings.is_quality(table.keys[column]) or _has_no_value(table, column)
     )
 
 
@@ -124,11 +113,11 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
 
     One that `is_lone` in a training file may be its labels.
     """
-    words, cells = _split(table.headings[column]), table.text(column).categories
+    words, cells = words_in(table.headings[column]), table.text(column).categories
     marks = [fold(cell) for cell in cells if cell]
     if len(cells) > qualities.MOST_WORDS:
         return ()
-    if _UNIT_WORDS & set(words):  # any other unit than the first is as bad
+    if UNIT_WORDS & set(words):  # any other unit than the first is as bad
         return marks[:1] if has_channel and _has_no_value(table, column) else ()
     if (
         has_channel
@@ -168,7 +157,7 @@ def find_units(table: Table, layout: Layout) -> dict[int, str]:
     """Return the first unit of each channel that has a column of units beside it."""
     units: dict[int, str] = {}
     for quality in layout.qualities if table.headings else ():
-        if not _UNIT_WORDS.isdisjoint(_split(table.headings[quality.column])):
+        if not UNIT_WORDS.isdisjoint(words_in(table.headings[quality.column])):
             unit = next(filter(None, table.text(quality.column).categories), "")
             units |= dict.fromkeys(quality.channels, unit)
     return units

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.data import headings
 from tsdiscrim.data.dates import WORDY_DATE, are_stamps
 from tsdiscrim.data.headings import is_clock, is_counter, is_tag
-from tsdiscrim.data.headings import is_value as is_value_heading
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.support.text import fold
 
@@ -32,7 +32,6 @@ _NAMES = {
     "node",
     "slave",
 }
-_NO_NAME = re.compile(r"[vqu]|uom|.*(unit|quality|status|valid|error).*", re.IGNORECASE)
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
     r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
@@ -159,15 +158,23 @@ def _by_name(items: list[Any]) -> dict[Any, Any]:
 
 def _find_naming_keys(item: dict[str, Any]) -> list[str]:
     """Return the keys that may name an object's sensor, the likeliest first."""
-    has_value = any(is_value_heading(key) or key == "v" for key in item)
+    has_value = any(headings.is_value(key) or key == "v" for key in item)
     keys = []
     for key, cell in item.items():
-        is_other = _NO_NAME.fullmatch(key) or is_value_heading(key) or is_clock(key, _RISING)
         is_word = isinstance(cell, str) and not is_value(cell) and not re.search(r"\d:\d\d:", cell)
         is_code = has_value and type(cell) is int and not is_counter(key, _RISING)
-        if _is_name(key) or (not is_other and (is_word or is_code)):
+        if _is_name(key) or ((is_word or is_code) and not _is_of_reading(key)):
             keys.append(key)
     return sorted(keys, key=lambda key: not _is_name(key))
+
+
+def _is_of_reading(key: str) -> bool:
+    """Return whether a key is usual for a reading's value, unit, quality or time."""
+    if fold(key) in ("v", "u") or "error" in fold(key):
+        return True
+    is_remark = headings.is_quality(key) or headings.is_unit(key)
+    is_remark = is_remark or headings.names_quality_or_unit(key)
+    return is_remark or headings.is_value(key) or is_clock(key, _RISING)
 
 
 def _is_name(key: str) -> bool:

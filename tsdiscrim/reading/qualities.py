@@ -5,16 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from tsdiscrim.data.headings import plain_heading
+from tsdiscrim.data import headings
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_HEADING = re.compile(
-    r".*(quality|questionable|integrity|\bqc\b).*|(is ?)?(good|bad)|(.* |is)?valid(ity)?"
-    r"|status|.*status ?code.*|flags?"
-)
 _GOOD = re.compile(r"good.*|ok|valid|192([.,]0+)?")  # OPC's code for a good reading is 192
 _BAD = re.compile(r"(bad|uncertain|invalid|questionable|not good).*|.*(fail|error|timeout).*")
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
@@ -25,12 +21,7 @@ def is_quality(table: Table, column: int) -> bool:
     """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
     cells = table.first_cells(column)  # a q of other numbers may be a flow
     is_flag = table.keys[column] == "q" and ("192" in cells or not as_numbers(cells).size)
-    return is_stated(table, column) or is_flag or is_headed_as_quality(table.keys[column])
-
-
-def is_headed_as_quality(heading: str) -> bool:
-    """Return whether a heading is usual for the qualities in a table of tags."""
-    return bool(_HEADING.fullmatch(plain_heading(heading)))
+    return is_stated(table, column) or is_flag or headings.is_quality(table.keys[column])
 
 
 def is_good(word: str) -> bool:
@@ -76,7 +67,7 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         return []
     if not usual and counts.index[0] == "":  # only the odd readings are marked
         return [""]
-    noes = ("false", "no", "0") if _YES_IS_GOOD.fullmatch(plain_heading(name)) else ()
+    noes = ("false", "no", "0") if _YES_IS_GOOD.fullmatch(headings.plain_heading(name)) else ()
     left = [word for word in left if not is_bad(word) and fold(word) not in noes]
     if usual or len(left) < 2:
         return usual or list(map(fold, left)) or (["good"] if counts.get("", 0) == 0 else [""])

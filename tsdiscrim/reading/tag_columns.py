@@ -1,6 +1,5 @@
 """The roles of the columns in a table of tag, time and value."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,10 +22,6 @@ from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, listed
-
-_UNIT_HEADING = re.compile(
-    r"(.* |eng)?units?( (of .*|abbr.*|symbol))?|.*uom|eu|einheit|unité|unidad"
-)
 
 
 @dataclass(frozen=True)
@@ -181,10 +176,9 @@ def _fills_in(table: Table, column: int, is_empty: np.ndarray) -> bool:
 
 def _holds_units(table: Table, column: int) -> bool:
     cells = set(table.first_cells(column)) - {""}
-    heading = headings.plain_heading("".join(table.headings[column:][:1]))
-    is_headed = _UNIT_HEADING.fullmatch(heading) or _UNIT_HEADING.fullmatch(table.keys[column])
+    is_headed = headings.is_unit("".join(table.headings[column:][:1]))
     has_degrees = any(cell.startswith("°") for cell in cells)
-    return (bool(is_headed) or has_degrees) and not as_numbers(cells).size
+    return (is_headed or has_degrees) and not as_numbers(cells).size
 
 
 def _numbers_rows(table: Table, column: int) -> bool:
