@@ -113,7 +113,8 @@ def change_rate(segment: np.ndarray, present: float, up: int, down: int) -> np.n
         return segment.astype(np.result_type(segment, np.float32))
     length = -(-segment.shape[1] * up // down)
     result = np.full((len(segment), length), np.nan, np.result_type(segment, np.float32))
-    rows = np.arange(length) * (down / up)
+    stride, radius = down / up, _filter_radius(up, down)
+    nearest = (np.arange(length) * stride + _HALF).astype(np.int64).clip(max=segment.shape[1] - 1)
     for channel, out in zip(segment, result, strict=True):
         if (is_missing := np.isnan(channel)).all():
             continue
@@ -121,46 +122,42 @@ def change_rate(segment: np.ndarray, present: float, up: int, down: int) -> np.n
             channel[is_missing.argmin()] in (0, 1) and np.isin(channel[~is_missing], (0, 1)).all()
         )
         if is_missing.any():  # the filter would spread them
-            channel = _bridge(channel, np.flatnonzero(~is_missing), _filter_radius(up, down))
+            channel = _bridge(channel, np.flatnonzero(~is_missing), radius)
         taps = _design_filter(up, down, is_state)
         channel = channel.astype(np.float64)
         out[:] = resample_poly(channel, up, down, window=taps, padtype="edge")
         if present < _LEAST_SOUND_RATE:
-            _remove_overshoot(out, channel, rows, _filter_radius(up, down))
-            _restore_held_values(out, channel, rows, down / up)
+            _remove_overshoot(out, channel, nearest, radius)
+            _restore_held_values(out, channel, nearest, stride)
         if is_missing.any():
-            out[~_has_reading(~is_missing, rows, down / up)] = np.nan
-            _restore_lone_readings(out, channel, np.flatnonzero(~is_missing), down / up)
+            out[~_has_reading(~is_missing, nearest, stride)] = np.nan
+            _restore_lone_readings(out, channel, np.flatnonzero(~is_missing), nearest, stride)
     return result
 
 
 def _restore_lone_readings(
-    filtered: np.ndarray, channel: np.ndarray, known: np.ndarray, stride: float
+    filtered: np.ndarray, channel: np.ndarray, known: np.ndarray, nearest: np.ndarray, stride: float
 ) -> None:
     """Undo the mixing of readings that are a new step or more apart, as a slow sensor's are."""
     is_apart = np.diff(known, prepend=-np.inf, append=np.inf) >= max(2, stride - _HALF)
     lone = known[is_apart[:-1] & is_apart[1:]]
-    nearest = (
-        (np.arange(len(filtered)) * stride + _HALF).astype(np.int64).clip(max=len(channel) - 1)
-    )
     np.copyto(filtered, channel[nearest], where=np.isin(nearest, lone))
     steps = (lone / stride + _HALF).astype(np.int64)
     filtered[steps[steps < len(filtered)]] = channel[lone[steps < len(filtered)]]
 
 
 def _remove_overshoot(
-    filtered: np.ndarray, channel: np.ndarray, rows: np.ndarray, radius: int
+    filtered: np.ndarray, channel: np.ndarray, nearest: np.ndarray, radius: int
 ) -> None:
     """Keep each new value among the readings that made it, so that none passes a limit anew."""
     from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-    nearest = (rows + _HALF).astype(np.int64).clip(max=len(channel) - 1)
     extremes = minimum_filter1d, maximum_filter1d
     filtered.clip(*(find(channel, 2 * radius + 1)[nearest] for find in extremes), out=filtered)
 
 
 def _restore_held_values(
-    filtered: np.ndarray, channel: np.ndarray, rows: np.ndarray, stride: float
+    filtered: np.ndarray, channel: np.ndarray, nearest: np.ndarray, stride: float
 ) -> None:
     """Undo the ringing where values last for several steps, as states and set points do."""
     from scipy.ndimage import minimum_filter1d
@@ -168,15 +165,14 @@ def _restore_held_values(
     lengths = np.diff(np.flatnonzero(np.diff(channel, prepend=np.nan, append=np.nan) != 0))
     is_held = (lengths >= _LEAST_HELD_STEPS * max(stride, 1)).repeat(lengths)
     is_held = minimum_filter1d(is_held, 2 * math.ceil(stride / 2) + 1)  # a brief pulse must show
-    nearest = (rows + _HALF).astype(np.int64).clip(max=len(channel) - 1)
     np.copyto(filtered, channel[nearest], where=is_held[nearest])
 
 
-def _has_reading(is_known: np.ndarray, rows: np.ndarray, stride: float) -> np.ndarray:
+def _has_reading(is_known: np.ndarray, nearest: np.ndarray, stride: float) -> np.ndarray:
     """Mark the new steps that are nearest to some reading, or whose nearest row has one."""
-    has_reading = is_known[(rows + _HALF).astype(np.int64).clip(max=len(is_known) - 1)]
+    has_reading = is_known[nearest]
     steps = (np.flatnonzero(is_known) / stride + _HALF).astype(np.int64)
-    has_reading[steps[steps < len(rows)]] = True
+    has_reading[steps[steps < len(nearest)]] = True
     return has_reading
 
 
