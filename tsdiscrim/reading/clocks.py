@@ -120,10 +120,10 @@ def read_clock(
 
 def find_tick(stamps: Stamps) -> float | None:
     """Return the usual seconds from one time to the next, for a clock that is numbers of a unit."""
-    steps = np.diff(np.unique(stamps.times[:_FIRST_ROWS]))
-    if stamps.values.dtype.kind not in "iuf" or stamps.unit is None or not steps.size:
+    if stamps.values.dtype.kind not in "iuf" or stamps.unit is None:
         return None
-    return float(np.median(steps)) * stamps.unit
+    steps = np.diff(np.unique(stamps.times[:_FIRST_ROWS]))
+    return float(np.median(steps)) * stamps.unit if steps.size else None
 
 
 def _query_unit(column: str, unit: str, tick: float, usual_tick: float) -> None:

@@ -19,7 +19,7 @@ from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
-from tsdiscrim.reading.tag_pacing import OLD_CHANGES, stagger
+from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
 from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -215,7 +215,7 @@ class _Steps:
                 self._readings[channel].append((-self._slack, value))
                 return True
             if self._holds[channel] == math.inf and np.isfinite(self._holds).any():
-                warn(OLD_CHANGES, ReadingWarning)
+                tell_of_old_changes()
             self.origin = stamps[row : row + 1]
         seconds = self._seconds(stamps.times[row])
         step = float(self.clock.snap(np.array(seconds)))

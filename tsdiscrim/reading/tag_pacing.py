@@ -21,11 +21,6 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import listed, spell_duration
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-OLD_CHANGES = (
-    f"A tag changes over {MOST_OPENING_ROWS} times before the polled tags begin, so those count as "
-    "missing until then. If the rows are merely old, leave them out."
-)
-
 
 def decide_clock(
     readings: Mapping[str, list[Readings]], stamps: Stamps, options: FileOptions, expected: Expected
@@ -147,3 +142,12 @@ def tell_of_clock(
     if held:
         message += f" The values of {listed(held)} are held between their readings."
     warn(message, ReadingWarning)
+
+
+def tell_of_old_changes() -> None:
+    """Warn that a tag's old rows are too many to give it only its first value."""
+    warn(
+        f"A tag changes over {MOST_OPENING_ROWS} times before the polled tags begin, so those "
+        "count as missing until then. If the rows are merely old, leave them out.",
+        ReadingWarning,
+    )

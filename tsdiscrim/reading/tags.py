@@ -15,7 +15,7 @@ from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_labels import find_label_tag, find_labels, read_labels, with_label_tag
-from tsdiscrim.reading.tag_pacing import OLD_CHANGES, decide_clock, tell_of_clock
+from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock, tell_of_old_changes
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
 from tsdiscrim.reading.tag_values import (
     find_bad_readings,
@@ -174,7 +174,7 @@ def _find_start(clock: TagClock, rows: _Rows, seconds: np.ndarray) -> float:
     start = min(polled, default=0.0)
     if start <= min(changes, default=start):
         return start
-    warn(OLD_CHANGES, ReadingWarning)
+    tell_of_old_changes()
     return 0.0
 
 
