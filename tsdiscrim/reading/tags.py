@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.clocks import find_tick, read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
-from tsdiscrim.reading.tag_columns import find_tag_columns, with_trainings_headings
+from tsdiscrim.reading.tag_columns import TagColumns, find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_labels import find_label_tag, find_labels, read_labels, with_label_tag
 from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock, tell_of_old_changes
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
@@ -47,13 +48,66 @@ class _Rows(NamedTuple):
     of_label: np.ndarray
 
 
+class _Tags(NamedTuple):
+    """What has been read from the rows of a table."""
+
+    recordings: list[_Rows]
+    seconds: np.ndarray
+    values: dict[str, np.ndarray]
+    """For each channel, the whole column that holds its values."""
+    label: str | None
+    labels: np.ndarray
+
+    def readings(self) -> dict[str, list[Readings]]:
+        """Return each channel's readings in each recording."""
+        readings: dict[str, list[Readings]] = {name: [] for name in self.values}
+        for recording in self.recordings:
+            for name, rows in recording.by_channel.items():
+                readings[name].append(Readings(self.seconds[rows], self.values[name][rows]))
+        return readings
+
+
 def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     """Give each tag a column. Tags that a model knows are all there, and no others."""
     stored = expected.layout
     table = with_trainings_headings(table, stored)
     columns = find_tag_columns(table, options, stored)
-    tags = _without_twins(table.text(columns.tag), expected.names)
     stamps = read_clock(table, columns.time, columns.date, options, stored)
+    tags, units = _read_tags(table, columns, stamps, options, expected)
+
+    clock = decide_clock(tags.readings(), stamps, options, expected)
+    for rows in tags.recordings:
+        if start := _find_start(clock, rows, tags.seconds):
+            tags.seconds[np.concatenate([*rows.by_channel.values(), rows.of_label])] -= start
+    readings = tags.readings()
+    if options.resample is None:
+        _check_repeats(table, tags.recordings, readings)
+    tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
+    if tags.label is not None and tags.label not in clock.holds:
+        labels = np.concatenate([tags.labels[rows.of_label] for rows in tags.recordings])
+        clock = with_label_tag(clock, tags.label, labels, expected.wants_numbers)
+
+    roles = {"time": columns.time} | columns.keys
+    headings = {role: table.headings[at] if table.keys[at] else role for role, at in roles.items()}
+    if tags.label is not None:
+        headings["label"] = tags.label
+    frame, sources, delays = _sample(table, columns, tags, readings, clock)
+    wide = Table.of_frame(frame, [*headings.values(), *readings])
+    wide.are_channels = True
+    wide.lines, wide.stamps = table.lines[sources], stamps[sources]
+    if clock.period is not None:
+        wide.stamps = wide.stamps.later_by(delays / (stamps.unit or 1))
+    good = {fold(str(table.name(at))): words for at, words in columns.qualities.items()}
+    layout = TagLayout(tuple(table.headings), columns.values, clock, good)
+    tick = find_tick(stamps) if options.time_unit else None
+    return Widened(wide, _options_for(list(headings), list(readings), options), layout, units, tick)
+
+
+def _read_tags(
+    table: Table, columns: TagColumns, stamps: Stamps, options: FileOptions, expected: Expected
+) -> tuple[_Tags, dict[str, str]]:
+    """Return what the rows say, and the units of the channels."""
+    tags = _without_twins(table.text(columns.tag), expected.names)
     series = np.zeros(len(table), np.int64)
     if "id" in columns.keys:
         series += table.filled_text(columns.keys["id"], "id").codes
@@ -65,61 +119,37 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
         table, columns, [tag for tag in rows if tag != label], options, expected
     )
     is_bad = find_bad_readings(table, columns)
-    values, units = read_values(table, columns, rows, channels, is_bad)
+    by_column, units = read_values(table, columns, rows, channels, is_bad)
+    values = {name: by_column[column] for name, (_, column) in channels.items()}
     labels = np.empty(0) if label is None else read_labels(table, columns.values, is_bad)
     by_channel = {name: rows.get(tag, _NO_ROWS) for name, (tag, _) in channels.items()}
     recordings = _split(_Rows(by_channel, rows.get(label or "", _NO_ROWS)), series)
+    return _Tags(recordings, seconds, values, label, labels), units
 
-    def collect() -> dict[str, list[Readings]]:
-        return {
-            name: [
-                Readings(seconds[part.by_channel[name]], values[column][part.by_channel[name]])
-                for part in recordings
-            ]
-            for name, (_, column) in channels.items()
-        }
 
-    readings = collect()
-    clock = decide_clock(readings, stamps, options, expected)
-    if (starts := np.array([_find_start(clock, part, seconds) for part in recordings])).any():
-        for part, start in zip(recordings, starts, strict=True):
-            seconds[np.concatenate([*part.by_channel.values(), part.of_label])] -= start
-        readings = collect()
-    if options.resample is None:
-        _check_repeats(table, recordings, readings)
-    tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
-    if label is not None and label not in clock.holds:
-        clock = with_label_tag(clock, label, labels[rows[label]], expected.wants_numbers)
-
-    frames, sources, delays = [], [], []
-    for number, recording in enumerate(recordings):
-        steps, latest = _find_steps(clock, recording, seconds)
+def _sample(
+    table: Table,
+    columns: TagColumns,
+    tags: _Tags,
+    readings: Mapping[str, list[Readings]],
+    clock: TagClock,
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Return the cells of all steps, the latest row at each, and the seconds since that row."""
+    seconds, frames, sources, delays = tags.seconds, [], [], []
+    for number, rows in enumerate(tags.recordings):
+        steps, latest = _find_steps(clock, rows, seconds)
         cells: list[Any] = [steps, *(table.text(at)[latest] for at in columns.keys.values())]
         if "label" in columns.keys:
-            _check_labels_agree(table, columns.keys["label"], clock, recording, seconds, latest)
-        if label is not None:
-            spellings = np.append(labels[recording.of_label], "")
-            found = find_labels(clock, steps, label, seconds[recording.of_label], spellings)
+            _check_labels_agree(table, columns.keys["label"], clock, rows, seconds, latest)
+        if tags.label is not None:
+            spellings = np.append(tags.labels[rows.of_label], "")
+            found = find_labels(clock, steps, tags.label, seconds[rows.of_label], spellings)
             cells.append(spellings[found])
         cells += [clock.sample(steps, name, parts[number]) for name, parts in readings.items()]
         frames.append(pd.DataFrame(dict(enumerate(cells))))
         sources.append(latest)
         delays.append(steps - seconds[latest])
-
-    roles = {"time": columns.time} | columns.keys
-    headings = {role: table.headings[at] if table.keys[at] else role for role, at in roles.items()}
-    if label is not None:
-        headings["label"] = label
-    wide = Table.of_frame(pd.concat(frames, ignore_index=True), [*headings.values(), *channels])
-    wide.are_channels = True
-    wide.lines = table.lines[np.concatenate(sources)]
-    wide.stamps = stamps[np.concatenate(sources)]
-    if clock.period is not None:
-        wide.stamps = wide.stamps.later_by(np.concatenate(delays) / (stamps.unit or 1))
-    good = {fold(str(table.name(at))): words for at, words in columns.qualities.items()}
-    layout = TagLayout(tuple(table.headings), columns.values, clock, good)
-    tick = find_tick(stamps) if options.time_unit else None
-    return Widened(wide, _options_for(list(headings), list(channels), options), layout, units, tick)
+    return pd.concat(frames, ignore_index=True), np.concatenate(sources), np.concatenate(delays)
 
 
 def _sort_by_tag(
