@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -16,6 +16,7 @@ from tsdiscrim.reading.date_columns import find_unjoined_dates, unjoined_dates_e
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import BadSample, missing_in, missing_numbers, parse_samples
 from tsdiscrim.reading.table import THOUSANDS, Table
@@ -25,6 +26,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 _RUN_TOGETHER = re.compile(r"-?[\d.]*\d(\.\d*\.|-)[\d.-]+")  # the end of a torn row, and of another
 _MOST_TORN_STAMPS = 40
+_MOST_REMARKS = 40
 _DAY = 86_400
 _LEAST_MONTH = 27 * _DAY
 
@@ -41,6 +43,26 @@ class Skips:
         if not self.first:
             self.first = line
             warn(f"Line {line} is no whole row; such lines are skipped.", ReadingWarning)
+
+
+class Remarks:
+    """Warns once of each subject, and not of too many."""
+
+    def __init__(self) -> None:
+        self._told: set[str] = set()
+
+    def tell(self, subject: str, message: str) -> None:
+        """Warn, unless the subject has been told of."""
+        if subject not in self._told and len(self._told) < _MOST_REMARKS:
+            self._told.add(subject)
+            warn(message, ReadingWarning)
+
+    def is_bad(self, line: int, word: str, good: Collection[str]) -> bool:
+        """Return whether a quality marks its reading as bad, and tell of such a word."""
+        if passes(word, good):
+            return False
+        self.tell(word, f"Line {line} is marked {word!r}; such readings are missing.")
+        return True
 
 
 class LiveStamps:
@@ -144,7 +166,7 @@ class LiveValues:
         self._decimal, self._missing = decimal, missing
         self._markers = cache(partial(missing_numbers, missing))
         self.units = dict(units)
-        self._has_had_words = False
+        self._remarks = Remarks()
         self._last_texts: dict[str, str] = {}
 
     def parse(
@@ -188,9 +210,7 @@ class LiveValues:
         try:
             return parse_samples([number if is_usual else text], missing)[0]
         except BadSample:
-            if not self._has_had_words:
-                self._has_had_words = True
-                warn(f"Line {line} has {text[:40]!r}, which is taken as missing.", ReadingWarning)
+            self._remarks.tell(name, f"Line {line} has {text[:40]!r}, which is taken as missing.")
             return np.nan
 
 

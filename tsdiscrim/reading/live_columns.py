@@ -11,14 +11,12 @@ from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.channel_qualities import find_units
 from tsdiscrim.reading.layout import Expected, Layout
-from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
+from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks, Skips
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 
 class _Row(NamedTuple):
@@ -66,7 +64,7 @@ class LiveColumns:
         self._qualities = [
             quality for quality in layout.qualities if set(quality.channels) & set(columns)
         ]
-        self._has_told_of_quality = False
+        self._remarks = Remarks()
         self._rate = options.rate
         self.has_times = self._stamps is not None or self._rate is not None
         self._skips = skips
@@ -81,17 +79,10 @@ class LiveColumns:
             self._skips.add(line)
             return
         self._id.check(line, cells)
-        self._blank_bad_readings(line, cells, samples)
-        self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))
-
-    def _blank_bad_readings(self, line: int, cells: list[str], samples: np.ndarray) -> None:
         for column, good, channels in self._qualities:
-            if passes(word := cells[column], good):
-                continue
-            samples[np.isin(self._columns, channels)] = np.nan
-            if not self._has_told_of_quality:
-                self._has_told_of_quality = True
-                warn(f"Line {line} is marked {word!r}; such readings are missing.", ReadingWarning)
+            if self._remarks.is_bad(line, cells[column], good):
+                samples[np.isin(self._columns, channels)] = np.nan
+        self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))
 
     def take(self) -> list[Recording]:
         """Return the samples that are ready."""

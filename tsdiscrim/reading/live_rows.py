@@ -9,7 +9,7 @@ from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.lines import completes, json_cells
-from tsdiscrim.reading.live_cells import Skips
+from tsdiscrim.reading.live_cells import Remarks, Skips
 from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
 from tsdiscrim.reading.live_tags import LiveTags
@@ -23,7 +23,6 @@ from tsdiscrim.reading.remembering import (
 )
 from tsdiscrim.reading.tag_columns import with_trainings_headings
 from tsdiscrim.support.text import fold, is_number
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 
 class LiveRows:
@@ -43,7 +42,7 @@ class LiveRows:
         )
         self._expected = replace(expected, recording=True, in_folder=True)
         self.skips = Skips()
-        self._has_told_of_key = False
+        self._remarks = Remarks()
 
         has_tags = options.channel_column is not None
         n_values = 1 if has_tags else expected.n_channels or 1
@@ -120,9 +119,7 @@ class LiveRows:
 
     def _add(self, number: int, line: str) -> list[Recording]:
         """Take a line. If it is another header, return what the rows above it have left."""
-        cells = self._split(line)
-        if self._dialect.is_json and not self._has_told_of_key:
-            self._tell_of_new_key(number, line)
+        cells = self._split_object(number, line) if self._dialect.is_json else self._split(line)
         if line in self._header:  # a logger that restarts prints its header again
             return []
         if self._headings and self._headings <= set(map(fold, cells)):
@@ -135,12 +132,13 @@ class LiveRows:
             self.skips.add(number)
         return []
 
-    def _tell_of_new_key(self, number: int, line: str) -> None:
+    def _split_object(self, number: int, line: str) -> list[str]:
         cells = json_cells(line)
-        if new := [key for key in cells if cells[key] and key not in self._dialect.names]:
-            self._has_told_of_key = True
-            message = f"Line {number} has the key {new[0]!r}, which the first lines lacked"
-            warn(f"{message}; such keys are left out.", ReadingWarning)
+        for key in sorted(cells.keys() - self._dialect.names):
+            if cells[key]:
+                message = f"Line {number} has the key {key!r}, which the first lines lacked"
+                self._remarks.tell(key, f"{message}; it is left out.")
+        return self._dialect.split(self._dialect.join(cells))
 
     def _split(self, line: str) -> list[str]:
         return self._dialect.split(self._dialect.tidy(line))

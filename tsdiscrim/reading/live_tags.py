@@ -13,18 +13,15 @@ from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Skips
+from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks, Skips
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
 from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
 from tsdiscrim.support.text import fold, is_number, listed
-from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_LATE_ROWS = 50
-_MOST_WARNINGS = 40
 _MOST_OFF_PACE = 20
 
 
@@ -55,7 +52,7 @@ class LiveTags:
         self._stamps = LiveStamps(table, self._columns.time, self._columns.date, options, stored)
         self._values = LiveValues(table.decimal, options.missing, stored.units)
         self._descriptions: dict[tuple[str, int], str] = {}
-        self._told: set[str] = set()
+        self._remarks = Remarks()
         self._id = OneId(self._columns.keys.get("id"))
         left_out = [*options.ignore_columns, *stored.form.get("ignore_columns", ())]
         left_out.append(options.label_column or stored.form.get("label_column", "label"))
@@ -81,12 +78,13 @@ class LiveTags:
     def add(self, line: int, cells: list[str]) -> None:
         """Take the cells of a line that is as wide as a row."""
         columns, tag = self._columns, cells[self._columns.tag]
-        is_bad = self._is_bad(line, cells)
+        marks = columns.qualities.items()
+        is_bad = any(self._remarks.is_bad(line, cells[at], good) for at, good in marks)
         for column in columns.values:
             name = columns.channel_name(self._table, tag, column)
             if (channel := self._numbers.get(name, self._numbers.get(fold(name)))) is None:
                 if fold(tag) not in self._left_out:
-                    self._tell(
+                    self._remarks.tell(
                         tag,
                         f"The tag {tag!r} is left out; the model knows {listed(self._names, 3)}.",
                     )
@@ -105,13 +103,6 @@ class LiveTags:
             value = math.nan if is_bad else values[0]
             self._rows.append(_Row(line, channel, value, self._stamps.find(cells)))
 
-    def _is_bad(self, line: int, cells: list[str]) -> bool:
-        for column, good in self._columns.qualities.items():
-            if not passes(word := cells[column], good):
-                self._tell(word, f"Line {line} is marked {word!r}; such readings are missing.")
-                return True
-        return False
-
     def _is_described_as_before(self, line: int, channel: str, cells: list[str]) -> bool:
         """Return whether a row has the unit, the machine and so on that its tag had at first."""
         for column in self._columns.descriptions:
@@ -124,15 +115,11 @@ class LiveTags:
             usual = self._descriptions.setdefault((channel, column), usual)
             if not (is_same_unit(word, usual) if is_unit else word == usual):
                 place = f"Line {line} has {word!r} in {self._table.call(column)}"
-                self._tell(word, f"{place}, where its tag had {usual!r}; such rows are left out.")
+                self._remarks.tell(
+                    word, f"{place}, where its tag had {usual!r}; such rows are left out."
+                )
                 return False
         return True
-
-    def _tell(self, subject: str, message: str) -> None:
-        """Warn once of each subject, and not of too many."""
-        if subject not in self._told and len(self._told) < _MOST_WARNINGS:
-            self._told.add(subject)
-            warn(message, ReadingWarning)
 
     def take(self) -> list[Recording]:
         """Return the time steps that are ready."""
@@ -150,10 +137,10 @@ class LiveTags:
             if not self._steps.add(row.channel, row.value, row.stamp, stamps, number):
                 name = self._names[row.channel]
                 late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
-                self._tell(f"late {name}", f"{late}; such readings are left out.")
+                self._remarks.tell(f"late {name}", f"{late}; such readings are left out.")
             elif remark := self._steps.remark:
                 name = self._names[row.channel]
-                self._tell(remark, f"At line {row.line}, the tag {name!r} {remark}.")
+                self._remarks.tell(remark, f"At line {row.line}, the tag {name!r} {remark}.")
         return ready + self._take_steps(is_last=False)
 
     def close(self) -> list[Recording]:
