@@ -12,6 +12,7 @@ from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.table import NARROW, THOUSANDS, Table, as_numbers, holds_text
+from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import is_number, listed
 
@@ -252,7 +253,7 @@ def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
         "sensor",
         "signal",
     )
-    takes_turns = is_text and np.mean(np.diff(codes) != 0) > 0.9
+    takes_turns = is_text and share_of_changes(codes) > 0.9
     is_plain = table.width <= len(keys) + 3 or table.keys[column] in headings.LABEL_NAMES
     if is_numbered or (takes_turns and is_plain) or _parts_sensors(table, column, n_tags):
         return True
@@ -288,8 +289,7 @@ def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
     keys = [
         column
         for column in texts
-        if sizes[column] > 1
-        and 2 * np.count_nonzero(np.diff(table.text(column).codes)) < len(table)
+        if sizes[column] > 1 and share_of_changes(table.text(column).codes) < 1 / 2
     ]
     answers: list[Answer] = [{"ignore_columns": names}]
     if keys:

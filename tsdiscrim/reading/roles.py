@@ -6,7 +6,8 @@ decide nothing that they leave open: where they contradict this reading, `doubts
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+
+import numpy as np
 
 from tsdiscrim.data import headings
 from tsdiscrim.reading import doubts
@@ -22,6 +23,7 @@ from tsdiscrim.reading.label_column import find_label_column
 from tsdiscrim.reading.layout import STATED, Expected, Layout, Quality
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
 from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
+from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold
 
@@ -251,8 +253,7 @@ def _give_qualities(table: Table, roles: _Roles, stored: Layout) -> None:
 
 
 def _takes_turns(cells: list[str]) -> bool:
-    n_changes = sum(cell != before for before, cell in pairwise(cells))
-    return 2 * n_changes > len(cells) >= 2 * len(set(cells))
+    return share_of_changes(np.array(cells)) > 1 / 2 and len(cells) >= 2 * len(set(cells))
 
 
 def _is_one_word(table: Table, column: int) -> bool:

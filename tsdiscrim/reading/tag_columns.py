@@ -19,6 +19,7 @@ from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.qualities import find_good_words, is_quality
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
+from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Answer, Question
 from tsdiscrim.support.text import fold, listed
@@ -199,7 +200,7 @@ def _parts_rows(table: Table, column: int, row_keys: list[int]) -> bool:
     cells = table.text(column)
     ranks = [pd.factorize(np.asarray(table.text(at)), sort=True)[0] for at in row_keys]
     in_order = cells.codes[np.lexsort(ranks[::-1])]  # by tag, then by time
-    takes_turns = np.mean(np.diff(in_order) != 0) > 0.3 and 10 * len(cells.categories) < len(table)
+    takes_turns = share_of_changes(in_order) > 0.3 and 10 * len(cells.categories) < len(table)
     return bool(takes_turns or is_repeat.mean() > 0.2)
 
 

@@ -68,3 +68,8 @@ def true_runs(is_true: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the starts and the stops of the runs of True."""
     edges = np.flatnonzero(np.diff(is_true, prepend=False, append=False))
     return edges[::2], edges[1::2]
+
+
+def share_of_changes(cells: np.ndarray) -> float:
+    """Return the share of some cells that differ from the one before."""
+    return np.count_nonzero(cells[1:] != cells[:-1]) / max(len(cells) - 1, 1)
