@@ -696,3 +696,23 @@ def test_milliseconds_beside_tags_are_not_advised_as_ids():
     save(rows_of("a", np.arange(100) // 2, noise(100), Millitm=[0, 500] * 50))
     with pytest.raises(Question, match="'Millitm' seems to be a part of the clock"):
         read()
+
+
+def read_live(trained, name="a.csv", block=1):
+    lines = Path(name).read_text().splitlines()
+    blocks = (lines[first : first + block] for first in range(0, len(lines), block))
+    names = trained.X.channels
+    expected = Expected(names=names, n_channels=len(names), layout=trained.layout)
+    return np.hstack([part.values for part in LiveRows(blocks, FileOptions(), expected)])
+
+
+@pytest.mark.filterwarnings("ignore:Time has a gap")
+@pytest.mark.parametrize("block", [1, 1000])
+def test_a_slow_tag_is_not_missing_after_a_gap(block):
+    rows = pd.concat(
+        [rows_of("quick", range(400), noise(400)), rows_of("slow", range(9, 400, 10), noise(40))]
+    )
+    save(rows[~(rows.time - START).dt.total_seconds().between(100, 199)])
+    trained = read_file("a.csv", FileOptions(channel_column="tag"))
+    assert_array_equal(trained.X[0][1, 100:119], noise(40)[20])
+    assert_array_equal(read_live(trained, block=block), trained.X[0])

@@ -79,20 +79,33 @@ class TagClock:
         """Return which of a tag's readings stands at each step, or -1."""
         if not len(seconds):
             return np.full(len(steps), -1)
-        times, hold = self.snap(seconds), self.hold_of(tag)
+        times = self.snap(seconds)
         latest = np.searchsorted(times, steps, side="right") - 1
-        if times[0] <= hold < math.inf:  # a slow tag is not missing while its first reading is due
-            latest = latest.clip(min=0)
-        return np.where(steps - times[latest] <= hold, latest, -1)
+        return np.where(steps - times[latest] <= self.hold_of(tag), latest, -1)
 
-    def sample(self, steps: np.ndarray, tag: str, readings: Readings) -> np.ndarray:
+    def _find_awaited(
+        self, steps: np.ndarray, tag: str, times: np.ndarray, previous: float
+    ) -> np.ndarray:
+        """Return which reading each step waits for, at the start or after a gap; or -1."""
+        hold = self.hold_of(tag)
+        is_start = np.diff(steps, prepend=previous) > hold
+        starts = np.maximum.accumulate(np.where(is_start, steps, -math.inf))
+        firsts = np.searchsorted(times, starts)
+        due = np.append(times, math.inf)[firsts]
+        return np.where((steps < due) & (due - starts <= hold) & (hold < math.inf), firsts, -1)
+
+    def sample(
+        self, steps: np.ndarray, tag: str, readings: Readings, previous: float = -math.inf
+    ) -> np.ndarray:
         """Return a tag's value at each step: the mean of its readings there, or one that stands.
 
         For a tag that is slow or logged on change, it is the reading farthest from the old value.
+        `previous` is the time of the step before these.
         """
-        latest = self.find_latest(steps, tag, readings.seconds)
-        values = np.append(readings.values, np.nan)[latest]
         times = self.snap(readings.seconds)
+        latest = self.find_latest(steps, tag, readings.seconds)
+        latest = np.where(latest < 0, self._find_awaited(steps, tag, times, previous), latest)
+        values = np.append(readings.values, np.nan)[latest]
         places = np.searchsorted(steps, times).clip(max=len(steps) - 1)
         is_used = (steps[places] == times) & ~np.isnan(readings.values)
         is_held = self.hold_of(tag) == math.inf or self.hold_of(tag) > 2 * (self.period or math.inf)

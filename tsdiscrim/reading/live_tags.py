@@ -182,7 +182,9 @@ class _Steps:
     def _begin(self) -> None:
         self.origin: Stamps | None = None
         self._spellings: dict[float, str] = {}  # of the steps that have readings, and still wait
-        self._open = -math.inf
+        self._open = self._taken = -math.inf
+        self._awaited_since = np.full(len(self._names), np.nan)  # a start, or the end of a gap
+        self._has_reported = np.ones(len(self._names), bool)  # since then
         self._latest = np.full(len(self._names), -math.inf)
 
     def _seconds(self, time: float) -> float:
@@ -217,6 +219,10 @@ class _Steps:
         self.remark = self._remark_on(channel, value, seconds, step) if is_polled else None
         if is_polled and (wait := seconds - self._latest[channel]) > 0:
             self._waits[channel] = self._waits[channel, 1], wait
+        is_resumed = (step - self._open > self._holds) & self._has_reported
+        self._awaited_since[is_resumed] = step
+        self._has_reported[is_resumed] = False
+        self._has_reported[channel] = True
         self._open = max(step, self._open)
         self._latest[channel] = seconds
         self._readings[channel].append((self._open, value))
@@ -238,8 +244,9 @@ class _Steps:
 
     def take(self, is_last: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """Return the times, the (channel, time) values and the stamps of the finished steps."""
-        # At the start, steps wait for a slow tag's first reading, which they would have in a file.
-        is_due = np.isinf(self._latest) & (self._open <= self._holds) & np.isfinite(self._holds)
+        # Steps wait for a slow tag's first reading, which they would have in a file.
+        is_slow = self._holds > (self.clock.period or 0)
+        is_due = is_slow & ~self._has_reported & (self._open <= self._awaited_since + self._holds)
         if len(self._spellings) <= (not is_last) or (is_due.any() and not is_last):
             return np.empty(0), np.empty(0), []
         clock = self.clock
@@ -250,8 +257,9 @@ class _Steps:
         values = np.empty((len(self._names), len(steps)))
         for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
             seconds, numbers = np.reshape(readings, (-1, 2)).T
-            values[channel] = clock.sample(steps, name, Readings(seconds, numbers))
+            values[channel] = clock.sample(steps, name, Readings(seconds, numbers), self._taken)
             del readings[: max(int(np.searchsorted(seconds, self._open)) - 1, 0)]
+        self._taken = steps[-1]
         spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
         if is_last:
             self._readings = [
