@@ -716,3 +716,20 @@ def test_a_slow_tag_is_not_missing_after_a_gap(block):
     trained = read_file("a.csv", FileOptions(channel_column="tag"))
     assert_array_equal(trained.X[0][1, 100:119], noise(40)[20])
     assert_array_equal(read_live(trained, block=block), trained.X[0])
+
+
+def test_a_poll_that_seldom_runs_into_the_next_second_is_one_step():
+    seconds = 60 * np.arange(200)
+    save(rows_of("a", seconds, noise(200)), rows_of("b", seconds, noise(200, 1)))
+    trained = read_file("a.csv", FileOptions(channel_column="tag"))
+    late = seconds + (np.arange(200) % 40 == 30)
+    save(rows_of("a", seconds, noise(200)), rows_of("b", late, noise(200, 1)))
+    assert_array_equal(read().T, trained.X[0])
+    assert_array_equal(read_live(trained), trained.X[0])
+
+
+def test_an_extra_reading_is_no_step():
+    seconds = 60 * np.arange(200)
+    extra = rows_of("a", [6010], [noise(200)[100] + 2])
+    save(rows_of("a", seconds, noise(200)), rows_of("b", seconds, noise(200, 1)), extra)
+    assert_allclose(read().T, [noise(200) + (seconds == 6000), noise(200, 1)])

@@ -171,6 +171,8 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
         is_even = share_near(steps, quickest) >= _COMPLETE_SHARE
         if are_staggered(tags, quickest) or (has_slower and is_even):
             return TagClock(_round(quickest), holds)
+    elif quickest and _has_strays(tags, quickest):
+        return TagClock(_round(quickest), holds)
     # A reading that is lacking at a shared stamp is missing.
     in_step = [
         tag
@@ -184,6 +186,17 @@ def are_staggered(tags: Mapping[str, Sequence[Readings]], period: float) -> bool
     """Return whether some readings lie between the steps of a period."""
     steps = np.concatenate(list(map(np.diff, _join_stamps(tags))))
     return bool(steps.min(initial=math.inf) < 0.7 * period)
+
+
+def _has_strays(tags: Mapping[str, Sequence[Readings]], period: float) -> bool:
+    """Return whether a stamp that not all tags share is squeezed in between two steps."""
+    for recording in zip(*tags.values(), strict=True):
+        every = np.concatenate([np.unique(readings.seconds) for readings in recording])
+        stamps, n_tags = np.unique(every, return_counts=True)
+        is_squeezed = stamps[2:] - stamps[:-2] < _HOLD_PERIODS * period
+        if (is_squeezed & (n_tags[1:-1] < len(tags))).any():
+            return True
+    return False
 
 
 def _join_stamps(tags: Mapping[str, Sequence[Readings]]) -> list[np.ndarray]:

@@ -170,7 +170,7 @@ class _Steps:
         self.clock, self._names = clock, names
         self._follows_pace = follows_pace
         self._waits = np.full((len(names), 2), math.inf)  # between each tag's latest readings
-        self._slack = GAP_STEPS * period
+        self._slack, self._half_step = GAP_STEPS * period, period / 2
         self._holds = np.array(list(map(clock.hold_of, names)))
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
         self._n_late = 0
@@ -208,6 +208,9 @@ class _Steps:
             self.origin = stamps[row : row + 1]
         seconds = self._seconds(stamps.times[row])
         step = float(self.clock.snap(np.array(seconds)))
+        is_awaited = self._latest[channel] < self._open - self._half_step
+        if self.clock.period is None and is_awaited and abs(step - self._open) < self._half_step:
+            step = self._open  # a poll has run into the next second
         # A value that lasts until it changes holds now, however old its stamp is.
         if step < self._open - self._slack and self._holds[channel] < math.inf:
             self._n_late += 1
