@@ -733,3 +733,17 @@ def test_an_extra_reading_is_no_step():
     extra = rows_of("a", [6010], [noise(200)[100] + 2])
     save(rows_of("a", seconds, noise(200)), rows_of("b", seconds, noise(200, 1)), extra)
     assert_allclose(read().T, [noise(200) + (seconds == 6000), noise(200, 1)])
+
+
+def test_a_dead_band_is_told_from_lost_readings():
+    level = np.random.default_rng(0).normal(size=600).cumsum().round(2)
+    kept = [0]
+    for step in range(600):
+        if abs(level[step] - level[kept[-1]]) > 0.25:
+            kept.append(step)
+    save(rows_of("a", range(600), noise(600)), rows_of("level", kept, level[kept]))
+    with pytest.raises(Question, match="'level' have uneven times"):
+        read()
+    assert_allclose(read(resample=1).level, level, atol=0.25)
+    save(rows_of("a", range(600), noise(600)), rows_of("level", kept, level[: len(kept)]))
+    assert read().level.isna().sum() == 600 - len(kept)

@@ -18,6 +18,8 @@ _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
 _PACE_SLACK = 0.25
 _SLOWER = 1 + _PACE_SLACK
 _LEAST_READINGS, _FEW_READINGS, _MOST_STATES = 3, 12, 3
+# Of so many polled moves, one is all but sure to be under a fifth of the usual one.
+_LEAST_MOVES, _DEAD_BANDS = 40, 5
 
 
 class Readings(NamedTuple):
@@ -137,11 +139,20 @@ def find_period(recordings: Sequence[Readings]) -> float | None:
     values = np.concatenate([readings.values for readings in recordings])
     most_values = _MOST_STATES if share >= _COMPLETE_SHARE else max(_MOST_STATES, len(values) // 4)
     changes_always = len(set(values)) <= most_values and not (values[1:] == values[:-1]).any()
-    if share < _STEADY_SHARE or changes_always:
+    skips = np.count_nonzero(steps > _HOLD_PERIODS * period) >= _LEAST_READINGS
+    if share < _STEADY_SHARE or changes_always or (skips and _has_dead_band(values)):
         return None
     counts = (steps / period).round()
     is_near = (counts >= 1) & (counts < GAP_STEPS)
     return float(steps[is_near].sum() / counts[is_near].sum())
+
+
+def _has_dead_band(values: np.ndarray) -> bool:
+    """Return whether some readings turn, yet never move by little, as if those were not logged."""
+    moves = np.diff(values[~np.isnan(values)])
+    if min(np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)) < _LEAST_MOVES:
+        return False
+    return bool(np.abs(moves).min() > np.median(np.abs(moves)) / _DEAD_BANDS)
 
 
 def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> TagClock:
