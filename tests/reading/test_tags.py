@@ -747,3 +747,13 @@ def test_a_dead_band_is_told_from_lost_readings():
     assert_allclose(read(resample=1).level, level, atol=0.25)
     save(rows_of("a", range(600), noise(600)), rows_of("level", kept, level[: len(kept)]))
     assert read().level.isna().sum() == 600 - len(kept)
+
+
+def test_the_commands_name_what_they_leave_out(run):
+    save(rows_of("a", range(50), noise(50), zone="CET", unit="bar", note="new"))
+    out = run("inspect a.csv --channel-column tag --ignore-column note").out
+    assert out.splitlines()[0].endswith("; left out: column 'zone'")
+    rows_of("a", range(50), noise(50), seq=range(50)).drop(columns="tag").to_csv(
+        "b.csv", index=False
+    )
+    assert run("inspect b.csv").out.splitlines()[0].endswith("; left out: column 'seq'")

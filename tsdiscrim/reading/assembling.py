@@ -17,7 +17,7 @@ from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.channel_qualities import find_bad_cells, find_units
 from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
-from tsdiscrim.reading.layout import Expected, Layout
+from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
@@ -31,6 +31,7 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LABELS = "(labels)"  # in place of a channel's name, among the units
+_MOST_NAMED = 8
 _LEAST_CAPTURE = 3  # rows, on average
 
 
@@ -52,7 +53,7 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
             units=widened.units,
             tick=widened.tick,
         )
-        reading = replace(reading, layout=layout)
+        reading = _with_unused(replace(reading, layout=layout), widened.unused)
     if expected.wants_numbers and (unit := find_unit(reading.spellings)):
         units = reading.layout.units | {_LABELS: unit}
         reading = replace(reading, layout=replace(reading.layout, units=units))
@@ -69,7 +70,19 @@ def assemble(table: Table, layout: Layout, options: FileOptions, expected: Expec
     origins = {f"{role}s": table.call(int(column)) for role, column in layout.columns.items()}
     if reading.X.groups is None:
         origins.pop("groups", None)
-    return replace(reading, origins=reading.origins | origins)
+    unused = [int(at) for at in layout.ignored if layout.reasons[str(at)] != STATED]
+    heeded = {quality.column for quality in layout.qualities}
+    reading = replace(reading, origins=reading.origins | origins)
+    return _with_unused(reading, [table.call(at) for at in unused if at not in heeded])
+
+
+def _with_unused(reading: Reading, columns: list[str]) -> Reading:
+    """Note the columns that are left out, though no option of this reading says so."""
+    if not columns:
+        return reading
+    more = f" and {len(columns) - _MOST_NAMED} more" if len(columns) > _MOST_NAMED else ""
+    unused = {"unused": ", ".join(columns[:_MOST_NAMED]) + more}
+    return replace(reading, origins=reading.origins | unused)
 
 
 def _assemble_wide(

@@ -140,7 +140,8 @@ class Reading:
         ]
         sources = ", ".join(["no labels", *parts] if self.labels is None else parts)
         rate = "" if self.layout.rate is None else f"; {self.layout.rate}"
-        return f"{len(X)} series of length {length}, {channels}; {sources}{rate}"
+        unused = f"; left out: {self.origins['unused']}" if "unused" in self.origins else ""
+        return f"{len(X)} series of length {length}, {channels}; {sources}{rate}{unused}"
 
 
 def _plain(cell: str) -> float | str:

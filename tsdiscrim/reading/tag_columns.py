@@ -40,6 +40,8 @@ class TagColumns:
     descriptions: tuple[int, ...]
     """Columns that are the same in all rows of a tag, such as its unit or its machine."""
     unit: int | None
+    unused: tuple[int, ...]
+    """Descriptions, counters and other clocks, which nobody asked to leave out."""
 
     def channel_name(self, table: Table, tag: str, column: int) -> str:
         """Name the channel for a tag's values in a column."""
@@ -92,6 +94,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     refuse_half_days(table, time, free)
     if date is None:
         refuse_unjoined_dates(table, time, [column for column in free if column != time])
+    unstated = set(free) - {time, date}
     free = [column for column in free if column not in (time, date, *clocks)]
 
     row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
@@ -112,7 +115,10 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
             raise _ask_about(table, column, row_keys, keys)
         elif column == unit or not _numbers_rows(table, column):
             descriptions.append(column)
-    return TagColumns(tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit)
+    unused = tuple(sorted(unstated - {*values, *qualities, unit}))
+    return TagColumns(
+        tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit, unused
+    )
 
 
 def _rank_clock(table: Table, column: int) -> tuple[int, ...]:

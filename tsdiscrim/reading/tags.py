@@ -39,6 +39,7 @@ class Widened(NamedTuple):
     layout: TagLayout
     units: dict[str, str]
     tick: float | None
+    unused: list[str]
 
 
 class _Rows(NamedTuple):
@@ -100,7 +101,8 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     good = {fold(str(table.name(at))): words for at, words in columns.qualities.items()}
     layout = TagLayout(tuple(table.headings), columns.values, clock, good)
     tick = find_tick(stamps) if options.time_unit else None
-    return Widened(wide, _options_for(list(headings), list(readings), options), layout, units, tick)
+    options = _options_for(list(headings), list(readings), options)
+    return Widened(wide, options, layout, units, tick, list(map(table.call, columns.unused)))
 
 
 def _read_tags(
