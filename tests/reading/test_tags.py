@@ -757,3 +757,11 @@ def test_the_commands_name_what_they_leave_out(run):
         "b.csv", index=False
     )
     assert run("inspect b.csv").out.splitlines()[0].endswith("; left out: column 'seq'")
+
+
+def test_a_field_that_has_not_changed_yet_gets_a_question():
+    save(rows_of("pump", range(50), noise(50), trips=0).rename(columns={"value": "flow"}))
+    with pytest.raises(Question, match="'trips' are constant") as asked:
+        read()
+    assert list(read(**asked.value.answers[0])) == ["pump flow", "pump trips"]
+    assert list(read(**asked.value.answers[1])) == ["pump"]

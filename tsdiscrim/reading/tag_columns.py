@@ -170,10 +170,26 @@ def _find_values(
     if varying and not headed:
         is_empty = np.all([table.text(column) == "" for column in varying], axis=0)
         varying += [at for at in numeric if at not in varying and _fills_in(table, at, is_empty)]
+        _query_constants(table, [at for at in numeric if at not in (*varying, *kept)])
     values = sorted({*(headed or varying or numeric or free[:1]), *kept})
     if not values:
         raise ValueError("it has no column of values beside the tags and the times")
     return values
+
+
+def _query_constants(table: Table, columns: list[int]) -> None:
+    """Ask about numbers that are constant for each tag, unless they are headed as its id."""
+    keys = table.keys
+    fields = [
+        at for at in columns if not (headings.is_tag(keys[at]) or headings.find_key(keys[at]))
+    ]
+    if names := tuple(map(table.name, fields)):
+        raise Question(
+            f"the numbers in {listed(names)} are constant for each tag, and may be readings that "
+            "have not changed yet, or describe it",
+            {"keep_columns": names},
+            {"ignore_columns": names},
+        )
 
 
 def _fills_in(table: Table, column: int, is_empty: np.ndarray) -> bool:
