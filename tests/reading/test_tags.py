@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -469,6 +470,10 @@ def test_a_column_of_unchanging_tags_is_kept():
     flow = rows_of("flow", range(50), noise(50)).rename(columns={"value": "floatvalue"})
     save(flow, rows_of("trip", range(50), 0).rename(columns={"value": "intvalue"}))
     assert (read()["trip intvalue"] == 0).all()
+    trained = read_file("a.csv", FileOptions(channel_column="tag"))
+    assert trained.X.channels == ["flow floatvalue", "trip intvalue"]
+    with warnings.catch_warnings(action="error"):
+        assert_array_equal(read_live(trained), trained.X[0])
 
 
 def test_live_messages_of_one_time_are_refused_by_their_cause(run, monkeypatch):
@@ -596,7 +601,7 @@ def test_a_tag_of_labels_may_be_in_any_column_of_values():
     floats = rows_of("a", range(60), noise(60)).rename(columns={"value": "floatvalue"})
     modes = rows_of("mode", [0, 30], ["1", "2"]).rename(columns={"value": "intvalue"})
     save(floats, modes)
-    assert read(label_column="mode", ignore_columns="a intvalue").y.tolist() == [1] * 30 + [2] * 30
+    assert read(label_column="mode").y.tolist() == [1] * 30 + [2] * 30
 
 
 @pytest.mark.parametrize("slow_step", [2, 5])

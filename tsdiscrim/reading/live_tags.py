@@ -16,6 +16,7 @@ from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks, Skips
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
+from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
 from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
@@ -83,10 +84,11 @@ class LiveTags:
         for column in columns.values:
             name = columns.channel_name(self._table, tag, column)
             if (channel := self._numbers.get(name, self._numbers.get(fold(name)))) is None:
-                if fold(tag) not in self._left_out:
+                is_empty = cells[column].lower() in MISSING
+                if not (is_empty or self._left_out & {fold(tag), fold(name)}):
                     self._remarks.tell(
-                        tag,
-                        f"The tag {tag!r} is left out; the model knows {listed(self._names, 3)}.",
+                        name,
+                        f"The tag {name!r} is left out; the model knows {listed(self._names, 3)}.",
                     )
                 continue
             key = fold(name)

@@ -1,6 +1,6 @@
 """Which tags of a table are channels, and the numbers in their rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from tsdiscrim.reading.doubts import may_have_thousands, refuse_thousands
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.qualities import find_bad_rows
-from tsdiscrim.reading.spellings import missing_numbers
+from tsdiscrim.reading.spellings import MISSING, missing_numbers
 from tsdiscrim.reading.table import HEAD_ROWS, Table, spell
 from tsdiscrim.reading.tag_columns import TagColumns
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
@@ -39,6 +39,8 @@ def pick_channels(
     found = {name: at for name, at in every.items() if not ignored & {fold(name), fold(at[0])}}
     if not found:
         raise ValueError("it has no tags but those that are left out")
+    if len(columns.values) > 1:
+        found = _without_empty(table, columns, found, expected.names)
     if not expected.names:
         return found
 
@@ -56,6 +58,23 @@ def pick_channels(
         )
     nothing = "", columns.values[0]
     return {name: found[spelling] if spelling else nothing for name, spelling in spellings.items()}
+
+
+def _without_empty(
+    table: Table, columns: TagColumns, channels: dict[str, tuple[str, int]], known: Sequence[str]
+) -> dict[str, tuple[str, int]]:
+    """Leave out the columns that a tag never fills, as where each type of value has its own."""
+    tags, filled = table.text(columns.tag), set()
+    for column in columns.values:
+        cells = table.frame[column]
+        is_filled = cells.notna() & ~cells.isin([*MISSING, *map(str.upper, MISSING)])
+        filled |= {(fold(tag), column) for tag in tags[is_filled.to_numpy()].unique()}
+    has_values, needed = {tag for tag, _ in filled}, set(map(fold, known))
+    return {
+        name: (tag, column)
+        for name, (tag, column) in channels.items()
+        if (fold(tag), column) in filled or fold(tag) not in has_values or fold(name) in needed
+    }
 
 
 def find_bad_readings(table: Table, columns: TagColumns) -> np.ndarray:
