@@ -770,3 +770,15 @@ def test_a_field_that_has_not_changed_yet_gets_a_question():
         read()
     assert list(read(**asked.value.answers[0])) == ["pump flow", "pump trips"]
     assert list(read(**asked.value.answers[1])) == ["pump"]
+
+
+@pytest.mark.parametrize("good", [True, 192])
+def test_a_gateways_ids_get_a_question(run, good):
+    rows = [
+        {"id": tag, "v": value, "q": good, "t": 1_710_000_000_000 + 1000 * step}
+        for step, values in enumerate(noise((200, 2)))
+        for tag, value in zip("ab", values, strict=True)
+    ]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert "Say --channel-column id, or --id-column id" in run(f"fit a.jsonl {DETECTOR}", 1).err
+    assert_array_equal(read_series("a.jsonl", channel_column="id")[0][0], noise((200, 2)).T)

@@ -9,7 +9,7 @@ from tsdiscrim.data import headings
 from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
-from tsdiscrim.reading.qualities import MOST_WORDS, is_good
+from tsdiscrim.reading.qualities import MOST_WORDS, is_good, is_quality
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.table import NARROW, THOUSANDS, Table, as_numbers, holds_text
 from tsdiscrim.support.arrays import share_of_changes
@@ -233,6 +233,20 @@ def _query_tags(table: Table, columns: list[int], roles: Roles) -> None:
         answers.append({"keep_columns": (name,)})
     doubt = f"{table.call(column)} may name each row's channel, as in a stacked table"
     raise Question(doubt if "id" in roles else f"{doubt}, or its recording", *answers)
+
+
+def query_ids(table: Table, columns: list[int], roles: Roles) -> None:
+    """Ask about ids beside nothing but a value and its quality, as a gateway writes its tags."""
+    values = [column for column in columns if not is_quality(table, column)]
+    if len(values) != 1 or len(columns) == 1:
+        return
+    if table.keys[values[0]] == "v" or headings.is_value(table.keys[values[0]]):
+        name = table.name(roles["id"])
+        raise Question(
+            f"{table.call(roles['id'])} may name each row's channel, or its recording",
+            {"channel_column": name},
+            _as_long(table, roles, roles["time"]),
+        )
 
 
 def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:

@@ -208,6 +208,9 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
         doubts.query_keys(table, roles.open(), roles.columns, is_wide=False, keys=["label"])
         return
     _give_clock(table, roles)
+    are_ids_open = roles.reasons.get("id") == _HEADED and expected.n_channels is None
+    if are_ids_open and "time" in roles.columns and "label" not in roles.columns:
+        doubts.query_ids(table, roles.open(), roles.columns)
     _give_qualities(table, roles, expected.layout)
 
     has_labels = roles.is_label_certain or options.label_column is not None or bool(expected.names)
