@@ -388,3 +388,14 @@ def test_digits_may_have_a_fraction_of_a_second(tmp_path, form):
     pd.DataFrame({"time": times, "x": np.sin(range(600))}).to_csv(tmp_path / "a.csv", index=False)
     (x,), _ = read_series(tmp_path / "a.csv")
     assert (x.rate, len(x.gaps)) == (pytest.approx(2), 0)
+
+
+def test_nanoseconds_beside_whole_seconds_are_no_channel(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {
+        "time.seconds": 1_710_000_000 + np.arange(99),
+        "time.nanos": rng.integers(0, 1e9, 99),
+    }
+    pd.DataFrame(columns).assign(a=rng.normal(size=99)).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match=r"parts of its clock may be in 'time\.nanos'"):
+        read_series(tmp_path / "a.csv")

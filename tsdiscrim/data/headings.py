@@ -33,6 +33,7 @@ _TIME = re.compile(
 _CLOCK_PART = re.compile(
     r"year|month|day|hour|minute|second|(offset ?in ?)?(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
 )
+_CLOCK_PREFIX = re.compile(r".*stamp |(date ?)?time |ts ")
 _ARRIVAL = re.compile(r"store|server|insert|receiv|ingest|arriv|creat|updat|upload|import")
 _HOUR = re.compile(r"hour( (of day|ending|beginning))?")
 _COUNTER = re.compile(
@@ -115,7 +116,12 @@ def is_clock(heading: str, numbers: np.ndarray) -> bool:
 
 def is_clock_part(heading: str) -> bool:
     """Return whether a heading is usual for one of several columns that together give a time."""
-    return bool(_CLOCK_PART.fullmatch(plain_heading(heading).rpartition("stamp ")[2]))
+    return bool(_CLOCK_PART.fullmatch(_CLOCK_PREFIX.sub("", plain_heading(heading))))
+
+
+def names_its_clock(heading: str) -> bool:
+    """Return whether such a heading also says whose part it is, as time.nanos does."""
+    return bool(_CLOCK_PREFIX.match(plain_heading(heading)))
 
 
 def is_arrival(heading: str) -> bool:

@@ -178,7 +178,8 @@ def _query_clock_parts(table: Table, columns: list[int], roles: Roles, **more: s
     parts = [column for column in columns if _is_clock_part(table, column)]
     time = roles.get("time")
     is_coarse = time is not None and not table.is_distinct(time)
-    if not parts or not (len(parts) > 1 or is_coarse):
+    is_named = time is not None and any(headings.names_its_clock(table.keys[at]) for at in parts)
+    if not parts or not (len(parts) > 1 or is_coarse or is_named):
         return
     is_lone_part = time is not None and "date" not in roles and _is_clock_part(table, time)
     if time is not None and is_lone_part and as_numbers(table.first_cells(time)).max() < 60:
