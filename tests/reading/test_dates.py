@@ -14,6 +14,7 @@ from tsdiscrim import ReadingWarning, Recording, Recordings, WordDetector, read_
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
@@ -399,3 +400,24 @@ def test_nanoseconds_beside_whole_seconds_are_no_channel(tmp_path):
     pd.DataFrame(columns).assign(a=rng.normal(size=99)).to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(Question, match=r"parts of its clock may be in 'time\.nanos'"):
         read_series(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("dates", [["2024-03-14"], []])
+@pytest.mark.parametrize(("spelling", "step"), [("%H%M%S", "5s"), ("%H%M", "1min")])
+def test_a_model_knows_the_digits_of_a_log_that_starts_at_midnight(tmp_path, dates, spelling, step):
+    def save(start):
+        times = pd.date_range(f"2024-03-14 {start}", periods=200, freq=step)
+        table = pd.DataFrame({"time": times.strftime(spelling).astype(int)})
+        table = table.assign(
+            **dict(zip(["date"], dates, strict=False)), a=np.sin(np.arange(200)).round(3)
+        )
+        table.to_csv(tmp_path / "a.csv", index=False)
+        return tmp_path / "a.csv"
+
+    layout = read_file(save("10:30"), FileOptions()).layout
+    expected = Expected(names=["a"], n_channels=1, layout=layout)
+    later = read_file(save("00:00"), FileOptions(), expected).X[0]
+    live = LiveRows(([line] for line in save("00:00").read_text().split()), FileOptions(), expected)
+    for parts in ([later], live):
+        times = np.concatenate([part.clock.stamps.times for part in parts])
+        assert np.allclose(np.diff(times), pd.Timedelta(step).seconds)

@@ -36,10 +36,13 @@ def _as_day(cell: str) -> str:
     return _DAY.sub(r"\1-\2-\3", _MIDNIGHT.sub("", cell))
 
 
-def join_date_and_time(dates: Sequence[str], times: Sequence[str]) -> list[str]:
-    """Return whole stamps. A spreadsheet gives a date a time, and a time a date, which go."""
+def join_date_and_time(dates: Sequence[str], times: Sequence[str], n_digits: int = 0) -> list[str]:
+    """Return whole stamps. A spreadsheet gives a date a time, and a time a date, which go.
+
+    Times that are only digits have `n_digits`, or as many as the longest.
+    """
     days = {date: _as_day(date) for date in set(dates)}
-    width = max(map(len, times))
+    width = max(n_digits, max(map(len, times)))
     clock = {time: _with_colons(_DUMMY_DATE.sub("", time), width) for time in set(times)}
     return [f"{days[date]} {clock[time]}" for date, time in zip(dates, times, strict=True)]
 

@@ -289,7 +289,8 @@ def find_digit_format(numbers: np.ndarray, usual_format: str | None) -> str | No
         is_long or has_jumps or is_uneven or usual_format in DIGIT_FORMATS
     ):
         return None
-    for form, width in DIGIT_FORMATS.items():
+    for form in sorted(DIGIT_FORMATS, key=lambda form: form != usual_format):
+        width = DIGIT_FORMATS[form]
         if width < n_digits or (width > n_digits and not form.startswith("%H")):
             continue
         sample = numbers[:: len(numbers) // _SAMPLE_SIZE + 1]

@@ -15,7 +15,7 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.channel_qualities import find_bad_cells, find_units
-from tsdiscrim.reading.clocks import find_tick, measure_clocks, read_clock
+from tsdiscrim.reading.clocks import count_digits, find_tick, measure_clocks, read_clock
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
@@ -51,6 +51,7 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
             reasons=reasons,
             tags=widened.layout,
             units=widened.units,
+            time_digits=widened.time_digits,
             tick=widened.tick,
         )
         reading = _with_unused(replace(reading, layout=layout), widened.unused)
@@ -183,8 +184,9 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     else:
         advice = "" if ids else "; if it holds several series, name their column (--id-column)"
         stamps = read_clock(table, time_at, layout.position("date"), options, stored)
+        n_digits = count_digits(table, time_at, layout.position("date"), stored)
         tick = find_tick(stamps) if options.time_unit else None
-        layout = replace(layout, time_format=stamps.time_format, tick=tick)
+        layout = replace(layout, time_format=stamps.time_format, time_digits=n_digits, tick=tick)
         order, stamps = arrange(stamps, series, table.place, advice)
     edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():

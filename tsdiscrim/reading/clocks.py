@@ -109,13 +109,28 @@ def read_clock(
     is_recalled = options.time_unit is None and not names_its_unit
     if is_recalled:
         options = replace(options, time_unit=stored.form.get("time_unit"))
-    key = time, date, options.time_format, options.time_unit, options.rate, usual_format
+    n_digits = count_digits(table, time, date, stored) or 0
+    key = time, date, options.time_format, options.time_unit, options.rate, usual_format, n_digits
     if key not in table.clocks:
-        table.clocks[key] = _read_clock(table, time, date, options, usual_format)
+        table.clocks[key] = _read_clock(table, time, date, options, usual_format, n_digits)
     stamps = table.clocks[key]
     if is_recalled and stored.tick and (tick := find_tick(stamps)):
         _query_unit(table.call(time), stored.form["time_unit"], tick, stored.tick)
     return stamps
+
+
+def count_digits(table: Table, time: int, date: int | None, stored: Layout) -> int | None:
+    """Return the digits in a time such as 81500 beside its date; None if it has other marks.
+
+    Just after midnight, one without its leading zeros has fewer, so then the training's count.
+    """
+    if date is None or not all(map(str.isdecimal, table.first_cells(time))):
+        return None
+    cells = table.text(time).categories
+    is_padded = any(len(cell) > 1 and cell.startswith("0") for cell in cells)
+    may_be_early = not is_padded and len(table.text(date).categories) == 1
+    longest = max(map(len, cells))
+    return max(longest, stored.time_digits or 0) if may_be_early else longest
 
 
 def find_tick(stamps: Stamps) -> float | None:
@@ -140,7 +155,12 @@ def _query_unit(column: str, unit: str, tick: float, usual_tick: float) -> None:
 
 
 def _read_clock(
-    table: Table, time: int, date: int | None, options: FileOptions, usual_format: str | None
+    table: Table,
+    time: int,
+    date: int | None,
+    options: FileOptions,
+    usual_format: str | None,
+    n_digits: int,
 ) -> Stamps:
     heading, time_format = clock_heading(table, time), options.time_format
     if time_format is None:
@@ -150,7 +170,7 @@ def _read_clock(
         cells = _clock_cells(table, time, as_text=time_format is not None)
     else:
         halves = table.filled_text(date, "date"), table.filled_text(time, "time")
-        cells = np.array(join_date_and_time(*halves), object)
+        cells = np.array(join_date_and_time(*halves, n_digits), object)
         if time_format and "%M" in time_format and not re.search("%[yY]", time_format):
             time_format = None  # it is that of the times alone
     stamps = read_stamps(

@@ -95,6 +95,8 @@ class Layout:
     """Those that the channels' cells have, by heading in lower case or else by number."""
     time_format: str | None = None
     """How the dates were found to be spelt, which settles a doubt about later ones."""
+    time_digits: int | None = None
+    """If times beside dates were only digits: how many, by which 130 is 01:30 or 00:01:30."""
     tick: float | None = None
     """If the unit of time was stated: the usual seconds from one time to the next."""
     given_rate: float | None = None
@@ -108,6 +110,7 @@ class Layout:
             self,
             units=self.units | other.units,
             time_format=other.time_format or self.time_format,
+            time_digits=other.time_digits or self.time_digits,
         )
 
     def position(self, role: str) -> int | None:

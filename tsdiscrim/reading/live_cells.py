@@ -11,7 +11,7 @@ import numpy as np
 
 from tsdiscrim.data.date_and_time import join_date_and_time
 from tsdiscrim.data.stamps import Stamps, parse_stamps
-from tsdiscrim.reading.clocks import read_clock
+from tsdiscrim.reading.clocks import count_digits, read_clock
 from tsdiscrim.reading.date_columns import find_unjoined_dates, unjoined_dates_error
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
@@ -81,7 +81,7 @@ class LiveStamps:
         ((usual, _),) = Counter(shapes).most_common(1)
         whole = table.without([row for row, shape in enumerate(shapes) if shape != usual])
         self._first = _read_first_stamps(whole, time, date, options, stored)
-        self._width = max(map(len, whole.first_cells(time)))
+        self._n_digits = count_digits(whole, time, date, stored) or 0
         self._n_torn = 0  # in a row
         left_out = *options.ignore_columns, *stored.form.get("ignore_columns", ())
         others = [
@@ -108,8 +108,7 @@ class LiveStamps:
                 raise unjoined_dates_error(self._table, column)
         if self._date is None:
             return time
-        time = time.zfill(self._width) if time.isdecimal() else time
-        return join_date_and_time([cells[self._date]], [time])[0]
+        return join_date_and_time([cells[self._date]], [time], self._n_digits)[0]
 
     def read(self, stamps: Sequence[str]) -> Stamps:
         """Parse the next stamps. Refuse to go on blindly if they can no longer be read."""

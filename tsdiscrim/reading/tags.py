@@ -10,7 +10,7 @@ import pandas as pd
 
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
-from tsdiscrim.reading.clocks import find_tick, read_clock
+from tsdiscrim.reading.clocks import count_digits, find_tick, read_clock
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
@@ -38,6 +38,7 @@ class Widened(NamedTuple):
     options: FileOptions
     layout: TagLayout
     units: dict[str, str]
+    time_digits: int | None
     tick: float | None
     unused: list[str]
 
@@ -102,7 +103,9 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     layout = TagLayout(tuple(table.headings), columns.values, clock, good)
     tick = find_tick(stamps) if options.time_unit else None
     options = _options_for(list(headings), list(readings), options)
-    return Widened(wide, options, layout, units, tick, list(map(table.call, columns.unused)))
+    n_digits = count_digits(table, columns.time, columns.date, stored)
+    unused = list(map(table.call, columns.unused))
+    return Widened(wide, options, layout, units, n_digits, tick, unused)
 
 
 def _read_tags(
