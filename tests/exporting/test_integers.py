@@ -14,7 +14,7 @@ from tests.problems import planted, waves
 from tsdiscrim import SlidingClassifier, WordDetector, WordRidge, export_c
 from tsdiscrim.exporting.host import run_on_host
 
-pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")]
 MISSING = -32768
 CALLS = {
     "digits": "count_digits(a)",

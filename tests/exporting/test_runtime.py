@@ -12,7 +12,7 @@ from tests.problems import planted, waves
 from tsdiscrim import DiscriminativeVSM, SlidingClassifier, WordRidge, export_c, load_model
 from tsdiscrim.exporting.host import run_on_host
 
-pytestmark = pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tsdiscrim.TsdiscrimWarning")]
 STORED = Path(__file__).parents[1] / "storing" / "models"
 
 
