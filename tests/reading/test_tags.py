@@ -782,3 +782,31 @@ def test_a_gateways_ids_get_a_question(run, good):
     Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
     assert "Say --channel-column id, or --id-column id" in run(f"fit a.jsonl {DETECTOR}", 1).err
     assert_array_equal(read_series("a.jsonl", channel_column="id")[0][0], noise((200, 2)).T)
+
+
+@pytest.mark.parametrize(
+    ("start", "spell"),
+    [
+        ("08:00", lambda times: times - pd.to_timedelta(603 * (times.dt.hour > 12), "s")),
+        ("06:00", lambda times: times.dt.strftime("%F %I:%M")),
+        ("22:00", lambda times: times.dt.strftime("2024-03-14 %H:%M")),
+    ],
+)
+@pytest.mark.parametrize("by", ["time", "tag"])
+def test_a_clock_that_goes_back_is_not_sorted(start, spell, by):
+    seconds = 3600 * int(start[:2]) + 60 * np.arange(720)
+    rows = pd.concat(rows_of(tag, seconds, noise(720)) for tag in "ab")
+    rows = rows.sort_values(by, kind="stable", ignore_index=True)
+    rows.assign(time=spell(rows.time)).to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match=r"line \d+: the clock goes back"):
+        read()
+    wide = rows[rows.tag == "a"].drop(columns="tag")
+    wide.assign(time=spell(wide.time)).to_csv("a.csv", index=False)
+    with warnings.catch_warnings(action="ignore"):
+        assert_array_equal(read_series("a.csv")[0][0], [noise(720)])
+
+
+def test_exports_may_overlap_and_be_in_any_order():
+    rows = rows_of("a", 60 * np.arange(300), noise(300))
+    pd.concat([rows[200:], rows[:120], rows[100:200]]).to_csv("a.csv", index=False)
+    assert_array_equal(read().a, noise(300))

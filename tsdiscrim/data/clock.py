@@ -189,7 +189,7 @@ def arrange(
     stamps = unwrap(stamps[order] if (np.diff(order) < 0).any() else stamps, is_first)
     steps = np.where(is_first, np.nan, np.diff(stamps.times, prepend=np.nan))
     if n_backward := np.count_nonzero(steps < 0):
-        is_restart = _find_restarts(stamps.times, steps, is_first)
+        is_restart = find_restarts(stamps, steps, is_first)
         by_time = np.lexsort((stamps.times, np.cumsum(is_first | is_restart)))
         order, stamps = order[by_time], stamps[by_time]
         steps = np.where(is_first | is_restart, np.nan, np.diff(stamps.times, prepend=np.nan))
@@ -224,9 +224,18 @@ def unwrap(stamps: Stamps, is_first: np.ndarray | bool = False) -> Stamps:
     return replace(stamps, times=times + float(cycle) * np.cumsum(wraps))
 
 
-def _find_restarts(times: np.ndarray, steps: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+def find_restarts(stamps: Stamps, steps: np.ndarray, is_first: np.ndarray) -> np.ndarray:
     """Mark the jumps back after which a clock runs on, unless sorting would make it steadier."""
-    is_jump = steps < -1.5 * usual_step(steps)
+    times, usual = stamps.times, usual_step(steps)
+    is_jump = steps < -1.5 * usual
     in_order = np.diff(times[np.lexsort((times, np.cumsum(is_first)))])[~is_first[1:]]
     has_long_runs = len(times) >= _LEAST_RUN * np.count_nonzero(is_jump | is_first)
-    return is_jump & has_long_runs & (count_uneven(in_order) > count_uneven(steps[steps >= 0]))
+    is_steadier = count_uneven(in_order) <= count_uneven(steps[steps >= 0])
+    if stamps.values.dtype.kind in "mM" and 2 * np.count_nonzero(steps < 0) < np.sum(steps > 0):
+        # Without its PM, a clock goes from 12:59 to 01:00, and with a stale date from 23:59 to 0.
+        hours, before = times % _DAY // 3600, (times - steps) % _DAY // 3600
+        is_noon = (before == 12) & (hours == 1) & (np.abs(steps + _DAY / 2) < 2 * usual)
+        is_midnight = (before == 23) & (hours == 0) & (np.abs(steps + _DAY) < 2 * usual)
+        if (is_jump & (is_noon | is_midnight)).any():
+            return is_jump
+    return is_jump & has_long_runs & (not is_steadier)

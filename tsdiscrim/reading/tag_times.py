@@ -1,10 +1,12 @@
 """The time of each row in a table of tags, counted on over midnight and summer time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.clock import unwrap
-from tsdiscrim.data.rates import GAP_STEPS, usual_step
+from tsdiscrim.data.clock import find_restarts, unwrap
+from tsdiscrim.data.rates import GAP_STEPS, share_near, usual_step
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import MAX_CHANNELS
@@ -21,8 +23,10 @@ def count_seconds(table: Table, stamps: Stamps, series: np.ndarray, tags: np.nda
     if stamps.local_dates(None) is None:
         times = _count_on(stamps, runs, series)
         _refuse_restart(table, times, by_tag)
-    elif stamps.values.dtype.kind == "M" and not stamps.has_zone:
-        times = _undo_summer_time(times, runs, by_tag)
+    else:
+        if stamps.values.dtype.kind == "M" and not stamps.has_zone:
+            times = _undo_summer_time(times, runs, by_tag)
+        _refuse_setting_back(table, replace(stamps, times=times), by_tag)
     starts = pd.Series(times).groupby(series).transform("min").to_numpy()
     return (times - starts) * (stamps.unit or 1)
 
@@ -88,3 +92,26 @@ def _refuse_restart(table: Table, times: np.ndarray, keys: np.ndarray) -> None:
     if 0 < 10 * np.count_nonzero(is_back) < np.count_nonzero(steps > 0):
         place = table.place(order[1:][is_back].min())
         raise ValueError(f"{place}: the clock starts again; save each run as a file of a folder")
+
+
+def _refuse_setting_back(table: Table, stamps: Stamps, keys: np.ndarray) -> None:
+    """Refuse dates that go back and run on, where sorting would mix two runs of a polled tag."""
+    steps = pd.Series(stamps.times).groupby(keys).diff().to_numpy()
+    direction = find_direction(np.nancumsum(steps))
+    is_back = direction * steps < 0
+    if not 0 < 4 * np.count_nonzero(is_back) < np.count_nonzero(direction * steps > 0):
+        return
+    rows = np.flatnonzero(np.isin(keys, keys[is_back]))
+    rows = rows[~table.frame.iloc[rows].duplicated()][::direction]  # exports may overlap
+    for _, of_tag in pd.Series(rows).groupby(keys[rows]):
+        part = stamps[of_tag.to_numpy()]
+        steps = np.diff(part.times, prepend=np.nan)
+        is_polled = share_near(steps, usual_step(steps)) > 1 / 2
+        if is_polled and (is_restart := find_restarts(part, steps, np.isnan(steps))).any():
+            at = int(is_restart.argmax())
+            raise ValueError(
+                f"{table.place(of_tag.iloc[at])}: the clock goes back from {part.values[at - 1]} "
+                f"to {part.values[at]}, and runs on. If it was set back, save each run as a file "
+                "of a folder; if it lacks its PM or its next date, add those; and if the rows are "
+                "only out of order, sort them"
+            )
