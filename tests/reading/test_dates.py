@@ -421,3 +421,11 @@ def test_a_model_knows_the_digits_of_a_log_that_starts_at_midnight(tmp_path, dat
     for parts in ([later], live):
         times = np.concatenate([part.clock.stamps.times for part in parts])
         assert np.allclose(np.diff(times), pd.Timedelta(step).seconds)
+
+
+def test_milliseconds_without_leading_zeros_are_refused(tmp_path):
+    times = pd.date_range("2024-03-14 08:00:00.063", periods=99, freq="250ms")
+    rows = [f"{time:%F %T}.{time.microsecond // 1000},1.5" for time in times]
+    (tmp_path / "a.csv").write_text("\n".join(["time,a", *rows]))
+    with pytest.raises(ValueError, match=r"line 2: the fraction in .*00\.63' seems to lack"):
+        read_series(tmp_path / "a.csv")

@@ -25,6 +25,7 @@ from tsdiscrim.support.text import fold
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _FIRST_ROWS = 100_000
+_LEAST_BARE = 3
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _OF_A_SECOND = (".nanosec", ".nsec", ".nsecs")  # as ROS writes them, beside the whole ones
@@ -176,6 +177,7 @@ def _read_clock(
     stamps = read_stamps(
         cells, table.place, time_format=time_format, unit=unit, usual_format=usual_format
     )
+    _refuse_bare_milliseconds(table, stamps)
     may_be_digits = stamps.values.dtype.kind in "iu" and unit is None
     if may_be_digits and (form := find_digit_format(stamps.values.to_numpy(), usual_format)):
         return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
@@ -191,6 +193,22 @@ def _read_clock(
             {"time_unit": "s"},
         )
     return stamps
+
+
+def _refuse_bare_milliseconds(table: Table, stamps: Stamps) -> None:
+    """Refuse a .63 that seems to mean .063, as it is followed by a .313 of the same second."""
+    if stamps.spellings is None:
+        return
+    steps = np.diff(stamps.times[:_FIRST_ROWS])
+    rows = np.flatnonzero((steps < 0) & (steps > -1))
+    pairs = (" ".join(stamps.spellings[row : row + 2]) for row in rows)
+    fractions = [re.findall(r":\d\d[.,](\d+)", pair) for pair in pairs]
+    are_bare = [len(both) == 2 and len(both[0]) < len(both[1]) for both in fractions]
+    if len(rows) >= _LEAST_BARE and all(are_bare):
+        raise ValueError(
+            f"{table.place(rows[0])}: the fraction in {stamps.spellings[rows[0]]!r} seems to lack "
+            "its leading zeros, as the next row's time would be earlier. Save all with three digits"
+        )
 
 
 def _find_fraction_format(table: Table, time: int, usual_format: str | None) -> str | None:
