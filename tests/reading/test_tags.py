@@ -249,7 +249,7 @@ def test_a_tag_that_stops_is_an_alarm(run, monkeypatch, form):
     else:
         rows.to_csv("b", index=False, header=form == "csv")
     for printed in run("predict m.npz b"), live(run, monkeypatch, "b"):
-        assert "201,300,2.0,flow,missing" in printed.out
+        assert "200,300,2.0,flow,missing" in printed.out
         assert "'new'" in printed.err
 
 
@@ -810,3 +810,11 @@ def test_exports_may_overlap_and_be_in_any_order():
     rows = rows_of("a", 60 * np.arange(300), noise(300))
     pd.concat([rows[200:], rows[:120], rows[100:200]]).to_csv("a.csv", index=False)
     assert_array_equal(read().a, noise(300))
+
+
+def test_a_lost_reading_is_missing_at_a_stated_rate_too():
+    kept = np.flatnonzero(np.arange(200) % 10 < 9)
+    save(rows_of("a", 60 * np.arange(200), noise(200)), rows_of("b", 60 * kept + 5, noise(180)))
+    trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1 / 60))
+    assert_array_equal(np.flatnonzero(~np.isnan(trained.X[0][1])), kept)
+    assert_array_equal(read_live(trained), trained.X[0])

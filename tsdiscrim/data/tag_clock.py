@@ -83,7 +83,12 @@ class TagClock:
             return np.full(len(steps), -1)
         times = self.snap(seconds)
         latest = np.searchsorted(times, steps, side="right") - 1
-        return np.where(steps - times[latest] <= self.hold_of(tag), latest, -1)
+        hold = self.hold_of(tag)
+        if self.period is None or hold > 2 * self.period:
+            return np.where(steps - times[latest] <= hold, latest, -1)
+        # A tag at the clock's pace may miss a step by its jitter; one that is lost is missing.
+        stands = (steps == times[latest]) | (steps - seconds[latest] < hold / 2)
+        return np.where(stands, latest, -1)
 
     def _find_awaited(
         self, steps: np.ndarray, tag: str, times: np.ndarray, previous: float

@@ -230,7 +230,8 @@ class _Steps:
         self._has_reported[channel] = True
         self._open = max(step, self._open)
         self._latest[channel] = seconds
-        self._readings[channel].append((self._open, value))
+        is_own_step = self.clock.snap(np.array(seconds)) == self._open
+        self._readings[channel].append((seconds if is_own_step else self._open, value))
         self._spellings.setdefault(self._open, spelling)
         return True
 
@@ -263,7 +264,7 @@ class _Steps:
         for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
             seconds, numbers = np.reshape(readings, (-1, 2)).T
             values[channel] = clock.sample(steps, name, Readings(seconds, numbers), self._taken)
-            del readings[: max(int(np.searchsorted(seconds, self._open)) - 1, 0)]
+            del readings[: max(int(np.searchsorted(clock.snap(seconds), self._open)) - 1, 0)]
         self._taken = steps[-1]
         spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
         if is_last:
