@@ -82,7 +82,7 @@ def test_time_breaks_off_at_a_restart_or_a_gap(name, message):
 )
 def test_rows_out_of_order_are_sorted(order):
     (frame := log(np.arange(90) / 50)).iloc[list(order)].to_csv("a.csv", index=False)
-    assert_array_equal(read_series("a.csv")[0][0], frame[["x", "y", "z"]].T)
+    assert_array_equal(quietly("a.csv").X[0], frame[["x", "y", "z"]].T)
 
 
 def test_a_counter_that_overflows_makes_no_break():

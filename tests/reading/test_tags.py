@@ -809,7 +809,11 @@ def test_a_clock_that_goes_back_is_not_sorted(start, spell, by):
 def test_exports_may_overlap_and_be_in_any_order():
     rows = rows_of("a", 60 * np.arange(300), noise(300))
     pd.concat([rows[200:], rows[:120], rows[100:200]]).to_csv("a.csv", index=False)
-    assert_array_equal(read().a, noise(300))
+    with pytest.warns(ReadingWarning, match="out of order, as at line 2, and have been sorted"):
+        assert_array_equal(read().a, noise(300))
+    pd.concat([rows[200:], rows[:200]]).drop(columns="tag").to_csv("a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="out of order, as at line 2, and have been sorted"):
+        assert_array_equal(read_series("a.csv")[0][0], [noise(300)])
 
 
 def test_a_lost_reading_is_missing_at_a_stated_rate_too():

@@ -15,7 +15,13 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.channel_qualities import find_bad_cells, find_units
-from tsdiscrim.reading.clocks import count_digits, find_tick, measure_clocks, read_clock
+from tsdiscrim.reading.clocks import (
+    count_digits,
+    find_tick,
+    measure_clocks,
+    read_clock,
+    tell_of_sorting,
+)
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
@@ -188,6 +194,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         tick = find_tick(stamps) if options.time_unit else None
         layout = replace(layout, time_format=stamps.time_format, time_digits=n_digits, tick=tick)
         order, stamps = arrange(stamps, series, table.place, advice)
+        tell_of_sorting(table, order, series)
     edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():
         samples = samples[:, order]

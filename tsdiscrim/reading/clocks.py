@@ -26,6 +26,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 _FIRST_ROWS = 100_000
 _LEAST_BARE = 3
+_MOST_MOVED = 0.4  # of the rows; shuffled ones have 0.5
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _OF_A_SECOND = (".nanosec", ".nsec", ".nsecs")  # as ROS writes them, beside the whole ones
@@ -291,3 +292,15 @@ def measure_clocks(
             ReadingWarning,
         )
     return clocks
+
+
+def tell_of_sorting(table: Table, order: np.ndarray, series: np.ndarray) -> None:
+    """Warn if sorting moved some rows among many in order, as then their times may be wrong."""
+    is_within = np.diff(series[order]) == 0
+    rows = order[1:][is_within & (np.diff(order) < 0)]
+    if 0 < len(rows) < _MOST_MOVED * is_within.sum():
+        warn(
+            f"By their times the rows are out of order, as at {table.place(rows.min())}, and have "
+            "been sorted. If they were in the right order, mend the times.",
+            ReadingWarning,
+        )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
-from tsdiscrim.reading.clocks import count_digits, find_tick, read_clock
+from tsdiscrim.reading.clocks import count_digits, find_tick, read_clock, tell_of_sorting
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.table import Table
@@ -119,6 +119,7 @@ def _read_tags(
     seconds = count_seconds(table, stamps, series, tags.codes)
 
     rows = _sort_by_tag(tags, series, seconds)
+    tell_of_sorting(table, np.concatenate(list(rows.values())), series * len(rows) + tags.codes)
     label = None if "label" in columns.keys else find_label_tag(rows, options, expected)
     channels = pick_channels(
         table, columns, [tag for tag in rows if tag != label], options, expected
