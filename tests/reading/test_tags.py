@@ -822,3 +822,15 @@ def test_a_lost_reading_is_missing_at_a_stated_rate_too():
     trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1 / 60))
     assert_array_equal(np.flatnonzero(~np.isnan(trained.X[0][1])), kept)
     assert_array_equal(read_live(trained), trained.X[0])
+
+
+@pytest.mark.filterwarnings("ignore:The tags 'trip' come at another rate")
+def test_a_change_among_heartbeats_is_not_copied_backwards():
+    quick = rows_of("a", 60 * np.arange(900), noise(900))
+    beats = rows_of("trip", 3600 * np.arange(15), "OFF")
+    trained = read_file(save(quick, beats), FileOptions(channel_column="tag"))
+    save(quick[5:], beats[1:], rows_of("trip", [3000, 3120], ["ON", "OFF"]))
+    later = read_file("a.csv", FileOptions(), Expected(names=["a", "trip"], layout=trained.layout))
+    assert np.flatnonzero(later.X[0][1] == 1).tolist() == [45, 46]
+    with pytest.warns(ReadingWarning, match="'trip' comes early"):
+        read_live(trained)

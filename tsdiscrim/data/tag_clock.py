@@ -98,8 +98,11 @@ class TagClock:
         is_start = np.diff(steps, prepend=previous) > hold
         starts = np.maximum.accumulate(np.where(is_start, steps, -math.inf))
         firsts = np.searchsorted(times, starts)
-        due = np.append(times, math.inf)[firsts]
-        return np.where((steps < due) & (due - starts <= hold) & (hold < math.inf), firsts, -1)
+        due, following = (np.append(times, [math.inf] * 2)[firsts + later] for later in (0, 1))
+        is_awaited = (steps < due) & (due - starts <= hold) & (hold < math.inf)
+        # A reading that is soon followed by another may be a change, which did not hold before.
+        is_poll = following >= due + hold / 2 - (self.period or 0)
+        return np.where(is_awaited & is_poll, firsts, -1)
 
     def sample(
         self, steps: np.ndarray, tag: str, readings: Readings, previous: float = -math.inf

@@ -244,6 +244,9 @@ class _Steps:
             return "comes out of order; such readings count for the latest step"
         if wait == 0 and abs(value - self._readings[channel][-1][1]) > 0:
             return "has two values at one time; such readings are averaged"
+        hold, is_second = self._holds[channel], np.isinf(self._waits[channel, 1])
+        if is_second and wait < hold / 2 - self._slack and self._latest[channel] > 0:
+            return "comes early; if its first value was a change, it did not hold from the start"
         if self._n_off_pace[channel] == _MOST_OFF_PACE:
             return "comes at another rate than in training; its readings are averaged or held"
         return None
