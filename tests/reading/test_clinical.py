@@ -148,3 +148,11 @@ def test_intervals_may_go_by_the_clock_of_an_edf_file():
     Path("e.csv").write_text("start,stop,label\n00:00:10,00:00:30,N3\n")
     with pytest.raises(ValueError, match="may be times of day, or count from"):
         read_series("a.edf", label_file="e.csv")
+
+
+def test_segments_must_share_their_units():
+    for name, unit in (("a", "mV"), ("b", "uV")):
+        wfdb.wrsamp(name, 100, [unit], ["II"], np.sin(range(50))[:, None], fmt=["16"])
+    Path("r.hea").write_text("r/2 1 100 100\na 50\nb 50\n")
+    with pytest.raises(ValueError, match="'II' is in 'uV' in the segment b, but in 'mV'"):
+        read_series("r.hea")

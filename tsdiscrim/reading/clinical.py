@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.steps import UNLABELLED
 from tsdiscrim.reading.formats import reading_as
@@ -115,7 +116,8 @@ def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
     with reading_as("WFDB"):
         import wfdb
 
-        header = wfdb.rdheader(name)
+        header = wfdb.rdheader(name, rd_segments=True)
+        _check_segments(list(filter(None, getattr(header, "segments", ()))))
         n_samples = max(getattr(header, "samps_per_frame", None) or [1]) * (header.sig_len or 0)
         _check_size(n_samples, header.n_sig)
         record = wfdb.rdrecord(name, smooth_frames=False)
@@ -130,6 +132,18 @@ def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
                 found = wfdb.rdann(name, "atr")
             annotations = _pick_annotations(found, record.fs, heading)
     return _as_table(signals, annotations, heading, options, expected)
+
+
+def _check_segments(segments: list[Any]) -> None:
+    """Refuse a signal whose unit changes, as wfdb joins its segments unconverted."""
+    firsts: dict[str, str] = {}
+    for segment in (segment for segment in segments if segment.sig_len):
+        for signal, unit in zip(segment.sig_name, segment.units, strict=True):
+            if not is_same_unit(first := firsts.setdefault(signal, unit), unit):
+                raise ValueError(
+                    f"{signal!r} is in {unit!r} in the segment {segment.record_name}, but in "
+                    f"{first!r} before"
+                )
 
 
 def _pick_annotations(found: Any, rate: float, heading: str) -> list[Annotation]:
