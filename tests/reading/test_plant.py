@@ -402,3 +402,22 @@ def test_items_that_are_numbered_by_their_port_keep_their_channels():
     lines = [json.dumps({"time": row, "s": items[row][row == 30 :]}) for row in range(60)]
     Path("a.jsonl").write_text("\n".join(lines))
     assert np.argwhere(np.isnan(read_series("a.jsonl")[0][0])).tolist() == [[0, 30]]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda number, value: {"addr": number, "temp": value},
+        lambda number, value: {"device": number, "temp": value},
+        lambda number, value: [f"probe {number}", value],
+    ],
+)
+def test_a_sensor_that_drops_out_of_a_list_moves_no_other(tmp_path, spell):
+    values = np.random.default_rng(0).normal(size=(40, 2)).round(3)
+    values[20:30, 0] = np.nan
+    lines = [
+        {"time": step, "s": [spell(n, value) for n, value in enumerate(row) if value == value]}
+        for step, row in enumerate(values)
+    ]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert_array_equal(read_series(tmp_path / "a.jsonl")[0][0], values.T)

@@ -18,20 +18,9 @@ from tsdiscrim.support.text import fold
 
 _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _RISING = np.arange(2)  # with which a heading alone decides
-_NAMES = {
-    "id",
-    "n",
-    "no",
-    "index",
-    "address",
-    "register",
-    "ch",
-    "port",
-    "pin",
-    "probe",
-    "node",
-    "slave",
-}
+_NAME = re.compile(
+    r"id|n|no|nr|index|idx|addr(ess)?|register|ch|port|pin|probe|node|slave|slot|zone|sn|serial"
+)
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
     r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
@@ -153,7 +142,15 @@ def _by_name(items: list[Any]) -> dict[Any, Any]:
             names = [item.get(key) for item in items]
             if all(isinstance(name, str | int) for name in names) and len(set(names)) == len(names):
                 return {item.pop(key): item for item in items}
+    if items and all(map(_is_named_pair, items)) and len(dict(items)) == len(items):
+        return dict(items)
     return dict(enumerate(items))
+
+
+def _is_named_pair(item: Any) -> bool:
+    if not (isinstance(item, list) and len(item) == 2 and isinstance(name := item[0], str)):
+        return False
+    return not is_value(name) and not are_stamps([name])
 
 
 def _find_naming_keys(item: dict[str, Any]) -> list[str]:
@@ -163,7 +160,8 @@ def _find_naming_keys(item: dict[str, Any]) -> list[str]:
     for key, cell in item.items():
         is_word = isinstance(cell, str) and not is_value(cell) and not re.search(r"\d:\d\d:", cell)
         is_code = has_value and type(cell) is int and not is_counter(key, _RISING)
-        if _is_name(key) or ((is_word or is_code) and not _is_of_reading(key)):
+        is_machine = type(cell) is int and headings.find_key(key) == "group"
+        if _is_name(key) or is_machine or ((is_word or is_code) and not _is_of_reading(key)):
             keys.append(key)
     return sorted(keys, key=lambda key: not _is_name(key))
 
@@ -178,7 +176,7 @@ def _is_of_reading(key: str) -> bool:
 
 
 def _is_name(key: str) -> bool:
-    return fold(key) in _NAMES or is_tag(key)
+    return bool(_NAME.fullmatch(fold(key))) or is_tag(key)
 
 
 def _named_values(line: str) -> dict[str, str]:
