@@ -421,3 +421,10 @@ def test_a_sensor_that_drops_out_of_a_list_moves_no_other(tmp_path, spell):
     ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
     assert_array_equal(read_series(tmp_path / "a.jsonl")[0][0], values.T)
+
+
+def test_a_header_in_another_order_is_named(tmp_path):
+    rows = [f"{step},{np.sin(step):.3f},{np.cos(step):.3f}" for step in range(200)]
+    (tmp_path / "a.csv").write_text("\n".join(["time,a,b", *rows[:99], "time,b,a", *rows[99:]]))
+    with pytest.raises(ValueError, match="line 101 is another header"):
+        read_series(tmp_path / "a.csv")

@@ -311,6 +311,11 @@ class Table:
         if unit and is_number(number) and found != unit:
             return ValueError(f"{place} is not in {unit!r}, as most of that column is")
         fault = f"{place} is not a finite number"
+        if cell and all(fold(spell(other)) in self.keys for other in self.frame.iloc[row].dropna()):
+            return ValueError(
+                f"{self.place(row)} is another header, unlike the first. Save each part as a file "
+                "of a folder, whose channels are matched by name"
+            )
         if _GROUPED.fullmatch(cell):
             return ValueError(
                 f"{fault}; it has a thousands separator, so save the file without them"
