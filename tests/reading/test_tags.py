@@ -834,3 +834,11 @@ def test_a_change_among_heartbeats_is_not_copied_backwards():
     assert np.flatnonzero(later.X[0][1] == 1).tolist() == [45, 46]
     with pytest.warns(ReadingWarning, match="'trip' comes early"):
         read_live(trained)
+
+
+@pytest.mark.parametrize("marks", [{"state": ["Good", "Bad"]}, {"quality": [192, 0, 216]}])
+def test_a_quality_may_be_headed_as_a_state_or_have_several_good_codes(marks):
+    marks = {heading: np.resize(words, 60) for heading, words in marks.items()}
+    save(rows_of("a", range(60), noise(60), **marks))
+    with pytest.warns(ReadingWarning, match="readings are marked '(Bad|0)' in"):
+        assert read().a.isna().tolist()[:3] == [False, True, False]

@@ -11,7 +11,7 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_GOOD = re.compile(r"good.*|ok|valid|192([.,]0+)?")  # OPC's code for a good reading is 192
+_GOOD = re.compile(r"good.*|ok|valid|(19[2-5]|21[6-9])([.,]0+)?")  # the numbers are OPC's
 _BAD = re.compile(r"(bad|uncertain|invalid|questionable|not good).*|.*(fail|error|timeout).*")
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 MOST_WORDS = 12
@@ -36,7 +36,7 @@ def is_bad(word: str) -> bool:
 
 def passes(word: str, good: Collection[str]) -> bool:
     """Return whether a live row's mark is good. The first rows may have had only bad ones."""
-    return fold(word) in good or fold(word).startswith("good")
+    return fold(word) in good or is_good(word)
 
 
 def is_stated(table: Table, column: int) -> bool:

@@ -16,7 +16,7 @@ from tsdiscrim.reading.date_columns import (
 )
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import Column, FileOptions
-from tsdiscrim.reading.qualities import find_good_words, is_quality
+from tsdiscrim.reading.qualities import find_good_words, is_good, is_quality
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.arrays import share_of_changes
@@ -99,7 +99,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
 
     row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
     kept = [at for at in map(locate, options.keep_columns) if at is not None]
-    plain = [column for column in free if not is_quality(table, column)] or free
+    plain = [column for column in free if not _marks_readings(table, column)] or free
     values = _recall_values(table, stored) or _find_values(table, tag, row_keys, plain, kept)
     rest = [column for column in free if column not in values]
     unit = next((column for column in rest if _holds_units(table, column)), None)
@@ -119,6 +119,12 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     return TagColumns(
         tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit, unused
     )
+
+
+def _marks_readings(table: Table, column: int) -> bool:
+    cells = table.first_cells(column)
+    has_verdicts = any(map(is_good, cells)) and not any(map(is_value, cells))
+    return has_verdicts or is_quality(table, column)
 
 
 def _rank_clock(table: Table, column: int) -> tuple[int, ...]:
