@@ -842,3 +842,9 @@ def test_a_quality_may_be_headed_as_a_state_or_have_several_good_codes(marks):
     save(rows_of("a", range(60), noise(60), **marks))
     with pytest.warns(ReadingWarning, match="readings are marked '(Bad|0)' in"):
         assert read().a.isna().tolist()[:3] == [False, True, False]
+
+
+def test_a_litre_has_two_spellings(run):
+    rows = rows_of("a", range(300), noise(300))
+    run(f"fit {save(rows.assign(unit='mg/l'))} --channel-column tag {DETECTOR}")
+    assert "0 alarms" in run(f"predict m.npz {save(rows.assign(unit='mg/L'))}").err

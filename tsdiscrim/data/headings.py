@@ -27,6 +27,7 @@ _UNIT_NAMES = {
     "d": "day days",
 }
 _UNITS = {name: TIME_UNITS[unit] for unit, names in _UNIT_NAMES.items() for name in names.split()}
+_LIKE_LETTERS = str.maketrans("µμL²³", "uul23")
 _TIME = re.compile(
     r"t|ts|[mμun]s|sec(ond)?s?|millis|micros|date\b.*|.*(time|stamp|elapsed|clock|\bepoch).*"
 )
@@ -88,7 +89,7 @@ def unit_in(heading: str) -> float | None:
 def is_same_unit(first: str, second: str) -> bool:
     """Return whether two spellings, such as °C and deg C, are of one unit."""
     plain = (re.sub(r"[\s()\[\]]|°|(?i:deg(?=.))", "", unit) for unit in (first, second))
-    return len({re.sub("[µμ]", "u", unit) for unit in plain}) == 1
+    return len({unit.translate(_LIKE_LETTERS) for unit in plain}) == 1
 
 
 def is_clock(heading: str, numbers: np.ndarray) -> bool:
