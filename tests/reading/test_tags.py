@@ -848,3 +848,10 @@ def test_a_litre_has_two_spellings(run):
     rows = rows_of("a", range(300), noise(300))
     run(f"fit {save(rows.assign(unit='mg/l'))} --channel-column tag {DETECTOR}")
     assert "0 alarms" in run(f"predict m.npz {save(rows.assign(unit='mg/L'))}").err
+
+
+def test_tags_in_different_zones_are_refused():
+    save(*(rows_of(zone[0], range(50), noise(50), timezone=zone) for zone in ("UTC", "CET")))
+    with pytest.raises(ValueError, match="'timezone' has the zones 'UTC', 'CET'"):
+        read()
+    assert read(ignore_columns="timezone").shape == (50, 2)

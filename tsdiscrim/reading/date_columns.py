@@ -9,9 +9,10 @@ from tsdiscrim.data.date_and_time import DIGIT_TIME, are_days, are_times_of_day
 from tsdiscrim.data.dates import find_digit_format
 from tsdiscrim.reading.clocks import are_dotted, are_serial_days, clock_heading
 from tsdiscrim.reading.table import Table, as_numbers
-from tsdiscrim.support.text import fold
+from tsdiscrim.support.text import fold, listed
 
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_ZONE = re.compile(r"time ?zone|tz|(utc|gmt|tz|time ?zone) ?offset.*")
 
 
 def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int, int] | None:
@@ -78,6 +79,19 @@ def refuse_half_days(table: Table, time: int, others: list[int]) -> None:
         raise ValueError(
             f"{table.call(time + 1)} has the AM or PM of the times; save both in one column"
         )
+
+
+def refuse_mixed_zones(table: Table, time: int, others: list[int]) -> None:
+    """Refuse a column that gives rows different zones, as it is not applied to their times."""
+    for column in others:
+        if _ZONE.fullmatch(headings.plain_heading(table.keys[column])):
+            zones = [zone for zone in table.text(column).categories if zone]
+            if len(zones) > 1:
+                raise ValueError(
+                    f"{table.call(column)} has the zones {listed(zones, 3)}. Save each with its "
+                    f"time in {table.call(time)}, as in 08:00+01:00; or if those times are all of "
+                    "one zone, leave it out (--ignore-column)"
+                )
 
 
 def _are_times_of_day(table: Table, column: int, cells: list[str]) -> bool:

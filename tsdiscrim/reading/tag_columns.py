@@ -12,6 +12,7 @@ from tsdiscrim.reading.date_columns import (
     find_hours,
     pair_date_and_time,
     refuse_half_days,
+    refuse_mixed_zones,
     refuse_unjoined_dates,
 )
 from tsdiscrim.reading.layout import Layout
@@ -95,6 +96,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     if date is None:
         refuse_unjoined_dates(table, time, [column for column in free if column != time])
     unstated = set(free) - {time, date}
+    refuse_mixed_zones(table, time, sorted(unstated))
     free = [column for column in free if column not in (time, date, *clocks)]
 
     row_keys = [column for column in (tag, date, time, *keys.values()) if column is not None]
