@@ -103,7 +103,9 @@ def _write_timelines(args: Namespace, model: Follower) -> None:
         truth = y if y is None else y.to_list()[row] if reading.first_change else y[row]
         write_picture(task.draw(model, X[row], tables[row], truth), args.plot)
     write_tables(tables, X.ids, args.out)
-    note(f"{sum(map(len, tables)):,} {task_of(model).rows} in {X.lengths.sum():,} time steps.")
+    n_rows, plural = sum(map(len, tables)), task_of(model).rows
+    what = plural.removesuffix("s") if n_rows == 1 else plural
+    note(f"{n_rows:,} {what} in {X.lengths.sum():,} time steps.")
     _note_agreement(model, reading, tables)
 
 
