@@ -1,5 +1,9 @@
 """What a maintenance engineer asks of alarms: prompt, apart, and quiet on a healthy machine."""
 
+import io
+import sys
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -299,3 +303,30 @@ def test_a_late_click_does_not_rename_a_long_whistle():
     x = noise(1, 80_000) + 2 * np.sin(np.arange(80_000) * np.pi / 2)
     x[60_000:60_300] = 0
     assert detector.alarms(x).reason[0].startswith("louder than usual at")
+
+
+@pytest.mark.parametrize(
+    ("zone", "spelling", "first", "later", "options"),
+    [
+        ("Europe/Berlin", "%FT%T%z", "2025-01-06", "2025-04-07", ""),
+        ("Europe/Berlin", "%F %T %Z", "2025-01-06", "2025-04-07", "--resample 0.000555556"),
+        ("Europe/London", "%FT%T%z", "2025-01-06", "2025-04-07", "--channel-column tag"),
+        ("Europe/London", "%FT%T%z", "2025-06-02", "2025-11-03", ""),
+        ("Africa/Lagos", "%FT%T%z", "2025-06-02", "2025-11-03", ""),
+    ],
+)
+def test_the_week_follows_summer_time(run, monkeypatch, zone, spelling, first, later, options):
+    def save(x):
+        rows = pd.DataFrame({"time": x.index.tz_localize(zone).strftime(spelling)})
+        rows = rows.assign(tag="power") if "tag" in options else rows
+        rows.assign(value=x.power.to_numpy()).to_csv("a.csv", index=False)
+
+    save(shifts(first, 4, 0))
+    run(f"fit a.csv --model word-detector --out m.npz {options}")
+    x = shifts(later, 1, 1)
+    x.iloc[2 * 96 + 24 : 2 * 96 + 48, 0] -= 45
+    save(x)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.csv").read_bytes())))
+    for source in ("a.csv", "-"):
+        alarms = pd.read_csv(io.StringIO(run(f"predict m.npz {source}").out))
+        assert alarms.start_time[0][11:16] == "07:00"  # the week allows for an hour's delay

@@ -28,6 +28,7 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _OFFSET = re.compile(r"[:T]\d\d+(\.\d+)?( ?[AP]M)? ?(Z|[+-]\d\d:?(\d\d)?)$")
+_LAST_OFFSET = re.compile(r"([+-])(\d\d):?(\d\d)?$")
 _ISO_ZONE, _ISO_DATE = re.compile("[Z+-]"), len("2024-03-14")
 _END_OF_DAY = re.compile(r"(?<=[ T])24(?=[:.]00)|(?<=^\d{8})24(?=0*$)")
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
@@ -36,6 +37,7 @@ _ZONE_HOURS |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7
 _MINUTES, _HOURS = "%M:%S", "%H:%M"
 _RESPELLINGS: tuple[tuple[re.Pattern[str], Any], ...] = (
     (re.compile(r" ?\[.*\]$"), ""),  # a zone's name, after its offset
+    (re.compile(r"Z(?=[+-]\d{4}$)"), ""),  # as mosquitto writes local times
     (re.compile(r"(?<=/\d{4}):"), " "),  # as web servers write
     (
         re.compile(rf" ?(?<![A-Z])({'|'.join(_ZONE_HOURS)})$"),
@@ -87,9 +89,7 @@ def read_dates(
     Where several formats fit, the steadier clock decides, and then the order of day and month in
     the `usual_format`. Otherwise it is a question.
     """
-    for pattern, replacement in _RESPELLINGS:
-        if any(map(pattern.search, texts[:2])):
-            texts = texts.str.replace(pattern, replacement, regex=True)
+    texts = _respell(texts)
     if _DURATION.fullmatch(texts[0]) and time_format in (None, _MINUTES, _HOURS):
         return _read_durations(texts, time_format or usual_format)
 
@@ -102,6 +102,26 @@ def read_dates(
     readings = _read_best(texts, forms)
     form = _choose(readings, texts, usual_format)
     return form, readings[form]
+
+
+def read_offsets(texts: pd.Index) -> np.ndarray:
+    """Return the seconds by which the zone of each of some stamps is ahead of UTC."""
+    codes, endings = pd.factorize(np.array([text[-6:] for text in _respell(texts)], object))
+    return np.array(list(map(seconds_east, endings)))[codes]
+
+
+def seconds_east(text: str) -> int:
+    """Return the offset from UTC in which a stamp or a zone's name ends, or 0."""
+    if not (match := _LAST_OFFSET.search(text)):
+        return 0
+    return int(f"{match[1]}1") * (int(match[2]) * 3600 + int(match[3] or 0) * 60)
+
+
+def _respell(texts: pd.Index) -> pd.Index:
+    for pattern, replacement in _RESPELLINGS:
+        if any(map(pattern.search, texts[:2])):
+            texts = texts.str.replace(pattern, replacement, regex=True)
+    return texts
 
 
 def _read_durations(texts: pd.Index, form: str | None) -> tuple[str | None, pd.Index]:

@@ -68,7 +68,7 @@ class _StampedResampler:
         self._filter = LiveResampler(hertz * down / up, hertz, len(first))
         self._least_tick = find_least_tick(np.diff(seconds), clock)
         self._recent_steps = np.diff(seconds)
-        self._last_time = np.nan
+        self._last_time, self._latest = np.nan, first_stamps
         self._origin: Stamps | None = None
         self._seconds, self._values = np.empty(0), np.empty((len(first), 0))
         self._n_points = self._n_given = 0
@@ -76,7 +76,7 @@ class _StampedResampler:
     def add(self, part: Recording) -> Iterator[Recording]:
         stamps = _stamps_of(part)
         steps = np.diff(stamps.times, prepend=self._last_time) * self._unit
-        self._last_time = stamps.times[-1]
+        self._last_time, self._latest = stamps.times[-1], stamps
         self._recent_steps = np.append(self._recent_steps[-_RECENT_STEPS:], steps)
         gaps = np.flatnonzero(find_gaps(steps, usual_step(self._recent_steps, 1.0))).tolist()
         for first, stop in pairwise(sorted({0, *gaps, len(steps)})):
@@ -123,4 +123,6 @@ class _StampedResampler:
         stamps = self._origin[np.zeros(len(numbers), int)].later_by(
             numbers / self._hertz / self._unit
         )
-        return Recording._of(values, self._names, Clock(stamps=stamps))
+        return Recording._of(
+            values, self._names, Clock(stamps=stamps.with_offsets_of(self._latest, -1))
+        )

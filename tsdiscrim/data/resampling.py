@@ -53,7 +53,8 @@ def resample(values: np.ndarray, clock: Clock, hertz: float) -> tuple[np.ndarray
     stamps = clock.stamps
     if stamps is not None:  # each segment starts where the old one did
         firsts = np.repeat(clock.edges(0, values.shape[1])[:-1], np.diff(edges))
-        stamps = stamps[firsts].later_by(np.concatenate(elapsed) / unit)
+        later = stamps[firsts].later_by(np.concatenate(elapsed) / unit)
+        stamps = later.with_offsets_of(stamps, order)
     return np.hstack(parts), Clock(
         Rate(1 / hertz, is_measured=stamps is not None),
         stamps,

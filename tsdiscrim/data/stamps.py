@@ -1,19 +1,19 @@
 """Time stamps: numbers, dates, times of day or durations."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timezone
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.dates import read_dates
+from tsdiscrim.data.dates import read_dates, read_offsets, seconds_east
 from tsdiscrim.data.headings import unit_in
 from tsdiscrim.support.text import is_number
 
-_OFFSET, _HOUR = re.compile(r"([+-])(\d\d):?(\d\d)$"), 3600
+_HOUR = 3600
+_BRITAIN = "Europe/London"  # whose winter time looks like UTC
 _FIRST_DATE = 5e8  # seconds since 1970; fewer count from the start of a day or of a recording
 
 
@@ -32,6 +32,8 @@ class Stamps:
     time_format: str | None = None
     shows_spellings: bool = False
     """Whether tables are to have the spellings, as those of the commands do."""
+    offsets: np.ndarray | None = None
+    """If they were text with a zone: the seconds by which each was ahead of UTC."""
 
     @classmethod
     def of(cls, values: pd.Index, unit: float | None = None) -> "Stamps":
@@ -48,14 +50,22 @@ class Stamps:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Stamps":
         spellings = None if self.spellings is None else self.spellings[rows]
-        form = self.time_format, self.shows_spellings
+        offsets = None if self.offsets is None else self.offsets[rows]
+        form = self.time_format, self.shows_spellings, offsets
         return Stamps(self.values[rows], self.times[rows], self.unit, spellings, *form)
 
     def later_by(self, elapsed: np.ndarray) -> "Stamps":
         """Return each stamp some time later, in the unit of `times`."""
         is_dated = self.values.dtype.kind in "mM"
         shifts = pd.to_timedelta(elapsed, "s").round("us") if is_dated else elapsed
-        return Stamps(self.values + shifts, self.times + elapsed, self.unit, None, self.time_format)
+        values, times = self.values + shifts, self.times + elapsed
+        return replace(self, values=values, times=times, spellings=None, shows_spellings=False)
+
+    def with_offsets_of(self, other: "Stamps", rows: np.ndarray | int) -> "Stamps":
+        """Return these stamps with the summer time of some rows of others."""
+        if other.offsets is None:
+            return self
+        return replace(self, offsets=np.broadcast_to(other.offsets[rows], len(self)))
 
     def shown(self, rows: np.ndarray | slice) -> pd.Index:
         """Return the times of some rows, for a table."""
@@ -89,16 +99,26 @@ class Stamps:
 
         A mere offset does not know summer time, but the stamps do, unless they are in UTC.
         """
-        if self.spellings is None or not (usual := _seconds_east(zone)):
+        if self.offsets is None or not (zone.startswith("UTC") or zone == _BRITAIN):
             return 0.0
-        offsets = np.fromiter(map(_seconds_east, self.spellings), float, len(self))
-        return np.where((np.abs(offsets - usual) == _HOUR) & (offsets != 0), offsets - usual, 0)
+        if zone == _BRITAIN:  # it may also have been West Africa, whose clocks never change
+            return np.where(self.offsets == _HOUR, _HOUR * ~self._are_in_summer(), 0)
+        shifts = self.offsets - seconds_east(zone)
+        is_shifted = (np.abs(shifts) == _HOUR) & (self.offsets != 0)
+        return np.where(is_shifted & (self._are_in_summer() if zone == "UTC" else True), shifts, 0)
+
+    def _are_in_summer(self) -> np.ndarray:
+        """Mark the dates at which Europe has summer time."""
+        british = self.values.tz_convert(_BRITAIN).tz_localize(None)
+        return np.asarray(british > self.values.tz_convert(None))
 
     @property
     def zone(self) -> str | None:
         """The name of their time zone, or else the first one's offset from UTC; or None."""
         if not (self.has_zone and len(self)):
             return None
+        if self.offsets is not None and self.offsets[0] == _HOUR and self[:1]._are_in_summer()[0]:
+            return _BRITAIN
         name = getattr(self.values.tz, "key", None) or getattr(self.values.tz, "zone", None)
         return name or str(timezone(self.values[0].utcoffset()))
 
@@ -106,13 +126,6 @@ class Stamps:
     def has_zone(self) -> bool:
         """Whether they are dates with a time zone."""
         return getattr(self.values, "tz", None) is not None
-
-
-def _seconds_east(text: str) -> int:
-    """Return the offset from UTC in which a stamp or a zone's name ends, or 0."""
-    if not (match := _OFFSET.search(text[-6:])):
-        return 0
-    return int(f"{match[1]}1") * (int(match[2]) * _HOUR + int(match[3]) * 60)
 
 
 def parse_stamps(
@@ -138,7 +151,8 @@ def parse_stamps(
 
     form, dates = read_dates(texts, time_format, usual_format)
     dated = Stamps.of(dates[codes])
-    return Stamps(dated.values, dated.times, 1.0, spellings, form)
+    offsets = read_offsets(texts)[codes] if dated.has_zone else None
+    return Stamps(dated.values, dated.times, 1.0, spellings, form, offsets=offsets)
 
 
 def read_stamps(

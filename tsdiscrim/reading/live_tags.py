@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.headings import is_same_unit
@@ -60,6 +61,7 @@ class LiveTags:
         self._left_out = {fold(str(name)) for name in left_out}
         self._skips = skips
         self._rows: list[_Row] = []
+        self._latest_stamps = Stamps(pd.Index([]), np.empty(0), None)  # for their summer time
         period = None if stored.rate is None else stored.rate.period
         clock = TagClock(period, {}) if stored.tags is None else stored.tags.clock
         if clock.period is None and period and self._are_staggered(period):
@@ -129,6 +131,8 @@ class LiveTags:
         if not rows:
             return []
         stamps = self._stamps.read([row.stamp for row in rows])
+        if not math.isnan(stamps.times[-1]):
+            self._latest_stamps = stamps
         ready = []
         for number, row in enumerate(rows):
             if math.isnan(stamps.times[number]):
@@ -159,6 +163,7 @@ class LiveTags:
             stamps = self._stamps.parse(spellings)
         else:
             stamps = origin[np.zeros(len(times), int)].later_by(times / (origin.unit or 1))
+            stamps = stamps.with_offsets_of(self._latest_stamps, -1)
         return [Recording._of(values, Names(self._names), Clock(stamps=stamps).as_spelt())]
 
 

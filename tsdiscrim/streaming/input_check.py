@@ -142,7 +142,7 @@ class InputCheck:
             self._check_rate(recent)
         clock.add(stamps)
         self._waiting.append(np.array(values))
-        latest = replace(recent, times=recent.times[-len(stamps) :])
+        latest = replace(stamps, times=recent.times[-len(stamps) :], unit=recent.unit)
         self._dates.append(latest.local_dates(self._schema.zone))
         self._unjudged = None if is_ready else recent
         return self._flush() if is_ready else []
