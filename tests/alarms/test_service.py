@@ -330,3 +330,12 @@ def test_the_week_follows_summer_time(run, monkeypatch, zone, spelling, first, l
     for source in ("a.csv", "-"):
         alarms = pd.read_csv(io.StringIO(run(f"predict m.npz {source}").out))
         assert alarms.start_time[0][11:16] == "07:00"  # the week allows for an hour's delay
+
+
+def test_utc_after_dates_without_a_zone_is_told_of_once(run, monkeypatch):
+    shifts("2025-01-06", 4, 0).to_csv("a.csv", index_label="time")
+    run("fit a.csv --model word-detector --out m.npz")
+    shifts("2025-04-07", 1, 1).tz_localize("UTC").to_csv("a.csv", index_label="time")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.csv").read_bytes())))
+    for source in ("a.csv", "-"):
+        assert run(f"predict m.npz {source}").err.count("These times are in UTC") == 1

@@ -238,7 +238,10 @@ class Detector(Estimator, BaseDetector):
         clock = source.clock(0)
         tracker = self._tracker()
         check_values(recording, 0)
-        dates = None if clock.stamps is None else clock.stamps.local_dates(self._schema.zone)
+        dates = None
+        if clock.stamps is not None:
+            self._schema.check_zone(clock.stamps)
+            dates = clock.stamps.local_dates(self._schema.zone)
         for start, stop in pairwise(clock.edges(0, recording.shape[1])):
             tracker.add(recording[:, start:stop], None if dates is None else dates[start:stop])
             tracker.end_segment(stop == recording.shape[1], clock.gap_before(stop))

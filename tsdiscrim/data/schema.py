@@ -19,6 +19,7 @@ from tsdiscrim.data.rates import Rate, Timing, round_rate
 from tsdiscrim.data.recordings import Recordings, collect
 from tsdiscrim.data.shapes import pad
 from tsdiscrim.data.source import DaskSource, LocalSource, Source
+from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.threads import Workers
 from tsdiscrim.support.warning import InputWarning, warn
@@ -82,6 +83,17 @@ class Schema:
         check_one_rate(X)
         self._warn_of_units(X)
         return X._replace(values=rows, names=names)
+
+    def check_zone(self, stamps: Stamps) -> None:
+        """Tell of times in UTC, if those of the training were text without a zone."""
+        was_local = self.zone is None and (self.reading or {}).get("time_format")
+        is_in_utc = stamps.values.dtype.kind in "iuf" or stamps.zone == "UTC"
+        if was_local and is_in_utc and stamps.local_dates(None) is not None:
+            warn(
+                "These times are in UTC, and the training's had no zone. Unless those were in UTC "
+                "too, any alarm by the time of the week is off; give local times.",
+                InputWarning,
+            )
 
     def _warn_of_units(self, X: Recordings) -> None:
         """Tell of a file in other units. It is no error, as its values may since be converted."""

@@ -143,6 +143,8 @@ class InputCheck:
         clock.add(stamps)
         self._waiting.append(np.array(values))
         latest = replace(stamps, times=recent.times[-len(stamps) :], unit=recent.unit)
+        if len(recent) == len(stamps):  # the first rows
+            self._schema.check_zone(latest)
         self._dates.append(latest.local_dates(self._schema.zone))
         self._unjudged = None if is_ready else recent
         return self._flush() if is_ready else []
