@@ -429,3 +429,13 @@ def test_milliseconds_without_leading_zeros_are_refused(tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["time,a", *rows]))
     with pytest.raises(ValueError, match=r"line 2: the fraction in .*00\.63' seems to lack"):
         read_series(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("start", "spelling"), [("2024-03-14 08:00", "%T"), ("2024-10-26 12:00", "%F %T")]
+)
+def test_the_newest_may_be_first_over_midnight_and_summer_time(tmp_path, start, spelling):
+    times = pd.date_range(start, periods=1440, freq="min", tz="Europe/Berlin").strftime(spelling)
+    values = np.random.default_rng(0).normal(size=1440).round(3)
+    pd.DataFrame({"time": times, "a": values})[::-1].to_csv(tmp_path / "a.csv", index=False)
+    assert read_series(tmp_path / "a.csv")[0][0].to_numpy().tolist() == [values.tolist()]

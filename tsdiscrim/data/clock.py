@@ -186,6 +186,9 @@ def arrange(
     """
     order = np.argsort(series, kind="stable")
     is_first = np.diff(series[order], prepend=-1) != 0
+    steps = np.diff(stamps.times[order])[~is_first[1:]]
+    if np.count_nonzero(steps < 0) > _LEAST_RUN * np.count_nonzero(steps >= 0):  # newest first
+        order = np.lexsort((-np.arange(len(series)), series))
     stamps = unwrap(stamps[order] if (np.diff(order) < 0).any() else stamps, is_first)
     steps = np.where(is_first, np.nan, np.diff(stamps.times, prepend=np.nan))
     if n_backward := np.count_nonzero(steps < 0):
