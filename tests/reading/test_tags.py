@@ -855,3 +855,15 @@ def test_tags_in_different_zones_are_refused():
     with pytest.raises(ValueError, match="'timezone' has the zones 'UTC', 'CET'"):
         read()
     assert read(ignore_columns="timezone").shape == (50, 2)
+
+
+def test_a_label_of_one_reading_is_not_lost():
+    def flagged(delay):
+        a = rows_of("a", 60 * np.arange(99), noise(99), label=np.arange(99) % 20 == 5)
+        b = a.assign(tag="b", time=a.time + pd.Timedelta(delay), label=np.roll(a.label, 5))
+        return save(a, b)
+
+    with pytest.raises(ValueError, match="line 12: the tags of one time have different labels"):
+        read(flagged("0s"))
+    with pytest.warns(ReadingWarning, match="labels of 5 rows, such as line 12, are lost"):
+        read(flagged("2s"))

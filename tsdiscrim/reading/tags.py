@@ -258,13 +258,22 @@ def _check_repeats(
 def _check_labels_agree(
     table: Table, column: int, clock: TagClock, rows: _Rows, seconds: np.ndarray, latest: np.ndarray
 ) -> None:
-    """Refuse rows of one step whose labels differ, more often than the labels change."""
+    """Refuse rows of one step whose labels differ, unless the label changes among them."""
     used, codes = np.concatenate(list(rows.by_channel.values())), table.text(column).codes
     times = clock.snap(seconds[used])
     steps = np.searchsorted(clock.snap(seconds[latest]), times).clip(max=len(latest) - 1)
     differs = (codes[used] != codes[latest][steps]) & (times >= 0)
-    if len(np.unique(steps[differs])) > np.count_nonzero(np.diff(codes[latest])) + 1:
+    is_lost = differs & (codes[used] != codes[latest][steps - 1]) & (steps > 0)
+    is_lost &= np.asarray(table.text(column)[used] != "")
+    is_frequent = len(np.unique(steps[differs])) > np.count_nonzero(np.diff(codes[latest])) + 1
+    if is_frequent or (is_lost.any() and clock.period is None):
         raise ValueError(
             f"{table.place(int(used[differs].min()))}: the tags of one time have different labels "
             f"in {table.call(column)}. A label is that of all tags, so give them the same"
+        )
+    if is_lost.any():
+        warn(
+            f"The labels of {is_lost.sum():,} rows, such as {table.place(int(used[is_lost].min()))}"
+            ", are lost, as each step has that of its last row.",
+            ReadingWarning,
         )
