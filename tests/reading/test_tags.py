@@ -867,3 +867,14 @@ def test_a_label_of_one_reading_is_not_lost():
         read(flagged("0s"))
     with pytest.warns(ReadingWarning, match="labels of 5 rows, such as line 12, are lost"):
         read(flagged("2s"))
+
+
+def test_retained_messages_are_no_restart_but_a_clock_that_runs_on_is():
+    rows = pd.read_csv(save(*(rows_of(tag, 60 * np.arange(99), noise(99)) for tag in "ab")))
+    trained = read_file("a.csv", FileOptions(channel_column="tag"))
+    pd.concat([rows[:100], rows[:2], rows[100:]]).to_csv("a.csv", index=False)
+    with pytest.warns(ReadingWarning, match=r"At line 10[23], the tag .* steps late"):
+        assert_array_equal(read_live(trained), trained.X[0])
+    pd.concat([rows, rows]).to_csv("a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="The clock goes back at line 200"):
+        assert_array_equal(read_live(trained), np.tile(trained.X[0], 2))

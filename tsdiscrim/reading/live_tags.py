@@ -34,6 +34,19 @@ class _Row(NamedTuple):
     stamp: str
 
 
+class _Stamped(NamedTuple):
+    """A row, and its place among the stamps that were read with it."""
+
+    row: _Row
+    stamps: Stamps
+    number: int
+
+    @property
+    def time(self) -> float:
+        """Its time, in the unit of the stamps."""
+        return float(self.stamps.times[self.number])
+
+
 class LiveTags:
     """Collects readings into time steps. A step is ready once a later one has begun."""
 
@@ -61,6 +74,7 @@ class LiveTags:
         self._left_out = {fold(str(name)) for name in left_out}
         self._skips = skips
         self._rows: list[_Row] = []
+        self._doubtful: list[_Stamped] = []
         self._latest_stamps = Stamps(pd.Index([]), np.empty(0), None)  # for their summer time
         period = None if stored.rate is None else stored.rate.period
         clock = TagClock(period, {}) if stored.tags is None else stored.tags.clock
@@ -137,21 +151,56 @@ class LiveTags:
         for number, row in enumerate(rows):
             if math.isnan(stamps.times[number]):
                 self._skips.add(row.line)
-                continue
-            if self._steps.is_restart(row.channel, stamps.times[number]):
-                ready += self._take_steps(is_last=True)
-            if not self._steps.add(row.channel, row.value, row.stamp, stamps, number):
-                name = self._names[row.channel]
-                late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
-                self._remarks.tell(f"late {name}", f"{late}; such readings are left out.")
-            elif remark := self._steps.remark:
-                name = self._names[row.channel]
-                self._remarks.tell(remark, f"At line {row.line}, the tag {name!r} {remark}.")
+            else:
+                ready += self._follow(_Stamped(row, stamps, number))
         return ready + self._take_steps(is_last=False)
+
+    def _follow(self, new: _Stamped) -> list[Recording]:
+        """Take a reading. One from the past waits, until others show whether the clock restarts."""
+        is_old = self._steps.is_old(new.row.channel, new.time)
+        if not is_old and (not self._doubtful or self._steps.is_current(new.time)):
+            self._give_up_doubtful()
+            self._place(new)
+            return []
+        runs_on = any(
+            old.row.channel == new.row.channel and old.time < new.time for old in self._doubtful
+        )
+        self._doubtful.append(new)
+        if not runs_on and len(self._doubtful) <= _MOST_LATE_ROWS + len(self._names):
+            return []
+        ready = self._take_steps(is_last=True)
+        self._remarks.tell("restart", f"The clock goes back at line {self._doubtful[0].row.line}.")
+        for reading in self._doubtful:
+            self._place(reading)
+        self._doubtful = []
+        return ready
+
+    def _give_up_doubtful(self) -> None:
+        for reading in self._doubtful:
+            if self._steps.is_old(reading.row.channel, reading.time):
+                self._tell_of_late(reading.row)
+            else:
+                self._place(reading)
+        self._doubtful = []
+
+    def _place(self, reading: _Stamped) -> None:
+        row = reading.row
+        if not self._steps.add(row.channel, row.value, row.stamp, reading.stamps, reading.number):
+            self._tell_of_late(row)
+        elif remark := self._steps.remark:
+            name = self._names[row.channel]
+            self._remarks.tell(remark, f"At line {row.line}, the tag {name!r} {remark}.")
+
+    def _tell_of_late(self, row: _Row) -> None:
+        name = self._names[row.channel]
+        late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
+        self._remarks.tell(f"late {name}", f"{late}; such readings are left out.")
 
     def close(self) -> list[Recording]:
         """Return the time steps that still wait."""
-        return self.take() + self._take_steps(is_last=True)
+        ready = self.take()
+        self._give_up_doubtful()
+        return ready + self._take_steps(is_last=True)
 
     def _take_steps(self, is_last: bool) -> list[Recording]:
         steps = self._steps
@@ -198,9 +247,13 @@ class _Steps:
         assert self.origin is not None
         return float((time - self.origin.times[0]) * (self.origin.unit or 1))
 
-    def is_restart(self, channel: int, time: float) -> bool:
+    def is_old(self, channel: int, time: float) -> bool:
         """Return whether a tag's own time has gone far back."""
         return self.origin is not None and self._seconds(time) < self._latest[channel] - self._slack
+
+    def is_current(self, time: float) -> bool:
+        """Return whether a time is near that of the latest step, or later."""
+        return self._seconds(time) >= self._open - self._slack
 
     def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
         """Take a reading, unless its step is long gone."""
