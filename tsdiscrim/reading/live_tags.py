@@ -12,19 +12,17 @@ from tsdiscrim.data.names import Names
 from tsdiscrim.data.rates import GAP_STEPS, exact_rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
+from tsdiscrim.data.tag_clock import TagClock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks, Skips
+from tsdiscrim.reading.live_steps import MOST_LATE_ROWS, LiveSteps
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
-from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
+from tsdiscrim.reading.tag_pacing import stagger
 from tsdiscrim.support.text import fold, is_number, listed
-
-_MOST_LATE_ROWS = 50
-_MOST_OFF_PACE = 20
 
 
 class _Row(NamedTuple):
@@ -82,7 +80,7 @@ class LiveTags:
             clock = stagger(clock, period)
         if options.resample is not None:
             clock = TagClock(1 / exact_rate(options.resample), clock.holds)
-        self._steps = _Steps(
+        self._steps = LiveSteps(
             clock, self._names, clock.period or period or 0.0, options.resample is not None
         )
 
@@ -166,7 +164,7 @@ class LiveTags:
             old.row.channel == new.row.channel and old.time < new.time for old in self._doubtful
         )
         self._doubtful.append(new)
-        if not runs_on and len(self._doubtful) <= _MOST_LATE_ROWS + len(self._names):
+        if not runs_on and len(self._doubtful) <= MOST_LATE_ROWS + len(self._names):
             return []
         ready = self._take_steps(is_last=True)
         self._remarks.tell("restart", f"The clock goes back at line {self._doubtful[0].row.line}.")
@@ -214,124 +212,3 @@ class LiveTags:
             stamps = origin[np.zeros(len(times), int)].later_by(times / (origin.unit or 1))
             stamps = stamps.with_offsets_of(self._latest_stamps, -1)
         return [Recording._of(values, Names(self._names), Clock(stamps=stamps).as_spelt())]
-
-
-class _Steps:
-    """The readings since the last step that was taken, and each tag's latest before those."""
-
-    def __init__(
-        self, clock: TagClock, names: tuple[str, ...], period: float, follows_pace: bool
-    ) -> None:
-        """With `follows_pace`, values are held for longer while all polled tags are slower."""
-        self.clock, self._names = clock, names
-        self._follows_pace = follows_pace
-        self._waits = np.full((len(names), 2), math.inf)  # between each tag's latest readings
-        self._slack, self._half_step = GAP_STEPS * period, period / 2
-        self._holds = np.array(list(map(clock.hold_of, names)))
-        self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
-        self._n_late = 0
-        self._n_off_pace = [0] * len(names)  # each tag's latest readings in a row
-        self.remark: str | None = None
-        """What the user must know of how the latest reading was taken."""
-        self._begin()
-
-    def _begin(self) -> None:
-        self.origin: Stamps | None = None
-        self._spellings: dict[float, str] = {}  # of the steps that have readings, and still wait
-        self._open = self._taken = -math.inf
-        self._awaited_since = np.full(len(self._names), np.nan)  # a start, or the end of a gap
-        self._has_reported = np.ones(len(self._names), bool)  # since then
-        self._latest = np.full(len(self._names), -math.inf)
-
-    def _seconds(self, time: float) -> float:
-        assert self.origin is not None
-        return float((time - self.origin.times[0]) * (self.origin.unit or 1))
-
-    def is_old(self, channel: int, time: float) -> bool:
-        """Return whether a tag's own time has gone far back."""
-        return self.origin is not None and self._seconds(time) < self._latest[channel] - self._slack
-
-    def is_current(self, time: float) -> bool:
-        """Return whether a time is near that of the latest step, or later."""
-        return self._seconds(time) >= self._open - self._slack
-
-    def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
-        """Take a reading, unless its step is long gone."""
-        if self.origin is None:
-            is_early = len(self._readings[channel]) < MOST_OPENING_ROWS
-            is_opening = is_early and self._holds[channel] == math.inf
-            if is_opening and np.isfinite(self._holds).any():  # its stamp may be long past
-                self._readings[channel].append((-self._slack, value))
-                return True
-            if self._holds[channel] == math.inf and np.isfinite(self._holds).any():
-                tell_of_old_changes()
-            self.origin = stamps[row : row + 1]
-        seconds = self._seconds(stamps.times[row])
-        step = float(self.clock.snap(np.array(seconds)))
-        is_awaited = self._latest[channel] < self._open - self._half_step
-        if self.clock.period is None and is_awaited and abs(step - self._open) < self._half_step:
-            step = self._open  # a poll has run into the next second
-        # A value that lasts until it changes holds now, however old its stamp is.
-        if step < self._open - self._slack and self._holds[channel] < math.inf:
-            self._n_late += 1
-            if self._n_late > _MOST_LATE_ROWS:
-                raise ValueError("time runs backwards; a stream needs all tags in order of time")
-            return False
-        self._n_late = 0
-        is_polled = self._holds[channel] < math.inf
-        self.remark = self._remark_on(channel, value, seconds, step) if is_polled else None
-        if is_polled and (wait := seconds - self._latest[channel]) > 0:
-            self._waits[channel] = self._waits[channel, 1], wait
-        is_resumed = (step - self._open > self._holds) & self._has_reported
-        self._awaited_since[is_resumed] = step
-        self._has_reported[is_resumed] = False
-        self._has_reported[channel] = True
-        self._open = max(step, self._open)
-        self._latest[channel] = seconds
-        is_own_step = self.clock.snap(np.array(seconds)) == self._open
-        self._readings[channel].append((seconds if is_own_step else self._open, value))
-        self._spellings.setdefault(self._open, spelling)
-        return True
-
-    def _remark_on(self, channel: int, value: float, seconds: float, step: float) -> str | None:
-        wait = seconds - self._latest[channel]
-        has_pace = self._holds[channel] > 0 or self.clock.period is not None
-        is_off = has_pace and self.clock.is_other_pace(self._names[channel], wait)
-        self._n_off_pace[channel] = self._n_off_pace[channel] + 1 if is_off else 0
-        if step < self._open:
-            return "comes out of order; such readings count for the latest step"
-        if wait == 0 and abs(value - self._readings[channel][-1][1]) > 0:
-            return "has two values at one time; such readings are averaged"
-        hold, is_second = self._holds[channel], np.isinf(self._waits[channel, 1])
-        if is_second and wait < hold / 2 - self._slack and self._latest[channel] > 0:
-            return "comes early; if its first value was a change, it did not hold from the start"
-        if self._n_off_pace[channel] == _MOST_OFF_PACE:
-            return "comes at another rate than in training; its readings are averaged or held"
-        return None
-
-    def take(self, is_last: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """Return the times, the (channel, time) values and the stamps of the finished steps."""
-        # Steps wait for a slow tag's first reading, which they would have in a file.
-        is_slow = self._holds > (self.clock.period or 0)
-        is_due = is_slow & ~self._has_reported & (self._open <= self._awaited_since + self._holds)
-        if len(self._spellings) <= (not is_last) or (is_due.any() and not is_last):
-            return np.empty(0), np.empty(0), []
-        clock = self.clock
-        if self._follows_pace and np.isfinite(self._waits).all(axis=1).any():
-            clock = clock.slowed_to(self._waits.min())
-        steps = clock.find_steps(np.array(list(self._spellings)), self._names)
-        steps = steps if is_last else steps[:-1]
-        values = np.empty((len(self._names), len(steps)))
-        for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
-            seconds, numbers = np.reshape(readings, (-1, 2)).T
-            values[channel] = clock.sample(steps, name, Readings(seconds, numbers), self._taken)
-            del readings[: max(int(np.searchsorted(clock.snap(seconds), self._open)) - 1, 0)]
-        self._taken = steps[-1]
-        spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
-        if is_last:
-            self._readings = [
-                [(-self._slack, readings[-1][1])] if readings and hold == math.inf else []
-                for readings, hold in zip(self._readings, self._holds, strict=True)
-            ]
-            self._begin()
-        return steps, values, spellings
