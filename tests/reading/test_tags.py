@@ -836,7 +836,10 @@ def test_a_change_among_heartbeats_is_not_copied_backwards():
         read_live(trained)
 
 
-@pytest.mark.parametrize("marks", [{"state": ["Good", "Bad"]}, {"quality": [192, 0, 216]}])
+@pytest.mark.parametrize(
+    "marks",
+    [{"state": ["Good", "Bad"]}, {"Reliability": ["Reliable", "Bad"]}, {"quality": [192, 0, 216]}],
+)
 def test_a_quality_may_be_headed_as_a_state_or_have_several_good_codes(marks):
     marks = {heading: np.resize(words, 60) for heading, words in marks.items()}
     save(rows_of("a", range(60), noise(60), **marks))
@@ -878,3 +881,9 @@ def test_retained_messages_are_no_restart_but_a_clock_that_runs_on_is():
     pd.concat([rows, rows]).to_csv("a.csv", index=False)
     with pytest.warns(ReadingWarning, match="The clock goes back at line 200"):
         assert_array_equal(read_live(trained), np.tile(trained.X[0], 2))
+
+
+def test_states_may_have_a_column_of_their_own():
+    door = rows_of("door", range(50), None, value_bool=np.arange(50) % 9 < 3)
+    save(rows_of("a", range(50), noise(50)), door)
+    assert list(read()) == ["a value", "door value_bool"]

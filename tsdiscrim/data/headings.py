@@ -54,10 +54,12 @@ _TAG = re.compile(
     r"(tag|sensor|channel|signal|metric|variable|parameter|field|entity|point|topic|kind|key|item"
     r"|attribute|quantity|property)( ?(id|no|nr|name|type|path|alias))?|(var ?)?name"
 )
-_VALUE = re.compile(r"(var ?)?(value|val|state|reading|payload)( ?(num|numeric|avg))?")
+_VALUE = re.compile(
+    r"(var ?)?(value|val|state|reading|payload)( ?(num|numeric|avg|bool|int|float|double))?"
+)
 _QUALITY = re.compile(
-    r".*(quality|questionable|integrity|\bqc\b).*|(is ?)?(good|bad)|(.* |is)?valid(ity)?"
-    r"|status|.*status ?code.*|flags?"
+    r".*(quality|questionable|integrity|reliability|\bqc\b).*|(is ?)?(good|bad)"
+    r"|(.* |is)?valid(ity)?|status|.*status ?code.*|flags?"
 )
 _UNIT = re.compile(rf"(.* |eng)?({'|'.join(UNIT_WORDS)})( (of .*|abbr.*|symbol))?|.*uom|eu")
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")

@@ -11,8 +11,10 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_GOOD = re.compile(r"good.*|ok|valid|(19[2-5]|21[6-9])([.,]0+)?")  # the numbers are OPC's
-_BAD = re.compile(r"(bad|uncertain|invalid|questionable|not good).*|.*(fail|error|timeout).*")
+_GOOD = re.compile(r"good.*|ok|valid|reliable|(19[2-5]|21[6-9])([.,]0+)?")  # the numbers are OPC's
+_BAD = re.compile(
+    r"(bad|uncertain|invalid|unreliable|questionable|not good).*|.*(fail|error|timeout).*"
+)
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 MOST_WORDS = 12
 
