@@ -339,3 +339,14 @@ def test_utc_after_dates_without_a_zone_is_told_of_once(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.csv").read_bytes())))
     for source in ("a.csv", "-"):
         assert run(f"predict m.npz {source}").err.count("These times are in UTC") == 1
+
+
+@pytest.mark.parametrize("factor", [2, 4])
+def test_a_counter_that_is_held_between_readings_may_not_rise_faster(factor):
+    def meter(seed, factor):
+        rises = noise(seed, 500, 2, 0.07) * np.where(np.arange(500) < 250, 1, factor)
+        return rises.cumsum().repeat(6)
+
+    detector = fit(meter(0, 1))
+    assert detector.alarms(meter(1, 1)).empty
+    assert len(overlapping(detector.alarms(meter(1, factor)), 1500, 1600)) > 0

@@ -9,6 +9,7 @@ from tsdiscrim.data.rates import GAP_STEPS
 
 _LEAST_RISES, _MOST_FALLS = 16, 2
 _RISES_TO_A_GLITCH = 16
+_HELD_SHARE = 0.9
 
 
 def is_counter(segments: list[np.ndarray]) -> bool:
@@ -28,6 +29,12 @@ def _count_changes(readings: list[np.ndarray]) -> tuple[int, int]:
     n_rises = sum(np.count_nonzero(part[1:] > part[:-1]) for part in readings)
     n_falls = sum(np.count_nonzero(part[1:] < part[:-1]) for part in readings)
     return int(n_rises), int(n_falls)
+
+
+def is_held(rises: np.ndarray) -> bool:
+    """Return whether a counter rises in lone steps, so that a few lost rows add no more to one."""
+    places = np.flatnonzero(rises[~np.isnan(rises)] > 0)
+    return len(places) > 1 and bool(np.mean(np.diff(places) > 1) > _HELD_SHARE)
 
 
 def allow_lost_rows(levels: Levels, counters: np.ndarray) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tsdiscrim.alarms.baseline import Baseline
 from tsdiscrim.alarms.blocks import block_steps
-from tsdiscrim.alarms.counters import allow_lost_rows, is_counter
+from tsdiscrim.alarms.counters import allow_lost_rows, is_counter, is_held
 from tsdiscrim.alarms.dropouts import fit_dropout_limit
 from tsdiscrim.alarms.extremes import longest_allowed
 from tsdiscrim.alarms.levels import Levels, fit_glitch_bands, fit_rules
@@ -36,6 +36,7 @@ def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Gener
     channels = range(len(segments[0].samples))
     counters = np.array([is_counter([part.samples[c] for part in segments]) for c in channels])
     training = Training.of(segments, counters)
+    are_held = np.array([counters[c] and is_held(training.values[c]) for c in channels])
     by_channel = [_fit_channel(training, channel, rng) for channel in channels]
     learnt = _Channel(*map(np.array, zip(*by_channel, strict=True)))
 
@@ -53,7 +54,7 @@ def fit_baseline(segments: Sequence[Segment], n_views: int, rng: np.random.Gener
     levels = Levels(
         learnt.edges, learnt.rooms, learnt.glitch_bands, learnt.rest_apart, learnt.hides_rest
     )
-    allow_lost_rows(levels, counters)
+    allow_lost_rows(levels, counters & ~are_held)
     return Baseline(
         counters,
         learnt.wait,
