@@ -730,7 +730,18 @@ def test_a_poll_that_seldom_runs_into_the_next_second_is_one_step():
     late = seconds + (np.arange(200) % 40 == 30)
     save(rows_of("a", seconds, noise(200)), rows_of("b", late, noise(200, 1)))
     assert_array_equal(read().T, trained.X[0])
-    assert_array_equal(read_live(trained), trained.X[0])
+    with pytest.warns(ReadingWarning, match="no longer share"):
+        assert_array_equal(read_live(trained), trained.X[0])
+
+
+@pytest.mark.parametrize("extras", [[6010], [6050], [6005, 6010, 6035, 6040]])
+@pytest.mark.parametrize("block", [1, 7])
+def test_extra_readings_are_no_steps_live_either(extras, block):
+    polls = [rows_of(tag, 60 * np.arange(200), noise(200)) for tag in "ab"]
+    trained = read_file(save(*polls), FileOptions(channel_column="tag"))
+    save(*polls, rows_of("a", extras, 2.0))
+    with pytest.warns(ReadingWarning, match="no longer share"):
+        assert_allclose(read_live(trained, block=block), read().T)
 
 
 def test_an_extra_reading_is_no_step():

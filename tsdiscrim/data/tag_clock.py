@@ -13,6 +13,8 @@ from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
 MOST_OPENING_ROWS = 20
 """So many changes of a tag may precede the polled tags, and only give its first value."""
+BETWEEN_STEPS = 0.7
+"""Two stamps that are under this share of a period apart are not both steps."""
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
 _COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
 _PACE_SLACK = 0.25
@@ -204,7 +206,7 @@ def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> 
 def are_staggered(tags: Mapping[str, Sequence[Readings]], period: float) -> bool:
     """Return whether some readings lie between the steps of a period."""
     steps = np.concatenate(list(map(np.diff, _join_stamps(tags))))
-    return bool(steps.min(initial=math.inf) < 0.7 * period)
+    return bool(steps.min(initial=math.inf) < BETWEEN_STEPS * period)
 
 
 def _has_strays(tags: Mapping[str, Sequence[Readings]], period: float) -> bool:

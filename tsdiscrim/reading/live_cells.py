@@ -94,11 +94,6 @@ class LiveStamps:
         self._is_order_open = options.time_format is None and form.startswith(("%d/%m", "%m/%d"))
         self._latest = self._leader, self._first.times[-1]
 
-    @property
-    def first_seconds(self) -> np.ndarray:
-        """The distinct times of the first rows, in order."""
-        return np.unique(self._first.times) * (self._first.unit or 1)
-
     def find(self, cells: Sequence[str]) -> str:
         """Return a row's stamp."""
         time = cells[self._time]

@@ -6,8 +6,8 @@ import numpy as np
 
 from tsdiscrim.data.rates import GAP_STEPS
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
-from tsdiscrim.reading.tag_pacing import tell_of_old_changes
+from tsdiscrim.data.tag_clock import BETWEEN_STEPS, MOST_OPENING_ROWS, Readings, TagClock
+from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
 
 MOST_LATE_ROWS = 50
 _MOST_OFF_PACE = 20
@@ -23,7 +23,7 @@ class LiveSteps:
         self.clock, self._names = clock, names
         self._follows_pace = follows_pace
         self._waits = np.full((len(names), 2), math.inf)  # between each tag's latest readings
-        self._slack, self._half_step = GAP_STEPS * period, period / 2
+        self._period, self._slack = period, GAP_STEPS * period
         self._holds = np.array(list(map(clock.hold_of, names)))
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
         self._n_late = 0
@@ -64,10 +64,9 @@ class LiveSteps:
                 tell_of_old_changes()
             self.origin = stamps[row : row + 1]
         seconds = self._seconds(stamps.times[row])
+        if self.clock.period is None and self._is_open_step_stray(seconds):
+            self._go_by_steps()
         step = float(self.clock.snap(np.array(seconds)))
-        is_awaited = self._latest[channel] < self._open - self._half_step
-        if self.clock.period is None and is_awaited and abs(step - self._open) < self._half_step:
-            step = self._open  # a poll has run into the next second
         # A value that lasts until it changes holds now, however old its stamp is.
         if step < self._open - self._slack and self._holds[channel] < math.inf:
             self._n_late += 1
@@ -89,6 +88,23 @@ class LiveSteps:
         self._readings[channel].append((seconds if is_own_step else self._open, value))
         self._spellings.setdefault(self._open, spelling)
         return True
+
+    def _is_open_step_stray(self, seconds: float) -> bool:
+        """Return whether a new stamp closes one that is between two steps, and not shared."""
+        if len(self._spellings) == 0 or seconds <= self._open:
+            return False
+        before = max((step for step in self._spellings if step < self._open), default=self._taken)
+        is_squeezed = min(self._open - before, seconds - self._open) < BETWEEN_STEPS * self._period
+        has_left_out = (self._holds == 0) & (self._latest >= before) & (self._latest < self._open)
+        return bool(is_squeezed and has_left_out.any())
+
+    def _go_by_steps(self) -> None:
+        """Move the stamps that still wait to the steps of the training's rate."""
+        self.clock = stagger(self.clock, self._period)
+        self._holds = np.array(list(map(self.clock.hold_of, self._names)))
+        steps = self.clock.snap(np.array(list(self._spellings)))
+        self._spellings = dict.fromkeys(steps.tolist(), "")
+        self._open = float(steps.max())
 
     def _remark_on(self, channel: int, value: float, seconds: float, step: float) -> str | None:
         wait = seconds - self._latest[channel]
@@ -114,6 +130,9 @@ class LiveSteps:
         if len(self._spellings) <= (not is_last) or (is_due.any() and not is_last):
             return np.empty(0), np.empty(0), []
         clock = self.clock
+        may_be_stray = np.ptp(list(self._spellings)) < BETWEEN_STEPS * self._period
+        if clock.period is None and len(self._spellings) == 2 and may_be_stray and not is_last:
+            return np.empty(0), np.empty(0), []  # its readings may yet belong to the step before
         if self._follows_pace and np.isfinite(self._waits).all(axis=1).any():
             clock = clock.slowed_to(self._waits.min())
         steps = clock.find_steps(np.array(list(self._spellings)), self._names)

@@ -21,7 +21,6 @@ from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
-from tsdiscrim.reading.tag_pacing import stagger
 from tsdiscrim.support.text import fold, is_number, listed
 
 
@@ -76,19 +75,11 @@ class LiveTags:
         self._latest_stamps = Stamps(pd.Index([]), np.empty(0), None)  # for their summer time
         period = None if stored.rate is None else stored.rate.period
         clock = TagClock(period, {}) if stored.tags is None else stored.tags.clock
-        if clock.period is None and period and self._are_staggered(period):
-            clock = stagger(clock, period)
         if options.resample is not None:
             clock = TagClock(1 / exact_rate(options.resample), clock.holds)
         self._steps = LiveSteps(
             clock, self._names, clock.period or period or 0.0, options.resample is not None
         )
-
-    def _are_staggered(self, period: float) -> bool:
-        """Return whether the first rows have stamps between the steps, and no tag has them all."""
-        seconds = self._stamps.first_seconds
-        n_most_rows = self._table.text(self._columns.tag).value_counts().max()
-        return len(seconds) > 1.3 * n_most_rows and np.diff(seconds).min() < 0.7 * period
 
     def add(self, line: int, cells: list[str]) -> None:
         """Take the cells of a line that is as wide as a row."""
