@@ -898,3 +898,13 @@ def test_states_may_have_a_column_of_their_own():
     door = rows_of("door", range(50), None, value_bool=np.arange(50) % 9 < 3)
     save(rows_of("a", range(50), noise(50)), door)
     assert list(read()) == ["a value", "door value_bool"]
+
+
+def test_a_live_stamp_in_another_year_is_left_out():
+    polls = [rows_of(tag, 60 * np.arange(99), noise(99)) for tag in "ab"]
+    trained = read_file(save(*polls), FileOptions(channel_column="tag"))
+    rows = pd.read_csv("a.csv")
+    stray = rows[100:101].assign(time="2034-03-14 00:50:00")
+    pd.concat([rows[:100], stray, rows[100:]]).to_csv("a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="line 102 is far ahead"):
+        assert_array_equal(read_live(trained), trained.X[0])

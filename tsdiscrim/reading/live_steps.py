@@ -11,6 +11,7 @@ from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
 
 MOST_LATE_ROWS = 50
 _MOST_OFF_PACE = 20
+_DAY = 86_400
 
 
 class LiveSteps:
@@ -47,6 +48,13 @@ class LiveSteps:
     def is_old(self, channel: int, time: float) -> bool:
         """Return whether a tag's own time has gone far back."""
         return self.origin is not None and self._seconds(time) < self._latest[channel] - self._slack
+
+    def is_far_ahead(self, time: float) -> bool:
+        """Return whether a time skips a day, as well as all that polled tags are held for."""
+        polled = self._holds[np.isfinite(self._holds)]
+        if self.origin is None or not polled.size:
+            return False
+        return self._seconds(time) > self._open + max(_DAY, polled.max() + self._slack)
 
     def is_current(self, time: float) -> bool:
         """Return whether a time is near that of the latest step, or later."""

@@ -72,6 +72,7 @@ class LiveTags:
         self._skips = skips
         self._rows: list[_Row] = []
         self._doubtful: list[_Stamped] = []
+        self._ahead: _Stamped | None = None
         self._latest_stamps = Stamps(pd.Index([]), np.empty(0), None)  # for their summer time
         period = None if stored.rate is None else stored.rate.period
         clock = TagClock(period, {}) if stored.tags is None else stored.tags.clock
@@ -141,8 +142,22 @@ class LiveTags:
             if math.isnan(stamps.times[number]):
                 self._skips.add(row.line)
             else:
-                ready += self._follow(_Stamped(row, stamps, number))
+                for reading in self._confirm(_Stamped(row, stamps, number)):
+                    ready += self._follow(reading)
         return ready + self._take_steps(is_last=False)
+
+    def _confirm(self, new: _Stamped) -> list[_Stamped]:
+        """Return the readings to go on with. One that is days ahead waits for the next."""
+        ahead, self._ahead = self._ahead, None
+        if ahead is not None and self._steps.is_far_ahead(new.time):
+            return [ahead, new]
+        if ahead is not None:
+            line = ahead.row.line
+            self._remarks.tell("ahead", f"The time in line {line} is far ahead; it is left out.")
+        elif self._steps.is_far_ahead(new.time):
+            self._ahead = new
+            return []
+        return [new]
 
     def _follow(self, new: _Stamped) -> list[Recording]:
         """Take a reading. One from the past waits, until others show whether the clock restarts."""
@@ -188,6 +203,8 @@ class LiveTags:
     def close(self) -> list[Recording]:
         """Return the time steps that still wait."""
         ready = self.take()
+        if self._ahead is not None:
+            ready += self._follow(self._ahead)
         self._give_up_doubtful()
         return ready + self._take_steps(is_last=True)
 
