@@ -908,3 +908,12 @@ def test_a_live_stamp_in_another_year_is_left_out():
     pd.concat([rows[:100], stray, rows[100:]]).to_csv("a.csv", index=False)
     with pytest.warns(ReadingWarning, match="line 102 is far ahead"):
         assert_array_equal(read_live(trained), trained.X[0])
+
+
+@pytest.mark.filterwarnings("ignore:(Time has a gap|Each label)")
+def test_a_measurement_in_a_gap_labels_no_step():
+    polls = rows_of("a", 60 * np.append(np.arange(100), np.arange(700, 800)), noise(200))
+    save(polls, rows_of("lab", [-9000, 5940, 20_000, 30_000, 42_010], [9.9, 4.1, 7.7, 8.8, 4.2]))
+    with pytest.warns(ReadingWarning, match="Of the values of 'lab', 3 label no step"):
+        labels = read(label_column="lab").y.dropna()
+    assert labels.astype(float).tolist() == [4.1, 4.2]

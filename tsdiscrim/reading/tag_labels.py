@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.headings import LABEL_NAMES, are_whole
+from tsdiscrim.data.rates import usual_step
 from tsdiscrim.data.tag_clock import TagClock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
@@ -66,12 +67,18 @@ def find_labels(
 ) -> np.ndarray:
     """Return which label stands at each step. One between shared stamps goes to the nearer."""
     if clock.period is None:
-        last_half_step = np.diff(steps[-2:]).sum() / 2
-        edges = np.append((steps[:-1] + steps[1:]) / 2, steps[-1] + last_half_step)
-        seconds = steps[np.searchsorted(edges[:-1], seconds[seconds <= edges[-1]], side="right")]
+        nearest = steps[np.searchsorted((steps[:-1] + steps[1:]) / 2, seconds, side="right")]
+        is_near = np.abs(nearest - seconds) <= usual_step(np.diff(steps))
+        seconds = np.where(is_near, nearest, seconds)
     found = clock.find_latest(steps, tag, seconds)
     if clock.hold_of(tag) == math.inf and found.max() >= 0:
         passed = spellings[found[found >= 0].min() : found.max()]
         if lost := sorted(set(passed) - {"", *spellings[found[found >= 0]]}):
             warn(f"The labels {listed(lost)} last under a step, and label none.", ReadingWarning)
+    elif n_lost := np.count_nonzero(spellings != "") - np.count_nonzero(spellings[found] != ""):
+        warn(
+            f"Of the values of {tag!r}, {n_lost:,} label no step: they have none near them, or "
+            "share it with a later one.",
+            ReadingWarning,
+        )
     return found
