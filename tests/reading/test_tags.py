@@ -917,3 +917,10 @@ def test_a_measurement_in_a_gap_labels_no_step():
     with pytest.warns(ReadingWarning, match="Of the values of 'lab', 3 label no step"):
         labels = read(label_column="lab").y.dropna()
     assert labels.astype(float).tolist() == [4.1, 4.2]
+
+
+def test_a_tag_of_labels_keeps_its_unit():
+    lab = rows_of("lab", [10, 20, 30], [4.1, 4.2, 43.0], unit=["%", "%", "g/kg"])
+    save(rows_of("a", range(50), noise(50), unit="bar"), lab)
+    with pytest.raises(ValueError, match="'lab' is in 'g/kg', but was in '%'"):
+        read(label_column="lab")

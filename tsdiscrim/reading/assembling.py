@@ -25,7 +25,7 @@ from tsdiscrim.reading.clocks import (
 from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
-from tsdiscrim.reading.quantities import check_units, find_unit
+from tsdiscrim.reading.quantities import OF_LABELS, check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
@@ -36,7 +36,6 @@ from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_LABELS = "(labels)"  # in place of a channel's name, among the units
 _MOST_NAMED = 8
 _LEAST_CAPTURE = 3  # rows, on average
 
@@ -62,7 +61,7 @@ def read_table(table: Table, options: FileOptions, expected: Expected) -> Readin
         )
         reading = _with_unused(replace(reading, layout=layout), widened.unused)
     if expected.wants_numbers and (unit := find_unit(reading.spellings)):
-        units = reading.layout.units | {_LABELS: unit}
+        units = reading.layout.units | {OF_LABELS: unit}
         reading = replace(reading, layout=replace(reading.layout, units=units))
     check_units(reading.layout.units, expected.layout.units, expected.names)
     return reading

@@ -10,6 +10,8 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 STATE = "on or off"
 """What stands for the unit of a column of states."""
+OF_LABELS = "(labels)"
+"""What stands for a channel's name, to keep the unit of a regressor's labels among theirs."""
 
 _STATES = dict.fromkeys(("true", "on", "yes", "open"), "1")
 _STATES |= dict.fromkeys(("false", "off", "no", "closed"), "0")

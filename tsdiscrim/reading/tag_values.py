@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.reading.doubts import may_have_thousands, refuse_thousands
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
@@ -127,7 +128,7 @@ def read_values(
         warn(f"The tags {listed(empty)} have rows, but no value in any.", ReadingWarning)
     if columns.unit is not None:
         for name, (tag, _) in names.items():
-            if tag and (unit := _find_stated_unit(table, columns.unit, name, rows[tag])):
+            if tag and (unit := find_stated_unit(table, columns.unit, name, rows[tag])):
                 units[fold(name)] = unit
     return values, {name: unit for name, unit in units.items() if unit}
 
@@ -140,10 +141,11 @@ def _as_table(table: Table, name: str, cells: np.ndarray, rows: np.ndarray) -> T
     )
 
 
-def _find_stated_unit(table: Table, column: int, name: str, rows: np.ndarray) -> str:
+def find_stated_unit(table: Table, column: int, name: str, rows: np.ndarray) -> str:
+    """Return what a column of units says in a tag's rows, and refuse a change."""
     cells = table.text(column)[rows]
     first, *others = [unit for unit in cells.unique() if unit] or [""]
-    if others:
+    if others := [unit for unit in others if not is_same_unit(first, unit)]:
         place = table.place(rows[np.argmax(cells == others[0])])
         raise ValueError(f"{place}: the tag {name!r} is in {others[0]!r}, but was in {first!r}")
     return first

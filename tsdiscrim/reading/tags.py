@@ -13,6 +13,7 @@ from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.clocks import count_digits, find_tick, read_clock, tell_of_sorting
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import OF_LABELS
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import TagColumns, find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_labels import find_label_tag, find_labels, read_labels, with_label_tag
@@ -20,6 +21,7 @@ from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock, tell_of_ol
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
 from tsdiscrim.reading.tag_values import (
     find_bad_readings,
+    find_stated_unit,
     pick_channels,
     read_values,
 )
@@ -128,6 +130,9 @@ def _read_tags(
     by_column, units = read_values(table, columns, rows, channels, is_bad)
     values = {name: by_column[column] for name, (_, column) in channels.items()}
     labels = np.empty(0) if label is None else read_labels(table, columns.values, is_bad)
+    if label is not None and columns.unit is not None:
+        unit = find_stated_unit(table, columns.unit, label, rows[label])
+        units |= {OF_LABELS: unit} if unit else {}
     by_channel = {name: rows.get(tag, _NO_ROWS) for name, (tag, _) in channels.items()}
     recordings = _split(_Rows(by_channel, rows.get(label or "", _NO_ROWS)), series)
     return _Tags(recordings, seconds, values, label, labels), units
