@@ -439,3 +439,14 @@ def test_the_newest_may_be_first_over_midnight_and_summer_time(tmp_path, start, 
     values = np.random.default_rng(0).normal(size=1440).round(3)
     pd.DataFrame({"time": times, "a": values})[::-1].to_csv(tmp_path / "a.csv", index=False)
     assert read_series(tmp_path / "a.csv")[0][0].to_numpy().tolist() == [values.tolist()]
+
+
+def test_a_workbooks_elapsed_days_get_a_question(tmp_path):
+    times = pd.to_timedelta(5 * np.arange(400), "min")
+    table = pd.DataFrame({"time": times, "a": np.random.default_rng(0).normal(size=400)})
+    table.to_excel(tmp_path / "a.xlsx", index=False)
+    with pytest.raises(Question, match="may count days") as asked:
+        read_series(tmp_path / "a.xlsx")
+    assert read_series(tmp_path / "a.xlsx", **asked.value.answers[0])[0].rate == pytest.approx(
+        1 / 300
+    )

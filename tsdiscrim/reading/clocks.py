@@ -187,7 +187,8 @@ def _read_clock(
             return read_stamps(_clock_cells(table, time, True), table.place, time_format=form)
         if are_dotted(table, time):
             _query_dotted(table, time, stamps.times)
-    if stamps.unit is None and options.rate is None and are_serial_days(stamps.times):
+    is_open = stamps.unit is None and options.rate is None
+    if is_open and are_serial_days(stamps.times, table.counts_days):
         raise Question(
             f"{table.call(time)} may count days, as a spreadsheet's dates do, or seconds",
             {"time_unit": "d"},
@@ -261,8 +262,11 @@ def _clock_cells(table: Table, column: int, as_text: bool) -> Any:
     return np.asarray(table.filled_text(column, "time"))
 
 
-def are_serial_days(times: np.ndarray) -> bool:
-    """Return whether times are days since 1900 or shares of one, in steps of a round time."""
+def are_serial_days(times: np.ndarray, may_be_elapsed: bool = False) -> bool:
+    """Return whether times are days since 1900, or shares of one, in steps of a round time.
+
+    If they `may_be_elapsed`, they may also count on from 0.
+    """
     distinct = np.unique(times[:_FIRST_ROWS])  # a table of tags repeats each
     if len(distinct) < 3:
         return False
@@ -270,7 +274,7 @@ def are_serial_days(times: np.ndarray) -> bool:
     if 30_000 < times[0] < 60_000:
         return bool(0 < seconds < 1.5 or np.isclose(seconds, _ROUND_SECONDS, rtol=0.01).any())
     is_round = np.isclose(seconds, [1, *_ROUND_SECONDS], rtol=0.001).any()
-    return bool(is_round and distinct[0] >= 0 and distinct[-1] < 1)
+    return bool(is_round and distinct[0] >= 0 and (distinct[-1] < 1 or may_be_elapsed))
 
 
 def measure_clocks(

@@ -148,6 +148,7 @@ def read_xlsx(path: Path, options: FileOptions, expected: Expected) -> Table:
         line = lines[int(np.argmax(widths))]
         raise ValueError(f"line {line} has a stray cell in column {max(widths) - 1}; remove it")
     table = Table.of_frame(pd.DataFrame(data), header.headings)
+    table.counts_days = True
     return replace(table, lines=np.array(lines), head=head[header.n_rows :], units=header.units)
 
 

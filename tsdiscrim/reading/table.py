@@ -61,6 +61,8 @@ class Table:
     """The sampling rate, if a title states it."""
     are_channels: bool = False
     """Whether the format itself says that the columns are channels, whatever they look like."""
+    counts_days: bool = False
+    """Whether the format keeps a duration as a number of days."""
     stamps: Stamps | None = None
     """Those of the rows, if they were read before the table was made."""
     clocks: dict[Any, Stamps] = field(default_factory=dict)
