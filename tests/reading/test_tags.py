@@ -924,3 +924,15 @@ def test_a_tag_of_labels_keeps_its_unit():
     save(rows_of("a", range(50), noise(50), unit="bar"), lab)
     with pytest.raises(ValueError, match="'lab' is in 'g/kg', but was in '%'"):
         read(label_column="lab")
+
+
+def test_a_link_quality_marks_no_reading():
+    save(rows_of("a", range(99), noise(99), linkquality=170 + np.arange(99) * 7 % 50))
+    with pytest.raises(Question, match="'linkquality' varies"):
+        read()
+
+
+def test_a_mark_may_later_be_saved_as_a_float(run):
+    rows = rows_of("a", range(300), noise(300))
+    run(f"fit {save(rows.assign(quality=0))} --channel-column tag {DETECTOR}")
+    assert "0 alarms" in run(f"predict m.npz {save(rows.assign(quality=0.0))}").err

@@ -38,7 +38,11 @@ def is_bad(word: str) -> bool:
 
 def passes(word: str, good: Collection[str]) -> bool:
     """Return whether a live row's mark is good. The first rows may have had only bad ones."""
-    return fold(word) in good or is_good(word)
+    return _is_among(word, good) or is_good(word)
+
+
+def _is_among(word: str, good: Collection[str]) -> bool:
+    return fold(word) in good or word.removesuffix(".0") in good or f"{word}.0" in good
 
 
 def is_stated(table: Table, column: int) -> bool:
@@ -55,6 +59,8 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     name = str(table.name(column))
     absent = set(map(fold, table.missing))
     counts = table.text(column).value_counts().sort_values(ascending=False, kind="stable")
+    if len(counts) > 2 * MOST_WORDS and all(map(is_number, filter(None, counts.index))):
+        return []  # as a radio's link quality
     words = [word for word in counts.index[: MOST_WORDS + 1] if word]
     left = [word for word in words if not {fold(word), fold(f"{name}={word}")} & absent]
     usual = [fold(word) for word in left if is_good(word)]
@@ -87,7 +93,7 @@ def find_bad_rows(table: Table, good: Mapping[int, Sequence[str]]) -> dict[int, 
     marked, words = {}, []
     for column, good_words in good.items():
         cells = table.text(column)
-        if bad_words := [word for word in cells.categories if fold(word) not in good_words]:
+        if bad_words := [word for word in cells.categories if not _is_among(word, good_words)]:
             marked[column] = cells.isin(bad_words)
             words += bad_words
     if marked:
