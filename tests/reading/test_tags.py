@@ -936,3 +936,9 @@ def test_a_mark_may_later_be_saved_as_a_float(run):
     rows = rows_of("a", range(300), noise(300))
     run(f"fit {save(rows.assign(quality=0))} --channel-column tag {DETECTOR}")
     assert "0 alarms" in run(f"predict m.npz {save(rows.assign(quality=0.0))}").err
+
+
+def test_a_tag_as_the_labels_leads_to_the_column_of_tags():
+    save(rows_of("a", range(50), noise(50)), rows_of("lab", [10, 20], [4.1, 4.2]))
+    with pytest.raises(Question, match="Say --channel-column tag"):
+        read_series("a.csv", label_column="lab")

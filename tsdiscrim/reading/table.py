@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.headings import is_tag
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.options import Column
 from tsdiscrim.reading.quantities import STATE, is_value, split_quantity
@@ -171,11 +172,19 @@ class Table:
             if found := self.headed(fold(column)):
                 return found[0]
             if not column.removeprefix("-").isdecimal():
-                known = listed(self.headings, 12) or "none"
-                raise ValueError(f"no column is headed {column!r}; the headings are: {known}")
+                raise self._lacks(column)
         if not -self.width <= int(column) < self.width:
             raise ValueError(f"there is no column {column}: they run from 0 to {self.width - 1}")
         return int(column) % self.width
+
+    def _lacks(self, heading: str) -> ValueError:
+        fault = f"no column is headed {heading!r}"
+        for column in range(min(self.width, NARROW)):
+            is_words = is_tag(self.keys[column]) and self.holds_words(column)
+            if is_words and heading in self.text(column).categories:
+                doubt = f"{fault}, but {self.call(column)} has such a tag"
+                return Question(doubt, {"channel_column": self.name(column)})
+        return ValueError(f"{fault}; the headings are: {listed(self.headings, 12) or 'none'}")
 
     def headed(self, *keys: str) -> list[int]:
         """Return the columns that have one of some headings."""
