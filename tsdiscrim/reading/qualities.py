@@ -59,14 +59,14 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     name = str(table.name(column))
     absent = set(map(fold, table.missing))
     counts = table.text(column).value_counts().sort_values(ascending=False, kind="stable")
-    if len(counts) > 2 * MOST_WORDS and all(map(is_number, filter(None, counts.index))):
-        return []  # as a radio's link quality
     words = [word for word in counts.index[: MOST_WORDS + 1] if word]
     left = [word for word in words if not {fold(word), fold(f"{name}={word}")} & absent]
     usual = [fold(word) for word in left if is_good(word)]
     if (old := known.get(fold(name))) is not None:
         is_opc = any(map(is_number, usual))  # and then 0 is no longer the good code
         return sorted({*old, *usual} - ({"0"} if is_opc else set()))
+    if len(counts) > 2 * MOST_WORDS and all(map(is_number, filter(None, counts.index))):
+        return []  # as a radio's link quality
     has_usual_text = any(not is_number(word) for word in usual)
     has_only_faults = counts.index[0] == "" and bool(words) and all(map(is_bad, words))
     if not (
