@@ -213,3 +213,13 @@ def test_live_dates_need_not_have_the_trainings_format(run, monkeypatch):
     )
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(rows.encode())))
     assert "2024-03-04 02:00:00" in run("predict m.npz -").out
+
+
+def test_a_remembered_decimal_comma_that_may_be_for_thousands_is_told_of(run):
+    speeds = np.random.default_rng(0).normal(1480, 9, 300).round(1)
+    table = pd.DataFrame({"time": np.arange(300), "rpm": speeds})
+    table.to_csv("a.csv", index=False, sep=";", decimal=",")
+    run(f"fit a.csv --decimal , {DETECTOR}")
+    table.assign(rpm=[f"{speed:,.0f}" for speed in speeds]).to_csv("a.csv", index=False)
+    with warnings.catch_warnings(action="always"):
+        assert "is read as a decimal mark, as in training" in run("predict m.npz a.csv").err

@@ -28,7 +28,8 @@ from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.text_file import first_bytes, read_text
 from tsdiscrim.reading.ts import read_ts
 from tsdiscrim.reading.wav import read_wav
-from tsdiscrim.support.question import naming
+from tsdiscrim.support.question import Question, naming
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _OF_OPENING = ("encoding", "skip_rows", "header", "decimal", "sheet")
 _ARCHIVE_FILE = re.compile(r"\w+_(TRAIN|TEST)(\.tsv|\.txt)?")
@@ -75,13 +76,18 @@ def _read_one(path: Path, options: FileOptions, expected: Expected) -> Reading:
             layout=WIDE,
             label_column=0 if is_open and _starts_in_number(path) else options.label_column,
         )
-    errors = []
+    errors: list[ValueError] = []
     for attempt in attempts(options, expected.layout):
         try:
             with naming(path):
-                return _read_format(path, attempt, expected)
+                reading = _read_format(path, attempt, expected)
         except ValueError as error:
             errors.append(error)
+            continue
+        first = errors[0] if errors else None
+        if isinstance(first, Question) and first.answers[0] == {"decimal": attempt.decimal}:
+            warn(f"{first.doubt}. It is read as a decimal mark, as in training.", ReadingWarning)
+        return reading
     raise errors[0]
 
 
