@@ -10,6 +10,10 @@ import wfdb
 from numpy.testing import assert_allclose
 
 from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.series_file import read_file
+from tsdiscrim.support.question import Question
 
 pytestmark = pytest.mark.usefixtures("run")
 WAVE = np.sin(np.arange(1000) / 7)
@@ -156,3 +160,18 @@ def test_segments_must_share_their_units():
     Path("r.hea").write_text("r/2 1 100 100\na 50\nb 50\n")
     with pytest.raises(ValueError, match="'II' is in 'uV' in the segment b, but in 'mV'"):
         read_series("r.hea")
+
+
+def test_beats_and_rhythms_are_not_mixed():
+    Path("db").mkdir()
+    for name, symbols in (("a", "+~+~"), ("b", "+N+N")):
+        wfdb.wrsamp(name, 360, ["mV"], ["II"], WAVE[:, None], fmt=["16"], write_dir="db")
+        samples, notes = np.array([0, 100, 300, 400]), ["(N", "", "(AFIB", ""]
+        wfdb.wrann(name, "atr", samples, list(symbols), aux_note=notes, write_dir="db")
+    with pytest.raises(Question, match="only their rhythms") as asked:
+        read_series("db")
+    _, y = read_series("db", **asked.value.answers[0])
+    assert runs_of(y[0]) == runs_of(y[1]) == [(0, "N"), (300, "AFIB")]
+    layout = read_file("db/a.hea", FileOptions()).layout
+    later = read_file("db/b.hea", FileOptions(), Expected(classes=["AFIB", "N"], layout=layout))
+    assert sorted(later.spellings) == ["AFIB", "N"]

@@ -10,6 +10,8 @@ from tsdiscrim.support.text import fold
 
 LABEL_NAMES = ("label", "class", "target")
 """Headings that mark the labels."""
+BEAT, RHYTHM = "beat", "rhythm"
+"""The headings that the two kinds of annotations of an ECG get."""
 TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
 """Headings that mark the clock, whatever its column holds."""
 QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag"}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.data.headings import is_same_unit
+from tsdiscrim.data.headings import BEAT, RHYTHM, is_same_unit
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.steps import UNLABELLED
 from tsdiscrim.reading.formats import reading_as
@@ -24,7 +24,6 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 EDF_SUFFIXES = (".edf", ".bdf")
 _DAY = 86_400
-_RHYTHM = "rhythm"
 _WHOLE_SLACK = 0.02
 _ROUNDING = 1e-3  # of a step
 
@@ -111,8 +110,9 @@ def _open_edf(path: Path) -> Any:
 def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
     """Read the record that a .hea file describes, and the annotations in its .atr file."""
     name = str(path.absolute().with_suffix(""))
-    wanted = options.label_column or expected.layout.form.get("label_column", "")
-    heading = _RHYTHM if fold(str(wanted)) == _RHYTHM else "label"
+    stored, at = expected.layout, expected.layout.position("label")
+    in_training = "" if at is None else "".join(stored.headings[at:][:1])
+    heading = fold(str(options.label_column or in_training))
     with reading_as("WFDB"):
         import wfdb
 
@@ -130,7 +130,7 @@ def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
         if path.with_suffix(".atr").exists():
             with warnings.catch_warnings(action="ignore"):  # of wfdb's own use of pandas
                 found = wfdb.rdann(name, "atr")
-            annotations = _pick_annotations(found, record.fs, heading)
+            heading, annotations = _pick_annotations(found, record.fs, heading)
     return _as_table(signals, annotations, heading, options, expected)
 
 
@@ -146,8 +146,8 @@ def _check_segments(segments: list[Any]) -> None:
                 )
 
 
-def _pick_annotations(found: Any, rate: float, heading: str) -> list[Annotation]:
-    """Return a record's beats, or else its rhythms, or else all that it has."""
+def _pick_annotations(found: Any, rate: float, wanted: str) -> tuple[str, list[Annotation]]:
+    """Return a heading and the kind that is wanted; or else beats, rhythms, or all there are."""
     from wfdb.io.annotation import ann_label_table, is_qrs
 
     beat_symbols = {row.symbol for row in ann_label_table.itertuples() if is_qrs[row.label_store]}
@@ -160,7 +160,9 @@ def _pick_annotations(found: Any, rate: float, heading: str) -> list[Annotation]
             beats.append(Annotation(onset, None, symbol))
         if text.startswith("("):
             rhythms.append(Annotation(onset, None, text[1:]))
-    return rhythms if heading == _RHYTHM else beats or rhythms or every
+    kinds = {BEAT: beats, RHYTHM: rhythms}
+    heading = wanted if wanted in kinds else next((kind for kind in kinds if kinds[kind]), "label")
+    return heading, kinds.get(heading, every)
 
 
 def _check_size(n_steps: float, n_signals: int) -> None:
@@ -208,11 +210,13 @@ def _as_table(
         # Each file scales its signals to 16 bits in its own way, which would split the classes.
         if is_target and np.allclose(columns[number], columns[number].round(), 0, _WHOLE_SLACK):
             columns[number] = columns[number].round().astype(np.int64)
-    if annotations and fold(str(target)) == heading and options.labelled is not False:
+    is_labelled = annotations and fold(str(target)) == heading and options.labelled is not False
+    if is_labelled:
         columns.append(_label_steps(annotations, rate, length))
         headings.append(heading)
     table = Table.of_frame(pd.DataFrame(dict(enumerate(columns)), copy=False), headings)
     table.rate, table.are_channels = rate, True
+    table.annotations = table.width - 1 if is_labelled else None
     table.units = [signal.unit for signal in signals]
     return table
 

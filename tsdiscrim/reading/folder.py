@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.headings import BEAT, RHYTHM
 from tsdiscrim.data.names import Names, channel_order
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
@@ -207,6 +208,11 @@ def _with_labels_in_files(whole: Reading, found: list[Reading], paths: list[str]
         return whole
     whole = replace(whole, layout=replace(labelled[0].layout, tags=whole.layout.tags))
     origin = labelled[0].origins["labels"]
+    if {BEAT, RHYTHM} <= {heading for file in labelled for heading in file.layout.headings[-1:]}:
+        raise Question(
+            "some of its records have their beats annotated, and others only their rhythms",
+            {"label_column": RHYTHM},
+        )
     changes = [
         f"{path}: {file.first_change or 'it has no labels'}"
         for path, file in zip(paths, found, strict=True)

@@ -90,6 +90,8 @@ class _Roles:
         if table.headings or table.width != expected.n_channels:
             self._recall(expected.layout)
         self.is_label_certain = "label" in self.columns
+        if table.annotations is not None and "label" not in self.columns:
+            self.give("label", table.annotations, "it holds the annotations")
         self.give_by_heading("id", "id")
         self.give_by_heading("label", *headings.LABEL_NAMES)
 

@@ -62,6 +62,8 @@ class Table:
     """The sampling rate, if a title states it."""
     are_channels: bool = False
     """Whether the format itself says that the columns are channels, whatever they look like."""
+    annotations: int | None = None
+    """The column that the format's own annotations have become."""
     counts_days: bool = False
     """Whether the format keeps a duration as a number of days."""
     stamps: Stamps | None = None
