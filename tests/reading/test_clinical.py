@@ -5,6 +5,7 @@ from pathlib import Path
 
 import edfio
 import numpy as np
+import pandas as pd
 import pytest
 import wfdb
 from numpy.testing import assert_allclose
@@ -175,3 +176,15 @@ def test_beats_and_rhythms_are_not_mixed():
     layout = read_file("db/a.hea", FileOptions()).layout
     later = read_file("db/b.hea", FileOptions(), Expected(classes=["AFIB", "N"], layout=layout))
     assert sorted(later.spellings) == ["AFIB", "N"]
+
+
+def test_a_resampled_timeline_is_not_read_as_rows():
+    wfdb.wrsamp("r", 128, ["mV"], ["II"], WAVE[:, None], fmt=["16"])
+    timeline = pd.DataFrame({"start": [0, 100], "stop": [100, 350], "label": ["a", "b"]})
+    timeline = timeline.assign(start_time=[0, 2.0], end_time=[1.98, 6.98])
+    timeline.to_csv("t.csv", index=False)
+    with pytest.raises(ValueError, match="Delete those two columns"):
+        read_series("r.hea", label_file="t.csv", resample=50)
+    timeline.iloc[:, 2:].to_csv("t.csv", index=False)
+    _, (labels,) = read_series("r.hea", label_file="t.csv", resample=50)
+    assert (labels[98], labels[101], labels[345]) == ("a", "b", "b")

@@ -12,7 +12,8 @@ import pandas as pd
 
 from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.headings import LABEL_NAMES, unit_in
-from tsdiscrim.data.stamps import read_stamps
+from tsdiscrim.data.rates import Rate
+from tsdiscrim.data.stamps import parse_stamps, read_stamps
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clinical import (
     EDF_SUFFIXES,
@@ -173,8 +174,29 @@ def apply_label_file(
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
     if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
         options = replace(options, time_unit=options.time_unit or "rows")
+        _check_rate_of_rows(table, reading, options)
     intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
     return label_steps(reading, intervals, list(rows.values()), options)
+
+
+def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) -> None:
+    """Refuse a timeline that `predict` made after resampling, whose rows are not the file's."""
+    keys = ("start", "stop", "start_time", "end_time")
+    if (rate := reading.X._clock(0).rate) is None or not set(keys) <= set(table.keys):
+        return
+    start, stop, *times = map(table.locate, keys)
+    n_steps = np.diff(table.numbers([start, stop]))[:, 0] - 1
+    form = reading.layout.time_format
+    first, last = (parse_stamps(np.asarray(table.text(at)), usual_format=form) for at in times)
+    if not (is_timed := (n_steps > 0) & (last.times > first.times)).any():
+        return
+    period = float(np.median((last.times - first.times)[is_timed] / n_steps[is_timed]))
+    found = Rate(period * (first.unit or 1), first.unit is not None, is_measured=True)
+    if found.differs_from(rate) and options.resample is not None:
+        raise ValueError(
+            "by its times, its start and stop count steps of another rate than the file's, as "
+            "after --resample. Delete those two columns, so that its times count"
+        )
 
 
 def on_edf_clock(table: Table, edf: Path, options: FileOptions) -> Table:
