@@ -718,9 +718,11 @@ def test_a_slow_tag_is_not_missing_after_a_gap(block):
         [rows_of("quick", range(400), noise(400)), rows_of("slow", range(9, 400, 10), noise(40))]
     )
     save(rows[~(rows.time - START).dt.total_seconds().between(100, 199)])
-    trained = read_file("a.csv", FileOptions(channel_column="tag"))
+    with pytest.warns(ReadingWarning, match="'slow' also stands for up to 9 steps before it"):
+        trained = read_file("a.csv", FileOptions(channel_column="tag"))
     assert_array_equal(trained.X[0][1, 100:119], noise(40)[20])
-    assert_array_equal(read_live(trained, block=block), trained.X[0])
+    with pytest.warns(ReadingWarning, match="'slow' has its first reading, which also stands"):
+        assert_array_equal(read_live(trained, block=block), trained.X[0])
 
 
 def test_a_poll_that_seldom_runs_into_the_next_second_is_one_step():

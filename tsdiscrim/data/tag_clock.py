@@ -13,6 +13,8 @@ from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
 MOST_OPENING_ROWS = 20
 """So many changes of a tag may precede the polled tags, and only give its first value."""
+MOST_AWAITING = 8
+"""For so many steps a later reading may stand without a word, as alarms take that long."""
 BETWEEN_STEPS = 0.7
 """Two stamps that are under this share of a period apart are not both steps."""
 _HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
@@ -105,6 +107,11 @@ class TagClock:
         # A reading that is soon followed by another may be a change, which did not hold before.
         is_poll = following >= due + hold / 2 - (self.period or 0)
         return np.where(is_awaited & is_poll, firsts, -1)
+
+    def count_awaiting(self, steps: np.ndarray, tag: str, seconds: np.ndarray) -> int:
+        """Return the most steps that take their value from one later reading of a tag."""
+        awaited = self._find_awaited(steps, tag, self.snap(seconds), -math.inf)
+        return int(np.bincount(awaited[awaited >= 0]).max(initial=0))
 
     def sample(
         self, steps: np.ndarray, tag: str, readings: Readings, previous: float = -math.inf

@@ -6,7 +6,13 @@ import numpy as np
 
 from tsdiscrim.data.rates import GAP_STEPS
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import BETWEEN_STEPS, MOST_OPENING_ROWS, Readings, TagClock
+from tsdiscrim.data.tag_clock import (
+    BETWEEN_STEPS,
+    MOST_AWAITING,
+    MOST_OPENING_ROWS,
+    Readings,
+    TagClock,
+)
 from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
 
 MOST_LATE_ROWS = 50
@@ -126,6 +132,9 @@ class LiveSteps:
         hold, is_second = self._holds[channel], np.isinf(self._waits[channel, 1])
         if is_second and wait < hold / 2 - self._slack and self._latest[channel] > 0:
             return "comes early; if its first value was a change, it did not hold from the start"
+        waited = 0 if self._has_reported[channel] else step - self._awaited_since[channel]
+        if MOST_AWAITING * self._period < waited <= hold:
+            return "has its first reading, which also stands for the steps that waited for it"
         if self._n_off_pace[channel] == _MOST_OFF_PACE:
             return "comes at another rate than in training; its readings are averaged or held"
         return None

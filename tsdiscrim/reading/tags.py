@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
+from tsdiscrim.data.tag_clock import MOST_AWAITING, MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.clocks import count_digits, find_tick, read_clock, tell_of_sorting
 from tsdiscrim.reading.layout import Expected, TagLayout
 from tsdiscrim.reading.options import FileOptions
@@ -26,7 +26,7 @@ from tsdiscrim.reading.tag_values import (
     read_values,
 )
 from tsdiscrim.support.checks import MAX_TAG_PARTS, check_size
-from tsdiscrim.support.text import fold
+from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _NO_ROWS = np.empty(0, np.int64)
@@ -147,6 +147,7 @@ def _sample(
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Return the cells of all steps, the latest row at each, and the seconds since that row."""
     seconds, frames, sources, delays = tags.seconds, [], [], []
+    awaited: dict[str, int] = {}
     for number, rows in enumerate(tags.recordings):
         steps, latest = _find_steps(clock, rows, seconds)
         cells: list[Any] = [steps, *(table.text(at)[latest] for at in columns.keys.values())]
@@ -157,9 +158,20 @@ def _sample(
             found = find_labels(clock, steps, tags.label, seconds[rows.of_label], spellings)
             cells.append(spellings[found])
         cells += [clock.sample(steps, name, parts[number]) for name, parts in readings.items()]
+        for name, parts in readings.items():
+            if (
+                n_steps := clock.count_awaiting(steps, name, parts[number].seconds)
+            ) > MOST_AWAITING:
+                awaited[name] = max(n_steps, awaited.get(name, 0))
         frames.append(pd.DataFrame(dict(enumerate(cells))))
         sources.append(latest)
         delays.append(steps - seconds[latest])
+    if awaited:
+        warn(
+            f"At the start or after a gap, the first reading of {listed(list(awaited))} also "
+            f"stands for up to {max(awaited.values())} steps before it was taken.",
+            ReadingWarning,
+        )
     return pd.concat(frames, ignore_index=True), np.concatenate(sources), np.concatenate(delays)
 
 
