@@ -944,3 +944,18 @@ def test_a_tag_as_the_labels_leads_to_the_column_of_tags():
     save(rows_of("a", range(50), noise(50)), rows_of("lab", [10, 20], [4.1, 4.2]))
     with pytest.raises(Question, match="Say --channel-column tag"):
         read_series("a.csv", label_column="lab")
+
+
+@pytest.mark.filterwarnings("ignore:The clock restarts")
+def test_a_change_in_the_hour_that_repeats_goes_by_its_order_or_is_told_of():
+    times = pd.date_range("2024-10-27", periods=36, freq="10min", tz="CET").tz_localize(None)
+
+    def read_changes(steps):
+        polls = pd.DataFrame({"time": times, "tag": "a", "value": noise(36)})
+        changes = pd.DataFrame({"time": times[steps], "tag": "d", "value": [0, 1, 0]})
+        pd.concat([polls, changes]).to_csv("a.csv", index=False)
+        return np.flatnonzero(read(resample=1 / 600).d).tolist()
+
+    assert read_changes([0, 16, 19]) == [16, 17, 18]
+    with pytest.warns(ReadingWarning, match="which of the two hours"):
+        assert read_changes([0, 10, 15]) == [10, 11, 12, 13, 14]

@@ -10,6 +10,7 @@ from tsdiscrim.data.rates import GAP_STEPS, share_near, usual_step
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import MAX_CHANNELS
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 _HOUR, _FIRST_SUNDAY, _WEEK = 3600, 3 * 86_400, 7 * 86_400
 
@@ -77,7 +78,17 @@ def _undo_summer_time(times: np.ndarray, runs: np.ndarray, by_tag: np.ndarray) -
     shifts = np.zeros(len(times))
     for hour in np.unique(hours):
         is_later = ordered >= hour + _HOUR
-        for jump in jumps[hours == hour]:
+        is_within = (ordered >= hour) & ~is_later
+        # A tag that is seldom logged shows the second pass by any step back within that hour.
+        is_unsure = is_within & ~np.isin(runs, runs[jumps[hours == hour]])
+        returns = np.flatnonzero((steps <= 0) & is_unsure[1:] & is_unsure[:-1]) + 1
+        if (is_unsure & ~np.isin(runs, runs[returns])).any():
+            warn(
+                "Summer time ends, and some tags' rows do not show in which of the two hours they "
+                "are; the first is taken. Times with a zone would settle it.",
+                ReadingWarning,
+            )
+        for jump in [*jumps[hours == hour], *returns]:
             stop = np.searchsorted(runs, runs[jump], side="right")
             is_later[jump:stop] |= ordered[jump:stop] >= hour
         shifts[order] += _HOUR * is_later
