@@ -188,3 +188,12 @@ def test_a_resampled_timeline_is_not_read_as_rows():
     timeline.iloc[:, 2:].to_csv("t.csv", index=False)
     _, (labels,) = read_series("r.hea", label_file="t.csv", resample=50)
     assert (labels[98], labels[101], labels[345]) == ("a", "b", "b")
+
+
+def test_events_in_seconds_do_not_pass_for_milliseconds():
+    pd.DataFrame({"time (ms)": 4 * np.arange(1000), "a": WAVE}).to_csv("a.csv", index=False)
+    Path("e.tsv").write_text("onset\tduration\ttrial_type\n0\t2\ta\n2\t2\tb\n")
+    with pytest.raises(ValueError, match="name their unit in the heading"):
+        read_series("a.csv", label_file="e.tsv")
+    Path("e.tsv").write_text(Path("e.tsv").read_text().replace("onset", "onset (s)"))
+    assert runs_of(read_series("a.csv", label_file="e.tsv")[1][0]) == [(0, "a"), (500, "b")]

@@ -72,6 +72,8 @@ def label_steps(
             raise ValueError(f"the clock of {name} restarts, so intervals need seconds and --rate")
         else:
             step = float(np.median(np.diff(times))) if length > 1 else 1.0
+        if unit == "by the clock" and not unit_in(intervals.heading) and series_rows:
+            _refuse_seconds(clock.stamps, stops[series_rows].max())
         owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
         for row in series_rows:
             span = f"{intervals.starts[row]} to {intervals.stops[row]}"
@@ -110,6 +112,17 @@ def _check_zones(intervals: Stamps, clock: Stamps, name: str) -> None:
     elif intervals.has_zone != clock.has_zone:
         zoned, bare = ("its intervals", name) if intervals.has_zone else (name, "its intervals")
         raise ValueError(f"the times of {zoned} have a time zone, and those of {bare} have none")
+
+
+def _refuse_seconds(clock: Stamps | None, end: float) -> None:
+    """Refuse intervals that fit a clock of milliseconds or the like only as seconds."""
+    if clock is None or clock.unit is None or clock.unit >= 1 or len(clock) < 2:
+        return
+    if 0 < end / clock.unit <= 1.1 * clock.times[-1]:
+        raise ValueError(
+            "in the unit of the clock, its intervals cover only the very start; name their unit in "
+            "the heading, as in 'start (s)' or 'start (ms)'"
+        )
 
 
 def _query_rows(ends: list[float], lengths: np.ndarray) -> None:
