@@ -197,3 +197,13 @@ def test_events_in_seconds_do_not_pass_for_milliseconds():
         read_series("a.csv", label_file="e.tsv")
     Path("e.tsv").write_text(Path("e.tsv").read_text().replace("onset", "onset (s)"))
     assert runs_of(read_series("a.csv", label_file="e.tsv")[1][0]) == [(0, "a"), (500, "b")]
+
+
+def test_intervals_may_run_on_in_a_hypnogram_and_count_samples_in_a_table():
+    wfdb.wrsamp("r", 100, ["mV"], ["II"], WAVE[:, None], fmt=["16"])
+    stages = [(0, 4, "W"), (4, 6, "N1"), (10, 30, "?")]
+    edfio.Edf([], annotations=[edfio.EdfAnnotation(*stage) for stage in stages]).write("h.edf")
+    with pytest.warns(ReadingWarning, match="lies after the recording"):
+        assert runs_of(read_series("r.hea", label_file="h.edf")[1][0]) == [(0, "W"), (400, "N1")]
+    Path("t.csv").write_text("start (samples),stop (samples),label\n0,400,W\n400,1000,N1\n")
+    assert runs_of(read_series("r.hea", label_file="t.csv")[1][0]) == [(0, "W"), (400, "N1")]

@@ -1,5 +1,6 @@
 """From labelled intervals to a label for each time step."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -30,6 +31,8 @@ class Intervals(NamedTuple):
     lines: np.ndarray
     heading: str
     """The heading of the column of starts, which may name their unit."""
+    may_run_on: bool = False
+    """Whether some may follow the recording's end, as the last stage of a hypnogram does."""
 
     def place(self, row: int) -> str:
         """Name a row for a message."""
@@ -83,6 +86,9 @@ def label_steps(
             if stops[row] < starts[row]:
                 raise ValueError(f"{place} ends before it starts")
             extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
+            if intervals.may_run_on and starts[row] >= times[-1] + step > starts.min():
+                warn(f"In {options.label_file}, {place} lies after {extent}.", ReadingWarning)
+                continue
             if stops[row] < times[0] or starts[row] >= times[-1] + step:
                 raise ValueError(f"{place} lies outside {extent}")
             if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
@@ -146,7 +152,7 @@ def _times(
     """Return the time of each step in the intervals' unit, and that unit in words."""
     unit = unit_in(intervals.heading)
     are_numbers = is_number(intervals.starts[0])
-    if options.time_unit == "rows":
+    if options.time_unit == "rows" or re.search(r"[(\[](sample|row)s?[)\]]", intervals.heading):
         return _EvenTimes(length, 1), "in rows"
     unit = unit or (None if clock else TIME_UNITS.get(options.time_unit or ""))
     from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"

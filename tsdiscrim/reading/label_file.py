@@ -176,6 +176,7 @@ def apply_label_file(
         options = replace(options, time_unit=options.time_unit or "rows")
         _check_rate_of_rows(table, reading, options)
     intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
+    intervals = intervals._replace(may_run_on=Path(origin).suffix.lower() in EDF_SUFFIXES)
     return label_steps(reading, intervals, list(rows.values()), options)
 
 
