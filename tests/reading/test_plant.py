@@ -10,7 +10,10 @@ import pytest
 import soundfile
 from numpy.testing import assert_array_equal
 
-from tsdiscrim import read_series
+from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.live_rows import LiveRows
+from tsdiscrim.reading.options import FileOptions
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
 pytestmark = [
@@ -428,3 +431,13 @@ def test_a_header_in_another_order_is_named(tmp_path):
     (tmp_path / "a.csv").write_text("\n".join(["time,a,b", *rows[:99], "time,b,a", *rows[99:]]))
     with pytest.raises(ValueError, match="line 101 is another header"):
         read_series(tmp_path / "a.csv")
+
+
+def test_a_list_by_places_that_gets_shorter_is_told_of(tmp_path):
+    values = np.random.default_rng(0).normal(size=(40, 2)).round(3).tolist()
+    lines = [json.dumps({"time": n, "r": row[n == 30 :]}) for n, row in enumerate(values)]
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    with pytest.warns(ReadingWarning, match="In line 31, the list 'r' is shorter"):
+        read_series(tmp_path / "a.jsonl")
+    with pytest.warns(ReadingWarning, match="In line 31, the list 'r' is shorter"):
+        list(LiveRows(iter([lines]), FileOptions(), Expected(n_channels=2)))

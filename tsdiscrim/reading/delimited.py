@@ -15,7 +15,7 @@ import pandas as pd
 
 from tsdiscrim.reading.header import Header, find_header, read_titles
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect, completes, is_header_of, json_cells
+from tsdiscrim.reading.lines import Dialect, completes, doubt_shorter_list, is_header_of, json_cells
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
@@ -114,7 +114,7 @@ def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tupl
     lines, known = text.rstrip().split("\n"), {*dialect.names, *nulls}
     rows: list[tuple[str, int]] = []
     previous: dict[str, str] = {}
-    torn = []
+    torn, doubt = [], ""
     for number, line in enumerate(lines, 1):
         cells = json_cells(line)
         if not cells and line.strip(" \t[]{}"):
@@ -123,6 +123,7 @@ def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tupl
             torn.append(number)
         if completes(cells, previous):
             cells, rows[-1] = previous | cells, ("", 0)
+        doubt = doubt or doubt_shorter_list(cells, previous, number)
         previous = cells
         if not known.issuperset(cells):
             new = [key for key in cells if key not in known]
@@ -136,6 +137,8 @@ def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tupl
     if nulls := {name for name in objects if not any(json_cells(line).get(name) for line in lines)}:
         names = tuple(name for name in dialect.names if name not in nulls)
         return _tidy_json(text, replace(dialect, names=names), nulls)
+    if doubt:
+        warn(doubt, ReadingWarning)
     for number in torn:
         warn(f"Line {number} is no whole JSON object, and left out.", ReadingWarning)
     return "\n".join(row and row + "," * (width - n_cells) for row, n_cells in rows), dialect

@@ -21,6 +21,7 @@ _RISING = np.arange(2)  # with which a heading alone decides
 _NAME = re.compile(
     r"id|n|no|nr|index|idx|addr(ess)?|register|ch|port|pin|probe|node|slave|slot|zone|sn|serial"
 )
+_PLACE = re.compile(r"(.+?)\.(\d\d?)(|\..+)")
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
     r"(?:^|(?<=[\s,;|>]))([^\W\d][^:=,;|\t]{0,40}?) ?[:=] *([-+.\w]{1,40})(?=$|[\s,;|])"
@@ -124,6 +125,20 @@ def completes(cells: dict[str, str], previous: dict[str, str]) -> bool:
     return has_time and all(
         cells[key] == previous[key] or is_counter(key, _RISING) for key in shared
     )
+
+
+def doubt_shorter_list(cells: dict[str, str], previous: dict[str, str], line: int) -> str:
+    """Return a warning if a short list has lost an item, as the others may then have moved up."""
+    if len(cells) >= len(previous) or not any(is_clock(key, _RISING) for key in cells):
+        return ""
+    for key in sorted(previous.keys() - cells.keys()):
+        match = _PLACE.fullmatch(key)
+        if match and f"{match[1]}.{int(match[2]) - 1}{match[3]}" in cells:
+            return (
+                f"In line {line}, the list {match[1]!r} is shorter. Its items are matched by their "
+                "places, so one that drops out moves the others; give null in its place."
+            )
+    return ""
 
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:

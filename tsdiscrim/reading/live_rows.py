@@ -8,7 +8,7 @@ from tsdiscrim.data.live_resampling import resample_live
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import completes, json_cells
+from tsdiscrim.reading.lines import completes, doubt_shorter_list, json_cells
 from tsdiscrim.reading.live_cells import Remarks, Skips
 from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
@@ -43,6 +43,7 @@ class LiveRows:
         self._expected = replace(expected, recording=True, in_folder=True)
         self.skips = Skips()
         self._remarks = Remarks()
+        self._previous: dict[str, str] = {}  # the last JSON object
 
         has_tags = options.channel_column is not None
         n_values = 1 if has_tags else expected.n_channels or 1
@@ -134,6 +135,9 @@ class LiveRows:
 
     def _split_object(self, number: int, line: str) -> list[str]:
         cells = json_cells(line)
+        if doubt := doubt_shorter_list(cells, self._previous, number):
+            self._remarks.tell("", doubt)
+        self._previous = cells
         for key in sorted(cells.keys() - self._dialect.names):
             if cells[key]:
                 message = f"Line {number} has the key {key!r}, which the first lines lacked"
