@@ -959,3 +959,10 @@ def test_a_change_in_the_hour_that_repeats_goes_by_its_order_or_is_told_of():
     assert read_changes([0, 16, 19]) == [16, 17, 18]
     with pytest.warns(ReadingWarning, match="which of the two hours"):
         assert read_changes([0, 10, 15]) == [10, 11, 12, 13, 14]
+
+
+@pytest.mark.parametrize("spelling", ["{} /min", "{} mm[Hg]", "−{}"])
+def test_clinical_spellings_of_values(spelling):
+    values = np.abs(noise(50))
+    save(rows_of("a", range(50), list(map(spelling.format, values))))
+    assert_array_equal(read().a.abs(), values)

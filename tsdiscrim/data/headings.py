@@ -63,7 +63,7 @@ _QUALITY = re.compile(
     r".*(quality|questionable|integrity|reliability|\bqc\b).*|(is ?)?(good|bad)"
     r"|(.* |is)?valid(ity)?|status|.*status ?code.*|flags?"
 )
-_UNIT = re.compile(rf"(.* |eng)?({'|'.join(UNIT_WORDS)})( (of .*|abbr.*|symbol))?|.*uom|eu")
+_UNIT = re.compile(rf"(.* |eng)?({'|'.join(UNIT_WORDS)})( (of .*|abbr.*|symbol))?|.*uom|e?u")
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
 _BRACKETS = re.compile(r"[(\[](?!quality|status).*", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")

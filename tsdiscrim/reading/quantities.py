@@ -19,7 +19,7 @@ _BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _QUANTITY = re.compile(
     r"(?!0x)([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
     r"(?!\S*\d\d)"  # a unit may have a power, but 5m30s is two values
-    r"((?:[^\W\d_]|[°%℃℉‰$€£]|(?<=\s)1/)(?:[^\W_]|[°/%·^*()]){0,11}(?: [CF])?)"
+    r"((?:[^\W\d_]|[°%℃℉‰$€£]|(?<=\s)1?/(?=\D))(?:[^\W_]|[°/%·^*()\[\]]){0,11}(?: [CF])?)"
 )
 
 
@@ -30,8 +30,8 @@ def split_quantity(cell: str) -> tuple[str, str]:
         cell = cell[1:]
     if cell.startswith(("+ ", "- ")):  # as loggers line up their signs
         cell = cell[0] + cell[1:].lstrip()
-    if is_number(cell):
-        return cell, ""
+    if is_number(number := cell.replace("−", "-")):
+        return number, ""
     if state := _STATES.get(cell.lower()):
         return state, STATE
     match = _QUANTITY.fullmatch(cell)
