@@ -126,7 +126,7 @@ def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
             Signal(signal or "", unit or "", record.fs * per_frame, values)
             for signal, unit, per_frame, values in zip(*fields, strict=True)
         ]
-        annotations = []
+        annotations: list[Annotation] = []
         if path.with_suffix(".atr").exists():
             with warnings.catch_warnings(action="ignore"):  # of wfdb's own use of pandas
                 found = wfdb.rdann(name, "atr")
