@@ -87,3 +87,11 @@ def test_a_coarse_clock_is_spread_over_its_rows():
 def test_a_huge_result_is_refused():
     with pytest.raises(ValueError, match="after resampling is 1,000,000,000, beyond the limit"):
         Recordings(np.zeros((1000, 1000)), rate=1).resample(1000)
+
+
+def test_a_state_that_is_logged_on_change_is_held():
+    minutes = np.append(0, np.random.default_rng(0).integers(8, 25, 59).cumsum())
+    times = pd.Timestamp("2024-03-14") + pd.to_timedelta(minutes, "min")
+    resampled = Recordings([pd.DataFrame({"pump": np.arange(60) % 2}, times)]).resample(1 / 60)
+    held = (np.arange(59) % 2).repeat(np.diff(minutes))
+    assert resampled[0].to_numpy()[0, :-1].tolist() == held.tolist()

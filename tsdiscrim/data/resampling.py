@@ -19,6 +19,7 @@ from tsdiscrim.support.checks import (
 
 _MOST_DRIFT = 0.25  # of a new step, by which times may stray and count as even
 _EVEN_SHARE = 0.9
+_FAR_STEPS = 1.5
 
 
 def resample(values: np.ndarray, clock: Clock, hertz: float) -> tuple[np.ndarray, Clock]:
@@ -151,6 +152,12 @@ def interpolate(
     rows = np.interp(grid, seconds, np.arange(len(seconds)))
     rows = np.where(np.abs(rows - rows.round()) < 1e-3, rows.round(), rows)
     values = np.array([np.interp(rows, np.arange(len(seconds)), channel) for channel in segment])
+    before = rows.astype(np.int64)
+    after = np.minimum(before + 1, len(seconds) - 1)
+    if (far := np.flatnonzero(seconds[after] - seconds[before] > _FAR_STEPS * step)).size:
+        old, new = segment[:, before[far]], segment[:, after[far]]
+        is_switch = ((old == 0) & (new == 1)) | ((old == 1) & (new == 0))
+        values[:, far] = np.where(is_switch, old, values[:, far])  # a state is never half on
     if len(grid) and np.isnan(values).any():  # a slow sensor's readings go to their nearest times
         nearest = np.interp(seconds, grid, np.arange(len(grid))).round().astype(np.int64)
         is_near = np.abs(grid[nearest] - seconds) <= step / 2
