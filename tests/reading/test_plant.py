@@ -14,6 +14,7 @@ from tsdiscrim import ReadingWarning, read_series
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
 pytestmark = [
@@ -441,3 +442,14 @@ def test_a_list_by_places_that_gets_shorter_is_told_of(tmp_path):
         read_series(tmp_path / "a.jsonl")
     with pytest.warns(ReadingWarning, match="In line 31, the list 'r' is shorter"):
         list(LiveRows(iter([lines]), FileOptions(), Expected(n_channels=2)))
+
+
+def test_a_log_of_switches_gets_a_question(tmp_path):
+    minutes = np.random.default_rng(0).integers(-2, 3, 60) + np.tile([20, 10], 30)
+    times = pd.Timestamp("2024-03-14") + pd.to_timedelta(minutes.cumsum(), "min")
+    table = pd.DataFrame({"time": times, "pump": ["ON", "OFF"] * 30})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match="logged on change") as asked:
+        read_series(tmp_path / "a.csv")
+    X, _ = read_series(tmp_path / "a.csv", **asked.value.answers[0])
+    assert X.to_numpy().mean() == pytest.approx(1 / 3, abs=0.02)

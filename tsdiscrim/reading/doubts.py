@@ -7,7 +7,8 @@ import numpy as np
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.dates import are_stamps
-from tsdiscrim.data.rates import count_uneven
+from tsdiscrim.data.rates import count_uneven, round_rate, share_near
+from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good, is_quality
 from tsdiscrim.reading.quantities import split_quantity
@@ -20,6 +21,7 @@ Roles = Mapping[str, int]
 
 _LEAST_RAMP = 8  # rows
 _LEAST_POINTS = 2
+_MOST_SWITCHES, _STEPS_OF_A_STATE, _EVEN_SHARE = 1000, 15, 0.9
 _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
@@ -344,6 +346,25 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
         if np.array_equal(np.flatnonzero(cells[1:] != cells[:-1]), restarts):
             how = "changes wherever the clock starts again, like the ids of a long table"
             raise ask_role(table, column, how, roles, ["id"])
+
+
+def query_switches(X: Recordings) -> None:
+    """Ask about states that switch in every row at uneven times, which alone say how long."""
+    stamps, values = X._clock(0).stamps, X.values[0]
+    if stamps is None or stamps.unit is None or len(stamps) < _LEAST_RUN:
+        return
+    firsts = values[:, :_MOST_SWITCHES]
+    switches = np.diff(firsts[((firsts == 0) | (firsts == 1)).all(axis=1)]) != 0
+    are_all_states = len(switches) == len(values)
+    if not (switches.all(axis=1).any() or (are_all_states and switches.any(axis=0).all())):
+        return
+    steps = np.diff(stamps.times[:_MOST_SWITCHES]) * stamps.unit
+    if (steps > 0).all() and share_near(steps, float(np.median(steps))) < _EVEN_SHARE:
+        raise Question(
+            "its states switch in every row, at uneven times, as if they were logged on change. "
+            "Each can be held until the next, on a clock whose rate you choose",
+            {"resample": round_rate(float(np.median(steps)) / _STEPS_OF_A_STATE)},
+        )
 
 
 def may_have_thousands(samples: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clinical import EDF_SUFFIXES
+from tsdiscrim.reading.doubts import query_switches
 from tsdiscrim.reading.label_file import apply_label_file, claims, on_edf_clock, read_label_file
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.opening import read_path
@@ -276,6 +277,8 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
             raise ask_for_rate(expected)
         X = X.resample(options.resample)
         reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
+    elif reading.layout.tags is None:
+        query_switches(X)
     check_one_rate(X, reading.paths or [f"series {number}" for number in range(len(X))])
     if not (changed := [n for n in range(len(X)) if X._clock(n).order is not None]):
         return replace(reading, X=X)
