@@ -265,8 +265,9 @@ def _check_repeats(
             places.append(f"{table.place(repeats[0])}: the tag {name!r} has two values at one time")
             if len(repeats) > _MOST_REPEATS * len(seconds):
                 raise ValueError(
-                    f"{places[-1]}. If a column tells recordings apart, name it (--id-column); to "
-                    "take the mean of such values, give a rate (--resample)"
+                    f"{places[-1]}. If a column tells recordings apart, name it (--id-column); if "
+                    "summer time ends there, save the times with their zone; to take the mean of "
+                    "such values, give a rate (--resample)"
                 )
     if places:
         warn(f"At {places[0]}; such values are averaged.", ReadingWarning)
