@@ -966,3 +966,11 @@ def test_clinical_spellings_of_values(spelling):
     values = np.abs(noise(50))
     save(rows_of("a", range(50), list(map(spelling.format, values))))
     assert_array_equal(read().a.abs(), values)
+
+
+def test_open_and_closed_do_not_pass_for_on_and_off(run):
+    is_on = np.arange(300) % 20 < 8
+    save(rows_of("breaker", range(300), np.where(is_on, "ON", "OFF")))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(rows_of("breaker", range(300), np.where(is_on, "CLOSED", "OPEN")))
+    assert "'open or closed' here, but was in 'on or off'" in run("predict m.npz a.csv", 1).err

@@ -8,13 +8,14 @@ from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-STATE = "on or off"
-"""What stands for the unit of a column of states."""
+_ON_OR_OFF, _OPEN_OR_CLOSED = STATES = "on or off", "open or closed"
+"""What stands for the unit of a column of states. An open valve is on, an open breaker off."""
 OF_LABELS = "(labels)"
 """What stands for a channel's name, to keep the unit of a regressor's labels among theirs."""
 
-_STATES = dict.fromkeys(("true", "on", "yes", "open"), "1")
-_STATES |= dict.fromkeys(("false", "off", "no", "closed"), "0")
+_STATE_WORDS = dict.fromkeys(("true", "on", "yes"), ("1", _ON_OR_OFF))
+_STATE_WORDS |= dict.fromkeys(("false", "off", "no"), ("0", _ON_OR_OFF))
+_STATE_WORDS |= {"open": ("1", _OPEN_OR_CLOSED), "closed": ("0", _OPEN_OR_CLOSED)}
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _QUANTITY = re.compile(
     r"(?!0x)([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
@@ -32,8 +33,8 @@ def split_quantity(cell: str) -> tuple[str, str]:
         cell = cell[0] + cell[1:].lstrip()
     if is_number(number := cell.replace("−", "-")):
         return number, ""
-    if state := _STATES.get(cell.lower()):
-        return state, STATE
+    if state := _STATE_WORDS.get(cell.lower()):
+        return state
     match = _QUANTITY.fullmatch(cell)
     return (match[1].replace("−", "-"), match[2]) if match else (cell, "")
 
@@ -58,7 +59,7 @@ def without_unit(cell: str, unit: str) -> str:
     number, found = split_quantity(cell)
     if found == unit or not is_number(number):
         return number
-    needs_none = number == "0" or (number == "1" and unit == STATE)
+    needs_none = number == "0" or (number == "1" and unit in STATES)
     return number if needs_none and not found else f"{cell} in another unit"
 
 
@@ -67,8 +68,8 @@ def check_units(found: Mapping[str, str], known: Mapping[str, str], names: Seque
     spellings = {fold(name): name for name in names}
     for channel, unit in found.items():
         name = spellings.get(channel, channel)
-        in_name = _BRACKETS.search(name) if channel in spellings and unit != STATE else None
-        if unit == STATE and channel in spellings and channel not in known:
+        in_name = _BRACKETS.search(name) if channel in spellings and unit not in STATES else None
+        if unit in STATES and channel in spellings and channel not in known:
             warn(
                 f"{name!r} had numbers, but here has states such as OFF or OPEN, which are read as "
                 "0 and 1. If they mean no value, say so (--missing).",

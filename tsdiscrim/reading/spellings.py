@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tsdiscrim.reading.quantities import STATE, find_unit, without_unit
+from tsdiscrim.reading.quantities import STATES, find_unit, without_unit
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import NUMBER, fold, is_number
 
@@ -119,7 +119,7 @@ def missing_in(channel: str, missing: Iterable[str]) -> list[str]:
 
 def missing_numbers(missing: Iterable[str], channel: str = "", unit: str = "") -> list[float]:
     """Return the numbers, such as -999, that are stated to mean no value in a channel."""
-    if unit == STATE:  # OFF is no 0 in the file
+    if unit in STATES:  # OFF is no 0 in the file
         return []
     words = missing_in(channel, missing)
     numbers = [float(word.replace(",", ".")) for word in words if is_number(word)]

@@ -14,7 +14,7 @@ import pandas as pd
 from tsdiscrim.data.headings import is_tag
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.options import Column
-from tsdiscrim.reading.quantities import STATE, is_value, split_quantity
+from tsdiscrim.reading.quantities import STATES, is_value, split_quantity
 from tsdiscrim.reading.spellings import (
     MISSING,
     BadSample,
@@ -340,7 +340,7 @@ class Table:
         counts = self.text(column).value_counts().to_dict()
         n_values = sum(count for spelling, count in counts.items() if is_value(spelling))
         states = {split_quantity(word)[0] for word in counts if is_value(word)}
-        if unit == STATE and len(states) == 1 and 10 * counts.get(cell, 0) > len(self):
+        if unit in STATES and len(states) == 1 and 10 * counts.get(cell, 0) > len(self):
             return ValueError(
                 f"{fault}. If it is the other state, spell the two as ON and OFF, or 1 and 0; if "
                 "it means no value, say so (--missing)"
@@ -357,7 +357,7 @@ class Table:
                 {"ignore_columns": (name,)},
             )
         cells = self.first_cells(column)
-        if not holds_text(cells) or found not in ("", STATE):
+        if not holds_text(cells) or found not in ("", *STATES):
             return ValueError(fault)
         answers: list[Answer] = [{f"{role}_column": name} for role in ("label", "id", "group")]
         answers.insert(
@@ -367,7 +367,7 @@ class Table:
 
     def _may_mean_nothing(self, word: str, unit: str) -> bool:
         is_known = word.lower() in MISSING or word.lower() in map(str.lower, self.missing)
-        is_state = unit == STATE and is_value(word)
+        is_state = unit in STATES and is_value(word)
         has_number = re.search(r"\d", word) and not word.startswith(("<", ">"))  # out of range
         return not (is_known or is_state or len(word) >= 40 or has_number)
 
