@@ -413,6 +413,8 @@ def test_items_that_are_numbered_by_their_port_keep_their_channels():
     [
         lambda number, value: {"addr": number, "temp": value},
         lambda number, value: {"device": number, "temp": value},
+        lambda number, value: {"serialNumber": f"12190{number}", "temp": value},
+        lambda number, value: {"inverter": number, "temp": value},
         lambda number, value: [f"probe {number}", value],
     ],
 )
@@ -420,7 +422,10 @@ def test_a_sensor_that_drops_out_of_a_list_moves_no_other(tmp_path, spell):
     values = np.random.default_rng(0).normal(size=(40, 2)).round(3)
     values[20:30, 0] = np.nan
     lines = [
-        {"time": step, "s": [spell(n, value) for n, value in enumerate(row) if value == value]}
+        {
+            "time": step,
+            "inverters": [spell(n, value) for n, value in enumerate(row) if value == value],
+        }
         for step, row in enumerate(values)
     ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))

@@ -20,6 +20,7 @@ _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _RISING = np.arange(2)  # with which a heading alone decides
 _NAME = re.compile(
     r"id|n|no|nr|index|idx|addr(ess)?|register|ch|port|pin|probe|node|slave|slot|zone|sn|serial"
+    r"|.+ (id|no|nr|num|number|name|addr|address)"
 )
 _PLACE = re.compile(r"(.+?)\.(\d\d?)(|\..+)")
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
@@ -143,17 +144,17 @@ def doubt_shorter_list(cells: dict[str, str], previous: dict[str, str], line: in
 
 def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list):
-        for key, item in (value if isinstance(value, dict) else _by_name(value)).items():
+        for key, item in (value if isinstance(value, dict) else _by_name(value, path)).items():
             yield from _flatten(f"{path}.{key}" if path else str(key), item)
         return
     text = "" if value is None else " ".join(str(value).splitlines())
     yield path, '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
 
 
-def _by_name(items: list[Any]) -> dict[Any, Any]:
+def _by_name(items: list[Any], path: str) -> dict[Any, Any]:
     """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
     if items and all(isinstance(item, dict) for item in items):
-        for key in _find_naming_keys(items[0]):
+        for key in _find_naming_keys(items[0], path):
             names = [item.get(key) for item in items]
             if all(isinstance(name, str | int) for name in names) and len(set(names)) == len(names):
                 return {item.pop(key): item for item in items}
@@ -168,14 +169,15 @@ def _is_named_pair(item: Any) -> bool:
     return not is_value(name) and not are_stamps([name])
 
 
-def _find_naming_keys(item: dict[str, Any]) -> list[str]:
+def _find_naming_keys(item: dict[str, Any], path: str) -> list[str]:
     """Return the keys that may name an object's sensor, the likeliest first."""
     has_value = any(headings.is_value(key) or key == "v" for key in item)
     keys = []
     for key, cell in item.items():
         is_word = isinstance(cell, str) and not is_value(cell) and not re.search(r"\d:\d\d:", cell)
         is_code = has_value and type(cell) is int and not is_counter(key, _RISING)
-        is_machine = type(cell) is int and headings.find_key(key) == "group"
+        is_of_list = fold(path).endswith(f"{fold(key)}s")  # as "inverter" is among "inverters"
+        is_machine = type(cell) is int and (headings.find_key(key) == "group" or is_of_list)
         if _is_name(key) or is_machine or ((is_word or is_code) and not _is_of_reading(key)):
             keys.append(key)
     return sorted(keys, key=lambda key: not _is_name(key))
@@ -191,7 +193,7 @@ def _is_of_reading(key: str) -> bool:
 
 
 def _is_name(key: str) -> bool:
-    return bool(_NAME.fullmatch(fold(key))) or is_tag(key)
+    return bool(_NAME.fullmatch(headings.plain_heading(key))) or is_tag(key)
 
 
 def _named_values(line: str) -> dict[str, str]:
