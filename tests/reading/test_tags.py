@@ -974,3 +974,13 @@ def test_open_and_closed_do_not_pass_for_on_and_off(run):
     run(f"fit a.csv --channel-column tag {DETECTOR}")
     save(rows_of("breaker", range(300), np.where(is_on, "CLOSED", "OPEN")))
     assert "'open or closed' here, but was in 'on or off'" in run("predict m.npz a.csv", 1).err
+
+
+@pytest.mark.filterwarnings("ignore:The clock (restarts|goes back)")
+@pytest.mark.parametrize("step", ["1min", "10min", "15min", "20min"])
+def test_summer_time_ends_live_as_in_a_file(step):
+    times = pd.date_range("2024-10-27 01:00", periods=200, freq=step, tz="CET").tz_localize(None)
+    rows = pd.DataFrame({"time": times.repeat(2), "tag": ["a", "b"] * 200, "value": noise(400)})
+    rows.to_csv("a.csv", index=False)
+    trained = read_file("a.csv", FileOptions(channel_column="tag"))
+    assert_array_equal(read_live(trained), noise(400).reshape(-1, 2).T)

@@ -17,7 +17,7 @@ from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
 
 MOST_LATE_ROWS = 50
 _MOST_OFF_PACE = 20
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 
 
 class LiveSteps:
@@ -53,7 +53,11 @@ class LiveSteps:
 
     def is_old(self, channel: int, time: float) -> bool:
         """Return whether a tag's own time has gone far back."""
-        return self.origin is not None and self._seconds(time) < self._latest[channel] - self._slack
+        if self.origin is None:
+            return False
+        back = self._latest[channel] - self._seconds(time)
+        is_summers_end = back > 0 and abs(back + self._period - _HOUR) < self._period / 2
+        return bool(back > self._slack or is_summers_end)
 
     def is_far_ahead(self, time: float) -> bool:
         """Return whether a time skips a day, as well as all that polled tags are held for."""
@@ -63,8 +67,8 @@ class LiveSteps:
         return self._seconds(time) > self._open + max(_DAY, polled.max() + self._slack)
 
     def is_current(self, time: float) -> bool:
-        """Return whether a time is near that of the latest step, or later."""
-        return self._seconds(time) >= self._open - self._slack
+        """Return whether a time is that of the latest step, or later."""
+        return self._seconds(time) >= self._open - self._period / 2
 
     def add(self, channel: int, value: float, spelling: str, stamps: Stamps, row: int) -> bool:
         """Take a reading, unless its step is long gone."""

@@ -9,7 +9,7 @@ import pandas as pd
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.data.names import Names
-from tsdiscrim.data.rates import GAP_STEPS, exact_rate
+from tsdiscrim.data.rates import exact_rate
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.tag_clock import TagClock
@@ -197,7 +197,7 @@ class LiveTags:
 
     def _tell_of_late(self, row: _Row) -> None:
         name = self._names[row.channel]
-        late = f"At line {row.line}, the tag {name!r} is over {GAP_STEPS} steps late"
+        late = f"At line {row.line}, the tag {name!r} is several steps late"
         self._remarks.tell(f"late {name}", f"{late}; such readings are left out.")
 
     def close(self) -> list[Recording]:
