@@ -450,3 +450,10 @@ def test_a_workbooks_elapsed_days_get_a_question(tmp_path):
     assert read_series(tmp_path / "a.xlsx", **asked.value.answers[0])[0].rate == pytest.approx(
         1 / 300
     )
+
+
+def test_two_hours_that_sorting_has_mixed_are_told_of(tmp_path):
+    times = pd.date_range("2024-10-26", periods=400, freq="10min", tz="CET").tz_localize(None)
+    pd.DataFrame({"time": times.sort_values(), "a": 1.5}).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.warns(ReadingWarning, match=r"Line 159 repeats the time before it \(6 in all"):
+        read_series(tmp_path / "a.csv")

@@ -26,6 +26,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 
 _FIRST_ROWS = 100_000
 _LEAST_BARE = 3
+_SLOW_RATE, _FEW_REPEATS = 0.5, 4  # in Hz, and rows to a repeat; with more, a clock is coarse
 _MOST_MOVED = 0.4  # of the rows; shuffled ones have 0.5
 _MOST_TICKS = 20  # of one clock in a tick of another; the nearest units differ by 24
 _ROUND_SECONDS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600)
@@ -289,6 +290,15 @@ def measure_clocks(
             what = "The clock restarts at" if is_restart else "Time has a gap before"
             warn(f"{what} line {lines[row]}, which no window will span.", ReadingWarning)
             break
+    repeats = np.setdiff1d(np.flatnonzero(np.diff(stamps.times) == 0) + 1, edges)
+    is_slow = all((clock.hertz or math.inf) < _SLOW_RATE for clock in clocks)
+    if is_slow and 0 < _FEW_REPEATS * len(repeats) < len(stamps):
+        warn(
+            f"Line {lines[repeats[0]]} repeats the time before it ({len(repeats):,} in all). Each "
+            "is a time step. If sorting has mixed the hours in which summer time ends, save the "
+            "times with their zone.",
+            ReadingWarning,
+        )
     if n_lost := sum(clock.n_lost for clock in clocks):
         warn(
             f"By the clock, {n_lost} single samples or packets were lost beside the "
