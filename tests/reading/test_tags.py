@@ -984,3 +984,18 @@ def test_summer_time_ends_live_as_in_a_file(step):
     rows.to_csv("a.csv", index=False)
     trained = read_file("a.csv", FileOptions(channel_column="tag"))
     assert_array_equal(read_live(trained), noise(400).reshape(-1, 2).T)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "values", "shown"),
+    [
+        ([5971, 5973, 6088], [50, 62, 45], [57, 50, 62, 45]),
+        ([5972, 6028], [63, 50], [57, 63, 50, 50]),
+        ([5972, 6028], [55, 50], [57, 50, 50, 50]),
+    ],
+)
+def test_a_return_to_normal_hides_no_excursion(seconds, values, shown):
+    save(rows_of("a", 60 * np.arange(200), noise(200)), rows_of("b", [0, *seconds], [57, *values]))
+    trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1 / 60))
+    assert trained.X[0].to_numpy()[1, 99:103].tolist() == shown
+    assert_array_equal(read_live(trained), trained.X[0])

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from tsdiscrim.data.rates import GAP_STEPS, share_near
-from tsdiscrim.support.arrays import ranges
+from tsdiscrim.support.arrays import ranges, run_starts
 from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
 MOST_OPENING_ROWS = 20
@@ -114,12 +115,17 @@ class TagClock:
         return int(np.bincount(awaited[awaited >= 0]).max(initial=0))
 
     def sample(
-        self, steps: np.ndarray, tag: str, readings: Readings, previous: float = -math.inf
+        self,
+        steps: np.ndarray,
+        tag: str,
+        readings: Readings,
+        previous: float = -math.inf,
+        shown: float = math.nan,
     ) -> np.ndarray:
         """Return a tag's value at each step: the mean of its readings there, or one that stands.
 
-        For a tag that is slow or logged on change, it is the reading farthest from the old value.
-        `previous` is the time of the step before these.
+        For a tag that is slow or logged on change, it is the reading at which it turned.
+        `previous` is the time of the step before these, and `shown` its value.
         """
         times = self.snap(readings.seconds)
         latest = self.find_latest(steps, tag, readings.seconds)
@@ -129,19 +135,33 @@ class TagClock:
         is_used = (steps[places] == times) & ~np.isnan(readings.values)
         is_held = self.hold_of(tag) == math.inf or self.hold_of(tag) > 2 * (self.period or math.inf)
         if is_held:  # a brief change must show, and a mean never was
-            before = self.find_latest(times - (self.period or 1e-6) / 2, tag, readings.seconds)
-            # In its first step, a tag is compared with the value that it is left at.
-            first_step = times == times[:1]
-            before[first_step] = np.count_nonzero(first_step) - 1
-            moves = np.abs(readings.values - readings.values[before])
-            order = np.flatnonzero(is_used)[
-                np.argsort(np.nan_to_num(moves[is_used]), kind="stable")
-            ]
-            values[places[order]] = readings.values[order]
-            return values
+            standing = self.find_latest(np.array([previous]), tag, readings.seconds)[0]
+            left_at = np.append(readings.values, np.nan)[standing]
+            return _show_turns(values, places[is_used], readings.values[is_used], left_at, shown)
         counts = np.bincount(places[is_used], minlength=len(steps))
         sums = np.bincount(places[is_used], readings.values[is_used], len(steps))
         return np.divide(sums, counts, out=values, where=counts > 0)
+
+
+def _show_turns(
+    lasts: np.ndarray, places: np.ndarray, readings: np.ndarray, left_at: float, shown: float
+) -> np.ndarray:
+    """Return each step's last value, or one that lies beyond both that and the step before.
+
+    A last value that gives way like this is one of the next step's. `places` are the readings'
+    steps, and `left_at` and `shown` say how the step before these ended, and what it had.
+    """
+    ends, values, numbers = [left_at, *lasts.tolist()], [shown, *lasts.tolist()], readings.tolist()
+    edges = np.append(run_starts(places), len(places)).tolist() if len(places) else []
+    for first, stop in pairwise(edges):
+        step, last = places[first] + 1, numbers[stop - 1]
+        before, candidates = values[step - 1], numbers[first:stop][::-1]
+        if not math.isnan(before) and not math.isnan(ends[step - 1]):
+            candidates.append(ends[step - 1])
+        low, high = (last, last) if math.isnan(before) else sorted((before, last))
+        beyond = [max(low - value, value - high, 0) for value in candidates]
+        values[step] = candidates[beyond.index(max(beyond))]
+    return np.array(values[1:])
 
 
 def find_period(recordings: Sequence[Readings]) -> float | None:

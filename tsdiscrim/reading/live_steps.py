@@ -43,6 +43,7 @@ class LiveSteps:
         self.origin: Stamps | None = None
         self._spellings: dict[float, str] = {}  # of the steps that have readings, and still wait
         self._open = self._taken = -math.inf
+        self._shown = np.full(len(self._names), np.nan)  # at the last step that was taken
         self._awaited_since = np.full(len(self._names), np.nan)  # a start, or the end of a gap
         self._has_reported = np.ones(len(self._names), bool)  # since then
         self._latest = np.full(len(self._names), -math.inf)
@@ -161,9 +162,10 @@ class LiveSteps:
         values = np.empty((len(self._names), len(steps)))
         for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):
             seconds, numbers = np.reshape(readings, (-1, 2)).T
-            values[channel] = clock.sample(steps, name, Readings(seconds, numbers), self._taken)
+            before = self._taken, self._shown[channel]
+            values[channel] = clock.sample(steps, name, Readings(seconds, numbers), *before)
             del readings[: max(int(np.searchsorted(clock.snap(seconds), self._open)) - 1, 0)]
-        self._taken = steps[-1]
+        self._taken, self._shown = steps[-1], values[:, -1].copy()
         spellings = [self._spellings.pop(step, "") for step in steps.tolist()]
         if is_last:
             self._readings = [
