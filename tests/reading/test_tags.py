@@ -999,3 +999,11 @@ def test_a_return_to_normal_hides_no_excursion(seconds, values, shown):
     trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1 / 60))
     assert trained.X[0].to_numpy()[1, 99:103].tolist() == shown
     assert_array_equal(read_live(trained), trained.X[0])
+
+
+@pytest.mark.filterwarnings("ignore:5 readings are marked")
+def test_a_quality_in_another_language_can_be_stated():
+    save(rows_of("a", range(50), noise(50), Guete=["Gut"] * 45 + ["Schlecht"] * 5))
+    with pytest.raises(Question, match="--missing Guete=Schlecht"):
+        read()
+    assert read(missing="Guete=Schlecht").a.isna().sum() == 5

@@ -239,6 +239,9 @@ def _ask_about(table: Table, column: int, row_keys: list[int], keys: dict[str, i
     name, cells = table.name(column), table.text(column)
     as_ids = [] if "id" in keys else [{"id_column": name}]
     others: list[Answer] = [{"ignore_columns": (name,)}]
+    words = cells.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
+    if len(words) == 2 and words[1]:  # the rarer may mark bad readings
+        others.append({"missing": (f"{name}={words[1]}",)})
     if "label" not in keys:
         others.append({"label_column": name})
     is_likely_id = _parts_rows(table, column, row_keys)
