@@ -110,7 +110,8 @@ def read_values(
                 values[column][tag_rows], (units[fold(name)],) = part.channels([0])
     if wordy:
         raise Question(
-            f"the tags {listed(wordy)} hold text",
+            f"the tags {listed(wordy)} hold text. To watch states, save them as ON and OFF, or as "
+            "numbers",
             {"ignore_columns": tuple(wordy)},
             {"label_column": wordy[0]},
         )
