@@ -457,3 +457,13 @@ def test_two_hours_that_sorting_has_mixed_are_told_of(tmp_path):
     pd.DataFrame({"time": times.sort_values(), "a": 1.5}).to_csv(tmp_path / "a.csv", index=False)
     with pytest.warns(ReadingWarning, match=r"Line 159 repeats the time before it \(6 in all"):
         read_series(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("spelling", ["%Y/%m/%d 下午 %I:%M:%S", "%d/%m/%Y %I:%M:%S μμ"])
+def test_a_foreign_pm_is_not_skipped(tmp_path, spelling):
+    times = pd.date_range("2024-03-14 14:00", periods=60, freq="min")
+    pd.DataFrame({"time": times.strftime(spelling), "a": 1.5}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    with pytest.raises(ValueError, match="may mean AM or PM"):
+        read_series(tmp_path / "a.csv")

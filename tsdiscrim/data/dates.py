@@ -34,6 +34,7 @@ _END_OF_DAY = re.compile(r"(?<=[ T])24(?=[:.]00)|(?<=^\d{8})24(?=0*$)")
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
 _ZONE_HOURS |= {"EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4}
 _ZONE_HOURS |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_PLAIN_WORDS = re.compile(r"%.|[A-Z]{2,3}T|MSK|\b(at|um|Uhr|h|hrs)\b|[TZ年月日년월일]")
 _MINUTES, _HOURS = "%M:%S", "%H:%M"
 _RESPELLINGS: tuple[tuple[re.Pattern[str], Any], ...] = (
     (re.compile(r" ?\[.*\]$"), ""),  # a zone's name, after its offset
@@ -97,6 +98,7 @@ def read_dates(
         forms = list(dict.fromkeys([time_format, time_format.replace("%Y", "%y")]))
     else:  # a stamp may leave out a fraction or a time that is 0
         forms = _guess_formats(texts[0]) if len(texts) == 1 else _guess_fullest(texts)
+        _refuse_unknown_word(texts, forms[0])
     if len(forms) > 1 and len(texts) > _SAMPLE_SIZE:
         forms = list(_read_best(texts[:: len(texts) // _SAMPLE_SIZE], forms))
     readings = _read_best(texts, forms)
@@ -139,6 +141,19 @@ def _read_durations(texts: pd.Index, form: str | None) -> tuple[str | None, pd.I
             {"time_format": _HOURS},
         )
     return _HOURS, durations
+
+
+def _refuse_unknown_word(texts: pd.Index, form: str) -> None:
+    """Refuse a word that a format would skip, unless some hour shows that it is no PM."""
+    words = re.findall(r"[^\W\d_]+", _PLAIN_WORDS.sub(" ", form))
+    if not words or "%H" not in form:
+        return
+    hours = (re.search(r"(\d\d?):\d\d", text) for text in texts)
+    if all(hour and 1 <= int(hour[1]) <= 12 for hour in hours):
+        raise ValueError(
+            f"in times such as {texts[0]!r}, {words[0]!r} may mean AM or PM. Save them with those "
+            "two words, or with 24 hours; if it means neither, state their spelling (--time-format)"
+        )
 
 
 def _guess_fullest(texts: pd.Index) -> list[str]:
