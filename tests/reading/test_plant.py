@@ -453,6 +453,7 @@ def test_a_log_of_switches_gets_a_question(tmp_path):
     minutes = np.random.default_rng(0).integers(-2, 3, 60) + np.tile([20, 10], 30)
     times = pd.Timestamp("2024-03-14") + pd.to_timedelta(minutes.cumsum(), "min")
     table = pd.DataFrame({"time": times, "pump": ["ON", "OFF"] * 30})
+    table.loc[59, "pump"] = "ON"  # as after a restart
     table.to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(Question, match="logged on change") as asked:
         read_series(tmp_path / "a.csv")

@@ -22,6 +22,7 @@ Roles = Mapping[str, int]
 _LEAST_RAMP = 8  # rows
 _LEAST_POINTS = 2
 _MOST_SWITCHES, _STEPS_OF_A_STATE, _EVEN_SHARE = 1000, 15, 0.9
+_SWITCHING_SHARE = 0.75  # of the rows; a restart repeats a state, and chance gives 0.5
 _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
@@ -349,19 +350,21 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
 
 
 def query_switches(X: Recordings) -> None:
-    """Ask about states that switch in every row at uneven times, which alone say how long."""
+    """Ask about states that switch from row to row, at uneven times that alone say how long."""
     stamps, values = X._clock(0).stamps, X.values[0]
     if stamps is None or stamps.unit is None or len(stamps) < _LEAST_RUN:
         return
     firsts = values[:, :_MOST_SWITCHES]
     switches = np.diff(firsts[((firsts == 0) | (firsts == 1)).all(axis=1)]) != 0
-    are_all_states = len(switches) == len(values)
-    if not (switches.all(axis=1).any() or (are_all_states and switches.any(axis=0).all())):
+    if len(switches) == len(values):  # a row may be for a switch of any of them
+        switches = switches.any(axis=0, keepdims=True)
+    if switches.mean(axis=1).max(initial=0) < _SWITCHING_SHARE:
         return
     steps = np.diff(stamps.times[:_MOST_SWITCHES]) * stamps.unit
-    if (steps > 0).all() and share_near(steps, float(np.median(steps))) < _EVEN_SHARE:
+    steps = steps[steps > 0]
+    if steps.size and share_near(steps, float(np.median(steps))) < _EVEN_SHARE:
         raise Question(
-            "its states switch in every row, at uneven times, as if they were logged on change. "
+            "its states switch from row to row, at uneven times, as if they were logged on change. "
             "Each can be held until the next, on a clock whose rate you choose",
             {"resample": round_rate(float(np.median(steps)) / _STEPS_OF_A_STATE)},
         )
