@@ -266,3 +266,11 @@ def test_a_code_that_passed_in_training_is_bad_once_opcs_good_one_comes(run):
 def test_a_word_for_units_counts_beside_channels_as_beside_tags():
     X, _ = read_series(save("Druck,Druck Einheit", A, ["bar"] * len(A)))
     assert X.reading["units"] == {"druck": "bar"}
+
+
+@pytest.mark.filterwarnings("ignore:3 readings are marked")
+def test_the_qualities_of_web_apis():
+    assert_array_equal(read_series(save("a.Value,a.Good", A, ~IS_BAD))[0][0], [BLANKED])
+    with pytest.raises(Question, match="may mark bad readings") as asked:
+        read_series(save("a.Value,a.StatusCode", A, IS_BAD * 2**31))
+    assert_array_equal(read_series("a.csv", **asked.value.answers[0])[0][0], [BLANKED])

@@ -14,7 +14,7 @@ BEAT, RHYTHM = "beat", "rhythm"
 """The headings that the two kinds of annotations of an ECG get."""
 TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
 """Headings that mark the clock, whatever its column holds."""
-QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag"}
+QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag", "good"}
 """Words by which a heading may name the quality of another column's readings."""
 UNIT_WORDS = {"unit", "units", "uom", "einheit", "unité", "unidad"}
 """Words by which a heading may name their unit."""

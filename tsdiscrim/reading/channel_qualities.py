@@ -122,7 +122,7 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     if (
         has_channel
         and marks
-        and words[-1] in ("q", "quality", "valid")
+        and words[-1] in ("q", "quality", "valid", "good")
         and set(marks) <= {"true", "false"}
     ):
         return ["true"]
@@ -131,7 +131,8 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     has_codes = 192 in codes and _OPC_CODES.issuperset(codes)
     has_verdicts = any(mark.startswith(("good", "bad")) for mark in marks)
     may_be_labels = is_lone and not has_channel and "" not in cells
-    is_plain = has_channel and not {"quality", "qc", "valid"}.isdisjoint(words)
+    is_of_opc_ua = table.headings[column].endswith("StatusCode")
+    is_plain = has_channel and (is_of_opc_ua or not {"quality", "qc", "valid"}.isdisjoint(words))
     has_only_faults = (
         has_channel and "" in cells and (not marks or any(map(qualities.is_bad, marks)))
     )
