@@ -77,6 +77,9 @@ def label_steps(
             step = float(np.median(np.diff(times))) if length > 1 else 1.0
         if unit == "by the clock" and not unit_in(intervals.heading) and series_rows:
             _refuse_seconds(clock.stamps, stops[series_rows].max())
+        extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
+        if clock.stamps and unit == "by the clock" and clock.stamps.values.dtype.kind == "M":
+            extent = "{}, which runs from {} to {}".format(name, *clock.stamps.values[[0, -1]])
         owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
         for row in series_rows:
             span = f"{intervals.starts[row]} to {intervals.stops[row]}"
@@ -85,7 +88,6 @@ def label_steps(
                 raise ValueError(f"{place} is not whole, and {name} has no clock; give --rate")
             if stops[row] < starts[row]:
                 raise ValueError(f"{place} ends before it starts")
-            extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
             if intervals.may_run_on and starts[row] >= times[-1] + step > starts.min():
                 warn(f"In {options.label_file}, {place} lies after {extent}.", ReadingWarning)
                 continue
