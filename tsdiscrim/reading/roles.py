@@ -23,6 +23,7 @@ from tsdiscrim.reading.label_column import find_label_column
 from tsdiscrim.reading.layout import STATED, Expected, Layout, Quality
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
 from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
+from tsdiscrim.reading.tag_doubts import query_ids
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold
@@ -212,7 +213,7 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
     _give_clock(table, roles)
     are_ids_open = roles.reasons.get("id") == _HEADED and expected.n_channels is None
     if are_ids_open and "time" in roles.columns and "label" not in roles.columns:
-        doubts.query_ids(table, roles.open(), roles.columns)
+        query_ids(table, roles.open(), roles.columns)
     _give_qualities(table, roles, expected.layout)
 
     has_labels = roles.is_label_certain or options.label_column is not None or bool(expected.names)
