@@ -200,3 +200,15 @@ def test_a_stream_is_resampled_as_its_file_is(tmp_path_factory, clock, hertz, bl
     blocks = (lines[first : first + block] for first in range(0, len(lines), block))
     parts = LiveRows(blocks, FileOptions(**options), Expected(names=("x", "y"), n_channels=2))
     assert_allclose(np.hstack([part.values for part in parts]), whole.values, atol=5e-3)
+
+
+def test_rows_between_the_steps_are_not_skipped(tmp_path):
+    seconds = np.sort(np.append(60 * np.arange(200), [6020, 6050, 9040]))
+    times = pd.Timestamp("2024-03-14") + pd.to_timedelta(seconds, "s")
+    table = pd.DataFrame({"time": times, "a": 70.5 + 60 * np.isin(seconds, (6020, 9040))})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    (x,), _ = read_series(tmp_path / "a.csv", resample=1 / 60)
+    assert_allclose(x[0], 70.5 + 30 * np.isin(np.arange(200), (100, 151)))
+    lines = ([line] for line in (tmp_path / "a.csv").read_text().splitlines())
+    parts = LiveRows(lines, FileOptions(resample=1 / 60), Expected(n_channels=1))
+    assert_allclose(np.hstack([part.values for part in parts]), x)

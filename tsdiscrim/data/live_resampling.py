@@ -1,5 +1,6 @@
 """Bringing a recording to another rate by its clock, while it arrives."""
 
+import math
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
@@ -9,7 +10,13 @@ from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.polyphase import LiveResampler, find_ratio
 from tsdiscrim.data.rates import Rate, exact_rate, find_gaps, usual_step
 from tsdiscrim.data.recording import Recording
-from tsdiscrim.data.resampling import find_grid_ratio, find_least_tick, interpolate, is_even
+from tsdiscrim.data.resampling import (
+    average_crowded,
+    find_grid_ratio,
+    find_least_tick,
+    interpolate,
+    is_even,
+)
 from tsdiscrim.data.stamps import Stamps
 
 _FIRST_STEPS, _RECENT_STEPS = 19, 1024
@@ -97,23 +104,26 @@ class _StampedResampler:
         self._n_points = self._n_given = 0
 
     def _take_points(self, is_last: bool) -> np.ndarray:
-        """Return the values on the grid up to the latest tick, and forget the rows before it."""
+        """Return the values on the grid up to the latest tick, and forget the spent rows."""
         ticks = np.flatnonzero(np.diff(self._seconds, prepend=-np.inf) > self._least_tick)
-        rows = np.arange(len(self._seconds))
+        rows, step = np.arange(len(self._seconds)), self._grid_step
         if len(ticks) > 1:
             self._row_step = np.ptp(self._seconds[ticks]) / np.ptp(ticks)
         beyond = (rows - ticks[-1]).clip(min=0) * self._row_step
         seconds = np.interp(rows, ticks, self._seconds[ticks]) + beyond
-        end = (
-            seconds[-1] / self._grid_step + 0.5 if is_last else seconds[ticks[-1]] / self._grid_step
-        )
-        grid = np.arange(self._n_points, int(end) + 1) * self._grid_step
-        self._n_points += len(grid)
+        # A point waits for all rows that are nearest to it.
+        end = seconds[-1] / step + 0.5 if is_last else seconds[ticks[-1]] / step - 0.5
+        first = self._n_points
+        self._n_points = max(first, math.floor(end) + 1)
+        grid = np.arange(first, self._n_points) * step
         if self._takes_nearest:
             nearest = seconds[np.interp(grid, seconds, rows).round().astype(int)]
-            grid = np.where(np.abs(nearest - grid) <= 0.6 * self._grid_step, nearest, grid)
-        points = interpolate(self._values, seconds, grid, self._grid_step)
-        self._seconds, self._values = self._seconds[ticks[-1] :], self._values[:, ticks[-1] :]
+            grid = np.where(np.abs(nearest - grid) <= 0.6 * step, nearest, grid)
+        points = interpolate(self._values, seconds, grid, step)
+        average_crowded(points, self._values, seconds / step - first)
+        n_spent = np.count_nonzero(seconds[ticks] < (self._n_points - 0.5) * step)
+        kept = ticks[max(n_spent - 1, 0)]
+        self._seconds, self._values = self._seconds[kept:], self._values[:, kept:]
         return points
 
     def _stamped(self, values: np.ndarray) -> Recording:

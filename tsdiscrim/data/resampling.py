@@ -9,7 +9,7 @@ import numpy as np
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.polyphase import change_rate, find_ratio, resample_even
 from tsdiscrim.data.rates import LONGEST_PACKET_SECONDS, Rate, exact_rate, share_near, usual_step
-from tsdiscrim.support.arrays import offsets_of
+from tsdiscrim.support.arrays import offsets_of, run_starts
 from tsdiscrim.support.checks import (
     MAX_GROWTH,
     MAX_RESAMPLED_VALUES,
@@ -140,7 +140,9 @@ def _resample_timed(
     check_size("The number of values while resampling", n_points * len(segment), limit)
     step = up / down / hertz
     grid = seconds[0] + np.arange(n_points) * step
-    filtered = change_rate(interpolate(segment, seconds, grid, step), 1 / step, up, down)
+    points = interpolate(segment, seconds, grid, step)
+    average_crowded(points, segment, seconds / step - grid[0] / step)
+    filtered = change_rate(points, 1 / step, up, down)
     new_seconds = seconds[0] + np.arange(filtered.shape[1]) / hertz
     return filtered, np.interp(new_seconds, seconds, np.arange(len(seconds)))
 
@@ -164,6 +166,25 @@ def interpolate(
         channels, places = np.nonzero(np.isnan(values[:, nearest]) & ~np.isnan(segment) & is_near)
         values[channels, nearest[places]] = segment[channels, places]
     return values
+
+
+def average_crowded(points: np.ndarray, segment: np.ndarray, places: np.ndarray) -> None:
+    """Give a point the mean of its rows where it has several, as interpolating would skip some.
+
+    `places` are the rows' times, in steps from the first point.
+    """
+    nearest = np.floor(places + 0.5 + 1e-6).astype(np.int64)
+    rows = np.flatnonzero((nearest >= 0) & (nearest < points.shape[1]))
+    rows = rows[np.bincount(nearest[rows])[nearest[rows]] > 1]
+    for channel, out in zip(segment[:, rows], points, strict=True):
+        is_known = ~np.isnan(channel)
+        cells, values = nearest[rows[is_known]], channel[is_known]
+        if len(cells):
+            firsts = run_starts(cells)
+            least = np.minimum.reduceat(values, firsts).astype(float)  # a level stays exact
+            counts = np.diff(firsts, append=len(cells))
+            excess = np.add.reduceat(values - least.repeat(counts), firsts)
+            out[cells[firsts]] = least + excess / counts
 
 
 def find_grid_ratio(seconds: np.ndarray, clock: Clock, hertz: float) -> tuple[int, int]:
