@@ -1007,3 +1007,12 @@ def test_a_quality_in_another_language_can_be_stated():
     with pytest.raises(Question, match="--missing Guete=Schlecht"):
         read()
     assert read(missing="Guete=Schlecht").a.isna().sum() == 5
+
+
+def test_a_trip_before_the_polled_tags_begin_is_told_of():
+    trip = rows_of("trip", [0, 100, 2000], ["OFF", "ON", "OFF"])
+    save(rows_of("a", 3000 + np.arange(99), noise(99)), trip)
+    with pytest.warns(ReadingWarning, match="'trip' changes before the polled tags begin"):
+        trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1))
+    with pytest.warns(ReadingWarning, match="'trip' changes before the polled tags begin"):
+        read_live(trained)

@@ -13,7 +13,7 @@ from tsdiscrim.data.tag_clock import (
     Readings,
     TagClock,
 )
-from tsdiscrim.reading.tag_pacing import stagger, tell_of_old_changes
+from tsdiscrim.reading.tag_pacing import stagger, tell_of_early_changes, tell_of_old_changes
 
 MOST_LATE_ROWS = 50
 _MOST_OFF_PACE = 20
@@ -81,6 +81,9 @@ class LiveSteps:
                 return True
             if self._holds[channel] == math.inf and np.isfinite(self._holds).any():
                 tell_of_old_changes()
+            for name, early in zip(self._names, self._readings, strict=True):
+                if len({number for _, number in early}) > 1:
+                    tell_of_early_changes(name)
             self.origin = stamps[row : row + 1]
         seconds = self._seconds(stamps.times[row])
         if self.clock.period is None and self._is_open_step_stray(seconds):

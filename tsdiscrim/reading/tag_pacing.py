@@ -151,3 +151,12 @@ def tell_of_old_changes() -> None:
         "count as missing until then. If the rows are merely old, leave them out.",
         ReadingWarning,
     )
+
+
+def tell_of_early_changes(tag: str) -> None:
+    """Warn that a tag changes before the clock begins."""
+    warn(
+        f"The tag {tag!r} changes before the polled tags begin. Only its last value until then "
+        "counts.",
+        ReadingWarning,
+    )

@@ -17,7 +17,12 @@ from tsdiscrim.reading.quantities import OF_LABELS
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import TagColumns, find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_labels import find_label_tag, find_labels, read_labels, with_label_tag
-from tsdiscrim.reading.tag_pacing import decide_clock, tell_of_clock, tell_of_old_changes
+from tsdiscrim.reading.tag_pacing import (
+    decide_clock,
+    tell_of_clock,
+    tell_of_early_changes,
+    tell_of_old_changes,
+)
 from tsdiscrim.reading.tag_times import count_seconds, find_direction
 from tsdiscrim.reading.tag_values import (
     find_bad_readings,
@@ -81,8 +86,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
 
     clock = decide_clock(tags.readings(), stamps, options, expected)
     for rows in tags.recordings:
-        if start := _find_start(clock, rows, tags.seconds):
-            tags.seconds[np.concatenate([*rows.by_channel.values(), rows.of_label])] -= start
+        _begin_with_polled(clock, rows, tags)
     readings = tags.readings()
     if options.resample is None:
         _check_repeats(table, tags.recordings, readings)
@@ -210,6 +214,17 @@ def _split(rows: _Rows, series: np.ndarray) -> list[_Rows]:
         for of_label, *channels in parts
         if any(map(len, channels))
     ]
+
+
+def _begin_with_polled(clock: TagClock, rows: _Rows, tags: _Tags) -> None:
+    """Count a recording's seconds from its start, in place."""
+    if not (start := _find_start(clock, rows, tags.seconds)):
+        return
+    tags.seconds[np.concatenate([*rows.by_channel.values(), rows.of_label])] -= start
+    for name, tag_rows in rows.by_channel.items():
+        early = tags.values[name][tag_rows[tags.seconds[tag_rows] < 0]]
+        if (early != early[:1]).any():
+            tell_of_early_changes(name)
 
 
 def _find_start(clock: TagClock, rows: _Rows, seconds: np.ndarray) -> float:
