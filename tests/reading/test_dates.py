@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tsdiscrim import ReadingWarning, Recording, Recordings, WordDetector, read_series
-from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.series_file import read_file
@@ -467,3 +467,12 @@ def test_a_foreign_pm_is_not_skipped(tmp_path, spelling):
     )
     with pytest.raises(ValueError, match="may mean AM or PM"):
         read_series(tmp_path / "a.csv")
+
+
+def test_am_and_pm_show_another_source_than_the_trainings(tmp_path):
+    write(
+        tmp_path / "a.csv", pd.date_range("2024-03-09", periods=20, freq="h"), "%m/%d/%Y %I:%M %p"
+    )
+    expected = Expected(layout=Layout(time_format="%d/%m/%Y %H:%M"))
+    with pytest.raises(Question, match="day or the month"):
+        read_file(tmp_path / "a.csv", FileOptions(), expected)

@@ -282,7 +282,8 @@ def _choose(readings: Mapping[str, pd.Index], texts: pd.Index, usual_format: str
 
 
 def _order_of(form: str) -> list[str]:
-    return re.findall(r"%[dmy]", form.replace("%Y", "%y"))
+    """Return the order of day, month and year; and any AM or PM, which shows another source."""
+    return re.findall(r"%[dmyp]", form.replace("%Y", "%y"))
 
 
 def _is_likelier(times: np.ndarray, others: np.ndarray) -> bool:
