@@ -223,3 +223,11 @@ def test_a_remembered_decimal_comma_that_may_be_for_thousands_is_told_of(run):
     table.assign(rpm=[f"{speed:,.0f}" for speed in speeds]).to_csv("a.csv", index=False)
     with warnings.catch_warnings(action="always"):
         assert "is read as a decimal mark, as in training" in run("predict m.npz a.csv").err
+
+
+def test_a_channel_may_be_called_like_the_clock(run):
+    times = pd.date_range("2024-03-14", periods=300, freq="min")
+    values = np.random.default_rng(0).normal(size=300)
+    pd.DataFrame({"ts": times, "Ts": values}).to_csv("a.csv", index=False)
+    run(f"fit a.csv {DETECTOR}")
+    assert "0 alarms" in run("predict m.npz a.csv").err

@@ -69,7 +69,9 @@ class _Roles:
         self.ignored: list[int] = []
         self.reasons: dict[str, str] = {}
         self.qualities: tuple[Quality, ...] = ()
-        known = table.headed(*map(fold, expected.names))
+        exact = set(expected.names) & set(table.headings)  # a channel Ts is not the clock ts
+        known = table.headed(*(fold(name) for name in expected.names if name not in exact))
+        known += [column for column, heading in enumerate(table.headings) if heading in exact]
         self.kept = {*map(table.locate, options.keep_columns), *known}
         for column in expected.layout.form.get("keep_columns", ()):
             is_named = isinstance(column, str) and fold(column) in table.keys
