@@ -274,3 +274,10 @@ def test_the_qualities_of_web_apis():
     with pytest.raises(Question, match="may mark bad readings") as asked:
         read_series(save("a.Value,a.StatusCode", A, IS_BAD * 2**31))
     assert_array_equal(read_series("a.csv", **asked.value.answers[0])[0][0], [BLANKED])
+
+
+def test_the_advice_for_several_statuses_works():
+    save("a,a_Status,b,b_Status", A, ["OK"] * len(A), B, ["OK"] * len(B))
+    with pytest.raises(Question, match="hold text") as asked:
+        read_series("a.csv")
+    assert read_series("a.csv", **asked.value.answers[-1])[0].channels == ["a", "b"]

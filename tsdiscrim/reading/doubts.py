@@ -223,7 +223,7 @@ def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
         ]
     elif len(texts) == 1 and "label" not in roles and sizes[texts[0]] == 1:
         answers.append({"label_column": names[0]})
-    if marks := _find_bad_marks(table, texts[0]):
+    if marks := sum((_find_bad_marks(table, column) for column in texts), ()):
         answers.append({"missing": marks})
     what = (
         f"{table.call(texts[0])} holds" if len(texts) == 1 else f"the columns {listed(names)} hold"
