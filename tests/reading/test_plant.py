@@ -14,6 +14,7 @@ from tsdiscrim import ReadingWarning, read_series
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
@@ -459,3 +460,7 @@ def test_a_log_of_switches_gets_a_question(tmp_path):
         read_series(tmp_path / "a.csv")
     X, _ = read_series(tmp_path / "a.csv", **asked.value.answers[0])
     assert X.to_numpy().mean() == pytest.approx(1 / 3, abs=0.02)
+
+
+def test_an_address_is_no_quantity():
+    assert not is_value("01144A0CB2AA")

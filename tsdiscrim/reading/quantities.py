@@ -18,7 +18,8 @@ _STATE_WORDS |= dict.fromkeys(("false", "off", "no"), ("0", _ON_OR_OFF))
 _STATE_WORDS |= {"open": ("1", _OPEN_OR_CLOSED), "closed": ("0", _OPEN_OR_CLOSED)}
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _QUANTITY = re.compile(
-    r"(?!0x)([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
+    r"(?!0x|[\dA-F]{10,}$)"  # an address
+    r"([+\-−]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?)\s?"
     r"(?!\S*\d\d)"  # a unit may have a power, but 5m30s is two values
     r"((?:[^\W\d_]|[°%℃℉‰$€£]|(?<=\s)1?/(?=\D))(?:[^\W_]|[°/%·^*()\[\]]){0,11}(?: [CF])?)"
 )
