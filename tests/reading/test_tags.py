@@ -1016,3 +1016,11 @@ def test_a_trip_before_the_polled_tags_begin_is_told_of():
         trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1))
     with pytest.warns(ReadingWarning, match="'trip' changes before the polled tags begin"):
         read_live(trained)
+
+
+def test_a_lone_tag_of_switches_gets_a_question():
+    seconds = (np.tile([30, 10], 50) + noise(100)).cumsum()
+    save(rows_of("pump", seconds, ["ON", "OFF"] * 50))
+    with pytest.raises(Question, match="logged on change") as asked:
+        read()
+    assert read(**asked.value.answers[0]).pump.mean() == pytest.approx(0.25, abs=0.02)

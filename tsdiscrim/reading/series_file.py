@@ -277,7 +277,7 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
             raise ask_for_rate(expected)
         X = X.resample(options.resample)
         reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
-    elif reading.layout.tags is None:
+    elif options.resample is None:
         query_switches(X)
     check_one_rate(X, reading.paths or [f"series {number}" for number in range(len(X))])
     if not (changed := [n for n in range(len(X)) if X._clock(n).order is not None]):
