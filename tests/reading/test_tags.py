@@ -1024,3 +1024,12 @@ def test_a_lone_tag_of_switches_gets_a_question():
     with pytest.raises(Question, match="logged on change") as asked:
         read()
     assert read(**asked.value.answers[0]).pump.mean() == pytest.approx(0.25, abs=0.02)
+
+
+def test_a_unit_in_the_heading_of_the_values_is_checked(run, monkeypatch):
+    rows = rows_of("a", range(300), noise(300))
+    save(rows.rename(columns={"value": "Value (°C)"}))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    save(rows.rename(columns={"value": "Value (°F)"}))
+    for printed in (run("predict m.npz a.csv", 1), live(run, monkeypatch, "a.csv", 1)):
+        assert "is in '°F' here, but was in '°C'" in printed.err

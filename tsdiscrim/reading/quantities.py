@@ -64,19 +64,25 @@ def without_unit(cell: str, unit: str) -> str:
     return number if needs_none and not found else f"{cell} in another unit"
 
 
+def unit_in_brackets(heading: str) -> str:
+    """Return the unit in which a heading ends, or none."""
+    match = _BRACKETS.search(heading)
+    return match[1] if match else ""
+
+
 def check_units(found: Mapping[str, str], known: Mapping[str, str], names: Sequence[str]) -> None:
     """Refuse a channel whose values have another unit than before, or than its known name says."""
     spellings = {fold(name): name for name in names}
     for channel, unit in found.items():
         name = spellings.get(channel, channel)
-        in_name = _BRACKETS.search(name) if channel in spellings and unit not in STATES else None
+        in_name = unit_in_brackets(name) if channel in spellings and unit not in STATES else ""
         if unit in STATES and channel in spellings and channel not in known:
             warn(
                 f"{name!r} had numbers, but here has states such as OFF or OPEN, which are read as "
                 "0 and 1. If they mean no value, say so (--missing).",
                 ReadingWarning,
             )
-        usual = known.get(channel) or (in_name[1] if in_name else unit)
+        usual = known.get(channel) or in_name or unit
         if not is_same_unit(usual, unit):
             raise ValueError(
                 f"{name!r} is in {unit!r} here, but was in {usual!r} before; convert its values"

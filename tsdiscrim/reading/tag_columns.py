@@ -18,7 +18,7 @@ from tsdiscrim.reading.date_columns import (
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.qualities import find_good_words, is_good, is_quality
-from tsdiscrim.reading.quantities import is_value
+from tsdiscrim.reading.quantities import check_units, is_value, unit_in_brackets
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
@@ -103,6 +103,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     kept = [at for at in map(locate, options.keep_columns) if at is not None]
     plain = [column for column in free if not _marks_readings(table, column)] or free
     values = _recall_values(table, stored) or _find_values(table, tag, row_keys, plain, kept)
+    _check_headed_unit(table, values, stored)
     rest = [column for column in free if column not in values]
     unit = next((column for column in rest if _holds_units(table, column)), None)
     known = {} if stored.tags is None else stored.tags.good
@@ -145,6 +146,16 @@ def _recall_values(table: Table, stored: Layout) -> list[int]:
         return [at for at in stored.tags.values if at < table.width]
     found = [table.headed(fold(names[at])) for at in stored.tags.values if at < len(names)]
     return [columns[0] for columns in found] if all(found) else []
+
+
+def _check_headed_unit(table: Table, values: list[int], stored: Layout) -> None:
+    """Refuse values headed with another unit than in training, as in Value (°F)."""
+    tags = stored.tags
+    if tags is None or not (tags.headings and table.headings) or len(values) != 1:
+        return
+    heading, usual = table.headings[values[0]], tags.headings[tags.values[0]]
+    if unit := unit_in_brackets(heading):
+        check_units({heading: unit}, {heading: unit_in_brackets(usual)}, ())
 
 
 def _find_values(
