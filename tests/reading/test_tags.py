@@ -1033,3 +1033,11 @@ def test_a_unit_in_the_heading_of_the_values_is_checked(run, monkeypatch):
     save(rows.rename(columns={"value": "Value (°F)"}))
     for printed in (run("predict m.npz a.csv", 1), live(run, monkeypatch, "a.csv", 1)):
         assert "is in '°F' here, but was in '°C'" in printed.err
+
+
+@pytest.mark.filterwarnings("ignore:.* marked")
+def test_a_stream_may_begin_with_questionable_readings():
+    rows = rows_of("a", range(99), noise(99))
+    trained = read_file(save(rows), FileOptions(channel_column="tag"))
+    save(rows.assign(Questionable=np.arange(99) < 40))
+    assert_array_equal(np.isnan(read_live(trained)[0]), np.arange(99) < 40)

@@ -37,7 +37,7 @@ _CLOCK_PART = re.compile(
     r"year|month|day|hour|minute|second|(offset ?in ?)?(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
 )
 _CLOCK_PREFIX = re.compile(r".*stamp |(date ?)?time |ts ")
-_ARRIVAL = re.compile(r"store|server|insert|receiv|ingest|arriv|creat|updat|upload|import")
+_ARRIVAL = re.compile(r"store|logged|server|insert|receiv|ingest|arriv|creat|updat|upload|import")
 _HOUR = re.compile(r"hour( (of day|ending|beginning))?")
 _COUNTER = re.compile(
     r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"

@@ -16,6 +16,8 @@ _BAD = re.compile(
     r"(bad|uncertain|invalid|unreliable|questionable|not good).*|.*(fail|error|timeout).*"
 )
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
+_YES_IS_BAD = re.compile(r"(is ?)?(bad|questionable)")
+_YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
 MOST_WORDS = 12
 
 
@@ -75,10 +77,11 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         return []
     if not usual and counts.index[0] == "":  # only the odd readings are marked
         return [""]
-    noes = ("false", "no", "0") if _YES_IS_GOOD.fullmatch(headings.plain_heading(name)) else ()
+    noes = _find_noes(headings.plain_heading(name))
     left = [word for word in left if not is_bad(word) and fold(word) not in noes]
     if usual or len(left) < 2:
-        return usual or list(map(fold, left)) or (["good"] if counts.get("", 0) == 0 else [""])
+        unseen = [word for word in (*_YES, *_NO) if word not in noes] if noes else ["good"]
+        return usual or list(map(fold, left)) or (unseen if counts.get("", 0) == 0 else [""])
     left.sort(key=lambda word: (-counts[word], word != "0"))
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
     raise Question(
@@ -86,6 +89,13 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         *([as_missing] if len(left) <= MOST_WORDS else []),
         {"ignore_columns": (table.name(column),)},
     )
+
+
+def _find_noes(heading: str) -> tuple[str, ...]:
+    """Return the answers that mark a reading as bad, under a heading that asks."""
+    if _YES_IS_GOOD.fullmatch(heading):
+        return _NO
+    return _YES if _YES_IS_BAD.fullmatch(heading) else ()
 
 
 def find_bad_rows(table: Table, good: Mapping[int, Sequence[str]]) -> dict[int, np.ndarray]:
