@@ -140,7 +140,9 @@ def _print_contents(reading: Reading) -> None:
     print()
     _say(f"Recordings: {len(lengths):,}")
     _say(f"Channels: {n_channels}")
-    _say(f"Rate: {reading.layout.rate or 'unknown; --rate states it'}")
+    is_uneven = X._clock(0).mean_rate is not None
+    no_rate = "uneven; --resample gives one" if is_uneven else "unknown; --rate states it"
+    _say(f"Rate: {reading.layout.rate or no_rate}")
     median = f"median {np.median(lengths):,.0f}"
     _say(f"Lengths: {lengths.min():,} to {lengths.max():,}, {median}{seconds}")
     _say(f"Gaps and restarts: {len(gaps)}" + (f", before {listed(gaps, 5)}" if gaps else ""))
