@@ -121,7 +121,7 @@ class _StampedResampler:
             grid = np.where(np.abs(nearest - grid) <= 0.6 * step, nearest, grid)
         points = interpolate(self._values, seconds, grid, step)
         average_crowded(points, self._values, seconds / step - first)
-        n_spent = np.count_nonzero(seconds[ticks] < (self._n_points - 0.5) * step)
+        n_spent = int(np.searchsorted(seconds[ticks], (self._n_points - 0.5) * step))
         kept = ticks[max(n_spent - 1, 0)]
         self._seconds, self._values = self._seconds[kept:], self._values[:, kept:]
         return points
