@@ -207,3 +207,14 @@ def test_intervals_may_run_on_in_a_hypnogram_and_count_samples_in_a_table():
         assert runs_of(read_series("r.hea", label_file="h.edf")[1][0]) == [(0, "W"), (400, "N1")]
     Path("t.csv").write_text("start (samples),stop (samples),label\n0,400,W\n400,1000,N1\n")
     assert runs_of(read_series("r.hea", label_file="t.csv")[1][0]) == [(0, "W"), (400, "N1")]
+
+
+def test_a_hypnogram_without_a_start_counts_from_that_of_the_signals():
+    signal = edfio.EdfSignal(WAVE, 100, label="a")
+    edfio.Edf([signal], starttime=time(23, 59, 58)).write("a.edf")
+    stages = [edfio.EdfAnnotation(0, 4, "W"), edfio.EdfAnnotation(4, 4, "N1")]
+    edfio.Edf([], annotations=stages).write("h.edf")
+    assert runs_of(read_series("a.edf", label_file="h.edf")[1][0])[:2] == [(0, "W"), (400, "N1")]
+    edfio.Edf([], annotations=stages, starttime=time(23, 59, 59)).write("h.edf")
+    with pytest.warns(ReadingWarning, match=r"moved by \+1 s"):
+        read_series("a.edf", label_file="h.edf")

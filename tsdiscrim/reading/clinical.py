@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from datetime import time
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -79,9 +80,17 @@ def read_edf_annotations(path: Path, signals: Path) -> list[Annotation]:
     """Read only the annotations, as of a hypnogram, in seconds from the start of some signals."""
     with reading_as("EDF"):
         edf, delay = _open_edf(path), 0.0
-        if signals.suffix.lower() in EDF_SUFFIXES:  # dates are often made anonymous, but not times
+        # Dates are often made anonymous, but not times; with neither, the file has no start.
+        is_undated = edf.local_recording_identification.startswith("Startdate X")
+        has_start = not (is_undated and edf.starttime == time())
+        if has_start and signals.suffix.lower() in EDF_SUFFIXES:
             ours, theirs = (pd.Timedelta(str(file.starttime)) for file in (edf, _open_edf(signals)))
             delay = ((ours - theirs).total_seconds() + _DAY / 2) % _DAY - _DAY / 2
+        if delay:
+            message = (
+                f"By its start time, the annotations of {path.name} are moved by {delay:+g} s."
+            )
+            warn(message, ReadingWarning)
         return [Annotation(onset + delay, *rest) for onset, *rest in edf.annotations]
 
 
@@ -248,7 +257,7 @@ def _label_steps(annotations: Sequence[Annotation], rate: float, length: int) ->
     overlaps = set()
     for start, stop, text in intervals:
         first, last = (
-            math.ceil(min(max(time * rate - _ROUNDING, 0), length)) for time in (start, stop)
+            math.ceil(min(max(moment * rate - _ROUNDING, 0), length)) for moment in (start, stop)
         )
         if ((codes[first:last] != UNLABELLED) & (codes[first:last] != numbers[text])).any():
             overlaps.add(text)
