@@ -416,6 +416,9 @@ def test_items_that_are_numbered_by_their_port_keep_their_channels():
         lambda number, value: {"device": number, "temp": value},
         lambda number, value: {"serialNumber": f"12190{number}", "temp": value},
         lambda number, value: {"inverter": number, "temp": value},
+        lambda number, value: {"sensor": {"id": number}, "value": value},
+        lambda number, value: {"code": {"text": "ab"[number]}, "valueQuantity": {"value": value}},
+        lambda number, value: [40_001 + number, value],
         lambda number, value: [f"probe {number}", value],
     ],
 )

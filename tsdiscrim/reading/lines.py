@@ -22,6 +22,7 @@ _NAME = re.compile(
     r"id|n|no|nr|index|idx|addr(ess)?|register|ch|port|pin|probe|node|slave|slot|zone|sn|serial"
     r"|.+ (id|no|nr|num|number|name|addr|address)"
 )
+_MOST_REGISTERS = 2**16
 _PLACE = re.compile(r"(.+?)\.(\d\d?)(|\..+)")
 _MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) -> ?")
 _NAMED_VALUE = re.compile(
@@ -154,19 +155,37 @@ def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
 def _by_name(items: list[Any], path: str) -> dict[Any, Any]:
     """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
     if items and all(isinstance(item, dict) for item in items):
+        items = list(map(_unnest, items))
         for key in _find_naming_keys(items[0], path):
             names = [item.get(key) for item in items]
             if all(isinstance(name, str | int) for name in names) and len(set(names)) == len(names):
                 return {item.pop(key): item for item in items}
-    if items and all(map(_is_named_pair, items)) and len(dict(items)) == len(items):
+    if _are_named_pairs(items) and len(dict(items)) == len(items):
         return dict(items)
     return dict(enumerate(items))
 
 
-def _is_named_pair(item: Any) -> bool:
-    if not (isinstance(item, list) and len(item) == 2 and isinstance(name := item[0], str)):
+def _unnest(item: dict[str, Any]) -> dict[str, Any]:
+    """Return an object with the keys of those within it, joined by dots."""
+    flat = {}
+    for key, value in item.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": cell for inner, cell in _unnest(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def _are_named_pairs(items: list[Any]) -> bool:
+    """Return whether each item is a word and a value, or a register's number and a measurement."""
+    if not (items and all(isinstance(item, list) and len(item) == 2 for item in items)):
         return False
-    return not is_value(name) and not are_stamps([name])
+    names, values = zip(*items, strict=True)
+    if all(type(name) is int and 0 <= name < _MOST_REGISTERS for name in names):
+        return any(isinstance(value, str) for value in values)  # as fractions are parsed
+    return all(
+        isinstance(name, str) and not (is_value(name) or are_stamps([name])) for name in names
+    )
 
 
 def _find_naming_keys(item: dict[str, Any], path: str) -> list[str]:
