@@ -467,3 +467,11 @@ def test_a_log_of_switches_gets_a_question(tmp_path):
 
 def test_an_address_is_no_quantity():
     assert not is_value("01144A0CB2AA")
+
+
+def test_straight_lines_between_the_changes_of_a_set_point_are_told_of(tmp_path):
+    seconds = np.random.default_rng(0).integers(30, 200, 60).cumsum()
+    table = pd.DataFrame({"time (s)": seconds, "set": [18, 22] * 30})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="filled with straight lines"):
+        read_series(tmp_path / "a.csv", resample=0.1)

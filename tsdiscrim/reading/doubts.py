@@ -258,13 +258,14 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
 def query_switches(X: Recordings) -> None:
     """Ask about states that switch from row to row, at uneven times that alone say how long."""
     stamps, values = X._clock(0).stamps, X.values[0]
-    if stamps is None or stamps.unit is None or len(stamps) < _LEAST_RUN:
+    if stamps is None or stamps.unit is None or len(stamps) < _LEAST_RAMP:
         return
     firsts = values[:, :_MOST_SWITCHES]
     switches = np.diff(firsts[((firsts == 0) | (firsts == 1)).all(axis=1)]) != 0
     if len(switches) == len(values):  # a row may be for a switch of any of them
         switches = switches.any(axis=0, keepdims=True)
-    if switches.mean(axis=1).max(initial=0) < _SWITCHING_SHARE:
+    least = _SWITCHING_SHARE if len(stamps) >= _LEAST_RUN else 1
+    if switches.mean(axis=1).max(initial=0) < least:
         return
     steps = np.diff(stamps.times[:_MOST_SWITCHES]) * stamps.unit
     steps = steps[steps > 0]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
@@ -276,6 +277,7 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
         ):
             raise ask_for_rate(expected)
         X = X.resample(options.resample)
+        _tell_of_lines(given, X)
         reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
     elif options.resample is None:
         query_switches(X)
@@ -303,6 +305,19 @@ def _at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: E
     origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
     X = X._map_clocks(lambda clock: replace(clock, order=None, n_given=0))
     return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
+
+
+def _tell_of_lines(given: Recordings, resampled: Recordings) -> None:
+    """Warn if uneven rows have become mostly straight lines, as held values must not."""
+    clock, values = given._clock(0), given.values[0]
+    is_uneven = clock.rate is None or clock.other_rate is not None
+    has_grown = resampled.lengths[0] > 2 * given.lengths[0]
+    if is_uneven and has_grown and not np.isin(values, (0, 1)).all():
+        warn(
+            "Most steps lie between the rows, and are filled with straight lines. If values were "
+            "logged on change and last until the next, save them as tag, time and value.",
+            ReadingWarning,
+        )
 
 
 def _tell_of_lost_runs(given: StepLabels, resampled: StepLabels) -> None:
