@@ -1041,3 +1041,10 @@ def test_a_stream_may_begin_with_questionable_readings():
     trained = read_file(save(rows), FileOptions(channel_column="tag"))
     save(rows.assign(Questionable=np.arange(99) < 40))
     assert_array_equal(np.isnan(read_live(trained)[0]), np.arange(99) < 40)
+
+
+def test_a_stream_that_begins_with_an_open_circuit_is_told_of():
+    trained = read_file(save(rows_of("a", range(99), noise(99))), FileOptions(channel_column="tag"))
+    save(rows_of("a", range(99), ["OPEN"] * 12 + noise(87).tolist()))
+    with pytest.warns(ReadingWarning, match="'a' had numbers, but here has states"):
+        read_live(trained)

@@ -11,7 +11,7 @@ from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks,
 from tsdiscrim.reading.live_order import LiveOrder, TagRow
 from tsdiscrim.reading.live_steps import LiveSteps
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.quantities import split_quantity
+from tsdiscrim.reading.quantities import check_units, split_quantity
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import find_tag_columns
@@ -73,8 +73,9 @@ class LiveTags:
             if not self._is_described_as_before(line, key, cells):
                 continue
             number, unit = split_quantity(cells[column].replace(self._table.decimal, "."))
-            if is_number(number):  # a tag's first reading settles whether it has a unit
-                self._values.units.setdefault(key, unit)
+            if is_number(number) and key not in self._values.units:
+                self._values.units[key] = unit  # a tag's first reading settles whether it has one
+                check_units({key: unit} if unit else {}, {}, self._names)
             values = self._values.parse(line, [cells[column]], [key], is_stamped=True)
             if values is None:
                 self._skips.add(line)
