@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tsdiscrim.data.labels import FitTargets
+from tsdiscrim.data.rates import measure
 from tsdiscrim.data.sampling import draw_sample, hold_out, read_sample
 from tsdiscrim.data.schema import open_for_fit
 from tsdiscrim.support.threads import Workers
@@ -64,3 +65,10 @@ def test_folds_and_held_out_rows_never_split_a_group(sizes, n_groups, most):
     sample = draw_sample(FitTargets(classes, groups), rng, 60, held)
     assert not set(sample.rows) & set(held)
     assert len(set(zip(sample.groups, sample.folds, strict=True))) == len(set(sample.groups))
+
+
+@pytest.mark.parametrize("steps", [(1, 59), (59, 1), (5, 55), (55, 5)])
+@pytest.mark.parametrize("n_steps", [19, 20, 999])
+def test_two_alternating_steps_have_their_mean_rate(steps, n_steps):
+    rate = measure(np.append(0.0, np.resize(steps, n_steps).cumsum()), 1.0).rate
+    assert rate.period == pytest.approx(30, rel=0.01)

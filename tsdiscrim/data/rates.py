@@ -13,6 +13,7 @@ _TOLERANCE = 1.1  # sensors drift, and phones deliver 48 to 52 Hz when asked for
 _STEADY = 1.3  # steps, or stretches, whose periods differ by less have one rate
 _SLOW_SECONDS = 2.0  # from this period on, rows do not come in packets
 _LEAST_SINGLE_SHARE = 0.1
+_MOSTLY = 0.55  # clearly over the half that either of two alternating steps has
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 21_600, 86_400)
 _LARGEST_PACKET = 64
 LONGEST_PACKET_SECONDS = 1.0
@@ -144,7 +145,7 @@ def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, i
     single_share = share_near(steps, median)
     is_slow = median * (unit or 0) >= _SLOW_SECONDS
     seldom_skips = np.mean(is_whole & (counts < GAP_STEPS)) > 0.95 and single_share >= 2 / 3
-    if (is_slow and single_share > 1 / 2) or (seldom_skips and not _is_packed(steps, median)):
+    if (is_slow and single_share > _MOSTLY) or (seldom_skips and not _is_packed(steps, median)):
         period = steps[is_whole].sum() / counts[is_whole].sum()
         return float(period), int((counts - 1).clip(min=0).sum())
 
