@@ -122,7 +122,7 @@ def _refuse_setting_back(table: Table, stamps: Stamps, keys: np.ndarray) -> None
             at = int(is_restart.argmax())
             raise ValueError(
                 f"{table.place(of_tag.iloc[at])}: the clock goes back from {part.values[at - 1]} "
-                f"to {part.values[at]}, and runs on. If it was set back, save each run as a file "
-                "of a folder; if it lacks its PM or its next date, add those; and if the rows are "
-                "only out of order, sort them"
+                f"to {part.values[at]}, but most rows are in order. If one of those times is "
+                "wrong, remove its row; if the clock was set back, save each run as a file of a "
+                "folder; if it lacks its PM or its next date, add those; or else sort the rows"
             )
