@@ -475,3 +475,11 @@ def test_straight_lines_between_the_changes_of_a_set_point_are_told_of(tmp_path)
     table.to_csv(tmp_path / "a.csv", index=False)
     with pytest.warns(ReadingWarning, match="filled with straight lines"):
         read_series(tmp_path / "a.csv", resample=0.1)
+
+
+def test_a_thousands_separator_is_named_before_a_unit(tmp_path):
+    speeds = [f"{speed:.1f} rpm" for speed in np.random.default_rng(0).normal(900, 9, 99)]
+    table = pd.DataFrame({"time": range(100), "speed": [*speeds, "1,003 rpm"]})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="thousands separator"):
+        read_series(tmp_path / "a.csv")

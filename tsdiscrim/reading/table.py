@@ -329,7 +329,7 @@ class Table:
                 f"{self.place(row)} is another header, unlike the first. Save each part as a file "
                 "of a folder, whose channels are matched by name"
             )
-        if _GROUPED.fullmatch(cell):
+        if _GROUPED.fullmatch(cell) or (found and THOUSANDS.fullmatch(number)):
             return ValueError(
                 f"{fault}; it has a thousands separator, so save the file without them"
             )
