@@ -1048,3 +1048,10 @@ def test_a_stream_that_begins_with_an_open_circuit_is_told_of():
     save(rows_of("a", range(99), ["OPEN"] * 12 + noise(87).tolist()))
     with pytest.warns(ReadingWarning, match="'a' had numbers, but here has states"):
         read_live(trained)
+
+
+def test_a_gateway_may_repeat_a_stale_reading():
+    rows = pd.read_csv(save(*(rows_of(tag, 60 * np.arange(99), noise(99)) for tag in "ab")))
+    rows.iloc[81:141:2] = rows.iloc[[79] * 30].to_numpy()
+    rows.to_csv("a.csv", index=False)
+    assert np.flatnonzero(read().b.isna()).tolist() == list(range(40, 70))

@@ -71,7 +71,9 @@ def _undo_summer_time(times: np.ndarray, runs: np.ndarray, by_tag: np.ndarray) -
     latest = rows.groupby("tag").time.cummax().groupby(rows.tag).shift()
     is_night = (ordered - _FIRST_SUNDAY) % _WEEK < 4 * _HOUR
     # Rows may only be late. So unless it is Sunday night, their very stamps must come again.
-    n_repeats = np.append(0, np.where(is_night, rows.time <= latest, rows.duplicated()).cumsum())
+    n_before = rows.groupby(["tag", "time"]).cumcount()  # a stale stamp comes many times
+    is_repeat = np.where(is_night, rows.time <= latest, n_before > 0) & (n_before < 2)
+    n_repeats = np.append(0, is_repeat.cumsum())
     stops = np.minimum(jumps + 2 * rows.tag.nunique(), np.searchsorted(runs, runs[jumps], "right"))
     jumps = jumps[n_repeats[stops] - n_repeats[jumps] >= 2]
     hours = np.where(is_night[jumps], ordered[jumps] // _HOUR * _HOUR, ordered[jumps])
