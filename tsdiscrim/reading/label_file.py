@@ -175,15 +175,15 @@ def apply_label_file(
     if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
         options = replace(options, time_unit=options.time_unit or "rows")
         _check_rate_of_rows(table, reading, options)
-    intervals = Intervals(starts, stops, np.array(spellings), table.lines, table.keys[start_at])
-    intervals = intervals._replace(may_run_on=Path(origin).suffix.lower() in EDF_SUFFIXES)
+    heading, is_edf = table.keys[start_at], Path(origin).suffix.lower() in EDF_SUFFIXES
+    intervals = Intervals(starts, stops, np.array(spellings), table.lines, heading, is_edf)
     return label_steps(reading, intervals, list(rows.values()), options)
 
 
 def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) -> None:
     """Refuse a timeline that `predict` made after resampling, whose rows are not the file's."""
     keys = ("start", "stop", "start_time", "end_time")
-    if (rate := reading.X._clock(0).rate) is None or not set(keys) <= set(table.keys):
+    if options.resample is None or not set(keys) <= set(table.keys):
         return
     start, stop, *times = map(table.locate, keys)
     n_steps = np.diff(table.numbers([start, stop]))[:, 0] - 1
@@ -193,7 +193,7 @@ def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) ->
         return
     period = float(np.median((last.times - first.times)[is_timed] / n_steps[is_timed]))
     found = Rate(period * (first.unit or 1), first.unit is not None, is_measured=True)
-    if found.differs_from(rate) and options.resample is not None:
+    if (rate := reading.X._clock(0).rate) is None or found.differs_from(rate):
         raise ValueError(
             "by its times, its start and stop count steps of another rate than the file's, as "
             "after --resample. Delete those two columns, so that its times count"
