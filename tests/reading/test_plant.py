@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from tsdiscrim import ReadingWarning, read_series
 from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.lines import json_cells
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value
@@ -483,3 +484,8 @@ def test_a_thousands_separator_is_named_before_a_unit(tmp_path):
     table.to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(ValueError, match="thousands separator"):
         read_series(tmp_path / "a.csv")
+
+
+def test_an_item_is_not_named_by_its_status():
+    items = [{"statusId": 5, "addr": 1}, {"statusId": 6, "addr": 2}]
+    assert list(json_cells(json.dumps({"s": items}))) == ["s.1.statusId", "s.2.statusId"]

@@ -167,7 +167,7 @@ def _by_name(items: list[Any], path: str) -> dict[Any, Any]:
 
 def _unnest(item: dict[str, Any]) -> dict[str, Any]:
     """Return an object with the keys of those within it, joined by dots."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in item.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": cell for inner, cell in _unnest(value).items()}
@@ -212,7 +212,8 @@ def _is_of_reading(key: str) -> bool:
 
 
 def _is_name(key: str) -> bool:
-    return bool(_NAME.fullmatch(headings.plain_heading(key))) or is_tag(key)
+    is_named = _NAME.fullmatch(headings.plain_heading(key)) or is_tag(key)
+    return bool(is_named) and not headings.names_quality_or_unit(key)
 
 
 def _named_values(line: str) -> dict[str, str]:
