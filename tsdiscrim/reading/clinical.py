@@ -87,10 +87,7 @@ def read_edf_annotations(path: Path, signals: Path) -> list[Annotation]:
             ours, theirs = (pd.Timedelta(str(file.starttime)) for file in (edf, _open_edf(signals)))
             delay = ((ours - theirs).total_seconds() + _DAY / 2) % _DAY - _DAY / 2
         if delay:
-            message = (
-                f"By its start time, the annotations of {path.name} are moved by {delay:+g} s."
-            )
-            warn(message, ReadingWarning)
+            warn(f"By its start time, {path.name} is moved by {delay:+g} s.", ReadingWarning)
         return [Annotation(onset + delay, *rest) for onset, *rest in edf.annotations]
 
 

@@ -79,7 +79,8 @@ def label_steps(
             _refuse_seconds(clock.stamps, stops[series_rows].max())
         extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
         if clock.stamps and unit == "by the clock" and clock.stamps.values.dtype.kind == "M":
-            extent = "{}, which runs from {} to {}".format(name, *clock.stamps.values[[0, -1]])
+            dates = clock.stamps.values
+            extent = f"{name}, which runs from {dates[0]} to {dates[-1]}"
         owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
         for row in series_rows:
             span = f"{intervals.starts[row]} to {intervals.stops[row]}"

@@ -10,9 +10,7 @@ from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.doubts import query_switches
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.options import (
-    FileOptions,
-)
+from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import ask_for_rate
 from tsdiscrim.sound.waves import as_waves

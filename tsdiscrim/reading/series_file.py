@@ -15,14 +15,7 @@ from tsdiscrim.reading.label_file import apply_label_file, claims, on_edf_clock,
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.one_rate import at_one_rate
 from tsdiscrim.reading.opening import read_path
-from tsdiscrim.reading.options import (
-    KINDS,
-    LONG,
-    RECORDING,
-    TIME_UNIT_NAMES,
-    Column,
-    FileOptions,
-)
+from tsdiscrim.reading.options import KINDS, LONG, RECORDING, TIME_UNIT_NAMES, Column, FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import OF_VALUES, complete, stated_options
 from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
