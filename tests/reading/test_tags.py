@@ -1055,3 +1055,17 @@ def test_a_gateway_may_repeat_a_stale_reading():
     rows.iloc[81:141:2] = rows.iloc[[79] * 30].to_numpy()
     rows.to_csv("a.csv", index=False)
     assert np.flatnonzero(read().b.isna()).tolist() == list(range(40, 70))
+
+
+def test_a_speed_that_is_logged_at_each_start_and_stop_gets_a_question():
+    seconds = (np.tile([600, 40], 50) * (1 + noise(100) / 20)).cumsum()
+    rows = rows_of("speed", seconds, np.tile([1, 0], 50) * (1450 + noise(100)))
+    save(rows)
+    with pytest.raises(Question, match="Each can be held"):
+        read()
+    assert read(resample=0.1).speed.mean() == pytest.approx(1450 / 16, rel=0.1)
+    rows.drop(columns="tag").to_csv("a.csv", index=False)
+    with pytest.raises(Question, match="save them as tag, time and value"):
+        read_series("a.csv")
+    with pytest.warns(ReadingWarning, match="straight lines"):
+        read_series("a.csv", resample=0.1)

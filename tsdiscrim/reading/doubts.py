@@ -8,6 +8,7 @@ import numpy as np
 from tsdiscrim.data import headings
 from tsdiscrim.data.rates import count_uneven, round_rate, share_near
 from tsdiscrim.data.recordings import Recordings
+from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good
 from tsdiscrim.reading.quantities import split_quantity
@@ -255,26 +256,40 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
             raise ask_role(table, column, how, roles, ["id"])
 
 
-def query_switches(X: Recordings) -> None:
-    """Ask about states that switch from row to row, at uneven times that alone say how long."""
-    stamps, values = X._clock(0).stamps, X.values[0]
+def query_switches(X: Recordings, are_tags: bool) -> None:
+    """Ask about channels that switch from row to row, at uneven times that alone say how long."""
+    stamps = X._clock(0).stamps
     if stamps is None or stamps.unit is None or len(stamps) < _LEAST_RAMP:
         return
-    firsts = values[:, :_MOST_SWITCHES]
-    switches = np.diff(firsts[((firsts == 0) | (firsts == 1)).all(axis=1)]) != 0
-    if len(switches) == len(values):  # a row may be for a switch of any of them
+    firsts = X.values[0][:, :_MOST_SWITCHES]
+    switches = np.diff(firsts == firsts.min(axis=1, keepdims=True))  # to and from its rest
+    are_states = bool(np.isin(firsts, (0, 1)).all())
+    if are_states:  # a row may be for a switch of any of them
         switches = switches.any(axis=0, keepdims=True)
     least = _SWITCHING_SHARE if len(stamps) >= _LEAST_RUN else 1
-    if switches.mean(axis=1).max(initial=0) < least:
+    shares = switches.mean(axis=1)
+    if shares.max() < least or not is_uneven(stamps):
         return
+    can_hold = are_tags or np.isin(firsts[shares >= least], (0, 1)).all()
+    remedy = (
+        "Each can be held until the next, on a clock whose rate you choose"
+        if can_hold
+        else "To hold each until the next, save them as tag, time and value; or have them joined "
+        "by straight lines"
+    )
     steps = np.diff(stamps.times[:_MOST_SWITCHES]) * stamps.unit
+    raise Question(
+        "its values switch from row to row, at uneven times, as if they were logged on change. "
+        f"{remedy}",
+        {"resample": round_rate(float(np.median(steps[steps > 0])) / _STEPS_OF_A_STATE)},
+    )
+
+
+def is_uneven(stamps: Stamps) -> bool:
+    """Return whether many of the first steps are far from the usual one."""
+    steps = np.diff(stamps.times[:_MOST_SWITCHES])
     steps = steps[steps > 0]
-    if steps.size and share_near(steps, float(np.median(steps))) < _EVEN_SHARE:
-        raise Question(
-            "its states switch from row to row, at uneven times, as if they were logged on change. "
-            "Each can be held until the next, on a clock whose rate you choose",
-            {"resample": round_rate(float(np.median(steps)) / _STEPS_OF_A_STATE)},
-        )
+    return bool(steps.size) and share_near(steps, float(np.median(steps))) < _EVEN_SHARE
 
 
 def may_have_thousands(samples: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.doubts import query_switches
+from tsdiscrim.reading.doubts import is_uneven, query_switches
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
@@ -34,7 +34,7 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
         _tell_of_lines(given, X)
         reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
     elif options.resample is None:
-        query_switches(X)
+        query_switches(X, are_tags=reading.layout.tags is not None)
     check_one_rate(X, reading.paths or [f"series {number}" for number in range(len(X))])
     if not (changed := [n for n in range(len(X)) if X._clock(n).order is not None]):
         return replace(reading, X=X)
@@ -63,10 +63,9 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
 
 def _tell_of_lines(given: Recordings, resampled: Recordings) -> None:
     """Warn if uneven rows have become mostly straight lines, as held values must not."""
-    clock, values = given._clock(0), given.values[0]
-    is_uneven = clock.rate is None or clock.other_rate is not None
+    stamps, values = given._clock(0).stamps, given.values[0]
     has_grown = resampled.lengths[0] > 2 * given.lengths[0]
-    if is_uneven and has_grown and not np.isin(values, (0, 1)).all():
+    if has_grown and stamps and is_uneven(stamps) and not np.isin(values, (0, 1)).all():
         warn(
             "Most steps lie between the rows, and are filled with straight lines. If values were "
             "logged on change and last until the next, save them as tag, time and value.",
