@@ -75,7 +75,10 @@ class TagClock:
             longest = 1 + np.floor(max(map(self.hold_of, tags)) / self.period)
             pauses = np.diff(numbers)
             lengths[:-1] = np.where(pauses <= longest, pauses, 1)  # a longer one is a gap
-        advice = "Choose a lower rate (--resample), or leave out tags (--ignore-column)."
+        advice = (
+            "Remove any row whose time is far off, choose a lower rate (--resample), or leave out "
+            "tags (--ignore-column)."
+        )
         n_cells = int(lengths.sum()) * len(tags)
         check_size("the number of time steps times tags", n_cells, MAX_TAG_CELLS, advice)
         if self.period is None:
