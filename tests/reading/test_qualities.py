@@ -281,3 +281,9 @@ def test_the_advice_for_several_statuses_works():
     with pytest.raises(Question, match="hold text") as asked:
         read_series("a.csv")
     assert read_series("a.csv", **asked.value.answers[-1])[0].channels == ["a", "b"]
+
+
+def test_any_word_in_a_flag_marks_its_reading():
+    save("NOx,NOx flag", A, np.where(IS_BAD, "CAL", ""))
+    with pytest.warns(ReadingWarning, match="3 readings are marked 'CAL'"):
+        assert_array_equal(read_series("a.csv")[0][0], [BLANKED])

@@ -133,9 +133,8 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     may_be_labels = is_lone and not has_channel and "" not in cells
     is_of_opc_ua = table.headings[column].endswith("StatusCode")
     is_plain = has_channel and (is_of_opc_ua or not {"quality", "qc", "valid"}.isdisjoint(words))
-    has_only_faults = (
-        has_channel and "" in cells and (not marks or any(map(qualities.is_bad, marks)))
-    )
+    are_faults = any(map(qualities.is_bad, marks)) or ("flag" in words and not codes)
+    has_only_faults = has_channel and "" in cells and (not marks or are_faults)
     if has_codes or is_plain or has_only_faults or (has_verdicts and not may_be_labels):
         usual = list(filter(qualities.is_good, marks))
         return qualities.find_good_words(table, column, {}) or usual or ["good"]
