@@ -1069,3 +1069,14 @@ def test_a_speed_that_is_logged_at_each_start_and_stop_gets_a_question():
         read_series("a.csv")
     with pytest.warns(ReadingWarning, match="straight lines"):
         read_series("a.csv", resample=0.1)
+
+
+def test_a_number_for_each_tag_of_each_host_is_no_id(run):
+    series = [(tag, host) for tag in "ab" for host in ("h1", "h2")]
+    save(
+        *(rows_of(tag, range(99), noise(99), table=n, host=h) for n, (tag, h) in enumerate(series))
+    )
+    out = run("inspect a.csv --model word-detector").out
+    command = out.partition("This command reads it")[2]
+    assert "--id-column host" in command
+    assert "--ignore-column table" in command

@@ -237,6 +237,10 @@ def _varies(table: Table, tag: int, column: int) -> bool:
 
 def _parts_rows(table: Table, column: int, row_keys: list[int]) -> bool:
     """Return whether a column alternates within a tag, or parts rows of one time, as ids would."""
+    tags = table.text(row_keys[0])
+    n_tags = pd.Series(tags.codes).groupby(table.text(column).codes).nunique()
+    if n_tags.max() == 1 < len(tags.categories):  # as InfluxDB numbers its series
+        return False
     is_repeat = table.frame.duplicated(row_keys) & ~table.frame.duplicated([*row_keys, column])
     cells = table.text(column)
     ranks = [pd.factorize(np.asarray(table.text(at)), sort=True)[0] for at in row_keys]
