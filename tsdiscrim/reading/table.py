@@ -351,8 +351,10 @@ class Table:
             and len(words) <= _MOST_MISSING_WORDS
             and 4 * n_values > len(self) - counts.get("", 0)
         ):
+            is_out_of_range = cell.startswith(("<", ">"))
+            caution = ", which no limit would then see" if is_out_of_range else ""
             return Question(
-                f"{fault}, but may mean no value",
+                f"{fault}, but may mean no value{caution}",
                 {"missing": tuple(words)},
                 {"ignore_columns": (name,)},
             )
