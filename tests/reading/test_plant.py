@@ -419,6 +419,7 @@ def test_items_that_are_numbered_by_their_port_keep_their_channels():
         lambda number, value: {"inverter": number, "temp": value},
         lambda number, value: {"sensor": {"id": number}, "value": value},
         lambda number, value: {"code": {"text": "ab"[number]}, "valueQuantity": {"value": value}},
+        lambda number, value: {"alias": number, "doubleValue": value},
         lambda number, value: [40_001 + number, value],
         lambda number, value: [f"probe {number}", value],
     ],

@@ -20,7 +20,7 @@ _SEPARATORS = "\t;|, "  # where two fit a file, the earlier is the likelier
 _RISING = np.arange(2)  # with which a heading alone decides
 _NAME = re.compile(
     r"id|n|no|nr|index|idx|addr(ess)?|register|ch|port|pin|probe|node|slave|slot|zone|sn|serial"
-    r"|.+ (id|no|nr|num|number|name|addr|address)"
+    r"|alias|.+ (id|no|nr|num|number|name|addr|address)"
 )
 _MOST_REGISTERS = 2**16
 _PLACE = re.compile(r"(.+?)\.(\d\d?)(|\..+)")
