@@ -490,3 +490,14 @@ def test_a_thousands_separator_is_named_before_a_unit(tmp_path):
 def test_an_item_is_not_named_by_its_status():
     items = [{"statusId": 5, "addr": 1}, {"statusId": 6, "addr": 2}]
     assert list(json_cells(json.dumps({"s": items}))) == ["s.1.statusId", "s.2.statusId"]
+
+
+@pytest.mark.parametrize("n_rows", [50, 500])
+def test_a_torn_row_in_mid_file_has_no_values(tmp_path, n_rows):
+    values = np.random.default_rng(0).normal(60, 1, (n_rows, 3)).round(2)
+    rows = [f"{step},{a},{b},{c}" for step, (a, b, c) in enumerate(values)]
+    rows[30], rows[40] = "30,6", rows[40].rpartition(",")[0] + ","
+    values[30], values[40, 2] = np.nan, np.nan
+    (tmp_path / "a.csv").write_text("\n".join(["time,a,b,c", *rows]))
+    with pytest.warns(ReadingWarning, match="Line 32 has too few cells"):
+        assert_array_equal(read_series(tmp_path / "a.csv")[0][0], values.T)

@@ -162,6 +162,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     samples, units = table.channels(layout.samples)
+    samples = _without_torn(table, samples)
     if is_bad := find_bad_cells(table, layout):
         none = np.zeros(len(table), bool)
         samples = np.where([is_bad.get(at, none) for at in layout.samples], np.nan, samples)
@@ -213,6 +214,20 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     reading = Reading(X, layout=layout)
     reading = reading if ids is None else reading.with_keys("ids", ids, "")
     return _with_keys(reading, table, order, edges, options)
+
+
+def _without_torn(table: Table, samples: np.ndarray) -> np.ndarray:
+    """Blank the rows that lack their last channel's cell, as the others may be cut or moved."""
+    if table.is_short is None:
+        return samples
+    is_lacking = np.isnan(samples)
+    if (is_torn := table.is_short & is_lacking[-1] & ~is_lacking.all(axis=0)).any():
+        warn(
+            f"Line {table.lines[is_torn.argmax()]} has too few cells ({is_torn.sum():,} in all). "
+            "The values of such rows are taken as missing.",
+            ReadingWarning,
+        )
+    return np.where(is_torn, np.nan, samples)
 
 
 def name_units(table: Table, columns: Sequence[int], units: Sequence[str]) -> dict[str, str]:

@@ -27,6 +27,7 @@ from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LEAST_LIMIT, _CELLS_PER_BYTE = 10_000_000, 20
+_ROWS_TO_A_SHORT = 20
 _MISSING = [*MISSING, *map(str.upper, MISSING), "NaN"]
 # Before 3.1, pandas' default conversion of numbers is quick but wrong in the last bits.
 _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
@@ -88,6 +89,7 @@ def read_delimited(
     table.units = header.units
     table.decimal = decimal
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
+    table.is_short = _find_short_rows(table, text, separator, rows)
     table.missing = options.missing
     return table.trimmed()
 
@@ -311,6 +313,21 @@ def _torn_rows(text: str, separator: str, rows: list[list[str]], n_rows: int) ->
     if is_cut_off:
         torn.append(n_rows - 1)
     return torn
+
+
+def _find_short_rows(
+    table: Table, text: str, separator: str, rows: list[list[str]]
+) -> np.ndarray | None:
+    """Mark the rows that have lost cells, as when a serial port drops bytes, if they are few."""
+    usual = int(np.median(list(map(len, rows))))
+    last = table.frame[min(usual, table.width) - 1]
+    suspects = np.flatnonzero(last.isin(["", np.nan]) if last.dtype == object else last.isna())
+    if not 0 < _ROWS_TO_A_SHORT * len(suspects) <= len(table):
+        return None
+    lines, is_short = text.split("\n"), np.zeros(len(table), bool)
+    for row in suspects:
+        is_short[row] = len(Dialect(separator).split(lines[table.lines[row] - 1])) < usual
+    return is_short if is_short.any() else None
 
 
 def _find_decimal(head: list[list[str]], lines: list[int], separator: str) -> str:

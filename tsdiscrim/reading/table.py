@@ -56,6 +56,8 @@ class Table:
     """The rows that follow an empty line."""
     torn_rows: Sequence[int] = ()
     """The first and the last row, if they have fewer cells than all the first rows between."""
+    is_short: np.ndarray | None = None
+    """Marks the few rows that have fewer cells than the others, if there are any."""
     missing: Sequence[str] = ()
     """Further words for no value."""
     rate: float | None = None
@@ -92,6 +94,7 @@ class Table:
             self,
             frame=self.frame[is_kept],
             lines=self.lines[is_kept],
+            is_short=None if self.is_short is None else self.is_short[is_kept],
             head=list(compress(self.head, is_kept)),
             read_as_text=read and (lambda columns: read(columns)[is_kept]),
             blank_rows=sorted(set(places[list(self.blank_rows)].tolist()) - {0, places[-1]}),
@@ -113,6 +116,7 @@ class Table:
         return replace(
             self,
             frame=self.frame[rows],
+            is_short=None if self.is_short is None else self.is_short[rows],
             lines=first_line + np.arange(stop - first),
             read_as_text=read and (lambda columns: read(columns)[rows]),
             clocks={key: stamps[rows] for key, stamps in self.clocks.items()},
