@@ -476,3 +476,11 @@ def test_am_and_pm_show_another_source_than_the_trainings(tmp_path):
     expected = Expected(layout=Layout(time_format="%d/%m/%Y %H:%M"))
     with pytest.raises(Question, match="day or the month"):
         read_file(tmp_path / "a.csv", FileOptions(), expected)
+
+
+def test_minutes_and_seconds_headed_as_seconds_get_a_question(tmp_path):
+    rows = [f"{second // 60}:{second % 60:02},1.5" for second in range(200)]
+    (tmp_path / "a.csv").write_text("\n".join(["Time (s),a", *rows]))
+    with pytest.raises(Question, match="minutes and seconds") as asked:
+        read_series(tmp_path / "a.csv")
+    assert read_series(tmp_path / "a.csv", **asked.value.answers[0])[0].rate == 1

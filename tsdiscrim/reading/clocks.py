@@ -246,7 +246,8 @@ def _find_stopwatch_format(table: Table, time: int, heading: str) -> str | None:
         return None
     if _MINUTES_HEADING.search(heading):
         return "%M:%S"
-    if "elapsed" in heading.lower() and "h:m" not in heading.lower():
+    is_stopwatch = "elapsed" in heading.lower() or headings.unit_in(heading) in (1, 60)
+    if is_stopwatch and "h:m" not in heading.lower():
         raise Question(
             f"times such as {first!r} may count minutes and seconds, or hours and minutes",
             {"time_format": "%M:%S"},
