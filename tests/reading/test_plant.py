@@ -501,3 +501,11 @@ def test_a_torn_row_in_mid_file_has_no_values(tmp_path, n_rows):
     (tmp_path / "a.csv").write_text("\n".join(["time,a,b,c", *rows]))
     with pytest.warns(ReadingWarning, match="Line 32 has too few cells"):
         assert_array_equal(read_series(tmp_path / "a.csv")[0][0], values.T)
+
+
+def test_numbered_items_that_change_places_are_told_of(tmp_path):
+    items = [{"tank": 1, "temp": 4.5}, {"tank": 2, "temp": 12.5}]
+    lines = [json.dumps({"time": n, "data": items[:: -1 if n == 30 else 1]}) for n in range(40)]
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    with pytest.warns(ReadingWarning, match="line 31, the items of 'data' seem to have changed"):
+        read_series(tmp_path / "a.jsonl")

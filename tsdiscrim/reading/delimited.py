@@ -15,7 +15,7 @@ import pandas as pd
 
 from tsdiscrim.reading.header import Header, find_header, read_titles
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect, completes, doubt_shorter_list, is_header_of, json_cells
+from tsdiscrim.reading.lines import Dialect, completes, doubt_places, is_header_of, json_cells
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING
@@ -125,7 +125,7 @@ def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tupl
             torn.append(number)
         if completes(cells, previous):
             cells, rows[-1] = previous | cells, ("", 0)
-        doubt = doubt or doubt_shorter_list(cells, previous, number)
+        doubt = doubt or doubt_places(cells, previous, number)
         previous = cells
         if not known.issuperset(cells):
             new = [key for key in cells if key not in known]

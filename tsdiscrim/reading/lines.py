@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -51,10 +52,10 @@ class Dialect:
         if 2 * len(objects) > len(lines):
             return cls(is_json=True).with_names(key for cells in objects for key in cells)
         lines = [_MONITOR_STAMP.sub("", line[:2000], count=1).rstrip("\n") for line in lines]
-        ((names, count),) = Counter(
+        ((names, n_alike),) = Counter(
             tuple(_named_values(line)) for line in [*lines, ""]
         ).most_common(1)
-        if names and 2 * count > len(lines):
+        if names and 2 * n_alike > len(lines):
             return cls(",", is_stamped, names)
         separator = _find_separator(lines)
         n_ended = sum(line.rstrip().endswith(";") for line in lines)  # as by loggers and MATLAB
@@ -129,7 +130,27 @@ def completes(cells: dict[str, str], previous: dict[str, str]) -> bool:
     )
 
 
-def doubt_shorter_list(cells: dict[str, str], previous: dict[str, str], line: int) -> str:
+def doubt_places(cells: dict[str, str], previous: dict[str, str], line: int) -> str:
+    """Return a warning if the items of a list seem to have moved since the line before."""
+    return _doubt_shorter_list(cells, previous, line) or _doubt_order(cells, previous, line)
+
+
+def _doubt_order(cells: dict[str, str], previous: dict[str, str], line: int) -> str:
+    """Return a warning if the items of a list have the same whole numbers in another order."""
+    for key in (key for key in cells if ".0." in key and cells[key].isdecimal()):
+        name, _, field = key.rpartition(".0.")
+        keys = list(takewhile(cells.__contains__, (f"{name}.{n}.{field}" for n in count())))
+        now, before = ([row.get(key, "") for key in keys] for row in (cells, previous))
+        are_names = len(set(now)) == len(now) and set(now) != {"0", "1"}  # those may be states
+        if are_names and now != before and sorted(now) == sorted(before):
+            return (
+                f"In line {line}, the items of {name!r} seem to have changed places, by which they "
+                f"are matched. If {field!r} names them, call that key 'id'."
+            )
+    return ""
+
+
+def _doubt_shorter_list(cells: dict[str, str], previous: dict[str, str], line: int) -> str:
     """Return a warning if a short list has lost an item, as the others may then have moved up."""
     if len(cells) >= len(previous) or not any(is_clock(key, _RISING) for key in cells):
         return ""

@@ -8,7 +8,7 @@ from tsdiscrim.data.live_resampling import resample_live
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.delimited import read_delimited
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import completes, doubt_shorter_list, json_cells
+from tsdiscrim.reading.lines import completes, doubt_places, json_cells
 from tsdiscrim.reading.live_cells import Remarks, Skips
 from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
@@ -135,7 +135,7 @@ class LiveRows:
 
     def _split_object(self, number: int, line: str) -> list[str]:
         cells = json_cells(line)
-        if doubt := doubt_shorter_list(cells, self._previous, number):
+        if doubt := doubt_places(cells, self._previous, number):
             self._remarks.tell("", doubt)
         self._previous = cells
         for key in sorted(cells.keys() - self._dialect.names):
