@@ -509,3 +509,10 @@ def test_numbered_items_that_change_places_are_told_of(tmp_path):
     (tmp_path / "a.jsonl").write_text("\n".join(lines))
     with pytest.warns(ReadingWarning, match="line 31, the items of 'data' seem to have changed"):
         read_series(tmp_path / "a.jsonl")
+
+
+def test_a_state_with_a_cell_for_each_switch_is_told_of(tmp_path):
+    table = pd.DataFrame({"time": range(99), "a": np.random.default_rng(0).normal(size=99)})
+    table.assign(trip=pd.Series({20: "ON", 60: "OFF"})).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="'trip' has a value only where it switches"):
+        read_series(tmp_path / "a.csv")
