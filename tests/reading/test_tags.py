@@ -1080,3 +1080,9 @@ def test_a_number_for_each_tag_of_each_host_is_no_id(run):
     command = out.partition("This command reads it")[2]
     assert "--id-column host" in command
     assert "--ignore-column table" in command
+
+
+@pytest.mark.filterwarnings("ignore:5 readings are marked")
+def test_a_good_mark_may_say_that_there_is_no_value():
+    save(rows_of("a", range(50), noise(50), quality=["Good"] * 45 + ["Good_NoData"] * 5))
+    assert read().a.isna().sum() == 5

@@ -11,7 +11,8 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
-_GOOD = re.compile(r"good.*|ok|valid|reliable|(19[2-5]|21[6-9])([.,]0+)?")  # the numbers are OPC's
+# The numbers are OPC's.
+_GOOD = re.compile(r"good(?!.?no.?data).*|ok|valid|reliable|(19[2-5]|21[6-9])([.,]0+)?")
 _BAD = re.compile(
     r"(bad|uncertain|invalid|unreliable|questionable|not good).*|.*(fail|error|timeout).*"
 )
