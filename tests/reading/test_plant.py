@@ -516,3 +516,11 @@ def test_a_state_with_a_cell_for_each_switch_is_told_of(tmp_path):
     table.assign(trip=pd.Series({20: "ON", 60: "OFF"})).to_csv(tmp_path / "a.csv", index=False)
     with pytest.warns(ReadingWarning, match="'trip' has a value only where it switches"):
         read_series(tmp_path / "a.csv")
+
+
+def test_a_log_of_the_switches_of_several_states_gets_a_question(tmp_path):
+    seconds = np.random.default_rng(0).integers(30, 200, 60).cumsum()
+    table = pd.DataFrame({"time (s)": seconds, "p": [0, 1, 1, 0] * 15, "q": [0, 0, 1, 1] * 15})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match="Each can be held"):
+        read_series(tmp_path / "a.csv")

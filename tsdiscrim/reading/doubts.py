@@ -270,7 +270,7 @@ def query_switches(X: Recordings, are_tags: bool) -> None:
     shares = switches.mean(axis=1)
     if shares.max() < least or not is_uneven(stamps):
         return
-    can_hold = are_tags or np.isin(firsts[shares >= least], (0, 1)).all()
+    can_hold = are_tags or are_states or np.isin(firsts[shares >= least], (0, 1)).all()
     remedy = (
         "Each can be held until the next, on a clock whose rate you choose"
         if can_hold
