@@ -1086,3 +1086,11 @@ def test_a_number_for_each_tag_of_each_host_is_no_id(run):
 def test_a_good_mark_may_say_that_there_is_no_value():
     save(rows_of("a", range(50), noise(50), quality=["Good"] * 45 + ["Good_NoData"] * 5))
     assert read().a.isna().sum() == 5
+
+
+def test_a_sparse_tag_needs_dates_in_a_log_of_several_days():
+    pump = rows_of("pump", [0, 126_000, 130_000], ["OFF", "ON", "OFF"])
+    rows = pd.concat([rows_of("a", 600 * np.arange(288), noise(288)), pump])
+    rows.assign(time=rows.time.dt.strftime("%T")).to_csv("a.csv", index=False)
+    with pytest.raises(ValueError, match="either of several days"):
+        read(resample=1 / 600)

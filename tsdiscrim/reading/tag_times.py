@@ -52,6 +52,12 @@ def _count_on(stamps: Stamps, runs: np.ndarray, series: np.ndarray) -> np.ndarra
     by_run = pd.DataFrame({"time": times, "series": series}).groupby(runs)
     ends = by_run.agg(first=("time", "min"), last=("time", "max"), series=("series", "first"))
     longest = ends.loc[(ends["last"] - ends["first"]).groupby(ends.series).transform("idxmax")]
+    spans = (ends["last"] - ends["first"]).to_numpy()
+    if (spans + cycle < (longest["last"] - longest["first"]).to_numpy()).any():
+        raise ValueError(
+            "its times have no dates, and some tag's rows may be of either of several days. Add "
+            "the dates, or save all rows in the order of their times"
+        )
     shifts = cycle * np.array([0, 1, -1])
     firsts, lasts = (ends[[end]].to_numpy() + shifts for end in ("first", "last"))
     overlaps = np.minimum(lasts, longest[["last"]].to_numpy())
@@ -104,7 +110,9 @@ def _refuse_restart(table: Table, times: np.ndarray, keys: np.ndarray) -> None:
     is_back = steps < -GAP_STEPS * usual_step(steps)
     if 0 < 10 * np.count_nonzero(is_back) < np.count_nonzero(steps > 0):
         place = table.place(order[1:][is_back].min())
-        raise ValueError(f"{place}: the clock starts again; save each run as a file of a folder")
+        raise ValueError(
+            f"{place}: the clock starts again; add the dates, or save each run in a folder"
+        )
 
 
 def _refuse_setting_back(table: Table, stamps: Stamps, keys: np.ndarray) -> None:
