@@ -212,3 +212,15 @@ def test_rows_between_the_steps_are_not_skipped(tmp_path):
     lines = ([line] for line in (tmp_path / "a.csv").read_text().splitlines())
     parts = LiveRows(lines, FileOptions(resample=1 / 60), Expected(n_channels=1))
     assert_allclose(np.hstack([part.values for part in parts]), x)
+
+
+def test_brief_states_stay_states_and_all_show(tmp_path):
+    seconds = np.random.default_rng(0).integers(10, 900, 200).cumsum()
+    pd.DataFrame({"time (s)": seconds, "a": [0, 1] * 100}).to_csv(tmp_path / "a.csv", index=False)
+    (x,), _ = read_series(tmp_path / "a.csv", resample=1 / 60)
+    steps = np.floor((seconds[1::2] - seconds[0]) / 60 + 0.5).astype(int)
+    assert set(x.to_numpy()[0]) == {0, 1}
+    assert x.to_numpy()[0, steps].mean() > 0.9  # but where a brief rest shows
+    lines = ([line] for line in (tmp_path / "a.csv").read_text().splitlines())
+    parts = LiveRows(lines, FileOptions(resample=1 / 60), Expected(n_channels=1))
+    assert_array_equal(np.hstack([part.values for part in parts]), x)

@@ -11,9 +11,9 @@ from tsdiscrim.data.polyphase import LiveResampler, find_ratio
 from tsdiscrim.data.rates import Rate, exact_rate, find_gaps, usual_step
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.data.resampling import (
-    average_crowded,
     find_grid_ratio,
     find_least_tick,
+    gather_rows,
     interpolate,
     is_even,
 )
@@ -120,7 +120,7 @@ class _StampedResampler:
             nearest = seconds[np.interp(grid, seconds, rows).round().astype(int)]
             grid = np.where(np.abs(nearest - grid) <= 0.6 * step, nearest, grid)
         points = interpolate(self._values, seconds, grid, step)
-        average_crowded(points, self._values, seconds / step - first)
+        gather_rows(points, self._values, seconds / step - first)
         n_spent = int(np.searchsorted(seconds[ticks], (self._n_points - 0.5) * step))
         kept = ticks[max(n_spent - 1, 0)]
         self._seconds, self._values = self._seconds[kept:], self._values[:, kept:]

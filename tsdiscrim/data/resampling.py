@@ -19,7 +19,6 @@ from tsdiscrim.support.checks import (
 
 _MOST_DRIFT = 0.25  # of a new step, by which times may stray and count as even
 _EVEN_SHARE = 0.9
-_FAR_STEPS = 1.5
 
 
 def resample(values: np.ndarray, clock: Clock, hertz: float) -> tuple[np.ndarray, Clock]:
@@ -141,7 +140,7 @@ def _resample_timed(
     step = up / down / hertz
     grid = seconds[0] + np.arange(n_points) * step
     points = interpolate(segment, seconds, grid, step)
-    average_crowded(points, segment, seconds / step - grid[0] / step)
+    gather_rows(points, segment, seconds / step - grid[0] / step)
     filtered = change_rate(points, 1 / step, up, down)
     new_seconds = seconds[0] + np.arange(filtered.shape[1]) / hertz
     return filtered, np.interp(new_seconds, seconds, np.arange(len(seconds)))
@@ -156,7 +155,7 @@ def interpolate(
     values = np.array([np.interp(rows, np.arange(len(seconds)), channel) for channel in segment])
     before = rows.astype(np.int64)
     after = np.minimum(before + 1, len(seconds) - 1)
-    if (far := np.flatnonzero(seconds[after] - seconds[before] > _FAR_STEPS * step)).size:
+    if (far := np.flatnonzero(seconds[after] - seconds[before] > step)).size:
         old, new = segment[:, before[far]], segment[:, after[far]]
         is_switch = ((old == 0) & (new == 1)) | ((old == 1) & (new == 0))
         values[:, far] = np.where(is_switch, old, values[:, far])  # a state is never half on
@@ -168,23 +167,29 @@ def interpolate(
     return values
 
 
-def average_crowded(points: np.ndarray, segment: np.ndarray, places: np.ndarray) -> None:
-    """Give a point the mean of its rows where it has several, as interpolating would skip some.
+def gather_rows(points: np.ndarray, segment: np.ndarray, places: np.ndarray) -> None:
+    """Let every row count for its nearest point, as interpolating skips some.
 
     `places` are the rows' times, in steps from the first point.
     """
     nearest = np.floor(places + 0.5 + 1e-6).astype(np.int64)
-    rows = np.flatnonzero((nearest >= 0) & (nearest < points.shape[1]))
-    rows = rows[np.bincount(nearest[rows])[nearest[rows]] > 1]
-    for channel, out in zip(segment[:, rows], points, strict=True):
-        is_known = ~np.isnan(channel)
-        cells, values = nearest[rows[is_known]], channel[is_known]
-        if len(cells):
-            firsts = run_starts(cells)
-            least = np.minimum.reduceat(values, firsts).astype(float)  # a level stays exact
-            counts = np.diff(firsts, append=len(cells))
-            excess = np.add.reduceat(values - least.repeat(counts), firsts)
-            out[cells[firsts]] = least + excess / counts
+    is_within = (nearest >= 0) & (nearest < points.shape[1])
+    for channel, out in zip(segment, points, strict=True):
+        known = np.flatnonzero(~np.isnan(channel))
+        if not (used := np.flatnonzero(is_within[known])).size:
+            continue
+        cells, values = nearest[known[used]], channel[known[used]].astype(float)
+        firsts = run_starts(cells)
+        counts = np.diff(firsts, append=len(cells))
+        least, most = (find.reduceat(values, firsts) for find in (np.minimum, np.maximum))
+        excess = np.add.reduceat(values - least.repeat(counts), firsts)  # a level stays exact
+        out[cells[firsts[counts > 1]]] = (least + excess / counts)[counts > 1]
+
+        # A state shows any switch, and is never half on.
+        before = channel[known[(used[firsts] - 1).clip(min=0)]]
+        is_state = np.logical_and.reduceat(np.isin(values, (0, 1)), firsts)
+        is_state &= np.isin(before, (0, 1))
+        out[cells[firsts[is_state]]] = np.where(before == 0, most, least)[is_state]
 
 
 def find_grid_ratio(seconds: np.ndarray, clock: Clock, hertz: float) -> tuple[int, int]:
