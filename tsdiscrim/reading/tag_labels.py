@@ -48,7 +48,11 @@ def with_label_tag(clock: TagClock, tag: str, labels: np.ndarray, wants_numbers:
     if is_lasting := not wants_numbers and _are_states(labels):
         warn(f"Each label of the tag {tag!r} lasts until the next.", ReadingWarning)
     elif not wants_numbers:
-        warn(f"Each label of the tag {tag!r} is a measurement, of one step alone.", ReadingWarning)
+        warn(
+            f"Each label of the tag {tag!r} is a measurement, of one step alone. Codes last until "
+            "the next if they are saved as text, such as 'mode 30'.",
+            ReadingWarning,
+        )
     return replace(clock, holds={**clock.holds, tag: None if is_lasting else 0.0})
 
 
