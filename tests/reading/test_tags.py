@@ -1094,3 +1094,13 @@ def test_a_sparse_tag_needs_dates_in_a_log_of_several_days():
     rows.assign(time=rows.time.dt.strftime("%T")).to_csv("a.csv", index=False)
     with pytest.raises(ValueError, match="either of several days"):
         read(resample=1 / 600)
+
+
+def test_a_tag_that_slows_down_among_shared_stamps_is_named():
+    a, b = (rows_of(tag, 60 * np.arange(200), noise(200)) for tag in "ab")
+    trained = read_file(save(a, b), FileOptions(channel_column="tag"))
+    save(a[::4], b)
+    with pytest.warns(ReadingWarning, match="'a' come at another rate"):
+        read_file("a.csv", FileOptions(), Expected(names=["a", "b"], layout=trained.layout))
+    with pytest.warns(ReadingWarning, match="'a' comes at another rate"):
+        read_live(trained)

@@ -55,6 +55,10 @@ class TagClock:
         holds = {tag: None if old is None else max(old, least) for tag, old in self.holds.items()}
         return TagClock(self.period, holds)
 
+    def has_pace(self, tag: str) -> bool:
+        """Return whether the time between a polled tag's readings is known."""
+        return self.hold_of(tag) > 0 or self.period is not None
+
     def is_other_pace(self, tag: str, period: float) -> bool:
         """Return whether the time between a polled tag's readings is unlike the one known."""
         known = self.hold_of(tag) / _HOLD_PERIODS or self.period or 0

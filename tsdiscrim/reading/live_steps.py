@@ -130,8 +130,8 @@ class LiveSteps:
 
     def _remark_on(self, channel: int, value: float, seconds: float, step: float) -> str | None:
         wait = seconds - self._latest[channel]
-        has_pace = self._holds[channel] > 0 or self.clock.period is not None
-        is_off = has_pace and self.clock.is_other_pace(self._names[channel], wait)
+        paced, name = TagClock(self._period or None, self.clock.holds), self._names[channel]
+        is_off = paced.has_pace(name) and paced.is_other_pace(name, wait)
         self._n_off_pace[channel] = self._n_off_pace[channel] + 1 if is_off else 0
         if step < self._open:
             return "comes out of order; such readings count for the latest step"
@@ -144,7 +144,7 @@ class LiveSteps:
         if MOST_AWAITING * self._period < waited <= hold:
             return "has its first reading, which also stands for the steps that waited for it"
         if self._n_off_pace[channel] == _MOST_OFF_PACE:
-            return "comes at another rate than in training; its readings are averaged or held"
+            return "comes at another rate than in training; it is averaged, held or missing"
         return None
 
     def take(self, is_last: bool) -> tuple[np.ndarray, np.ndarray, list[str]]:

@@ -38,7 +38,7 @@ def decide_clock(
         return _query_uneven(plan_clock(readings, None), readings, stamps)
 
     known = stored.tags.clock
-    _check_pace(known, readings)
+    _check_pace(known, readings, stored.rate and stored.rate.period)
     if known.period or (clock := plan_clock(readings, None)).period is None:
         return known
     if not are_staggered(readings, clock.period):  # a tag that has slowed down is missing
@@ -91,11 +91,14 @@ def stagger(shared: TagClock, period: float) -> TagClock:
     return TagClock(period, {tag: hold for tag, hold in shared.holds.items() if hold != 0})
 
 
-def _check_pace(clock: TagClock, readings: Mapping[str, list[Readings]]) -> None:
+def _check_pace(
+    clock: TagClock, readings: Mapping[str, list[Readings]], usual_step: float | None
+) -> None:
     """Tell of tags that are polled at another rate than in training. If all are, ask."""
-    polled = [name for name in readings if 0 < clock.hold_of(name) < math.inf]
-    periods = _find_periods(readings, polled)
-    odd = [name for name, period in periods.items() if clock.is_other_pace(name, period)]
+    paced = TagClock(clock.period or usual_step, clock.holds)  # shared stamps have a pace too
+    polled = [name for name in readings if clock.hold_of(name) < math.inf]
+    periods = _find_periods(readings, [name for name in polled if paced.has_pace(name)])
+    odd = [name for name, period in periods.items() if paced.is_other_pace(name, period)]
     if odd and clock.period and len(odd) == len(periods):
         raise Question(
             "its tags are polled at another rate than in training",
