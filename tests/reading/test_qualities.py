@@ -287,3 +287,9 @@ def test_any_word_in_a_flag_marks_its_reading():
     save("NOx,NOx flag", A, np.where(IS_BAD, "CAL", ""))
     with pytest.warns(ReadingWarning, match="3 readings are marked 'CAL'"):
         assert_array_equal(read_series("a.csv")[0][0], [BLANKED])
+
+
+def test_a_lone_quality_that_is_always_good_is_likeliest_heeded():
+    with pytest.raises(Question, match="holds text") as asked:
+        read_series(save("a,b,Quality", A, B, ["Good"] * len(A)))
+    assert asked.value.answers[0] == {"missing": ("Quality=Bad",)}

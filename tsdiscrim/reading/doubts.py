@@ -225,7 +225,8 @@ def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
     elif len(texts) == 1 and "label" not in roles and sizes[texts[0]] == 1:
         answers.append({"label_column": names[0]})
     if marks := sum((_find_bad_marks(table, column) for column in texts), ()):
-        answers.append({"missing": marks})
+        is_quality = len(texts) == 1 == sizes[texts[0]] and headings.is_quality(str(names[0]))
+        answers.insert(0 if is_quality else len(answers), {"missing": marks})
     what = (
         f"{table.call(texts[0])} holds" if len(texts) == 1 else f"the columns {listed(names)} hold"
     )
