@@ -294,12 +294,16 @@ def _likely_text_columns(head: list[list[str]]) -> list[int]:
 def _filled_rows(frame: pd.DataFrame, lines: np.ndarray, body: _Body, separator: str) -> np.ndarray:
     """Return for each row whether it holds anything besides separators, if only "NaN"."""
     is_filled = np.ones(len(frame), bool)
-    first = frame[0]
-    suspects = np.flatnonzero(first.isin(["", np.nan]) if first.dtype == object else first.isna())
+    suspects = _find_empty(frame[0])
     if suspects.size:
         texts, blanks = body.content.split("\n"), f'{separator} \t\xa0"'
         is_filled[suspects] = [bool(texts[line].strip(blanks)) for line in lines[suspects]]
     return is_filled
+
+
+def _find_empty(cells: pd.Series) -> np.ndarray:
+    """Return the rows in which a column has no value."""
+    return np.flatnonzero(cells.isin(["", np.nan]) if cells.dtype == object else cells.isna())
 
 
 def _torn_rows(text: str, separator: str, rows: list[list[str]], n_rows: int) -> list[int]:
@@ -320,8 +324,7 @@ def _find_short_rows(
 ) -> np.ndarray | None:
     """Mark the rows that have lost cells, as when a serial port drops bytes, if they are few."""
     usual = int(np.median(list(map(len, rows))))
-    last = table.frame[min(usual, table.width) - 1]
-    suspects = np.flatnonzero(last.isin(["", np.nan]) if last.dtype == object else last.isna())
+    suspects = _find_empty(table.frame[min(usual, table.width) - 1])
     if not 0 < _ROWS_TO_A_SHORT * len(suspects) <= len(table):
         return None
     lines, is_short = text.split("\n"), np.zeros(len(table), bool)
