@@ -278,19 +278,23 @@ def query_switches(X: Recordings, are_tags: bool) -> None:
         else "To hold each until the next, save them as tag, time and value; or have them joined "
         "by straight lines"
     )
-    steps = np.diff(stamps.times[:_MOST_SWITCHES]) * stamps.unit
+    usual_seconds = float(np.median(_first_steps(stamps) * stamps.unit))
     raise Question(
         "its values switch from row to row, at uneven times, as if they were logged on change. "
         f"{remedy}",
-        {"resample": round_rate(float(np.median(steps[steps > 0])) / _STEPS_OF_A_STATE)},
+        {"resample": round_rate(usual_seconds / _STEPS_OF_A_STATE)},
     )
 
 
 def is_uneven(stamps: Stamps) -> bool:
     """Return whether many of the first steps are far from the usual one."""
-    steps = np.diff(stamps.times[:_MOST_SWITCHES])
-    steps = steps[steps > 0]
+    steps = _first_steps(stamps)
     return bool(steps.size) and share_near(steps, float(np.median(steps))) < _EVEN_SHARE
+
+
+def _first_steps(stamps: Stamps) -> np.ndarray:
+    steps = np.diff(stamps.times[:_MOST_SWITCHES])
+    return steps[steps > 0]
 
 
 def may_have_thousands(samples: np.ndarray) -> np.ndarray:
