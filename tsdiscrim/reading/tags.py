@@ -163,9 +163,8 @@ def _sample(
             cells.append(spellings[found])
         cells += [clock.sample(steps, name, parts[number]) for name, parts in readings.items()]
         for name, parts in readings.items():
-            if (
-                n_steps := clock.count_awaiting(steps, name, parts[number].seconds)
-            ) > MOST_AWAITING:
+            n_steps = clock.count_awaiting(steps, name, parts[number].seconds)
+            if n_steps > MOST_AWAITING:
                 awaited[name] = max(n_steps, awaited.get(name, 0))
         frames.append(pd.DataFrame(dict(enumerate(cells))))
         sources.append(latest)
