@@ -195,3 +195,26 @@ def test_gunpoints_rougher_series_are_answered(gunpoint):
     for seed in range(6):
         train = np.random.default_rng(seed).permutation(200)[:50]
         assert not WordRidge(8, 0).fit(X[train], y[train]).unanswered(X).any()
+
+
+def with_slow_vibration(X):
+    X = X.copy()
+    X[:, 1, 1::2] = np.nan
+    return X
+
+
+def test_a_channel_that_lacks_many_values_gets_no_answer(tmp_path):
+    save_model(WordRidge(32, random_state=0).fit(*pump(0)), tmp_path / "m.npz")
+    model, X = load_model(tmp_path / "m.npz"), pump(1)[0]
+    with pytest.warns(PredictionWarning, match="channel 1 lacks 50% of its values"):
+        model.predict(with_slow_vibration(X))
+    assert model.unanswered(with_slow_vibration(X)).all()
+    X[:, 1, 5::10] = np.nan
+    assert not model.unanswered(X).any()
+
+
+def test_holes_that_were_learnt_from_are_answered():
+    (X, y), new = pump(0), with_slow_vibration(pump(1)[0])
+    assert not WordRidge(32, random_state=0).fit(with_slow_vibration(X), y).unanswered(new).any()
+    adapted = WordRidge(32, random_state=0).fit(X, y).adapt(with_slow_vibration(X), y)
+    assert not adapted.unanswered(new).any()

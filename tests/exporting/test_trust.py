@@ -95,3 +95,12 @@ def test_faint_noise_on_a_loud_tone_is_seen(length, tmp_path):
     source = export_c(model, tmp_path).source
     in_c = run_on_host(source, X[40:], 4, [need("gcc"), *SANITIZERS])
     np.testing.assert_allclose(in_c, model.predict_proba(X[40:]), atol=0.1)
+
+
+@pytest.mark.parametrize(("n_missing", "is_answered"), [(30, True), (31, False)])
+def test_many_holes_get_no_answer_as_in_python(n_missing, is_answered, tmp_path):
+    y = np.arange(30) % 3
+    model, x = WordRidge(16, 0).fit(waves(y), y), waves(y, seed=1)[:1]
+    x[0, 2 : 3 * n_missing : 3] = np.nan
+    answer, _ = Library(export_c(model, tmp_path), 3).predict(x)
+    assert (answer != OUT_OF_RANGE) == is_answered != model.unanswered(x)[0]

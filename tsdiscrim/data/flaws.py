@@ -1,4 +1,4 @@
-"""Holes, glitches and lengths unlike training's. Words shrug them off, but a number does not."""
+"""Holes, glitches and lengths unlike training's. A number minds all; a class, only many holes."""
 
 import math
 from dataclasses import dataclass
@@ -7,19 +7,21 @@ import numpy as np
 
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
+from tsdiscrim.support.checks import MAX_RECORDING
 from tsdiscrim.support.compiling import bare_kernel
 
 N_FLAWS = 4
 MISSING_SHARE, LONGEST_HOLE, HIGHEST, LOWEST = range(N_FLAWS)
 """The measures of a trace. The lowest point is negated, so that each has an upper limit."""
 _HOLE_ROOM, _HARMLESS_HOLES = 1.5, np.array([0.06, 2])
+_HARMLESS_TO_CLASSES = 0.3  # of the points; with more missing, few words are whole
 _GLITCH_RANGES, _MOST_GLITCHES = 10, 2  # of the training series
 _LENGTH_FACTORS = 1.25, 1.8  # the least and the most by which a length may pass training's
 
 
 @dataclass(frozen=True, eq=False)
 class FlawLimits:
-    """What a series may be like, for a regressor's intervals to hold."""
+    """What a series may be like, for a model's answer to hold."""
 
     lengths: np.ndarray
     """The fewest and the most points."""
@@ -27,7 +29,16 @@ class FlawLimits:
     """(channel, flaw)."""
 
     @classmethod
-    def fit(cls, source: Source) -> "FlawLimits":
+    def for_classes(cls, source: Source) -> "FlawLimits":
+        """Limit only the share of missing points, to well over what the training series had."""
+        worst = np.concatenate([flaws for _, flaws in source.map(_survey, "measuring")]).max(axis=0)
+        limits = np.full(worst.shape, np.inf)
+        shares = worst[:, MISSING_SHARE].clip(min=0)
+        limits[:, MISSING_SHARE] = _HOLE_ROOM * shares + _HARMLESS_TO_CLASSES
+        return cls(np.array([0.0, MAX_RECORDING]), limits)
+
+    @classmethod
+    def for_numbers(cls, source: Source) -> "FlawLimits":
         """Allow somewhat more than the training series had."""
         surveys = source.map(_survey, "measuring")
         lengths, flaws = map(np.concatenate, zip(*surveys, strict=True))
@@ -41,6 +52,10 @@ class FlawLimits:
             points = np.nan_to_num(points + points.sum(axis=1)[:, None], nan=np.inf, neginf=np.inf)
         limits = np.hstack([holes, points])
         return cls(np.array([np.ceil(shortest / factor), np.floor(longest * factor)]), limits)
+
+    def admitting(self, source: Source) -> "FlawLimits":
+        """Return a classifier's limits, which some more series keep too."""
+        return FlawLimits(self.lengths, np.maximum(self.limits, self.for_classes(source).limits))
 
     def has_odd_length(self, panel: Panel) -> np.ndarray:
         """Return for each series whether it is too short or too long."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tsdiscrim.data.extremes import Extremes, measure_extremes
-from tsdiscrim.data.flaws import FlawLimits
+from tsdiscrim.data.flaws import MISSING_SHARE, FlawLimits
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.source import Source
 from tsdiscrim.data.statistics import (
@@ -64,7 +64,7 @@ class Ranges:
     dead_weights: np.ndarray
     """The most that it counts, as it does if it is also flat, missing or absurd."""
     flaws: FlawLimits | None = None
-    """Only a regressor has them."""
+    """Model files before version 5 have none."""
 
     def admitting(self, source: Source, classes: np.ndarray, sizes: np.ndarray) -> "Ranges":
         """Return the ranges that some more series lie in too. `sizes` count old series and new."""
@@ -73,7 +73,8 @@ class Ranges:
         )
         low, high = find_bounds(extremes)
         bounds = np.stack([np.minimum(low, self.bounds[0]), np.maximum(high, self.bounds[1])])
-        return replace(self, extremes=extremes, bounds=bounds)
+        flaws = self.flaws and self.flaws.admitting(source)
+        return replace(self, extremes=extremes, bounds=bounds, flaws=flaws)
 
     def are_outside(self, panel: Panel) -> np.ndarray:
         """Return for each series whether it must go unanswered."""
@@ -102,13 +103,16 @@ class Ranges:
     def _weigh(self, panel: Panel, statistics: np.ndarray) -> np.ndarray:
         """Return what each (series, channel) counts toward no answer."""
         is_faulty = self._find_faults(statistics).any(axis=2)
+        is_alive = find_states(statistics) == ALIVE
         if self.flaws is not None:
-            is_faulty |= self.flaws.find(panel).any(axis=2)
+            is_flawed = self.flaws.find(panel)
+            is_faulty |= is_flawed.any(axis=2)
+            is_alive &= ~is_flawed[..., MISSING_SHARE]
         if not is_faulty.any():
             return np.zeros(is_faulty.shape)
         severities = np.fmax(np.abs(statistics[..., LEVEL]) / _FAR, 1)
         weights = np.minimum(self.fault_weights * severities, self.dead_weights)
-        return is_faulty * np.where(find_states(statistics) == ALIVE, weights, self.dead_weights)
+        return is_faulty * np.where(is_alive, weights, self.dead_weights)
 
     def _find_faults(self, statistics: np.ndarray) -> np.ndarray:
         low, high = self.bounds

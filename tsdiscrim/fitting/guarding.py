@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tsdiscrim.data.extremes import fit_scaling, measure_extremes
+from tsdiscrim.data.flaws import FlawLimits
 from tsdiscrim.data.labels import FitTargets
 from tsdiscrim.data.panel import Panel
 from tsdiscrim.data.ranges import Ranges, find_bounds
@@ -32,7 +33,9 @@ def fit_ranges(source: Source, targets: FitTargets, score: Score) -> Ranges:
         fault_weights = reliance / _FAULTY_SHARE
         even_share = (reliance > 0) / len(levels)
         dead_weights = np.maximum(reliance / _DEAD_SHARE, even_share / _DEAD_CHANNELS)
-    return Ranges(levels, scales, extremes, find_bounds(extremes), fault_weights, dead_weights)
+    fit_flaws = FlawLimits.for_classes if targets.values is None else FlawLimits.for_numbers
+    bounds = find_bounds(extremes)
+    return Ranges(levels, scales, extremes, bounds, fault_weights, dead_weights, fit_flaws(source))
 
 
 def measure_reliance(

@@ -1,12 +1,10 @@
 """A number from a series' levels and words."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tsdiscrim.data.copies import group_copies
-from tsdiscrim.data.flaws import FlawLimits
 from tsdiscrim.data.labels import FitTargets, encode_groups, refuse_error_codes
 from tsdiscrim.data.ranges import Ranges
 from tsdiscrim.data.sampling import make_generator
@@ -108,7 +106,6 @@ class WordRegressor(Regressor):
         ranges = None
         if self.check_range:
             ranges = fit_ranges(source, given, lambda panel: fit.predict(panel)[:, [UNCLIPPED]])
-            ranges = replace(ranges, flaws=FlawLimits.fit(source))
         self._set_fit(Schema.of(source), fit, ranges)
 
     def _set_fit(self, schema: Schema, fit: NumberFit, ranges: Ranges | None) -> None:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tsdiscrim.data.flaws import MISSING_SHARE
 from tsdiscrim.data.statistics import FLOOR, LEVEL, ROUGHNESS, SPREAD
 from tsdiscrim.events.paths import PRIOR_DISCOUNT
 from tsdiscrim.events.stretches import Decoder
@@ -24,6 +25,7 @@ _MOST_FEATURE_BITS = 14
 _LARGEST_DEVIATION = 2**25
 _LEAST_SPREADS = -np.inf, np.log(2)  # for each side: rounding alone gives a spread of a point
 _WHOLE_FAULT = 2**16
+_ALL_POINTS = 2**12
 
 
 def write_sizes(program: Program) -> str:
@@ -125,12 +127,16 @@ def _range_tables(program: Program) -> list[str]:
     statistics[LEVEL] = np.where(np.isinf(levels), as_integers(levels), statistics[LEVEL])
     missing_weights = ranges.dead_weights * ~ranges.extremes.may_miss
     weights = np.column_stack([ranges.fault_weights, ranges.dead_weights, missing_weights])
+    shares = (
+        np.ones(len(weights)) if ranges.flaws is None else ranges.flaws.limits[:, MISSING_SHARE]
+    )
     others = np.column_stack(
         [
             as_integers(door.points(ranges.levels), door.largest),
             as_integers(deviations),
             as_integers(FLOOR * deviations).clip(min=1),
             np.ceil(weights.clip(max=1) * _WHOLE_FAULT),
+            np.ceil(shares.clip(max=1) * _ALL_POINTS),
         ]
     )
     pairs = zip(np.stack(statistics, axis=-1), others, strict=True)

@@ -4,6 +4,7 @@
 #define WILD_DEVIATIONS 50 /* from the training mean */
 #define FAR_DEVIATIONS 5   /* from which a fault counts by its distance */
 #define POINTS_PER_SPIKE 50
+#define ALL_POINTS 4096u
 #define WHOLE_FAULT 65530u /* 65,536, but for rounding */
 
 /* A few wild points are spikes, which words shrug off. They become missing. */
@@ -60,6 +61,10 @@ static uint32_t weigh_fault(int32_t *points, int32_t length, summary *found,
     uint32_t distance, weight;
     int is_faulty = 0;
 
+    if (found->count > 0 &&
+        (uint32_t)(length - found->count) * ALL_POINTS > range->most_missing * (uint32_t)length) {
+        return range->fault_weight_if_dead;
+    }
     if (magnitude(found->least - range->centre) > wild ||
         magnitude(found->greatest - range->centre) > wild) {
         drop_spikes(points, length, range->centre, wild);

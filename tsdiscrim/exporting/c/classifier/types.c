@@ -43,6 +43,7 @@ typedef struct {
     uint32_t fault_weight; /* a series is out of range if its faulty channels' add up to 65,536 */
     uint32_t fault_weight_if_dead; /* flat, or at an absurd level */
     uint32_t fault_weight_if_missing;
+    uint32_t most_missing; /* of 4,096 points; with more, it counts as dead */
 } range_entry;
 
 #if HAS_FINE_SPECTRUM
