@@ -31,11 +31,13 @@ def in_pieces(watch, x):
 
 @given(SEEDS)
 def test_levels(seed):
-    x, limits = with_holes(seed, 200), np.array([2.0, 1.0, 0.6])
+    x, limits = with_holes(seed, 200, 0.25), np.array([2.0, 1.0, 0.6])
     edges, rooms = np.tile(limits - 0.5, (1, 2, 1)), np.full((1, 2, 3), 0.5)
     levels = Levels.plain(edges, rooms)
     expected, kept = {}, []
     for step, reading in enumerate(x):
+        if np.isnan(x[max(step - 2, 0) : step + 1]).all():
+            kept = []
         excesses = [abs(reading) - limits[0]]
         if excesses[0] <= 0:
             kept.append(reading)
@@ -58,7 +60,9 @@ def test_runs(values):
             latest = np.isnan(x[: step + 1])[-limits["missing"] :]
             is_long = len(latest) == limits["missing"] and latest.all()
         else:
-            latest = x[: step + 1][~np.isnan(x[: step + 1])][-limits[value] :]
+            holes = [at for at in range(step) if np.isnan(x[at : at + 3]).all()]
+            since = x[max(holes, default=0) : step + 1]
+            latest = since[~np.isnan(since)][-limits[value] :]
             is_long = len(latest) == limits[value] and (latest == value).all()
         if is_long:
             expected.append(step + 1)

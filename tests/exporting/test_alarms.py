@@ -206,3 +206,18 @@ def test_a_limit_that_no_count_can_pass_is_refused(tmp_path):
 def test_counts_that_are_coarser_than_the_training_are_told_of(tmp_path):
     with pytest.warns(InputWarning, match="rounding may raise false alarms"):
         export_c(WordDetector(n_views=1).fit(machine(0)[:1]), tmp_path, count_size=0.3)
+
+
+@pytest.mark.parametrize(
+    ("cycle", "hole"),
+    [([1] * 4 + [-1] * 4, slice(804, 808)), ([0] * 20 + [*range(1, 21)], slice(820, 840))],
+    ids=["a mean", "a rest"],
+)
+def test_the_two_sides_of_a_hole_are_not_joined(cycle, hole, tmp_path):
+    x = np.resize(cycle, (1, 3000)) * np.random.default_rng(0).normal(1, 0.01, 3000)
+    model, log = WordDetector(n_views=8, random_state=0).fit([x[:, :2000]]), x[:, 2000:]
+    log[0, hole] = np.nan
+    assert model.alarms(log).reason.tolist() == ["missing"]
+    source = export_c(model, tmp_path).source
+    reasons = run_on_host(source, [log], ANSWER_WIDTH, [need("gcc")])[:, 0]
+    assert set(reasons) == {0, list(REASONS).index("missing")}

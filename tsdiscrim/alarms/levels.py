@@ -7,7 +7,7 @@ import numpy as np
 from tsdiscrim.alarms.blocks import moving_means
 from tsdiscrim.alarms.extremes import N_PARTS, SIDES, part_maxima
 from tsdiscrim.alarms.findings import CALM_STEPS, FINDING, Cause, as_score
-from tsdiscrim.alarms.wild import LONGEST_GLITCH
+from tsdiscrim.alarms.wild import LONGEST_GLITCH, longest_skip
 from tsdiscrim.data.sampling import N_FOLDS
 from tsdiscrim.support.compiling import bare_kernel
 
@@ -99,14 +99,15 @@ class LevelWatch:
     def __init__(self, levels: Levels, sensitivity: float, patience: np.ndarray) -> None:
         self._levels, self._patience = levels, CALM_STEPS + patience
         self._limits, self._rooms = levels.limits(sensitivity), levels.rooms / sensitivity
+        self._skips = longest_skip(patience)
         n_channels = len(levels.edges)
         self._latest = np.zeros((n_channels, WIDTHS[-1]))
-        self._counts = np.zeros((n_channels, 2), np.int64)
+        self._counts = np.zeros((n_channels, 3), np.int64)
 
     def add(self, values: np.ndarray, first: int) -> np.ndarray:
         """Return the findings in the next values. What passes unseen becomes NaN."""
         found = np.empty(2 * values.size, FINDING)
-        rules = self._levels.edges, self._limits, self._rooms
+        rules = self._levels.edges, self._limits, self._rooms, self._skips
         passes = self._levels.glitch_bands, self._levels.rests, self._levels.hides_rest
         found = found[: _find(values, first, *rules, *passes, self._latest, self._counts, found)]
         if len(found):
@@ -120,7 +121,7 @@ class LevelWatch:
         return found
 
 
-_N_READINGS, _N_GLITCHES = range(2)
+_N_READINGS, _N_GLITCHES, _N_MISSING = range(3)
 
 
 @bare_kernel
@@ -130,6 +131,7 @@ def _find(
     edges: np.ndarray,
     limits: np.ndarray,
     rooms: np.ndarray,
+    skips: np.ndarray,
     glitch_bands: np.ndarray,
     rests: np.ndarray,
     hides_rest: np.ndarray,
@@ -140,7 +142,7 @@ def _find(
     """Write a finding for each reading beyond an edge or a rule, and return how many there are.
 
     `latest` is a ring of each channel's readings. Those beyond their own limits are left out, so
-    that no mean outlasts their alarm.
+    that no mean outlasts their alarm. A hole empties it, as it may have held half of a cycle.
     """
     n_found, size = 0, WIDTHS[-1]
     for channel in range(len(values)):
@@ -149,6 +151,9 @@ def _find(
         highest = min(edges[channel, 1, 0], limit[1, 0], limit[1, 1], limit[1, 2])
         for index in range(values.shape[1]):
             reading = values[channel, index]
+            count[_N_MISSING] = count[_N_MISSING] + 1 if np.isnan(reading) else 0
+            if count[_N_MISSING] > skips[channel]:
+                count[_N_READINGS] = 0
             if reading == rests[channel] and hides_rest[channel]:
                 values[channel, index] = np.nan
             if np.isnan(reading) or reading == rests[channel]:

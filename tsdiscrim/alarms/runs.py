@@ -6,6 +6,7 @@ import numpy as np
 
 from tsdiscrim.alarms.extremes import RUN_ROOM, longest_allowed
 from tsdiscrim.alarms.findings import CALM_STEPS, FINDING, Cause, as_score
+from tsdiscrim.alarms.wild import longest_skip
 from tsdiscrim.support.arrays import true_runs
 from tsdiscrim.support.compiling import bare_kernel
 
@@ -97,7 +98,8 @@ class RunWatch:
     """Finds each run as soon as it is too long."""
 
     def __init__(self, runs: Runs, patience: np.ndarray) -> None:
-        self._runs, self._patience = runs, CALM_STEPS + patience
+        self._patience = CALM_STEPS + patience
+        self._rules = runs.limits, runs.rests, longest_skip(patience)
         n_channels = len(runs.rests)
         self._latest = np.full(n_channels, np.nan)
         self._counts = np.zeros((n_channels, 2), np.int64)
@@ -107,7 +109,7 @@ class RunWatch:
         """Return the findings in the next (channel, time) values."""
         found = np.empty(values.size, FINDING)
         state = self._latest, self._counts, self._starts
-        found = found[: _find(values, first, self._runs.limits, self._runs.rests, *state, found)]
+        found = found[: _find(values, first, *self._rules, *state, found)]
         if len(found):
             found["cause"] = np.where(np.isnan(found["value"]), Cause.MISSING, Cause.DEAD)
             found["score"] = as_score(found["score"]).clip(max=_HIGHEST_SCORE)
@@ -127,6 +129,7 @@ def _find(
     first: int,
     limits: np.ndarray,
     rests: np.ndarray,
+    skips: np.ndarray,
     latest: np.ndarray,
     counts: np.ndarray,
     starts: np.ndarray,
@@ -140,9 +143,10 @@ def _find(
             reading = values[channel, index]
             kind = MISSING if np.isnan(reading) else FLAT
             if kind == FLAT:
-                count[MISSING] = 0
-                if not abs(reading - latest[channel]) <= _ROUNDING * abs(reading):
+                is_same = abs(reading - latest[channel]) <= _ROUNDING * abs(reading)
+                if not is_same or count[MISSING] > skips[channel]:
                     count[FLAT] = 0
+                count[MISSING] = 0
                 latest[channel] = reading
             if count[kind] == 0:
                 start[kind] = first + index

@@ -52,3 +52,8 @@ def _is_steady(starts: np.ndarray) -> bool:
     intervals = np.diff(starts)
     usual = np.median(intervals)
     return bool(np.mean(np.abs(intervals - usual) <= _BEAT_JITTER * usual) >= 0.75)
+
+
+def longest_skip(waits: np.ndarray) -> np.ndarray:
+    """Return how many steps may be missing between readings that still count as consecutive."""
+    return LONGEST_GLITCH + 2 * waits

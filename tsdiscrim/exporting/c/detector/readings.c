@@ -17,6 +17,13 @@ static int watch_runs(model_state *state, model_sensor *sensor, const sensor_ent
     uint32_t limit = READ_U32(entry->missing_limit), score;
 
     if (point != MISSING) {
+        const uint32_t wait = (uint32_t)READ_U16(entry->patience) - CALM_STEPS;
+
+        /* Neither a flat run nor a mean spans a hole. */
+        if (sensor->n_missing > LONGEST_GLITCH + 2u * wait) {
+            sensor->n_flat = 0;
+            sensor->n_readings = 0;
+        }
         sensor->n_missing = 0;
         sensor->n_flat = point == sensor->latest ? sensor->n_flat : 0;
         sensor->latest = point;
