@@ -1104,3 +1104,13 @@ def test_a_tag_that_slows_down_among_shared_stamps_is_named():
         read_file("a.csv", FileOptions(), Expected(names=["a", "b"], layout=trained.layout))
     with pytest.warns(ReadingWarning, match="'a' comes at another rate"):
         read_live(trained)
+
+
+@pytest.mark.filterwarnings("ignore:Time has a gap")
+@pytest.mark.parametrize("block", [1, 1000])
+def test_an_outage_is_a_gap_also_beside_a_tag_that_is_logged_on_change(block):
+    seconds = np.r_[:100, 300:400]
+    save(rows_of("flow", seconds, noise(200)), rows_of("valve", [0, 31, 77, 350], [0, 1, 0, 1]))
+    trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1))
+    assert_array_equal(trained.X[0], [noise(200), np.repeat([0, 1, 0, 1], [31, 46, 73, 50])])
+    assert_array_equal(read_live(trained, block=block), trained.X[0])

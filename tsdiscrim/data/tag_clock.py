@@ -70,13 +70,18 @@ class TagClock:
             return seconds
         return np.floor(seconds / self.period + 0.5) * self.period
 
-    def find_steps(self, seconds: np.ndarray, tags: Sequence[str]) -> np.ndarray:
-        """Return the times of the steps that have one of some readings, or hold one to the next."""
+    def find_steps(
+        self, seconds: np.ndarray, tags: Sequence[str], polled: np.ndarray
+    ) -> np.ndarray:
+        """Return the times of the steps that have one of some readings, or hold one to the next.
+
+        `polled` are the times, in order, of those readings that are not logged on change.
+        """
         steps = np.unique(self.snap(seconds))
         lengths = np.ones(len(steps))
         if self.period is not None:
             numbers = (steps / self.period).round()
-            longest = 1 + np.floor(max(map(self.hold_of, tags)) / self.period)
+            longest = 1 + np.floor(self._find_longest_holds(steps[:-1], tags, polled) / self.period)
             pauses = np.diff(numbers)
             lengths[:-1] = np.where(pauses <= longest, pauses, 1)  # a longer one is a gap
         advice = (
@@ -88,6 +93,19 @@ class TagClock:
         if self.period is None:
             return steps
         return ranges(numbers.astype(np.int64), lengths.astype(np.int64)) * self.period
+
+    def _find_longest_holds(
+        self, steps: np.ndarray, tags: Sequence[str], polled: np.ndarray
+    ) -> np.ndarray:
+        """Return for how long all tags may be silent after each step, before that is an outage."""
+        holds = np.array(list(map(self.hold_of, tags)))
+        longest = holds[np.isfinite(holds)].max(initial=0)
+        if np.isfinite(holds).all():
+            return np.full(len(steps), longest)
+        # Silence says nothing of a tag that is logged on change, unless polled ones stop too.
+        times = np.append(-math.inf, self.snap(polled))
+        is_polling = steps - times[np.searchsorted(times, steps, side="right") - 1] <= longest
+        return np.where(is_polling, max(longest, GAP_STEPS * (self.period or 0)), math.inf)
 
     def find_latest(self, steps: np.ndarray, tag: str, seconds: np.ndarray) -> np.ndarray:
         """Return which of a tag's readings stands at each step, or -1."""

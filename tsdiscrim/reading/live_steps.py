@@ -1,6 +1,7 @@
 """The time steps of tags whose readings are still arriving."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -160,7 +161,9 @@ class LiveSteps:
             return np.empty(0), np.empty(0), []  # its readings may yet belong to the step before
         if self._follows_pace and np.isfinite(self._waits).all(axis=1).any():
             clock = clock.slowed_to(self._waits.min())
-        steps = clock.find_steps(np.array(list(self._spellings)), self._names)
+        of_polled = compress(self._readings, np.isfinite(self._holds))
+        polled = np.sort([seconds for readings in of_polled for seconds, _ in readings])
+        steps = clock.find_steps(np.array(list(self._spellings)), self._names, polled)
         steps = steps if is_last else steps[:-1]
         values = np.empty((len(self._names), len(steps)))
         for channel, (name, readings) in enumerate(zip(self._names, self._readings, strict=True)):

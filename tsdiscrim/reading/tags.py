@@ -250,7 +250,9 @@ def _find_steps(clock: TagClock, rows: _Rows, seconds: np.ndarray) -> tuple[np.n
     used = np.concatenate(list(rows.by_channel.values()))
     used = used[np.argsort(seconds[used], kind="stable")]
     used = used[seconds[used] >= 0]
-    steps = clock.find_steps(seconds[used], list(rows.by_channel))
+    polled = [part for name, part in rows.by_channel.items() if clock.hold_of(name) < math.inf]
+    polled_seconds = np.sort(seconds[np.concatenate([_NO_ROWS, *polled])])
+    steps = clock.find_steps(seconds[used], list(rows.by_channel), polled_seconds)
     return steps, used[np.searchsorted(clock.snap(seconds[used]), steps, side="right") - 1]
 
 
