@@ -11,11 +11,12 @@ import soundfile
 from numpy.testing import assert_array_equal
 
 from tsdiscrim import ReadingWarning, read_series
-from tsdiscrim.reading.layout import Expected
+from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.lines import json_cells
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value
+from tsdiscrim.reading.series_file import read_file
 from tsdiscrim.support.question import Question
 
 PLANT = Path(__file__).parent / "inputs" / "plant"
@@ -511,11 +512,28 @@ def test_numbered_items_that_change_places_are_told_of(tmp_path):
         read_series(tmp_path / "a.jsonl")
 
 
-def test_a_state_with_a_cell_for_each_switch_is_told_of(tmp_path):
+def test_a_state_with_a_cell_for_each_switch_is_held_in_later_files_and_live():
     table = pd.DataFrame({"time": range(99), "a": np.random.default_rng(0).normal(size=99)})
-    table.assign(trip=pd.Series({20: "ON", 60: "OFF"})).to_csv(tmp_path / "a.csv", index=False)
-    with pytest.warns(ReadingWarning, match="'trip' has a value only where it switches"):
-        read_series(tmp_path / "a.csv")
+    table.assign(trip=pd.Series({20: "ON", 60: "OFF"})).to_csv("a.csv", index=False)
+    with pytest.warns(ReadingWarning, match="'trip' have a value only where they switch"):
+        trained = read_file("a.csv", FileOptions())
+    assert_array_equal(trained.X[0].values[1], np.repeat([np.nan, 1, 0], [20, 40, 39]))
+
+    table.assign(trip=pd.Series({0: "ON", 70: "ERR", 80: "ON"})).to_csv("b.csv", index=False)
+    layout = Layout.from_json(json.loads(json.dumps(trained.layout.to_json())))
+    expected = Expected(names=["a", "trip"], n_channels=2, layout=layout)
+    later = read_file("b.csv", FileOptions(missing=("ERR",)), expected).X[0].values
+    assert_array_equal(later[1], np.repeat([1, np.nan, 1], [70, 10, 19]))
+    rows = LiveRows(iter([Path("b.csv").read_text().splitlines()]), FileOptions(), expected)
+    assert_array_equal(np.hstack([part.values for part in rows]), later)
+
+
+def test_a_held_state_ends_with_its_recording():
+    table = pd.DataFrame({"id": np.repeat([1, 2], 50), "time": [*range(50)] * 2})
+    table = table.assign(a=np.sin(range(100)), trip=pd.Series({0: 0, 20: 1, 60: 0}))
+    table.to_csv("a.csv", index=False)
+    X, _ = read_series("a.csv", id_column="id", time_column="time")
+    assert_array_equal(X.to_numpy()[:, 1].ravel(), np.repeat([0, 1, np.nan, 0], [20, 30, 10, 40]))
 
 
 def test_a_log_of_the_switches_of_several_states_gets_a_question(tmp_path):

@@ -77,7 +77,8 @@ def _parse(
     found = decide_layout(table, options, expected)
     if (
         len(table) != sum(lengths)
-        or replace(layout, units={}, time_format=None, time_digits=None, tick=None) != found
+        or replace(layout, units={}, held=(), time_format=None, time_digits=None, tick=None)
+        != found
     ):
         return {}
     # What is read of the whole table now, each part gets for nothing.

@@ -29,7 +29,8 @@ from tsdiscrim.reading.quantities import OF_LABELS, check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
-from tsdiscrim.reading.spellings import whole_number, with_point
+from tsdiscrim.reading.sparse_states import find_held, hold
+from tsdiscrim.reading.spellings import MISSING, whole_number, with_point
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tags import widen
 from tsdiscrim.support.arrays import run_starts
@@ -199,6 +200,11 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     if (np.diff(order) < 0).any():
         samples = samples[:, order]
 
+    if not table.are_channels:
+        keys = name_keys(table, layout.samples)
+        layout = replace(layout, held=find_held(samples, edges, keys, stored.held))
+        samples = _with_held_states(table, layout, samples, order, edges)
+
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     headings = ["".join(table.headings[column : column + 1]) for column in layout.samples]
     names = Names(channels=name_channels(headings if table.are_channels else _labels(headings)))
@@ -230,10 +236,28 @@ def _without_torn(table: Table, samples: np.ndarray) -> np.ndarray:
     return np.where(is_torn, np.nan, samples)
 
 
+def _with_held_states(
+    table: Table, layout: Layout, samples: np.ndarray, order: np.ndarray, edges: np.ndarray
+) -> np.ndarray:
+    """Fill the empty cells of the states that are held. One that is marked as bad stays missing."""
+    held = samples.copy() if layout.held else samples
+    for number, key in enumerate(name_keys(table, layout.samples)):
+        if key in layout.held:
+            cells = table.text(layout.samples[number])
+            is_empty = np.asarray(cells.categories.str.lower().isin(MISSING))[cells.codes]
+            held[number] = hold(samples[number], ~is_empty[order], edges)
+    return held
+
+
+def name_keys(table: Table, columns: Sequence[int]) -> list[str]:
+    """Return the headings of some channels in lower case, or else their numbers."""
+    return [table.keys[column] or str(number) for number, column in enumerate(columns)]
+
+
 def name_units(table: Table, columns: Sequence[int], units: Sequence[str]) -> dict[str, str]:
-    """Return the units that some channels have, by their headings or else by their numbers."""
-    names = [table.keys[column] or str(number) for number, column in enumerate(columns)]
-    return {name: unit for name, unit in zip(names, units, strict=True) if unit}
+    """Return the units that some channels have, by their keys."""
+    pairs = zip(name_keys(table, columns), units, strict=True)
+    return {key: unit for key, unit in pairs if unit}
 
 
 def _capture_breaks(table: Table) -> Sequence[int]:

@@ -12,6 +12,7 @@ from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good
 from tsdiscrim.reading.quantities import split_quantity
+from tsdiscrim.reading.sparse_states import SWITCHING_SHARE
 from tsdiscrim.reading.table import NARROW, THOUSANDS, Table, as_numbers, holds_text
 from tsdiscrim.reading.tag_doubts import query_tags
 from tsdiscrim.support.arrays import share_of_changes
@@ -23,7 +24,6 @@ Roles = Mapping[str, int]
 _LEAST_RAMP = 8  # rows
 _LEAST_POINTS = 2
 _MOST_SWITCHES, _STEPS_OF_A_STATE, _EVEN_SHARE = 1000, 15, 0.9
-_SWITCHING_SHARE = 0.75  # of the rows; a restart repeats a state, and chance gives 0.5
 _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
@@ -267,7 +267,7 @@ def query_switches(X: Recordings, are_tags: bool) -> None:
     are_states = bool(np.isin(firsts, (0, 1)).all())
     if are_states:  # a row may be for a switch of any of them
         switches = switches.any(axis=0, keepdims=True)
-    least = _SWITCHING_SHARE if len(stamps) >= _LEAST_RUN else 1
+    least = SWITCHING_SHARE if len(stamps) >= _LEAST_RUN else 1
     shares = switches.mean(axis=1)
     if shares.max() < least or not is_uneven(stamps):
         return

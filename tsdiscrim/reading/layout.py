@@ -93,6 +93,8 @@ class Layout:
     """Whether the labels' column was stated, not found by convention."""
     units: dict[str, str] = field(default_factory=dict)
     """Those that the channels' cells have, by heading in lower case or else by number."""
+    held: tuple[str, ...] = ()
+    """The states that have a cell only where they switch, named as for their `units`."""
     time_format: str | None = None
     """How the dates were found to be spelt, which settles a doubt about later ones."""
     time_digits: int | None = None
@@ -109,6 +111,7 @@ class Layout:
         return replace(
             self,
             units=self.units | other.units,
+            held=tuple(dict.fromkeys(self.held + other.held)),
             time_format=other.time_format or self.time_format,
             time_digits=other.time_digits or self.time_digits,
         )
@@ -162,7 +165,8 @@ class Layout:
                 },
                 "rate": stored.get("rate") and [1 / stored["rate"]],
             }
-        tuples = {name: tuple(stored.get(name, ())) for name in ("headings", "ignored", "samples")}
+        names = "headings", "ignored", "samples", "held"
+        tuples = {name: tuple(stored.get(name, ())) for name in names}
         fields: dict[str, Any] = stored | tuples
         fields["rate"] = stored["rate"] and Rate(*stored["rate"])
         fields["tags"] = stored.get("tags") and TagLayout.from_json(stored["tags"])

@@ -15,6 +15,7 @@ from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks,
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
+from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
 
@@ -55,6 +56,9 @@ class LiveColumns:
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
         check_units(units, expected.layout.units, expected.names)
         self._values = LiveValues(table.decimal, options.missing, expected.layout.units | units)
+        self._held = {
+            at: np.nan for at, key in enumerate(self._keys) if key in expected.layout.held
+        }
         self._id = OneId(_find_id(table, expected.layout))
         self._stamps = None
         if (time := layout.position("time")) is not None:
@@ -82,6 +86,9 @@ class LiveColumns:
         for column, good, channels in self._qualities:
             if self._remarks.is_bad(line, cells[column], good):
                 samples[np.isin(self._columns, channels)] = np.nan
+        for channel, state in self._held.items():
+            is_empty = texts[channel].lower() in MISSING
+            samples[channel] = self._held[channel] = state if is_empty else samples[channel]
         self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))
 
     def take(self) -> list[Recording]:

@@ -10,7 +10,7 @@ from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.doubts import is_uneven, query_switches
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.options import RECORDING, FileOptions
+from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import ask_for_rate
 from tsdiscrim.sound.waves import as_waves
@@ -22,8 +22,6 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Expected) -> Reading:
     """Resample what is to be, with the labels of its steps, and refuse several rates."""
     X = given = reading.X
-    if reading.layout.kind == RECORDING:
-        _tell_of_sparse_states(X)
     if expected.sound:
         in_training = expected.layout.rate and expected.layout.rate.hertz
         X = as_waves(X, in_training or options.resample or options.rate)
@@ -61,21 +59,6 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
     origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
     X = X._map_clocks(lambda clock: replace(clock, order=None, n_given=0))
     return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
-
-
-def _tell_of_sparse_states(X: Recordings) -> None:
-    """Warn of a state that has a value only where it switches, as after an outer join."""
-    for number, channel in enumerate(X.values[0]):
-        known = channel[~np.isnan(channel)]
-        is_sparse = 2 <= len(known) < len(channel) / 4
-        if is_sparse and np.isin(known, (0, 1)).all() and np.diff(known).all():
-            name = X.channels[number] if X.channels else number
-            warn(
-                f"The state {name!r} has a value only where it switches, and is missing in "
-                "between. To hold it, fill those cells, or save the file as tag, time and value.",
-                ReadingWarning,
-            )
-            return
 
 
 def _tell_of_lines(given: Recordings, resampled: Recordings) -> None:
