@@ -542,3 +542,13 @@ def test_a_log_of_the_switches_of_several_states_gets_a_question(tmp_path):
     table.to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(Question, match="Each can be held"):
         read_series(tmp_path / "a.csv")
+
+
+def test_a_folder_whose_first_log_of_switches_is_short_gets_the_question():
+    Path("logs").mkdir()
+    for name, n_rows in (("a", 6), ("b", 60)):
+        seconds = np.random.default_rng(0).integers(30, 200, n_rows).cumsum()
+        table = pd.DataFrame({"time (s)": seconds, "pump": np.arange(n_rows) % 2})
+        table.to_csv(f"logs/{name}.csv", index=False)
+    with pytest.raises(Question, match="Each can be held"):
+        read_series("logs")

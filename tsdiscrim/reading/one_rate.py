@@ -63,14 +63,16 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
 
 def _tell_of_lines(given: Recordings, resampled: Recordings) -> None:
     """Warn if uneven rows have become mostly straight lines, as held values must not."""
-    stamps, values = given._clock(0).stamps, given.values[0]
-    has_grown = resampled.lengths[0] > 2 * given.lengths[0]
-    if has_grown and stamps and is_uneven(stamps) and not np.isin(values, (0, 1)).all():
+    for number in np.flatnonzero(resampled.lengths > 2 * given.lengths).tolist():
+        stamps = given._clock(number).stamps
+        if not stamps or not is_uneven(stamps) or np.isin(given.values[number], (0, 1)).all():
+            continue
         warn(
             "Most steps lie between the rows, and are filled with straight lines. If values were "
             "logged on change and last until the next, save them as tag, time and value.",
             ReadingWarning,
         )
+        return
 
 
 def _tell_of_lost_runs(given: StepLabels, resampled: StepLabels) -> None:
