@@ -131,7 +131,7 @@ def test_the_segments_of_a_record_are_no_records_of_its_folder():
 def test_flutter_is_not_labelled_as_the_beat_before():
     wfdb.wrsamp("r", 100, ["mV"], ["II"], np.sin(range(300))[:, None], fmt=["16"])
     wfdb.wrann("r", "atr", np.array([0, 100, 190, 200]), ["N", "[", "]", "N"])
-    assert list(read_series("r.hea")[1][0][[99, 100, 199, 200]]) == ["N", "[", "[", "N"]
+    assert list(read_series("r.hea")[1][0][[99, 189, 190, 200]]) == ["N", "[", None, "N"]
 
 
 def test_events_may_have_an_onset_and_a_duration():

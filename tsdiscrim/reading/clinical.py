@@ -164,6 +164,8 @@ def _pick_annotations(found: Any, rate: float, wanted: str) -> tuple[str, list[A
         every.append(Annotation(onset, None, text or str(symbol)))
         if symbol in beat_symbols:
             beats.append(Annotation(onset, None, symbol))
+        elif symbol == "]":  # no label holds until the next beat
+            beats.append(Annotation(onset, None, ""))
         if text.startswith("("):
             rhythms.append(Annotation(onset, None, text[1:]))
     kinds = {BEAT: beats, RHYTHM: rhythms}
