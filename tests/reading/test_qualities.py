@@ -38,6 +38,8 @@ def save(headings, *columns, name="a.csv", header=True):
         ("a.value,a.unit,b.value,b.unit", "C", "F"),
         ("a,a_valid,b,b_valid", True, False),
         ("a,a_valid,b,b_valid", 1, 0),
+        ("a.Value,a.Questionable,b.Value,b.Questionable", False, True),
+        ("a,a_invalid,b,b_invalid", 0, 1),
         ("a,a_flag,b,b_flag", "", "Invalid"),
         ("a.Value,a.StatusCode.Symbol,b.Value,b.Status", "", "Bad"),
         ("a,Quality,b,Quality", "Good", "Bad"),

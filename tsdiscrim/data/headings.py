@@ -14,7 +14,9 @@ BEAT, RHYTHM = "beat", "rhythm"
 """The headings that the two kinds of annotations of an ECG get."""
 TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
 """Headings that mark the clock, whatever its column holds."""
-QUALITY_WORDS = {"quality", "q", "qc", "valid", "status", "statuscode", "flag", "good"}
+GOOD_IF_TRUE, BAD_IF_TRUE = {"quality", "q", "valid", "good"}, {"questionable", "invalid"}
+"""Words in which the heading of a quality that says True or False may end."""
+QUALITY_WORDS = {*GOOD_IF_TRUE, *BAD_IF_TRUE, "qc", "status", "statuscode", "flag"}
 """Words by which a heading may name the quality of another column's readings."""
 UNIT_WORDS = {"unit", "units", "uom", "einheit", "unité", "unidad"}
 """Words by which a heading may name their unit."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tsdiscrim.data import headings
-from tsdiscrim.data.headings import QUALITY_WORDS, UNIT_WORDS, words_in
+from tsdiscrim.data.headings import BAD_IF_TRUE, GOOD_IF_TRUE, QUALITY_WORDS, UNIT_WORDS, words_in
 from tsdiscrim.reading import qualities, quantities
 from tsdiscrim.reading.layout import Layout, Quality
 from tsdiscrim.reading.table import Table
@@ -119,12 +119,9 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
         return ()
     if UNIT_WORDS & set(words):  # any other unit than the first is as bad
         return marks[:1] if has_channel and _has_no_value(table, column) else ()
-    if (
-        has_channel
-        and marks
-        and words[-1] in ("q", "quality", "valid", "good")
-        and set(marks) <= {"true", "false"}
-    ):
+    if has_channel and words[-1] in BAD_IF_TRUE and set(marks) <= {*qualities.YES, *qualities.NO}:
+        return qualities.NO
+    if has_channel and words[-1] in GOOD_IF_TRUE and marks and set(marks) <= {"true", "false"}:
         return ["true"]
 
     codes = [float(mark.replace(",", ".")) for mark in marks if is_number(mark)]

@@ -18,7 +18,7 @@ _BAD = re.compile(
 )
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 _YES_IS_BAD = re.compile(r"(is ?)?(bad|questionable)")
-_YES, _NO = ("true", "yes", "1"), ("false", "no", "0")
+YES, NO = ("true", "yes", "1"), ("false", "no", "0")
 MOST_WORDS = 12
 
 
@@ -81,7 +81,7 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     noes = _find_noes(headings.plain_heading(name))
     left = [word for word in left if not is_bad(word) and fold(word) not in noes]
     if usual or len(left) < 2:
-        unseen = [word for word in (*_YES, *_NO) if word not in noes] if noes else ["good"]
+        unseen = [word for word in (*YES, *NO) if word not in noes] if noes else ["good"]
         return usual or list(map(fold, left)) or (unseen if counts.get("", 0) == 0 else [""])
     left.sort(key=lambda word: (-counts[word], word != "0"))
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
@@ -95,8 +95,8 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
 def _find_noes(heading: str) -> tuple[str, ...]:
     """Return the answers that mark a reading as bad, under a heading that asks."""
     if _YES_IS_GOOD.fullmatch(heading):
-        return _NO
-    return _YES if _YES_IS_BAD.fullmatch(heading) else ()
+        return NO
+    return YES if _YES_IS_BAD.fullmatch(heading) else ()
 
 
 def find_bad_rows(table: Table, good: Mapping[int, Sequence[str]]) -> dict[int, np.ndarray]:
