@@ -177,7 +177,7 @@ def test_subfolders_that_are_the_classes_beat_a_remembered_pattern(run):
     assert "take" not in run("adapt m.npz new --out n.npz").out
 
 
-def test_skipped_lines_that_look_like_samples_are_told_of(run):
+def test_skipped_lines_that_look_like_samples_are_told_of(run, monkeypatch):
     warnings.simplefilter("always")
     np.savetxt("old.csv", NOISE.ravel()[:300], header="Rig 7\nMarch", comments="")
     run(f"fit old.csv --skip-rows 2 {DETECTOR}")
@@ -185,6 +185,9 @@ def test_skipped_lines_that_look_like_samples_are_told_of(run):
     assert "look like samples" not in run("predict m.npz old.csv").err
     assert "look like samples" in run("predict m.npz new.csv").err
     assert "300" in run("predict m.npz new.csv --skip-rows 0").err
+    for name, is_told in (("old.csv", False), ("new.csv", True)):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path(name).read_bytes())))
+        assert ("look like samples" in run("predict m.npz -").err) == is_told
 
 
 @pytest.mark.parametrize("tags", ["", "--channel-column tag"])

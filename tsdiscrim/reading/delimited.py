@@ -104,11 +104,16 @@ def _without_comment_marks(rows: list[list[str]], separator: str) -> list[list[s
 
 def _doubt_skipping(last_skipped: list[str], first_kept: list[str], n_lines: int) -> None:
     if len(as_numbers(last_skipped)) == len(as_numbers(first_kept)) > 0:
-        warn(
-            f"The first {n_lines} lines are left out, as in training, though they look like "
-            "samples. To read them, say --skip-rows 0.",
-            ReadingWarning,
-        )
+        tell_of_skipping(n_lines)
+
+
+def tell_of_skipping(n_lines: int) -> None:
+    """Warn that the lines which a model leaves out at the top look like samples here."""
+    warn(
+        f"The first {n_lines} lines are left out, as in training, though they look like samples. "
+        "To read them, say --skip-rows 0.",
+        ReadingWarning,
+    )
 
 
 def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tuple[str, Dialect]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tsdiscrim.reading.delimited import tell_of_skipping
 from tsdiscrim.reading.lines import Dialect, is_header_of
 from tsdiscrim.reading.quantities import is_value
 from tsdiscrim.reading.spellings import MISSING
@@ -22,7 +23,7 @@ def is_reading(cell: str) -> bool:
 
 
 def numbered(
-    blocks: Iterator[list[str]], n_skipped: int, names: Sequence[str]
+    blocks: Iterator[list[str]], n_skipped: int, names: Sequence[str], is_recalled: bool
 ) -> Iterator[list[Line]]:
     """Number the lines, and leave out the empty ones."""
     count = 0
@@ -35,8 +36,17 @@ def numbered(
         for number, line in lines[: max(n_skipped - count, 0)]:
             if is_header_of(line, names):
                 n_skipped = min(n_skipped, number - 1)
+        if is_recalled and count < n_skipped <= count + len(block):
+            _doubt_skipping(lines[n_skipped - count - 1][1], n_skipped)
         yield [(number, line) for number, line in lines if line.strip() and number > n_skipped]
         count += len(block)
+
+
+def _doubt_skipping(last_skipped: str, n_lines: int) -> None:
+    dialect = Dialect.of([last_skipped])
+    cells = dialect.split(dialect.tidy(last_skipped))
+    if cells and all(is_reading(cell) or cell[:1].isdigit() for cell in cells):
+        tell_of_skipping(n_lines)
 
 
 def read_head(

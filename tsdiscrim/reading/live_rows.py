@@ -32,10 +32,11 @@ class LiveRows:
         self, blocks: Iterator[list[str]], options: FileOptions, expected: Expected
     ) -> None:
         self._has_stated_tags = options.channel_column is not None
+        recalls_skipping = options.skip_rows is None
         options = complete(options, expected.layout, OF_VALUES + OF_FORM)
         if options.rate is None and not expected.sound:
             options = replace(options, rate=expected.layout.form.get("rate"))
-        self._blocks = numbered(blocks, options.skip_rows or 0, expected.names)
+        self._blocks = numbered(blocks, options.skip_rows or 0, expected.names, recalls_skipping)
         missing = (*options.missing, *FAULT_WORDS)
         self._options = replace(
             options, layout=RECORDING, skip_rows=0, captures=False, missing=missing
