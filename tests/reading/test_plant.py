@@ -552,3 +552,11 @@ def test_a_folder_whose_first_log_of_switches_is_short_gets_the_question():
         table.to_csv(f"logs/{name}.csv", index=False)
     with pytest.raises(Question, match="Each can be held"):
         read_series("logs")
+
+
+def test_a_folder_holds_a_state_that_only_a_later_file_has_sparsely():
+    Path("logs").mkdir()
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99))})
+    table.assign(trip="ON").to_csv("logs/1.csv", index=False)
+    table.assign(trip=pd.Series({0: "ON", 60: "OFF"})).to_csv("logs/2.csv", index=False)
+    assert read_file("logs", FileOptions()).layout.held == ("trip",)

@@ -17,7 +17,7 @@ from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.shapes import stack
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.alike import Finish, parse_alike
-from tsdiscrim.reading.layout import Expected, TagLayout
+from tsdiscrim.reading.layout import Expected, Layout, TagLayout
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.reading import Reading
@@ -199,14 +199,16 @@ def _join(paths: list[Path], found: list[Reading]) -> Reading:
     X = Recordings._of(stack(rows), names=Names(first.X.names.channels), clocks=clocks)
     if all(file.X.groups is not None for file in found):
         X.groups = np.concatenate([file.X.groups for file in found])
-    return Reading(X, layout=first.layout, origins=first.origins)
+    layout = reduce(Layout.learning_from, (file.layout for file in found))
+    return Reading(X, layout=layout, origins=first.origins)
 
 
 def _with_labels_in_files(whole: Reading, found: list[Reading], paths: list[str]) -> Reading:
     labelled = [file for file in found if file.labels is not None]
     if not labelled:
         return whole
-    whole = replace(whole, layout=replace(labelled[0].layout, tags=whole.layout.tags))
+    layout = labelled[0].layout.learning_from(whole.layout)
+    whole = replace(whole, layout=replace(layout, tags=whole.layout.tags))
     origin = labelled[0].origins["labels"]
     if {BEAT, RHYTHM} <= {heading for file in labelled for heading in file.layout.headings[-1:]}:
         raise Question(
