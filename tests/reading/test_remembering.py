@@ -234,3 +234,13 @@ def test_a_channel_may_be_called_like_the_clock(run):
     pd.DataFrame({"ts": times, "Ts": values}).to_csv("a.csv", index=False)
     run(f"fit a.csv {DETECTOR}")
     assert "0 alarms" in run("predict m.npz a.csv").err
+
+
+@pytest.mark.parametrize(("options", "is_told"), [("", True), ("--resample 1", False)])
+def test_resampling_for_a_detector_that_learnt_plain_rows_is_told_of(run, options, is_told):
+    warnings.simplefilter("always")
+    for name, step in (("old.csv", 1), ("new.csv", 0.25)):
+        table = pd.DataFrame({"time (s)": step * np.arange(300), "a": NOISE.ravel()[:300]})
+        table.to_csv(name, index=False)
+    run(f"fit old.csv {options} {DETECTOR}")
+    assert ("smooths" in run("predict m.npz new.csv --resample 1").err) == is_told

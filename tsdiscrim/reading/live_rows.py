@@ -20,6 +20,7 @@ from tsdiscrim.reading.remembering import (
     OF_VALUES,
     ask_for_rate,
     complete,
+    tell_of_smoothing,
 )
 from tsdiscrim.reading.tag_columns import with_trainings_headings
 from tsdiscrim.support.text import fold, is_number
@@ -41,6 +42,7 @@ class LiveRows:
         self._options = replace(
             options, layout=RECORDING, skip_rows=0, captures=False, missing=missing
         )
+        self._is_for_detector = expected.recording
         self._expected = replace(expected, recording=True, in_folder=True)
         self.skips = Skips()
         self._remarks = Remarks()
@@ -97,6 +99,8 @@ class LiveRows:
             return self._read()
         if not self.has_times and "resample" in self._expected.layout.form:
             raise ask_for_rate(self._expected)
+        if self._is_for_detector:
+            tell_of_smoothing(self._expected)
         return resample_live(self._read(), hertz)
 
     def _read(self) -> Iterator[Recording]:

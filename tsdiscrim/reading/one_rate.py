@@ -12,7 +12,7 @@ from tsdiscrim.reading.doubts import is_uneven, query_switches
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
-from tsdiscrim.reading.remembering import ask_for_rate
+from tsdiscrim.reading.remembering import ask_for_rate, tell_of_smoothing
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import listed
@@ -32,6 +32,8 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
             raise ask_for_rate(expected)
         X = X.resample(options.resample)
         _tell_of_lines(given, X)
+        if X.lengths.sum() != given.lengths.sum():
+            tell_of_smoothing(expected)
         reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
     elif options.resample is None:
         query_switches(X, are_tags=reading.layout.tags is not None)

@@ -14,6 +14,7 @@ from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
+from tsdiscrim.support.warning import ReadingWarning, warn
 
 OF_VALUES = ("missing", "rename_labels", "resample", "labelled")
 """These hold for every later file."""
@@ -95,6 +96,16 @@ def ask_for_rate(expected: Expected) -> Question:
         "which rate these samples have",
         *({"rate": float(f"{rate:.6g}")} for rate in rates if rate),
     )
+
+
+def tell_of_smoothing(expected: Expected) -> None:
+    """Warn of resampling for a detector whose training was not resampled."""
+    if expected.recording and expected.n_channels and "resample" not in expected.layout.form:
+        warn(
+            "Resampling smooths these rows, and those of the training were not. Alarms of a quiet "
+            "channel or an unusual shape may come of that; if so, fit on a log like this one.",
+            ReadingWarning,
+        )
 
 
 def with_tags_column(options: FileOptions, table: Table, stored: Layout) -> FileOptions:
