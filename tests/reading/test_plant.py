@@ -11,8 +11,8 @@ import soundfile
 from numpy.testing import assert_array_equal
 
 from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.reading.json_objects import json_cells
 from tsdiscrim.reading.layout import Expected, Layout
-from tsdiscrim.reading.lines import json_cells
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import is_value

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.reading.header import Header, find_header, read_titles
+from tsdiscrim.reading.json_objects import completes, doubt_places, json_cells
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import Dialect, completes, doubt_places, is_header_of, json_cells
+from tsdiscrim.reading.lines import Dialect, is_header_of
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import MISSING

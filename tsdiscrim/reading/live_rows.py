@@ -7,8 +7,8 @@ from itertools import chain, pairwise, takewhile
 from tsdiscrim.data.live_resampling import resample_live
 from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.delimited import read_delimited
+from tsdiscrim.reading.json_objects import completes, doubt_places, json_cells
 from tsdiscrim.reading.layout import Expected
-from tsdiscrim.reading.lines import completes, doubt_places, json_cells
 from tsdiscrim.reading.live_cells import Remarks, Skips
 from tsdiscrim.reading.live_columns import LiveColumns
 from tsdiscrim.reading.live_head import FAULT_WORDS, FIRST_ROWS, is_reading, numbered, read_head
