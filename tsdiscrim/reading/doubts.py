@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data import headings
-from tsdiscrim.data.rates import count_uneven, round_rate, share_near
-from tsdiscrim.data.recordings import Recordings
-from tsdiscrim.data.stamps import Stamps
+from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good
 from tsdiscrim.reading.quantities import split_quantity
-from tsdiscrim.reading.sparse_states import SWITCHING_SHARE
 from tsdiscrim.reading.table import NARROW, THOUSANDS, Table, as_numbers, holds_text
 from tsdiscrim.reading.tag_doubts import query_tags
 from tsdiscrim.support.arrays import share_of_changes
@@ -23,8 +20,6 @@ Roles = Mapping[str, int]
 
 _LEAST_RAMP = 8  # rows
 _LEAST_POINTS = 2
-_MOST_SWITCHES, _STEPS_OF_A_STATE, _EVEN_SHARE = 1000, 15, 0.9
-_LEAST_SWITCHING = 4  # one row in so many must be of a recording that switches
 _LEAST_RUN = 20  # the mean length of the runs from which a channel looks like labels
 
 
@@ -256,57 +251,6 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
         if np.array_equal(np.flatnonzero(cells[1:] != cells[:-1]), restarts):
             how = "changes wherever the clock starts again, like the ids of a long table"
             raise ask_role(table, column, how, roles, ["id"])
-
-
-def query_switches(X: Recordings, are_tags: bool) -> None:
-    """Ask about channels that switch from row to row, at uneven times that alone say how long."""
-    found = {n: rows for n in range(len(X)) if (rows := _find_switching(X, n)) is not None}
-    # Of many short recordings, a few may look so by chance.
-    if not found or _LEAST_SWITCHING * X.lengths[list(found)].sum() < X.lengths.sum():
-        return
-    number = next(iter(found))
-    stamps = X._clock(number).stamps
-    assert stamps is not None
-    can_hold = are_tags or np.isin(found[number], (0, 1)).all()
-    remedy = (
-        "Each can be held until the next, on a clock whose rate you choose"
-        if can_hold
-        else "To hold each until the next, save them as tag, time and value; or have them joined "
-        "by straight lines"
-    )
-    usual_seconds = float(np.median(_first_steps(stamps) * (stamps.unit or 1)))
-    raise Question(
-        "its values switch from row to row, at uneven times, as if they were logged on change. "
-        f"{remedy}",
-        {"resample": round_rate(usual_seconds / _STEPS_OF_A_STATE)},
-    )
-
-
-def _find_switching(X: Recordings, number: int) -> np.ndarray | None:
-    """Return the first values of those channels of a recording that seem logged on change."""
-    stamps = X._clock(number).stamps
-    if stamps is None or stamps.unit is None or len(stamps) < _LEAST_RAMP:
-        return None
-    firsts = X.values[number][:, :_MOST_SWITCHES]
-    switches = np.diff(firsts == firsts.min(axis=1, keepdims=True))  # to and from its rest
-    least = SWITCHING_SHARE if len(stamps) >= _LEAST_RUN else 1
-    if switches.any(axis=0).mean() < least or not is_uneven(stamps):
-        return None
-    if np.isin(firsts, (0, 1)).all():  # a row may be for a switch of any of them
-        return firsts
-    is_switching = switches.mean(axis=1) >= least
-    return firsts[is_switching] if is_switching.any() else None
-
-
-def is_uneven(stamps: Stamps) -> bool:
-    """Return whether many of the first steps are far from the usual one."""
-    steps = _first_steps(stamps)
-    return bool(steps.size) and share_near(steps, float(np.median(steps))) < _EVEN_SHARE
-
-
-def _first_steps(stamps: Stamps) -> np.ndarray:
-    steps = np.diff(stamps.times[:_MOST_SWITCHES])
-    return steps[steps > 0]
 
 
 def may_have_thousands(samples: np.ndarray) -> np.ndarray:

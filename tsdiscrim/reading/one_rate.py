@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.schema import check_one_rate
 from tsdiscrim.data.steps import StepLabels
-from tsdiscrim.reading.doubts import is_uneven, query_switches
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import ask_for_rate, tell_of_smoothing
+from tsdiscrim.reading.switch_logs import query_switches, tell_of_lines
 from tsdiscrim.sound.waves import as_waves
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.text import listed
@@ -31,7 +30,7 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
         ):
             raise ask_for_rate(expected)
         X = X.resample(options.resample)
-        _tell_of_lines(given, X)
+        tell_of_lines(given, X)
         if X.lengths.sum() != given.lengths.sum():
             tell_of_smoothing(expected)
         reading = replace(reading, layout=replace(reading.layout, given_rate=given.rate))
@@ -61,20 +60,6 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
     origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
     X = X._map_clocks(lambda clock: replace(clock, order=None, n_given=0))
     return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
-
-
-def _tell_of_lines(given: Recordings, resampled: Recordings) -> None:
-    """Warn if uneven rows have become mostly straight lines, as held values must not."""
-    for number in np.flatnonzero(resampled.lengths > 2 * given.lengths).tolist():
-        stamps = given._clock(number).stamps
-        if not stamps or not is_uneven(stamps) or np.isin(given.values[number], (0, 1)).all():
-            continue
-        warn(
-            "Most steps lie between the rows, and are filled with straight lines. If values were "
-            "logged on change and last until the next, save them as tag, time and value.",
-            ReadingWarning,
-        )
-        return
 
 
 def _tell_of_lost_runs(given: StepLabels, resampled: StepLabels) -> None:
