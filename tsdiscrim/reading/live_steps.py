@@ -28,17 +28,22 @@ class LiveSteps:
         self, clock: TagClock, names: tuple[str, ...], period: float, follows_pace: bool
     ) -> None:
         """With `follows_pace`, values are held for longer while all polled tags are slower."""
-        self.clock, self._names = clock, names
+        self._names = names
         self._follows_pace = follows_pace
         self._waits = np.full((len(names), 2), math.inf)  # between each tag's latest readings
         self._period, self._slack = period, GAP_STEPS * period
-        self._holds = np.array(list(map(clock.hold_of, names)))
+        self._set_clock(clock)
         self._readings: list[list[tuple[float, float]]] = [[] for _ in names]
         self._n_late = 0
         self._n_off_pace = [0] * len(names)  # each tag's latest readings in a row
         self.remark: str | None = None
         """What the user must know of how the latest reading was taken."""
         self._begin()
+
+    def _set_clock(self, clock: TagClock) -> None:
+        self.clock = clock
+        self._holds = np.array(list(map(clock.hold_of, self._names)))
+        self._paced = TagClock(self._period or None, clock.holds)  # shared stamps have a pace too
 
     def _begin(self) -> None:
         self.origin: Stamps | None = None
@@ -123,15 +128,14 @@ class LiveSteps:
 
     def _go_by_steps(self) -> None:
         """Move the stamps that still wait to the steps of the training's rate."""
-        self.clock = stagger(self.clock, self._period)
-        self._holds = np.array(list(map(self.clock.hold_of, self._names)))
+        self._set_clock(stagger(self.clock, self._period))
         steps = self.clock.snap(np.array(list(self._spellings)))
         self._spellings = dict.fromkeys(steps.tolist(), "")
         self._open = float(steps.max())
 
     def _remark_on(self, channel: int, value: float, seconds: float, step: float) -> str | None:
         wait = seconds - self._latest[channel]
-        paced, name = TagClock(self._period or None, self.clock.holds), self._names[channel]
+        paced, name = self._paced, self._names[channel]
         is_off = paced.has_pace(name) and paced.is_other_pace(name, wait)
         self._n_off_pace[channel] = self._n_off_pace[channel] + 1 if is_off else 0
         if step < self._open:
