@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tsdiscrim.data.rates import GAP_STEPS, share_near
+from tsdiscrim.data.rates import GAP_STEPS
 from tsdiscrim.support.arrays import ranges, run_starts
 from tsdiscrim.support.checks import MAX_TAG_CELLS, check_size
 
@@ -18,13 +18,10 @@ MOST_AWAITING = 8
 """For so many steps a later reading may stand without a word, as alarms take that long."""
 BETWEEN_STEPS = 0.7
 """Two stamps that are under this share of a period apart are not both steps."""
-_HOLD_PERIODS = 1.5  # for which a reading stands, where the next may be a little late
-_COMPLETE_SHARE, _STEADY_SHARE = 0.9, 0.6
-_PACE_SLACK = 0.25
-_SLOWER = 1 + _PACE_SLACK
-_LEAST_READINGS, _FEW_READINGS, _MOST_STATES = 3, 12, 3
-# Of so many polled moves, one is all but sure to be under a fifth of the usual one.
-_LEAST_MOVES, _DEAD_BANDS = 40, 5
+HOLD_PERIODS = 1.5
+"""For so many periods a reading stands, where the next may be a little late."""
+PACE_SLACK = 0.25
+"""Two periods that differ by no more than this share are one pace."""
 
 
 class Readings(NamedTuple):
@@ -46,12 +43,12 @@ class TagClock:
 
     def hold_of(self, tag: str) -> float:
         """Return for how long a tag's reading stands."""
-        hold = self.holds.get(tag, _HOLD_PERIODS * (self.period or 0))
+        hold = self.holds.get(tag, HOLD_PERIODS * (self.period or 0))
         return math.inf if hold is None else hold
 
     def slowed_to(self, period: float) -> "TagClock":
         """Return a clock whose polled tags are held long enough for readings so far apart."""
-        least = _HOLD_PERIODS * period
+        least = HOLD_PERIODS * period
         holds = {tag: None if old is None else max(old, least) for tag, old in self.holds.items()}
         return TagClock(self.period, holds)
 
@@ -61,8 +58,8 @@ class TagClock:
 
     def is_other_pace(self, tag: str, period: float) -> bool:
         """Return whether the time between a polled tag's readings is unlike the one known."""
-        known = self.hold_of(tag) / _HOLD_PERIODS or self.period or 0
-        return not math.isclose(period, known, rel_tol=_PACE_SLACK)
+        known = self.hold_of(tag) / HOLD_PERIODS or self.period or 0
+        return not math.isclose(period, known, rel_tol=PACE_SLACK)
 
     def snap(self, seconds: np.ndarray) -> np.ndarray:
         """Return the time of the step that is nearest to each of some times."""
@@ -187,127 +184,3 @@ def _show_turns(
         beyond = [max(low - value, value - high, 0) for value in candidates]
         values[step] = candidates[beyond.index(max(beyond))]
     return np.array(values[1:])
-
-
-def find_period(recordings: Sequence[Readings]) -> float | None:
-    """Return the time between a tag's readings; None if it is uneven, as on change."""
-    steps = np.concatenate([np.diff(readings.seconds) for readings in recordings])
-    steps = steps[steps > 0]
-    if len(steps) + 1 < _LEAST_READINGS:
-        return None
-    period = float(np.median(steps))
-    share = share_near(steps, period)
-    # A tag that is polled steadily, and logged on change, never has a value twice in a row.
-    values = np.concatenate([readings.values for readings in recordings])
-    most_values = _MOST_STATES if share >= _COMPLETE_SHARE else max(_MOST_STATES, len(values) // 4)
-    changes_always = len(set(values)) <= most_values and not (values[1:] == values[:-1]).any()
-    skips = np.count_nonzero(steps > _HOLD_PERIODS * period) >= _LEAST_READINGS
-    if share < _STEADY_SHARE or changes_always or (skips and _has_dead_band(values)):
-        return None
-    counts = (steps / period).round()
-    is_near = (counts >= 1) & (counts < GAP_STEPS)
-    return float(steps[is_near].sum() / counts[is_near].sum())
-
-
-def _has_dead_band(values: np.ndarray) -> bool:
-    """Return whether some readings turn, yet never move by little, as if those were not logged."""
-    moves = np.diff(values[~np.isnan(values)])
-    if min(np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)) < _LEAST_MOVES:
-        return False
-    return bool(np.abs(moves).min() > np.median(np.abs(moves)) / _DEAD_BANDS)
-
-
-def plan_clock(tags: Mapping[str, Sequence[Readings]], period: float | None) -> TagClock:
-    """Decide the clock for some tags' readings in each recording, perhaps at a stated period."""
-    stamps = _join_stamps(tags)
-    periods = {tag: find_period(recordings) for tag, recordings in tags.items()}
-    for tag, steady in periods.items():
-        if steady and (
-            _comes_in_bursts(tags[tag], stamps, steady) or _is_chance(tags[tag], stamps, steady)
-        ):
-            periods[tag] = None
-    holds = {tag: steady and _HOLD_PERIODS * steady for tag, steady in periods.items()}
-    if period is not None:
-        return TagClock(period, holds)
-
-    n_stamps = sum(map(len, stamps))
-    complete = [
-        tag
-        for tag, recordings in tags.items()
-        if sum(len(np.unique(part.seconds)) for part in recordings) >= _COMPLETE_SHARE * n_stamps
-    ]
-    quickest = min(filter(None, periods.values()), default=None)
-    steps = np.concatenate(list(map(np.diff, stamps)))
-    if len(complete) < len(tags) and quickest:
-        # The steps must go on if the quickest tag dies, while a slower one still reports.
-        has_slower = max(filter(None, periods.values())) >= _SLOWER * quickest
-        is_even = share_near(steps, quickest) >= _COMPLETE_SHARE
-        if are_staggered(tags, quickest) or (has_slower and is_even):
-            return TagClock(_round(quickest), holds)
-    elif quickest and _has_strays(tags, quickest):
-        return TagClock(_round(quickest), holds)
-    # A reading that is lacking at a shared stamp is missing.
-    in_step = [
-        tag
-        for tag, steady in periods.items()
-        if steady and quickest and steady < _SLOWER * quickest
-    ]
-    return TagClock(None, holds | dict.fromkeys([*complete, *in_step], 0.0))
-
-
-def are_staggered(tags: Mapping[str, Sequence[Readings]], period: float) -> bool:
-    """Return whether some readings lie between the steps of a period."""
-    steps = np.concatenate(list(map(np.diff, _join_stamps(tags))))
-    return bool(steps.min(initial=math.inf) < BETWEEN_STEPS * period)
-
-
-def _has_strays(tags: Mapping[str, Sequence[Readings]], period: float) -> bool:
-    """Return whether a stamp that not all tags share is squeezed in between two steps."""
-    for recording in zip(*tags.values(), strict=True):
-        every = np.concatenate([np.unique(readings.seconds) for readings in recording])
-        stamps, n_tags = np.unique(every, return_counts=True)
-        is_squeezed = stamps[2:] - stamps[:-2] < _HOLD_PERIODS * period
-        if (is_squeezed & (n_tags[1:-1] < len(tags))).any():
-            return True
-    return False
-
-
-def _join_stamps(tags: Mapping[str, Sequence[Readings]]) -> list[np.ndarray]:
-    """Return for each recording the times at which any tag has a reading."""
-    return [
-        np.unique(np.concatenate([readings.seconds for readings in recording]))
-        for recording in zip(*tags.values(), strict=True)
-    ]
-
-
-def _comes_in_bursts(
-    recordings: Sequence[Readings], stamps: Sequence[np.ndarray], period: float
-) -> bool:
-    """Return whether a tag mostly pauses while others go on, and never repeats, as a set point."""
-    paused = 0.0
-    for (seconds, values), all_seconds in zip(recordings, stamps, strict=True):
-        if (values[1:] == values[:-1]).any():
-            return False
-        for pause in np.flatnonzero(np.diff(seconds) > GAP_STEPS * period):
-            first, last = np.searchsorted(all_seconds, seconds[pause : pause + 2])
-            paused += np.diff(all_seconds[first:last]).clip(max=GAP_STEPS * period).sum()
-    return paused > period * sum(len(seconds) for seconds, _ in recordings)
-
-
-def _is_chance(recordings: Sequence[Readings], stamps: Sequence[np.ndarray], period: float) -> bool:
-    """Return whether a tag has few readings, which do not keep their pace throughout."""
-    n_readings = sum(len(seconds) for seconds, _ in recordings)
-    if n_readings >= _FEW_READINGS:
-        return False
-    steps = np.concatenate([np.diff(seconds) for seconds, _ in recordings])
-    is_on_grid = np.allclose(steps / period, (steps / period).round(), rtol=0, atol=0.02)
-    if is_on_grid and len(steps) >= _LEAST_READINGS:
-        return False  # a timer's, though some are lost
-    n_due = sum(np.ptp(all_seconds) for all_seconds in stamps) / period
-    return share_near(steps[steps > 0], period) < 1 or n_due > n_readings + len(recordings)
-
-
-def _round(period: float) -> float:
-    """Return the period that a logger was most likely set to."""
-    rounded = (float(f"{period:.{digits}g}") for digits in range(1, 5))
-    return next(guess for guess in rounded if math.isclose(guess, period, rel_tol=0.005))

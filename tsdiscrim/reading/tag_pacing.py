@@ -7,14 +7,8 @@ import numpy as np
 
 from tsdiscrim.data.rates import exact_rate, round_rate
 from tsdiscrim.data.stamps import Stamps
-from tsdiscrim.data.tag_clock import (
-    MOST_OPENING_ROWS,
-    Readings,
-    TagClock,
-    are_staggered,
-    find_period,
-    plan_clock,
-)
+from tsdiscrim.data.tag_clock import MOST_OPENING_ROWS, Readings, TagClock
+from tsdiscrim.data.tag_periods import are_staggered, find_period, plan_clock
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.support.question import Question
