@@ -22,7 +22,6 @@ from tsdiscrim.reading.clocks import (
     read_clock,
     tell_of_sorting,
 )
-from tsdiscrim.reading.doubts import refuse_thousands
 from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.quantities import OF_LABELS, check_units, find_unit
@@ -33,6 +32,7 @@ from tsdiscrim.reading.sparse_states import find_held, hold
 from tsdiscrim.reading.spellings import MISSING, whole_number, with_point
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tags import widen
+from tsdiscrim.reading.thousands import refuse_thousands
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn

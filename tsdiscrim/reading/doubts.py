@@ -1,6 +1,6 @@
 """Where a table's contents contradict its plain reading. Each check asks; none decides."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,11 @@ from tsdiscrim.data import headings
 from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.reading.options import RECORDING, WIDE, FileOptions
 from tsdiscrim.reading.qualities import MOST_WORDS, is_good
-from tsdiscrim.reading.quantities import split_quantity
-from tsdiscrim.reading.table import NARROW, THOUSANDS, Table, as_numbers, holds_text
+from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
 from tsdiscrim.reading.tag_doubts import query_tags
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.question import Answer, Question
-from tsdiscrim.support.text import is_number, listed
+from tsdiscrim.support.text import listed
 
 Roles = Mapping[str, int]
 
@@ -251,30 +250,6 @@ def _query_restarts(table: Table, columns: list[int], roles: Roles) -> None:
         if np.array_equal(np.flatnonzero(cells[1:] != cells[:-1]), restarts):
             how = "changes wherever the clock starts again, like the ids of a long table"
             raise ask_role(table, column, how, roles, ["id"])
-
-
-def may_have_thousands(samples: np.ndarray) -> np.ndarray:
-    """Mark the channels that have values just under 1,000, and others just over 1."""
-    has_hundreds = ((samples >= 900) & (samples < 1000)).any(axis=-1)
-    return np.asarray(has_hundreds & (samples < 10).any(axis=-1))
-
-
-def refuse_thousands(table: Table, columns: Sequence[int], samples: np.ndarray) -> None:
-    """Refuse a channel that passes from 998 to 1,002, if that mark is taken for the decimal one."""
-    for channel in np.flatnonzero(may_have_thousands(samples)).tolist():
-        large = samples[channel][samples[channel] >= 100]
-        if not headings.are_whole(large) or large.max() >= 1000:
-            continue
-        cells = table.text(columns[channel])
-        numbers = [split_quantity(cell)[0] for cell in cells.categories]
-        marked = [number for number in numbers if is_number(number) and not number.isdecimal()]
-        if marked and all(map(THOUSANDS.fullmatch, marked)):
-            place = table.place(int(np.argmax(cells.codes == numbers.index(marked[0]))))
-            raise ValueError(
-                f"{place}, {table.call(columns[channel])}: {marked[0]!r} seems to have a thousands "
-                f"separator, beside values such as {large.max():.0f}. Save the file without them; "
-                "or if those mean no value, say so (--missing)"
-            )
 
 
 def ask_role(table: Table, column: int, how: str, roles: Roles, kinds: list[str]) -> Question:

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.headings import is_same_unit
-from tsdiscrim.reading.doubts import may_have_thousands, refuse_thousands
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.qualities import find_bad_rows
 from tsdiscrim.reading.spellings import MISSING, missing_numbers
 from tsdiscrim.reading.table import HEAD_ROWS, Table, spell
 from tsdiscrim.reading.tag_columns import TagColumns
+from tsdiscrim.reading.thousands import may_have_thousands, refuse_thousands
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, listed
