@@ -1114,3 +1114,17 @@ def test_an_outage_is_a_gap_also_beside_a_tag_that_is_logged_on_change(block):
     trained = read_file("a.csv", FileOptions(channel_column="tag", resample=1))
     assert_array_equal(trained.X[0], [noise(200), np.repeat([0, 1, 0, 1], [31, 46, 73, 50])])
     assert_array_equal(read_live(trained, block=block), trained.X[0])
+
+
+@pytest.mark.parametrize("options", ["", "--channel-column tag"])
+def test_a_rare_thousand_among_small_whole_numbers_is_doubted(run, monkeypatch, options):
+    rows = rows_of("flow", range(300), (300 + 10 * noise(300)).astype(int).astype(str))
+    rows = rows if options else rows.drop(columns="tag")
+    rows.to_csv("a.csv", sep=";", index=False)
+    run(f"fit a.csv {options} {DETECTOR}")
+    rows.loc[200, "value"] = "1,250"
+    rows.to_csv("a.csv", sep=";", index=False)
+    assert "'1,250' seems to have a thousands separator" in run("predict m.npz a.csv", 1).err
+    assert "'1,250 (thousands?)'" in live(run, monkeypatch, "a.csv").err
+    assert "level 1" in run("predict m.npz a.csv --decimal ,").out
+    assert "level 1" in live(run, monkeypatch, "a.csv", options="--decimal ,").out

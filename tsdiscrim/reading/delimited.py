@@ -88,7 +88,7 @@ def read_delimited(
     listed, table.rate = read_titles("".join(top)[:20_000], table.trimmed().width)
     table.headings = list(header.headings or dialect.headings or listed)
     table.units = header.units
-    table.decimal = decimal
+    table.decimal, table.is_decimal_stated = decimal, options.decimal is not None
     table.torn_rows = _torn_rows(text, separator, rows, len(table))
     table.is_short = _find_short_rows(table, text, separator, rows)
     table.missing = options.missing

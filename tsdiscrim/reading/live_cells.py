@@ -1,7 +1,7 @@
 """The cells of rows that are still arriving, read as the first rows were."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +20,7 @@ from tsdiscrim.reading.qualities import passes
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import BadSample, missing_in, missing_numbers, parse_samples
 from tsdiscrim.reading.table import THOUSANDS, Table
+from tsdiscrim.reading.thousands import LiveThousands
 from tsdiscrim.support.checks import MAX_MAGNITUDE
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.warning import ReadingWarning, warn
@@ -156,12 +157,12 @@ def _read_first_stamps(
 class LiveValues:
     """Reads the values of a row. What a sensor prints in place of one is a missing value."""
 
-    def __init__(self, decimal: str, missing: Sequence[str], units: Mapping[str, str]) -> None:
-        self._decimal, self._missing = decimal, missing
+    def __init__(self, table: Table, missing: Sequence[str], units: Mapping[str, str]) -> None:
+        self._decimal, self._missing = table.decimal, missing
         self._markers = cache(partial(missing_numbers, missing))
         self.units = dict(units)
         self._remarks = Remarks()
-        self._last_texts: dict[str, str] = {}
+        self._thousands: dict[str, LiveThousands] = defaultdict(lambda: LiveThousands(table))
 
     def parse(
         self, line: int, cells: Sequence[str], names: Sequence[str], is_stamped: bool
@@ -171,13 +172,9 @@ class LiveValues:
         for place, (text, name) in enumerate(zip(texts, names, strict=True)):
             number = split_quantity(text)[0] if self.units.get(name) else text
             has_stray_point = self._decimal == "," and "." in cells[place]
-            follows_whole = self._last_texts.get(name, "").isdecimal()
-            if (has_stray_point and THOUSANDS.fullmatch(number)) or (
-                follows_whole and self._has_thousands(number, name)
-            ):
+            is_doubtful = has_stray_point and THOUSANDS.fullmatch(number)
+            if is_doubtful or self._thousands[name].is_doubtful(number):
                 texts[place] = f"{cells[place]} (thousands?)"
-            else:
-                self._last_texts[name] = number
         try:
             values = parse_samples(texts, self._missing)
         except BadSample:
@@ -190,10 +187,6 @@ class LiveValues:
             if abs(value) > MAX_MAGNITUDE or value in self._markers(name, self.units.get(name, "")):
                 values[place] = np.nan
         return values
-
-    def _has_thousands(self, text: str, name: str) -> bool:
-        """Return whether a channel of whole numbers goes from hundreds to the like of 1.002."""
-        return bool(THOUSANDS.fullmatch(text)) and 500 <= int(self._last_texts[name]) < 999
 
     def _parse_cell(self, line: int, text: str, name: str) -> float:
         number, unit = split_quantity(text)

@@ -55,7 +55,7 @@ class LiveColumns:
         )
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
         check_units(units, expected.layout.units, expected.names)
-        self._values = LiveValues(table.decimal, options.missing, expected.layout.units | units)
+        self._values = LiveValues(table, options.missing, expected.layout.units | units)
         self._held = {
             at: np.nan for at, key in enumerate(self._keys) if key in expected.layout.held
         }

@@ -36,7 +36,7 @@ class LiveTags:
         self._numbers = {fold(name): number for number, name in enumerate(self._names)}
         self._numbers |= {name: number for number, name in enumerate(self._names)}
         self._stamps = LiveStamps(table, self._columns.time, self._columns.date, options, stored)
-        self._values = LiveValues(table.decimal, options.missing, stored.units)
+        self._values = LiveValues(table, options.missing, stored.units)
         self._descriptions: dict[tuple[str, int], str] = {}
         self._remarks = Remarks()
         self._id = OneId(self._columns.keys.get("id"))

@@ -48,6 +48,7 @@ class Table:
     units: Sequence[str] = ()
     """Those of the first columns, if the header or the format states them."""
     decimal: str = "."
+    is_decimal_stated: bool = False
     read_as_text: Callable[[Sequence[int]], pd.DataFrame] | None = None
     """Reads columns again, whose spelling was lost when they were taken for numbers."""
     text_columns: Sequence[int] = ()

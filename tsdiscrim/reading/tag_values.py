@@ -120,7 +120,7 @@ def read_values(
     for name, (tag, column) in names.items():
         if tag and (markers := missing_numbers(table.missing, name, units.get(fold(name), ""))):
             values[column][rows[tag][np.isin(values[column][rows[tag]], markers)]] = np.nan
-        if tag and may_have_thousands(numbers := values[column][rows[tag]]):
+        if tag and may_have_thousands(table, numbers := values[column][rows[tag]]):
             part = _as_table(table, name, np.asarray(table.text(column))[rows[tag]], rows[tag])
             refuse_thousands(part, [0], numbers[None])
     if empty := [
@@ -137,9 +137,8 @@ def read_values(
 def _as_table(table: Table, name: str, cells: np.ndarray, rows: np.ndarray) -> Table:
     head = [[spell(cell)] for cell in cells[:HEAD_ROWS]]
     frame = pd.DataFrame(cells, dtype=object)
-    return Table(
-        frame, [name], table.lines[rows], head, decimal=table.decimal, missing=table.missing
-    )
+    marks = table.decimal, table.is_decimal_stated
+    return Table(frame, [name], table.lines[rows], head, (), *marks, missing=table.missing)
 
 
 def find_stated_unit(table: Table, column: int, name: str, rows: np.ndarray) -> str:
