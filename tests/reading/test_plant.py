@@ -560,3 +560,20 @@ def test_a_folder_holds_a_state_that_only_a_later_file_has_sparsely():
     table.assign(trip="ON").to_csv("logs/1.csv", index=False)
     table.assign(trip=pd.Series({0: "ON", 60: "OFF"})).to_csv("logs/2.csv", index=False)
     assert read_file("logs", FileOptions()).layout.held == ("trip",)
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        lambda code, value: {"code": {"coding": [{"code": code}]}, "quantity": {"value": value}},
+        lambda code, value: {code: value},
+    ],
+)
+@pytest.mark.parametrize("codes", [("8480-6", "8462-4"), ("271649006", "271650006")])
+def test_items_keep_their_names_in_any_order(item, codes):
+    items = [item(codes[0], 120.5), item(codes[1], 80.5)]
+    lines = [json.dumps({"time": n, "part": items[:: -1 if n > 9 else 1]}) for n in range(40)]
+    Path("a.jsonl").write_text("\n".join(lines))
+    X, _ = read_series("a.jsonl")
+    assert codes[0] in X.channels[0]
+    assert X[0].to_numpy().tolist() == [[120.5] * 40, [80.5] * 40]

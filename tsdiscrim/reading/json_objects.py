@@ -17,7 +17,7 @@ from tsdiscrim.support.text import fold
 _RISING = np.arange(2)  # with which a heading alone decides
 _NAME = re.compile(
     r"id|n|no|nr|index|idx|addr(ess)?|register|ch|port|pin|probe|node|slave|slot|zone|sn|serial"
-    r"|alias|.+ (id|no|nr|num|number|name|addr|address)"
+    r"|alias|.+ (id|no|nr|num|number|name|addr|address|\d code)"
 )
 _MOST_REGISTERS = 2**16
 _PLACE = re.compile(r"(.+?)\.(\d\d?)(|\..+)")
@@ -90,6 +90,9 @@ def _flatten(path: str, value: Any) -> Iterator[tuple[str, str]]:
 def _by_name(items: list[Any], path: str) -> dict[Any, Any]:
     """Key a list's objects by the sensors that they name, as their order may vary; or by place."""
     if items and all(isinstance(item, dict) for item in items):
+        keys = [key for item in items for key in item]
+        if len(keys) == len(set(keys)) == len(items) > 1:
+            return {key: value for item in items for key, value in item.items()}
         items = list(map(_unnest, items))
         for key in _find_naming_keys(items[0], path):
             names = [item.get(key) for item in items]
@@ -103,12 +106,26 @@ def _by_name(items: list[Any], path: str) -> dict[Any, Any]:
 def _unnest(item: dict[str, Any]) -> dict[str, Any]:
     """Return an object with the keys of those within it, joined by dots."""
     flat: dict[str, Any] = {}
-    for key, value in item.items():
+    for key, given in item.items():
+        value = {str(at): entry for at, entry in enumerate(given)} if _describes(given) else given
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": cell for inner, cell in _unnest(value).items()}
         else:
             flat[key] = value
     return flat
+
+
+def _describes(value: Any) -> bool:
+    """Return whether a value is a list of objects that hold only words and codes."""
+    if not (isinstance(value, list) and value and all(isinstance(item, dict) for item in value)):
+        return False
+    return not any(
+        _is_of_reading(key)
+        or not isinstance(cell, str)
+        or (is_value(cell) and not cell.isdecimal())
+        for item in value
+        for key, cell in item.items()
+    )
 
 
 def _are_named_pairs(items: list[Any]) -> bool:
