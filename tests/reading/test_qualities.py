@@ -36,6 +36,7 @@ def save(headings, *columns, name="a.csv", header=True):
         ("TT1 (°C),TT1 Status,TT2 (°C),TT2 Status", "Good", "Bad"),
         ("flow,flowQuality,level,levelQuality", "GOOD", "Uncertain"),
         ("a.value,a.unit,b.value,b.unit", "C", "F"),
+        ("a,a_unit,b,b_unit", "MW", "mW"),
         ("a,a_valid,b,b_valid", True, False),
         ("a,a_valid,b,b_valid", 1, 0),
         ("a.Value,a.Questionable,b.Value,b.Questionable", False, True),

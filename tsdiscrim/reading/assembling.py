@@ -170,7 +170,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         if (label_at := layout.position("label")) is not None and label_at in is_bad:
             table = table.with_empty_cells(label_at, is_bad[label_at])
     refuse_thousands(table, layout.samples, samples)
-    beside = find_units(table, layout)
+    beside = find_units(layout)
     units = [unit or beside.get(at, "") for at, unit in zip(layout.samples, units, strict=True)]
     layout = replace(layout, units=name_units(table, layout.samples, units))
     notes = set(map(int, layout.ignored)) - {quality.column for quality in layout.qualities}

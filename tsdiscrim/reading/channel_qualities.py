@@ -8,7 +8,8 @@ import numpy as np
 from tsdiscrim.data import headings
 from tsdiscrim.data.headings import BAD_IF_TRUE, GOOD_IF_TRUE, QUALITY_WORDS, UNIT_WORDS, words_in
 from tsdiscrim.reading import qualities, quantities
-from tsdiscrim.reading.layout import Layout, Quality
+from tsdiscrim.reading.layout import Layout
+from tsdiscrim.reading.qualities import Quality
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
@@ -28,8 +29,14 @@ def find_qualities(
     headed = [at for at, name in enumerate(table.headings) if headings.names_quality_or_unit(name)]
     named = _match_by_name(table, headed)
     found: dict[int, Sequence[str]] = {}
+    units = {at for at in headed if not UNIT_WORDS.isdisjoint(words_in(table.headings[at]))}
     for column in candidates:
-        if (old := known.get(table.keys[column])) or _is_stated(table, column, column in named):
+        if column in units:
+            has_words = table.keys[column] in known or _has_units(table, column)
+            if has_words and named[column]:
+                first = list(filter(None, table.text(column).categories))[:1]
+                found[column] = first or known.get(table.keys[column], ())
+        elif (old := known.get(table.keys[column])) or _is_stated(table, column, column in named):
             words = {fold(str(table.name(column))): old} if old else {}
             found[column] = qualities.find_good_words(table, column, words)
         elif column in named:
@@ -43,7 +50,7 @@ def find_qualities(
     unnamed = [column for column in found if not named.get(column)]
     marked = named | _match_by_place(table, unnamed, [at for at in channels if at not in found])
     return tuple(
-        Quality(column, tuple(sorted({"", *good})), tuple(marked[column]))
+        Quality(column, tuple(sorted({"", *good})), tuple(marked[column]), column in units)
         for column, good in found.items()
     )
 
@@ -104,6 +111,11 @@ def _is_stated(table: Table, column: int, is_headed: bool) -> bool:
     )
 
 
+def _has_units(table: Table, column: int) -> bool:
+    cells = table.text(column).categories
+    return any(cells) and len(cells) <= qualities.MOST_WORDS and _has_no_value(table, column)
+
+
 def _has_no_value(table: Table, column: int) -> bool:
     return not any(map(quantities.is_value, table.text(column).categories))
 
@@ -117,8 +129,6 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     marks = [fold(cell) for cell in cells if cell]
     if len(cells) > qualities.MOST_WORDS:
         return ()
-    if UNIT_WORDS & set(words):  # any other unit than the first is as bad
-        return marks[:1] if has_channel and _has_no_value(table, column) else ()
     if has_channel and words[-1] in BAD_IF_TRUE and set(marks) <= {*qualities.YES, *qualities.NO}:
         return qualities.NO
     if has_channel and words[-1] in GOOD_IF_TRUE and marks and set(marks) <= {"true", "false"}:
@@ -142,7 +152,7 @@ def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
     """Mark the rows that are not good, for each column of samples or labels that has any."""
     used = {*layout.samples, layout.position("label")}
     heeded = [quality for quality in layout.qualities if used.intersection(quality.channels)]
-    marked = qualities.find_bad_rows(table, {quality.column: quality.good for quality in heeded})
+    marked = qualities.find_bad_rows(table, heeded)
     is_bad: dict[int, np.ndarray] = {}
     for quality in heeded:
         for column in quality.channels if quality.column in marked else ():
@@ -150,11 +160,11 @@ def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
     return is_bad
 
 
-def find_units(table: Table, layout: Layout) -> dict[int, str]:
+def find_units(layout: Layout) -> dict[int, str]:
     """Return the first unit of each channel that has a column of units beside it."""
-    units: dict[int, str] = {}
-    for quality in layout.qualities if table.headings else ():
-        if not UNIT_WORDS.isdisjoint(words_in(table.headings[quality.column])):
-            unit = next(filter(None, table.text(quality.column).categories), "")
-            units |= dict.fromkeys(quality.channels, unit)
-    return units
+    return {
+        channel: max(quality.good)  # which also has the empty cell
+        for quality in layout.qualities
+        if quality.is_unit
+        for channel in quality.channels
+    }

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.tag_clock import TagClock
 from tsdiscrim.reading.options import KINDS, LONG, RECORDING, ROLES, WIDE, Column
+from tsdiscrim.reading.qualities import Quality
 from tsdiscrim.support.checks import check_choice
 from tsdiscrim.support.text import fold
 
@@ -19,15 +20,6 @@ ROW_MEANINGS = {
     LONG: "a row is a time step of one of several series",
     RECORDING: "a row is a time step of one recording",
 }
-
-
-class Quality(NamedTuple):
-    """A column that says whether the readings in some other columns are good."""
-
-    column: int
-    good: tuple[str, ...]
-    """Its words for yes, in lower case."""
-    channels: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -171,8 +163,8 @@ class Layout:
         fields["rate"] = stored["rate"] and Rate(*stored["rate"])
         fields["tags"] = stored.get("tags") and TagLayout.from_json(stored["tags"])
         fields["qualities"] = tuple(
-            Quality(int(column), tuple(map(str, good)), tuple(map(int, channels)))
-            for column, good, channels in stored.get("qualities", ())
+            Quality(int(column), tuple(map(str, good)), tuple(map(int, channels)), any(rest))
+            for column, good, channels, *rest in stored.get("qualities", ())
         )
         # Files before version 4 say it in words.
         fields.setdefault(

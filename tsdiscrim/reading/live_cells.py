@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -16,7 +16,7 @@ from tsdiscrim.reading.date_columns import find_unjoined_dates, unjoined_dates_e
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.live_head import is_reading
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.qualities import passes
+from tsdiscrim.reading.qualities import Quality, is_good
 from tsdiscrim.reading.quantities import split_quantity
 from tsdiscrim.reading.spellings import BadSample, missing_in, missing_numbers, parse_samples
 from tsdiscrim.reading.table import THOUSANDS, Table
@@ -58,9 +58,9 @@ class Remarks:
             self._told.add(subject)
             warn(message, ReadingWarning)
 
-    def is_bad(self, line: int, word: str, good: Collection[str]) -> bool:
+    def is_bad(self, line: int, word: str, quality: Quality) -> bool:
         """Return whether a quality marks its reading as bad, and tell of such a word."""
-        if passes(word, good):
+        if quality.admits(word) or is_good(word):  # the first rows may have had only bad marks
             return False
         self.tell(word, f"Line {line} is marked {word!r}; such readings are missing.")
         return True

@@ -48,7 +48,7 @@ class LiveColumns:
         self.channels = list(map(table.call, self._columns))
         self._names = Names(tuple(expected.names) or None)
         self._keys = list(map(fold, expected.names)) or list(map(str, range(len(columns))))
-        beside = find_units(table, layout)
+        beside = find_units(layout)
         found = (
             find_unit(table.first_cells(at)) or "".join(table.units[at : at + 1]) or beside.get(at)
             for at in self._columns
@@ -83,9 +83,9 @@ class LiveColumns:
             self._skips.add(line)
             return
         self._id.check(line, cells)
-        for column, good, channels in self._qualities:
-            if self._remarks.is_bad(line, cells[column], good):
-                samples[np.isin(self._columns, channels)] = np.nan
+        for quality in self._qualities:
+            if self._remarks.is_bad(line, cells[quality.column], quality):
+                samples[np.isin(self._columns, quality.channels)] = np.nan
         for channel, state in self._held.items():
             is_empty = texts[channel].lower() in MISSING
             samples[channel] = self._held[channel] = state if is_empty else samples[channel]

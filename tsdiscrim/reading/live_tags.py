@@ -11,6 +11,7 @@ from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks,
 from tsdiscrim.reading.live_order import LiveOrder, TagRow
 from tsdiscrim.reading.live_steps import LiveSteps
 from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.qualities import Quality
 from tsdiscrim.reading.quantities import check_units, split_quantity
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
@@ -58,7 +59,7 @@ class LiveTags:
         """Take the cells of a line that is as wide as a row."""
         columns, tag = self._columns, cells[self._columns.tag]
         marks = columns.qualities.items()
-        is_bad = any(self._remarks.is_bad(line, cells[at], good) for at, good in marks)
+        is_bad = any(self._remarks.is_bad(line, cells[at], Quality(at, good)) for at, good in marks)
         for column in columns.values:
             name = columns.channel_name(self._table, tag, column)
             if (channel := self._numbers.get(name, self._numbers.get(fold(name)))) is None:

@@ -1,7 +1,8 @@
 """Columns that say whether a reading is good, as historians write them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,23 @@ YES, NO = ("true", "yes", "1"), ("false", "no", "0")
 MOST_WORDS = 12
 
 
+class Quality(NamedTuple):
+    """A column that says whether the readings in some other columns are good."""
+
+    column: int
+    good: Sequence[str]
+    """Its words for yes, in lower case; or the one unit that is right, as it is spelt."""
+    channels: tuple[int, ...] = ()
+    is_unit: bool = False
+
+    def admits(self, word: str) -> bool:
+        """Return whether a cell says that its readings are good."""
+        if self.is_unit:
+            return any(headings.is_same_unit(word, unit) for unit in self.good)
+        spellings = fold(word), word.removesuffix(".0"), f"{word}.0"
+        return any(spelling in self.good for spelling in spellings)
+
+
 def is_quality(table: Table, column: int) -> bool:
     """Return whether a column is headed as qualities are, or is stated to mark bad readings."""
     cells = table.first_cells(column)  # a q of other numbers may be a flow
@@ -37,15 +55,6 @@ def is_good(word: str) -> bool:
 def is_bad(word: str) -> bool:
     """Return whether a word is a usual mark of a bad reading."""
     return bool(_BAD.fullmatch(fold(word))) and not fold(word).startswith("no ")
-
-
-def passes(word: str, good: Collection[str]) -> bool:
-    """Return whether a live row's mark is good. The first rows may have had only bad ones."""
-    return _is_among(word, good) or is_good(word)
-
-
-def _is_among(word: str, good: Collection[str]) -> bool:
-    return fold(word) in good or word.removesuffix(".0") in good or f"{word}.0" in good
 
 
 def is_stated(table: Table, column: int) -> bool:
@@ -99,13 +108,13 @@ def _find_noes(heading: str) -> tuple[str, ...]:
     return YES if _YES_IS_BAD.fullmatch(heading) else ()
 
 
-def find_bad_rows(table: Table, good: Mapping[int, Sequence[str]]) -> dict[int, np.ndarray]:
+def find_bad_rows(table: Table, qualities: Iterable[Quality]) -> dict[int, np.ndarray]:
     """Mark the rows that each column of qualities does not call good, and tell of them."""
     marked, words = {}, []
-    for column, good_words in good.items():
-        cells = table.text(column)
-        if bad_words := [word for word in cells.categories if not _is_among(word, good_words)]:
-            marked[column] = cells.isin(bad_words)
+    for quality in qualities:
+        cells = table.text(quality.column)
+        if bad_words := [word for word in cells.categories if not quality.admits(word)]:
+            marked[quality.column] = cells.isin(bad_words)
             words += bad_words
     if marked:
         more = f" and {len(marked) - 1} more" if len(marked) > 1 else ""

@@ -20,8 +20,9 @@ from tsdiscrim.reading.date_columns import (
     refuse_unjoined_dates,
 )
 from tsdiscrim.reading.label_column import find_label_column
-from tsdiscrim.reading.layout import STATED, Expected, Layout, Quality
+from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
+from tsdiscrim.reading.qualities import Quality
 from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
 from tsdiscrim.reading.tag_doubts import query_ids
 from tsdiscrim.support.arrays import share_of_changes

@@ -1,6 +1,7 @@
 """Which tags of a table are channels, and the numbers in their rows."""
 
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from tsdiscrim.data.headings import is_same_unit
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.qualities import find_bad_rows
+from tsdiscrim.reading.qualities import Quality, find_bad_rows
 from tsdiscrim.reading.spellings import MISSING, missing_numbers
 from tsdiscrim.reading.table import HEAD_ROWS, Table, spell
 from tsdiscrim.reading.tag_columns import TagColumns
@@ -81,7 +82,7 @@ def _without_empty(
 def find_bad_readings(table: Table, columns: TagColumns) -> np.ndarray:
     """Mark the rows that any column of qualities does not call good."""
     is_bad = np.zeros(len(table), bool)
-    for is_marked in find_bad_rows(table, columns.qualities).values():
+    for is_marked in find_bad_rows(table, starmap(Quality, columns.qualities.items())).values():
         is_bad |= is_marked
     return is_bad
 
