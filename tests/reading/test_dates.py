@@ -484,3 +484,13 @@ def test_minutes_and_seconds_headed_as_seconds_get_a_question(tmp_path):
     with pytest.raises(Question, match="minutes and seconds") as asked:
         read_series(tmp_path / "a.csv")
     assert read_series(tmp_path / "a.csv", **asked.value.answers[0])[0].rate == 1
+
+
+@pytest.mark.filterwarnings("ignore:The clock restarts")
+@pytest.mark.parametrize("tags", [None, "tag"])
+def test_half_hourly_rows_keep_their_order_when_summer_time_ends(tmp_path, tags):
+    times = pd.date_range("2024-10-26", periods=200, freq="30min", tz="CET").tz_localize(None)
+    table = pd.DataFrame({"time": times, "value": np.sin(range(200)).round(3)})
+    (table.assign(tag="a") if tags else table).to_csv(tmp_path / "a.csv", index=False)
+    (x,), _ = read_series(tmp_path / "a.csv", channel_column=tags)
+    assert x.to_numpy().tolist() == [table.value.tolist()]

@@ -13,7 +13,7 @@ from tsdiscrim.data.rates import Rate, count_uneven, measure, usual_step
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.support.text import is_number
 
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 _LEAST_RUN = 3  # rows between restarts, on average; shuffled rows have about 2
 
 
@@ -230,7 +230,8 @@ def unwrap(stamps: Stamps, is_first: np.ndarray | bool = False) -> Stamps:
 def find_restarts(stamps: Stamps, steps: np.ndarray, is_first: np.ndarray) -> np.ndarray:
     """Mark the jumps back after which a clock runs on, unless sorting would make it steadier."""
     times, usual = stamps.times, usual_step(steps)
-    is_jump = steps < -1.5 * usual
+    is_summers_end = (steps < 0) & (np.abs(steps + _HOUR - usual) < usual / 4)
+    is_jump = (steps < -1.5 * usual) | (is_summers_end & (stamps.values.dtype.kind == "M"))
     in_order = np.diff(times[np.lexsort((times, np.cumsum(is_first)))])[~is_first[1:]]
     has_long_runs = len(times) >= _LEAST_RUN * np.count_nonzero(is_jump | is_first)
     is_steadier = count_uneven(in_order) <= count_uneven(steps[steps >= 0])
