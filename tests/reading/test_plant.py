@@ -577,3 +577,10 @@ def test_items_keep_their_names_in_any_order(item, codes):
     X, _ = read_series("a.jsonl")
     assert codes[0] in X.channels[0]
     assert X[0].to_numpy().tolist() == [[120.5] * 40, [80.5] * 40]
+
+
+def test_lone_labels_go_to_their_nearest_steps():
+    table = pd.DataFrame({"time (s)": range(100), "a": np.sin(range(100))})
+    table.assign(label=pd.Series({12: "p", 48: "q", 70: "r"})).to_csv("a.csv", index=False)
+    _, (y,) = read_series("a.csv", resample=0.2)
+    assert {step: label for step, label in enumerate(y) if label} == {2: "p", 10: "q", 14: "r"}

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.schema import check_one_rate
-from tsdiscrim.data.steps import StepLabels
+from tsdiscrim.data.steps import UNLABELLED, StepLabels
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
@@ -42,11 +43,7 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
 
     labels = reading.labels
     if reading.first_change:
-        orders = (X._clock(number).order for number in range(len(X)))
-        pairs = zip(reading.steps.codes, orders, strict=True)
-        codes = [
-            steps if order is None else steps.take(order, mode="clip") for steps, order in pairs
-        ]
+        codes = [_resample_labels(rows, X._clock(n)) for n, rows in enumerate(reading.steps.codes)]
         labels = StepLabels(reading.spellings, codes)
         _tell_of_lost_runs(reading.steps, labels)
     hertz = {given._clock(number).hertz for number in changed}
@@ -60,6 +57,22 @@ def at_one_rate(reading: Reading, path: Path, options: FileOptions, expected: Ex
     origins = {"resampling": f"Resampled {what} from {rates} to {X.rate:g} samples a second"}
     X = X._map_clocks(lambda clock: replace(clock, order=None, n_given=0))
     return replace(reading, X=X, labels=labels, origins=reading.origins | origins)
+
+
+def _resample_labels(codes: np.ndarray, clock: Clock) -> np.ndarray:
+    """Give each step its nearest row's label; or else a lone one that would fall between steps."""
+    if clock.order is None:
+        return codes
+    steps = codes.take(clock.order, mode="clip")
+    is_labelled = np.pad(codes != UNLABELLED, 1)
+    lone = np.flatnonzero(is_labelled[1:-1] & ~is_labelled[:-2] & ~is_labelled[2:])
+    lone = np.setdiff1d(lone, clock.order)
+    later = np.searchsorted(clock.order, lone).clip(max=len(steps) - 1)
+    earlier = (later - 1).clip(min=0)
+    nearest = np.where(lone - clock.order[earlier] < clock.order[later] - lone, earlier, later)
+    is_free = steps[nearest] == UNLABELLED
+    steps[nearest[is_free]] = codes[lone[is_free]]
+    return steps
 
 
 def _tell_of_lost_runs(given: StepLabels, resampled: StepLabels) -> None:
