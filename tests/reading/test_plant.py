@@ -584,3 +584,13 @@ def test_lone_labels_go_to_their_nearest_steps():
     table.assign(label=pd.Series({12: "p", 48: "q", 70: "r"})).to_csv("a.csv", index=False)
     _, (y,) = read_series("a.csv", resample=0.2)
     assert {step: label for step, label in enumerate(y) if label} == {2: "p", 10: "q", 14: "r"}
+
+
+def test_a_live_state_is_held_from_its_first_switch_though_training_had_every_cell():
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99))})
+    lines = table.assign(trip=pd.Series({0: 1, 30: 0, 60: 1})).to_csv(index=False)
+    expected = Expected(names=["a", "trip"], n_channels=2)
+    with pytest.warns(ReadingWarning, match="'trip' have a value only where they switch"):
+        parts = list(LiveRows(iter([lines.splitlines()]), FileOptions(), expected))
+    trips = np.hstack([part.values[1] for part in parts])
+    assert_array_equal(trips, np.repeat([1, np.nan, 0, 1], [1, 29, 30, 39]))

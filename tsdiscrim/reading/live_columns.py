@@ -15,6 +15,7 @@ from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks,
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
+from tsdiscrim.reading.sparse_states import LiveState
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
@@ -56,9 +57,8 @@ class LiveColumns:
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
         check_units(units, expected.layout.units, expected.names)
         self._values = LiveValues(table, options.missing, expected.layout.units | units)
-        self._held = {
-            at: np.nan for at, key in enumerate(self._keys) if key in expected.layout.held
-        }
+        held = expected.layout.held
+        self._states = {at: LiveState(key, key in held) for at, key in enumerate(self._keys)}
         self._id = OneId(_find_id(table, expected.layout))
         self._stamps = None
         if (time := layout.position("time")) is not None:
@@ -86,9 +86,10 @@ class LiveColumns:
         for quality in self._qualities:
             if self._remarks.is_bad(line, cells[quality.column], quality):
                 samples[np.isin(self._columns, quality.channels)] = np.nan
-        for channel, state in self._held.items():
-            is_empty = texts[channel].lower() in MISSING
-            samples[channel] = self._held[channel] = state if is_empty else samples[channel]
+        for channel, state in list(self._states.items()):
+            samples[channel] = state.read(samples[channel], texts[channel].lower() in MISSING)
+            if not state.may_be_state:
+                del self._states[channel]
         self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))
 
     def take(self) -> list[Recording]:

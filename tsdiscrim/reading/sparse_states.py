@@ -1,5 +1,6 @@
 """States that have a cell only where they switch, as in a table that was pivoted from tags."""
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -24,12 +25,16 @@ def find_held(
         for key, channel in zip(keys, samples, strict=True)
         if key not in known and _is_sparse_state(channel, edges)
     ]:
-        warn(
-            f"The states {listed(new)} have a value only where they switch, and are held until "
-            "the next.",
-            ReadingWarning,
-        )
+        _tell_of_holding(new)
     return tuple(key for key in keys if key in known or key in new)
+
+
+def _tell_of_holding(keys: list[str]) -> None:
+    warn(
+        f"The states {listed(keys)} have a value only where they switch, and are held until the "
+        "next.",
+        ReadingWarning,
+    )
 
 
 def _is_sparse_state(channel: np.ndarray, edges: np.ndarray) -> bool:
@@ -46,3 +51,32 @@ def hold(channel: np.ndarray, is_filled: np.ndarray, edges: np.ndarray) -> np.nd
     sources = np.where(is_filled, np.arange(len(channel)), 0)
     sources[edges[:-1]] = edges[:-1]
     return np.asarray(channel[np.maximum.accumulate(sources)])
+
+
+class LiveState:
+    """Holds one channel, if it is known to be such a state, or from when its cells show that."""
+
+    def __init__(self, key: str, is_held: bool) -> None:
+        self._key, self._is_held = key, is_held
+        self.may_be_state = True
+        self._value = math.nan
+        self._n_rows = self._n_filled = self._n_switches = 0
+
+    def read(self, value: float, is_empty: bool) -> float:
+        """Take the next cell's value, and return the channel's."""
+        self._n_rows += 1
+        if is_empty:
+            return self._value if self._is_held else math.nan
+        if not (self._is_held or math.isnan(value)):
+            self._look_at(value)
+        self._value = value
+        return value
+
+    def _look_at(self, value: float) -> None:
+        self.may_be_state = value in (0, 1)
+        self._n_switches += value == 1 - self._value
+        switches_mostly = self._n_switches >= SWITCHING_SHARE * self._n_filled > 0
+        self._n_filled += 1
+        if self.may_be_state and switches_mostly and self._n_filled < _MOST_FILLED * self._n_rows:
+            self._is_held = True
+            _tell_of_holding([self._key])
