@@ -17,6 +17,8 @@ _GOOD = re.compile(r"good(?!.?no.?data).*|ok|valid|reliable|(19[2-5]|21[6-9])([.
 _BAD = re.compile(
     r"(bad|uncertain|invalid|unreliable|questionable|not good).*|.*(fail|error|timeout).*"
 )
+# These judge the process, and not the reading. A plain "low" may be a signal's quality.
+_BEYOND_LIMIT = re.compile(r"hi|lo|hi.?hi|lo.?lo|hh|ll|(high|hi|low|lo).?(high|low|alarm|limit)")
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 _YES_IS_BAD = re.compile(r"(is ?)?(bad|questionable)")
 YES, NO = ("true", "yes", "1"), ("false", "no", "0")
@@ -36,6 +38,8 @@ class Quality(NamedTuple):
         """Return whether a cell says that its readings are good."""
         if self.is_unit:
             return any(headings.is_same_unit(word, unit) for unit in self.good)
+        if _BEYOND_LIMIT.fullmatch(fold(word)):
+            return True
         spellings = fold(word), word.removesuffix(".0"), f"{word}.0"
         return any(spelling in self.good for spelling in spellings)
 
@@ -89,6 +93,7 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         return [""]
     noes = _find_noes(headings.plain_heading(name))
     left = [word for word in left if not is_bad(word) and fold(word) not in noes]
+    left = [word for word in left if not _BEYOND_LIMIT.fullmatch(fold(word))]
     if usual or len(left) < 2:
         unseen = [word for word in (*YES, *NO) if word not in noes] if noes else ["good"]
         return usual or list(map(fold, left)) or (unseen if counts.get("", 0) == 0 else [""])
