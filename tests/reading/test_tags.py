@@ -1136,3 +1136,10 @@ def test_a_reading_that_is_marked_as_beyond_a_limit_counts(usual):
     trained = read_file("a.csv", FileOptions(channel_column="tag"))
     assert_array_equal(trained.X[0], [noise(99)])
     assert_array_equal(read_live(trained), [noise(99)])
+
+
+def test_numbers_beside_states_are_likelier_to_be_kept():
+    save(rows_of("a", range(99), noise(99), state="ON").rename(columns={"value": "PV"}))
+    with pytest.raises(Question) as asked:
+        read()
+    assert asked.value.answers[0] == {"keep_columns": ("PV",)}

@@ -18,7 +18,7 @@ from tsdiscrim.reading.date_columns import (
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.qualities import find_good_words, is_good, is_quality
-from tsdiscrim.reading.quantities import check_units, is_value, unit_in_brackets
+from tsdiscrim.reading.quantities import STATES, check_units, find_unit, is_value, unit_in_brackets
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
@@ -181,6 +181,8 @@ def _find_values(
                 )
             as_id: Answer = {"id_column": name}
             others: list[Answer] = [{"ignore_columns": (name,)}, {"keep_columns": (name,)}]
+            if find_unit(table.first_cells(headed[0])) in STATES:  # they may be the measurements
+                others.reverse()
             raise Question(
                 f"{table.call(column)} has numbers that vary, beside {table.call(headed[0])}",
                 *([as_id, *others] if _parts_rows(table, column, row_keys) else [*others, as_id]),
