@@ -494,3 +494,13 @@ def test_half_hourly_rows_keep_their_order_when_summer_time_ends(tmp_path, tags)
     (table.assign(tag="a") if tags else table).to_csv(tmp_path / "a.csv", index=False)
     (x,), _ = read_series(tmp_path / "a.csv", channel_column=tags)
     assert x.to_numpy().tolist() == [table.value.tolist()]
+
+
+@pytest.mark.parametrize("stale", [[48], [48, 96, 144], range(48, 60)])
+def test_a_stale_date_after_midnight_moves_no_later_row(tmp_path, stale):
+    times = pd.Series(pd.date_range("2024-03-04", periods=200, freq="30min"))
+    spelt = times.mask(times.index.isin(stale), times - pd.Timedelta(days=1))
+    pd.DataFrame({"time": spelt, "a": np.sin(range(200))}).to_csv(tmp_path / "a.csv", index=False)
+    clock = read_series(tmp_path / "a.csv")[0][0].clock
+    assert clock.stamps.local_dates(None).tolist() == [time.timestamp() for time in times]
+    assert not clock.breaks.size

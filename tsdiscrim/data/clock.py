@@ -224,7 +224,11 @@ def unwrap(stamps: Stamps, is_first: np.ndarray | bool = False) -> Stamps:
         slack = 2 * usual_step(steps) if cycle in (2**8, 2**16, 2**32) else 0
     follows_stray_row = np.append(False, steps[:-1] > cycle)
     wraps = (steps < 0) & (np.abs(steps + cycle) < slack) & ~follows_stray_row
-    return replace(stamps, times=times + float(cycle) * np.cumsum(wraps))
+    n_wraps = np.cumsum(wraps)
+    if stamps.local_dates(None) is not None and stamps.values.dtype.kind == "M":
+        has_own_date = np.isnan(steps) | (steps > _DAY)  # a stale date has caught up
+        n_wraps -= np.maximum.accumulate(np.where(has_own_date, n_wraps, 0))
+    return replace(stamps, times=times + float(cycle) * n_wraps)
 
 
 def find_restarts(stamps: Stamps, steps: np.ndarray, is_first: np.ndarray) -> np.ndarray:
