@@ -504,3 +504,10 @@ def test_a_stale_date_after_midnight_moves_no_later_row(tmp_path, stale):
     clock = read_series(tmp_path / "a.csv")[0][0].clock
     assert clock.stamps.local_dates(None).tolist() == [time.timestamp() for time in times]
     assert not clock.breaks.size
+
+
+def test_no_half_hourly_row_is_skipped_live_when_summer_time_ends():
+    times = pd.date_range("2024-10-26", periods=99, freq="30min", tz="CET").tz_localize(None)
+    lines = [f"{time},{number}.5" for number, time in enumerate(times)]
+    rows = LiveRows(iter([lines]), FileOptions(), Expected(n_channels=1))
+    assert sum(part.shape[1] for part in rows) == 99

@@ -12,7 +12,7 @@ from tsdiscrim.data.stamps import Stamps
 
 Row = TypeVar("Row")
 
-_HISTORY = 1024
+_HISTORY, _HOUR = 1024, 3600
 _LEAST_ROWS, _LEAST_SECONDS, _ENOUGH_ROWS = 20, 4, 256
 
 
@@ -80,6 +80,7 @@ class SlipFilter(Generic[Row]):
             if self._waiting is not None:
                 doubtful, odd_time = self._waiting
                 has_slipped = self._last <= time and not self._last <= odd_time <= time
+                has_slipped &= odd_time != self._last + self._step - _HOUR  # summer time ends
                 (slipped if has_slipped else good).append(doubtful)
                 if not has_slipped:
                     self._move_to(odd_time)
