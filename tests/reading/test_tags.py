@@ -1143,3 +1143,17 @@ def test_numbers_beside_states_are_likelier_to_be_kept():
     with pytest.raises(Question) as asked:
         read()
     assert asked.value.answers[0] == {"keep_columns": ("PV",)}
+
+
+def test_tags_are_held_as_in_training_if_a_later_file_has_a_column_for_each():
+    parts = [
+        rows_of("flow", range(200), noise(200)),
+        rows_of("slow", range(0, 120, 10), noise(12)),
+        rows_of("set", [0, 31, 77, 150], [18, 22, 20, 21]),
+    ]
+    trained = read_file(save(*parts), FileOptions(channel_column="tag", resample=1))
+    pd.concat(parts).pivot(index="time", columns="tag", values="value").to_csv("b.csv")
+    expected = Expected(names=trained.X.channels, n_channels=3, layout=trained.layout)
+    later = read_file("b.csv", FileOptions(), expected).X[0].to_frame()
+    assert_array_equal(later[trained.X.channels].T, trained.X[0])
+    assert_array_equal(read_live(trained, "b.csv"), trained.X[0])

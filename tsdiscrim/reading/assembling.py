@@ -1,5 +1,6 @@
 """From a table and its layout to recordings."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -29,7 +30,7 @@ from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.sparse_states import find_held, hold
-from tsdiscrim.reading.spellings import MISSING, whole_number, with_point
+from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tags import widen
 from tsdiscrim.reading.thousands import refuse_thousands
@@ -201,9 +202,14 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         samples = samples[:, order]
 
     if not table.are_channels:
-        keys = name_keys(table, layout.samples)
-        layout = replace(layout, held=find_held(samples, edges, keys, stored.held))
-        samples = _with_held_states(table, layout, samples, order, edges)
+        keys, known = name_keys(table, layout.samples), stored.count_held_steps()
+        layout = replace(layout, held=find_held(samples, edges, keys, known))
+        held = dict.fromkeys(layout.held, math.inf) | known
+        samples = samples.copy() if held else samples
+        for number, (key, column) in enumerate(zip(keys, layout.samples, strict=True)):
+            if key in held:  # a cell that is marked as bad is not empty, and stays missing
+                is_filled = ~table.is_empty(column)[order]
+                samples[number] = hold(samples[number], is_filled, edges, held[key])
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     headings = ["".join(table.headings[column : column + 1]) for column in layout.samples]
@@ -234,19 +240,6 @@ def _without_torn(table: Table, samples: np.ndarray) -> np.ndarray:
             ReadingWarning,
         )
     return np.where(is_torn, np.nan, samples)
-
-
-def _with_held_states(
-    table: Table, layout: Layout, samples: np.ndarray, order: np.ndarray, edges: np.ndarray
-) -> np.ndarray:
-    """Fill the empty cells of the states that are held. One that is marked as bad stays missing."""
-    held = samples.copy() if layout.held else samples
-    for number, key in enumerate(name_keys(table, layout.samples)):
-        if key in layout.held:
-            cells = table.text(layout.samples[number])
-            is_empty = np.asarray(cells.categories.str.lower().isin(MISSING))[cells.codes]
-            held[number] = hold(samples[number], ~is_empty[order], edges)
-    return held
 
 
 def name_keys(table: Table, columns: Sequence[int]) -> list[str]:

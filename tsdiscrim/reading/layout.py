@@ -108,6 +108,15 @@ class Layout:
             time_digits=other.time_digits or self.time_digits,
         )
 
+    def count_held_steps(self) -> dict[str, float]:
+        """Return for how many more rows a cell stands, for the channels that are held."""
+        steps = dict.fromkeys(self.held, math.inf)
+        if self.tags is not None and self.rate is not None:
+            period = self.rate.period
+            holds = {fold(tag): self.tags.clock.hold_of(tag) for tag in self.tags.clock.holds}
+            steps |= {tag: hold / period for tag, hold in holds.items() if hold > 2 * period}
+        return steps
+
     def position(self, role: str) -> int | None:
         """Return the position of the column that has a role."""
         return None if role not in self.columns else int(self.columns[role])

@@ -57,8 +57,8 @@ class LiveColumns:
         units = {key: unit for key, unit in zip(self._keys, found, strict=False) if unit}
         check_units(units, expected.layout.units, expected.names)
         self._values = LiveValues(table, options.missing, expected.layout.units | units)
-        held = expected.layout.held
-        self._states = {at: LiveState(key, key in held) for at, key in enumerate(self._keys)}
+        held = expected.layout.count_held_steps()
+        self._states = {at: LiveState(key, held.get(key, 0)) for at, key in enumerate(self._keys)}
         self._id = OneId(_find_id(table, expected.layout))
         self._stamps = None
         if (time := layout.position("time")) is not None:

@@ -16,7 +16,7 @@ _MOST_FILLED = 0.25  # of the rows
 def find_held(
     samples: np.ndarray, edges: np.ndarray, keys: Sequence[str], known: Collection[str]
 ) -> tuple[str, ...]:
-    """Return the keys of the channels to be held, and tell of those that are not `known` as such.
+    """Return the keys of such states, apart from those that are `known` to be held.
 
     The (channel, time) samples are those of the recordings between some edges.
     """
@@ -26,7 +26,7 @@ def find_held(
         if key not in known and _is_sparse_state(channel, edges)
     ]:
         _tell_of_holding(new)
-    return tuple(key for key in keys if key in known or key in new)
+    return tuple(new)
 
 
 def _tell_of_holding(keys: list[str]) -> None:
@@ -46,28 +46,33 @@ def _is_sparse_state(channel: np.ndarray, edges: np.ndarray) -> bool:
     return bool(switches.size and switches.mean() >= SWITCHING_SHARE)
 
 
-def hold(channel: np.ndarray, is_filled: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Repeat each filled cell's value until the next, or until its recording ends."""
-    sources = np.where(is_filled, np.arange(len(channel)), 0)
+def hold(
+    channel: np.ndarray, is_filled: np.ndarray, edges: np.ndarray, most_rows: float
+) -> np.ndarray:
+    """Repeat each filled cell's value for so many rows, but not beyond its recording."""
+    rows = np.arange(len(channel))
+    sources = np.where(is_filled, rows, 0)
     sources[edges[:-1]] = edges[:-1]
-    return np.asarray(channel[np.maximum.accumulate(sources)])
+    sources = np.maximum.accumulate(sources)
+    return np.where(rows - sources <= most_rows, channel[sources], np.nan)
 
 
 class LiveState:
-    """Holds one channel, if it is known to be such a state, or from when its cells show that."""
+    """Holds one channel, if it is known to be held, or from when its cells show that."""
 
-    def __init__(self, key: str, is_held: bool) -> None:
-        self._key, self._is_held = key, is_held
+    def __init__(self, key: str, most_rows: float) -> None:
+        self._key, self._most_rows = key, most_rows
         self.may_be_state = True
         self._value = math.nan
-        self._n_rows = self._n_filled = self._n_switches = 0
+        self._n_rows = self._n_empty = self._n_filled = self._n_switches = 0
 
     def read(self, value: float, is_empty: bool) -> float:
         """Take the next cell's value, and return the channel's."""
         self._n_rows += 1
+        self._n_empty = self._n_empty + 1 if is_empty else 0
         if is_empty:
-            return self._value if self._is_held else math.nan
-        if not (self._is_held or math.isnan(value)):
+            return self._value if self._n_empty <= self._most_rows else math.nan
+        if not (self._most_rows or math.isnan(value)):
             self._look_at(value)
         self._value = value
         return value
@@ -78,5 +83,5 @@ class LiveState:
         switches_mostly = self._n_switches >= SWITCHING_SHARE * self._n_filled > 0
         self._n_filled += 1
         if self.may_be_state and switches_mostly and self._n_filled < _MOST_FILLED * self._n_rows:
-            self._is_held = True
+            self._most_rows = math.inf
             _tell_of_holding([self._key])

@@ -281,6 +281,11 @@ class Table:
         counts = counts[[cell.lower() not in absent for cell in counts.index]]
         return 4 * counts[list(map(is_value, counts.index))].sum() <= counts.sum()
 
+    def is_empty(self, column: int) -> np.ndarray:
+        """Mark a column's cells that are empty, or have a usual word for that."""
+        cells = self.text(column)
+        return np.asarray(cells.categories.str.lower().isin(MISSING))[cells.codes]
+
     def is_distinct(self, column: int) -> bool:
         """Return whether no two of a column's first cells are alike."""
         return len(set(self.first_cells(column))) == len(self.head)
