@@ -1157,3 +1157,12 @@ def test_tags_are_held_as_in_training_if_a_later_file_has_a_column_for_each():
     later = read_file("b.csv", FileOptions(), expected).X[0].to_frame()
     assert_array_equal(later[trained.X.channels].T, trained.X[0])
     assert_array_equal(read_live(trained, "b.csv"), trained.X[0])
+
+
+@pytest.mark.parametrize("mark", ["Good, Comm Failure", "Good (stale)", "Good_NoData"])
+def test_a_good_mark_with_a_fault_is_bad(mark):
+    save(
+        rows_of("a", range(4), [1.5, 0, 2.5, 3], quality=["Good", mark, "Good (no error)", "Good"])
+    )
+    with pytest.warns(ReadingWarning, match="1 readings are marked"):
+        assert_array_equal(read().a, [1.5, np.nan, 2.5, 3])

@@ -13,7 +13,8 @@ from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 # The numbers are OPC's.
-_GOOD = re.compile(r"good(?!.?no.?data).*|ok|valid|reliable|(19[2-5]|21[6-9])([.,]0+)?")
+_GOOD = re.compile(r"good.*|ok|valid|reliable|(19[2-5]|21[6-9])([.,]0+)?")
+_BUT = re.compile(r"no.?data|not.?connected|(?<!no )(?<!no)(fail|error|stale|questionable|timeout)")
 _BAD = re.compile(
     r"(bad|uncertain|invalid|unreliable|questionable|not good).*|.*(fail|error|timeout).*"
 )
@@ -53,7 +54,7 @@ def is_quality(table: Table, column: int) -> bool:
 
 def is_good(word: str) -> bool:
     """Return whether a word is a usual mark of a good reading."""
-    return bool(_GOOD.fullmatch(fold(word)))
+    return bool(_GOOD.fullmatch(fold(word))) and not _BUT.search(fold(word))
 
 
 def is_bad(word: str) -> bool:
