@@ -1130,9 +1130,9 @@ def test_a_rare_thousand_among_small_whole_numbers_is_doubted(run, monkeypatch, 
     assert "level 1" in live(run, monkeypatch, "a.csv", options="--decimal ,").out
 
 
-@pytest.mark.parametrize("usual", ["OK", "Normal"])
-def test_a_reading_that_is_marked_as_beyond_a_limit_counts(usual):
-    save(rows_of("a", range(99), noise(99), status=np.where(noise(99) > 1, "HiHi", usual)))
+@pytest.mark.parametrize(("usual", "mark"), [("OK", "HiHi"), ("Normal", "LL"), ("Normal", "High")])
+def test_a_reading_that_is_marked_as_beyond_a_limit_counts(usual, mark):
+    save(rows_of("a", range(99), noise(99), status=np.where(noise(99) > 1, mark, usual)))
     trained = read_file("a.csv", FileOptions(channel_column="tag"))
     assert_array_equal(trained.X[0], [noise(99)])
     assert_array_equal(read_live(trained), [noise(99)])

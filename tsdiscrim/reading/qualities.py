@@ -18,8 +18,8 @@ _BUT = re.compile(r"no.?data|not.?connected|(?<!no )(?<!no)(fail|error|stale|que
 _BAD = re.compile(
     r"(bad|uncertain|invalid|unreliable|questionable|not good).*|.*(fail|error|timeout).*"
 )
-# These judge the process, and not the reading. A plain "low" may be a signal's quality.
 _BEYOND_LIMIT = re.compile(r"hi|lo|hi.?hi|lo.?lo|hh|ll|(high|hi|low|lo).?(high|low|alarm|limit)")
+_LEVELS = {"high", "low", "h", "l", "alarm", "warning", "abnormal"}
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 _YES_IS_BAD = re.compile(r"(is ?)?(bad|questionable)")
 YES, NO = ("true", "yes", "1"), ("false", "no", "0")
@@ -39,7 +39,7 @@ class Quality(NamedTuple):
         """Return whether a cell says that its readings are good."""
         if self.is_unit:
             return any(headings.is_same_unit(word, unit) for unit in self.good)
-        if _BEYOND_LIMIT.fullmatch(fold(word)):
+        if _is_level(word, self.good):
             return True
         spellings = fold(word), word.removesuffix(".0"), f"{word}.0"
         return any(spelling in self.good for spelling in spellings)
@@ -60,6 +60,12 @@ def is_good(word: str) -> bool:
 def is_bad(word: str) -> bool:
     """Return whether a word is a usual mark of a bad reading."""
     return bool(_BAD.fullmatch(fold(word))) and not fold(word).startswith("no ")
+
+
+def _is_level(word: str, others: Iterable[str]) -> bool:
+    """Return whether a mark judges the process, not the reading. A lone Low may be a signal's."""
+    is_beside_normal = fold(word) in _LEVELS and "normal" in map(fold, others)
+    return is_beside_normal or bool(_BEYOND_LIMIT.fullmatch(fold(word)))
 
 
 def is_stated(table: Table, column: int) -> bool:
@@ -94,7 +100,7 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         return [""]
     noes = _find_noes(headings.plain_heading(name))
     left = [word for word in left if not is_bad(word) and fold(word) not in noes]
-    left = [word for word in left if not _BEYOND_LIMIT.fullmatch(fold(word))]
+    left = [word for word in left if not _is_level(word, left)]
     if usual or len(left) < 2:
         unseen = [word for word in (*YES, *NO) if word not in noes] if noes else ["good"]
         return usual or list(map(fold, left)) or (unseen if counts.get("", 0) == 0 else [""])
