@@ -104,3 +104,25 @@ def test_a_live_point_among_decimal_commas_may_mark_thousands(run, monkeypatch):
     content = Path("a.csv").read_bytes() + b"2024-03-14 00:33:20;1.234\n"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert "(thousands?)', which is taken as missing" in run("predict m.npz -").err
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (",TT1,TT1,TT2,TT2\nTimestamp,Value,Quality,Value,Quality", "{t},{a},Good,{b},Good"),
+        (",TT1,,TT2,\nTimestamp,Value,Quality,Value,Quality", "{t},{a},Good,{b},Good"),
+        ("Timestamp,TT1,,TT2,\n,Value,Quality,Value,Quality", "{t},{a},Good,{b},Good"),
+        (",TT1,,,TT2,,\nTime,Value,Unit,Quality,Value,Unit,Quality", "{t},{a},V,192,{b},V,192"),
+        ("TT1,,TT2,\nTimestamp,Value,Timestamp,Value", "{t},{a},{t},{b}"),
+    ],
+)
+def test_sensors_above_their_fields_name_the_channels(header, row):
+    X, _ = read_series(save(header, row))
+    assert (X.channels, X.rate) == (["TT1 Value", "TT2 Value"], 0.1)
+    assert_array_equal(X[0], [A, B])
+
+
+def test_a_pivot_of_pandas_keeps_its_clock():
+    X, _ = read_series(save(",value,value\ntag,TT1,TT2\ntime,,", "{t},{a},{b}"))
+    assert (X.channels, X.rate) == (["TT1", "TT2"], 0.1)
+    assert_array_equal(X[0], [A, B])

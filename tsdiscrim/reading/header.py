@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,32 @@ def find_header(
     top = max(block, key=lambda row: _rank_as_headings(row, names))
     with_units = [row for row in block if row is not top and _count_units(row)]
     units = max(with_units, key=_count_units, default=[])
+    if not (_is_distinct(top) and all(top[1 : _used(block[-1])])):
+        top = _join_rows([row for row in head[max(first - 1, 0) : stop] if row is not units]) or top
+    if len(block) > 1 and _names_the_index(head[stop], head[stop + 1 :]):
+        top, stop = [head[stop][0], *top[1:]], stop + 1
     return Header(stop, _headings_of(top, head[stop:]), units)
+
+
+def _join_rows(rows: list[Row]) -> Row:
+    """Return headings such as "TT1 Value" from two rows, if that tells all columns apart."""
+    for upper, lower in pairwise(rows):
+        sensors = list(accumulate(upper, lambda left, cell: cell or left))  # cells may be merged
+        sensors += sensors[-1:] * (len(lower) - len(sensors))
+        joined = [f"{a} {b}".strip() for a, b in zip(sensors, lower, strict=False)]
+        if _is_distinct(joined) and not (_is_distinct(lower) or _is_units(lower)):
+            return joined
+    return []
+
+
+def _names_the_index(row: Row, below: list[Row]) -> bool:
+    """Return whether a row has only the first column's heading, as pandas writes below several."""
+    has_one_word = _used(row) == 1 < len(row) and not (is_value(row[0]) or _starts_data(row[0]))
+    return has_one_word and bool(below) and _starts_data(below[0][0])
+
+
+def _is_distinct(row: Row) -> bool:
+    return len(set(row[: _used(row)])) == _used(row)
 
 
 def read_titles(titles: str, width: int) -> tuple[list[str], float | None]:
@@ -239,8 +265,7 @@ def _starts_data(cell: str) -> bool:
 
 def _rank_as_headings(row: Row, names: set[str]) -> tuple[bool, ...]:
     is_usual = any(plain_heading(cell) in {*LABEL_NAMES, *TIME_NAMES} for cell in row)
-    is_distinct = len(set(row[: _used(row)])) == _used(row)
-    return bool(names & set(map(fold, row))), is_distinct, is_usual, not _is_units(row)
+    return bool(names & set(map(fold, row))), _is_distinct(row), is_usual, not _is_units(row)
 
 
 def _headings_of(cells: Row, rows: list[Row]) -> list[str]:
