@@ -594,3 +594,28 @@ def test_a_live_state_is_held_from_its_first_switch_though_training_had_every_ce
         parts = list(LiveRows(iter([lines.splitlines()]), FileOptions(), expected))
     trips = np.hstack([part.values[1] for part in parts])
     assert_array_equal(trips, np.repeat([1, np.nan, 0, 1], [1, 29, 30, 39]))
+
+
+def label_a_morning(table):
+    times = pd.date_range("2024-03-14 08:00", periods=200, freq="min")
+    pd.DataFrame({"time": times, "a": np.sin(range(200))}).to_csv("a.csv", index=False)
+    Path("stops.csv").write_text(table)
+    return np.flatnonzero(read_series("a.csv", label_file="stops.csv")[1][0] == "jam").tolist()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "start,duration (min),label\n2024-03-14 09:00,30,jam",
+        "start,duration,label\n2024-03-14 09:00,0:30:00,jam",
+        "start (h),duration (s),label\n1,1800,jam",
+    ],
+)
+def test_a_duration_may_have_a_unit_of_its_own(table):
+    assert label_a_morning(table) == list(range(60, 90))
+
+
+@pytest.mark.parametrize("duration", ["30", "0:30"])
+def test_a_duration_beside_dates_needs_a_unit(duration):
+    with pytest.raises(ValueError, match="name their unit"):
+        label_a_morning(f"start,duration,label\n2024-03-14 09:00,{duration},jam")

@@ -33,6 +33,8 @@ class Intervals(NamedTuple):
     """The heading of the column of starts, which may name their unit."""
     may_run_on: bool = False
     """Whether some may follow the recording's end, as the last stage of a hypnogram does."""
+    duration_heading: str | None = None
+    """If the `stops` are durations, the heading of their column."""
 
     def place(self, row: int) -> str:
         """Name a row for a message."""
@@ -59,8 +61,12 @@ def label_steps(
     """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
     time_format = None if is_number(intervals.starts[0]) else options.time_format
     spelling = {"time_format": time_format, "usual_format": reading.layout.time_format}
-    first, last = (read_stamps(cells, intervals.place, "", **spelling) for cells in intervals[:2])
-    starts, stops = first.times, last.times
+    first = read_stamps(intervals.starts, intervals.place, "", **spelling)
+    starts = first.times
+    if intervals.duration_heading is None:
+        stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
+    else:
+        stops = starts + _read_durations(intervals, intervals.duration_heading)
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""
     for number, (series_rows, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
@@ -83,7 +89,8 @@ def label_steps(
             extent = f"{name}, which runs from {dates[0]} to {dates[-1]}"
         owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
         for row in series_rows:
-            span = f"{intervals.starts[row]} to {intervals.stops[row]}"
+            link = "to" if intervals.duration_heading is None else "plus"
+            span = f"{intervals.starts[row]} {link} {intervals.stops[row]}"
             place = f"line {intervals.lines[row]}: {span} {unit}"
             if unit == "in rows" and (starts[row] % 1 or stops[row] % 1):
                 raise ValueError(f"{place} is not whole, and {name} has no clock; give --rate")
@@ -111,6 +118,21 @@ def label_steps(
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = StepLabels(np.array(spellings, object), codes)
     return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")
+
+
+def _read_durations(intervals: Intervals, heading: str) -> np.ndarray:
+    """Return the durations in the unit of the starts, which for dates is a second."""
+    durations = read_stamps(intervals.stops, intervals.place, heading)
+    own = unit_in(heading) if is_number(intervals.stops[0]) else 1.0
+    of_starts = unit_in(intervals.heading) if is_number(intervals.starts[0]) else 1.0
+    if own is None and is_number(intervals.starts[0]):
+        return durations.times
+    if own is None or of_starts is None or intervals.stops[0].count(":") == 1:
+        raise ValueError(
+            "the unit of its starts or of its durations is open. Give numbers, and name their unit "
+            "in the heading, as in 'duration (min)'"
+        )
+    return durations.times * own / of_starts
 
 
 def _check_zones(intervals: Stamps, clock: Stamps, name: str) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.dates import are_stamps
-from tsdiscrim.data.headings import LABEL_NAMES, unit_in
+from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.stamps import parse_stamps, read_stamps
 from tsdiscrim.data.steps import StepLabels
@@ -128,12 +128,16 @@ def apply_label_file(
             )
         return with_labels(reading, labels, origin)
 
-    table = _with_stops(labels)
+    table = labels
     keys = list(map(_key, table.headings))
     file_at, start_at, stop_at, label_at = (
         next((keys.index(name) for name in names if name in keys), None)
         for names in (_FILES, _STARTS, _STOPS, _LABELS)
     )
+    duration_heading = None
+    if start_at is not None and stop_at is None and "duration" in keys:
+        stop_at = keys.index("duration")
+        duration_heading = table.keys[stop_at]
     group_at = (
         table.locate(options.column("group") or 0) if claims(table, options, "group") else None
     )
@@ -148,10 +152,7 @@ def apply_label_file(
         map(with_point, table.filled_text(rest.pop() if label_at is None else label_at, "label"))
     )
     if (start_at is None) != (stop_at is None):
-        raise ValueError(
-            "intervals need both start and stop, or a start and a duration that are numbers of one "
-            "unit"
-        )
+        raise ValueError("intervals need a start, and a stop or a duration")
     if file_at is None and len(reading.X) > 1:
         raise ValueError(f"there are {len(reading.X)} recordings, so it needs a column headed file")
 
@@ -176,7 +177,9 @@ def apply_label_file(
         options = replace(options, time_unit=options.time_unit or "rows")
         _check_rate_of_rows(table, reading, options)
     heading, is_edf = table.keys[start_at], Path(origin).suffix.lower() in EDF_SUFFIXES
-    intervals = Intervals(starts, stops, np.array(spellings), table.lines, heading, is_edf)
+    intervals = Intervals(
+        starts, stops, np.array(spellings), table.lines, heading, is_edf, duration_heading
+    )
     return label_steps(reading, intervals, list(rows.values()), options)
 
 
@@ -209,22 +212,6 @@ def on_edf_clock(table: Table, edf: Path, options: FileOptions) -> Table:
             stamps = read_stamps(cells, table.place, time_format=options.time_format)
             frame[column] = count_from_edf_start(edf, stamps).round(6)
             headings[column] = f"{_key(heading)} (s)"
-    return replace(table, frame=frame, headings=headings, _texts={})
-
-
-def _with_stops(table: Table) -> Table:
-    """Turn durations into stops, as for the events of BIDS."""
-    keys = list(map(_key, table.headings))
-    start_at = next((keys.index(name) for name in _STARTS if name in keys), None)
-    if start_at is None or "duration" not in keys or set(keys) & set(_STOPS):
-        return table
-    at = keys.index("duration")
-    is_same_unit = unit_in(table.keys[at]) in (None, unit_in(table.keys[start_at]))
-    if not (is_same_unit and all(map(is_number, table.text(start_at).categories))):
-        return table
-    frame, headings = table.frame.copy(), list(table.headings)
-    frame[at] = table.numbers([start_at, at]).sum(axis=1)
-    headings[at] = "stop"
     return replace(table, frame=frame, headings=headings, _texts={})
 
 
