@@ -619,3 +619,9 @@ def test_a_duration_may_have_a_unit_of_its_own(table):
 def test_a_duration_beside_dates_needs_a_unit(duration):
     with pytest.raises(ValueError, match="name their unit"):
         label_a_morning(f"start,duration,label\n2024-03-14 09:00,{duration},jam")
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("stop", "09:30"), ("duration (min)", 30)])
+def test_intervals_may_have_their_date_in_a_column(heading, cell):
+    table = f"date,start,{heading},cause\n14.03.2024,9:00,{cell},jam"
+    assert label_a_morning(table) == list(range(60, 90))

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.date_and_time import are_times_of_day, join_date_and_time
 from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.data.rates import Rate
@@ -141,7 +142,8 @@ def apply_label_file(
     group_at = (
         table.locate(options.column("group") or 0) if claims(table, options, "group") else None
     )
-    rest = set(range(len(keys))) - {file_at, start_at, stop_at, group_at}
+    date_at = keys.index("date") if "date" in keys and start_at is not None else None
+    rest = set(range(len(keys))) - {file_at, start_at, stop_at, group_at, date_at}
     if claims(table, options, "label"):
         label_at = table.locate(options.column("label") or 0)
     elif label_at is None and len(rest) != 1:
@@ -173,6 +175,10 @@ def apply_label_file(
     if start_at is None or stop_at is None:
         return reading.with_labels(_one_for_each(table, spellings, rows), origin)
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
+    stamps = reading.X._clock(0).stamps
+    if date_at is not None and stamps is not None and stamps.local_dates(None) is not None:
+        starts = _with_dates(table, date_at, starts)
+        stops = stops if duration_heading else _with_dates(table, date_at, stops)
     if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
         options = replace(options, time_unit=options.time_unit or "rows")
         _check_rate_of_rows(table, reading, options)
@@ -181,6 +187,13 @@ def apply_label_file(
         starts, stops, np.array(spellings), table.lines, heading, is_edf, duration_heading
     )
     return label_steps(reading, intervals, list(rows.values()), options)
+
+
+def _with_dates(table: Table, column: int, times: np.ndarray) -> np.ndarray:
+    """Join a column of dates to times, if those are times of day."""
+    if not are_times_of_day(list(times)):
+        return times
+    return np.array(join_date_and_time(table.filled_text(column, "date"), list(times)), object)
 
 
 def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) -> None:
