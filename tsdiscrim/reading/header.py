@@ -94,12 +94,16 @@ def find_header(
 def _join_rows(rows: list[Row]) -> Row:
     """Return headings such as "TT1 Value" from two rows, if that tells all columns apart."""
     for upper, lower in pairwise(rows):
-        sensors = list(accumulate(upper, lambda left, cell: cell or left))  # cells may be merged
+        sensors = list(accumulate(upper, _or_merged))
         sensors += sensors[-1:] * (len(lower) - len(sensors))
         joined = [f"{a} {b}".strip() for a, b in zip(sensors, lower, strict=False)]
         if _is_distinct(joined) and not (_is_distinct(lower) or _is_units(lower)):
             return joined
     return []
+
+
+def _or_merged(left: str, cell: str) -> str:
+    return cell or left
 
 
 def _names_the_index(row: Row, below: list[Row]) -> bool:
