@@ -218,3 +218,47 @@ def test_a_hypnogram_without_a_start_counts_from_that_of_the_signals():
     edfio.Edf([], annotations=stages, starttime=time(23, 59, 59)).write("h.edf")
     with pytest.warns(ReadingWarning, match=r"moved by \+1 s"):
         read_series("a.edf", label_file="h.edf")
+
+
+def write_night(form):
+    """Write 1,000 seconds from 23:50, and return their path."""
+    day, start = date(2024, 3, 14), time(23, 50)
+    if form == "wfdb":
+        more = {"fmt": ["16"], "base_date": day, "base_time": start}
+        wfdb.wrsamp("night", 1, ["mV"], ["T"], WAVE[:, None], **more)
+        return "night.hea"
+    if form == "edf":
+        recording = edfio.Recording(startdate=day)
+        edfio.Edf(
+            [edfio.EdfSignal(WAVE, 1, label="T")], recording=recording, starttime=start
+        ).write("n.edf")
+        return "n.edf"
+    times = pd.date_range("2024-03-14 23:50", periods=1000, freq="s")
+    times = {"dates": times, "times": times.time, "ms": times.as_unit("ms").asi8}[form]
+    pd.DataFrame({"time": times, "T": WAVE}).to_csv("night.csv", index=False)
+    return "night.csv"
+
+
+@pytest.mark.parametrize("form", ["wfdb", "edf", "dates", "times"])
+def test_a_hypnogram_counts_from_its_own_start_beside_any_recording(form):
+    marks = [edfio.EdfAnnotation(0, 30, "W")]
+    edfio.Edf([], annotations=marks, starttime=time(0, 1)).write("h.edf")
+    with pytest.warns(ReadingWarning, match=r"moved by \+660 s"):
+        _, (y,) = read_series(write_night(form), label_file="h.edf")
+    assert runs_of(y) == [(0, None), (660, "W"), (690, None)]
+
+
+@pytest.mark.filterwarnings("ignore:Intervals without a zone")
+@pytest.mark.parametrize(
+    ("table", "forms"),
+    [
+        ("start,stop,label\n2024-03-14 23:59,2024-03-15 00:01,W", "wfdb edf dates ms"),
+        ("date,start,duration (s),label\n2024-03-14,23:59,120,W", "wfdb edf dates times ms"),
+        ("start,stop,label\n23:59,00:01,W", "wfdb edf dates times"),
+    ],
+)
+def test_intervals_go_by_the_clock_of_any_recording(table, forms):
+    Path("e.csv").write_text(table)
+    for form in forms.split():
+        _, (y,) = read_series(write_night(form), label_file="e.csv")
+        assert runs_of(y) == [(0, None), (540, "W"), (660, None)], form

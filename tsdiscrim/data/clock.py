@@ -35,6 +35,8 @@ class Clock:
     n_given: int = 0
     row_index: pd.Index | None = None
     """The index of a frame whose times were in a column, by which targets may be indexed."""
+    start: float | None = None
+    """When a header says that it began: in seconds since 1970, or without a date since midnight."""
 
     @classmethod
     def of(cls, stamps: Stamps) -> "Clock":

@@ -220,7 +220,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     if stamps is not None:
         X.clocks = measure_clocks(stamps, edges, table.lines[order])
     elif ids is None and not options.captures:
-        X.clocks = Clock(breaks=np.array(_capture_breaks(table), np.int64))
+        X.clocks = Clock(breaks=np.array(_capture_breaks(table), np.int64), start=table.start)
     if table.rate and X.rate is None and (options.rate is None or table.are_channels):
         X = X._map_clocks(lambda clock: clock.at_rate(table.rate or 1, "it"))
     reading = Reading(X, layout=layout)

@@ -3,7 +3,8 @@
 import math
 import warnings
 from collections.abc import Sequence
-from datetime import time
+from dataclasses import replace
+from datetime import UTC, date, datetime, time
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.headings import BEAT, RHYTHM, is_same_unit
-from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.steps import UNLABELLED
 from tsdiscrim.reading.formats import reading_as
 from tsdiscrim.reading.layout import Expected
@@ -24,7 +24,6 @@ from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 EDF_SUFFIXES = (".edf", ".bdf")
-_DAY = 86_400
 _WHOLE_SLACK = 0.02
 _ROUNDING = 1e-3  # of a step
 
@@ -64,7 +63,8 @@ def read_edf(path: Path, options: FileOptions, expected: Expected) -> Table:
             for s in edf.signals
         ]
         annotations = [Annotation(*annotation) for annotation in edf.annotations]
-    return _as_table(signals, annotations, "label", options, expected)
+        start = _edf_start(edf)
+    return replace(_as_table(signals, annotations, "label", options, expected), start=start)
 
 
 def _without(signal: Any, missing: Sequence[str]) -> np.ndarray:
@@ -76,33 +76,21 @@ def _without(signal: Any, missing: Sequence[str]) -> np.ndarray:
     return values
 
 
-def read_edf_annotations(path: Path, signals: Path) -> list[Annotation]:
-    """Read only the annotations, as of a hypnogram, in seconds from the start of some signals."""
-    with reading_as("EDF"):
-        edf, delay = _open_edf(path), 0.0
-        # Dates are often made anonymous, but not times; with neither, the file has no start.
-        is_undated = edf.local_recording_identification.startswith("Startdate X")
-        has_start = not (is_undated and edf.starttime == time())
-        if has_start and signals.suffix.lower() in EDF_SUFFIXES:
-            ours, theirs = (pd.Timedelta(str(file.starttime)) for file in (edf, _open_edf(signals)))
-            delay = ((ours - theirs).total_seconds() + _DAY / 2) % _DAY - _DAY / 2
-        if delay:
-            warn(f"By its start time, {path.name} is moved by {delay:+g} s.", ReadingWarning)
-        return [Annotation(onset + delay, *rest) for onset, *rest in edf.annotations]
-
-
-def count_from_edf_start(path: Path, stamps: Stamps) -> np.ndarray:
-    """Return some dates as seconds from an EDF file's start."""
-    if stamps.has_zone:
-        raise ValueError("its times have a time zone, and those of an EDF file have none")
-    if stamps.local_dates(None) is None:
-        raise ValueError(
-            "its times may be times of day, or count from the recording's start; add their dates, "
-            "or give them as seconds"
-        )
+def read_edf_annotations(path: Path) -> tuple[list[Annotation], float | None]:
+    """Read only the annotations, as of a hypnogram, and the start from which they count."""
     with reading_as("EDF"):
         edf = _open_edf(path)
-        return stamps.times - pd.Timestamp.combine(edf.startdate, edf.starttime).timestamp()
+        # Dates are often made anonymous, but not times; with neither, the file has no start.
+        return [Annotation(*annotation) for annotation in edf.annotations], _edf_start(edf) or None
+
+
+def _edf_start(edf: Any) -> float:
+    is_undated = edf.local_recording_identification.startswith("Startdate X")
+    return _as_start(None if is_undated else edf.startdate, edf.starttime)
+
+
+def _as_start(day: date | None, moment: time) -> float:
+    return datetime.combine(day or date(1970, 1, 1), moment, UTC).timestamp()
 
 
 def _open_edf(path: Path) -> Any:
@@ -137,7 +125,8 @@ def read_wfdb(path: Path, options: FileOptions, expected: Expected) -> Table:
             with warnings.catch_warnings(action="ignore"):  # of wfdb's own use of pandas
                 found = wfdb.rdann(name, "atr")
             heading, annotations = _pick_annotations(found, record.fs, heading)
-    return _as_table(signals, annotations, heading, options, expected)
+    start = None if header.base_time is None else _as_start(header.base_date, header.base_time)
+    return replace(_as_table(signals, annotations, heading, options, expected), start=start)
 
 
 def _check_segments(segments: list[Any]) -> None:

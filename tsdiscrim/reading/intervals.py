@@ -8,9 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.headings import unit_in
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.data.steps import UNLABELLED, StepLabels, recode
+from tsdiscrim.reading.interval_clocks import (
+    check_header,
+    find_delay,
+    has_dates,
+    place_times_of_day,
+)
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.support.checks import TIME_UNITS
@@ -35,6 +42,8 @@ class Intervals(NamedTuple):
     """Whether some may follow the recording's end, as the last stage of a hypnogram does."""
     duration_heading: str | None = None
     """If the `stops` are durations, the heading of their column."""
+    origin: float | None = None
+    """The moment from which they count, if their file states one."""
 
     def place(self, row: int) -> str:
         """Name a row for a message."""
@@ -47,12 +56,13 @@ class _EvenTimes:
 
     length: int
     step: float
+    first: float = 0.0
 
     def __len__(self) -> int:
         return self.length
 
     def __getitem__(self, index: int) -> float:
-        return range(self.length)[index] * self.step
+        return self.first + range(self.length)[index] * self.step
 
 
 def label_steps(
@@ -62,31 +72,43 @@ def label_steps(
     time_format = None if is_number(intervals.starts[0]) else options.time_format
     spelling = {"time_format": time_format, "usual_format": reading.layout.time_format}
     first = read_stamps(intervals.starts, intervals.place, "", **spelling)
-    starts = first.times
     if intervals.duration_heading is None:
-        stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
+        given_stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
     else:
-        stops = starts + _read_durations(intervals, intervals.duration_heading)
+        given_stops = first.times + _read_durations(intervals, intervals.duration_heading)
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""
     for number, (series_rows, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
         name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
         clock = reading.X._clock(number)
-        times, unit = _times(clock.stamps, length, intervals, clock.hertz, options)
+        times, unit = _times(clock, length, intervals, options)
+        starts, stops = first.times, given_stops
         if clock.stamps and first.values.dtype.kind == "M":
             _check_zones(first, clock.stamps, name)
+        elif first.values.dtype.kind == "M":
+            check_header(first, clock)
+        elif first.values.dtype.kind == "m":
+            starts, stops = place_times_of_day(starts, stops, clock, times[0], times[-1])
+        elif delay := find_delay(intervals.origin, clock):
+            warn(
+                f"By its start time, {options.label_file} is moved by {delay:+g} s.", ReadingWarning
+            )
+            starts, stops = starts + delay, stops + delay
         if isinstance(times, _EvenTimes):
             step = times.step
         elif (np.diff(times) < 0).any():
             raise ValueError(f"the clock of {name} restarts, so intervals need seconds and --rate")
         else:
             step = float(np.median(np.diff(times))) if length > 1 else 1.0
-        if unit == "by the clock" and not unit_in(intervals.heading) and series_rows:
+        is_bare = is_number(intervals.starts[0]) and not unit_in(intervals.heading)
+        if unit == "by the clock" and is_bare and series_rows:
             _refuse_seconds(clock.stamps, stops[series_rows].max())
         extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
         if clock.stamps and unit == "by the clock" and clock.stamps.values.dtype.kind == "M":
             dates = clock.stamps.values
             extent = f"{name}, which runs from {dates[0]} to {dates[-1]}"
+        elif unit == "by the clock" and has_dates(clock):
+            extent = f"{name}, which begins at {pd.Timestamp(times[0], unit='s')}"
         owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
         for row in series_rows:
             link = "to" if intervals.duration_heading is None else "plus"
@@ -168,19 +190,18 @@ def _query_rows(ends: list[float], lengths: np.ndarray) -> None:
 
 
 def _times(
-    clock: Stamps | None,
-    length: int,
-    intervals: Intervals,
-    rate: float | None,
-    options: FileOptions,
+    whole: Clock, length: int, intervals: Intervals, options: FileOptions
 ) -> tuple[np.ndarray | _EvenTimes, str]:
     """Return the time of each step in the intervals' unit, and that unit in words."""
+    clock, rate = whole.stamps, whole.hertz
     unit = unit_in(intervals.heading)
     are_numbers = is_number(intervals.starts[0])
     if options.time_unit == "rows" or re.search(r"[(\[](sample|row)s?[)\]]", intervals.heading):
         return _EvenTimes(length, 1), "in rows"
     unit = unit or (None if clock else TIME_UNITS.get(options.time_unit or ""))
     from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"
+    if clock is None and not are_numbers and rate and whole.start is not None:
+        return _EvenTimes(length, 1 / rate, whole.start), "by the clock"
     if clock is None and not are_numbers:
         raise ValueError("its intervals are dates or times of day, but the recording has no clock")
     if clock is None or (options.rate and are_numbers):

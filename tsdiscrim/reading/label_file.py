@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.date_and_time import are_times_of_day, join_date_and_time
-from tsdiscrim.data.dates import are_stamps
 from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.data.rates import Rate
-from tsdiscrim.data.stamps import parse_stamps, read_stamps
+from tsdiscrim.data.stamps import parse_stamps
 from tsdiscrim.data.steps import StepLabels
 from tsdiscrim.reading.clinical import (
     EDF_SUFFIXES,
     as_intervals,
-    count_from_edf_start,
     read_edf_annotations,
 )
 from tsdiscrim.reading.formats import read_npy, read_xlsx
+from tsdiscrim.reading.interval_clocks import has_dates
 from tsdiscrim.reading.intervals import Intervals, label_steps
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.lines import Dialect
@@ -40,18 +39,19 @@ _STARTS = ("start", "begin", "onset", "from", "start_time")
 _STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time")
 
 
-def read_label_file(path: Path, data: Path, options: FileOptions) -> np.ndarray | Table:
+def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
     """Read a list of labels; or a table that names files or intervals; or an Audacity track."""
     if path.suffix.lower() == ".npy":
         return np.array(read_npy(path))
     if path.suffix.lower() == ".xlsx":
         return read_xlsx(path, FileOptions(), Expected(names=(*_FILES, *_LABELS)))
     if path.suffix.lower() in EDF_SUFFIXES:
-        intervals = sorted(as_intervals(read_edf_annotations(path, data)))
+        annotations, start = read_edf_annotations(path)
+        intervals = sorted(as_intervals(annotations))
         if not intervals or math.isinf(intervals[-1][1]):
             raise ValueError("it holds no annotations that have a duration")
         numbered = {number: list(map(str, row)) for number, row in enumerate(intervals, 1)}
-        return _as_table(numbered, ["start (s)", "stop (s)", "label"])
+        return replace(_as_table(numbered, ["start (s)", "stop (s)", "label"]), start=start)
     text = read_text(path, options.encoding)
     # A line that starts with a backslash gives the frequencies of an Audacity label.
     lines = {
@@ -175,8 +175,7 @@ def apply_label_file(
     if start_at is None or stop_at is None:
         return reading.with_labels(_one_for_each(table, spellings, rows), origin)
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
-    stamps = reading.X._clock(0).stamps
-    if date_at is not None and stamps is not None and stamps.local_dates(None) is not None:
+    if date_at is not None and has_dates(reading.X._clock(0)):
         starts = _with_dates(table, date_at, starts)
         stops = stops if duration_heading else _with_dates(table, date_at, stops)
     if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
@@ -184,7 +183,14 @@ def apply_label_file(
         _check_rate_of_rows(table, reading, options)
     heading, is_edf = table.keys[start_at], Path(origin).suffix.lower() in EDF_SUFFIXES
     intervals = Intervals(
-        starts, stops, np.array(spellings), table.lines, heading, is_edf, duration_heading
+        starts,
+        stops,
+        np.array(spellings),
+        table.lines,
+        heading,
+        is_edf,
+        duration_heading,
+        table.start,
     )
     return label_steps(reading, intervals, list(rows.values()), options)
 
@@ -214,18 +220,6 @@ def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) ->
             "by its times, its start and stop count steps of another rate than the file's, as "
             "after --resample. Delete those two columns, so that its times count"
         )
-
-
-def on_edf_clock(table: Table, edf: Path, options: FileOptions) -> Table:
-    """Turn intervals of dates into seconds from the start of an EDF file."""
-    frame, headings = table.frame.copy(), list(table.headings)
-    for column, heading in enumerate(table.headings):
-        if _key(heading) in (*_STARTS, *_STOPS) and are_stamps(table.first_cells(column)):
-            cells = np.asarray(table.filled_text(column, "time"))
-            stamps = read_stamps(cells, table.place, time_format=options.time_format)
-            frame[column] = count_from_edf_start(edf, stamps).round(6)
-            headings[column] = f"{_key(heading)} (s)"
-    return replace(table, frame=frame, headings=headings, _texts={})
 
 
 def _names_of(reading: Reading) -> list[str]:

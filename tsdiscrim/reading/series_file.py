@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from tsdiscrim.data.shapes import stack
-from tsdiscrim.reading.clinical import EDF_SUFFIXES
-from tsdiscrim.reading.label_file import apply_label_file, claims, on_edf_clock, read_label_file
+from tsdiscrim.reading.label_file import apply_label_file, claims, read_label_file
 from tsdiscrim.reading.layout import Expected
 from tsdiscrim.reading.one_rate import at_one_rate
 from tsdiscrim.reading.opening import read_path
@@ -19,7 +18,6 @@ from tsdiscrim.reading.options import KINDS, LONG, RECORDING, TIME_UNIT_NAMES, C
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import OF_VALUES, complete, stated_options
 from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
-from tsdiscrim.reading.table import Table
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import fold, listed
@@ -257,9 +255,7 @@ def _read_with_label_file(
     path: Path, label_path: Path, options: FileOptions, expected: Expected
 ) -> Reading:
     with naming(f"the label file {label_path}"):
-        labels = read_label_file(label_path, path, options)
-        if isinstance(labels, Table) and path.suffix.lower() in EDF_SUFFIXES:
-            labels = on_edf_clock(labels, path, options)
+        labels = read_label_file(label_path, options)
     data_options = replace(
         options,
         labelled=False,

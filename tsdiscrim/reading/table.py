@@ -63,6 +63,8 @@ class Table:
     """Further words for no value."""
     rate: float | None = None
     """The sampling rate, if a title states it."""
+    start: float | None = None
+    """When the format says that it begins, as for a `Clock`."""
     are_channels: bool = False
     """Whether the format itself says that the columns are channels, whatever they look like."""
     annotations: int | None = None
