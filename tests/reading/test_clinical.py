@@ -254,6 +254,7 @@ def test_a_hypnogram_counts_from_its_own_start_beside_any_recording(form):
     [
         ("start,stop,label\n2024-03-14 23:59,2024-03-15 00:01,W", "wfdb edf dates ms"),
         ("date,start,duration (s),label\n2024-03-14,23:59,120,W", "wfdb edf dates times ms"),
+        ("date,start,stop,label\n2024-03-14,23:59,00:01,W", "wfdb edf dates times ms"),
         ("start,stop,label\n23:59,00:01,W", "wfdb edf dates times"),
     ],
 )

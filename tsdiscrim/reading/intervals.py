@@ -25,6 +25,7 @@ from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
+_DAY = TIME_UNITS["d"]
 _LEAST_SHORTFALL = 4
 _ROUNDING = 1e-3  # of a step, by which a time may miss the sample that it means
 
@@ -44,6 +45,8 @@ class Intervals(NamedTuple):
     """If the `stops` are durations, the heading of their column."""
     origin: float | None = None
     """The moment from which they count, if their file states one."""
+    shares_date: bool = False
+    """Whether each stop has the date of its start, though midnight may lie between them."""
 
     def place(self, row: int) -> str:
         """Name a row for a message."""
@@ -76,6 +79,8 @@ def label_steps(
         given_stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
     else:
         given_stops = first.times + _read_durations(intervals, intervals.duration_heading)
+    if intervals.shares_date:
+        given_stops = given_stops + _DAY * (given_stops < first.times - _DAY / 2)
     classes, spellings = pd.factorize(intervals.labels)
     codes, unit = [], ""
     for number, (series_rows, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):

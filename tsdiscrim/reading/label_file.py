@@ -175,7 +175,9 @@ def apply_label_file(
     if start_at is None or stop_at is None:
         return reading.with_labels(_one_for_each(table, spellings, rows), origin)
     starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
+    shares_date = False
     if date_at is not None and has_dates(reading.X._clock(0)):
+        shares_date = are_times_of_day(list(stops))
         starts = _with_dates(table, date_at, starts)
         stops = stops if duration_heading else _with_dates(table, date_at, stops)
     if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
@@ -191,6 +193,7 @@ def apply_label_file(
         is_edf,
         duration_heading,
         table.start,
+        shares_date,
     )
     return label_steps(reading, intervals, list(rows.values()), options)
 
