@@ -263,3 +263,19 @@ def test_intervals_go_by_the_clock_of_any_recording(table, forms):
     for form in forms.split():
         _, (y,) = read_series(write_night(form), label_file="e.csv")
         assert runs_of(y) == [(0, None), (540, "W"), (660, None)], form
+
+
+@pytest.mark.parametrize(
+    "headings",
+    ["start (epoch),stop (epoch)", "start (s),duration (epochs)", "start (s),duration (samples)"],
+)
+def test_intervals_in_a_unit_that_is_open_are_refused(headings):
+    Path("e.csv").write_text(f"{headings},label\n1,3,W")
+    with pytest.raises(ValueError, match="unit"):
+        read_series(write_night("edf"), label_file="e.csv")
+
+
+def test_intervals_in_samples_may_cover_only_the_start():
+    Path("e.csv").write_text("start (samples),stop (samples),label\n1,3,W")
+    _, (y,) = read_series(write_night("edf"), label_file="e.csv")
+    assert runs_of(y) == [(0, None), (1, "W"), (3, None)]

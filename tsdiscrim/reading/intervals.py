@@ -26,6 +26,8 @@ from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _DAY = TIME_UNITS["d"]
+_ROWS = re.compile(r"[(\[](sample|row)s?[)\]]")
+_COUNTS = re.compile(r"[(\[].*\b(epoch|page|beat|cycle|window)s?\b")
 _LEAST_SHORTFALL = 4
 _ROUNDING = 1e-3  # of a step, by which a time may miss the sample that it means
 
@@ -75,6 +77,7 @@ def label_steps(
     time_format = None if is_number(intervals.starts[0]) else options.time_format
     spelling = {"time_format": time_format, "usual_format": reading.layout.time_format}
     first = read_stamps(intervals.starts, intervals.place, "", **spelling)
+    _refuse_counts(intervals, first)
     if intervals.duration_heading is None:
         given_stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
     else:
@@ -140,11 +143,18 @@ def label_steps(
                 )
             owners[steps] = row
         codes.append(recode(owners, classes))
-    if unit == "in rows" and options.time_unit is None:
+    if unit == "in rows" and options.time_unit is None and not _ROWS.search(intervals.heading):
         _query_rows([stops[series_rows].max() for series_rows in rows], reading.X.lengths)
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = StepLabels(np.array(spellings, object), codes)
     return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")
+
+
+def _refuse_counts(intervals: Intervals, starts: Stamps) -> None:
+    """Refuse a unit such as epochs, whose length no file says. Seconds since 1970 are no such."""
+    headings = [intervals.duration_heading or "", "" if starts.unit else intervals.heading]
+    if heading := next(filter(_COUNTS.search, headings), None):
+        raise ValueError(f"{heading!r} has a unit of unknown length; give the intervals in seconds")
 
 
 def _read_durations(intervals: Intervals, heading: str) -> np.ndarray:
@@ -152,7 +162,8 @@ def _read_durations(intervals: Intervals, heading: str) -> np.ndarray:
     durations = read_stamps(intervals.stops, intervals.place, heading)
     own = unit_in(heading) if is_number(intervals.stops[0]) else 1.0
     of_starts = unit_in(intervals.heading) if is_number(intervals.starts[0]) else 1.0
-    if own is None and is_number(intervals.starts[0]):
+    is_as_starts = _ROWS.search(intervals.heading) or not _ROWS.search(heading)
+    if own is None and is_number(intervals.starts[0]) and is_as_starts:
         return durations.times
     if own is None or of_starts is None or intervals.stops[0].count(":") == 1:
         raise ValueError(
@@ -201,7 +212,7 @@ def _times(
     clock, rate = whole.stamps, whole.hertz
     unit = unit_in(intervals.heading)
     are_numbers = is_number(intervals.starts[0])
-    if options.time_unit == "rows" or re.search(r"[(\[](sample|row)s?[)\]]", intervals.heading):
+    if options.time_unit == "rows" or _ROWS.search(intervals.heading):
         return _EvenTimes(length, 1), "in rows"
     unit = unit or (None if clock else TIME_UNITS.get(options.time_unit or ""))
     from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"
