@@ -39,6 +39,10 @@ def save(headings, *columns, name="a.csv", header=True):
         ("a,a_unit,b,b_unit", "MW", "mW"),
         ("a,a_valid,b,b_valid", True, False),
         ("a,a_valid,b,b_valid", 1, 0),
+        ("a,a_error,b,b_error", "", "timeout"),
+        ("a,a_Sts,b,b_Sts", "", "U"),
+        ("a,a_OPCQuality,b,b_OPCQuality", 192, 24),
+        ("a,a_IsGood,b,b_IsGood", True, False),
         ("a.Value,a.Questionable,b.Value,b.Questionable", False, True),
         ("a,a_invalid,b,b_invalid", 0, 1),
         ("a,a_flag,b,b_flag", "", "Invalid"),
@@ -296,3 +300,11 @@ def test_a_lone_quality_that_is_always_good_is_likeliest_heeded():
     with pytest.raises(Question, match="holds text") as asked:
         read_series(save("a,b,Quality", A, B, ["Good"] * len(A)))
     assert asked.value.answers[0] == {"missing": ("Quality=Bad",)}
+
+
+def test_a_lone_status_that_is_empty_in_training_marks_later_faults(run):
+    run(f"fit {save('a,Status', A, [''] * len(A))} --model word-detector --out m.npz")
+    save("a,Status", np.where(IS_BAD, -99, A), np.where(IS_BAD, "Comm Fail", ""))
+    out, err = run("predict m.npz a.csv")
+    assert ("level" in out, "3 readings are marked 'Comm Fail'" in err) == (False, True)
+    assert_array_equal(read_series("a.csv")[0][0], [BLANKED])

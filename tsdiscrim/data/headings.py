@@ -14,9 +14,12 @@ BEAT, RHYTHM = "beat", "rhythm"
 """The headings that the two kinds of annotations of an ECG get."""
 TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
 """Headings that mark the clock, whatever its column holds."""
-GOOD_IF_TRUE, BAD_IF_TRUE = {"quality", "q", "valid", "good"}, {"questionable", "invalid"}
+GOOD_IF_TRUE, BAD_IF_TRUE = (
+    {"quality", "q", "valid", "validity", "good"},
+    {"questionable", "invalid"},
+)
 """Words in which the heading of a quality that says True or False may end."""
-QUALITY_WORDS = {*GOOD_IF_TRUE, *BAD_IF_TRUE, "qc", "status", "statuscode", "flag"}
+QUALITY_WORDS = {*GOOD_IF_TRUE, *BAD_IF_TRUE, "qc", "status", "statuscode", "sts", "flag", "error"}
 """Words by which a heading may name the quality of another column's readings."""
 UNIT_WORDS = {"unit", "units", "uom", "einheit", "unité", "unidad"}
 """Words by which a heading may name their unit."""
@@ -66,7 +69,7 @@ _QUALITY = re.compile(
     r"|(.* |is)?valid(ity)?|status|.*status ?code.*|flags?"
 )
 _UNIT = re.compile(rf"(.* |eng)?({'|'.join(UNIT_WORDS)})( (of .*|abbr.*|symbol))?|.*uom|e?u")
-_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?i:(?<=quality)|(?<=value))(?=\d)")
+_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=OPC)|(?i:(?<=quality)|(?<=value))(?=\d)")
 _BRACKETS = re.compile(r"[(\[](?!quality|status).*", re.IGNORECASE)
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})(\D*)")
 

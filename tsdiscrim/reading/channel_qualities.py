@@ -14,7 +14,7 @@ from tsdiscrim.reading.table import Table
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold, is_number
 
-_NO_SENSOR = {*QUALITY_WORDS, *UNIT_WORDS, "v", "code", "symbol"}
+_NO_SENSOR = {*QUALITY_WORDS, *UNIT_WORDS, "v", "code", "symbol", "opc", "is"}
 _OPC_GOOD = "192"
 _OPC_CODES = {*range(32), *range(64, 96), *range(192, 196), *range(216, 220)}
 
@@ -140,12 +140,20 @@ def _find_good_words(table: Table, column: int, has_channel: bool, is_lone: bool
     may_be_labels = is_lone and not has_channel and "" not in cells
     is_of_opc_ua = table.headings[column].endswith("StatusCode")
     is_plain = has_channel and (is_of_opc_ua or not {"quality", "qc", "valid"}.isdisjoint(words))
-    are_faults = any(map(qualities.is_bad, marks)) or ("flag" in words and not codes)
-    has_only_faults = has_channel and "" in cells and (not marks or are_faults)
+    has_only_faults = "" in cells and _are_faults(table, column, marks, has_channel)
     if has_codes or is_plain or has_only_faults or (has_verdicts and not may_be_labels):
         usual = list(filter(qualities.is_good, marks))
         return qualities.find_good_words(table, column, {}) or usual or ["good"]
     return ()
+
+
+def _are_faults(table: Table, column: int, marks: list[str], has_channel: bool) -> bool:
+    """Return whether the words in a column that is empty elsewhere tell of bad readings."""
+    if not has_channel:  # a mark for the whole row must be plain, as it may be an event's
+        return not _name_sensor(table.headings[column]) and all(map(qualities.is_bad, marks))
+    is_rare = 2 * np.count_nonzero(table.text(column) != "") < len(table)
+    is_flag = is_rare or "flag" in words_in(table.headings[column])
+    return any(map(qualities.is_bad, marks)) or (is_flag and _has_no_value(table, column))
 
 
 def find_bad_cells(table: Table, layout: Layout) -> dict[int, np.ndarray]:
