@@ -625,3 +625,18 @@ def test_a_duration_beside_dates_needs_a_unit(duration):
 def test_intervals_may_have_their_date_in_a_column(heading, cell):
     table = f"date,start,{heading},cause\n14.03.2024,9:00,{cell},jam"
     assert label_a_morning(table) == list(range(60, 90))
+
+
+def test_an_offset_from_utc_is_no_channel():
+    table = pd.DataFrame({"time": range(99), "UTC Offset": "+0200", "a": np.sin(range(99))})
+    table.to_csv("a.csv", index=False)
+    assert read_series("a.csv")[0].channels == ["a"]
+
+
+def test_a_blood_pressure_is_no_tag():
+    pressures = [f"{120 + n % 7}/80" for n in range(99)]
+    table = pd.DataFrame({"time": range(99), "bp": pressures, "a": np.sin(range(99))})
+    table.to_csv("a.csv", index=False)
+    with pytest.raises(Question) as asked:
+        read_series("a.csv")
+    assert asked.value.answers == ({"ignore_columns": ("bp",)},)

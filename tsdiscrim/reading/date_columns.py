@@ -81,10 +81,15 @@ def refuse_half_days(table: Table, time: int, others: list[int]) -> None:
         )
 
 
+def is_zone(table: Table, column: int) -> bool:
+    """Return whether a column is headed as the time zone of each row."""
+    return bool(_ZONE.fullmatch(headings.plain_heading(table.keys[column])))
+
+
 def refuse_mixed_zones(table: Table, time: int, others: list[int]) -> None:
     """Refuse a column that gives rows different zones, as it is not applied to their times."""
     for column in others:
-        if _ZONE.fullmatch(headings.plain_heading(table.keys[column])):
+        if is_zone(table, column):
             zones = [zone for zone in table.text(column).categories if zone]
             if len(zones) > 1:
                 raise ValueError(

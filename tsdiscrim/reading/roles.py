@@ -15,6 +15,7 @@ from tsdiscrim.reading.channel_qualities import find_qualities
 from tsdiscrim.reading.clocks import are_durations, check_second_clocks, find_clocks
 from tsdiscrim.reading.date_columns import (
     find_hours,
+    is_zone,
     pair_date_and_time,
     refuse_half_days,
     refuse_unjoined_dates,
@@ -229,6 +230,8 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
             continue  # it tells machines apart, and is asked about
         elif (key == "label" and has_labels) or (key and expected.names):
             roles.ignore(column, "it is headed as an annotation")
+        elif "time" in roles.columns and is_zone(table, column):
+            roles.ignore(column, "it is headed as a time zone")
         elif table.holds_events(column):
             roles.ignore(column, "it holds no numbers")
 

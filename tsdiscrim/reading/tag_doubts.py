@@ -1,5 +1,6 @@
 """Where a table that is read as one recording, or by ids, may be one of tags."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -10,6 +11,8 @@ from tsdiscrim.reading.qualities import is_quality
 from tsdiscrim.reading.table import NARROW, Table, as_numbers
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.question import Answer, Question
+
+_PAIR = re.compile(r"\d+/\d+")  # of readings, as a blood pressure is
 
 
 def query_tags(table: Table, columns: list[int], roles: Mapping[str, int]) -> None:
@@ -65,7 +68,7 @@ def query_ids(table: Table, columns: list[int], roles: Mapping[str, int]) -> Non
 def _may_hold_tags(table: Table, column: int, keys: list[int]) -> bool:
     cells = table.first_cells(column)
     is_headed = headings.is_tag(table.keys[column])
-    if not is_headed and are_stamps(cells[:5]):  # as durations are
+    if not is_headed and (are_stamps(cells[:5]) or _PAIR.fullmatch(cells[0])):  # as durations are
         return False
     if is_text := table.holds_words(column):
         if is_headed:
