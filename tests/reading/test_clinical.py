@@ -279,3 +279,8 @@ def test_intervals_in_samples_may_cover_only_the_start():
     Path("e.csv").write_text("start (samples),stop (samples),label\n1,3,W")
     _, (y,) = read_series(write_night("edf"), label_file="e.csv")
     assert runs_of(y) == [(0, None), (1, "W"), (3, None)]
+
+
+def test_a_first_signal_without_a_name_is_no_index():
+    edfio.Edf([edfio.EdfSignal(WAVE, 100), edfio.EdfSignal(-WAVE, 100)]).write("a.edf")
+    assert_allclose(read_series("a.edf")[0][0], [WAVE, -WAVE], atol=1e-3)

@@ -139,7 +139,7 @@ class _Roles:
         """The unnamed index that pandas and R write, if it has no role."""
         is_unnamed = self._table.headings and self._table.keys[0] in ("", "unnamed: 0")
         is_taken = 0 in (*self.columns.values(), *self.ignored, *self.kept)
-        return 0 if is_unnamed and not is_taken else None
+        return 0 if is_unnamed and not (is_taken or self._table.are_channels) else None
 
     def free(self) -> list[int]:
         """Return the columns without a role."""
