@@ -10,6 +10,7 @@ import pandas as pd
 
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.headings import unit_in
+from tsdiscrim.data.recordings import Recordings
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.data.steps import UNLABELLED, StepLabels, recode
 from tsdiscrim.reading.interval_clocks import (
@@ -28,6 +29,7 @@ from tsdiscrim.support.warning import ReadingWarning, warn
 _DAY = TIME_UNITS["d"]
 _ROWS = re.compile(r"[(\[](sample|row)s?[)\]]")
 _COUNTS = re.compile(r"[(\[].*\b(epoch|page|beat|cycle|window)s?\b")
+_IN_ROWS, _BY_THE_CLOCK = "in rows", "by the clock"
 _LEAST_SHORTFALL = 4
 _ROUNDING = 1e-3  # of a step, by which a time may miss the sample that it means
 
@@ -70,84 +72,129 @@ class _EvenTimes:
         return self.first + range(self.length)[index] * self.step
 
 
-def label_steps(
-    reading: Reading, intervals: Intervals, rows: list[list[int]], options: FileOptions
-) -> Reading:
-    """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
-    time_format = None if is_number(intervals.starts[0]) else options.time_format
-    spelling = {"time_format": time_format, "usual_format": reading.layout.time_format}
-    first = read_stamps(intervals.starts, intervals.place, "", **spelling)
-    _refuse_counts(intervals, first)
-    if intervals.duration_heading is None:
-        given_stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
-    else:
-        given_stops = first.times + _read_durations(intervals, intervals.duration_heading)
-    if intervals.shares_date:
-        given_stops = given_stops + _DAY * (given_stops < first.times - _DAY / 2)
-    classes, spellings = pd.factorize(intervals.labels)
-    codes, unit = [], ""
-    for number, (series_rows, length) in enumerate(zip(rows, reading.X.lengths, strict=True)):
-        name = "the recording" if reading.X.ids is None else repr(reading.X.ids[number])
-        clock = reading.X._clock(number)
-        times, unit = _times(clock, length, intervals, options)
-        starts, stops = first.times, given_stops
-        if clock.stamps and first.values.dtype.kind == "M":
-            _check_zones(first, clock.stamps, name)
-        elif first.values.dtype.kind == "M":
-            check_header(first, clock)
-        elif first.values.dtype.kind == "m":
-            starts, stops = place_times_of_day(starts, stops, clock, times[0], times[-1])
-        elif delay := find_delay(intervals.origin, clock):
-            warn(
-                f"By its start time, {options.label_file} is moved by {delay:+g} s.", ReadingWarning
-            )
-            starts, stops = starts + delay, stops + delay
+class _Axis(NamedTuple):
+    """The time steps of one recording, in the unit of some intervals."""
+
+    times: np.ndarray | _EvenTimes
+    unit: str
+    """In words."""
+    step: float
+    name: str
+    """The recording's, for messages."""
+    clock: Clock
+
+    @classmethod
+    def of(cls, X: Recordings, number: int, intervals: Intervals, options: FileOptions) -> "_Axis":
+        name = "the recording" if X.ids is None else repr(X.ids[number])
+        clock = X._clock(number)
+        times, unit = _times(clock, X.lengths[number], intervals, options)
         if isinstance(times, _EvenTimes):
             step = times.step
         elif (np.diff(times) < 0).any():
             raise ValueError(f"the clock of {name} restarts, so intervals need seconds and --rate")
         else:
-            step = float(np.median(np.diff(times))) if length > 1 else 1.0
-        is_bare = is_number(intervals.starts[0]) and not unit_in(intervals.heading)
-        if unit == "by the clock" and is_bare and series_rows:
-            _refuse_seconds(clock.stamps, stops[series_rows].max())
-        extent = f"{name}, which runs from {times[0]:.12g} to {times[-1] + step:.12g}"
-        if clock.stamps and unit == "by the clock" and clock.stamps.values.dtype.kind == "M":
-            dates = clock.stamps.values
-            extent = f"{name}, which runs from {dates[0]} to {dates[-1]}"
-        elif unit == "by the clock" and has_dates(clock):
-            extent = f"{name}, which begins at {pd.Timestamp(times[0], unit='s')}"
-        owners = np.full(length, UNLABELLED, np.min_scalar_type(-len(classes) - 1))
-        for row in series_rows:
-            link = "to" if intervals.duration_heading is None else "plus"
-            span = f"{intervals.starts[row]} {link} {intervals.stops[row]}"
-            place = f"line {intervals.lines[row]}: {span} {unit}"
-            if unit == "in rows" and (starts[row] % 1 or stops[row] % 1):
-                raise ValueError(f"{place} is not whole, and {name} has no clock; give --rate")
-            if stops[row] < starts[row]:
-                raise ValueError(f"{place} ends before it starts")
-            if intervals.may_run_on and starts[row] >= times[-1] + step > starts.min():
-                warn(f"In {options.label_file}, {place} lies after {extent}.", ReadingWarning)
-                continue
-            if stops[row] < times[0] or starts[row] >= times[-1] + step:
-                raise ValueError(f"{place} lies outside {extent}")
-            if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
-                warn(f"In {options.label_file}, {place} reaches outside {extent}.", ReadingWarning)
-            ends = (bisect_left(times, edges[row] - _ROUNDING * step) for edges in (starts, stops))
-            steps = slice(*ends)
-            if steps.start == steps.stop:
-                warn(f"In {options.label_file}, {place} holds no sample.", ReadingWarning)
-            if (earlier := owners[steps].max(initial=-1)) >= 0:
-                raise ValueError(
-                    f"{place} overlaps the interval of line {intervals.lines[earlier]}"
-                )
-            owners[steps] = row
+            step = float(np.median(np.diff(times))) if len(times) > 1 else 1.0
+        return cls(times, unit, step, name, clock)
+
+    @property
+    def extent(self) -> str:
+        """The recording's name, and from when to when it runs."""
+        stamps, first, stop = self.clock.stamps, self.times[0], self.times[-1] + self.step
+        if self.unit == _BY_THE_CLOCK and stamps and stamps.values.dtype.kind == "M":
+            return f"{self.name}, which runs from {stamps.values[0]} to {stamps.values[-1]}"
+        if self.unit == _BY_THE_CLOCK and not stamps and has_dates(self.clock):
+            return f"{self.name}, which begins at {pd.Timestamp(first, unit='s')}"
+        return f"{self.name}, which runs from {first:.12g} to {stop:.12g}"
+
+
+def label_steps(
+    reading: Reading, intervals: Intervals, rows: list[list[int]], options: FileOptions
+) -> Reading:
+    """Label each series' steps by its `rows` of the intervals. Steps outside them get no label."""
+    starts, stops = _read_edges(intervals, options.time_format, reading.layout.time_format)
+    is_bare = is_number(intervals.starts[0]) and not unit_in(intervals.heading)
+    classes, spellings = pd.factorize(intervals.labels)
+    codes, unit = [], ""
+    for number, series_rows in enumerate(rows):
+        axis = _Axis.of(reading.X, number, intervals, options)
+        unit = axis.unit
+        if unit == _BY_THE_CLOCK and is_bare and series_rows:
+            _refuse_seconds(axis.clock.stamps, stops[series_rows].max())
+        edges = _align(starts, stops, intervals, axis, str(options.label_file))
+        owners = _find_owners(*edges, intervals, series_rows, axis, str(options.label_file))
         codes.append(recode(owners, classes))
-    if unit == "in rows" and options.time_unit is None and not _ROWS.search(intervals.heading):
+    if unit == _IN_ROWS and options.time_unit is None and not _ROWS.search(intervals.heading):
         _query_rows([stops[series_rows].max() for series_rows in rows], reading.X.lengths)
     origin = f"{sum(map(len, rows))} intervals {unit} in {options.label_file}"
     labels = StepLabels(np.array(spellings, object), codes)
     return reading.with_labels(labels, origin, f"{options.label_file} labels intervals")
+
+
+def _read_edges(
+    intervals: Intervals, time_format: str | None, usual_format: str | None
+) -> tuple[Stamps, np.ndarray]:
+    """Return the starts, and the stops in the unit of those."""
+    time_format = None if is_number(intervals.starts[0]) else time_format
+    spelling = {"time_format": time_format, "usual_format": usual_format}
+    starts = read_stamps(intervals.starts, intervals.place, "", **spelling)
+    _refuse_counts(intervals, starts)
+    if intervals.duration_heading is not None:
+        return starts, starts.times + _read_durations(intervals, intervals.duration_heading)
+    stops = read_stamps(intervals.stops, intervals.place, "", **spelling).times
+    ends_next_day = intervals.shares_date & (stops < starts.times - _DAY / 2)
+    return starts, stops + _DAY * ends_next_day
+
+
+def _align(
+    starts: Stamps, stops: np.ndarray, intervals: Intervals, axis: _Axis, file: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the starts and the stops on one recording's axis."""
+    clock, kind = axis.clock, starts.values.dtype.kind
+    if kind == "m":
+        return place_times_of_day(starts.times, stops, clock, axis.times[0], axis.times[-1])
+    if kind == "M" and clock.stamps:
+        _check_zones(starts, clock.stamps, axis.name)
+    elif kind == "M":
+        check_header(starts, clock)
+    if delay := find_delay(intervals.origin, clock):
+        warn(f"By its start time, {file} is moved by {delay:+g} s.", ReadingWarning)
+    return starts.times + delay, stops + delay
+
+
+def _find_owners(
+    starts: np.ndarray,
+    stops: np.ndarray,
+    intervals: Intervals,
+    rows: list[int],
+    axis: _Axis,
+    file: str,
+) -> np.ndarray:
+    """Return for each time step the one of some rows whose interval holds it."""
+    times, step, extent = axis.times, axis.step, axis.extent
+    owners = np.full(len(times), UNLABELLED, np.min_scalar_type(-len(starts) - 1))
+    link = "to" if intervals.duration_heading is None else "plus"
+    for row in rows:
+        span = f"{intervals.starts[row]} {link} {intervals.stops[row]}"
+        place = f"{intervals.place(row)}: {span} {axis.unit}"
+        if axis.unit == _IN_ROWS and (starts[row] % 1 or stops[row] % 1):
+            raise ValueError(f"{place} is not whole, and {axis.name} has no clock; give --rate")
+        if stops[row] < starts[row]:
+            raise ValueError(f"{place} ends before it starts")
+        if intervals.may_run_on and starts[row] >= times[-1] + step > starts.min():
+            warn(f"In {file}, {place} lies after {extent}.", ReadingWarning)
+            continue
+        if stops[row] < times[0] or starts[row] >= times[-1] + step:
+            raise ValueError(f"{place} lies outside {extent}")
+        if starts[row] < times[0] - step or stops[row] > times[-1] + 1.5 * step:
+            warn(f"In {file}, {place} reaches outside {extent}.", ReadingWarning)
+        ends = (bisect_left(times, edges[row] - _ROUNDING * step) for edges in (starts, stops))
+        steps = slice(*ends)
+        if steps.start == steps.stop:
+            warn(f"In {file}, {place} holds no sample.", ReadingWarning)
+        if (earlier := owners[steps].max(initial=-1)) >= 0:
+            raise ValueError(f"{place} overlaps the interval of {intervals.place(earlier)}")
+        owners[steps] = row
+    return owners
 
 
 def _refuse_counts(intervals: Intervals, starts: Stamps) -> None:
@@ -213,18 +260,18 @@ def _times(
     unit = unit_in(intervals.heading)
     are_numbers = is_number(intervals.starts[0])
     if options.time_unit == "rows" or _ROWS.search(intervals.heading):
-        return _EvenTimes(length, 1), "in rows"
+        return _EvenTimes(length, 1), _IN_ROWS
     unit = unit or (None if clock else TIME_UNITS.get(options.time_unit or ""))
     from_start = f"in {'seconds' if unit in (None, 1) else f'units of {unit} s'} from the start"
     if clock is None and not are_numbers and rate and whole.start is not None:
-        return _EvenTimes(length, 1 / rate, whole.start), "by the clock"
+        return _EvenTimes(length, 1 / rate, whole.start), _BY_THE_CLOCK
     if clock is None and not are_numbers:
         raise ValueError("its intervals are dates or times of day, but the recording has no clock")
     if clock is None or (options.rate and are_numbers):
         if rate is None and unit is not None:
             raise ValueError("its intervals are times, but the recording has no clock; give --rate")
         if rate is None:
-            return _EvenTimes(length, 1), "in rows"
+            return _EvenTimes(length, 1), _IN_ROWS
         return _EvenTimes(length, 1 / rate / (unit or 1)), from_start
     is_dated = clock.values.dtype.kind in "mM"
     is_in_other_unit = (
@@ -232,4 +279,4 @@ def _times(
     )
     if are_numbers and (is_dated or is_in_other_unit):
         return (clock.times - clock.times[0]) * (clock.unit or 1) / (unit or 1), from_start
-    return clock.times * (1 if are_numbers else clock.unit or 1), "by the clock"
+    return clock.times * (1 if are_numbers else clock.unit or 1), _BY_THE_CLOCK

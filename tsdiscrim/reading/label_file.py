@@ -135,10 +135,8 @@ def apply_label_file(
         next((keys.index(name) for name in names if name in keys), None)
         for names in (_FILES, _STARTS, _STOPS, _LABELS)
     )
-    duration_heading = None
     if start_at is not None and stop_at is None and "duration" in keys:
         stop_at = keys.index("duration")
-        duration_heading = table.keys[stop_at]
     group_at = (
         table.locate(options.column("group") or 0) if claims(table, options, "group") else None
     )
@@ -174,35 +172,38 @@ def apply_label_file(
         reading = reading.with_keys("groups", groups, origin)
     if start_at is None or stop_at is None:
         return reading.with_labels(_one_for_each(table, spellings, rows), origin)
-    starts, stops = (np.asarray(table.filled_text(at, "time")) for at in (start_at, stop_at))
-    shares_date = False
-    if date_at is not None and has_dates(reading.X._clock(0)):
-        shares_date = are_times_of_day(list(stops))
-        starts = _with_dates(table, date_at, starts)
-        stops = stops if duration_heading else _with_dates(table, date_at, stops)
-    if {"start", "start_time"} <= set(table.keys) and is_number(starts[0]):  # as `predict` writes
-        options = replace(options, time_unit=options.time_unit or "rows")
+    if {"start", "start_time"} <= set(table.keys) and is_number(table.text(start_at)[0]):
+        options = replace(options, time_unit=options.time_unit or "rows")  # as `predict` writes
         _check_rate_of_rows(table, reading, options)
-    heading, is_edf = table.keys[start_at], Path(origin).suffix.lower() in EDF_SUFFIXES
-    intervals = Intervals(
-        starts,
-        stops,
-        np.array(spellings),
-        table.lines,
-        heading,
-        is_edf,
-        duration_heading,
-        table.start,
-        shares_date,
-    )
+    intervals = _as_intervals(table, start_at, stop_at, spellings, origin)
+    if date_at is not None and has_dates(reading.X._clock(0)):
+        intervals = _with_dates(intervals, list(table.filled_text(date_at, "date")))
     return label_steps(reading, intervals, list(rows.values()), options)
 
 
-def _with_dates(table: Table, column: int, times: np.ndarray) -> np.ndarray:
-    """Join a column of dates to times, if those are times of day."""
-    if not are_times_of_day(list(times)):
-        return times
-    return np.array(join_date_and_time(table.filled_text(column, "date"), list(times)), object)
+def _as_intervals(table: Table, start: int, stop: int, labels: list[str], path: str) -> Intervals:
+    return Intervals(
+        starts=np.asarray(table.filled_text(start, "time")),
+        stops=np.asarray(table.filled_text(stop, "time")),
+        labels=np.array(labels),
+        lines=table.lines,
+        heading=table.keys[start],
+        may_run_on=Path(path).suffix.lower() in EDF_SUFFIXES,
+        duration_heading=table.keys[stop] if _key(table.keys[stop]) == "duration" else None,
+        origin=table.start,
+    )
+
+
+def _with_dates(intervals: Intervals, dates: list[str]) -> Intervals:
+    """Join some dates to the starts and the stops, if those are times of day."""
+    starts, stops = intervals.starts.tolist(), intervals.stops.tolist()
+    if not are_times_of_day(starts):
+        return intervals
+    intervals = intervals._replace(starts=np.array(join_date_and_time(dates, starts), object))
+    if intervals.duration_heading is not None or not are_times_of_day(stops):
+        return intervals
+    joined = np.array(join_date_and_time(dates, stops), object)
+    return intervals._replace(stops=joined, shares_date=True)
 
 
 def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) -> None:
