@@ -640,3 +640,11 @@ def test_a_blood_pressure_is_no_tag():
     with pytest.raises(Question) as asked:
         read_series("a.csv")
     assert asked.value.answers == ({"ignore_columns": ("bp",)},)
+
+
+def test_a_label_file_may_spell_its_dates_otherwise_than_stated():
+    times = pd.date_range("2024-03-04 08:00", periods=200, freq="min").strftime("%d/%m/%Y %H:%M")
+    pd.DataFrame({"time": times, "a": np.sin(range(200))}).to_csv("a.csv", index=False)
+    Path("e.csv").write_text("start,stop,label\n2024-03-04 09:00,2024-03-04 09:30,jam")
+    _, (y,) = read_series("a.csv", label_file="e.csv", time_format="%d/%m/%Y %H:%M")
+    assert np.flatnonzero(y == "jam").tolist() == list(range(60, 90))

@@ -11,7 +11,7 @@ import pandas as pd
 from tsdiscrim.data.clock import Clock
 from tsdiscrim.data.headings import unit_in
 from tsdiscrim.data.recordings import Recordings
-from tsdiscrim.data.stamps import Stamps, read_stamps
+from tsdiscrim.data.stamps import Stamps, parse_stamps, read_stamps
 from tsdiscrim.data.steps import UNLABELLED, StepLabels, recode
 from tsdiscrim.reading.interval_clocks import (
     check_header,
@@ -134,7 +134,9 @@ def _read_edges(
     intervals: Intervals, time_format: str | None, usual_format: str | None
 ) -> tuple[Stamps, np.ndarray]:
     """Return the starts, and the stops in the unit of those."""
-    time_format = None if is_number(intervals.starts[0]) else time_format
+    first = parse_stamps(intervals.starts[:1], time_format=time_format) if time_format else None
+    if is_number(intervals.starts[0]) or (first and np.isnan(first.times[0])):
+        time_format = None  # it is that of the recording alone
     spelling = {"time_format": time_format, "usual_format": usual_format}
     starts = read_stamps(intervals.starts, intervals.place, "", **spelling)
     _refuse_counts(intervals, starts)
