@@ -19,7 +19,17 @@ GOOD_IF_TRUE, BAD_IF_TRUE = (
     {"questionable", "invalid"},
 )
 """Words in which the heading of a quality that says True or False may end."""
-QUALITY_WORDS = {*GOOD_IF_TRUE, *BAD_IF_TRUE, "qc", "status", "statuscode", "sts", "flag", "error"}
+QUALITY_WORDS = {
+    *GOOD_IF_TRUE,
+    *BAD_IF_TRUE,
+    "qc",
+    "qf",
+    "status",
+    "statuscode",
+    "sts",
+    "flag",
+    "error",
+}
 """Words by which a heading may name the quality of another column's readings."""
 UNIT_WORDS = {"unit", "units", "uom", "einheit", "unité", "unidad"}
 """Words by which a heading may name their unit."""

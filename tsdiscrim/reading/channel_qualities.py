@@ -27,7 +27,9 @@ def find_qualities(
         return stored.qualities if table.width == stored.width else ()
     known = {fold(stored.headings[old.column]): old.good for old in stored.qualities}
     headed = [at for at, name in enumerate(table.headings) if headings.names_quality_or_unit(name)]
-    named = _match_by_name(table, headed)
+    plain = _match_whole_names(table, headed)
+    headed = sorted(set(headed).difference(*plain.values()))  # Q may be a flow
+    named = _match_by_name(table, headed) | plain
     found: dict[int, Sequence[str]] = {}
     units = {at for at in headed if not UNIT_WORDS.isdisjoint(words_in(table.headings[at]))}
     for column in candidates:
@@ -59,6 +61,23 @@ def _name_sensor(heading: str) -> tuple[str, ...]:
     """Return the words that a.value and a.quality have in common."""
     words = (word for word in words_in(heading) if not headings.is_value(word))
     return tuple(word for word in words if word not in _NO_SENSOR)
+
+
+def _match_whole_names(table: Table, headed: list[int]) -> dict[int, list[int]]:
+    """Return the channel of each heading that only adds a word to its name, as V.quality does."""
+    channels: dict[tuple[str, ...], list[int]] = {}
+    for column, heading in enumerate(table.headings if headed else ()):
+        words = words_in(heading)
+        has_field = len(words) > 1 and headings.is_value(words[-1])
+        channels.setdefault(tuple(words[:-1] if has_field else words), []).append(column)
+    matches = {}
+    for column in headed:
+        words = words_in(re.sub(r"[(\[]", " ", table.headings[column]))
+        for field, name in ((words[-1], words[:-1]), (words[0], words[1:])):
+            if field in QUALITY_WORDS | UNIT_WORDS and name and tuple(name) in channels:
+                matches[column] = channels[tuple(name)]
+                break
+    return matches
 
 
 def _match_by_name(table: Table, headed: list[int]) -> dict[int, list[int]]:
