@@ -29,7 +29,7 @@ from tsdiscrim.reading.quantities import OF_LABELS, check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
-from tsdiscrim.reading.sparse_states import find_held, hold
+from tsdiscrim.reading.sparse_states import find_held, hold_cells
 from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tags import widen
@@ -164,7 +164,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
             warn(f"Line {table.lines[row]} is cut short, and left out.", ReadingWarning)
             table = table.without([row])
     samples, units = table.channels(layout.samples)
-    samples = _without_torn(table, samples)
+    table, samples = _without_notes(table, layout, _without_torn(table, samples))
     if is_bad := find_bad_cells(table, layout):
         none = np.zeros(len(table), bool)
         samples = np.where([is_bad.get(at, none) for at in layout.samples], np.nan, samples)
@@ -174,11 +174,6 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     beside = find_units(layout)
     units = [unit or beside.get(at, "") for at, unit in zip(layout.samples, units, strict=True)]
     layout = replace(layout, units=name_units(table, layout.samples, units))
-    notes = set(map(int, layout.ignored)) - {quality.column for quality in layout.qualities}
-    events = [column for column in notes if table.holds_events(column)]
-    is_event = np.any([table.text(column) != "" for column in events], axis=0)
-    if events and (rows := np.flatnonzero(is_event & np.isnan(samples).all(axis=0))).size:
-        table, samples = table.without(rows), np.delete(samples, rows, axis=1)  # no time steps
 
     ids, series = None, np.zeros(len(table), np.int32)
     if id_at is not None:
@@ -205,11 +200,8 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         keys, known = name_keys(table, layout.samples), stored.count_held_steps()
         layout = replace(layout, held=find_held(samples, edges, keys, known))
         held = dict.fromkeys(layout.held, math.inf) | known
-        samples = samples.copy() if held else samples
-        for number, (key, column) in enumerate(zip(keys, layout.samples, strict=True)):
-            if key in held:  # a cell that is marked as bad is not empty, and stays missing
-                is_filled = ~table.is_empty(column)[order]
-                samples[number] = hold(samples[number], is_filled, edges, held[key])
+        most_rows = [held.get(key, 0) for key in keys]
+        samples = hold_cells(table, layout.samples, samples, order, edges, most_rows)
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     headings = ["".join(table.headings[column : column + 1]) for column in layout.samples]
@@ -226,6 +218,16 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     reading = Reading(X, layout=layout)
     reading = reading if ids is None else reading.with_keys("ids", ids, "")
     return _with_keys(reading, table, order, edges, options)
+
+
+def _without_notes(table: Table, layout: Layout, samples: np.ndarray) -> tuple[Table, np.ndarray]:
+    """Drop the rows that hold nothing but a logger's note."""
+    notes = set(map(int, layout.ignored)) - {quality.column for quality in layout.qualities}
+    events = [column for column in notes if table.holds_events(column)]
+    is_event = np.any([table.text(column) != "" for column in events], axis=0)
+    if events and (rows := np.flatnonzero(is_event & np.isnan(samples).all(axis=0))).size:
+        table, samples = table.without(rows), np.delete(samples, rows, axis=1)  # no time steps
+    return table, samples
 
 
 def _without_torn(table: Table, samples: np.ndarray) -> np.ndarray:

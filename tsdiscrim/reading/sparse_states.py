@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -46,7 +47,23 @@ def _is_sparse_state(channel: np.ndarray, edges: np.ndarray) -> bool:
     return bool(switches.size and switches.mean() >= SWITCHING_SHARE)
 
 
-def hold(
+def hold_cells(
+    table: Table,
+    columns: Sequence[int],
+    samples: np.ndarray,
+    order: np.ndarray,
+    edges: np.ndarray,
+    most_rows: Sequence[float],
+) -> np.ndarray:
+    """Fill so many empty cells after each value of the samples, which are rows in some order."""
+    held = samples.copy() if any(most_rows) else samples
+    for number in np.flatnonzero(most_rows):
+        is_filled = ~table.is_empty(columns[number])[order]
+        held[number] = _hold(samples[number], is_filled, edges, most_rows[number])
+    return held
+
+
+def _hold(
     channel: np.ndarray, is_filled: np.ndarray, edges: np.ndarray, most_rows: float
 ) -> np.ndarray:
     """Repeat each filled cell's value for so many rows, but not beyond its recording."""
