@@ -648,3 +648,15 @@ def test_a_label_file_may_spell_its_dates_otherwise_than_stated():
     Path("e.csv").write_text("start,stop,label\n2024-03-04 09:00,2024-03-04 09:30,jam")
     _, (y,) = read_series("a.csv", label_file="e.csv", time_format="%d/%m/%Y %H:%M")
     assert np.flatnonzero(y == "jam").tolist() == list(range(60, 90))
+
+
+def test_a_bad_quality_ends_a_held_state():
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99))})
+    table["pump"] = pd.Series({0: 1, 20: 0, 60: 1})
+    table["pump.quality"] = pd.Series({0: "Good", 20: "Good", 40: "Bad", 60: "Good"})
+    table.to_csv("a.csv", index=False)
+    trained = read_file("a.csv", FileOptions())
+    assert_array_equal(trained.X[0].values[1], np.repeat([1, 0, np.nan, 1], [20, 20, 20, 39]))
+    expected = Expected(names=["a", "pump"], n_channels=2, layout=trained.layout)
+    rows = LiveRows(iter([Path("a.csv").read_text().splitlines()]), FileOptions(), expected)
+    assert_array_equal(np.hstack([part.values for part in rows]), trained.X[0])

@@ -165,6 +165,7 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
             table = table.without([row])
     samples, units = table.channels(layout.samples)
     table, samples = _without_notes(table, layout, _without_torn(table, samples))
+    unmarked = samples
     if is_bad := find_bad_cells(table, layout):
         none = np.zeros(len(table), bool)
         samples = np.where([is_bad.get(at, none) for at in layout.samples], np.nan, samples)
@@ -195,13 +196,19 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     edges = np.append(run_starts(series[order]), len(order))
     if (np.diff(order) < 0).any():
         samples = samples[:, order]
+        unmarked = unmarked[:, order] if is_bad else samples
 
     if not table.are_channels:
         keys, known = name_keys(table, layout.samples), stored.count_held_steps()
-        layout = replace(layout, held=find_held(samples, edges, keys, known))
+        layout = replace(layout, held=find_held(unmarked, edges, keys, known))
         held = dict.fromkeys(layout.held, math.inf) | known
         most_rows = [held.get(key, 0) for key in keys]
-        samples = hold_cells(table, layout.samples, samples, order, edges, most_rows)
+        ends = {
+            number: (~table.is_empty(column) | is_bad.get(column, False))[order]
+            for number, column in enumerate(layout.samples)
+            if most_rows[number]
+        }
+        samples = hold_cells(samples, ends, edges, most_rows)
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]
     headings = ["".join(table.headings[column : column + 1]) for column in layout.samples]

@@ -83,11 +83,14 @@ class LiveColumns:
             self._skips.add(line)
             return
         self._id.check(line, cells)
+        is_bad = np.zeros(len(samples), bool)
         for quality in self._qualities:
             if self._remarks.is_bad(line, cells[quality.column], quality):
-                samples[np.isin(self._columns, quality.channels)] = np.nan
+                is_bad |= np.isin(self._columns, quality.channels)
+        samples[is_bad] = np.nan
         for channel, state in list(self._states.items()):
-            samples[channel] = state.read(samples[channel], texts[channel].lower() in MISSING)
+            is_empty = texts[channel].lower() in MISSING and not is_bad[channel]
+            samples[channel] = state.read(samples[channel], is_empty)
             if not state.may_be_state:
                 del self._states[channel]
         self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))

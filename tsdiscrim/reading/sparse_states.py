@@ -1,11 +1,10 @@
 """States that have a cell only where they switch, as in a table that was pivoted from tags."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -48,30 +47,22 @@ def _is_sparse_state(channel: np.ndarray, edges: np.ndarray) -> bool:
 
 
 def hold_cells(
-    table: Table,
-    columns: Sequence[int],
     samples: np.ndarray,
-    order: np.ndarray,
+    ends: Mapping[int, np.ndarray],
     edges: np.ndarray,
     most_rows: Sequence[float],
 ) -> np.ndarray:
-    """Fill so many empty cells after each value of the samples, which are rows in some order."""
-    held = samples.copy() if any(most_rows) else samples
-    for number in np.flatnonzero(most_rows):
-        is_filled = ~table.is_empty(columns[number])[order]
-        held[number] = _hold(samples[number], is_filled, edges, most_rows[number])
+    """Repeat some channels' values for so many rows, but not beyond their recordings.
+
+    `ends` marks, for each of them, the rows that have a cell or a bad quality.
+    """
+    held, rows = samples.copy() if ends else samples, np.arange(samples.shape[1])
+    for number, is_end in ends.items():
+        sources = np.where(is_end, rows, 0)
+        sources[edges[:-1]] = edges[:-1]
+        sources = np.maximum.accumulate(sources)
+        held[number] = np.where(rows - sources <= most_rows[number], held[number, sources], np.nan)
     return held
-
-
-def _hold(
-    channel: np.ndarray, is_filled: np.ndarray, edges: np.ndarray, most_rows: float
-) -> np.ndarray:
-    """Repeat each filled cell's value for so many rows, but not beyond its recording."""
-    rows = np.arange(len(channel))
-    sources = np.where(is_filled, rows, 0)
-    sources[edges[:-1]] = edges[:-1]
-    sources = np.maximum.accumulate(sources)
-    return np.where(rows - sources <= most_rows, channel[sources], np.nan)
 
 
 class LiveState:
