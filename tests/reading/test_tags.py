@@ -1166,3 +1166,9 @@ def test_a_good_mark_with_a_fault_is_bad(mark):
     )
     with pytest.warns(ReadingWarning, match="1 readings are marked"):
         assert_array_equal(read().a, [1.5, np.nan, 2.5, 3])
+
+
+def test_sorted_hours_at_the_end_of_summer_time_are_told_of_when_resampling():
+    save(rows_of("a", np.r_[:120, 60:180] * 60, noise(240)))
+    with pytest.warns(ReadingWarning, match="two values at one time.*summer time"):
+        read(resample=1 / 60)

@@ -88,8 +88,7 @@ def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     for rows in tags.recordings:
         _begin_with_polled(clock, rows, tags)
     readings = tags.readings()
-    if options.resample is None:
-        _check_repeats(table, tags.recordings, readings)
+    _check_repeats(table, tags.recordings, readings, may_average=options.resample is not None)
     tell_of_clock(clock, readings, stamps, is_known=stored.tags is not None)
     if tags.label is not None and tags.label not in clock.holds:
         labels = np.concatenate([tags.labels[rows.of_label] for rows in tags.recordings])
@@ -267,7 +266,7 @@ def _options_for(roles: list[str], channels: list[str], options: FileOptions) ->
 
 
 def _check_repeats(
-    table: Table, recordings: list[_Rows], readings: Mapping[str, list[Readings]]
+    table: Table, recordings: list[_Rows], readings: Mapping[str, list[Readings]], may_average: bool
 ) -> None:
     """Refuse a tag that often has several values at one time, and tell of one that seldom has."""
     places = []
@@ -279,14 +278,18 @@ def _check_repeats(
             if not len(repeats):
                 continue
             places.append(f"{table.place(repeats[0])}: the tag {name!r} has two values at one time")
-            if len(repeats) > _MOST_REPEATS * len(seconds):
+            if len(repeats) > _MOST_REPEATS * len(seconds) and not may_average:
                 raise ValueError(
                     f"{places[-1]}. If a column tells recordings apart, name it (--id-column); if "
                     "summer time ends there, save the times with their zone; to take the mean of "
                     "such values, give a rate (--resample)"
                 )
     if places:
-        warn(f"At {places[0]}; such values are averaged.", ReadingWarning)
+        warn(
+            f"At {places[0]}; such values are averaged. If sorting has mixed the hours in which "
+            "summer time ends, save the times with their zone.",
+            ReadingWarning,
+        )
 
 
 def _check_labels_agree(
