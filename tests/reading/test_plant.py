@@ -660,3 +660,30 @@ def test_a_bad_quality_ends_a_held_state():
     expected = Expected(names=["a", "pump"], n_channels=2, layout=trained.layout)
     rows = LiveRows(iter([Path("a.csv").read_text().splitlines()]), FileOptions(), expected)
     assert_array_equal(np.hstack([part.values for part in rows]), trained.X[0])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Start Time,End Time,Reason\n2024-03-14 09:00,2024-03-14 09:30,jam",
+        "Start Date,End Date,Reason\n2024-03-14 09:00,2024-03-14 09:30,jam",
+        "StartTime,DurationMinutes,Reason\n2024-03-14 09:00,30,jam",
+        "Start Date,Start Time,End Date,End Time,Reason\n2024-03-14,09:00,2024-03-14,09:30,jam",
+    ],
+)
+def test_a_downtime_log_may_be_headed_in_words(table):
+    assert label_a_morning(table) == list(range(60, 90))
+
+
+@pytest.mark.parametrize("times", ["0900,0930", "9.00,9.30"])
+def test_times_without_a_colon_beside_dates_are_not_taken_for_seconds(times):
+    with pytest.raises(ValueError, match="may be a time of day, or seconds"):
+        label_a_morning(f"Date,Start,End,Reason\n2024-03-14,{times},jam")
+
+
+def test_intervals_may_name_their_recording_as_its_table_does():
+    table = pd.DataFrame({"Line": np.repeat(["L1", "L2"], 50), "time": [*range(50)] * 2})
+    table.assign(a=np.sin(range(100))).to_csv("a.csv", index=False)
+    Path("e.csv").write_text("Line,start,stop,reason\nL2,5,9,jam\nL1,0,2,jam")
+    _, y = read_series("a.csv", id_column="Line", time_column="time", label_file="e.csv")
+    assert [np.flatnonzero(steps == "jam").tolist() for steps in y] == [[0, 1], [5, 6, 7, 8]]

@@ -27,8 +27,8 @@ from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _DAY = TIME_UNITS["d"]
-_ROWS = re.compile(r"[(\[](sample|row)s?[)\]]")
-_COUNTS = re.compile(r"[(\[].*\b(epoch|page|beat|cycle|window)s?\b")
+_ROWS = re.compile(r"[(\[](sample|row)s?[)\]]", re.IGNORECASE)
+_COUNTS = re.compile(r"[(\[].*\b(epoch|page|beat|cycle|window)s?\b", re.IGNORECASE)
 _IN_ROWS, _BY_THE_CLOCK = "in rows", "by the clock"
 _LEAST_SHORTFALL = 4
 _ROUNDING = 1e-3  # of a step, by which a time may miss the sample that it means

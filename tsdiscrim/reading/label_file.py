@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tsdiscrim.data.date_and_time import are_times_of_day, join_date_and_time
-from tsdiscrim.data.headings import LABEL_NAMES
+from tsdiscrim.data.headings import LABEL_NAMES, plain_heading, unit_in
 from tsdiscrim.data.rates import Rate
 from tsdiscrim.data.stamps import parse_stamps
 from tsdiscrim.data.steps import StepLabels
@@ -34,9 +34,11 @@ from tsdiscrim.support.text import fold, is_number, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LABELS = (*LABEL_NAMES, "labels", "y", "trial_type")
-_FILES = ("file", "filename", "file_name", "file name", "path", "recording", "id")
-_STARTS = ("start", "begin", "onset", "from", "start_time")
-_STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time")
+_FILES = ("file", "filename", "file_name", "path", "recording", "id")
+_STARTS = ("start", "begin", "onset", "from", "start_time", "start_date")
+_STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time", "stop_date", "end_date")
+_HOURS_AND_MINUTES = re.compile(r"[0-2]?\d\.?[0-5]\d([0-5]\d)?|[0-5]?\d")
+_START_DATES, _STOP_DATES = ("start_date", "date"), ("stop_date", "end_date")
 
 
 def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
@@ -103,8 +105,9 @@ def _as_list(lines: dict[int, str]) -> np.ndarray:
 
 
 def _key(heading: str) -> str:
-    """Return a heading without its unit."""
-    return re.split(r"\s*[(\[]|_(?=(?:m?s|sec|min)$)", fold(heading))[0]
+    """Return a heading's words, joined by underscores and without its unit."""
+    words = plain_heading(heading).split()
+    return "_".join(words[:-1] if len(words) > 1 and unit_in(words[-1]) else words)
 
 
 def claims(labels: np.ndarray | Table, options: FileOptions, role: str) -> bool:
@@ -131,17 +134,18 @@ def apply_label_file(
 
     table = labels
     keys = list(map(_key, table.headings))
-    file_at, start_at, stop_at, label_at = (
+    files = (*_FILES, _key(str(options.id_column)))
+    file_at, start_at, stop_at, label_at, *dates = (
         next((keys.index(name) for name in names if name in keys), None)
-        for names in (_FILES, _STARTS, _STOPS, _LABELS)
+        for names in (files, _STARTS, _STOPS, _LABELS, _START_DATES, _STOP_DATES)
     )
     if start_at is not None and stop_at is None and "duration" in keys:
         stop_at = keys.index("duration")
     group_at = (
         table.locate(options.column("group") or 0) if claims(table, options, "group") else None
     )
-    date_at = keys.index("date") if "date" in keys and start_at is not None else None
-    rest = set(range(len(keys))) - {file_at, start_at, stop_at, group_at, date_at}
+    dates = [] if start_at is None else [at for at in dates if at not in (None, start_at, stop_at)]
+    rest = set(range(len(keys))) - {file_at, start_at, stop_at, group_at, *dates}
     if claims(table, options, "label"):
         label_at = table.locate(options.column("label") or 0)
     elif label_at is None and len(rest) != 1:
@@ -176,8 +180,9 @@ def apply_label_file(
         options = replace(options, time_unit=options.time_unit or "rows")  # as `predict` writes
         _check_rate_of_rows(table, reading, options)
     intervals = _as_intervals(table, start_at, stop_at, spellings, origin)
-    if date_at is not None and has_dates(reading.X._clock(0)):
-        intervals = _with_dates(intervals, list(table.filled_text(date_at, "date")))
+    if dates and has_dates(reading.X._clock(0)):
+        days = [list(table.filled_text(at, "date")) for at in dates if at is not None]
+        intervals = _with_dates(intervals, days)
     return label_steps(reading, intervals, list(rows.values()), options)
 
 
@@ -187,23 +192,28 @@ def _as_intervals(table: Table, start: int, stop: int, labels: list[str], path: 
         stops=np.asarray(table.filled_text(stop, "time")),
         labels=np.array(labels),
         lines=table.lines,
-        heading=table.keys[start],
+        heading=table.headings[start],
         may_run_on=Path(path).suffix.lower() in EDF_SUFFIXES,
-        duration_heading=table.keys[stop] if _key(table.keys[stop]) == "duration" else None,
+        duration_heading=table.headings[stop] if _key(table.headings[stop]) == "duration" else None,
         origin=table.start,
     )
 
 
-def _with_dates(intervals: Intervals, dates: list[str]) -> Intervals:
-    """Join some dates to the starts and the stops, if those are times of day."""
+def _with_dates(intervals: Intervals, dates: list[list[str]]) -> Intervals:
+    """Join dates to times of day: one column to both starts and stops, or else one to each."""
     starts, stops = intervals.starts.tolist(), intervals.stops.tolist()
+    if all(map(_HOURS_AND_MINUTES.fullmatch, starts)) and not unit_in(intervals.heading):
+        raise ValueError(
+            f"beside its dates, a start such as {starts[0]!r} may be a time of day, or seconds. "
+            "Spell it as in 08:15, or name its unit in the heading, as in 'start (s)'"
+        )
     if not are_times_of_day(starts):
         return intervals
-    intervals = intervals._replace(starts=np.array(join_date_and_time(dates, starts), object))
+    intervals = intervals._replace(starts=np.array(join_date_and_time(dates[0], starts), object))
     if intervals.duration_heading is not None or not are_times_of_day(stops):
         return intervals
-    joined = np.array(join_date_and_time(dates, stops), object)
-    return intervals._replace(stops=joined, shares_date=True)
+    joined = np.array(join_date_and_time(dates[-1], stops), object)
+    return intervals._replace(stops=joined, shares_date=len(dates) == 1)
 
 
 def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) -> None:
