@@ -687,3 +687,19 @@ def test_intervals_may_name_their_recording_as_its_table_does():
     Path("e.csv").write_text("Line,start,stop,reason\nL2,5,9,jam\nL1,0,2,jam")
     _, y = read_series("a.csv", id_column="Line", time_column="time", label_file="e.csv")
     assert [np.flatnonzero(steps == "jam").tolist() for steps in y] == [[0, 1], [5, 6, 7, 8]]
+
+
+@pytest.mark.parametrize("name", ["b.csv", "b.jsonl"])
+def test_a_word_for_no_value_ends_a_held_state(name):
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99))})
+    table.assign(pump=pd.Series({0: 1, 60: 0})).to_csv("a.csv", index=False, na_rep="NaN")
+    trained = read_file("a.csv", FileOptions())
+    expected = Expected(names=["a", "pump"], n_channels=2, layout=trained.layout)
+    table.assign(pump=pd.Series({0: "1", 40: "N/A", 60: "1"})).to_csv("b.csv", index=False)
+    cells = {0: {"pump": 1}, 40: {"pump": None}, 60: {"pump": 1}}
+    objects = (row | cells.get(row["time"], {}) for row in table.to_dict("records"))
+    Path("b.jsonl").write_text("\n".join(map(json.dumps, objects)))
+    later = read_file(name, FileOptions(), expected).X[0].values
+    assert_array_equal(later[1], np.repeat([1, np.nan, 1], [40, 20, 39]))
+    rows = LiveRows(iter([Path(name).read_text().splitlines()]), FileOptions(), expected)
+    assert_array_equal(np.hstack([part.values for part in rows]), later)

@@ -51,7 +51,7 @@ def read_delimited(
     dialect = dialect or Dialect.of(list(islice(filter(str.strip, _lines(text)), HEAD_ROWS)))
     separator = dialect.separator
     if dialect.is_json:
-        text, dialect = _tidy_json(text, dialect)
+        text, dialect = _tidy_json(text, replace(dialect, held=expected.layout.held))
         options = replace(options, decimal=".")
     elif not dialect.is_plain:
         text = "\n".join(map(dialect.tidy, text.split("\n")))

@@ -30,6 +30,8 @@ class Dialect:
     ends_in_semicolon: bool = False
     is_json: bool = False
     """Whether each line is an object, whose keys are the `names`."""
+    held: tuple[str, ...] = ()
+    """The keys, in lower case, for which a null differs from a line without them."""
 
     @classmethod
     def of(cls, lines: list[str]) -> "Dialect":
@@ -80,6 +82,8 @@ class Dialect:
 
     def join(self, cells: dict[str, str]) -> str:
         """Return the line for an object's cells; an empty one if it has none."""
+        nulls = {key: "null" for key, cell in cells.items() if not cell and fold(key) in self.held}
+        cells = cells | nulls
         return ",".join(cells.get(name, "") for name in self.names) if cells else ""
 
     def split(self, line: str) -> list[str]:

@@ -16,7 +16,6 @@ from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.sparse_states import LiveState
-from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import fold
 
@@ -89,8 +88,7 @@ class LiveColumns:
                 is_bad |= np.isin(self._columns, quality.channels)
         samples[is_bad] = np.nan
         for channel, state in list(self._states.items()):
-            is_empty = texts[channel].lower() in MISSING and not is_bad[channel]
-            samples[channel] = state.read(samples[channel], is_empty)
+            samples[channel] = state.read(samples[channel], texts[channel], is_bad[channel])
             if not state.may_be_state:
                 del self._states[channel]
         self._rows.append(_Row(line, samples, self._stamps.find(cells) if self._stamps else ""))

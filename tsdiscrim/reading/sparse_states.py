@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -72,10 +73,13 @@ class LiveState:
         self._key, self._most_rows = key, most_rows
         self.may_be_state = True
         self._value = math.nan
+        self._fillers: Collection[str] = MISSING  # as for `Table.is_empty`
         self._n_rows = self._n_empty = self._n_filled = self._n_switches = 0
 
-    def read(self, value: float, is_empty: bool) -> float:
-        """Take the next cell's value, and return the channel's."""
+    def read(self, value: float, cell: str, is_bad: bool) -> float:
+        """Take the next cell and its value, and return the channel's."""
+        self._fillers = self._fillers if cell else {""}
+        is_empty = cell.lower() in self._fillers and not is_bad
         self._n_rows += 1
         self._n_empty = self._n_empty + 1 if is_empty else 0
         if is_empty:

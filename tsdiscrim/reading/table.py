@@ -284,9 +284,10 @@ class Table:
         return 4 * counts[list(map(is_value, counts.index))].sum() <= counts.sum()
 
     def is_empty(self, column: int) -> np.ndarray:
-        """Mark a column's cells that are empty, or have a usual word for that."""
+        """Mark a column's empty cells; or if it has none, those that say NaN or the like."""
         cells = self.text(column)
-        return np.asarray(cells.categories.str.lower().isin(MISSING))[cells.codes]
+        fillers = [""] if "" in cells.categories else MISSING
+        return np.asarray(cells.categories.str.lower().isin(fillers))[cells.codes]
 
     def is_distinct(self, column: int) -> bool:
         """Return whether no two of a column's first cells are alike."""
