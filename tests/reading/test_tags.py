@@ -1172,3 +1172,24 @@ def test_sorted_hours_at_the_end_of_summer_time_are_told_of_when_resampling():
     save(rows_of("a", np.r_[:120, 60:180] * 60, noise(240)))
     with pytest.warns(ReadingWarning, match="two values at one time.*summer time"):
         read(resample=1 / 60)
+
+
+def test_leaving_out_a_tag_spares_its_twin_in_another_case():
+    save(rows_of("P", range(99), noise(99, 1)), rows_of("p", range(99), noise(99)))
+    trained = read_file("a.csv", FileOptions(channel_column="tag", ignore_columns=("P",)))
+    expected = Expected(names=["p"], n_channels=1, layout=trained.layout)
+    assert_array_equal(read_live(trained), [noise(99)])
+    assert_array_equal(read_file("a.csv", FileOptions(), expected).X[0], [noise(99)])
+    save(rows_of("p", range(99), noise(99)))
+    assert_array_equal(read_file("a.csv", FileOptions(), expected).X[0], [noise(99)])
+
+
+@pytest.mark.filterwarnings("ignore:.*marked")
+@pytest.mark.parametrize("tag", ["Status", "status"])
+def test_leaving_out_a_tag_spares_the_quality_of_that_name(tag):
+    rows = rows_of("a", range(99), noise(99), status=np.where(np.arange(99) == 50, "Bad", "Good"))
+    save(rows, rows_of(tag, range(99), 1, status="Good"))
+    trained = read_file("a.csv", FileOptions(channel_column="tag", ignore_columns=(tag,)))
+    assert np.flatnonzero(np.isnan(trained.X[0])).tolist() == [50]
+    save(rows)
+    assert_array_equal(read_live(trained), trained.X[0])

@@ -42,6 +42,7 @@ class LiveTags:
         self._remarks = Remarks()
         self._id = OneId(self._columns.keys.get("id"))
         left_out = [*options.ignore_columns, *stored.form.get("ignore_columns", ())]
+        self._twins = set(left_out) - set(self._names)  # P may be left out, and p a channel
         left_out.append(options.label_column or stored.form.get("label_column", "label"))
         self._left_out = {fold(str(name)) for name in left_out}
         self._skips = skips
@@ -58,6 +59,8 @@ class LiveTags:
     def add(self, line: int, cells: list[str]) -> None:
         """Take the cells of a line that is as wide as a row."""
         columns, tag = self._columns, cells[self._columns.tag]
+        if tag in self._twins:
+            return
         marks = columns.qualities.items()
         is_bad = any(self._remarks.is_bad(line, cells[at], Quality(at, good)) for at, good in marks)
         for column in columns.values:

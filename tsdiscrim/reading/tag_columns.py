@@ -65,8 +65,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
 
     def locate(column: Column | None) -> int | None:
         """Return None for a tag, and for a column of the training's that is gone."""
-        is_name = isinstance(column, str) and fold(column) not in table.keys
-        if column is None or (is_name and (column in tags or not table.has(column))):
+        if column is None or column in tags or not table.has(column):
             return None
         return table.locate(column)
 
@@ -75,7 +74,10 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
             return locate(stored.form.get(f"{role}_column"))
         return locate(stated) if role == "label" else table.locate(stated)
 
-    named = [*options.ignore_columns, *stored.form.get("ignore_columns", ())]
+    known = {} if stored.tags is None else stored.tags.good
+    # What the training heeded as a quality was left out only as a tag of that name.
+    recalled = [at for at in stored.form.get("ignore_columns", ()) if fold(str(at)) not in known]
+    named = [*options.ignore_columns, *recalled]
     taken = {tag, *map(locate, named)}
     keys = {role: at for role in ("id", "group", "label") if (at := recall(role)) is not None}
     for column in set(table.headed(*headings.LABEL_NAMES)) - taken - set(keys.values()):
@@ -106,7 +108,6 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     _check_headed_unit(table, values, stored)
     rest = [column for column in free if column not in values]
     unit = next((column for column in rest if _holds_units(table, column)), None)
-    known = {} if stored.tags is None else stored.tags.good
     qualities, descriptions = {}, []
     for column in rest:
         if good := find_good_words(table, column, known):

@@ -37,8 +37,15 @@ def pick_channels(
         ):
             raise ValueError(f"no column or tag is called {name!r}; the tags are {listed(tags)}")
     left_out = [*options.ignore_columns, *expected.layout.form.get("ignore_columns", ())]
-    ignored = {fold(name) for name in left_out if isinstance(name, str)}
-    found = {name: at for name, at in every.items() if not ignored & {fold(name), fold(at[0])}}
+    # A name that is spelt just as some tag or heading is means no other, as P is not p.
+    exact = {*tags, *every, *table.headings}
+    twins = set(map(fold, expected.names))  # whose other spelling this file may lack
+    loose = {fold(name) for name in left_out if isinstance(name, str) and name not in exact} - twins
+    found = {
+        name: (tag, column)
+        for name, (tag, column) in every.items()
+        if not ({name, tag} & set(left_out) or {fold(name), fold(tag)} & loose)
+    }
     if not found:
         raise ValueError("it has no tags but those that are left out")
     if len(columns.values) > 1:

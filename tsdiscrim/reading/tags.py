@@ -12,7 +12,7 @@ from tsdiscrim.data.stamps import Stamps
 from tsdiscrim.data.tag_clock import MOST_AWAITING, MOST_OPENING_ROWS, Readings, TagClock
 from tsdiscrim.reading.clocks import count_digits, find_tick, read_clock, tell_of_sorting
 from tsdiscrim.reading.layout import Expected, TagLayout
-from tsdiscrim.reading.options import FileOptions
+from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.quantities import OF_LABELS
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import TagColumns, find_tag_columns, with_trainings_headings
@@ -117,7 +117,8 @@ def _read_tags(
     table: Table, columns: TagColumns, stamps: Stamps, options: FileOptions, expected: Expected
 ) -> tuple[_Tags, dict[str, str]]:
     """Return what the rows say, and the units of the channels."""
-    tags = _without_twins(table.text(columns.tag), expected.names)
+    left_out = [*options.ignore_columns, *expected.layout.form.get("ignore_columns", ())]
+    tags = _without_twins(table.text(columns.tag), expected.names, left_out)
     series = np.zeros(len(table), np.int64)
     if "id" in columns.keys:
         series += table.filled_text(columns.keys["id"], "id").codes
@@ -187,9 +188,12 @@ def _sort_by_tag(
     return dict(zip(tags.categories, parts, strict=True))
 
 
-def _without_twins(tags: pd.Categorical, known: Sequence[str]) -> pd.Categorical:
+def _without_twins(
+    tags: pd.Categorical, known: Sequence[str], left_out: Sequence[Column]
+) -> pd.Categorical:
     """Join tags that differ only in letter case, for a model that does not tell such apart."""
-    if not known or len(set(map(fold, known))) < len(known):
+    spellings = {*known, *map(str, left_out)}
+    if not known or len(set(map(fold, spellings))) < len(spellings):
         return tags
     codes = pd.factorize(tags.categories.map(fold))[0]
     firsts = np.unique(codes, return_index=True)[1]
