@@ -1193,3 +1193,9 @@ def test_leaving_out_a_tag_spares_the_quality_of_that_name(tag):
     assert np.flatnonzero(np.isnan(trained.X[0])).tolist() == [50]
     save(rows)
     assert_array_equal(read_live(trained), trained.X[0])
+
+
+def test_a_marker_that_fits_two_tags_is_refused():
+    save(rows_of("P", range(99), noise(99, 1)), rows_of("p", range(99), noise(99)))
+    with pytest.raises(ValueError, match="both 'P' and 'p'"):
+        read(missing="P=0")

@@ -22,6 +22,7 @@ from tsdiscrim.reading.remembering import (
     complete,
     tell_of_smoothing,
 )
+from tsdiscrim.reading.spellings import refuse_twin_markers
 from tsdiscrim.reading.tag_columns import with_trainings_headings
 from tsdiscrim.support.text import fold, is_number
 
@@ -38,6 +39,7 @@ class LiveRows:
         if options.rate is None and not expected.sound:
             options = replace(options, rate=expected.layout.form.get("rate"))
         self._blocks = numbered(blocks, options.skip_rows or 0, expected.names, recalls_skipping)
+        refuse_twin_markers(options.missing, expected.names)
         missing = (*options.missing, *FAULT_WORDS)
         self._options = replace(
             options, layout=RECORDING, skip_rows=0, captures=False, missing=missing

@@ -17,7 +17,13 @@ from tsdiscrim.reading.opening import read_path
 from tsdiscrim.reading.options import KINDS, LONG, RECORDING, TIME_UNIT_NAMES, Column, FileOptions
 from tsdiscrim.reading.reading import Reading
 from tsdiscrim.reading.remembering import OF_VALUES, complete, stated_options
-from tsdiscrim.reading.spellings import as_values, missing_numbers, query_twins, unify_accents
+from tsdiscrim.reading.spellings import (
+    as_values,
+    missing_numbers,
+    query_twins,
+    refuse_twin_markers,
+    unify_accents,
+)
 from tsdiscrim.support.checks import MAX_RECORDING, check_choice, check_integer, check_rate
 from tsdiscrim.support.question import Question, naming
 from tsdiscrim.support.text import fold, listed
@@ -201,6 +207,7 @@ def _without_missing(reading: Reading, options: FileOptions) -> Reading:
     """Blank the numbers that are stated to mean no value."""
     reading = replace(reading, missing=options.missing)
     names = reading.X.channels or list(map(str, range(reading.X.n_channels)))
+    refuse_twin_markers(options.missing, names)
     units = reading.layout.units
     markers = [missing_numbers(options.missing, name, units.get(fold(name), "")) for name in names]
     if not any(markers) or reading.layout.tags:  # whose readings were blanked before they met

@@ -117,6 +117,17 @@ def missing_in(channel: str, missing: Iterable[str]) -> list[str]:
     ]
 
 
+def refuse_twin_markers(missing: Iterable[str], channels: Sequence[str]) -> None:
+    """Refuse the like of P=0 beside the channels P and p, as it would hold for both."""
+    for word in missing:
+        twins = [name for name in channels if fold(name) == fold(word.rpartition("=")[0])]
+        if len(twins) > 1:
+            raise ValueError(
+                f"--missing {word} would hold for both {twins[0]!r} and {twins[1]!r}; give those "
+                "names that differ by more than letter case"
+            )
+
+
 def missing_numbers(missing: Iterable[str], channel: str = "", unit: str = "") -> list[float]:
     """Return the numbers, such as -999, that are stated to mean no value in a channel."""
     if unit in STATES:  # OFF is no 0 in the file
