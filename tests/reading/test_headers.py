@@ -10,6 +10,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tsdiscrim import ReadingWarning, read_series
+from tsdiscrim.reading.layout import Expected, Layout
+from tsdiscrim.reading.live_rows import LiveRows
+from tsdiscrim.reading.options import FileOptions
 
 pytestmark = pytest.mark.usefixtures("run")
 TIMES = pd.date_range("2024-03-14", periods=200, freq="10s")
@@ -126,3 +129,11 @@ def test_a_pivot_of_pandas_keeps_its_clock():
     X, _ = read_series(save(",value,value\ntag,TT1,TT2\ntime,,", "{t},{a},{b}"))
     assert (X.channels, X.rate) == (["TT1", "TT2"], 0.1)
     assert_array_equal(X[0], [A, B])
+
+
+def test_a_live_header_may_reorder_channels_that_have_units():
+    lines = ["time,a,b", *(f"{TIMES[n]},{A[n]} V,{B[n]} W" for n in range(99))]
+    lines += ["time,b,a", *(f"{TIMES[n]},{B[n]} W,{A[n]} V" for n in range(99, 200))]
+    expected = Expected(names=["a", "b"], n_channels=2, layout=Layout(units={"a": "V", "b": "W"}))
+    rows = LiveRows(iter([lines]), FileOptions(), expected)
+    assert_array_equal(np.hstack([part.values for part in rows]), [A, B])

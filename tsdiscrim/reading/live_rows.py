@@ -132,14 +132,24 @@ class LiveRows:
         if line in self._header:  # a logger that restarts prints its header again
             return []
         if self._headings and self._headings <= set(map(fold, cells)):
-            left, self._header = self._reader.close(), [line]
+            self._reorder_first_rows(cells)
+            old, self._header = self._reader, [line]
             self._reader = self._make_reader()
-            return left
+            return old.close()
         if len(cells) == self._width:
             self._reader.add(number, cells)
         else:
             self.skips.add(number)
         return []
+
+    def _reorder_first_rows(self, headings: list[str]) -> None:
+        """Put the cells of the rows that told the layout below the same headings as before."""
+        old = [fold(cell) for line in self._header[:1] for cell in self._split(line)]
+        new = list(map(fold, headings))
+        if sorted(old) == sorted(new) and len(set(old)) == self._width and self._dialect.is_plain:
+            order = list(map(old.index, new))
+            rows = ([cells[at] for at in order] for cells in map(self._split, self._rows))
+            self._rows = [self._dialect.separator.join(row) for row in rows]
 
     def _split_object(self, number: int, line: str) -> list[str]:
         cells = json_cells(line)
