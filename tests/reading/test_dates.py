@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tsdiscrim import ReadingWarning, Recording, Recordings, WordDetector, read_series
+from tsdiscrim import (
+    InputWarning,
+    ReadingWarning,
+    Recording,
+    Recordings,
+    SlidingClassifier,
+    WordDetector,
+    WordRidge,
+    read_series,
+)
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.live_rows import LiveRows
 from tsdiscrim.reading.options import FileOptions
@@ -511,3 +521,13 @@ def test_no_half_hourly_row_is_skipped_live_when_summer_time_ends():
     lines = [f"{time},{number}.5" for number, time in enumerate(times)]
     rows = LiveRows(iter([lines]), FileOptions(), Expected(n_channels=1))
     assert sum(part.shape[1] for part in rows) == 99
+
+
+def test_a_classifiers_stream_has_no_doubt_about_utc(tmp_path):
+    times = pd.date_range("2024-03-14", periods=200, freq="min", tz="UTC")
+    table = pd.DataFrame({"time": times, "a": np.sin(range(200)), "label": np.arange(200) // 100})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    X, y = read_series(tmp_path / "a.csv")
+    stream = SlidingClassifier(WordRidge(8, random_state=0), 20).fit(X, y).stream()
+    with warnings.catch_warnings(action="error", category=InputWarning):
+        assert len(stream.push(X[0])) + len(stream.close()) > 0

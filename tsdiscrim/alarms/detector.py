@@ -152,7 +152,7 @@ class Detector(Estimator, BaseDetector):
 
     def stream(self) -> AlarmStream:
         """Start watching a recording while it arrives."""
-        return AlarmStream(self._input_check(), self._tracker(), self.delay_)
+        return AlarmStream(self._input_check(needs_zone=True), self._tracker(), self.delay_)
 
     _timeline, _live, _prefers_timeline = alarms, stream, True
 

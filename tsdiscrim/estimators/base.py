@@ -211,10 +211,10 @@ class Estimator(BaseEstimator):
         self._schema = schema
         self._is_fitted = True
 
-    def _input_check(self) -> InputCheck:
+    def _input_check(self, needs_zone: bool = False) -> InputCheck:
         """Return what checks the pushes of a stream."""
         is_sound = any(layer._is_for_sound for layer in self._layers())
-        return InputCheck(self._fitted_schema(), is_sound)
+        return InputCheck(self._fitted_schema(), is_sound, needs_zone)
 
     def _as_recording(self, source: Source) -> Recording:
         """Return the one series of a source, with the model's names, to be drawn."""

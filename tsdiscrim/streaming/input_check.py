@@ -38,8 +38,8 @@ class Block(NamedTuple):
 class InputCheck:
     """Turns pushes into blocks. Stamped samples wait until their clock can be judged."""
 
-    def __init__(self, schema: Schema, is_sound: bool = False) -> None:
-        self._schema = schema
+    def __init__(self, schema: Schema, is_sound: bool = False, needs_zone: bool = False) -> None:
+        self._schema, self._needs_zone = schema, needs_zone
         self._waves = LiveWaves(schema.rate) if is_sound and schema.rate else None
         self.has_begun = self._is_closed = False
         self._clock: LiveClock | None = None
@@ -143,7 +143,7 @@ class InputCheck:
         clock.add(stamps)
         self._waiting.append(np.array(values))
         latest = replace(stamps, times=recent.times[-len(stamps) :], unit=recent.unit)
-        if len(recent) == len(stamps):  # the first rows
+        if self._needs_zone and len(recent) == len(stamps):  # the first rows
             self._schema.check_zone(latest)
         self._dates.append(latest.local_dates(self._schema.zone))
         self._unjudged = None if is_ready else recent
