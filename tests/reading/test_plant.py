@@ -703,3 +703,13 @@ def test_a_word_for_no_value_ends_a_held_state(name):
     assert_array_equal(later[1], np.repeat([1, np.nan, 1], [40, 20, 39]))
     rows = LiveRows(iter([Path(name).read_text().splitlines()]), FileOptions(), expected)
     assert_array_equal(np.hstack([part.values for part in rows]), later)
+
+
+@pytest.mark.parametrize("zeros", ["", "000"])
+def test_intervals_may_count_from_1970(zeros):
+    times = pd.date_range("2024-03-14 08:00", periods=200, freq="min", tz="UTC")
+    pd.DataFrame({"time": times, "a": np.sin(range(200))}).to_csv("a.csv", index=False)
+    start, stop = (f"{times[row].timestamp():.0f}{zeros}" for row in (60, 90))
+    Path("e.csv").write_text(f"start,stop,label\n{start},{stop},jam")
+    _, (y,) = read_series("a.csv", label_file="e.csv")
+    assert np.flatnonzero(y == "jam").tolist() == list(range(60, 90))

@@ -38,6 +38,7 @@ _FILES = ("file", "filename", "file_name", "path", "recording", "id")
 _STARTS = ("start", "begin", "onset", "from", "start_time", "start_date")
 _STOPS = ("stop", "end", "offset", "to", "stop_time", "end_time", "stop_date", "end_date")
 _HOURS_AND_MINUTES = re.compile(r"[0-2]?\d\.?[0-5]\d([0-5]\d)?|[0-5]?\d")
+_UNITS_SINCE_1970 = {10: "s", 13: "ms"}  # by the number of digits
 _START_DATES, _STOP_DATES = ("start_date", "date"), ("stop_date", "end_date")
 
 
@@ -183,6 +184,8 @@ def apply_label_file(
     if dates and has_dates(reading.X._clock(0)):
         days = [list(table.filled_text(at, "date")) for at in dates if at is not None]
         intervals = _with_dates(intervals, days)
+    if (stamps := reading.X._clock(0).stamps) and stamps.values.dtype.kind == "M":
+        intervals = _with_dates_for_counts(intervals)
     return label_steps(reading, intervals, list(rows.values()), options)
 
 
@@ -214,6 +217,20 @@ def _with_dates(intervals: Intervals, dates: list[list[str]]) -> Intervals:
         return intervals
     joined = np.array(join_date_and_time(dates[-1], stops), object)
     return intervals._replace(stops=joined, shares_date=len(dates) == 1)
+
+
+def _with_dates_for_counts(intervals: Intervals) -> Intervals:
+    """Spell seconds or milliseconds since 1970 as dates in UTC."""
+    first = intervals.starts[0]
+    if not first.isdecimal() or (unit := _UNITS_SINCE_1970.get(len(first))) is None:
+        return intervals
+
+    def spell_dates(cells: np.ndarray) -> np.ndarray:
+        dates = pd.to_datetime(pd.to_numeric(cells), unit=unit, utc=True)
+        return np.asarray(dates.strftime("%Y-%m-%dT%H:%M:%S.%fZ"), object)
+
+    stops = intervals.stops if intervals.duration_heading else spell_dates(intervals.stops)
+    return intervals._replace(starts=spell_dates(intervals.starts), stops=stops)
 
 
 def _check_rate_of_rows(table: Table, reading: Reading, options: FileOptions) -> None:
