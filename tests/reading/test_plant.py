@@ -1,5 +1,6 @@
 """The files of plants and clinics."""
 
+import io
 import json
 import warnings
 from pathlib import Path
@@ -713,3 +714,17 @@ def test_intervals_may_count_from_1970(zeros):
     Path("e.csv").write_text(f"start,stop,label\n{start},{stop},jam")
     _, (y,) = read_series("a.csv", label_file="e.csv")
     assert np.flatnonzero(y == "jam").tolist() == list(range(60, 90))
+
+
+@pytest.mark.parametrize("is_known", [False, True])
+def test_a_second_machine_in_a_later_log_is_noticed(run, monkeypatch, is_known):
+    warnings.simplefilter("always")
+    table = pd.DataFrame({"time": range(300), "a": np.random.default_rng(0).normal(size=300)})
+    (table.assign(device="boiler") if is_known else table).to_csv("a.csv", index=False)
+    run(f"fit a.csv {'--ignore-column device' * is_known} --model word-detector --out m.npz")
+    devices = np.where(table.time == 200, "garage", "boiler")
+    table.assign(device=devices).to_csv("b.csv", index=False)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(Path("b.csv").read_bytes())))
+    for source in ("b.csv", "-"):
+        assert "'garage'" in run(f"predict m.npz {source}", int(not is_known)).err
+    assert "'garage'" not in run("predict m.npz b.csv --ignore-column device").err

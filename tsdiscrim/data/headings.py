@@ -63,6 +63,7 @@ _ANNOTATION = re.compile(
     r"( ?(id|label|code|name|type))?"
 )
 _PERSON = r"subj(ect)?|participant|user|person|patient|speaker|group"
+_MACHINE = re.compile(r"(engine|machine|device|entity|patient)( ?(id|no|nr|num(ber)?|name))?")
 _GROUP = re.compile(
     rf"id|({_PERSON}|trial|session|run|recording"
     r"|experiment|series|unit|engine|machine|device|entity)( ?(id|no|nr|num(ber)?|name))?"
@@ -191,6 +192,11 @@ def is_unit(heading: str) -> bool:
 def names_quality_or_unit(heading: str) -> bool:
     """Return whether any word of a heading is one for a quality or a unit."""
     return any(word in QUALITY_WORDS or word in UNIT_WORDS for word in words_in(heading))
+
+
+def is_machine(heading: str) -> bool:
+    """Return whether a heading names the source of a row, of which one recording has only one."""
+    return bool(_MACHINE.fullmatch(plain_heading(heading)))
 
 
 def is_person(heading: str) -> bool:

@@ -24,6 +24,7 @@ from tsdiscrim.reading.clocks import (
     tell_of_sorting,
 )
 from tsdiscrim.reading.layout import STATED, Expected, Layout
+from tsdiscrim.reading.machines import query_machines
 from tsdiscrim.reading.options import WIDE, FileOptions
 from tsdiscrim.reading.quantities import OF_LABELS, check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
@@ -157,6 +158,7 @@ def _labels(headings: list[str]) -> list[Any]:
 
 def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: Layout) -> Reading:
     """Return the series in the order in which their ids appear, or with no ids just one."""
+    query_machines(table, layout, stored)
     id_at = layout.position("id")
     time_at = layout.position("time")
     if id_at is None:

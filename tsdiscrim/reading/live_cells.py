@@ -202,20 +202,24 @@ class LiveValues:
 
 
 class OneId:
-    """Refuses a row of another recording than the first row's."""
+    """Refuses a row of another recording than the first row's; or if it `may_change`, tells."""
 
-    def __init__(self, column: int | None) -> None:
-        self._column = column
+    def __init__(self, column: int | None, may_change: bool = False) -> None:
+        self._column, self._may_change = column, may_change
         self._first: str | None = None
 
     def check(self, line: int, cells: Sequence[str]) -> None:
         """Look at the id of a whole row, if rows have one."""
-        if self._column is None:
+        if self._column is None or not (name := cells[self._column]):
             return
-        name = cells[self._column]
         self._first = self._first or name
-        if name != self._first:
+        if name == self._first:
+            return
+        change = f"{line} has the id {name!r} after {self._first!r}"
+        if not self._may_change:
             raise ValueError(
-                f"line {line} has the id {name!r} after {self._first!r}, but a stream is one "
-                "recording. Start a run for each, or give predict the whole file."
+                f"line {change}, but a stream is one recording. Start a run for each, or give "
+                "predict the whole file."
             )
+        warn(f"Line {change}; all rows are taken as one log.", ReadingWarning)
+        self._column = None

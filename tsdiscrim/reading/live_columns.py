@@ -12,6 +12,7 @@ from tsdiscrim.data.recording import Recording
 from tsdiscrim.reading.channel_qualities import find_units
 from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks, Skips
+from tsdiscrim.reading.machines import find_machines
 from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
@@ -58,7 +59,9 @@ class LiveColumns:
         self._values = LiveValues(table, options.missing, expected.layout.units | units)
         held = expected.layout.count_held_steps()
         self._states = {at: LiveState(key, held.get(key, 0)) for at, key in enumerate(self._keys)}
-        self._id = OneId(_find_id(table, expected.layout))
+        self._ids = [OneId(_find_id(table, expected.layout))]
+        machines = find_machines(table, layout, expected.layout)
+        self._ids += [OneId(column, may_change=is_known) for column, is_known in machines.items()]
         self._stamps = None
         if (time := layout.position("time")) is not None:
             self._stamps = LiveStamps(
@@ -81,7 +84,8 @@ class LiveColumns:
         if samples is None:
             self._skips.add(line)
             return
-        self._id.check(line, cells)
+        for one_id in self._ids:
+            one_id.check(line, cells)
         is_bad = np.zeros(len(samples), bool)
         for quality in self._qualities:
             if self._remarks.is_bad(line, cells[quality.column], quality):
