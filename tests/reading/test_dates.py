@@ -531,3 +531,10 @@ def test_a_classifiers_stream_has_no_doubt_about_utc(tmp_path):
     stream = SlidingClassifier(WordRidge(8, random_state=0), 20).fit(X, y).stream()
     with warnings.catch_warnings(action="error", category=InputWarning):
         assert len(stream.push(X[0])) + len(stream.close()) > 0
+
+
+def test_a_column_headed_hhmm_is_joined_to_its_dates(tmp_path):
+    times = pd.date_range("2024-03-14", periods=300, freq="10min")
+    table = pd.DataFrame({"Date": times.date, "HHMM": times.hour * 100 + times.minute})
+    table.assign(a=np.sin(range(300))).to_csv(tmp_path / "a.csv", index=False)
+    assert (times_in(tmp_path / "a.csv") == times).all()
