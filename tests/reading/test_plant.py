@@ -728,3 +728,8 @@ def test_a_second_machine_in_a_later_log_is_noticed(run, monkeypatch, is_known):
     for source in ("b.csv", "-"):
         assert "'garage'" in run(f"predict m.npz {source}", int(not is_known)).err
     assert "'garage'" not in run("predict m.npz b.csv --ignore-column device").err
+
+
+def test_headings_of_two_words_are_not_split():
+    with pytest.raises(ValueError, match="needs a header with file, or with start and stop"):
+        label_a_morning("Start Epoch,End Epoch,label\n1,2,jam")

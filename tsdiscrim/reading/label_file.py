@@ -67,7 +67,7 @@ def read_label_file(path: Path, options: FileOptions) -> np.ndarray | Table:
         rows = {n: row for n, row in rows.items() if "".join(row[2:]).strip()} or rows  # unnamed
         return _as_table(rows, ["start (s)", "stop (s)", "label"])
     for number in list(lines)[:10]:  # titles may stand above the header
-        for separator in "\t;,| ":
+        for separator in [mark for mark in "\t;,|" if mark in lines[number]] or " ":
             keys = set(map(_key, headings := Dialect(separator).split(lines[number])))
             if len(headings) > 1 and keys & {*_FILES, *_STARTS} and number != max(lines):
                 rows = {
