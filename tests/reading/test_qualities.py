@@ -75,7 +75,7 @@ def test_unclear_marks_get_a_question_whose_answer_works(heading, marks):
     save(f"a,{heading}", A, np.where(IS_BAD, *marks))
     with pytest.raises(Question) as asked:
         read_series("a.csv")
-    (answer,) = (answer for answer in asked.value.answers if "missing" in answer)
+    answer = next(answer for answer in asked.value.answers if "missing" in answer)
     with pytest.warns(ReadingWarning, match="marked"):
         assert_array_equal(read_series("a.csv", **answer)[0][0], [BLANKED])
 

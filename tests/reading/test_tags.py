@@ -1199,3 +1199,10 @@ def test_a_marker_that_fits_two_tags_is_refused():
     save(rows_of("P", range(99), noise(99, 1)), rows_of("p", range(99), noise(99)))
     with pytest.raises(ValueError, match="both 'P' and 'p'"):
         read(missing="P=0")
+
+
+def test_the_commoner_of_two_qualities_may_be_the_bad_one():
+    save(rows_of("a", range(99), noise(99), Quality=(np.arange(99) > 30).astype(int)))
+    with pytest.raises(Question) as asked:
+        read()
+    assert {"missing": ("Quality=1",)} in asked.value.answers

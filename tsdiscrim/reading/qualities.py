@@ -109,6 +109,7 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
     raise Question(
         f"{table.call(column)} may mark bad readings, with {listed(left, 4)}",
         *([as_missing] if len(left) <= MOST_WORDS else []),
+        *([{"missing": (f"{name}={left[0]}",)}] if left[1:] == ["0"] else []),
         {"ignore_columns": (table.name(column),)},
     )
 
