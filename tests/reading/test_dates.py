@@ -538,3 +538,11 @@ def test_a_column_headed_hhmm_is_joined_to_its_dates(tmp_path):
     table = pd.DataFrame({"Date": times.date, "HHMM": times.hour * 100 + times.minute})
     table.assign(a=np.sin(range(300))).to_csv(tmp_path / "a.csv", index=False)
     assert (times_in(tmp_path / "a.csv") == times).all()
+
+
+@pytest.mark.parametrize(("seconds", "decimals"), [(60, 2), (600, 1), (120, 2), (10, 3), (300, 2)])
+def test_rounded_hours_have_their_true_rate(tmp_path, seconds, decimals):
+    hours = (np.arange(1500) * seconds / 3600).round(decimals)
+    table = pd.DataFrame({"Time (h)": hours, "a": np.sin(range(1500))})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert read_series(tmp_path / "a.csv")[0].rate == pytest.approx(1 / seconds, rel=1e-3)

@@ -15,6 +15,7 @@ _SLOW_SECONDS = 2.0  # from this period on, rows do not come in packets
 _LEAST_SINGLE_SHARE = 0.1
 _MOSTLY = 0.55  # clearly over the half that either of two alternating steps has
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 21_600, 86_400)
+_LONGEST_ROUNDED = 1.6  # in usual steps; a longer one has lost a row
 _LARGEST_PACKET = 64
 LONGEST_PACKET_SECONDS = 1.0
 _MOST_PARTS, _LEAST_PART, _LEAST_TICKS = 20, 32, 8
@@ -146,6 +147,8 @@ def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, i
     is_slow = median * (unit or 0) >= _SLOW_SECONDS
     seldom_skips = np.mean(is_whole & (counts < GAP_STEPS)) > 0.95 and single_share >= 2 / 3
     if (is_slow and single_share > _MOSTLY) or (seldom_skips and not _is_packed(steps, median)):
+        if _is_rounded(steps, median):
+            is_whole, counts = steps > 0, np.where(steps < _LONGEST_ROUNDED * median, 1, counts)
         period = steps[is_whole].sum() / counts[is_whole].sum()
         return float(period), int((counts - 1).clip(min=0).sum())
 
@@ -160,6 +163,18 @@ def _find_period(steps: np.ndarray, unit: float | None) -> tuple[float | None, i
     means = np.diff(elapsed) / np.diff(edges)
     is_steady = 5 * count_uneven(means) <= len(means) and means.std() < means.mean() / 4
     return (float(np.ptp(elapsed) / np.ptp(edges)) if is_steady else None), 0
+
+
+def _is_rounded(steps: np.ndarray, median: float) -> bool:
+    """Return whether shorter or longer steps recur evenly, as in 0.02, 0.03, 0.05, 0.07 hours."""
+    ratios = steps / median
+    odd = np.flatnonzero((np.abs(ratios - 1) > 0.2) & (ratios > 0) & (ratios < _LONGEST_ROUNDED))
+    if len(odd) < _LEAST_TICKS:
+        return False
+    n_digits = 1 / np.abs(ratios[odd] - 1)  # last digits in a usual step
+    spacings = np.diff(odd)
+    is_regular = np.mean(np.abs(spacings - np.median(spacings)) <= 1) > 0.8
+    return bool(is_regular and np.mean(np.abs(n_digits - n_digits.round()) < 1e-3) > 0.9)
 
 
 def _is_packed(steps: np.ndarray, median: float) -> bool:
