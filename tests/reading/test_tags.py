@@ -1206,3 +1206,16 @@ def test_the_commoner_of_two_qualities_may_be_the_bad_one():
     with pytest.raises(Question) as asked:
         read()
     assert {"missing": ("Quality=1",)} in asked.value.answers
+
+
+@pytest.mark.parametrize("has_tags", [True, False])
+@pytest.mark.parametrize(
+    "names", ["issued effectiveDateTime", "EnqueuedTime time", "timestamp SourceTimestamp"]
+)
+def test_the_sources_clock_wins_though_it_comes_second(names, has_tags):
+    late, own = names.split()
+    rows = rows_of("a", 60 * np.arange(80), noise(80)).rename(columns={"time": own})
+    rows.insert(0, late, rows[own] + pd.Timedelta(minutes=5))
+    (rows if has_tags else rows.drop(columns="tag")).to_csv("a.csv", index=False)
+    (x,), _ = read_series("a.csv", channel_column="tag" if has_tags else None)
+    assert x.times[0] == START

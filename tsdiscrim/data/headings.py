@@ -52,7 +52,10 @@ _CLOCK_PART = re.compile(
     r"year|month|day|hour|minute|second|(offset ?in ?)?(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
 )
 _CLOCK_PREFIX = re.compile(r".*stamp |(date ?)?time |ts ")
-_ARRIVAL = re.compile(r"store|logged|server|insert|receiv|ingest|arriv|creat|updat|upload|import")
+_ARRIVAL = re.compile(
+    r"store|logged|server|insert|receiv|ingest|arriv|creat|updat|upload|import|queue|issued|publish"
+)
+_SOURCE = re.compile(r"source|effective|event.?time|measur|observ|chart|acquis|collect")
 _HOUR = re.compile(r"hour( (of day|ending|beginning))?")
 _COUNTER = re.compile(
     r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"
@@ -148,6 +151,11 @@ def names_its_clock(heading: str) -> bool:
 def is_arrival(heading: str) -> bool:
     """Return whether a clock's heading says when a row was stored, rather than measured."""
     return bool(_ARRIVAL.search(fold(heading)))
+
+
+def is_of_source(heading: str) -> bool:
+    """Return whether a clock's heading says that it is the time of measuring."""
+    return bool(_SOURCE.search(fold(heading))) and not is_arrival(heading)
 
 
 def is_hour(heading: str) -> bool:

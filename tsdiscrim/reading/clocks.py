@@ -11,7 +11,7 @@ import pandas as pd
 
 from tsdiscrim.data import headings
 from tsdiscrim.data.clock import Clock, split_clocks
-from tsdiscrim.data.date_and_time import join_date_and_time
+from tsdiscrim.data.date_and_time import are_days, join_date_and_time
 from tsdiscrim.data.dates import are_stamps, find_digit_format
 from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.data.stamps import Stamps, read_stamps
@@ -50,7 +50,8 @@ def find_clocks(table: Table, columns: list[int]) -> list[int]:
             is_usual = headings.plain_heading(table.keys[column]) in headings.TIME_NAMES
             is_part = len(set(cells)) < 2 or table.keys[column].endswith(_OF_A_SECOND)
             is_late = headings.is_arrival(table.keys[column])
-            clocks.append((is_part, not is_usual, is_late, -len(set(cells)), column))
+            is_source = headings.is_of_source(table.keys[column]) and not are_days(cells)
+            clocks.append((is_part, not is_source, not is_usual, is_late, -len(set(cells)), column))
     return [column for *_, column in sorted(clocks)]
 
 

@@ -136,7 +136,8 @@ def _rank_clock(table: Table, column: int) -> tuple[int, ...]:
     cells, n_times = table.first_cells(column), table.frame[column].nunique()
     is_coarse = n_times < 2 or are_days(cells)
     # Dates say what they mean, while a historian's numbers may count anything.
-    return is_coarse, headings.is_arrival(table.keys[column]), -n_times, as_numbers(cells).size
+    lateness = headings.is_arrival(table.keys[column]) - headings.is_of_source(table.keys[column])
+    return is_coarse, lateness, -n_times, as_numbers(cells).size
 
 
 def _recall_values(table: Table, stored: Layout) -> list[int]:
