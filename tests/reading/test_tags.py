@@ -1219,3 +1219,9 @@ def test_the_sources_clock_wins_though_it_comes_second(names, has_tags):
     (rows if has_tags else rows.drop(columns="tag")).to_csv("a.csv", index=False)
     (x,), _ = read_series("a.csv", channel_column="tag" if has_tags else None)
     assert x.times[0] == START
+
+
+def test_tags_with_different_offsets_from_utc_are_refused():
+    save(*(rows_of(tag, range(80), noise(80), offset=f"+0{tag}:00") for tag in "12"))
+    with pytest.raises(ValueError, match="has the zones"):
+        read()

@@ -13,6 +13,7 @@ from tsdiscrim.support.text import fold, listed
 
 _MONTH = re.compile(r"\d\W?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _ZONE = re.compile(r"time ?zone|tz|(utc|gmt|tz|time ?zone) ?offset.*")
+_OFFSET = re.compile(r"(UTC|GMT)?[+-][01]\d:(00|30|45)")
 
 
 def pair_date_and_time(table: Table, clock: int, others: list[int]) -> tuple[int, int] | None:
@@ -82,8 +83,9 @@ def refuse_half_days(table: Table, time: int, others: list[int]) -> None:
 
 
 def is_zone(table: Table, column: int) -> bool:
-    """Return whether a column is headed as the time zone of each row."""
-    return bool(_ZONE.fullmatch(headings.plain_heading(table.keys[column])))
+    """Return whether a column is headed or spelt as the time zone of each row."""
+    is_headed = _ZONE.fullmatch(headings.plain_heading(table.keys[column]))
+    return bool(is_headed) or all(map(_OFFSET.fullmatch, table.first_cells(column)))
 
 
 def refuse_mixed_zones(table: Table, time: int, others: list[int]) -> None:
