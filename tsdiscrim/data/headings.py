@@ -15,23 +15,14 @@ BEAT, RHYTHM = "beat", "rhythm"
 TIME_NAMES = {"time", "timestamp", "time stamp", "timestep", "timepoint", "date", "datetime"}
 """Headings that mark the clock, whatever its column holds."""
 GOOD_IF_TRUE, BAD_IF_TRUE = (
-    {"quality", "q", "valid", "validity", "good"},
+    {"quality", "q", "valid", "validity", "good", "ok"},
     {"questionable", "invalid"},
 )
 """Words in which the heading of a quality that says True or False may end."""
-QUALITY_WORDS = {
-    *GOOD_IF_TRUE,
-    *BAD_IF_TRUE,
-    "qc",
-    "qf",
-    "status",
-    "statuscode",
-    "sts",
-    "flag",
-    "error",
-}
+QUALITY_WORDS = {"qc", "qf", "qual", "status", "statuscode", "sts", "flag", "error"}
+QUALITY_WORDS |= GOOD_IF_TRUE | BAD_IF_TRUE
 """Words by which a heading may name the quality of another column's readings."""
-UNIT_WORDS = {"unit", "units", "uom", "einheit", "unité", "unidad"}
+UNIT_WORDS = {"u", "unit", "units", "uom", "einheit", "unité", "unidad"}
 """Words by which a heading may name their unit."""
 
 _UNIT_NAMES = {

@@ -31,7 +31,7 @@ def find_qualities(
     headed = sorted(set(headed).difference(*plain.values()))  # Q may be a flow
     named = _match_by_name(table, headed) | plain
     found: dict[int, Sequence[str]] = {}
-    units = {at for at in headed if not UNIT_WORDS.isdisjoint(words_in(table.headings[at]))}
+    units = {at for at in headed if _names_unit(table.headings[at])}
     for column in candidates:
         if column in units:
             has_words = table.keys[column] in known or _has_units(table, column)
@@ -55,6 +55,12 @@ def find_qualities(
         Quality(column, tuple(sorted({"", *good})), tuple(marked[column]), column in units)
         for column, good in found.items()
     )
+
+
+def _names_unit(heading: str) -> bool:
+    """Return whether a heading is of units, as Q_unit is and Unit 1 Quality is not."""
+    fields = [word for word in words_in(heading) if word in QUALITY_WORDS | UNIT_WORDS]
+    return fields[-1] in UNIT_WORDS
 
 
 def _name_sensor(heading: str) -> tuple[str, ...]:
