@@ -733,3 +733,10 @@ def test_a_second_machine_in_a_later_log_is_noticed(run, monkeypatch, is_known):
 def test_headings_of_two_words_are_not_split():
     with pytest.raises(ValueError, match="needs a header with file, or with start and stop"):
         label_a_morning("Start Epoch,End Epoch,label\n1,2,jam")
+
+
+def test_other_words_for_two_states_get_advice():
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99))})
+    table.assign(pump=np.where(table.time < 50, "Running", "Stopped")).to_csv("a.csv", index=False)
+    with pytest.raises(Question, match="if spelt as ON and OFF"):
+        read_series("a.csv")

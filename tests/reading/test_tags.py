@@ -1225,3 +1225,10 @@ def test_tags_with_different_offsets_from_utc_are_refused():
     save(*(rows_of(tag, range(80), noise(80), offset=f"+0{tag}:00") for tag in "12"))
     with pytest.raises(ValueError, match="has the zones"):
         read()
+
+
+def test_a_column_of_units_may_name_machines():
+    save(*(rows_of("a", range(80), noise(80), Unit=name) for name in ("BR1", "BR2")))
+    with pytest.raises(ValueError, match="--id-column"):
+        read()
+    assert len(read_series("a.csv", channel_column="tag", id_column="Unit")[0]) == 2

@@ -225,9 +225,9 @@ def _query_text(table: Table, columns: list[int], roles: Roles) -> None:
     what = (
         f"{table.call(texts[0])} holds" if len(texts) == 1 else f"the columns {listed(names)} hold"
     )
-    raise Question(
-        f"{what} text, such as {next(filter(None, table.first_cells(texts[0])))[:40]!r}", *answers
-    )
+    example = next(filter(None, table.first_cells(texts[0])))[:40]
+    hint = "; two states are a channel only if spelt as ON and OFF" * (sizes[texts[0]] == 2)
+    raise Question(f"{what} text, such as {example!r}{hint}", *answers)
 
 
 def _find_bad_marks(table: Table, column: int) -> tuple[str, ...]:

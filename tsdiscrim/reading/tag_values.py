@@ -155,5 +155,8 @@ def find_stated_unit(table: Table, column: int, name: str, rows: np.ndarray) -> 
     first, *others = [unit for unit in cells.unique() if unit] or [""]
     if others := [unit for unit in others if not is_same_unit(first, unit)]:
         place = table.place(rows[np.argmax(cells == others[0])])
-        raise ValueError(f"{place}: the tag {name!r} is in {others[0]!r}, but was in {first!r}")
+        raise ValueError(
+            f"{place}: the tag {name!r} is in {others[0]!r}, but was in {first!r}. If "
+            f"{table.call(column)} names machines rather than units, say so (--id-column)"
+        )
     return first
