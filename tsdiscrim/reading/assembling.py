@@ -1,6 +1,5 @@
 """From a table and its layout to recordings."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -30,7 +29,7 @@ from tsdiscrim.reading.quantities import OF_LABELS, check_units, find_unit
 from tsdiscrim.reading.reading import Reading, without_padding
 from tsdiscrim.reading.remembering import with_tags_column
 from tsdiscrim.reading.roles import decide_layout
-from tsdiscrim.reading.sparse_states import find_held, hold_cells
+from tsdiscrim.reading.sparse_states import find_ends, find_held, hold_cells
 from tsdiscrim.reading.spellings import whole_number, with_point
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tags import widen
@@ -203,13 +202,9 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
     if not table.are_channels:
         keys, known = name_keys(table, layout.samples), stored.count_held_steps()
         layout = replace(layout, held=find_held(unmarked, edges, keys, known))
-        held = dict.fromkeys(layout.held, math.inf) | known
+        held = known | layout.count_held_steps()
         most_rows = [held.get(key, 0) for key in keys]
-        ends = {
-            number: (~table.is_empty(column) | is_bad.get(column, False))[order]
-            for number, column in enumerate(layout.samples)
-            if most_rows[number]
-        }
+        ends = find_ends(table, layout.samples, most_rows, is_bad, order)
         samples = hold_cells(samples, ends, edges, most_rows)
 
     parts = [samples[:, first:stop] for first, stop in pairwise(edges.tolist())]

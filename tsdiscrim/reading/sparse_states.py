@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from tsdiscrim.reading.spellings import MISSING
+from tsdiscrim.reading.table import Table
 from tsdiscrim.support.text import listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
@@ -47,16 +48,28 @@ def _is_sparse_state(channel: np.ndarray, edges: np.ndarray) -> bool:
     return bool(switches.size and switches.mean() >= SWITCHING_SHARE)
 
 
+def find_ends(
+    table: Table,
+    columns: Sequence[int],
+    most_rows: Sequence[float],
+    is_bad: Mapping[int, np.ndarray],
+    order: np.ndarray,
+) -> dict[int, np.ndarray]:
+    """Mark for each held channel the rows, in some order, that have a cell or a bad quality."""
+    return {
+        number: (~table.is_empty(column) | is_bad.get(column, False))[order]
+        for number, column in enumerate(columns)
+        if most_rows[number]
+    }
+
+
 def hold_cells(
     samples: np.ndarray,
     ends: Mapping[int, np.ndarray],
     edges: np.ndarray,
     most_rows: Sequence[float],
 ) -> np.ndarray:
-    """Repeat some channels' values for so many rows, but not beyond their recordings.
-
-    `ends` marks, for each of them, the rows that have a cell or a bad quality.
-    """
+    """Repeat some channels' values for so many rows, but not beyond an end or a recording."""
     held, rows = samples.copy() if ends else samples, np.arange(samples.shape[1])
     for number, is_end in ends.items():
         sources = np.where(is_end, rows, 0)
