@@ -740,3 +740,17 @@ def test_other_words_for_two_states_get_advice():
     table.assign(pump=np.where(table.time < 50, "Running", "Stopped")).to_csv("a.csv", index=False)
     with pytest.raises(Question, match="if spelt as ON and OFF"):
         read_series("a.csv")
+
+
+@pytest.mark.parametrize("cells", [{0: "OFF"}, {0: "OFF", 50: "ON"}])
+def test_an_opening_state_is_held_in_a_file_and_live(cells):
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99)), "Trip": "OFF"})
+    table.to_csv("a.csv", index=False)
+    layout = read_file("a.csv", FileOptions()).layout
+    expected = Expected(names=["a", "Trip"], n_channels=2, layout=layout)
+    table.assign(Trip=pd.Series(cells)).to_csv("b.csv", index=False)
+    with pytest.warns(ReadingWarning, match="'Trip' have a value only where"):
+        later = read_file("b.csv", FileOptions(), expected).X[0].values
+    assert_array_equal(later[1], np.repeat([0, len(cells) - 1], [50, 49]))
+    rows = LiveRows(iter([Path("b.csv").read_text().splitlines()]), FileOptions(), expected)
+    assert_array_equal(np.hstack([part.values for part in rows]), later)

@@ -36,6 +36,7 @@ from tsdiscrim.reading.tags import widen
 from tsdiscrim.reading.thousands import refuse_thousands
 from tsdiscrim.support.arrays import run_starts
 from tsdiscrim.support.question import Question
+from tsdiscrim.support.text import fold
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _MOST_NAMED = 8
@@ -200,10 +201,10 @@ def _assemble_long(table: Table, layout: Layout, options: FileOptions, stored: L
         unmarked = unmarked[:, order] if is_bad else samples
 
     if not table.are_channels:
-        keys, known = name_keys(table, layout.samples), stored.count_held_steps()
-        layout = replace(layout, held=find_held(unmarked, edges, keys, known))
+        spelt, known = _name_columns(table, layout.samples), stored.count_held_steps()
+        layout = replace(layout, held=find_held(unmarked, edges, spelt, known))
         held = known | layout.count_held_steps()
-        most_rows = [held.get(key, 0) for key in keys]
+        most_rows = [held.get(fold(name), 0) for name in spelt]
         ends = find_ends(table, layout.samples, most_rows, is_bad, order)
         samples = hold_cells(samples, ends, edges, most_rows)
 
@@ -248,14 +249,14 @@ def _without_torn(table: Table, samples: np.ndarray) -> np.ndarray:
     return np.where(is_torn, np.nan, samples)
 
 
-def name_keys(table: Table, columns: Sequence[int]) -> list[str]:
-    """Return the headings of some channels in lower case, or else their numbers."""
-    return [table.keys[column] or str(number) for number, column in enumerate(columns)]
+def _name_columns(table: Table, columns: Sequence[int]) -> list[str]:
+    """Return the headings of some channels, or else their numbers."""
+    return [table.headings[at] if table.keys[at] else str(n) for n, at in enumerate(columns)]
 
 
 def name_units(table: Table, columns: Sequence[int], units: Sequence[str]) -> dict[str, str]:
-    """Return the units that some channels have, by their keys."""
-    pairs = zip(name_keys(table, columns), units, strict=True)
+    """Return the units that some channels have, by their names in lower case."""
+    pairs = zip(map(fold, _name_columns(table, columns)), units, strict=True)
     return {key: unit for key, unit in pairs if unit}
 
 

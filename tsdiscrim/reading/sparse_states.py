@@ -7,33 +7,34 @@ import numpy as np
 
 from tsdiscrim.reading.spellings import MISSING
 from tsdiscrim.reading.table import Table
-from tsdiscrim.support.text import listed
+from tsdiscrim.support.text import fold, listed
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 SWITCHING_SHARE = 0.75
 """So many of a state's values switch it, if it is logged on change. A restart repeats one."""
 _MOST_FILLED = 0.25  # of the rows
+_LEAST_EMPTY = 4  # rows, from which holding hides an alarm
 
 
 def find_held(
-    samples: np.ndarray, edges: np.ndarray, keys: Sequence[str], known: Collection[str]
+    samples: np.ndarray, edges: np.ndarray, names: Sequence[str], known: Collection[str]
 ) -> tuple[str, ...]:
     """Return the keys of such states, apart from those that are `known` to be held.
 
     The (channel, time) samples are those of the recordings between some edges.
     """
     if new := [
-        key
-        for key, channel in zip(keys, samples, strict=True)
-        if key not in known and _is_sparse_state(channel, edges)
+        name
+        for name, channel in zip(names, samples, strict=True)
+        if fold(name) not in known and _is_sparse_state(channel, edges)
     ]:
         _tell_of_holding(new)
-    return tuple(new)
+    return tuple(map(fold, new))
 
 
-def _tell_of_holding(keys: list[str]) -> None:
+def _tell_of_holding(names: list[str]) -> None:
     warn(
-        f"The states {listed(keys)} have a value only where they switch, and are held until the "
+        f"The states {listed(names)} have a value only where they switch, and are held until the "
         "next.",
         ReadingWarning,
     )
@@ -45,7 +46,9 @@ def _is_sparse_state(channel: np.ndarray, edges: np.ndarray) -> bool:
         return False
     is_within = np.diff(np.searchsorted(edges, rows, side="right")) == 0
     switches = np.diff(channel[rows])[is_within] != 0
-    return bool(switches.size and switches.mean() >= SWITCHING_SHARE)
+    if not switches.size:  # one that never switched has only its opening value
+        return bool(rows.size and np.isin(rows, edges).all())
+    return bool(switches.mean() >= SWITCHING_SHARE)
 
 
 def find_ends(
@@ -82,8 +85,9 @@ def hold_cells(
 class LiveState:
     """Holds one channel, if it is known to be held, or from when its cells show that."""
 
-    def __init__(self, key: str, most_rows: float) -> None:
-        self._key, self._most_rows = key, most_rows
+    def __init__(self, name: str, most_rows: float, is_state: bool) -> None:
+        """A channel that `is_state` also keeps its opening value until its second cell."""
+        self._name, self._most_rows, self._is_state = name, most_rows, is_state
         self.may_be_state = True
         self._value = math.nan
         self._fillers: Collection[str] = MISSING  # as for `Table.is_empty`
@@ -92,15 +96,22 @@ class LiveState:
     def read(self, value: float, cell: str, is_bad: bool) -> float:
         """Take the next cell and its value, and return the channel's."""
         self._fillers = self._fillers if cell else {""}
-        is_empty = cell.lower() in self._fillers and not is_bad
         self._n_rows += 1
-        self._n_empty = self._n_empty + 1 if is_empty else 0
-        if is_empty:
-            return self._value if self._n_empty <= self._most_rows else math.nan
+        if cell.lower() in self._fillers and not is_bad:
+            self._n_empty += 1
+            return self._value if self._stands() else math.nan
         if not (self._most_rows or math.isnan(value)):
             self._look_at(value)
-        self._value = value
+        self._value, self._n_empty = value, 0
         return value
+
+    def _stands(self) -> bool:
+        if self._most_rows:
+            return self._n_empty <= self._most_rows
+        is_opening = self._is_state and self._n_filled == 1 == self._n_rows - self._n_empty
+        if is_opening and self._n_empty == _LEAST_EMPTY:
+            _tell_of_holding([self._name])
+        return is_opening
 
     def _look_at(self, value: float) -> None:
         self.may_be_state = value in (0, 1)
@@ -109,4 +120,4 @@ class LiveState:
         self._n_filled += 1
         if self.may_be_state and switches_mostly and self._n_filled < _MOST_FILLED * self._n_rows:
             self._most_rows = math.inf
-            _tell_of_holding([self._key])
+            _tell_of_holding([self._name])
