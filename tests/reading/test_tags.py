@@ -1210,7 +1210,14 @@ def test_the_commoner_of_two_qualities_may_be_the_bad_one():
 
 @pytest.mark.parametrize("has_tags", [True, False])
 @pytest.mark.parametrize(
-    "names", ["issued effectiveDateTime", "EnqueuedTime time", "timestamp SourceTimestamp"]
+    "names",
+    [
+        "issued effectiveDateTime",
+        "Entered Sampled",
+        "Timestamp SampleTime",
+        "EnqueuedTime time",
+        "timestamp SourceTimestamp",
+    ],
 )
 def test_the_sources_clock_wins_though_it_comes_second(names, has_tags):
     late, own = names.split()

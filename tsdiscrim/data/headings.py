@@ -45,8 +45,11 @@ _CLOCK_PART = re.compile(
 _CLOCK_PREFIX = re.compile(r".*stamp |(date ?)?time |ts ")
 _ARRIVAL = re.compile(
     r"store|logged|server|insert|receiv|ingest|arriv|creat|updat|upload|import|queue|issued|publish"
+    r"|entered|reported"
 )
-_SOURCE = re.compile(r"source|effective|event.?time|measur|observ|chart|acquis|collect")
+_SOURCE = re.compile(
+    r"source|effective|(event|sample).?(time|date)|sampled|measur|observ|chart|acquis|collect"
+)
 _HOUR = re.compile(r"hour( (of day|ending|beginning))?")
 _COUNTER = re.compile(
     r"#|n|no|nr|i|idx|index|row|record|(n ?)?seq(uence)?|counter"
