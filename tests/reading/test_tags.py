@@ -1239,3 +1239,18 @@ def test_a_column_of_units_may_name_machines():
     with pytest.raises(ValueError, match="--id-column"):
         read()
     assert len(read_series("a.csv", channel_column="tag", id_column="Unit")[0]) == 2
+
+
+@pytest.mark.parametrize(("heading", "rank"), [("room", 1), ("attribute", 0)])
+def test_two_columns_may_name_a_tag_together(heading, rank):
+    pairs = [(tag, room) for tag in "ab" for room in "xy"]
+    parts = [rows_of(a, range(80), noise(80, n), **{heading: b}) for n, (a, b) in enumerate(pairs)]
+    with pytest.raises(Question) as asked:
+        read(save(*parts))
+    assert asked.value.answers[rank] == {"channel_column": f"tag+{heading}"}
+    trained = read_file("a.csv", FileOptions(**asked.value.answers[rank]))
+    assert trained.X.channels == ["a x", "a y", "b x", "b y"]
+    assert_array_equal(trained.X[0], [noise(80, n) for n in range(4)])
+    assert_array_equal(read_live(trained), trained.X[0])
+    expected = Expected(names=trained.X.channels, n_channels=4, layout=trained.layout)
+    assert_array_equal(read_file("a.csv", FileOptions(), expected).X[0], trained.X[0])

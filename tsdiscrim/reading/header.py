@@ -57,7 +57,11 @@ def find_header(
     named = [*map(options.column, ROLES), *options.ignore_columns, *options.keep_columns]
     named += [*stored.columns.values(), *stored.ignored, *expected.names]
     if options.channel_column is not None:  # other names may be those of tags, in any row
-        named = [options.channel_column, options.time_column]
+        named = [
+            options.channel_column,
+            *str(options.channel_column).split("+"),
+            options.time_column,
+        ]
         expected = replace(expected, names=())
     names = {fold(name) for name in named if isinstance(name, str) and not is_number(name)}
     width = float(np.median(list(map(_used, head))))

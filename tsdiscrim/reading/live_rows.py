@@ -24,6 +24,7 @@ from tsdiscrim.reading.remembering import (
 )
 from tsdiscrim.reading.spellings import refuse_twin_markers
 from tsdiscrim.reading.tag_columns import with_trainings_headings
+from tsdiscrim.reading.tag_names import split_columns, with_joined_tags
 from tsdiscrim.support.text import fold, is_number
 
 
@@ -80,7 +81,9 @@ class LiveRows:
         )
         if options.channel_column is not None:
             tags = with_trainings_headings(table, expected.layout)
-            if self._has_stated_tags or tags.has(options.channel_column):
+            columns = split_columns(tags, options.channel_column)
+            if self._has_stated_tags or all(map(tags.has, columns)):
+                tags = with_joined_tags(tags, options.channel_column)
                 return LiveTags(tags, options, expected, self.skips)
         return LiveColumns(table, options, expected, self.skips)
 

@@ -58,7 +58,8 @@ class LiveTags:
 
     def add(self, line: int, cells: list[str]) -> None:
         """Take the cells of a line that is as wide as a row."""
-        columns, tag = self._columns, cells[self._columns.tag]
+        columns = self._columns
+        tag = " ".join(cells[at] for at in (*columns.prefixes, columns.tag))
         if tag in self._twins:
             return
         marks = columns.qualities.items()

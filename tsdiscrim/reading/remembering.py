@@ -12,8 +12,9 @@ from tsdiscrim.reading.options import FileOptions
 from tsdiscrim.reading.patterns import list_files, pick_files, read_fields
 from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.table import Table
+from tsdiscrim.reading.tag_names import has_tag_headings
 from tsdiscrim.support.question import Question
-from tsdiscrim.support.text import fold, is_number
+from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 OF_VALUES = ("missing", "rename_labels", "resample", "labelled")
@@ -111,7 +112,7 @@ def tell_of_smoothing(expected: Expected) -> None:
 def with_tags_column(options: FileOptions, table: Table, stored: Layout) -> FileOptions:
     """Keep the training's column of tags wherever a table has its heading, in every attempt."""
     column = stored.form.get("channel_column")
-    if options.channel_column is None and column and fold(str(column)) in table.keys:
+    if options.channel_column is None and column and has_tag_headings(table, column):
         return replace(options, channel_column=column)
     return options
 

@@ -119,7 +119,7 @@ def read_series(
         New spellings of some labels. One that is renamed to itself is kept apart from its like.
     channel_column : str or int, optional
         In a table of tag, time and value, the column of tags. Each tag becomes a channel, and the
-        options for columns may name tags too.
+        options for columns may name tags too. "room+field" joins two columns to one name.
 
     Returns
     -------

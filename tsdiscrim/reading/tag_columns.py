@@ -20,6 +20,7 @@ from tsdiscrim.reading.options import Column, FileOptions
 from tsdiscrim.reading.qualities import find_good_words, is_good, is_quality
 from tsdiscrim.reading.quantities import STATES, check_units, find_unit, is_value, unit_in_brackets
 from tsdiscrim.reading.table import Table, as_numbers
+from tsdiscrim.reading.tag_names import split_columns
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.checks import MAX_CHANNELS, check_size
 from tsdiscrim.support.question import Answer, Question
@@ -31,6 +32,8 @@ class TagColumns:
     """Positions in a table of tags."""
 
     tag: int
+    prefixes: tuple[int, ...]
+    """The columns whose cells stand before those of `tag` in its name."""
     time: int
     date: int | None
     keys: dict[str, int]
@@ -59,7 +62,7 @@ def with_trainings_headings(table: Table, stored: Layout) -> Table:
 def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagColumns:
     """Give out the roles. An option for a column that the table lacks may name a tag."""
     assert options.channel_column is not None
-    tag = table.locate(options.channel_column)
+    *prefixes, tag = map(table.locate, split_columns(table, options.channel_column))
     tags = table.filled_text(tag, "tag").categories
     check_size("the number of tags", len(tags), MAX_CHANNELS)
 
@@ -78,7 +81,7 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
     # What the training heeded as a quality was left out only as a tag of that name.
     recalled = [at for at in stored.form.get("ignore_columns", ()) if fold(str(at)) not in known]
     named = [*options.ignore_columns, *recalled]
-    taken = {tag, *map(locate, named)}
+    taken = {tag, *prefixes, *map(locate, named)}
     keys = {role: at for role in ("id", "group", "label") if (at := recall(role)) is not None}
     for column in set(table.headed(*headings.LABEL_NAMES)) - taken - set(keys.values()):
         if options.label_column is None:
@@ -116,12 +119,21 @@ def find_tag_columns(table: Table, options: FileOptions, stored: Layout) -> TagC
             takes_empty = shares.min() < 1 / 2 and not known
             qualities[column] = sorted({"", *good}) if takes_empty else good
         elif column != unit and not _numbers_rows(table, column) and _varies(table, tag, column):
-            raise _ask_about(table, column, row_keys, keys)
+            raise _ask_about(table, column, [*prefixes, tag], row_keys, keys)
         elif column == unit or not _numbers_rows(table, column):
             descriptions.append(column)
     unused = tuple(sorted(unstated - {*values, *qualities, unit}))
     return TagColumns(
-        tag, time, date, keys, tuple(values), qualities, tuple(descriptions), unit, unused
+        tag,
+        tuple(prefixes),
+        time,
+        date,
+        keys,
+        tuple(values),
+        qualities,
+        tuple(descriptions),
+        unit,
+        unused,
     )
 
 
@@ -253,17 +265,21 @@ def _parts_rows(table: Table, column: int, row_keys: list[int]) -> bool:
     return bool(takes_turns or is_repeat.mean() > 0.2)
 
 
-def _ask_about(table: Table, column: int, row_keys: list[int], keys: dict[str, int]) -> Question:
+def _ask_about(
+    table: Table, column: int, of_tags: list[int], row_keys: list[int], keys: dict[str, int]
+) -> Question:
     """Ask about a column that varies within a tag, and may tell machines apart."""
     name, cells = table.name(column), table.text(column)
-    as_ids = [] if "id" in keys else [{"id_column": name}]
+    as_ids: list[Answer] = [] if "id" in keys else [{"id_column": name}]
+    joined = "+".join(str(table.name(at)) for at in sorted([*of_tags, column]))
+    if is_likely_id := _parts_rows(table, column, row_keys):
+        as_ids.insert(int(not headings.is_tag(table.keys[column])), {"channel_column": joined})
     others: list[Answer] = [{"ignore_columns": (name,)}]
     words = cells.value_counts().sort_values(ascending=False, kind="stable").index.tolist()
     if len(words) == 2 and words[1]:  # the rarer may mark bad readings
         others.append({"missing": (f"{name}={words[1]}",)})
     if "label" not in keys:
         others.append({"label_column": name})
-    is_likely_id = _parts_rows(table, column, row_keys)
     return Question(
         f"{table.call(column)} varies within a tag, with {listed(cells.categories.tolist(), 4)}",
         *([*as_ids, *others] if is_likely_id else [*others, *as_ids]),

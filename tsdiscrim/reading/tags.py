@@ -17,6 +17,7 @@ from tsdiscrim.reading.quantities import OF_LABELS
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_columns import TagColumns, find_tag_columns, with_trainings_headings
 from tsdiscrim.reading.tag_labels import find_label_tag, find_labels, read_labels, with_label_tag
+from tsdiscrim.reading.tag_names import with_joined_tags
 from tsdiscrim.reading.tag_pacing import (
     decide_clock,
     tell_of_clock,
@@ -79,7 +80,8 @@ class _Tags(NamedTuple):
 def widen(table: Table, options: FileOptions, expected: Expected) -> Widened:
     """Give each tag a column. Tags that a model knows are all there, and no others."""
     stored = expected.layout
-    table = with_trainings_headings(table, stored)
+    assert options.channel_column is not None
+    table = with_joined_tags(with_trainings_headings(table, stored), options.channel_column)
     columns = find_tag_columns(table, options, stored)
     stamps = read_clock(table, columns.time, columns.date, options, stored)
     tags, units = _read_tags(table, columns, stamps, options, expected)
