@@ -317,3 +317,21 @@ def test_a_lone_status_that_is_empty_in_training_marks_later_faults(run):
     out, err = run("predict m.npz a.csv")
     assert ("level" in out, "3 readings are marked 'Comm Fail'" in err) == (False, True)
     assert_array_equal(read_series("a.csv")[0][0], [BLANKED])
+
+
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [("Good", True, False), ("Questionable", False, True), ("Valid", 1, 0)],
+)
+def test_a_bare_quality_marks_the_value_of_one_tag(heading, good, bad):
+    with pytest.warns(ReadingWarning, match="3 readings are marked"):
+        (x,), _ = read_series(save(f"Value,{heading}", A, np.where(IS_BAD, bad, good)))
+    assert_array_equal(x, [BLANKED])
+
+
+@pytest.mark.filterwarnings("ignore:3 readings are marked")
+@pytest.mark.parametrize(("heading", "marks"), [("IsGood", ~IS_BAD), ("Invalid", IS_BAD)])
+def test_a_bare_truth_beside_channels_gets_a_question(heading, marks):
+    with pytest.raises(Question, match="whether each row's readings are good") as asked:
+        read_series(save(f"a,b,{heading}", A, A, marks))
+    assert_array_equal(read_series("a.csv", **asked.value.answers[0])[0][0], [BLANKED] * 2)

@@ -32,6 +32,10 @@ def find_qualities(
     named = _match_by_name(table, headed) | plain
     found: dict[int, Sequence[str]] = {}
     units = {at for at in headed if _names_unit(table.headings[at])}
+    bare = [at for at in headed if at not in units and not _name_sensor(table.headings[at])]
+    values = [at for at in channels if at not in headed]
+    if len(values) == 1 and headings.is_value(table.keys[values[0]]):  # the export of one tag
+        named |= dict.fromkeys(bare, values)
     for column in candidates:
         if column in units:
             has_words = table.keys[column] in known or _has_units(table, column)
@@ -45,6 +49,8 @@ def find_qualities(
             is_lone = len(headed) == 1 and stored.kind is None
             if good := _find_good_words(table, column, bool(named[column]), is_lone):
                 found[column] = good
+            elif column in bare and stored.kind is None:
+                _query_truths(table, column)
 
     if any(_OPC_GOOD in good for good in found.values()):  # so no other code is, though constant
         found |= {at: [_OPC_GOOD] for at, good in found.items() if _is_other_code(table, at, good)}
@@ -55,6 +61,19 @@ def find_qualities(
         Quality(column, tuple(sorted({"", *good})), tuple(marked[column]), column in units)
         for column, good in found.items()
     )
+
+
+def _query_truths(table: Table, column: int) -> None:
+    """Ask about True and False below a heading such as Good, which names no channel."""
+    word, name = words_in(table.headings[column])[-1], table.name(column)
+    marks = set(map(fold, table.text(column).categories)) - {""}
+    if word in GOOD_IF_TRUE | BAD_IF_TRUE and marks and marks <= {"true", "false"}:
+        raise Question(
+            f"{table.call(column)} may say whether each row's readings are good",
+            {"missing": (f"{name}={word in BAD_IF_TRUE}",)},
+            {"keep_columns": (name,)},
+            {"label_column": name},
+        )
 
 
 def _names_unit(heading: str) -> bool:
