@@ -1254,3 +1254,11 @@ def test_two_columns_may_name_a_tag_together(heading, rank):
     assert_array_equal(read_live(trained), trained.X[0])
     expected = Expected(names=trained.X.channels, n_channels=4, layout=trained.layout)
     assert_array_equal(read_file("a.csv", FileOptions(), expected).X[0], trained.X[0])
+
+
+def test_a_pivoted_file_in_another_unit_is_refused_for_that(run):
+    save(rows_of("a", range(99), noise(99), unit="bar"))
+    run(f"fit a.csv --channel-column tag {DETECTOR}")
+    rows = rows_of("a", range(99), [f"{value} psi" for value in noise(99)])
+    rows.pivot(index="time", columns="tag", values="value").to_csv("b.csv")
+    assert "is in 'psi' here" in run("predict m.npz b.csv", 1).err

@@ -46,7 +46,7 @@ _LEAST_CAPTURE = 3  # rows, on average
 def read_table(table: Table, options: FileOptions, expected: Expected) -> Reading:
     """Decide a table's layout, and assemble its series."""
     table = replace(table.trimmed(), missing=options.missing)
-    options = with_tags_column(options, table, expected.layout)
+    options = with_tags_column(options, table, expected)
     widened = None
     if options.channel_column is not None:
         widened = widen(table, options, expected)

@@ -14,7 +14,7 @@ from tsdiscrim.reading.spellings import match_classes
 from tsdiscrim.reading.table import Table
 from tsdiscrim.reading.tag_names import has_tag_headings
 from tsdiscrim.support.question import Question
-from tsdiscrim.support.text import is_number
+from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 OF_VALUES = ("missing", "rename_labels", "resample", "labelled")
@@ -109,12 +109,15 @@ def tell_of_smoothing(expected: Expected) -> None:
         )
 
 
-def with_tags_column(options: FileOptions, table: Table, stored: Layout) -> FileOptions:
-    """Keep the training's column of tags wherever a table has its heading, in every attempt."""
-    column = stored.form.get("channel_column")
-    if options.channel_column is None and column and has_tag_headings(table, column):
+def with_tags_column(options: FileOptions, table: Table, expected: Expected) -> FileOptions:
+    """Keep the training's column of tags where a table has it, but not where tags head columns."""
+    column = expected.layout.form.get("channel_column")
+    if not column or options.channel_column not in (None, column):
+        return options
+    if has_tag_headings(table, column):
         return replace(options, channel_column=column)
-    return options
+    is_pivoted = expected.names and set(map(fold, expected.names)) <= set(table.keys)
+    return replace(options, channel_column=None) if is_pivoted else options
 
 
 def tail_of(path: Path, pattern: str) -> str:
