@@ -137,3 +137,14 @@ def test_a_live_header_may_reorder_channels_that_have_units():
     expected = Expected(names=["a", "b"], n_channels=2, layout=Layout(units={"a": "V", "b": "W"}))
     rows = LiveRows(iter([lines]), FileOptions(), expected)
     assert_array_equal(np.hstack([part.values for part in rows]), [A, B])
+
+
+def test_a_second_header_with_another_unit_is_refused(run, monkeypatch):
+    save("time,a,b\n,(bar),(V)", "{t},{a},{b}")
+    run("fit a.csv --model word-detector --out m.npz")
+    lines = Path("a.csv").read_text().splitlines(keepends=True)
+    content = "".join([*lines[:100], "time,a,b\n,(psi),(V)\n", *lines[100:]])
+    Path("b.csv").write_text(content)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.encode())))
+    for source in ("b.csv", "-"):
+        assert "convert" in run(f"predict m.npz {source}", 1).err

@@ -49,6 +49,7 @@ class LiveRows:
         self._expected = replace(expected, recording=True, in_folder=True)
         self.skips = Skips()
         self._remarks = Remarks()
+        self._follows_header = False
         self._previous: dict[str, str] = {}  # the last JSON object
 
         has_tags = options.channel_column is not None
@@ -132,18 +133,25 @@ class LiveRows:
     def _add(self, number: int, line: str) -> list[Recording]:
         """Take a line. If it is another header, return what the rows above it have left."""
         cells = self._split_object(number, line) if self._dialect.is_json else self._split(line)
+        follows_header, self._follows_header = self._follows_header, line in self._header
         if line in self._header:  # a logger that restarts prints its header again
             return []
+        if follows_header and len(self._header) > 1 and self._goes_on_heading(line):
+            return self._change_header([*self._header[:-1], line])  # its units may be others
         if self._headings and self._headings <= set(map(fold, cells)):
             self._reorder_first_rows(cells)
-            old, self._header = self._reader, [line]
-            self._reader = self._make_reader()
-            return old.close()
+            return self._change_header([line])
         if len(cells) == self._width:
             self._reader.add(number, cells)
         else:
             self.skips.add(number)
         return []
+
+    def _change_header(self, lines: list[str]) -> list[Recording]:
+        """Read on below another header, and return what the rows above it have left."""
+        old, self._header = self._reader, lines
+        self._reader = self._make_reader()
+        return old.close()
 
     def _reorder_first_rows(self, headings: list[str]) -> None:
         """Put the cells of the rows that told the layout below the same headings as before."""

@@ -342,6 +342,8 @@ class Table:
                 f"{self.place(row)} is another header, unlike the first. Save each part as a file "
                 "of a folder, whose channels are matched by name"
             )
+        if self._is_of_units(row):
+            return ValueError(f"{place} is in another row of units; convert the values below it")
         if _GROUPED.fullmatch(cell) or (found and THOUSANDS.fullmatch(number)):
             return ValueError(
                 f"{fault}; it has a thousands separator, so save the file without them"
@@ -379,6 +381,12 @@ class Table:
             0 if "" in cells or self.is_distinct(column) else 3, {"ignore_columns": (name,)}
         )
         return Question(f"{fault}; {self.call(column)} holds text", *answers)
+
+    def _is_of_units(self, row: int) -> bool:
+        """Return whether a row has only words, and follows a header that was repeated."""
+        cells = list(map(spell, self.frame.iloc[row]))
+        has_data = any(is_value(cell) or cell[:1].isdigit() for cell in cells)
+        return bool(self.units) and row in self.blank_rows and not has_data
 
     def _may_mean_nothing(self, word: str, unit: str) -> bool:
         is_known = word.lower() in MISSING or word.lower() in map(str.lower, self.missing)
