@@ -546,3 +546,12 @@ def test_rounded_hours_have_their_true_rate(tmp_path, seconds, decimals):
     table = pd.DataFrame({"Time (h)": hours, "a": np.sin(range(1500))})
     table.to_csv(tmp_path / "a.csv", index=False)
     assert read_series(tmp_path / "a.csv")[0].rate == pytest.approx(1 / seconds, rel=1e-3)
+
+
+@pytest.mark.parametrize("heading", ["Time [Std]", "Time (d)"])
+def test_fractions_of_an_unknown_unit_are_not_taken_for_seconds(tmp_path, heading):
+    table = pd.DataFrame({heading: np.arange(99) / 4, "a": np.sin(range(99))})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(Question, match="no known unit of time"):
+        read_series(tmp_path / "a.csv")
+    assert read_series(tmp_path / "a.csv", time_unit="h")[0].rate == pytest.approx(4 / 3600)

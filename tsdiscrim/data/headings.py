@@ -26,11 +26,11 @@ UNIT_WORDS = {"u", "unit", "units", "uom", "einheit", "unité", "unidad"}
 """Words by which a heading may name their unit."""
 
 _UNIT_NAMES = {
-    "s": "s sec secs second seconds",
+    "s": "s sec secs second seconds sek sekunden secondes segundos",
     "ms": "ms msec millis millisecond milliseconds",
     "us": "us μs usec micros microsecond microseconds",
     "ns": "ns nanos nanosecond nanoseconds",
-    "min": "min mins minute minutes",
+    "min": "min mins minute minutes minuten minutos",
     "h": "h hr hrs hour hours",
     "d": "day days",
 }

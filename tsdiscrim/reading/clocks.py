@@ -17,7 +17,7 @@ from tsdiscrim.data.rates import count_uneven
 from tsdiscrim.data.stamps import Stamps, read_stamps
 from tsdiscrim.reading.layout import Layout
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.quantities import is_value
+from tsdiscrim.reading.quantities import is_value, unit_in_brackets
 from tsdiscrim.reading.table import Table, as_numbers
 from tsdiscrim.support.checks import TIME_UNITS
 from tsdiscrim.support.question import Question
@@ -118,6 +118,8 @@ def read_clock(
     if key not in table.clocks:
         table.clocks[key] = _read_clock(table, time, date, options, usual_format, n_digits)
     stamps = table.clocks[key]
+    if stored.kind is None and options.rate is None:
+        _query_named_unit(table.call(time), heading, stamps)
     if is_recalled and stored.tick and (tick := find_tick(stamps)):
         _query_unit(table.call(time), stored.form["time_unit"], tick, stored.tick)
     return stamps
@@ -143,6 +145,17 @@ def find_tick(stamps: Stamps) -> float | None:
         return None
     steps = np.diff(np.unique(stamps.times[:_FIRST_ROWS]))
     return float(np.median(steps)) * stamps.unit if steps.size else None
+
+
+def _query_named_unit(column: str, heading: str, stamps: Stamps) -> None:
+    """Ask about fractions, which would pass for seconds, below a unit that is not known."""
+    unit = unit_in_brackets(heading.strip())
+    if stamps.unit is not None or not any(map(str.isalpha, unit)):
+        return
+    steps = np.diff(np.unique(stamps.times[:_FIRST_ROWS]))
+    if steps.size and np.median(steps) < 1:
+        answers = ({"time_unit": name} for name in ("s", "min", "h", "d"))
+        raise Question(f"{column} counts in {unit!r}, which is no known unit of time", *answers)
 
 
 def _query_unit(column: str, unit: str, tick: float, usual_tick: float) -> None:
