@@ -42,6 +42,8 @@ def save(headings, *columns, name="a.csv", header=True):
         ("a.v,a.u,b.v,b.u", "Cel", "K"),
         ("U,U_qual,V,V_qual", 192, 0),
         ("Unit 1 MW,Unit 1 MW Quality,Unit 2 MW,Unit 2 MW Quality", 192, 0),
+        ("a,Unit,b,Unit", "bar", "MPa"),
+        ("a,Qualität,b,Qualität", 192, 0),
         ("a,a_OK,b,b_OK", True, False),
         ("V,V.quality,I,I.quality", "Good", "Bad"),
         ("Q,Q_quality,P,P_quality", 192, 0),

@@ -19,7 +19,18 @@ GOOD_IF_TRUE, BAD_IF_TRUE = (
     {"questionable", "invalid"},
 )
 """Words in which the heading of a quality that says True or False may end."""
-QUALITY_WORDS = {"qc", "qf", "qual", "status", "statuscode", "sts", "flag", "error"}
+QUALITY_WORDS = {
+    "qc",
+    "qf",
+    "qual",
+    "qualität",
+    "qualité",
+    "status",
+    "statuscode",
+    "sts",
+    "flag",
+    "error",
+}
 QUALITY_WORDS |= GOOD_IF_TRUE | BAD_IF_TRUE
 """Words by which a heading may name the quality of another column's readings."""
 UNIT_WORDS = {"u", "unit", "units", "uom", "einheit", "unité", "unidad"}
@@ -73,7 +84,7 @@ _VALUE = re.compile(
     r"(var ?)?(value|val|state|reading|payload)( ?(num|numeric|avg|bool|int|float|double))?"
 )
 _QUALITY = re.compile(
-    r".*(quality|questionable|integrity|reliability|\bqc\b).*|(is ?)?(good|bad)"
+    r".*(qualit[yäé]|questionable|integrity|reliability|\bqc\b).*|(is ?)?(good|bad)"
     r"|(.* |is)?valid(ity)?|status|.*status ?code.*|flags?"
 )
 _UNIT = re.compile(rf"(.* |eng)?({'|'.join(UNIT_WORDS)})( (of .*|abbr.*|symbol))?|.*uom|e?u")

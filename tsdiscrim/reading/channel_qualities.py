@@ -34,6 +34,9 @@ def find_qualities(
     units = {at for at in headed if _names_unit(table.headings[at])}
     bare = [at for at in headed if at not in units and not _name_sensor(table.headings[at])]
     values = [at for at in channels if at not in headed]
+    repeated = [at for at in units if table.keys[at] in UNIT_WORDS]
+    if len(repeated) > 1:
+        named |= {at: [at - 1] for at in repeated if at - 1 in values}
     if len(values) == 1 and headings.is_value(table.keys[values[0]]):  # the export of one tag
         named |= dict.fromkeys(bare, values)
     for column in candidates:
