@@ -754,3 +754,12 @@ def test_an_opening_state_is_held_in_a_file_and_live(cells):
     assert_array_equal(later[1], np.repeat([0, len(cells) - 1], [50, 49]))
     rows = LiveRows(iter([Path("b.csv").read_text().splitlines()]), FileOptions(), expected)
     assert_array_equal(np.hstack([part.values for part in rows]), later)
+
+
+def test_a_german_spreadsheets_states_and_zones():
+    states = ["WAHR"] * 30 + ["FALSCH"] * 30
+    rows = [f"14.03.2024 08:{n:02}:00 MEZ;{n * n % 7},5;{states[n]}" for n in range(60)]
+    Path("a.csv").write_text("\n".join(["Zeit;a;Pumpe", *rows]))
+    (x,), _ = read_series("a.csv")
+    assert x.times[0] == pd.Timestamp("2024-03-14 07:00Z")
+    assert x.values[1].tolist() == [1] * 30 + [0] * 30

@@ -33,6 +33,7 @@ _ISO_ZONE, _ISO_DATE = re.compile("[Z+-]"), len("2024-03-14")
 _END_OF_DAY = re.compile(r"(?<=[ T])24(?=[:.]00)|(?<=^\d{8})24(?=0*$)")
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "BST": 1, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2}
 _ZONE_HOURS |= {"EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11, "EST": -5, "EDT": -4}
+_ZONE_HOURS |= {"MEZ": 1, "MESZ": 2}
 _ZONE_HOURS |= {"CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _PLAIN_WORDS = re.compile(r"%.|[A-Z]{2,3}T|MSK|\b(at|um|Uhr|h|hrs)\b|[TZ年月日년월일]")
 _MINUTES, _HOURS = "%M:%S", "%H:%M"

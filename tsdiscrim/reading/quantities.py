@@ -13,8 +13,8 @@ _ON_OR_OFF, _OPEN_OR_CLOSED = STATES = "on or off", "open or closed"
 OF_LABELS = "(labels)"
 """What stands for a channel's name, to keep the unit of a regressor's labels among theirs."""
 
-_STATE_WORDS = dict.fromkeys(("true", "on", "yes"), ("1", _ON_OR_OFF))
-_STATE_WORDS |= dict.fromkeys(("false", "off", "no"), ("0", _ON_OR_OFF))
+_STATE_WORDS = dict.fromkeys(("true", "wahr", "vrai", "on", "yes"), ("1", _ON_OR_OFF))
+_STATE_WORDS |= dict.fromkeys(("false", "falsch", "faux", "off", "no"), ("0", _ON_OR_OFF))
 _STATE_WORDS |= {"open": ("1", _OPEN_OR_CLOSED), "closed": ("0", _OPEN_OR_CLOSED)}
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]+)[)\]]$")
 _QUANTITY = re.compile(
