@@ -587,16 +587,6 @@ def test_lone_labels_go_to_their_nearest_steps():
     assert {step: label for step, label in enumerate(y) if label} == {2: "p", 10: "q", 14: "r"}
 
 
-def test_a_live_state_is_held_from_its_first_switch_though_training_had_every_cell():
-    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99))})
-    lines = table.assign(trip=pd.Series({0: 1, 30: 0, 60: 1})).to_csv(index=False)
-    expected = Expected(names=["a", "trip"], n_channels=2)
-    with pytest.warns(ReadingWarning, match="'trip' have a value only where they switch"):
-        parts = list(LiveRows(iter([lines.splitlines()]), FileOptions(), expected))
-    trips = np.hstack([part.values[1] for part in parts])
-    assert_array_equal(trips, np.repeat([1, np.nan, 0, 1], [1, 29, 30, 39]))
-
-
 def label_a_morning(table):
     times = pd.date_range("2024-03-14 08:00", periods=200, freq="min")
     pd.DataFrame({"time": times, "a": np.sin(range(200))}).to_csv("a.csv", index=False)
@@ -742,9 +732,9 @@ def test_other_words_for_two_states_get_advice():
         read_series("a.csv")
 
 
-@pytest.mark.parametrize("cells", [{0: "OFF"}, {0: "OFF", 50: "ON"}])
+@pytest.mark.parametrize("cells", [{0: "OFF"}, {0: "OFF", 50: "ON"}, {0: 0, 50: 1}])
 def test_an_opening_state_is_held_in_a_file_and_live(cells):
-    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99)), "Trip": "OFF"})
+    table = pd.DataFrame({"time": range(99), "a": np.sin(range(99)), "Trip": cells[0]})
     table.to_csv("a.csv", index=False)
     layout = read_file("a.csv", FileOptions()).layout
     expected = Expected(names=["a", "Trip"], n_channels=2, layout=layout)

@@ -14,7 +14,7 @@ from tsdiscrim.reading.layout import Expected, Layout
 from tsdiscrim.reading.live_cells import LiveStamps, LiveValues, OneId, Remarks, Skips
 from tsdiscrim.reading.machines import find_machines
 from tsdiscrim.reading.options import FileOptions
-from tsdiscrim.reading.quantities import STATES, check_units, find_unit
+from tsdiscrim.reading.quantities import check_units, find_unit
 from tsdiscrim.reading.roles import decide_layout
 from tsdiscrim.reading.sparse_states import LiveState
 from tsdiscrim.reading.table import Table
@@ -58,9 +58,8 @@ class LiveColumns:
         check_units(units, expected.layout.units, expected.names)
         self._values = LiveValues(table, options.missing, expected.layout.units | units)
         held = expected.layout.count_held_steps()
-        states = {key for key, unit in self._values.units.items() if unit in STATES}
         self._states = {
-            number: LiveState(name, held.get(fold(name), 0), fold(name) in states)
+            number: LiveState(name, held.get(fold(name), 0))
             for number, name in enumerate(expected.names or self._keys)
         }
         self._ids = [OneId(_find_id(table, expected.layout))]

@@ -85,9 +85,8 @@ def hold_cells(
 class LiveState:
     """Holds one channel, if it is known to be held, or from when its cells show that."""
 
-    def __init__(self, name: str, most_rows: float, is_state: bool) -> None:
-        """A channel that `is_state` also keeps its opening value until its second cell."""
-        self._name, self._most_rows, self._is_state = name, most_rows, is_state
+    def __init__(self, name: str, most_rows: float) -> None:
+        self._name, self._most_rows = name, most_rows
         self.may_be_state = True
         self._value = math.nan
         self._fillers: Collection[str] = MISSING  # as for `Table.is_empty`
@@ -108,7 +107,7 @@ class LiveState:
     def _stands(self) -> bool:
         if self._most_rows:
             return self._n_empty <= self._most_rows
-        is_opening = self._is_state and self._n_filled == 1 == self._n_rows - self._n_empty
+        is_opening = self.may_be_state and self._n_filled == 1 == self._n_rows - self._n_empty
         if is_opening and self._n_empty == _LEAST_EMPTY:
             _tell_of_holding([self._name])
         return is_opening
