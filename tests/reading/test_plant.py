@@ -753,3 +753,11 @@ def test_a_german_spreadsheets_states_and_zones():
     (x,), _ = read_series("a.csv")
     assert x.times[0] == pd.Timestamp("2024-03-14 07:00Z")
     assert x.values[1].tolist() == [1] * 30 + [0] * 30
+
+
+def test_a_null_ends_a_state_in_training_too():
+    cells = {0: {"pump": False}, 20: {"pump": True}, 40: {"pump": None}, 60: {"pump": False}}
+    objects = ({"time": n, "a": np.sin(n)} | cells.get(n, {}) for n in range(99))
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, objects)))
+    (x,), _ = read_series("a.jsonl")
+    assert_array_equal(x.values[1], np.repeat([0, 1, np.nan, 0], [20, 20, 20, 39]))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from tsdiscrim.data.headings import LABEL_NAMES
 from tsdiscrim.reading.header import Header, find_header, read_titles
 from tsdiscrim.reading.json_objects import completes, doubt_places, json_cells
 from tsdiscrim.reading.layout import Expected
@@ -24,7 +26,7 @@ from tsdiscrim.reading.table import HEAD_COLUMNS, HEAD_ROWS, THOUSANDS, Table, a
 from tsdiscrim.reading.text_file import first_bytes
 from tsdiscrim.support.checks import MAX_FILE_CELLS, MAX_LENGTH, check_size
 from tsdiscrim.support.question import Question
-from tsdiscrim.support.text import is_number
+from tsdiscrim.support.text import fold, is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _LEAST_LIMIT, _CELLS_PER_BYTE = 10_000_000, 20
@@ -51,7 +53,8 @@ def read_delimited(
     dialect = dialect or Dialect.of(list(islice(filter(str.strip, _lines(text)), HEAD_ROWS)))
     separator = dialect.separator
     if dialect.is_json:
-        text, dialect = _tidy_json(text, replace(dialect, held=expected.layout.held))
+        states = _find_nulled_states(text, options)
+        text, dialect = _tidy_json(text, replace(dialect, held=(*expected.layout.held, *states)))
         options = replace(options, decimal=".")
     elif not dialect.is_plain:
         text = "\n".join(map(dialect.tidy, text.split("\n")))
@@ -115,6 +118,21 @@ def tell_of_skipping(n_lines: int) -> None:
         "To read them, say --skip-rows 0.",
         ReadingWarning,
     )
+
+
+def _find_nulled_states(text: str, options: FileOptions) -> list[str]:
+    """Return the keys, in lower case, that few JSON lines have, and only as a state or as null."""
+    lines = text.split("\n") if "null" in text else []
+    counts, others, nulled = Counter[str](), set(), set()
+    for line in lines:
+        for key, cell in json_cells(line).items():
+            counts[key] += 1
+            if not cell:
+                nulled.add(key)
+            elif key not in others and split_quantity(cell)[0] not in ("0", "1"):
+                others.add(key)
+    rare = {fold(key) for key in nulled - others if 2 * counts[key] < len(lines)}
+    return sorted(rare - {*LABEL_NAMES, fold(str(options.label_column))})
 
 
 def _tidy_json(text: str, dialect: Dialect, nulls: Collection[str] = ()) -> tuple[str, Dialect]:

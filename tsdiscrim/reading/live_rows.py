@@ -58,7 +58,7 @@ class LiveRows:
         self._head, self._dialect, self._rows = read_head(self._blocks, n_values)
         if self._dialect.is_json:  # the first objects may lack a channel, or a quality
             self._dialect = self._dialect.with_names(_known_keys(expected, has_tags))
-            self._dialect = replace(self._dialect, held=expected.layout.held)
+            self._dialect = replace(self._dialect, held=tuple(self._headings))
             objects = [json_cells(line) for _, line in self._head]
             if any(completes(later, earlier) for earlier, later in pairwise(objects)):
                 raise ValueError(
