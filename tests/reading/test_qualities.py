@@ -337,3 +337,8 @@ def test_a_bare_truth_beside_channels_gets_a_question(heading, marks):
     with pytest.raises(Question, match="whether each row's readings are good") as asked:
         read_series(save(f"a,b,{heading}", A, A, marks))
     assert_array_equal(read_series("a.csv", **asked.value.answers[0])[0][0], [BLANKED] * 2)
+
+
+def test_a_constant_unit_is_that_of_a_lone_channel():
+    X, _ = read_series(save("temperature,unit", A, ["C"] * len(A)))
+    assert X.reading["units"] == {"temperature": "C"}

@@ -35,7 +35,7 @@ def find_qualities(
     bare = [at for at in headed if at not in units and not _name_sensor(table.headings[at])]
     values = [at for at in channels if at not in headed]
     repeated = [at for at in units if table.keys[at] in UNIT_WORDS]
-    if len(repeated) > 1:
+    if len(repeated) > 1 or (len(values) == 1 and table.frame[repeated].nunique().sum() == 1):
         named |= {at: [at - 1] for at in repeated if at - 1 in values}
     if len(values) == 1 and headings.is_value(table.keys[values[0]]):  # the export of one tag
         named |= dict.fromkeys(bare, values)
