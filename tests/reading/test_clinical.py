@@ -275,9 +275,11 @@ def test_intervals_in_a_unit_that_is_open_are_refused(headings):
         read_series(write_night("edf"), label_file="e.csv")
 
 
-def test_intervals_in_samples_may_cover_only_the_start():
-    Path("e.csv").write_text("start (samples),stop (samples),label\n1,3,W")
-    _, (y,) = read_series(write_night("edf"), label_file="e.csv")
+@pytest.mark.parametrize("headings", ["start (samples),stop (samples)", "start_sample,end_sample"])
+def test_intervals_in_samples_may_cover_only_the_start(headings):
+    write_edf("a.edf")
+    Path("e.csv").write_text(f"{headings},label\n1,3,W")
+    _, (y,) = read_series("a.edf", label_file="e.csv")
     assert runs_of(y) == [(0, None), (1, "W"), (3, None)]
 
 

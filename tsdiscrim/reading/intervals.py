@@ -27,7 +27,7 @@ from tsdiscrim.support.text import is_number
 from tsdiscrim.support.warning import ReadingWarning, warn
 
 _DAY = TIME_UNITS["d"]
-_ROWS = re.compile(r"[(\[](sample|row)s?[)\]]", re.IGNORECASE)
+_ROWS = re.compile(r"[(\[](sample|row)s?[)\]]|samples?$", re.IGNORECASE)
 _COUNTS = re.compile(r"[(\[].*\b(epoch|page|beat|cycle|window)s?\b", re.IGNORECASE)
 _IN_ROWS, _BY_THE_CLOCK = "in rows", "by the clock"
 _LEAST_SHORTFALL = 4

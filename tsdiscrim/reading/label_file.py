@@ -108,7 +108,8 @@ def _as_list(lines: dict[int, str]) -> np.ndarray:
 def _key(heading: str) -> str:
     """Return a heading's words, joined by underscores and without its unit."""
     words = plain_heading(heading).split()
-    return "_".join(words[:-1] if len(words) > 1 and unit_in(words[-1]) else words)
+    has_unit = len(words) > 1 and (unit_in(words[-1]) or words[-1] in ("sample", "samples"))
+    return "_".join(words[:-1] if has_unit else words)
 
 
 def claims(labels: np.ndarray | Table, options: FileOptions, role: str) -> bool:
