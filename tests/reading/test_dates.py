@@ -533,9 +533,10 @@ def test_a_classifiers_stream_has_no_doubt_about_utc(tmp_path):
         assert len(stream.push(X[0])) + len(stream.close()) > 0
 
 
-def test_a_column_headed_hhmm_is_joined_to_its_dates(tmp_path):
+@pytest.mark.parametrize("heading", ["HHMM", "UTC"])
+def test_a_column_of_hours_and_minutes_is_joined_to_its_dates(tmp_path, heading):
     times = pd.date_range("2024-03-14", periods=300, freq="10min")
-    table = pd.DataFrame({"Date": times.date, "HHMM": times.hour * 100 + times.minute})
+    table = pd.DataFrame({"Date": times.date, heading: times.hour * 100 + times.minute})
     table.assign(a=np.sin(range(300))).to_csv(tmp_path / "a.csv", index=False)
     assert (times_in(tmp_path / "a.csv") == times).all()
 

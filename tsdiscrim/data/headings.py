@@ -48,7 +48,7 @@ _UNIT_NAMES = {
 _UNITS = {name: TIME_UNITS[unit] for unit, names in _UNIT_NAMES.items() for name in names.split()}
 _LIKE_LETTERS = str.maketrans("µμL²³", "uul23")
 _TIME = re.compile(
-    r"t|ts|[mμun]s|sec(ond)?s?|millis|micros|hhmm(ss)?|date\b.*|.*(time|stamp|elapsed|clock|\bepoch).*"
+    r"t|ts|[mμun]s|sec(ond)?s?|millis|micros|hhmm(ss)?|utc|date\b.*|.*(time|stamp|elapsed|clock|\bepoch).*"
 )
 _CLOCK_PART = re.compile(
     r"year|month|day|hour|minute|second|(offset ?in ?)?(milli|micro|nano|[mun])(s|sec(ond)?s?|tm)"
