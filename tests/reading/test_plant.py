@@ -743,7 +743,8 @@ def test_an_opening_state_is_held_in_a_file_and_live(cells):
         later = read_file("b.csv", FileOptions(), expected).X[0].values
     assert_array_equal(later[1], np.repeat([0, len(cells) - 1], [50, 49]))
     rows = LiveRows(iter([Path("b.csv").read_text().splitlines()]), FileOptions(), expected)
-    assert_array_equal(np.hstack([part.values for part in rows]), later)
+    with pytest.warns(ReadingWarning, match="first value of 'Trip' is held until its second"):
+        assert_array_equal(np.hstack([part.values for part in rows]), later)
 
 
 def test_a_german_spreadsheets_states_and_zones():

@@ -109,7 +109,7 @@ class LiveState:
             return self._n_empty <= self._most_rows
         is_opening = self.may_be_state and self._n_filled == 1 == self._n_rows - self._n_empty
         if is_opening and self._n_empty == _LEAST_EMPTY:
-            _tell_of_holding([self._name])
+            warn(f"The first value of {self._name!r} is held until its second.", ReadingWarning)
         return is_opening
 
     def _look_at(self, value: float) -> None:
