@@ -1262,3 +1262,20 @@ def test_a_pivoted_file_in_another_unit_is_refused_for_that(run):
     rows = rows_of("a", range(99), [f"{value} psi" for value in noise(99)])
     rows.pivot(index="time", columns="tag", values="value").to_csv("b.csv")
     assert "is in 'psi' here" in run("predict m.npz b.csv", 1).err
+
+
+@pytest.mark.filterwarnings("ignore:.*marked")
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"QualityDetail": [192, 24], "OPCQuality": [192, 24]},
+        {"Good": [True, False], "Questionable": [False, True]},
+    ],
+)
+def test_the_first_question_about_tags_with_two_qualities_is_about_the_tags(marks):
+    columns = {name: np.repeat(words, [70, 10]) for name, words in marks.items()}
+    save(*(rows_of(tag, range(80), noise(80), copy=noise(80), **columns) for tag in "ab"))
+    with pytest.raises(Question) as asked:
+        read_series("a.csv")
+    assert asked.value.answers[0] == {"channel_column": "tag"}
+    assert read(ignore_columns="copy").a.isna().sum() == 10

@@ -25,7 +25,7 @@ from tsdiscrim.reading.layout import STATED, Expected, Layout
 from tsdiscrim.reading.options import LONG, RECORDING, ROLES, WIDE, FileOptions
 from tsdiscrim.reading.qualities import Quality
 from tsdiscrim.reading.table import NARROW, Table, as_numbers, holds_text
-from tsdiscrim.reading.tag_doubts import query_ids
+from tsdiscrim.reading.tag_doubts import query_ids, query_tags
 from tsdiscrim.support.arrays import share_of_changes
 from tsdiscrim.support.question import Question
 from tsdiscrim.support.text import fold
@@ -218,7 +218,12 @@ def _finish_long(table: Table, roles: _Roles, options: FileOptions, expected: Ex
     are_ids_open = roles.reasons.get("id") == _HEADED and expected.n_channels is None
     if are_ids_open and "time" in roles.columns and "label" not in roles.columns:
         query_ids(table, roles.open(), roles.columns)
-    _give_qualities(table, roles, expected.layout)
+    try:
+        _give_qualities(table, roles, expected.layout)
+    except Question:  # in a table of tags, all qualities are those of the row's value
+        if "time" in roles.columns:
+            query_tags(table, roles.open(), roles.columns)
+        raise
 
     has_labels = roles.is_label_certain or options.label_column is not None or bool(expected.names)
     for column in roles.open():
