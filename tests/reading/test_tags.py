@@ -1279,3 +1279,10 @@ def test_the_first_question_about_tags_with_two_qualities_is_about_the_tags(mark
         read_series("a.csv")
     assert asked.value.answers[0] == {"channel_column": "tag"}
     assert read(ignore_columns="copy").a.isna().sum() == 10
+
+
+def test_a_fault_of_opc_ua_is_the_likeliest_bad_code_though_it_is_the_commoner():
+    save(rows_of("a", range(99), noise(99), StatusCode=(np.arange(99) > 20) * 2**31))
+    with pytest.raises(Question) as asked:
+        read()
+    assert asked.value.answers[0] == {"missing": (f"StatusCode={2**31}",)}

@@ -23,6 +23,7 @@ _LEVELS = {"high", "low", "h", "l", "alarm", "warning", "abnormal"}
 _YES_IS_GOOD = re.compile(r"(.* |is)?(good|valid(ity)?)")
 _YES_IS_BAD = re.compile(r"(is ?)?(bad|questionable)")
 YES, NO = ("true", "yes", "1"), ("false", "no", "0")
+_LEAST_UA_FAULT = 2**30  # OPC UA marks what is not good by the highest bits
 MOST_WORDS = 12
 
 
@@ -105,6 +106,8 @@ def find_good_words(table: Table, column: int, known: Mapping[str, Sequence[str]
         unseen = [word for word in (*YES, *NO) if word not in noes] if noes else ["good"]
         return usual or list(map(fold, left)) or (unseen if counts.get("", 0) == 0 else [""])
     left.sort(key=lambda word: (-counts[word], word != "0"))
+    if (as_numbers(left) >= _LEAST_UA_FAULT).any():
+        left.sort(key=lambda word: word != "0")
     as_missing = {"missing": tuple(f"{name}={word}" for word in left[1:])}
     raise Question(
         f"{table.call(column)} may mark bad readings, with {listed(left, 4)}",
