@@ -14,9 +14,9 @@ from tsdiscrim.exporting.door import DOOR_BYTES
 from tsdiscrim.views.signals import SPECTRUM
 
 # Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py.
-_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4360, 1130, 1460, 660
+_CODE_BYTES, _SPECTRUM_CODE_BYTES, _SLIDING_CODE_BYTES, _RANGE_CODE_BYTES = 4360, 1130, 1460, 690
 _STACK_BYTES = 550
-_WORD, _RANGE_BYTES = 4, 48
+_WORD, _RANGE_BYTES = 4, 52
 _ENTRY_BYTES = {1: (12, 4), 2: (14, 8), 4: (20, 16)}  # of a view and a letter, by an offset's
 _ROW_COST = 5  # of a product along a row, in products down a column
 

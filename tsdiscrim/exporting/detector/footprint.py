@@ -10,7 +10,7 @@ from tsdiscrim.exporting.door import DOOR_BYTES
 from tsdiscrim.views.kernels import N_COLUMNS
 
 # Measured with gcc 12, -O2 and newlib, by benchmarks/firmware.py.
-_CODE_BYTES, _COUNTER_CODE_BYTES, _STACK_BYTES = 7000, 300, 250
+_CODE_BYTES, _COUNTER_CODE_BYTES, _STACK_BYTES = 7030, 300, 250
 _WORD = 4
 # Those of the types in c/detector.
 _SPAN_BYTES, _VIEW_BYTES, _SPREAD_BYTES, _BLOCK_BYTES, _SENSOR_STATE_BYTES = 84, 6, 12, 20, 164
