@@ -112,7 +112,7 @@ def _or_merged(left: str, cell: str) -> str:
 
 def _names_the_index(row: Row, below: list[Row]) -> bool:
     """Return whether a row has only the first column's heading, as pandas writes below several."""
-    has_one_word = _used(row) == 1 < len(row) and not (is_value(row[0]) or _starts_data(row[0]))
+    has_one_word = _used(row) == 1 < len(row) and not _is_data(row[0])
     return has_one_word and bool(below) and _starts_data(below[0][0])
 
 
@@ -260,10 +260,14 @@ def _is_below_heading(row: Row, top: Row, options: FileOptions) -> bool:
     """Return whether a row goes on with the header, as units do, rather than starting the data."""
     missing = MISSING | set(map(fold, options.missing))
     words = [cell for cell in row[len(row) > 2 :] if fold(cell) not in missing]
-    has_data = any(is_value(cell) or _starts_data(cell) for cell in row)
+    has_data = any(map(_is_data, row))
     return (
         len(row) == len(top) and bool(words) and not has_data and (len(row) > 1 or _is_units(row))
     )
+
+
+def _is_data(cell: str) -> bool:
+    return is_value(cell) or _starts_data(cell)
 
 
 def _starts_data(cell: str) -> bool:
