@@ -227,7 +227,7 @@ def unwrap(stamps: Stamps, is_first: np.ndarray | bool = False) -> Stamps:
     follows_stray_row = np.append(False, steps[:-1] > cycle)
     wraps = (steps < 0) & (np.abs(steps + cycle) < slack) & ~follows_stray_row
     n_wraps = np.cumsum(wraps)
-    if stamps.local_dates(None) is not None and stamps.values.dtype.kind == "M":
+    if stamps.values.dtype.kind == "M" and stamps.local_dates(None) is not None:
         has_own_date = np.isnan(steps) | (steps > _DAY)  # a stale date has caught up
         n_wraps -= np.maximum.accumulate(np.where(has_own_date, n_wraps, 0))
     return replace(stamps, times=times + float(cycle) * n_wraps)
